@@ -1,0 +1,77 @@
+// Command gpukit runs scientific kernels on the CPU or a GPU, and measures
+// whether the answers agree and which is faster.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+)
+
+// Exit statuses.
+const (
+	exitFailure = 1
+	exitUsage   = 2
+	exitParity  = 3
+)
+
+// A statusError ends the program with its own exit status. With a nil err the
+// command has already said why.
+type statusError struct {
+	status int
+	err    error
+}
+
+func (e statusError) Error() string { return fmt.Sprint(e.err) }
+func (e statusError) Unwrap() error { return e.err }
+
+// usageErrorf reports a mistake in the command line.
+func usageErrorf(format string, args ...any) error {
+	return statusError{exitUsage, fmt.Errorf(format, args...)}
+}
+
+func main() {
+	os.Exit(execute(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// execute runs one command line and returns its exit status.
+func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	a := &app{}
+	root := a.root()
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	if cmd, _, err := root.Find(args); err != nil || cmd.Annotations[ownsInterrupt] == "" {
+		var stop context.CancelFunc
+		ctx, stop = signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	}
+	console := newConsole(stderr)
+	cmd, err := root.ExecuteContextC(console.attach(ctx))
+	console.clear()
+
+	failure := statusError{exitFailure, err}
+	switch {
+	case err == nil:
+		return 0
+	case errors.As(err, &failure):
+	case !a.started: // cobra refused the flags or arguments
+		failure.status = exitUsage
+	case errors.Is(err, context.Canceled):
+		err = errors.New("interrupted")
+	}
+	if failure.err != nil {
+		_, _ = fmt.Fprintln(stderr, "gpukit:", err)
+	}
+	if failure.status == exitUsage {
+		_, _ = fmt.Fprintf(stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
+	}
+	return failure.status
+}

@@ -1,0 +1,49 @@
+package gpukit
+
+import (
+	"context"
+
+	"github.com/gpukit-go/gpukit/internal/engine"
+	"github.com/gpukit-go/gpukit/internal/progress"
+)
+
+// An Option configures Open. Of two that set the same thing, the later wins.
+type Option func(*engine.Config)
+
+// On names the device: "auto" (the default), "cpu", "reference", "webgpu" or
+// "cuda". Only auto ever falls back to another device.
+func On(device string) Option { return func(c *engine.Config) { c.Device = device } }
+
+// Threads sets how many cores one CPU operation uses. Zero means all.
+func Threads(n int) Option { return func(c *engine.Config) { c.Threads = n } }
+
+// MemoryBudget caps the bytes that the session's pool holds on each device.
+// Zero means no cap.
+func MemoryBudget(bytes int64) Option { return func(c *engine.Config) { c.Budget = bytes } }
+
+// InWorker runs the whole session in a child process of the given gpukit
+// executable. The program then needs no cgo and survives a crashing driver.
+func InWorker(executable string) Option {
+	return func(c *engine.Config) { c.Worker, c.GPUsOnly = executable, false }
+}
+
+// GPUsInWorker is InWorker for GPUs only: CPU work stays in this process.
+func GPUsInWorker(executable string) Option {
+	return func(c *engine.Config) { c.Worker, c.GPUsOnly = executable, true }
+}
+
+// Private makes Open in a notebook return a new session that ends at Close,
+// instead of the one that outlives cells. Elsewhere every session is private.
+func Private() Option { return func(c *engine.Config) { c.Private = true } }
+
+// WithProgress returns a context under which long work reports that done of
+// total units of a stage are finished. Calls may come from several goroutines.
+func WithProgress(ctx context.Context, report func(stage string, done, total int)) context.Context {
+	return progress.WithSteps(ctx, report)
+}
+
+// WithNotes returns a context under which warnings and notices, such as auto's
+// falling back to the CPU, go to note. Calls may come from several goroutines.
+func WithNotes(ctx context.Context, note func(text string)) context.Context {
+	return progress.WithNotes(ctx, note)
+}

@@ -1,0 +1,190 @@
+package gpukit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/gpukit-go/gpukit/internal/engine"
+	"github.com/gpukit-go/gpukit/kernels"
+)
+
+// DType is the type of a tensor's elements.
+type DType int
+
+// The element types.
+const (
+	Float32 DType = iota + 1
+	Float64
+	Int32
+	Uint32
+	Uint8
+)
+
+var dtypes = map[DType]struct {
+	name string
+	size int
+}{
+	Float32: {"float32", 4}, Float64: {"float64", 8}, Int32: {"int32", 4}, Uint32: {"uint32", 4}, Uint8: {"uint8", 1},
+}
+
+// String returns the name of the Go type.
+func (d DType) String() string {
+	if t, ok := dtypes[d]; ok {
+		return t.name
+	}
+	return fmt.Sprintf("DType(%d)", int(d))
+}
+
+// Size returns the bytes of one element.
+func (d DType) Size() int { return dtypes[d].size }
+
+// view returns the element type and the bytes of a slice.
+func view(data any) (DType, []byte, error) {
+	switch d := data.(type) {
+	case []float32:
+		return Float32, kernels.Bytes(d), nil
+	case []float64:
+		return Float64, kernels.Bytes(d), nil
+	case []int32:
+		return Int32, kernels.Bytes(d), nil
+	case []uint32:
+		return Uint32, kernels.Bytes(d), nil
+	case []uint8:
+		return Uint8, d, nil
+	}
+	return 0, nil, fmt.Errorf("got %T; want a slice of float32, float64, int32, uint32 or uint8", data)
+}
+
+// A Tensor is a row-major array that stays on its session's device until it is
+// released. It may be larger than one device buffer.
+type Tensor struct {
+	session *Session
+	id      engine.ID
+	dtype   DType
+	shape   []int
+}
+
+// byteSize checks a shape and returns the bytes that it takes.
+func byteSize(dtype DType, shape []int) (int, error) {
+	size := dtype.Size()
+	if size == 0 {
+		return 0, fmt.Errorf("unknown element type %v", dtype)
+	}
+	if slices.ContainsFunc(shape, func(n int) bool { return n < 0 }) {
+		return 0, fmt.Errorf("shape %v has a negative side", shape)
+	}
+	if slices.Contains(shape, 0) {
+		return 0, nil
+	}
+	for _, n := range shape {
+		if n > engine.MaxTensorBytes/size {
+			return 0, fmt.Errorf("%v%v is over the limit of %s for one tensor", dtype, shape, engine.FormatBytes(engine.MaxTensorBytes))
+		}
+		size *= n
+	}
+	return size, nil
+}
+
+func (s *Session) alloc(ctx context.Context, dtype DType, shape []int, zero bool) (*Tensor, error) {
+	size, err := byteSize(dtype, shape)
+	if err != nil {
+		return nil, s.fail("allocate", err)
+	}
+	id, err := s.engine.Alloc(ctx, size, zero)
+	if err != nil {
+		return nil, s.fail(fmt.Sprintf("allocate %v%v", dtype, shape), err)
+	}
+	return &Tensor{s, id, dtype, slices.Clone(shape)}, nil
+}
+
+// empty returns a tensor whose contents are unspecified, to serve as an output.
+func (s *Session) empty(ctx context.Context, dtype DType, shape ...int) (*Tensor, error) {
+	return s.alloc(ctx, dtype, shape, false)
+}
+
+// Zeros returns a new tensor of zeros.
+func (s *Session) Zeros(ctx context.Context, dtype DType, shape ...int) (*Tensor, error) {
+	return s.alloc(ctx, dtype, shape, true)
+}
+
+// Upload copies data, a slice of one of the element types, to a new tensor.
+// Without a shape it is a vector.
+func (s *Session) Upload(ctx context.Context, data any, shape ...int) (*Tensor, error) {
+	dtype, raw, err := view(data)
+	if err != nil {
+		return nil, s.fail("upload", err)
+	}
+	n := len(raw) / dtype.Size()
+	if len(shape) == 0 {
+		shape = []int{n}
+	}
+	if size, err := byteSize(dtype, shape); err == nil && size != len(raw) {
+		return nil, s.fail("upload", fmt.Errorf("shape %v takes %d values, not %d", shape, size/dtype.Size(), n))
+	}
+	t, err := s.empty(ctx, dtype, shape...)
+	if err != nil {
+		return nil, err
+	}
+	if err := t.Write(ctx, 0, data); err != nil {
+		t.Release()
+		return nil, err
+	}
+	return t, nil
+}
+
+// owns checks that t can be used on s.
+func (s *Session) owns(t *Tensor) error {
+	switch {
+	case t == nil || t.session == nil:
+		return errors.New("a tensor is nil")
+	case t.session != s:
+		return fmt.Errorf("tensor %v belongs to another session", t)
+	}
+	return nil
+}
+
+// DType returns the element type.
+func (t *Tensor) DType() DType { return t.dtype }
+
+// Shape returns a copy of the tensor's sides.
+func (t *Tensor) Shape() []int { return slices.Clone(t.shape) }
+
+// Len returns the number of elements.
+func (t *Tensor) Len() int {
+	n := 1
+	for _, side := range t.shape {
+		n *= side
+	}
+	return n
+}
+
+// String gives the type and shape, as in "float32[3 4]". It reads nothing.
+func (t *Tensor) String() string {
+	if t == nil {
+		return "nil"
+	}
+	return fmt.Sprintf("%v%v", t.dtype, t.shape)
+}
+
+// Release returns the tensor's memory to the pool, unless a name holds it.
+// Using t afterwards gives [ErrReleased]. Releasing twice, or nil, is harmless.
+func (t *Tensor) Release() {
+	if t != nil && t.session != nil {
+		t.session.engine.Free(t.id)
+	}
+}
+
+// Reshape returns a view with another shape of the same length. Releasing
+// either releases both.
+func (t *Tensor) Reshape(shape ...int) (*Tensor, error) {
+	size, err := byteSize(t.dtype, shape)
+	if err != nil {
+		return nil, fmt.Errorf("reshape %v: %w", t, err)
+	}
+	if size != t.Len()*t.dtype.Size() {
+		return nil, fmt.Errorf("reshape %v: shape %v has another length", t, shape)
+	}
+	return &Tensor{t.session, t.id, t.dtype, slices.Clone(shape)}, nil
+}

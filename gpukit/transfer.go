@@ -1,0 +1,98 @@
+package gpukit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/gpukit-go/gpukit/internal/engine"
+)
+
+// span pairs data with t's elements from offset.
+func (t *Tensor) span(offset int, data any) (engine.Span, error) {
+	dtype, raw, err := view(data)
+	switch {
+	case err != nil:
+		return engine.Span{}, err
+	case dtype != t.dtype:
+		return engine.Span{}, fmt.Errorf("the tensor is %v, not %v", t, dtype)
+	case offset < 0 || len(raw)/dtype.Size() > t.Len()-offset:
+		return engine.Span{}, fmt.Errorf("%d values from offset %d do not fit %v", len(raw)/dtype.Size(), offset, t)
+	}
+	return engine.Span{ID: t.id, Offset: offset * dtype.Size(), Data: raw}, nil
+}
+
+// Write replaces the elements from offset with data, a slice of t's type. Work
+// queued earlier still sees the old values. A Uint8 tensor is written in whole
+// groups of four, apart from its last.
+func (t *Tensor) Write(ctx context.Context, offset int, data any) error {
+	if t == nil || t.session == nil {
+		return errors.New("write: the tensor is nil")
+	}
+	span, err := t.span(offset, data)
+	if err == nil {
+		err = t.session.engine.Write(ctx, span)
+	}
+	return t.session.fail("write", err)
+}
+
+// A Target says where [Session.Read] puts a tensor's elements.
+type Target struct {
+	tensor *Tensor
+	offset int
+	data   any
+}
+
+// Into returns the target that fills data, a slice of t's type, with the
+// elements from offset (for Uint8, a multiple of 4).
+func (t *Tensor) Into(offset int, data any) Target { return Target{t, offset, data} }
+
+// Read waits for queued work and fills all the targets in one read-back.
+func (s *Session) Read(ctx context.Context, targets ...Target) error {
+	spans := make([]engine.Span, len(targets))
+	for i, to := range targets {
+		err := s.owns(to.tensor)
+		if err == nil {
+			spans[i], err = to.tensor.span(to.offset, to.data)
+		}
+		if err != nil {
+			return s.fail("read", err)
+		}
+	}
+	return s.fail("read", s.engine.Read(ctx, spans))
+}
+
+// Prefetch submits queued work and starts copying t to a staging buffer without
+// waiting. A later read of t then need not wait for work queued in between.
+func (t *Tensor) Prefetch(ctx context.Context) error {
+	if t == nil || t.session == nil {
+		return errors.New("prefetch: the tensor is nil")
+	}
+	return t.session.fail("prefetch", t.session.engine.Prefetch(ctx, t.id))
+}
+
+func readAll[T any](ctx context.Context, t *Tensor) ([]T, error) {
+	if t == nil || t.session == nil {
+		return nil, errors.New("read: the tensor is nil")
+	}
+	data := make([]T, t.Len())
+	if err := t.session.Read(ctx, t.Into(0, data)); err != nil {
+		return nil, err
+	}
+	return data, nil
+}
+
+// Float32s reads a Float32 tensor back.
+func (t *Tensor) Float32s(ctx context.Context) ([]float32, error) { return readAll[float32](ctx, t) }
+
+// Float64s reads a Float64 tensor back.
+func (t *Tensor) Float64s(ctx context.Context) ([]float64, error) { return readAll[float64](ctx, t) }
+
+// Int32s reads an Int32 tensor back.
+func (t *Tensor) Int32s(ctx context.Context) ([]int32, error) { return readAll[int32](ctx, t) }
+
+// Uint32s reads a Uint32 tensor back.
+func (t *Tensor) Uint32s(ctx context.Context) ([]uint32, error) { return readAll[uint32](ctx, t) }
+
+// Uint8s reads a Uint8 tensor back.
+func (t *Tensor) Uint8s(ctx context.Context) ([]uint8, error) { return readAll[uint8](ctx, t) }

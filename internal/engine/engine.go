@@ -1,0 +1,90 @@
+// Package engine owns all device state: tensors and their names, the buffer
+// pool, the pipeline cache, the staging ring, counters and phase times.
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"github.com/gpukit-go/gpukit/internal/driver"
+	"github.com/gpukit-go/gpukit/kernels"
+)
+
+// Errors that callers tell apart.
+var (
+	ErrReleased = errors.New("tensor was released")
+	ErrClosed   = errors.New("session is closed")
+)
+
+// An ID is a handle to a tensor's bytes. Zero is never valid, and an ID is
+// never issued twice.
+type ID uint64
+
+// An Engine runs named operations on tensors of bytes, locally or in another
+// process. It is safe for concurrent use.
+type Engine interface {
+	Info() driver.Info
+
+	// Alloc returns a tensor that is zeroed if zero is set.
+	Alloc(ctx context.Context, size int, zero bool) (ID, error)
+	// Free drops a handle. The bytes go when no handle or name is left.
+	Free(ID)
+	Write(ctx context.Context, src Span) error
+	// Read fills all the spans with one wait.
+	Read(ctx context.Context, dst []Span) error
+	// Prefetch submits queued work and starts reading a tensor back.
+	Prefetch(ctx context.Context, id ID) error
+	Run(ctx context.Context, call kernels.Call, in, out []ID) error
+	// Wait returns when all queued work is done.
+	Wait(ctx context.Context) error
+	// Warm compiles the named operations' programs.
+	Warm(ctx context.Context, ops []string) error
+
+	// Keep names a tensor, replacing one of that name. ID 0 drops the name.
+	Keep(ctx context.Context, entry Entry, id ID) error
+	// Lookup returns a new handle to a named tensor, or 0.
+	Lookup(ctx context.Context, name string) (ID, Entry, error)
+	Names(ctx context.Context) ([]Entry, error)
+
+	// Reopen opens a lost device again, and drops and returns the lost names.
+	Reopen(ctx context.Context) ([]string, error)
+	Stats() Stats
+	Close() error
+}
+
+// A Span pairs host bytes with the same number of a tensor's, from Offset,
+// which is a multiple of 4. So is a written length, unless it ends the tensor.
+type Span struct {
+	ID     ID
+	Offset int
+	Data   []byte
+}
+
+// An Entry describes a named tensor. The engine only stores DType and Shape.
+type Entry struct {
+	Name  string
+	DType int
+	Shape []int
+}
+
+// Config says which engine to open, and where.
+type Config struct {
+	Device  string
+	Threads int   // 0 means all cores
+	Budget  int64 // bytes that the pool may hold; 0 means no limit
+
+	// Worker is the gpukit executable. It runs the whole session, or with
+	// GPUsOnly just its GPU.
+	Worker   string
+	GPUsOnly bool
+	// Private asks a notebook for a new engine instead of its lasting one.
+	Private bool
+
+	// The rest serves tests. MaxBinding lowers the device's limit, NoF64 hides
+	// its float64, Poison fills memory with 0xFF before lending it, and
+	// AnyAdapter lets auto choose a software adapter and send it all work.
+	MaxBinding int
+	NoF64      bool
+	Poison     bool
+	AnyAdapter bool
+}

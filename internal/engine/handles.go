@@ -1,0 +1,304 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gpukit-go/gpukit/internal/driver"
+	"github.com/gpukit-go/gpukit/kernels"
+)
+
+// MaxTensorBytes is the size of the largest tensor.
+const MaxTensorBytes = 1 << 38
+
+// New returns the Engine that runs on b.
+func New(b Backend) Engine {
+	return &handles{backend: b, byID: map[ID]*tensor{}, byName: map[string]named{}}
+}
+
+// A tensor lives while a handle, a name or a running call refers to it.
+type tensor struct {
+	store Store
+	size  int
+	refs  int
+}
+
+type named struct {
+	Entry
+	*tensor
+}
+
+type handles struct {
+	backend Backend
+	calls   sync.WaitGroup
+
+	mu     sync.Mutex
+	closed bool
+	last   ID
+	byID   map[ID]*tensor
+	byName map[string]named
+}
+
+func (h *handles) Info() driver.Info { return h.backend.Info() }
+func (h *handles) Stats() Stats      { return h.backend.Stats() }
+
+// with runs f while the tensors behind ids are pinned and Close is held off.
+func (h *handles) with(ctx context.Context, ids []ID, f func([]*tensor) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	pinned, err := h.pin(ids)
+	if err != nil {
+		return err
+	}
+	defer h.calls.Done()
+	defer h.unref(pinned...)
+	err = f(pinned)
+	if errors.Is(err, driver.ErrDeviceLost) {
+		if lost := h.lostNames(); len(lost) > 0 {
+			err = fmt.Errorf("%w (named tensors lost: %s)", err, strings.Join(lost, ", "))
+		}
+	}
+	return err
+}
+
+func (h *handles) pin(ids []ID) ([]*tensor, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.closed {
+		return nil, ErrClosed
+	}
+	pinned := make([]*tensor, len(ids))
+	for i, id := range ids {
+		if pinned[i] = h.byID[id]; pinned[i] == nil {
+			return nil, ErrReleased
+		}
+	}
+	for _, t := range pinned {
+		t.refs++
+	}
+	h.calls.Add(1)
+	return pinned, nil
+}
+
+func (h *handles) unref(tensors ...*tensor) {
+	var dead []Store
+	h.mu.Lock()
+	for _, t := range tensors {
+		if t == nil {
+			continue
+		}
+		if t.refs--; t.refs == 0 {
+			dead = append(dead, t.store)
+		}
+	}
+	h.mu.Unlock()
+	for _, s := range dead {
+		h.backend.Free(s)
+	}
+}
+
+// issue returns a new handle to t. The caller holds h.mu.
+func (h *handles) issue(t *tensor) ID {
+	h.last++
+	h.byID[h.last] = t
+	t.refs++
+	return h.last
+}
+
+func (h *handles) Alloc(ctx context.Context, size int, zero bool) (id ID, err error) {
+	if size < 0 || size > MaxTensorBytes {
+		return 0, fmt.Errorf("a tensor of %d bytes is outside the limit of %s", size, FormatBytes(MaxTensorBytes))
+	}
+	err = h.with(ctx, nil, func([]*tensor) error {
+		store, err := h.backend.Alloc(ctx, size, zero)
+		if err != nil {
+			return err
+		}
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		id = h.issue(&tensor{store: store, size: size})
+		return nil
+	})
+	return id, err
+}
+
+func (h *handles) Free(id ID) {
+	// Freeing twice, or after Close, has nothing left to do.
+	_ = h.with(context.Background(), nil, func([]*tensor) error {
+		h.mu.Lock()
+		t := h.byID[id]
+		delete(h.byID, id)
+		h.mu.Unlock()
+		h.unref(t)
+		return nil
+	})
+}
+
+func (t *tensor) piece(s Span) (Piece, error) {
+	if s.Offset < 0 || s.Offset%4 != 0 || s.Offset > t.size || len(s.Data) > t.size-s.Offset {
+		return Piece{}, fmt.Errorf("%d bytes from offset %d are unaligned or outside a tensor of %d bytes", len(s.Data), s.Offset, t.size)
+	}
+	return Piece{t.store, s.Offset, s.Data}, nil
+}
+
+func (h *handles) Write(ctx context.Context, src Span) error {
+	return h.with(ctx, []ID{src.ID}, func(t []*tensor) error {
+		p, err := t[0].piece(src)
+		if err != nil {
+			return err
+		}
+		if len(p.Data)%4 != 0 && p.Offset+len(p.Data) != t[0].size {
+			return fmt.Errorf("a write of %d bytes must be a multiple of 4 or reach the tensor's end", len(p.Data))
+		}
+		return h.backend.Write(ctx, p)
+	})
+}
+
+func (h *handles) Read(ctx context.Context, dst []Span) error {
+	ids := make([]ID, len(dst))
+	for i, s := range dst {
+		ids[i] = s.ID
+	}
+	return h.with(ctx, ids, func(t []*tensor) (err error) {
+		pieces := make([]Piece, len(dst))
+		for i, s := range dst {
+			if pieces[i], err = t[i].piece(s); err != nil {
+				return err
+			}
+		}
+		return h.backend.Read(ctx, pieces)
+	})
+}
+
+func (h *handles) Prefetch(ctx context.Context, id ID) error {
+	return h.with(ctx, []ID{id}, func(t []*tensor) error { return h.backend.Prefetch(ctx, t[0].store) })
+}
+
+func (h *handles) Run(ctx context.Context, call kernels.Call, in, out []ID) error {
+	return h.with(ctx, slices.Concat(in, out), func(tensors []*tensor) error {
+		stores := make([]Store, len(tensors))
+		for i, t := range tensors {
+			if i >= len(in) && slices.Contains(tensors[:i], t) {
+				return errors.New("an output tensor is also another argument")
+			}
+			stores[i] = t.store
+		}
+		return h.backend.Run(ctx, call, stores[:len(in)], stores[len(in):])
+	})
+}
+
+func (h *handles) Wait(ctx context.Context) error {
+	return h.with(ctx, nil, func([]*tensor) error { return h.backend.Wait(ctx) })
+}
+
+func (h *handles) Warm(ctx context.Context, ops []string) error {
+	known := kernels.Names()
+	for _, op := range ops {
+		if !slices.Contains(known, op) {
+			return fmt.Errorf("unknown operation %q", op)
+		}
+	}
+	return h.with(ctx, nil, func([]*tensor) error { return h.backend.Warm(ctx, ops) })
+}
+
+func (h *handles) Keep(ctx context.Context, entry Entry, id ID) error {
+	var ids []ID
+	if id != 0 {
+		ids = []ID{id}
+	}
+	return h.with(ctx, ids, func(tensors []*tensor) error {
+		h.mu.Lock()
+		old := h.byName[entry.Name]
+		delete(h.byName, entry.Name)
+		for _, t := range tensors {
+			t.refs++
+			h.byName[entry.Name] = named{entry, t}
+		}
+		h.mu.Unlock()
+		h.unref(old.tensor)
+		return nil
+	})
+}
+
+func (h *handles) Lookup(ctx context.Context, name string) (id ID, entry Entry, err error) {
+	err = h.with(ctx, nil, func([]*tensor) error {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		// A lost tensor counts as missing, so that its owner uploads it again.
+		if n, ok := h.byName[name]; ok && !h.backend.Lost(n.store) {
+			id, entry = h.issue(n.tensor), n.Entry
+		}
+		return nil
+	})
+	return id, entry, err
+}
+
+// entries lists in order the named tensors that are lost, or those that are not.
+func (h *handles) entries(lost bool) []Entry {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	var list []Entry
+	for _, name := range slices.Sorted(maps.Keys(h.byName)) {
+		if n := h.byName[name]; h.backend.Lost(n.store) == lost {
+			list = append(list, n.Entry)
+		}
+	}
+	return list
+}
+
+func (h *handles) lostNames() []string {
+	var names []string
+	for _, e := range h.entries(true) {
+		names = append(names, e.Name)
+	}
+	return names
+}
+
+func (h *handles) Names(ctx context.Context) (list []Entry, err error) {
+	err = h.with(ctx, nil, func([]*tensor) error {
+		list = h.entries(false)
+		return nil
+	})
+	return list, err
+}
+
+func (h *handles) Reopen(ctx context.Context) (lost []string, err error) {
+	err = h.with(ctx, nil, func([]*tensor) error {
+		if err := h.backend.Reopen(ctx); err != nil {
+			return err
+		}
+		lost = h.lostNames()
+		for _, name := range lost {
+			if err := h.Keep(ctx, Entry{Name: name}, 0); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return lost, err
+}
+
+func (h *handles) Close() error {
+	h.mu.Lock()
+	already := h.closed
+	h.closed = true
+	h.mu.Unlock()
+	if already {
+		return nil
+	}
+	h.calls.Wait()
+	for _, t := range h.byID {
+		h.unref(t)
+	}
+	for _, n := range h.byName {
+		h.unref(n.tensor)
+	}
+	h.byID, h.byName = nil, nil
+	return h.backend.Close()
+}

@@ -1,0 +1,161 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"sync"
+	"time"
+	"unsafe"
+
+	"github.com/gpukit-go/gpukit/internal/driver"
+	"github.com/gpukit-go/gpukit/kernels"
+)
+
+// host is the backend of the devices reference and cpu. An operation runs at
+// once on its caller's goroutine, beside those of other callers.
+type host struct {
+	info   driver.Info
+	poison bool
+	meter  meter
+	pool   pool[[]byte]
+}
+
+type hostStore struct {
+	block *block[[]byte]
+	data  []byte
+}
+
+// NewHost returns the backend for c.Device, which is "reference" or "cpu".
+func NewHost(c Config) Backend {
+	h := &host{
+		info:   driver.Info{Device: c.Device, Adapter: processorName(), Driver: instructionSet(), F64: true, Threads: c.Threads},
+		poison: c.Poison,
+	}
+	if c.Device == "reference" {
+		h.info.Driver, h.info.Threads = "plain Go", 1
+	} else if c.Threads == 0 {
+		h.info.Threads = runtime.GOMAXPROCS(0)
+	}
+	h.pool = pool[[]byte]{alloc: allocHost, free: func(*block[[]byte]) {}, budget: c.Budget, meter: &h.meter}
+	return h
+}
+
+// allocHost returns size bytes aligned to a cache line. The Go runtime ends
+// the process when the system refuses memory, so it refuses the hopeless first.
+func allocHost(size int) ([]byte, error) {
+	if total := systemMemory(); total > 0 && int64(size) > total {
+		return nil, fmt.Errorf("%w: this machine has %s", driver.ErrOutOfMemory, FormatBytes(total))
+	}
+	b := make([]byte, size+63)
+	skip := int(-uintptr(unsafe.Pointer(&b[0])) & 63)
+	return b[skip : skip+size], nil
+}
+
+func (h *host) take(size int) (*hostStore, error) {
+	b, err := h.pool.get(size)
+	if err != nil {
+		return nil, err
+	}
+	data := b.mem[:size:size]
+	if h.poison && size > 0 {
+		data[0] = 0xFF
+		for n := 1; n < size; n *= 2 {
+			copy(data[n:], data[:n])
+		}
+	}
+	return &hostStore{b, data}, nil
+}
+
+func (h *host) Alloc(_ context.Context, size int, zero bool) (Store, error) {
+	start := time.Now()
+	s, err := h.take(size)
+	if err != nil {
+		return nil, err
+	}
+	if zero {
+		clear(s.data)
+	}
+	h.meter.update(func(st *Stats) { st.Phases.Allocate += time.Since(start) })
+	return s, nil
+}
+
+func (h *host) Free(s Store) { h.pool.put(s.(*hostStore).block) }
+
+func (h *host) Write(_ context.Context, src Piece) error {
+	start := time.Now()
+	n := copy(src.Store.(*hostStore).data[src.Offset:], src.Data)
+	h.meter.update(func(s *Stats) {
+		s.BytesUploaded += int64(n)
+		s.Phases.Upload += time.Since(start)
+	})
+	return nil
+}
+
+func (h *host) Read(_ context.Context, dst []Piece) error {
+	start, n := time.Now(), 0
+	for _, p := range dst {
+		n += copy(p.Data, p.Store.(*hostStore).data[p.Offset:])
+	}
+	h.meter.update(func(s *Stats) {
+		s.ReadBacks++
+		s.BytesRead += int64(n)
+		s.Phases.ReadBack += time.Since(start)
+	})
+	return nil
+}
+
+func hostBytes(stores []Store) [][]byte {
+	data := make([][]byte, len(stores))
+	for i, s := range stores {
+		data[i] = s.(*hostStore).data
+	}
+	return data
+}
+
+func (h *host) Run(ctx context.Context, call kernels.Call, in, out []Store) (err error) {
+	var (
+		mu      sync.Mutex
+		scratch []*hostStore
+		start   = time.Now()
+	)
+	defer func() {
+		for i := len(scratch) - 1; i >= 0; i-- {
+			h.Free(scratch[i])
+		}
+		h.meter.update(func(s *Stats) {
+			s.Operations++
+			s.Phases.Compute += time.Since(start)
+		})
+	}()
+	defer kernels.Recover(&err)
+	return call.RunHost(&kernels.Host{
+		Ctx: ctx, In: hostBytes(in), Out: hostBytes(out), Threads: h.info.Threads,
+		Scratch: func(size int) []byte {
+			s, err := h.take(size)
+			if err != nil {
+				panic(kernels.Abort{Err: err})
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			scratch = append(scratch, s)
+			return s.data
+		},
+	}, h.info.Device == "cpu")
+}
+
+func (h *host) Close() error {
+	h.pool.trim()
+	return nil
+}
+
+func (h *host) Info() driver.Info { return h.info }
+func (h *host) Stats() Stats      { return h.meter.snapshot() }
+
+// The CPU queues nothing, compiles nothing and cannot be lost.
+
+func (*host) Prefetch(context.Context, Store) error { return nil }
+func (*host) Wait(context.Context) error            { return nil }
+func (*host) Warm(context.Context, []string) error  { return nil }
+func (*host) Reopen(context.Context) error          { return nil }
+func (*host) Lost(Store) bool                       { return false }

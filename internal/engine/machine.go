@@ -1,0 +1,50 @@
+package engine
+
+import (
+	"bufio"
+	"os"
+	"runtime"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/gpukit-go/gpukit/kernels"
+)
+
+var processorName = sync.OnceValue(func() string {
+	if name := procField("/proc/cpuinfo", "model name"); name != "" {
+		return name
+	}
+	return runtime.GOARCH + " processor"
+})
+
+// systemMemory is in bytes, or zero where it is unknown.
+var systemMemory = sync.OnceValue(func() int64 {
+	kib, _ := strconv.ParseInt(strings.TrimSuffix(procField("/proc/meminfo", "MemTotal"), " kB"), 10, 64)
+	return kib << 10
+})
+
+func instructionSet() string {
+	switch {
+	case kernels.AVX512:
+		return "AVX2, FMA and AVX-512"
+	case kernels.AVX2:
+		return "AVX2 and FMA"
+	}
+	return "portable Go"
+}
+
+// procField returns the value of a Linux "key: value" file's first such line.
+func procField(path, key string) string {
+	f, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer func() { _ = f.Close() }()
+	for lines := bufio.NewScanner(f); lines.Scan(); {
+		if k, v, ok := strings.Cut(lines.Text(), ":"); ok && strings.TrimSpace(k) == key {
+			return strings.TrimSpace(v)
+		}
+	}
+	return ""
+}

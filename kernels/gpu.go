@@ -1,0 +1,98 @@
+package kernels
+
+import (
+	"context"
+	"fmt"
+)
+
+// GPU is what a launch plan sees. Calls only queue work, in order; Read is the
+// one wait. A call that fails unwinds the plan and fails the operation, so
+// plans check no errors.
+type GPU interface {
+	Context() context.Context
+	Caps() Caps
+
+	In(i int) Region
+	Out(i int) Region
+	// Arity returns the numbers of inputs and outputs.
+	Arity() (in, out int)
+
+	// Scratch lends uninitialised device memory until the plan returns.
+	Scratch(size int) Region
+	// Upload is Scratch filled with data. It counts as bytes uploaded.
+	Upload(data []byte) Region
+	// Guard is one u32 that a kernel sets to non-zero (in WGSL by atomicStore)
+	// when it finds that a loop did not finish. The next read-back then fails.
+	Guard() Region
+
+	Zero(dst Region)
+	Copy(dst, src Region)
+
+	// Launch queues p on a grid of at most MaxGroups groups a side; an empty
+	// grid does nothing. There are at most 64 scalars (floats go as their bits)
+	// and 8 regions of at most Caps().MaxBinding bytes each.
+	//
+	// WGSL takes the scalars as var<uniform> at @group(0) @binding(0) and the
+	// regions as var<storage> at bindings 1, 2, …. One tensor or scratch area
+	// cannot be bound both read-only and read_write in one launch. A CUDA kernel
+	// takes one pointer per region and then the scalars, 32 bits each.
+	//
+	// A region that starts at a multiple of Caps().Align and lies in one device
+	// buffer is bound in place. The engine copies any other there and back.
+	Launch(p Program, groups [3]int, scalars []uint32, regions ...Region)
+
+	// Read submits, waits and fills dst. It breaks a chain of operations into
+	// two submissions, so plans avoid it.
+	Read(dst []byte, src Region)
+}
+
+const (
+	// MaxGroups is the largest grid side that every device accepts.
+	MaxGroups = 65535
+	// LoopBudget bounds the iterations of all loops of one WGSL invocation
+	// together. Lavapipe 22 silently stops at 65535, and neighbouring
+	// invocations that diverge spend that allowance jointly.
+	LoopBudget = 60000
+)
+
+// Caps describes a GPU to a launch plan.
+type Caps struct {
+	CUDA bool // programs are PTX, not WGSL
+	F64  bool
+	// MaxBinding is the largest region of one launch, in bytes: a power of two
+	// from 64 KiB (in tests) to 1 GiB. Tensors are stored in buffers of this size.
+	MaxBinding int
+	Align      int
+}
+
+// A Program is compiled once per session, keyed by Source and Entry.
+type Program struct {
+	Source string // WGSL or PTX
+	Entry  string
+	// Block is the CUDA block size and Shared its dynamic shared memory in
+	// bytes. WGSL states both in the source.
+	Block  [3]int
+	Shared int
+}
+
+// A Region is a byte range of a tensor or of scratch memory. It may span
+// several device buffers.
+type Region struct {
+	Store        any // the engine's
+	Offset, Size int
+}
+
+// Slice returns size bytes of r from offset, which is a multiple of 4.
+func (r Region) Slice(offset, size int) Region {
+	if offset < 0 || size < 0 || offset%4 != 0 || offset+size > r.Size {
+		panic(fmt.Sprintf("kernels: bytes %d to %d of a region of %d", offset, offset+size, r.Size))
+	}
+	return Region{r.Store, r.Offset + offset, size}
+}
+
+// Grid lays n groups out in two dimensions. A kernel numbers its group
+// x + y·width and returns if that is n or more.
+func Grid(n int) [3]int {
+	rows := max(1, CeilDiv(n, MaxGroups))
+	return [3]int{CeilDiv(n, rows), rows, 1}
+}

@@ -1,0 +1,100 @@
+package kernels
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+)
+
+// Host is what an operation sees when it runs on the CPU.
+type Host struct {
+	Ctx context.Context
+	// In and Out are the tensors' bytes, each aligned to 64.
+	In, Out [][]byte
+	// Threads is the most workers that Parallel uses.
+	Threads int
+	// Scratch lends uninitialised pooled memory, aligned to 64, until the
+	// operation returns. Workers may call it. Over the memory budget it unwinds
+	// the operation, which then fails with an out-of-memory error.
+	Scratch func(size int) []byte
+}
+
+// Abort is the panic value that ends an operation with an error.
+type Abort struct{ Err error }
+
+// Recover, when deferred, turns a panic into an error, so that a faulty call
+// cannot end a worker or a shell.
+func Recover(err *error) {
+	switch r := recover().(type) {
+	case nil:
+	case Abort:
+		*err = r.Err
+	default:
+		*err = fmt.Errorf("internal error: %v\n%s", r, debug.Stack())
+	}
+}
+
+// Parallel calls task(worker, i) for every i below n, handing out i in order.
+// worker is below min(n, h.Threads) and is never in two calls at once, so it
+// can index per-worker state. The context is checked between tasks.
+func (h *Host) Parallel(n int, task func(worker, i int)) error {
+	var next atomic.Int64
+	work := func(worker int) (err error) {
+		defer next.Store(int64(n))
+		defer Recover(&err)
+		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+			if err := h.Ctx.Err(); err != nil {
+				return err
+			}
+			task(worker, i)
+		}
+		return nil
+	}
+	workers := min(n, h.Threads)
+	if workers <= 1 {
+		return work(0)
+	}
+	errs := make([]error, workers)
+	var wg sync.WaitGroup
+	for w := 1; w < workers; w++ {
+		wg.Go(func() { errs[w] = work(w) })
+	}
+	errs[0] = work(0)
+	wg.Wait()
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// As views b as elements of T, which must hold no pointers.
+func As[T any](b []byte) []T {
+	var zero T
+	n := len(b) / int(unsafe.Sizeof(zero))
+	if n == 0 {
+		return nil
+	}
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(b))), n)
+}
+
+// Bytes views s as its bytes.
+func Bytes[T any](s []T) []byte {
+	if len(s) == 0 {
+		return nil
+	}
+	return unsafe.Slice((*byte)(unsafe.Pointer(&s[0])), len(s)*int(unsafe.Sizeof(s[0])))
+}
+
+// Scratch is h.Scratch for n elements of T.
+func Scratch[T any](h *Host, n int) []T {
+	var zero T
+	return As[T](h.Scratch(n * int(unsafe.Sizeof(zero))))
+}
+
+// CeilDiv returns a/b rounded up.
+func CeilDiv(a, b int) int { return (a + b - 1) / b }

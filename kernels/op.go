@@ -1,0 +1,160 @@
+// Package kernels is the contract between the engine and the kernel families
+// in its subfolders. It is not public API.
+//
+// An operation is a name, a small parameter struct, input tensors and output
+// tensors. Tensors are untyped bytes here; the typed method that calls the
+// operation has checked element types and shapes. Outputs are allocated by the
+// caller and hold what they held before, so an output may also be state.
+package kernels
+
+import (
+	"bytes"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// Op describes one operation with parameters of type P. P crosses process
+// boundaries by gob, so it has exported fields; bulk data belongs in tensors.
+type Op[P any] struct {
+	// Name is "family.verb", for example "gemm.multiply".
+	Name string
+
+	// Reference is plain single-threaded Go and defines the result. It is nil
+	// only for an operation that exists on GPUs alone.
+	Reference func(*Host, P) error
+	// CPU is the tuned path. Nil means Reference.
+	CPU func(*Host, P) error
+	// WebGPU and CUDA are launch plans. A plan that the device cannot run
+	// returns Unsupported before it touches an output.
+	WebGPU, CUDA func(GPU, P) error
+
+	// Programs lists what a warm-up compiles on a device. Each is launched once
+	// with zeroed scalars and buffers, and must end at once when it is.
+	Programs func(Caps) []Program
+
+	// Work measures a call in units proportional to its CPU time, and Crossover
+	// is the work from which auto prefers a GPU until the machine is tuned.
+	Work      func(P) float64
+	Crossover float64
+}
+
+// A Call is an operation together with its parameters.
+type Call interface {
+	Name() string
+	// Work returns the size of the call and the operation's default crossover.
+	Work() (work, crossover float64)
+	// RunHost runs the tuned path, or the reference.
+	RunHost(h *Host, tuned bool) error
+	RunGPU(g GPU) error
+	// Encode returns the parameters in the form that Decode reads.
+	Encode() ([]byte, error)
+}
+
+type definition interface {
+	decode(params []byte) (Call, error)
+	programs(Caps) []Program
+}
+
+// registry is written only while packages initialise.
+var registry = map[string]definition{}
+
+// Define registers op. Call it from a package-level variable declaration.
+func Define[P any](op Op[P]) *Op[P] {
+	if _, taken := registry[op.Name]; taken {
+		panic("kernels: two operations are named " + op.Name)
+	}
+	registry[op.Name] = &op
+	return &op
+}
+
+// Names lists the registered operations in order.
+func Names() []string { return slices.Sorted(maps.Keys(registry)) }
+
+// Programs returns what a warm-up of the named operation compiles.
+func Programs(name string, c Caps) []Program { return registry[name].programs(c) }
+
+// Decode rebuilds a call from its name and encoded parameters.
+func Decode(name string, params []byte) (Call, error) {
+	op, ok := registry[name]
+	if !ok {
+		return nil, fmt.Errorf("unknown operation %q", name)
+	}
+	return op.decode(params)
+}
+
+// Unsupported returns an error that matches errors.ErrUnsupported, which makes
+// auto run the call elsewhere. The text gives the reason.
+func Unsupported(format string, args ...any) error {
+	return unsupported(fmt.Sprintf(format, args...))
+}
+
+type unsupported string
+
+func (u unsupported) Error() string      { return string(u) }
+func (unsupported) Is(target error) bool { return target == errors.ErrUnsupported }
+
+// With returns the call of op with parameters p.
+func (op *Op[P]) With(p P) Call { return call[P]{op, p} }
+
+func (op *Op[P]) decode(params []byte) (Call, error) {
+	var p P
+	if err := gob.NewDecoder(bytes.NewReader(params)).Decode(&p); err != nil {
+		return nil, fmt.Errorf("parameters of %s: %w", op.Name, err)
+	}
+	return op.With(p), nil
+}
+
+func (op *Op[P]) programs(c Caps) []Program {
+	if op.Programs == nil || op.plan(c) == nil {
+		return nil
+	}
+	return op.Programs(c)
+}
+
+func (op *Op[P]) plan(c Caps) func(GPU, P) error {
+	if c.CUDA {
+		return op.CUDA
+	}
+	return op.WebGPU
+}
+
+type call[P any] struct {
+	op     *Op[P]
+	params P
+}
+
+func (c call[P]) Name() string { return c.op.Name }
+
+func (c call[P]) Work() (work, crossover float64) {
+	if c.op.Work == nil {
+		return 0, c.op.Crossover
+	}
+	return c.op.Work(c.params), c.op.Crossover
+}
+
+func (c call[P]) RunHost(h *Host, tuned bool) error {
+	switch {
+	case tuned && c.op.CPU != nil:
+		return c.op.CPU(h, c.params)
+	case c.op.Reference != nil:
+		return c.op.Reference(h, c.params)
+	}
+	return Unsupported("it does not run on a CPU; open the device webgpu")
+}
+
+func (c call[P]) RunGPU(g GPU) error {
+	plan := c.op.plan(g.Caps())
+	if plan == nil {
+		return Unsupported("it has no kernel for this device")
+	}
+	return plan(g, c.params)
+}
+
+func (c call[P]) Encode() ([]byte, error) {
+	var b bytes.Buffer
+	err := gob.NewEncoder(&b).Encode(c.params)
+	return b.Bytes(), err
+}
