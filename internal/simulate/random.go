@@ -1,0 +1,60 @@
+package simulate
+
+import "math/bits"
+
+// A source is SplitMix64. The package draws integers only, from this generator
+// alone, so that its output depends on neither the processor nor the Go release.
+type source uint64
+
+// stream returns the source of one purpose and item, independent of all others.
+func stream(seed uint64, keys ...int) *source {
+	s := source(seed)
+	for _, k := range keys {
+		s = source(s.next() ^ uint64(k))
+	}
+	s = source(s.next())
+	return &s
+}
+
+// The purposes of streams.
+const (
+	forRoot = iota
+	forClade
+	forVariant
+	forReference
+	forSample
+	forRead
+)
+
+func (s *source) next() uint64 {
+	*s += 0x9e3779b97f4a7c15
+	z := uint64(*s)
+	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
+	z = (z ^ z>>27) * 0x94d049bb133111eb
+	return z ^ z>>31
+}
+
+// below returns a number from 0 to n-1.
+func (s *source) below(n int) int {
+	hi, _ := bits.Mul64(s.next(), uint64(n))
+	return int(hi)
+}
+
+// perMille is true n times in a thousand.
+func (s *source) perMille(n int) bool { return s.below(1000) < n }
+
+func (s *source) base() byte { return "ACGT"[s.below(4)] }
+
+// substitute returns another base: half the time the transition.
+func (s *source) substitute(b byte) byte {
+	others := "GGCT"
+	switch b {
+	case 'C':
+		others = "TTAG"
+	case 'G':
+		others = "AACT"
+	case 'T':
+		others = "CCAG"
+	}
+	return others[s.below(4)]
+}
