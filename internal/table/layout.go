@@ -1,0 +1,230 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+// The layout is judged from the first sampleLines lines that are not blank, or
+// from sampleBytes of them if that is fewer, but from at least minSampleLines
+// unless they pass maxSampleBytes.
+const (
+	sampleLines    = 1000
+	minSampleLines = 20
+	sampleBytes    = 256 << 10
+	maxSampleBytes = 4 << 20
+)
+
+// findLayout settles the separator, the header and the margin.
+func (r *Reader) findLayout() error {
+	if err := r.readAhead(); err != nil {
+		return err
+	}
+	if r.sep == 0 {
+		r.sep = findSeparator(r.lines, r.options.Columns)
+	}
+	for len(r.lines) > 0 {
+		w, err := r.readRow(nil)
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+		r.sample = append(r.sample, w)
+	}
+	header, body, err := r.findHeader()
+	if err != nil {
+		return fmt.Errorf("%s: %w", r.Name(), err)
+	}
+	r.sample, r.pending = body, body
+	r.margin = MaxColumns
+	for _, w := range body {
+		if !w.hash {
+			r.margin = min(r.margin, w.indent())
+		}
+	}
+	if header != nil {
+		r.margin = min(r.margin, header.indent())
+		r.row.line = header.line
+	}
+	if r.margin == MaxColumns {
+		r.margin = 0
+	}
+	if header != nil {
+		r.header = r.completeHeader(header.cells, body)[r.margin:]
+	}
+	return nil
+}
+
+// readAhead fills r.lines, and obeys a first line such as "sep=;".
+func (r *Reader) readAhead() error {
+	for size, filled := 0, 0; filled < sampleLines && size < maxSampleBytes && (size < sampleBytes || filled < minSampleLines); {
+		l, err := r.readLine()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+		size += len(l.text) + 32 // so that blank lines fill the sample too
+		if hint := strings.Trim(l.text, `" `); filled == 0 && len(hint) > 4 && len(hint) < 8 && strings.EqualFold(hint[:4], "sep=") {
+			r.sep = hint[4]
+			if hint[4:] == `\t` {
+				r.sep = '\t'
+			}
+			continue
+		}
+		if trimCell(l.text) != "" {
+			filled++
+		}
+		if filled > 0 {
+			r.lines = append(r.lines, l)
+		} else {
+			size = 0
+		}
+	}
+	return nil
+}
+
+// findSeparator picks, of the characters that divide most lines or the last
+// two (a title may outnumber a short table), the one that yields most numbers.
+// That tells semicolons between decimal commas from commas before a lineage
+// full of semicolons.
+func findSeparator(lines []line, columns int) byte {
+	var texts []string
+	for _, l := range lines {
+		if text := trimCell(l.text); strings.Trim(text, ",;\t\"") != "" && text[0] != '#' {
+			texts = append(texts, l.text)
+		}
+	}
+	best, most := byte(0), -1
+	var cells []string
+	for _, sep := range []byte("\t;,| ") {
+		if best == '\t' || best != 0 && sep == ' ' {
+			break
+		}
+		divided, run, numbers, whole := 0, 0, 0, 0
+		for _, text := range texts {
+			cells, _ = split(cells[:0], text, sep, func() (string, error) { return `"`, nil })
+			if run++; len(cells) > 1 || sep != ' ' && strings.HasSuffix(text, string(sep)) {
+				divided++
+				numbers += countNumbers(cells)
+				if IsNumber(trimCell(text)) {
+					whole++
+				}
+			} else {
+				run = 0
+			}
+		}
+		if sep == ',' && columns == 1 && whole == divided {
+			continue
+		}
+		if (2*divided > len(texts) || run >= 2 || run == 1 && numbers > 0) && numbers > most {
+			best, most = sep, numbers
+		}
+	}
+	if best == 0 {
+		return '\t'
+	}
+	return best
+}
+
+// findHeader divides the sample into titles, which it drops, the header and the body.
+func (r *Reader) findHeader() (header *row, body []row, err error) {
+	rows := r.sample
+	switch {
+	case r.options.OptionalHeader:
+		width := commonWidth(rows)
+		first := slices.IndexFunc(rows, func(w row) bool {
+			n := countNumbers(w.cells)
+			return !w.hash && n > 0 && (len(w.cells) >= width && !isCaption(w) || 2*n > len(w.cells))
+		})
+		if first < 0 { // no numbers: all but one row must be reported as bad
+			first = min(1, len(rows))
+		}
+		// Of several full rows of words in a run, only the first is a header.
+		for first > 1 && width > 1 && len(rows[first-2].cells) == width && len(rows[first-1].cells) == width &&
+			!rows[first-2].hash && !rows[first-1].afterGap && !isCaption(rows[first-2]) {
+			first--
+		}
+		if first > 0 && len(rows[first-1].cells) >= width {
+			header = &rows[first-1]
+		}
+		return header, rows[first:], nil
+	case len(rows) == 0:
+		return nil, nil, errors.New("the file is empty")
+	case r.options.Names != nil:
+		for i, w := range rows {
+			if !slices.ContainsFunc(r.options.Names, func(name string) bool { return columnOf(w.cells, name) < 0 }) {
+				return &rows[i], rows[i+1:], nil
+			}
+		}
+		found := rows[headerByShape(rows)]
+		return nil, nil, fmt.Errorf("no header with the columns %s; row %d has %.80q",
+			strings.Join(r.options.Names, ", "), found.line, strings.Join(found.cells, ", "))
+	}
+	i := headerByShape(rows)
+	return &rows[i], rows[i+1:], nil
+}
+
+// isCaption recognises a line of a preamble such as "Date:, 2024".
+func isCaption(w row) bool { return strings.HasSuffix(w.cells[0], ":") }
+
+// headerByShape returns the first row that is about as wide as the table. Its
+// content cannot decide, because samples may be named by numbers.
+func headerByShape(rows []row) int {
+	width := commonWidth(rows)
+	wordsOnly := func(i int) bool { return i < len(rows) && countNumbers(rows[i].cells[1:]) == 0 }
+	for i, w := range rows {
+		if w.hash || len(w.cells) < width-1 {
+			continue
+		}
+		if i > 0 && rows[i-1].hash && len(rows[i-1].cells) >= max(width, 2) && !wordsOnly(i) &&
+			(!strings.HasPrefix(rows[i-1].cells[0], "# ") || len(rows[i-1].cells) == width) {
+			return i - 1 // "#OTU ID"
+		}
+		if next := i + 1; next < len(rows) && len(rows[next].cells) >= len(w.cells) {
+			apart := len(w.cells) < len(rows[next].cells) || rows[next].afterGap || isCaption(w)
+			if apart && (wordsOnly(next) || isCaption(rows[next])) {
+				continue // a title as wide as the table
+			}
+		}
+		return i
+	}
+	return len(rows) - 1
+}
+
+// commonWidth returns the most frequent number of cells, preferring more. Rows
+// of one cell count only if there are no others.
+func commonWidth(rows []row) int {
+	counts, width := map[int]int{}, 1
+	for _, w := range rows {
+		if n := len(w.cells); n > 1 && !w.hash {
+			counts[n]++
+			if counts[n] > counts[width] || counts[n] == counts[width] && n > width {
+				width = n
+			}
+		}
+	}
+	return width
+}
+
+// completeHeader adds the cell that a header lacks when the rows are one wider.
+// R leaves out the first, above its row names; people leave out the last, above
+// a lineage.
+func (r *Reader) completeHeader(header []string, body []row) []string {
+	if r.options.OptionalHeader || commonWidth(body) != len(header)+1 {
+		return header
+	}
+	last := strings.ToLower(header[len(header)-1])
+	lineageNamed := strings.Contains(last, "tax") || strings.Contains(last, "lineage")
+	endsInNumber := slices.ContainsFunc(body, func(w row) bool {
+		return len(w.cells) > len(header) && IsNumber(w.cells[len(header)])
+	})
+	if r.options.Names != nil || lineageNamed || endsInNumber {
+		return slices.Insert(header, r.margin, "")
+	}
+	return append(header, "")
+}

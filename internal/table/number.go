@@ -1,0 +1,170 @@
+package table
+
+import (
+	"math"
+	"strconv"
+	"strings"
+)
+
+// marks is a set of decimal marks.
+type marks uint8
+
+const (
+	point marks = 1 << iota
+	comma
+)
+
+// Float returns a cell as a finite number. It accepts a decimal point or comma,
+// and digits grouped in threes. A cell such as "1,234" is read as the file's
+// other numbers show it must be, and is an error if they do not.
+func (r *Reader) Float(column int) (float64, error) {
+	cell := r.Text(column)
+	if x, ok := smallInteger(cell); ok {
+		return x, nil
+	}
+	asPoint, asComma, valid := readings(cell)
+	switch valid {
+	case 0:
+		if cell == "" {
+			return 0, r.CellErrorf(column, "the cell is empty, but a number is needed")
+		}
+		return 0, r.CellErrorf(column, "%.40q is not a number", cell)
+	case point:
+		r.marks |= point
+		return asPoint, nil
+	case comma:
+		r.marks |= comma
+		return asComma, nil
+	}
+	if asPoint == asComma {
+		return asPoint, nil
+	}
+	switch shown := r.shownMarks(); {
+	case shown == comma:
+		return asComma, nil
+	case shown == point, shown == 0 && r.sep != ';' && strings.Contains(cell, "."):
+		return asPoint, nil
+	}
+	return 0, r.CellErrorf(column, "%q could be %v or %v; save the file without thousands separators, or with more decimals",
+		cell, asPoint, asComma)
+}
+
+// Int returns a cell as a whole number, which may be written as "12.0".
+func (r *Reader) Int(column int) (int, error) {
+	x, err := r.Float(column)
+	if err == nil && (x != math.Trunc(x) || math.Abs(x) > 1<<53) {
+		return 0, r.CellErrorf(column, "%.40q is not a whole number below 2^53", r.Text(column))
+	}
+	return int(x), err
+}
+
+// IsNumber reports whether a cell is a finite number under either decimal mark.
+func IsNumber(cell string) bool {
+	_, _, valid := readings(cell)
+	return valid != 0
+}
+
+func countNumbers(cells []string) int {
+	n := 0
+	for _, cell := range cells {
+		if IsNumber(cell) {
+			n++
+		}
+	}
+	return n
+}
+
+// shownMarks returns the decimal marks of the unambiguous numbers read so far
+// and in the sample. The first column may hold names such as "2.1".
+func (r *Reader) shownMarks() marks {
+	if !r.sampled {
+		r.sampled = true
+		for _, w := range r.sample {
+			for i, cell := range w.cells {
+				if _, _, valid := readings(cell); valid != point|comma && !w.hash && (i > r.margin || r.options.OptionalHeader) {
+					r.marks |= valid
+				}
+			}
+		}
+	}
+	return r.marks
+}
+
+func smallInteger(cell string) (x float64, ok bool) {
+	if cell == "" || len(cell) > 15 {
+		return 0, false
+	}
+	n := int64(0)
+	for _, c := range []byte(cell) {
+		if c-'0' > 9 {
+			return 0, false
+		}
+		n = 10*n + int64(c-'0')
+	}
+	return float64(n), true
+}
+
+// typography maps what word processors and locales put in numbers to a minus
+// sign and to one group separator.
+var typography = strings.NewReplacer("\u2212", "-", "\u2013", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "'", " ", "\u2019", " ")
+
+// readings returns the value of a cell under each decimal mark, and the marks
+// under which it is a number.
+func readings(cell string) (asPoint, asComma float64, valid marks) {
+	plain := true
+	for _, c := range []byte(cell) {
+		switch {
+		case c-'0' <= 9, c == '.', c == ',', c == '-', c == '+', c == 'e', c == 'E':
+		case c == ' ', c == '\'', c >= 0x80:
+			plain = false
+		default:
+			return 0, 0, 0
+		}
+	}
+	if !plain {
+		cell = strings.TrimSpace(typography.Replace(cell))
+	}
+	var ok bool
+	if asPoint, ok = parse(cell, '.', ','); ok {
+		valid |= point
+	}
+	if asComma, ok = parse(cell, ',', '.'); ok {
+		valid |= comma
+	}
+	return asPoint, asComma, valid
+}
+
+// parse reads a number whose whole part may be grouped by spaces or by group.
+func parse(cell string, mark, group byte) (float64, bool) {
+	if strings.IndexByte(cell, ' ') >= 0 {
+		group = ' '
+	}
+	if first := strings.IndexByte(cell, group); first >= 0 {
+		whole, _, _ := cutAt(cell, mark)
+		if first >= len(whole) || !inThrees(strings.TrimLeft(whole, "+-"), group) {
+			return 0, false
+		}
+		cell = strings.ReplaceAll(whole, string(group), "") + cell[len(whole):]
+	}
+	if mark == ',' {
+		if strings.Contains(cell, ".") {
+			return 0, false
+		}
+		cell = strings.Replace(cell, ",", ".", 1)
+	}
+	x, err := strconv.ParseFloat(cell, 64)
+	return x, err == nil
+}
+
+// inThrees reports whether digits has the form 12,345,678.
+func inThrees(digits string, group byte) bool {
+	if len(digits)%4 == 0 || digits[0] == '0' {
+		return false
+	}
+	for i, c := range []byte(digits) {
+		if between := (len(digits)-i)%4 == 0; between && c != group || !between && c-'0' > 9 {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,89 @@
+package textio
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+)
+
+// InputLogEnv is the environment variable that names an input log. While it is
+// set, this process and its children add to that file every input they open,
+// which is how a report learns what a notebook's cells have read.
+const InputLogEnv = "GPUKIT_INPUT_LOG"
+
+// An Input is a file as it was when it was opened.
+type Input struct {
+	Path   string `json:"path"` // as the program gave it
+	SHA256 string `json:"sha256"`
+}
+
+// SHA256 returns in hexadecimal the digest of a file's bytes as stored, which
+// is what sha256sum prints. A pipe can be read only once, so its digest is "".
+func SHA256(path string) (string, error) {
+	if path == "-" {
+		return "", nil
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+		return "", nil
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return "", named(path, err)
+	}
+	defer func() { _ = f.Close() }()
+	h := sha256.New()
+	if _, err := io.Copy(h, f); err != nil {
+		return "", named(path, err)
+	}
+	return hex.EncodeToString(h.Sum(nil)), nil
+}
+
+// NoteInput adds path to the input log, if there is one. Open calls it.
+func NoteInput(path string) error {
+	log := os.Getenv(InputLogEnv)
+	if log == "" {
+		return nil
+	}
+	sum, err := SHA256(path)
+	if err != nil {
+		return err
+	}
+	f, err := os.OpenFile(log, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err == nil {
+		// Encode makes one write, so the lines of several processes do not mix.
+		err = errors.Join(json.NewEncoder(f).Encode(Input{path, sum}), f.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("record the input %s: %w", path, err)
+	}
+	return nil
+}
+
+// ReadInputLog returns the distinct inputs in a log, sorted by path. A log
+// that does not exist is empty.
+func ReadInputLog(log string) ([]Input, error) {
+	data, err := os.ReadFile(log)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var inputs []Input
+	for line := range bytes.Lines(data) {
+		var in Input
+		if err := json.Unmarshal(line, &in); err != nil {
+			return nil, named(log, err)
+		}
+		inputs = append(inputs, in)
+	}
+	slices.SortFunc(inputs, func(a, b Input) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.SHA256, b.SHA256))
+	})
+	return slices.Compact(inputs), nil
+}
