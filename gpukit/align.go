@@ -1,0 +1,242 @@
+package gpukit
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math/bits"
+	"slices"
+	"sync"
+	"unicode/utf8"
+	"unsafe"
+
+	"github.com/gpukit-go/gpukit/kernels"
+	"github.com/gpukit-go/gpukit/kernels/align"
+)
+
+// MaxSequenceLength is the most letters in a sequence that can be aligned.
+const MaxSequenceLength = align.MaxLength
+
+// Scoring sets the scores and the band of an ends-free alignment. Scores lie
+// within ±50,000, and penalties are negative.
+type Scoring struct {
+	Match, Mismatch, Gap int
+	// HomopolymerGap replaces Gap opposite a letter in a run of three or more.
+	// Zero is a score like any other: set it to Gap for plain alignment.
+	HomopolymerGap int
+	// Band is how far the path may stray from the diagonals that the two lengths
+	// force on it. A negative Band is no limit.
+	Band int
+}
+
+// DefaultScoring returns DADA2's scoring: match 5, mismatch −4, gaps −8, band 16.
+func DefaultScoring() Scoring {
+	return Scoring{Match: 5, Mismatch: -4, Gap: -8, HomopolymerGap: -8, Band: 16}
+}
+
+func (sc Scoring) lower() (align.Scoring, error) {
+	if min(sc.Match, sc.Mismatch, sc.Gap, sc.HomopolymerGap) < -align.MaxScore || max(sc.Match, sc.Mismatch, sc.Gap, sc.HomopolymerGap) > align.MaxScore {
+		return align.Scoring{}, fmt.Errorf("the scores %d, %d, %d and %d must lie within ±%d", sc.Match, sc.Mismatch, sc.Gap, sc.HomopolymerGap, align.MaxScore)
+	}
+	return align.Scoring{
+		Band:  int32(min(max(sc.Band, -1), align.MaxLength)),
+		Match: int32(sc.Match), Mismatch: int32(sc.Mismatch), Gap: int32(sc.Gap), HomoGap: int32(sc.HomopolymerGap),
+	}, nil
+}
+
+// A Pair is two sequences to align. Their roles differ, because of two gaps that
+// score alike the one in the query is preferred.
+type Pair struct {
+	// Centre and Query hold 1 to [MaxSequenceLength] letters from A to Z. Equal
+	// letters match, N included.
+	Centre, Query string
+	Scoring       Scoring
+}
+
+// Check returns the reason why p cannot be aligned, or nil.
+func (p Pair) Check() error {
+	if _, err := p.Scoring.lower(); err != nil {
+		return err
+	}
+	if err := checkLetters("the centre", p.Centre); err != nil {
+		return err
+	}
+	return checkLetters("the query", p.Query)
+}
+
+func checkLength(what, seq string) error {
+	if len(seq) == 0 || len(seq) > MaxSequenceLength {
+		return fmt.Errorf("%s has %d letters; the limits are 1 and %d", what, len(seq), MaxSequenceLength)
+	}
+	return nil
+}
+
+func checkLetters(what, seq string) error {
+	if bad := align.FirstNonLetter(seq); bad >= 0 {
+		return badLetter(what, seq, bad, "a letter from A to Z")
+	}
+	return checkLength(what, seq)
+}
+
+func badLetter(what, seq string, at int, want string) error {
+	r, _ := utf8.DecodeRuneInString(seq[at:])
+	return fmt.Errorf("%s has %q at position %d; want %s", what, r, at+1, want)
+}
+
+// An Alignment is a pair's sequences, brought to one length with '-'.
+type Alignment struct{ Centre, Query string }
+
+// alignCallBytes bounds the temporary tensors of one alignment call.
+const alignCallBytes = 8 << 20
+
+// AlignPairs aligns each pair by ends-free Needleman-Wunsch, breaking ties as
+// DADA2 does. Pairs may differ in length and scoring. It is fastest with
+// hundreds or more in a call. The results share a few large blocks of memory,
+// so clone a string that is to outlive the others.
+func (s *Session) AlignPairs(ctx context.Context, pairs []Pair) ([]Alignment, error) {
+	// A GPU gives every pair of a call the memory of the largest, so pairs go
+	// in classes of like size.
+	classes := map[int][]int{}
+	for i, p := range pairs {
+		if err := p.Check(); err != nil {
+			return nil, s.fail(align.Pairs.Name, fmt.Errorf("pair %d: %w", i+1, err))
+		}
+		n, m := len(p.Centre), len(p.Query)
+		width := align.Width(n, m, min(p.Scoring.Band, MaxSequenceLength))
+		class := bits.Len(uint(n+m)/256)<<8 | bits.Len(uint(width-1)/align.NarrowWidth)
+		classes[class] = append(classes[class], i)
+	}
+	aligned := make([]Alignment, len(pairs))
+	batch := pairBatches.Get().(*pairBatch)
+	defer pairBatches.Put(batch)
+	for _, class := range slices.Sorted(maps.Keys(classes)) {
+		for rest := classes[class]; len(rest) > 0; {
+			n := batch.fill(pairs, rest)
+			if err := batch.run(ctx, s); err != nil {
+				return nil, err
+			}
+			batch.spell(aligned, pairs, rest[:n])
+			rest = rest[n:]
+		}
+	}
+	return aligned, nil
+}
+
+// A pairBatch is the host's side of one call of align.Pairs.
+type pairBatch struct {
+	shape   align.Shape
+	letters []byte
+	pairs   []align.Pair
+	paths   []uint32
+}
+
+var pairBatches = sync.Pool{New: func() any { return new(pairBatch) }}
+
+// fill takes as many of the chosen pairs as fit, and returns that number.
+func (b *pairBatch) fill(pairs []Pair, chosen []int) int {
+	var slack [4 * align.Slack]byte
+	b.shape, b.letters, b.pairs = align.Shape{}, append(b.letters[:0], slack[:]...), b.pairs[:0]
+	var last [2]struct {
+		seq string
+		at  uint32
+	}
+	place := func(side int, seq string) uint32 {
+		if seq != last[side].seq {
+			last[side].seq, last[side].at = seq, uint32(len(b.letters)/4)
+			b.letters = append(append(b.letters, seq...), slack[:-len(seq)&3]...)
+		}
+		return last[side].at
+	}
+	for _, i := range chosen {
+		p := pairs[i]
+		scoring, _ := p.Scoring.lower() // checked already
+		b.pairs = append(b.pairs, align.Pair{
+			CentreAt: place(0, p.Centre), N: uint32(len(p.Centre)),
+			QueryAt: place(1, p.Query), M: uint32(len(p.Query)), Scoring: scoring,
+		})
+		b.shape.Add(len(p.Centre), len(p.Query), int(scoring.Band))
+		if b.shape.Count*(b.shape.N+b.shape.M+64) > alignCallBytes {
+			break
+		}
+	}
+	b.letters = append(b.letters, slack[:]...)
+	return b.shape.Count
+}
+
+func (b *pairBatch) run(ctx context.Context, s *Session) error {
+	b.paths = resized(b.paths, b.shape.Count*b.shape.PathWords())
+	c := alignCall{session: s, ctx: ctx}
+	defer c.release()
+	paths := c.output(len(b.paths))
+	c.run(align.Pairs.With(b.shape), []*Tensor{c.upload(wordsOf(b.letters)), c.upload(wordsOf(b.pairs))}, paths)
+	return c.read(paths.Into(0, b.paths))
+}
+
+func (b *pairBatch) spell(aligned []Alignment, pairs []Pair, chosen []int) {
+	stride, total := b.shape.PathWords(), 0
+	columns := make([]int, len(chosen))
+	for k, p := range b.pairs {
+		columns[k] = align.Columns(b.paths[k*stride:][:stride], int(p.N), int(p.M))
+		total += 2 * columns[k]
+	}
+	text := make([]byte, total)
+	for k, i := range chosen {
+		n := columns[k]
+		align.Spell(text[:n], text[n:2*n], b.paths[k*stride:][:stride], pairs[i].Centre, pairs[i].Query)
+		aligned[i] = Alignment{unsafe.String(&text[0], n), unsafe.String(&text[n], n)}
+		text = text[2*n:]
+	}
+}
+
+// An alignCall owns the temporary tensors of a few operations. After an error
+// its methods do nothing, and read returns that error.
+type alignCall struct {
+	session *Session
+	ctx     context.Context
+	temps   []*Tensor
+	err     error
+}
+
+func (c *alignCall) own(t *Tensor, err error) *Tensor {
+	c.temps, c.err = append(c.temps, t), err
+	return t
+}
+
+func (c *alignCall) upload(words []uint32) *Tensor {
+	if c.err != nil {
+		return nil
+	}
+	return c.own(c.session.Upload(c.ctx, words))
+}
+
+func (c *alignCall) output(words int) *Tensor {
+	if c.err != nil {
+		return nil
+	}
+	return c.own(c.session.empty(c.ctx, Uint32, words))
+}
+
+func (c *alignCall) run(call kernels.Call, in []*Tensor, out ...*Tensor) {
+	if c.err == nil {
+		c.err = c.session.run(c.ctx, call, in, out)
+	}
+}
+
+func (c *alignCall) read(targets ...Target) error {
+	if c.err == nil {
+		c.err = c.session.Read(c.ctx, targets...)
+	}
+	return c.err
+}
+
+// release frees in reverse, so that the pool lends the same buffers next time.
+func (c *alignCall) release() {
+	for _, t := range slices.Backward(c.temps) {
+		t.Release()
+	}
+}
+
+func wordsOf[T any](s []T) []uint32 { return kernels.As[uint32](kernels.Bytes(s)) }
+
+// resized returns s with length n and unspecified contents.
+func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

@@ -1,0 +1,289 @@
+// Package align holds the ends-free Needleman-Wunsch kernels and what DADA2
+// builds on them: the k-mer and gapless screens, λ and transition counts.
+//
+// Tensors are little-endian 32-bit words, and every offset counts words. A
+// sequence is one non-zero byte per letter and starts on a word; equal bytes
+// match. A tensor of sequences has Slack unused words at each end.
+package align
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"unsafe"
+
+	"github.com/gpukit-go/gpukit/kernels"
+)
+
+const (
+	// MaxLength and MaxScore keep every path's score within ±2³⁰.
+	MaxLength = 10000
+	MaxScore  = 50000
+
+	// Slack lets vector code read a whole register at either end of a sequence.
+	Slack = 32
+
+	// NarrowWidth is the most diagonals that the fast GPU kernel holds.
+	NarrowWidth = 48
+
+	kmerLen    = 5
+	kmers      = 1 << (2 * kmerLen)
+	planeWords = kmers / 32
+
+	// RateCells is the size of the tables of error rates and transition counts.
+	RateCells = 256 * 16
+)
+
+// Scoring is the scores and the band of an alignment. A negative Band is none.
+type Scoring struct{ Band, Match, Mismatch, Gap, HomoGap int32 }
+
+// A Pair is one alignment: N centre letters at CentreAt against M query letters
+// at QueryAt. Reads is its weight in transition counts.
+type Pair struct {
+	CentreAt, N, QueryAt, M uint32
+	Scoring
+	Reads uint32
+}
+
+// A Job names a query's record by the offset of its bases. Aux depends on the
+// operation.
+type Job struct{ At, Len, Aux uint32 }
+
+// A Result is what comes back for one query. A rejected one has only a Status.
+type Result struct {
+	Lambda          float64
+	Hamming, Status uint32
+}
+
+// The values of Result.Status.
+const (
+	Rejected = 1 + iota
+	Gapless
+	Aligned
+)
+
+// limits returns the least and greatest j − i of the cells that exist.
+func limits(n, m, band int) (lo, hi int) {
+	if band < 0 {
+		return -n, m
+	}
+	return max(-n, -band-max(0, n-m)), min(m, band+max(0, m-n))
+}
+
+// Width returns the number of diagonals in the band of an n × m alignment.
+func Width(n, m, band int) int {
+	lo, hi := limits(n, m, band)
+	return hi - lo + 1
+}
+
+// Words returns the words that n letters or qualities take.
+func Words(n int) int { return (n + 3) / 4 }
+
+// PackedWords returns the words that n two-bit fields take. Field i is at bit
+// 2·(i mod 16) of word i/16. Paths and substitutions are stored so.
+//
+// A query's substitutions are, for each of its bases, that base XOR the centre
+// base paired with it: zero at a match, and where it faces a gap.
+func PackedWords(n int) int { return (n + 15) / 16 }
+
+// Cell returns the place of e(from→to, quality) in a table of RateCells. Bases
+// are 0 to 3 for ACGT. The low two bits are the substitution.
+func Cell(from, to, quality byte) int {
+	return int(quality)<<4 | int(to&3)<<2 | int((from^to)&3)
+}
+
+// baseCodes maps a letter to its byte in a record, or to zero.
+var baseCodes = [256]byte{'A': 4, 'C': 5, 'G': 6, 'T': 7, 'a': 4, 'c': 5, 'g': 6, 't': 7}
+
+// A Recorder lays out the records of resident queries. A record fills whole
+// cache lines and holds, from offset At − 32:
+//
+//	32 words      a bit for each 5-mer that occurs (first base most significant)
+//	Words(len)    the bases, as 4 to 7 for ACGT
+//	Words(len)    the qualities
+//	a word each   the 5-mers that occur more than once, as count<<16 | 5-mer
+//	one word      zero
+type Recorder struct {
+	counts  [kmers]uint16
+	plane   [planeWords]uint32
+	repeats []uint16
+}
+
+// Scan counts the 5-mers of seq. It returns the words that its record takes and
+// the index of its first letter other than ACGT, or −1.
+func (r *Recorder) Scan(seq string) (words, bad int) {
+	r.counts, r.plane = [kmers]uint16{}, [planeWords]uint32{}
+	if r.repeats == nil {
+		r.repeats = make([]uint16, kmers+1)
+	}
+	repeats, n, w := r.repeats[:kmers+1], 0, 0
+	for i := range len(seq) {
+		code := baseCodes[seq[i]]
+		if code == 0 {
+			return 0, i
+		}
+		w = (w<<2 | int(code&3)) & (kmers - 1)
+		if i >= kmerLen-1 {
+			r.plane[w/32] |= 1 << (w % 32)
+			r.counts[w]++
+			repeats[n] = uint16(w)
+			if r.counts[w] == 2 {
+				n++
+			}
+		}
+	}
+	r.repeats = repeats[:n]
+	return (planeWords + 2*Words(len(seq)) + n + 1 + 15) &^ 15, -1
+}
+
+// RecordHead is the number of words in a record before its bases.
+const RecordHead = planeWords
+
+// Record fills dst, which is zeroed, with the record of the sequence that was
+// scanned last.
+func (r *Recorder) Record(dst []uint32, seq string, quality []byte) {
+	copy(dst, r.plane[:])
+	dst = dst[planeWords:]
+	encode(kernels.Bytes(dst), seq)
+	copy(kernels.Bytes(dst[Words(len(seq)):]), quality)
+	for i, w := range r.repeats {
+		dst[2*Words(len(seq))+i] = uint32(r.counts[w])<<16 | uint32(w)
+	}
+}
+
+func encode(dst []byte, seq string) {
+	dst = dst[:len(seq)]
+	for i := range dst {
+		dst[i] = baseCodes[seq[i]]
+	}
+}
+
+// centreAt is the offset of the bases in a centre tensor.
+const centreAt = kmers + planeWords
+
+// Centre returns, reusing dst, the centre tensor of the sequence that was scanned
+// last: a count for each 5-mer, then the bits and the bases as in a record.
+func (r *Recorder) Centre(dst []uint32, seq string) []uint32 {
+	dst = append(dst[:0], make([]uint32, centreAt+Words(len(seq))+Slack)...)
+	for w, count := range r.counts {
+		dst[w] = uint32(count)
+	}
+	copy(dst[kmers:], r.plane[:])
+	encode(kernels.Bytes(dst[centreAt:]), seq)
+	return dst
+}
+
+// Need returns the fewest shared 5-mers with which sequences pass the k-mer
+// screen when the shorter has the given length. The screen rejects if
+// 1 − S/K > cutoff in float64; devices compare S with this integer instead.
+func Need(length int, cutoff float64) uint32 {
+	k := length - (kmerLen - 1)
+	if k <= 0 {
+		return 0
+	}
+	s := min(max(int((1-cutoff)*float64(k))-2, 0), k+1)
+	for s <= k && 1-float64(s)/float64(k) > cutoff {
+		s++
+	}
+	return uint32(s)
+}
+
+// letters returns the n bytes at word offset at.
+func letters(tensor []byte, at, n uint32) []byte { return tensor[4*int(at):][:n] }
+
+// record returns the bases and qualities of the query with n bases at offset at.
+func record(set []byte, at, n uint32) (bases, quality []byte) {
+	return letters(set, at, n), letters(set, at+uint32(Words(int(n))), n)
+}
+
+// The moves of a path. A path lists them from cell (n, m) backwards and stops
+// at row 0 or column 0; the rest of its PackedWords(n+m) words is zero.
+const (
+	diagonal = iota
+	up
+	left
+)
+
+func setField(packed []uint32, i int, v uint32) { packed[i>>4] |= v << (i & 15 * 2) }
+func field(packed []uint32, i int) uint32       { return packed[i>>4] >> (i & 15 * 2) & 3 }
+
+// A walk follows a path from its end. i and j count the letters not yet passed.
+type walk struct {
+	path       []uint32
+	i, j, step int
+}
+
+// next passes a run of diagonal moves, which may be empty, and the move that
+// ends it. The run pairs centre[i:i+run] with query[j:j+run]. At the border the
+// move is diagonal, and the walk is over.
+func (w *walk) next() (i, j, run int, move uint32) {
+	room := min(w.i, w.j)
+	for run < room {
+		at := w.step + run
+		if rest := w.path[at>>4] >> (at & 15 * 2); rest != 0 {
+			run += bits.TrailingZeros32(rest) / 2
+			break
+		}
+		run += 16 - at&15
+	}
+	if run >= room {
+		w.i, w.j = w.i-room, w.j-room
+		return w.i, w.j, room, diagonal
+	}
+	i, j, move = w.i-run, w.j-run, field(w.path, w.step+run)
+	w.i, w.j, w.step = i-int(move&up), j-int(move>>1), w.step+run+1
+	return i, j, run, move
+}
+
+// Columns returns the length of the alignment that path describes.
+func Columns(path []uint32, n, m int) int {
+	ups, lefts := 0, 0
+	for _, word := range path {
+		ups += bits.OnesCount32(word & 0x55555555)
+		lefts += bits.OnesCount32(word & 0xAAAAAAAA)
+	}
+	return n + m - min(n-ups, m-lefts)
+}
+
+// Spell fills top and bottom, each of Columns bytes, with the aligned centre
+// and query.
+func Spell(top, bottom []byte, path []uint32, centre, query string) {
+	w, end := walk{path: path, i: len(centre), j: len(query)}, len(top)
+	for {
+		i, j, run, move := w.next()
+		end -= run
+		copy(top[end:], centre[i:i+run])
+		copy(bottom[end:], query[j:j+run])
+		if move == diagonal {
+			break
+		}
+		end--
+		if move == up {
+			top[end], bottom[end] = centre[i-1], '-'
+		} else {
+			top[end], bottom[end] = '-', query[j-1]
+		}
+	}
+	for k := range end {
+		top[k], bottom[k] = '-', '-'
+	}
+	copy(top, centre[:w.i])
+	copy(bottom, query[:w.j])
+}
+
+// FirstNonLetter returns the index of the first byte outside A to Z, or −1.
+func FirstNonLetter(seq string) int {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	raw, i := unsafe.Slice(unsafe.StringData(seq), len(seq)), 0
+	for ; i+8 <= len(raw); i += 8 {
+		// A byte's top bit is set by one of these unless it is in range.
+		if w := binary.LittleEndian.Uint64(raw[i:]); (w|(w-'A'*ones)|(w+(0x7F-'Z')*ones))&tops != 0 {
+			break
+		}
+	}
+	for ; i < len(raw); i++ {
+		if raw[i] < 'A' || raw[i] > 'Z' {
+			return i
+		}
+	}
+	return -1
+}

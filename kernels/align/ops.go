@@ -1,0 +1,99 @@
+package align
+
+import "github.com/gpukit-go/gpukit/kernels"
+
+// Shape bounds the alignments of one call, so that a plan can size its memory
+// without reading the jobs.
+type Shape struct {
+	Count int // jobs or pairs
+	// The longest centre, the longest query, and the greatest Width.
+	N, M, Width int
+}
+
+// Add widens s to hold one more alignment.
+func (s *Shape) Add(n, m, band int) {
+	*s = Shape{s.Count + 1, max(s.N, n), max(s.M, m), max(s.Width, Width(n, m, band))}
+}
+
+// PathWords is the stride of the paths that Pairs returns.
+func (s Shape) PathWords() int { return PackedWords(s.N + s.M) }
+
+func (s Shape) cells() float64 { return float64(s.Count) * float64(s.N) * float64(min(s.Width, s.M)) }
+
+// crossover is about 10,000 alignments of 240 nt at band 16.
+const crossover = 8e7
+
+// CompareParams are the parameters of Compare. Shape.N is the centre's length.
+type CompareParams struct {
+	Shape
+	Scoring Scoring
+	// With Kmers, a query that shares fewer than its Job.Aux 5-mers with the
+	// centre is rejected, and GaplessScreen applies. Neither screen applies if a
+	// sequence has no 5-mer. Band 0 makes every remaining pair gapless.
+	Kmers, GaplessScreen bool
+	// Stride is the words of substitutions per job, or zero to keep none.
+	Stride int
+}
+
+// Compare compares one centre with resident queries.
+//
+//	In:  records, Jobs, the centre tensor, RateCells float64 rates
+//	Out: a Result per job; if Stride > 0, also each job's substitutions
+//
+// Only the first PackedWords(Len) words of a row of substitutions are defined,
+// and none of a rejected job's.
+var Compare = kernels.Define(kernels.Op[CompareParams]{
+	Name:      "align.compare",
+	Reference: compareReference,
+	Work:      func(p CompareParams) float64 { return p.cells() },
+	Crossover: crossover,
+})
+
+// Lambda computes λ from kept substitutions. It uses Shape.Count and Shape.M.
+//
+//	In:  records, Jobs whose Aux is an offset into the substitutions, the substitutions, rates
+//	Out: a float64 per job
+var Lambda = kernels.Define(kernels.Op[Shape]{
+	Name:      "align.lambda",
+	Reference: lambdaReference,
+	// A factor costs the CPU about as much as ten cells.
+	Work:      func(s Shape) float64 { return 10 * float64(s.Count) * float64(s.M) },
+	Crossover: crossover,
+})
+
+// KeepParams are the parameters of Keep: Old and New count rows of Stride words.
+type KeepParams struct{ Old, New, Stride int }
+
+// Keep appends chosen rows of substitutions to those already kept.
+//
+//	In:  rows, the offset of each chosen row; if Old > 0, also the rows kept so far
+//	Out: the Old rows and then the New
+var Keep = kernels.Define(kernels.Op[KeepParams]{
+	Name:      "align.keep",
+	Reference: keepReference,
+	Work:      func(p KeepParams) float64 { return float64(p.Old+p.New) * float64(p.Stride) },
+	Crossover: crossover,
+})
+
+// Transitions aligns pairs of records and adds each pair's Reads to the Cell of
+// every column that holds two bases. Band 0 pairs position with position.
+//
+//	In:  records, Pairs
+//	Out: RateCells uint64 totals, which it adds to; a uint32 Hamming distance per pair
+var Transitions = kernels.Define(kernels.Op[Shape]{
+	Name:      "align.transitions",
+	Reference: transitionsReference,
+	Work:      Shape.cells,
+	Crossover: crossover,
+})
+
+// Pairs aligns pairs of sequences.
+//
+//	In:  sequences, Pairs
+//	Out: a path of Shape.PathWords words per pair
+var Pairs = kernels.Define(kernels.Op[Shape]{
+	Name:      "align.pairs",
+	Reference: pairsReference,
+	Work:      Shape.cells,
+	Crossover: crossover,
+})
