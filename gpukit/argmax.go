@@ -1,0 +1,99 @@
+package gpukit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/gpukit-go/gpukit/kernels"
+	"github.com/gpukit-go/gpukit/kernels/reduce"
+)
+
+// Winners are the largest elements of a tensor's rows, still on the device.
+// Both tensors have its shape without the last side.
+type Winners struct {
+	Index *Tensor // Int32: the column, or -1 for a row that is empty or all NaN
+	Value *Tensor // the element, or NaN beside -1
+}
+
+// Argmax finds the largest element along the last side of x, which is Float32
+// or Float64. The lowest index wins a tie and NaN never wins. Every device
+// gives the same answer, with or without float64 arithmetic.
+func (s *Session) Argmax(ctx context.Context, x *Tensor) (*Winners, error) {
+	m, err := s.floatRows("argmax", x)
+	if err != nil {
+		return nil, err
+	}
+	return s.runWinners(ctx, reduce.Argmax.With(m), []*Tensor{x}, x.shape)
+}
+
+// floatRows checks x and describes it as rows along its last side.
+func (s *Session) floatRows(op string, x *Tensor) (reduce.Matrix, error) {
+	err := s.ownsFloats(x)
+	if err == nil && len(x.shape) == 0 {
+		err = errors.New("the tensor has no sides")
+	}
+	if err != nil {
+		return reduce.Matrix{}, s.fail(fmt.Sprintf("%s of %v", op, x), err)
+	}
+	m := reduce.Matrix{F64: x.dtype == Float64, Rows: 1, Cols: x.shape[len(x.shape)-1]}
+	for _, side := range x.shape[:len(x.shape)-1] {
+		m.Rows *= side
+	}
+	return m, nil
+}
+
+// runWinners queues a call that finds the winners among scores of that shape.
+func (s *Session) runWinners(ctx context.Context, call kernels.Call, in []*Tensor, scores []int) (*Winners, error) {
+	shape, cols := scores[:len(scores)-1], scores[len(scores)-1]
+	if cols > math.MaxInt32 {
+		return nil, s.fail(call.Name(), fmt.Errorf("rows of %d elements are too long for an int32 index", cols))
+	}
+	var w Winners
+	var err error
+	if w.Index, err = s.empty(ctx, Int32, shape...); err == nil {
+		w.Value, err = s.empty(ctx, in[0].dtype, shape...)
+	}
+	if err == nil {
+		err = s.run(ctx, call, in, []*Tensor{w.Index, w.Value})
+	}
+	if err != nil {
+		w.Release()
+		return nil, err
+	}
+	return &w, nil
+}
+
+// Int32s reads the indices back: 4 bytes a row.
+func (w *Winners) Int32s(ctx context.Context) ([]int32, error) { return w.Index.Int32s(ctx) }
+
+// Read reads indices and values in one read-back: 8 bytes a row for Float32,
+// which it widens, and 12 for Float64.
+func (w *Winners) Read(ctx context.Context) (index []int32, value []float64, err error) {
+	if w == nil || w.Index == nil || w.Index.session == nil || w.Value == nil {
+		return nil, nil, errors.New("read: the winners are nil")
+	}
+	index, value = make([]int32, w.Index.Len()), make([]float64, w.Value.Len())
+	var narrow []float32
+	values := w.Value.Into(0, value)
+	if w.Value.dtype == Float32 {
+		narrow = make([]float32, len(value))
+		values = w.Value.Into(0, narrow)
+	}
+	if err := w.Index.session.Read(ctx, w.Index.Into(0, index), values); err != nil {
+		return nil, nil, err
+	}
+	for i, v := range narrow {
+		value[i] = float64(v)
+	}
+	return index, value, nil
+}
+
+// Release releases both tensors. Releasing twice, or nil, is harmless.
+func (w *Winners) Release() {
+	if w != nil {
+		w.Index.Release()
+		w.Value.Release()
+	}
+}

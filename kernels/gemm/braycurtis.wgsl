@@ -1,0 +1,30 @@
+// The two steps from overlaps to Bray-Curtis dissimilarities, in floats of type
+// T. Each launch sees some rows of the n×n matrix.
+
+struct Params {
+    first_row: u32,
+    rows: u32,
+    n: u32,
+}
+
+@group(0) @binding(0) var<uniform> params: Params;
+@group(0) @binding(1) var<storage, read_write> pairs: array<T>;
+@group(0) @binding(2) var<storage, read_write> sums: array<T>;
+
+@compute @workgroup_size(64)
+fn diagonal(@builtin(global_invocation_id) id: vec3u) {
+    if id.x < params.rows {
+        let i = params.first_row + id.x;
+        sums[i] = pairs[id.x * params.n + i];
+    }
+}
+
+@compute @workgroup_size(64)
+fn dissimilarity(@builtin(global_invocation_id) id: vec3u) {
+    if id.x < params.n {
+        let at = id.y * params.n + id.x;
+        let total = sums[params.first_row + id.y] + sums[id.x];
+        let apart = total - T(2) * pairs[at];
+        pairs[at] = select(T(0), apart / total, apart > T(0));
+    }
+}

@@ -1,0 +1,114 @@
+// Package gemm holds matrix multiplication and the operations that share its
+// shape: the product fused with argmax, its sparse form, and Bray-Curtis.
+package gemm
+
+import (
+	"github.com/gpukit-go/gpukit/kernels"
+	"github.com/gpukit-go/gpukit/kernels/reduce"
+)
+
+type float = reduce.Float
+
+// Product describes Batch products C = A·B of an M×K by a K×N matrix. The inputs
+// are A and B. All matrices are row-major, and those of a batch lie end to end.
+type Product struct {
+	F64            bool // elements are float64, not float32
+	Batch, M, K, N int
+	// TransA and TransB say that the input holds the operand's transpose.
+	TransA, TransB bool
+	// SharedA and SharedB say that the input holds one matrix for the whole batch.
+	SharedA, SharedB bool
+}
+
+// Multiply writes C. Devices add in different orders and may fuse multiply-add,
+// so an element is within K·u·Σ|a·b| of the exact sum, with u the unit roundoff.
+var Multiply = kernels.Define(kernels.Op[Product]{
+	Name:      "gemm.multiply",
+	Reference: byType(multiplyGo[float32], multiplyGo[float64]),
+	WebGPU:    planMultiply,
+	Programs:  programs("multiply"),
+	Work:      Product.work,
+	Crossover: 1 << 29,
+})
+
+// Argmax writes what reduce.Argmax would for the rows of C, which it never
+// holds whole.
+var Argmax = kernels.Define(kernels.Op[Product]{
+	Name:      "gemm.argmax",
+	Reference: byType(argmaxGo[float32], argmaxGo[float64]),
+	WebGPU:    planArgmax,
+	Programs: func(c kernels.Caps) []kernels.Program {
+		return append(programs("multiply")(c), reduce.Argmax.Programs(c)...)
+	},
+	Work:      Product.work,
+	Crossover: 1 << 28,
+})
+
+func (p Product) work() float64 {
+	return float64(p.Batch) * float64(p.M) * float64(p.K) * float64(p.N)
+}
+
+// byType returns the host function that picks the instance for the element type.
+func byType(f32, f64 func(*kernels.Host, Product) error) func(*kernels.Host, Product) error {
+	return func(h *kernels.Host, p Product) error {
+		if p.F64 {
+			return f64(h, p)
+		}
+		return f32(h, p)
+	}
+}
+
+// strides locate element (i, j) of matrix b at b·batch + i·row + j·col.
+type strides struct{ batch, row, col int }
+
+func stridesOf(rows, cols int, transposed, shared bool) strides {
+	s := strides{rows * cols, cols, 1}
+	if transposed {
+		s.row, s.col = 1, rows
+	}
+	if shared {
+		s.batch = 0
+	}
+	return s
+}
+
+func (s strides) at(b, i, j int) int { return b*s.batch + i*s.row + j*s.col }
+
+func (p Product) strides() (a, b, c strides) {
+	return stridesOf(p.M, p.K, p.TransA, p.SharedA), stridesOf(p.K, p.N, p.TransB, p.SharedB), stridesOf(p.M, p.N, false, false)
+}
+
+// rowGo sets c to row r of the batch's products, adding in the order of k.
+func rowGo[T float](h *kernels.Host, p Product, r int, c []T) {
+	a, b := kernels.As[T](h.In[0]), kernels.As[T](h.In[1])
+	sa, sb, _ := p.strides()
+	batch, i := r/p.M, r%p.M
+	clear(c)
+	for k := range p.K {
+		x, first := a[sa.at(batch, i, k)], sb.at(batch, k, 0)
+		for j := range c {
+			c[j] += T(x * b[first+j*sb.col])
+		}
+	}
+}
+
+func multiplyGo[T float](h *kernels.Host, p Product) error {
+	c := kernels.As[T](h.Out[0])
+	if len(c) == 0 {
+		return nil
+	}
+	return h.Parallel(p.Batch*p.M, func(_, r int) { rowGo(h, p, r, c[r*p.N:][:p.N]) })
+}
+
+func argmaxGo[T float](h *kernels.Host, p Product) error {
+	index, value := kernels.As[int32](h.Out[0]), kernels.As[T](h.Out[1])
+	row := make([]T, p.N)
+	for r := range index {
+		if err := h.Ctx.Err(); err != nil {
+			return err
+		}
+		rowGo(h, p, r, row)
+		index[r], value[r] = reduce.Winner(row, reduce.ArgmaxGo(row))
+	}
+	return nil
+}

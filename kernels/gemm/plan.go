@@ -1,0 +1,280 @@
+package gemm
+
+import (
+	_ "embed"
+
+	"github.com/gpukit-go/gpukit/kernels"
+	"github.com/gpukit-go/gpukit/kernels/reduce"
+)
+
+var (
+	//go:embed multiply.wgsl
+	multiplyWGSL string
+	//go:embed braycurtis.wgsl
+	brayCurtisWGSL string
+	//go:embed expand.wgsl
+	expandWGSL string
+	//go:embed gather.wgsl
+	gatherWGSL string
+)
+
+// shaders holds each kernel's source for float32 and for float64.
+var shaders = map[string][2]string{
+	"multiply":      typed("fn term(a: T, b: vec4<T>) -> vec4<T> { return a * b; }\n" + multiplyWGSL),
+	"overlap":       typed("fn term(a: T, b: vec4<T>) -> vec4<T> { return min(vec4<T>(a), b); }\n" + multiplyWGSL),
+	"diagonal":      typed(brayCurtisWGSL),
+	"dissimilarity": typed(brayCurtisWGSL),
+	"spread":        {expandWGSL},
+	"scatter":       {expandWGSL},
+	"gather":        {gatherWGSL},
+}
+
+func typed(source string) [2]string {
+	return [2]string{"alias T = f32;\n" + source, "alias T = f64;\n" + source}
+}
+
+// cudaProgram returns the CUDA twin of a shader. The CUDA back end sets it.
+var cudaProgram func(kernel string, f64 bool) kernels.Program
+
+func program(c kernels.Caps, kernel string, f64 bool) kernels.Program {
+	if c.CUDA {
+		return cudaProgram(kernel, f64)
+	}
+	p := kernels.Program{Source: shaders[kernel][reduce.ElementSize(f64)/8], Entry: kernel}
+	if kernel == "overlap" {
+		p.Entry = "multiply"
+	}
+	return p
+}
+
+// programs lists the named kernels in each type that a device has.
+func programs(names ...string) func(kernels.Caps) []kernels.Program {
+	return func(c kernels.Caps) (list []kernels.Program) {
+		for _, name := range names {
+			list = append(list, program(c, name, false))
+			if c.F64 {
+				list = append(list, program(c, name, true))
+			}
+		}
+		return list
+	}
+}
+
+func scalars(values ...int) []uint32 {
+	words := make([]uint32, len(values))
+	for i, v := range values {
+		words[i] = uint32(v)
+	}
+	return words
+}
+
+const (
+	tileSide = 64 // of the square of C that a workgroup computes
+	// maxDepth is the k of one launch. It keeps the shader's loops inside
+	// kernels.LoopBudget; longer sums carry on in the next launch.
+	maxDepth = 1 << 14
+	// scoreBytes is the most that the fused argmax holds of C.
+	scoreBytes = 16 << 20
+)
+
+// A box is a corner or the extent of a part of a product.
+type box struct{ batch, m, k, n int }
+
+// An operand is a strided batch of matrices in device memory.
+type operand struct {
+	kernels.Region
+	strides
+}
+
+// span counts the elements from the first of a block to its last.
+func (s strides) span(batch, rows, cols int) int { return s.at(batch-1, rows-1, cols-1) + 1 }
+
+// A launcher queues products with one kernel, in blocks that fit the bindings.
+type launcher struct {
+	g       kernels.GPU
+	program kernels.Program
+	size    int // of an element
+	a, b    operand
+}
+
+func newLauncher(g kernels.GPU, kernel string, p Product, a, b kernels.Region) launcher {
+	sa, sb, _ := p.strides()
+	return launcher{g, program(g.Caps(), kernel, p.F64), reduce.ElementSize(p.F64), operand{a, sa}, operand{b, sb}}
+}
+
+// fit returns the extent of the launches that cover whole. A block is bound
+// together with the gaps between its rows, so an operand that is too large
+// loses matrices first, then rows as they are stored, and only then columns.
+func (l launcher) fit(whole box, c strides) box {
+	const maxSide = tileSide * kernels.MaxGroups
+	limit := l.g.Caps().MaxBinding / l.size
+	e := box{min(whole.batch, kernels.MaxGroups), min(whole.m, maxSide), min(whole.k, maxDepth), min(whole.n, maxSide)}
+	shrink := func(s strides, outer, inner *int) {
+		if s.span(e.batch, *outer, *inner) <= limit {
+			return
+		}
+		if one := s.span(1, *outer, *inner); one <= limit {
+			e.batch = 1 + (limit-one)/s.batch
+			return
+		}
+		if s.batch > 0 {
+			e.batch = 1
+		}
+		if s.col > s.row {
+			outer, inner = inner, outer
+		}
+		*inner = min(*inner, limit)
+		*outer = min(*outer, 1+(limit-*inner)/max(s.row, s.col))
+		if *outer > tileSide {
+			*outer -= *outer % tileSide // whole tiles, and aligned regions
+		}
+	}
+	shrink(l.a.strides, &e.m, &e.k)
+	shrink(l.b.strides, &e.k, &e.n)
+	shrink(c, &e.m, &e.n)
+	return e
+}
+
+// product queues the part of the product at corner, of extent whole, and puts
+// it at the start of c.
+func (l launcher) product(corner, whole box, c operand) {
+	if whole.batch == 0 || whole.m == 0 || whole.n == 0 {
+		return
+	}
+	if whole.k == 0 {
+		l.g.Zero(c.Region)
+		return
+	}
+	step := l.fit(whole, c.strides)
+	for b := 0; b < whole.batch; b += step.batch {
+		for i := 0; i < whole.m; i += step.m {
+			for j := 0; j < whole.n; j += step.n {
+				for k := 0; k < whole.k; k += step.k {
+					e := box{min(step.batch, whole.batch-b), min(step.m, whole.m-i), min(step.k, whole.k-k), min(step.n, whole.n-j)}
+					l.g.Launch(l.program,
+						[3]int{kernels.CeilDiv(e.n, tileSide), kernels.CeilDiv(e.m, tileSide), e.batch},
+						scalars(e.m, e.k, e.n, min(k, 1), l.a.batch, l.a.row, l.a.col, l.b.batch, l.b.row, l.b.col, c.batch, c.row),
+						l.a.Slice(l.size*l.a.at(corner.batch+b, corner.m+i, k), l.size*l.a.span(e.batch, e.m, e.k)),
+						l.b.Slice(l.size*l.b.at(corner.batch+b, k, corner.n+j), l.size*l.b.span(e.batch, e.k, e.n)),
+						c.Slice(l.size*c.at(b, i, j), l.size*c.span(e.batch, e.m, e.n)),
+						l.g.Guard())
+				}
+			}
+		}
+	}
+}
+
+func (l launcher) all(p Product, c kernels.Region) {
+	_, _, sc := p.strides()
+	l.product(box{}, box{p.Batch, p.M, p.K, p.N}, operand{c, sc})
+}
+
+func planMultiply(g kernels.GPU, p Product) error {
+	if err := reduce.NeedF64(g.Caps(), p.F64); err != nil {
+		return err
+	}
+	newLauncher(g, "multiply", p, g.In(0), g.In(1)).all(p, g.Out(0))
+	return nil
+}
+
+// planArgmax multiplies into one scratch tile, again and again, and folds each
+// tile into the winners.
+func planArgmax(g kernels.GPU, p Product) error {
+	if err := reduce.NeedF64(g.Caps(), p.F64); err != nil || p.Batch*p.M == 0 {
+		return err
+	}
+	l := newLauncher(g, "multiply", p, g.In(0), g.In(1))
+	room := min(scoreBytes, g.Caps().MaxBinding) / l.size
+	cols := max(1, min(p.N, room/min(p.M, tileSide)))
+	rows := min(p.M, room/cols)
+	matrices := min(p.Batch, room/(rows*cols))
+	if rows < p.M {
+		rows, matrices = rows-rows%tileSide, 1
+	}
+	tile := g.Scratch(matrices * rows * cols * l.size)
+	for b := 0; b < p.Batch; b += matrices {
+		for i := 0; i < p.M; i += rows {
+			for j := 0; j < max(1, p.N); j += cols {
+				e := box{min(matrices, p.Batch-b), min(rows, p.M-i), p.K, min(cols, p.N-j)}
+				l.product(box{batch: b, m: i, n: j}, e, operand{tile, stridesOf(e.m, e.n, false, false)})
+				first, count := b*p.M+i, e.batch*e.m
+				reduce.QueueArgmax(g, tile, reduce.Matrix{F64: p.F64, Rows: count, Cols: e.n}, j,
+					g.Out(0).Slice(4*first, 4*count), g.Out(1).Slice(l.size*first, l.size*count))
+			}
+		}
+	}
+	return nil
+}
+
+// planBrayCurtis computes the overlaps, copies out their diagonal, which holds
+// the row sums, and turns each overlap into a dissimilarity.
+func planBrayCurtis(g kernels.GPU, p Product) error {
+	if err := reduce.NeedF64(g.Caps(), p.F64); err != nil || p.M == 0 {
+		return err
+	}
+	l := newLauncher(g, "overlap", p, g.In(0), g.In(0))
+	rows := min(kernels.MaxGroups, g.Caps().MaxBinding/(p.M*l.size))
+	if rows == 0 {
+		return kernels.Unsupported("one row of %d distances is over the device's binding limit", p.M)
+	}
+	l.all(p, g.Out(0))
+	sums := g.Scratch(p.M * l.size)
+	for _, kernel := range []string{"diagonal", "dissimilarity"} {
+		for i := 0; i < p.M; i += rows {
+			n := min(rows, p.M-i)
+			grid := [3]int{kernels.CeilDiv(p.M, 64), n, 1}
+			if kernel == "diagonal" {
+				grid = [3]int{kernels.CeilDiv(n, 64), 1, 1}
+			}
+			g.Launch(program(g.Caps(), kernel, p.F64), grid, scalars(i, n, p.M), g.Out(0).Slice(i*p.M*l.size, n*p.M*l.size), sums)
+		}
+	}
+	return nil
+}
+
+// planGather expands the used rows of B for as many columns as fit a binding,
+// scores every row against them, and moves on to the next columns.
+func planGather(g kernels.GPU, p Sparse) error {
+	const (
+		groupSize  = 64
+		entrySize  = 8
+		tableBytes = 64 << 20
+	)
+	c := g.Caps()
+	entries, fill, used, picks, salts := g.In(0), g.In(1), g.In(2), g.In(3), g.In(4)
+	// An invocation adds Len values for each of its columns, and entries tell
+	// only 65536 columns apart.
+	cols := min(p.Cols, min(tableBytes, c.MaxBinding)/(4*p.Used), groupSize*max(1, MaxPicks/(p.Len+2)), 1<<15)
+	rows := c.MaxBinding / (2 * p.Len)
+	if cols == 0 || rows == 0 {
+		return kernels.Unsupported("a row of %d picks is over the device's binding limit", p.Len)
+	}
+	if rows > 64 {
+		rows &^= 63 // every region then starts aligned
+	}
+	if cols > 64 && cols < p.Cols {
+		cols &^= 63
+	}
+	table := g.Scratch(4 * p.Used * cols)
+	for j := 0; j < p.Cols; j += cols {
+		n := min(cols, p.Cols-j)
+		g.Launch(program(c, "spread", false), kernels.Grid(kernels.CeilDiv(p.Used*n, groupSize)),
+			scalars(p.Used*n, p.Used, j, n), table, fill.Slice(4*j, 4*n), used)
+		// Cutting at the ends of device buffers lets the entries be bound in place.
+		end := entrySize * p.Starts[kernels.CeilDiv(j+n, BlockCols)]
+		for at := entrySize * p.Starts[j/BlockCols] / c.Align * c.Align; at < end; {
+			size := min(end-at, c.MaxBinding-at%c.MaxBinding)
+			skip := max(0, p.Starts[j/BlockCols]-at/entrySize)
+			g.Launch(program(c, "scatter", false), kernels.Grid(kernels.CeilDiv(size/entrySize, groupSize)),
+				scalars(size/entrySize, p.Used, j, n, skip), table, entries.Slice(at, size), used)
+			at += size
+		}
+		for i := 0; i < p.Rows; i += rows {
+			m := min(rows, p.Rows-i)
+			g.Launch(program(c, "gather", false), kernels.Grid(m), scalars(m, p.Len, p.Used, j, n),
+				table, picks.Slice(2*i*p.Len, 2*m*p.Len), salts.Slice(4*i, 4*m),
+				g.Out(0).Slice(4*i, 4*m), g.Out(1).Slice(4*i, 4*m), g.Guard())
+		}
+	}
+	return nil
+}

@@ -1,0 +1,51 @@
+package reduce
+
+import (
+	"math"
+
+	"github.com/gpukit-go/gpukit/kernels"
+)
+
+// Argmax finds the largest element of each row. Its outputs are the column
+// (int32) and the element. Ties, such as -0 with +0, go to the lowest column
+// and NaNs are skipped; a row with nothing left gives -1 and NaN.
+var Argmax = kernels.Define(kernels.Op[Matrix]{
+	Name:      "reduce.argmax",
+	Reference: byType(argmaxWith(ArgmaxGo[float32]), argmaxWith(ArgmaxGo[float64])),
+	CPU:       byType(argmaxWith(ArgmaxFast[float32]), argmaxWith(ArgmaxFast[float64])),
+	WebGPU:    planArgmax,
+	Programs: func(c kernels.Caps) []kernels.Program {
+		return []kernels.Program{program(c, "argmax", false), program(c, "argmax", true)}
+	},
+	Work:      Matrix.work,
+	Crossover: 1 << 28, // one pass over memory rarely repays an upload
+})
+
+// ArgmaxGo returns the index of the largest element of x, by the rules of Argmax.
+func ArgmaxGo[T Float](x []T) int {
+	best := -1
+	for i, v := range x {
+		if v == v && (best < 0 || v > x[best]) {
+			best = i
+		}
+	}
+	return best
+}
+
+// Winner returns the two outputs for a row whose best index is i.
+func Winner[T Float](row []T, i int) (int32, T) {
+	if i < 0 {
+		return -1, T(math.NaN())
+	}
+	return int32(i), row[i]
+}
+
+func argmaxWith[T Float](find func([]T) int) func(*kernels.Host, Matrix) error {
+	return func(h *kernels.Host, m Matrix) error {
+		index, value := kernels.As[int32](h.Out[0]), kernels.As[T](h.Out[1])
+		return eachRow(h, m, func(i int, row []T) { index[i], value[i] = Winner(row, find(row)) })
+	}
+}
+
+// ArgmaxFast equals ArgmaxGo.
+func ArgmaxFast[T Float](x []T) int { return ArgmaxGo(x) }

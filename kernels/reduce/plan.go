@@ -1,0 +1,136 @@
+package reduce
+
+import (
+	_ "embed"
+
+	"github.com/gpukit-go/gpukit/kernels"
+)
+
+var (
+	//go:embed rows.wgsl
+	rowsWGSL string
+	//go:embed argmax.wgsl
+	argmaxWGSL string
+	//go:embed summary.wgsl
+	summaryWGSL string
+	//go:embed log64.wgsl
+	log64WGSL string
+)
+
+// shaders holds each kernel's source for float32 and for float64.
+var shaders = map[string][2]string{
+	"argmax": {
+		"const WORDS = 1u;\n" + rowsWGSL + argmaxWGSL,
+		"const WORDS = 2u;\n" + rowsWGSL + argmaxWGSL,
+	},
+	"summarize": {
+		"alias T = f32;\nfn ln(p: f32) -> f32 { return log(p); }\n" + rowsWGSL + summaryWGSL,
+		"alias T = f64;\n" + log64WGSL + rowsWGSL + summaryWGSL,
+	},
+}
+
+// cudaProgram returns the CUDA twin of a shader. The CUDA back end sets it.
+var cudaProgram func(kernel string, f64 bool) kernels.Program
+
+func program(c kernels.Caps, kernel string, f64 bool) kernels.Program {
+	if c.CUDA {
+		return cudaProgram(kernel, f64)
+	}
+	return kernels.Program{Source: shaders[kernel][ElementSize(f64)/8], Entry: kernel}
+}
+
+// NeedF64 refuses float64 arithmetic on a device that has none.
+func NeedF64(c kernels.Caps, f64 bool) error {
+	if f64 && !c.F64 {
+		return kernels.Unsupported("this adapter has no float64; use float32, or the device cpu or auto")
+	}
+	return nil
+}
+
+const (
+	groupSize = 64 // invocations in a workgroup
+	// maxCols keeps an invocation's loop far inside kernels.LoopBudget.
+	maxCols = groupSize << 14
+)
+
+// A block is the part of a matrix that one launch folds: some whole rows, or a
+// piece of one row.
+type block struct {
+	row, rows, col, cols int
+	data                 kernels.Region
+}
+
+// eachBlock covers x in row-major order with blocks that fit a binding, as do
+// their outputs of outSize bytes a row. Rows without columns get a block too.
+func eachBlock(g kernels.GPU, x kernels.Region, m Matrix, outSize int, f func(block)) {
+	size, limit := ElementSize(m.F64), g.Caps().MaxBinding
+	cols := max(1, min(m.Cols, limit/size, maxCols))
+	rows := 1
+	if cols >= m.Cols {
+		rows = limit / max(cols*size, outSize)
+	}
+	if rows > 64 {
+		rows &^= 63 // every region then starts aligned
+	}
+	for i := 0; i < m.Rows; i += rows {
+		for j := 0; j < max(1, m.Cols); j += cols {
+			b := block{row: i, rows: min(rows, m.Rows-i), col: j, cols: min(cols, m.Cols-j)}
+			if b.cols > 0 {
+				b.data = x.Slice((i*m.Cols+j)*size, b.rows*b.cols*size)
+			} else {
+				b.data = g.Scratch(size) // an empty region cannot be bound
+			}
+			f(b)
+		}
+	}
+}
+
+// launch runs a kernel of rows.wgsl on b. Short rows share a workgroup.
+func (b block) launch(g kernels.GPU, p kernels.Program, firstCol, pass int, out ...kernels.Region) {
+	lanes := 1
+	for lanes < groupSize && lanes*4 < b.cols {
+		lanes *= 2
+	}
+	g.Launch(p, kernels.Grid(kernels.CeilDiv(b.rows, groupSize/lanes)),
+		[]uint32{uint32(b.rows), uint32(b.cols), uint32(lanes), uint32(firstCol + b.col), uint32(pass)},
+		append([]kernels.Region{b.data, g.Guard()}, out...)...)
+}
+
+func planArgmax(g kernels.GPU, m Matrix) error {
+	QueueArgmax(g, g.In(0), m, 0, g.Out(0), g.Out(1))
+	return nil
+}
+
+// QueueArgmax queues the argmax of x, which holds the columns from firstCol of
+// a wider matrix. Unless firstCol is 0, index and value hold the winners among
+// the earlier columns. Scores are compared as bits, so float64 needs no support.
+func QueueArgmax(g kernels.GPU, x kernels.Region, m Matrix, firstCol int, index, value kernels.Region) {
+	p, size := program(g.Caps(), "argmax", m.F64), ElementSize(m.F64)
+	eachBlock(g, x, m, size, func(b block) {
+		b.launch(g, p, firstCol, 0, index.Slice(4*b.row, 4*b.rows), value.Slice(size*b.row, size*b.rows))
+	})
+}
+
+// The passes of the summarize kernel.
+const (
+	passTotals = 1 << iota
+	passShares
+)
+
+// planSummarize takes both passes in one launch, unless a row spans launches.
+func planSummarize(g kernels.GPU, m Matrix) error {
+	if err := NeedF64(g.Caps(), m.F64); err != nil {
+		return err
+	}
+	p, size := program(g.Caps(), "summarize", m.F64), SummaryWidth*ElementSize(m.F64)
+	passes := []int{passTotals | passShares}
+	if m.Cols > min(maxCols, g.Caps().MaxBinding/ElementSize(m.F64)) {
+		passes = []int{passTotals, passShares}
+	}
+	for _, pass := range passes {
+		eachBlock(g, g.In(0), m, size, func(b block) {
+			b.launch(g, p, 0, pass, g.Out(0).Slice(size*b.row, size*b.rows))
+		})
+	}
+	return nil
+}

@@ -1,0 +1,46 @@
+// Package reduce holds the operations that fold each row of a matrix into a few
+// numbers: argmax, and the sums behind the diversity indices.
+package reduce
+
+import "github.com/gpukit-go/gpukit/kernels"
+
+// Float is an element type of this package's operations.
+type Float interface{ float32 | float64 }
+
+// Matrix describes the one input of an operation: Rows×Cols, row-major.
+type Matrix struct {
+	F64        bool // elements are float64, not float32
+	Rows, Cols int
+}
+
+func (m Matrix) work() float64 { return float64(m.Rows) * float64(m.Cols) }
+
+// ElementSize returns the bytes of a float64, or else of a float32.
+func ElementSize(f64 bool) int {
+	if f64 {
+		return 8
+	}
+	return 4
+}
+
+// byType returns the host function that picks the instance for the element type.
+func byType(f32, f64 func(*kernels.Host, Matrix) error) func(*kernels.Host, Matrix) error {
+	return func(h *kernels.Host, m Matrix) error {
+		if m.F64 {
+			return f64(h, m)
+		}
+		return f32(h, m)
+	}
+}
+
+// eachRow calls f with every row of the input, in tasks large enough to be
+// worth handing to another thread.
+func eachRow[T Float](h *kernels.Host, m Matrix, f func(i int, row []T)) error {
+	x := kernels.As[T](h.In[0])
+	step := max(1, (1<<17)/max(1, m.Cols))
+	return h.Parallel(kernels.CeilDiv(m.Rows, step), func(_, task int) {
+		for i := task * step; i < min(m.Rows, (task+1)*step); i++ {
+			f(i, x[i*m.Cols:][:m.Cols])
+		}
+	})
+}

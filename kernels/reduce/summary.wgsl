@@ -1,0 +1,70 @@
+// Per row: sum, count of positives, Shannon and Simpson, in floats of type T.
+// Pass 1 makes the first pair. Pass 2 makes the second, and needs the sum.
+
+@group(0) @binding(1) var<storage, read> counts: array<T>;
+@group(0) @binding(3) var<storage, read_write> pairs: array<vec2<T>>;
+
+var<workgroup> partial: array<vec2<T>, 64>;
+
+// total adds up the lanes of a row, and returns the result to each of them.
+fn total(at: Place, thread: u32, mine: vec2<T>) -> vec2<T> {
+    workgroupBarrier();
+    partial[thread] = mine;
+    for (var step = params.lanes / 2u; step > 0u; step /= 2u) {
+        workgroupBarrier();
+        if at.lane < step {
+            partial[thread] += partial[thread + step];
+        }
+    }
+    workgroupBarrier();
+    return partial[thread - at.lane];
+}
+
+fn store(at: Place, pair: u32, result: vec2<T>) {
+    if at.lane == 0u && at.row < params.rows {
+        if params.first_col == 0u {
+            pairs[2u * at.row + pair] = result;
+        } else {
+            pairs[2u * at.row + pair] += result;
+        }
+    }
+}
+
+@compute @workgroup_size(64)
+fn summarize(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) grid: vec3u,
+             @builtin(local_invocation_index) thread: u32) {
+    let at = place(group, grid, thread);
+    var sum = T(0);
+    if (params.passes & 1u) != 0u {
+        var mine = vec2<T>();
+        var col = at.lane;
+        for (; col < at.cols; col += at.lanes) {
+            let x = counts[at.row * at.cols + col];
+            if x > T(0) {
+                mine += vec2<T>(x, T(1));
+            }
+        }
+        check(at, col);
+        let totals = total(at, thread, mine);
+        store(at, 0u, totals);
+        sum = totals.x;
+    } else if at.row < params.rows {
+        sum = pairs[2u * at.row].x;
+    }
+    if (params.passes & 2u) != 0u {
+        var mine = vec2<T>();
+        var col = at.lane;
+        for (; col < at.cols; col += at.lanes) {
+            let x = counts[at.row * at.cols + col];
+            if x > T(0) && x < sum {
+                let p = x / sum;
+                // A smaller share adds less than 1e-34, and ln needs a normal f32.
+                if p > T(1e-36) {
+                    mine += vec2<T>(-p * ln(p), p * (T(1) - p));
+                }
+            }
+        }
+        check(at, col);
+        store(at, 1u, total(at, thread, mine));
+    }
+}
