@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 	"sync"
 
 	"github.com/gpukit-go/gpukit/kernels/align"
@@ -36,6 +37,8 @@ type CentreOptions struct {
 
 	// Keep, unless nil, supplies the comparisons it holds and receives new ones.
 	Keep *Substitutions
+	// List reads the substitutions back for [Comparison.Substitutions] instead.
+	List bool
 }
 
 // DefaultCentreOptions returns DADA2's scoring and screens, and skips nothing.
@@ -75,6 +78,20 @@ type Comparison struct {
 	// of them [CentreOptions.Keep] supplied.
 	Counts [4]int
 	Reused int
+
+	listed []uint16
+	starts []int // by query, into listed
+}
+
+// Substitutions returns the Hamming[i] substitutions of query i, by rising
+// position, if [CentreOptions.List] was set. Each is 4·p + b, where p is the
+// position in the query from 0 and b is the centre's base, 0 to 3 for ACGT. The
+// next call that fills c overwrites the slice.
+func (c *Comparison) Substitutions(i int) []uint16 {
+	if len(c.starts) == 0 || c.Hamming[i] <= 0 {
+		return nil
+	}
+	return slices.Clip(c.listed[c.starts[i]:][:c.Hamming[i]])
 }
 
 // Substitutions keeps one centre's comparisons, so that a later call with other
@@ -132,6 +149,7 @@ func (k *Substitutions) Release() {
 // CompareCentre compares a centre with every resident query as DADA2 does, and
 // fills result, whose slices it reuses. Skips are decided on the host. Screens,
 // alignment and λ run on the device, and only λ, Hamming and outcome come back.
+// With nil rates no λ is computed, and all are 0.
 func (s *Session) CompareCentre(ctx context.Context, q *Queries, rates *ErrorRates, centre Centre, options CentreOptions, result *Comparison) error {
 	c := centreCalls.Get().(*centreCall)
 	defer func() {
@@ -144,6 +162,10 @@ func (s *Session) CompareCentre(ctx context.Context, q *Queries, rates *ErrorRat
 	}
 	result.Lambda, result.Hamming, result.Outcome = resized(result.Lambda, q.Len()), resized(result.Hamming, q.Len()), resized(result.Outcome, q.Len())
 	result.Counts, result.Reused = [4]int{}, 0
+	result.listed, result.starts = result.listed[:0], result.starts[:0]
+	if options.List {
+		result.starts = resized(result.starts, q.Len())
+	}
 	perCall := alignCallBytes / (4*c.stride + 16)
 	for start := 0; start < q.Len(); start += perCall {
 		c.partition(start, min(start+perCall, q.Len()))
@@ -168,12 +190,12 @@ type centreArgs struct {
 // A centreCall is the host's side of one CompareCentre, with reusable buffers.
 type centreCall struct {
 	centreArgs
-	recorder    align.Recorder
-	centre      []uint32
-	fresh, held jobList // to compare, and to give a new λ
-	results     []align.Result
-	lambdas     []float64
-	chosen      []uint32
+	recorder     align.Recorder
+	centre       []uint32
+	fresh, held  jobList // to compare, and to give a new λ
+	results      []align.Result
+	lambdas      []float64
+	chosen, subs []uint32
 }
 
 var centreCalls = sync.Pool{New: func() any { return new(centreCall) }}
@@ -193,8 +215,10 @@ func (l *jobList) add(query int, e queryEntry, aux uint32) {
 func (c *centreCall) prepare(q *Queries, centre Centre) error {
 	o := c.options
 	switch {
-	case q == nil || c.rates == nil || c.result == nil:
-		return errors.New("the queries, the error rates or the result is nil")
+	case q == nil || c.result == nil:
+		return errors.New("the queries or the result is nil")
+	case o.List && o.Keep != nil:
+		return errors.New("substitutions are either kept on the device or listed; set one of Keep and List")
 	case o.Skip != nil && len(o.Skip) != q.Len():
 		return fmt.Errorf("%d queries have %d skip marks", q.Len(), len(o.Skip))
 	case math.IsNaN(o.KmerCutoff):
@@ -252,7 +276,9 @@ func (c *centreCall) partition(start, end int) {
 			r.Hamming[i], r.Outcome[i] = int32(keep.rows[row].hamming), keep.rows[row].outcome
 			r.Counts[r.Outcome[i]]++
 			r.Reused++
-			c.held.add(i, e, row*uint32(c.stride))
+			if c.rates != nil {
+				c.held.add(i, e, row*uint32(c.stride))
+			}
 		}
 	}
 	c.fresh.shape.Count = len(c.fresh.jobs)
@@ -270,12 +296,20 @@ func (c *centreCall) run(ctx context.Context) error {
 	if len(c.results) > 0 {
 		p := align.CompareParams{Shape: c.fresh.shape, Scoring: c.key.scoring, Kmers: c.key.kmers, GaplessScreen: c.key.gapless}
 		out = append(out, call.output(len(wordsOf(c.results))))
-		if keep != nil {
+		if keep != nil || c.options.List {
 			p.Stride = c.stride
 			out = append(out, call.output(len(c.results)*c.stride))
 		}
-		call.run(align.Compare.With(p), []*Tensor{records, call.upload(wordsOf(c.fresh.jobs)), call.upload(c.centre), c.rates.table}, out...)
+		in := []*Tensor{records, call.upload(wordsOf(c.fresh.jobs)), call.upload(c.centre)}
+		if p.Lambda = c.rates != nil; p.Lambda {
+			in = append(in, c.rates.table)
+		}
+		call.run(align.Compare.With(p), in, out...)
 		targets = append(targets, out[0].Into(0, wordsOf(c.results)))
+		if c.options.List {
+			c.subs = resized(c.subs, len(c.results)*c.stride)
+			targets = append(targets, out[1].Into(0, c.subs))
+		}
 	}
 	if len(c.lambdas) > 0 {
 		lambdas := call.output(2 * len(c.lambdas))
@@ -297,9 +331,13 @@ func (c *centreCall) run(ctx context.Context) error {
 		r.Counts[result.Status]++
 		if result.Status != align.Rejected {
 			r.Lambda[i], r.Hamming[i] = result.Lambda, int32(result.Hamming)
+			if c.options.List {
+				r.starts[i] = len(r.listed)
+				r.listed = align.AppendList(r.listed, c.subs[k*c.stride:], c.key.queries.sequences[i], int(result.Hamming))
+			}
 		}
 	}
-	if len(out) > 1 {
+	if keep != nil && len(out) > 0 {
 		return c.keep(&call, out[1])
 	}
 	return nil

@@ -9,6 +9,7 @@ package align
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 	"unsafe"
 
 	"github.com/gpukit-go/gpukit/kernels"
@@ -84,6 +85,26 @@ func Words(n int) int { return (n + 3) / 4 }
 // A query's substitutions are, for each of its bases, that base XOR the centre
 // base paired with it: zero at a match, and where it faces a gap.
 func PackedWords(n int) int { return (n + 15) / 16 }
+
+// AppendList appends a query's count substitutions to dst as 4·position + the
+// centre's base.
+func AppendList(dst []uint16, subs []uint32, query string, count int) []uint16 {
+	dst = slices.Grow(dst, count)
+	list, n := dst[len(dst):][:count], 0
+	for w := 0; n < count; w += 2 {
+		pair := uint64(subs[w])
+		if 16*(w+1) < len(query) {
+			pair |= uint64(subs[w+1]) << 32
+		}
+		for marks := (pair | pair>>1) & 0x5555555555555555; marks != 0; marks &= marks - 1 {
+			bit := bits.TrailingZeros64(marks) & 63
+			at := 16*w + bit>>1
+			list[n] = uint16(at<<2) | uint16((baseCodes[query[at]]^byte(pair>>bit))&3)
+			n++
+		}
+	}
+	return dst[:len(dst)+count]
+}
 
 // Cell returns the place of e(from→to, quality) in a table of RateCells. Bases
 // are 0 to 3 for ACGT. The low two bits are the substitution.

@@ -31,13 +31,15 @@ type CompareParams struct {
 	// centre is rejected, and GaplessScreen applies. Neither screen applies if a
 	// sequence has no 5-mer. Band 0 makes every remaining pair gapless.
 	Kmers, GaplessScreen bool
+	// Without Lambda there are no rates, and every λ is 0.
+	Lambda bool
 	// Stride is the words of substitutions per job, or zero to keep none.
 	Stride int
 }
 
 // Compare compares one centre with resident queries.
 //
-//	In:  records, Jobs, the centre tensor, RateCells float64 rates
+//	In:  records, Jobs, the centre tensor; with Lambda, RateCells float64 rates
 //	Out: a Result per job; if Stride > 0, also each job's substitutions
 //
 // Only the first PackedWords(Len) words of a row of substitutions are defined,

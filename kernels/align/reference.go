@@ -167,7 +167,7 @@ func inOrder(h *kernels.Host, n int, task func(k int)) error {
 }
 
 func compareReference(h *kernels.Host, p CompareParams) error {
-	jobs, rates := kernels.As[Job](h.In[1]), kernels.As[float64](h.In[3])
+	jobs := kernels.As[Job](h.In[1])
 	c, results := letters(h.In[2], centreAt, uint32(p.N)), kernels.As[Result](h.Out[0])
 	var a scalar
 	moves, subs := make([]uint32, p.PathWords()), make([]uint32, PackedWords(p.M))
@@ -198,7 +198,9 @@ func compareReference(h *kernels.Host, p CompareParams) error {
 				r.Hamming++
 			}
 		})
-		r.Lambda = product(rates, u, quality, subs)
+		if p.Lambda {
+			r.Lambda = product(kernels.As[float64](h.In[3]), u, quality, subs)
+		}
 		results[k] = r
 		if p.Stride > 0 {
 			copy(kernels.As[uint32](h.Out[1])[k*p.Stride:][:p.Stride], subs)
