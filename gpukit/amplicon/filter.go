@@ -1,0 +1,181 @@
+package amplicon
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+)
+
+// A Filter trims reads and drops the poor ones. Start from [DefaultFilter].
+// The fields are listed in the order in which they apply.
+type Filter struct {
+	// Orient, if not empty, is how reads must start. One that does not is
+	// reverse-complemented (a pair is swapped) if that helps, or else dropped.
+	// For pairs only the forward filter's value counts.
+	Orient string
+	// MaxLen drops longer reads, before any trimming. Zero means no limit.
+	MaxLen int
+	// TrimLeft and TrimRight bases are removed from the two ends.
+	TrimLeft, TrimRight int
+	// TruncQ cuts a read before its first base of that quality or less.
+	TruncQ int
+	// TruncLen, counted from the untrimmed start, cuts reads to that length and
+	// drops shorter ones. Zero means off.
+	TruncLen int
+	MinLen   int
+	// MaxN is the most bases other than A, C, G and T. Denoising needs 0.
+	MaxN int
+	// MinQ, if above TruncQ, drops a read with any quality that low or lower.
+	MinQ int
+	// MaxEE is the most expected errors, Σ 10^(−q/10). Zero means no limit.
+	MaxEE float64
+	// RemovePhiX drops reads of the phiX174 control.
+	RemovePhiX bool
+	// MinComplexity drops reads whose effective number of 2-mers, from 1 to 16,
+	// is lower. As in DADA2, pairs are tested only if both filters set it, and
+	// then the forward read is held to both values.
+	MinComplexity float64
+}
+
+// DefaultFilter returns DADA2's defaults: TruncQ 2, MinLen 20 and RemovePhiX.
+func DefaultFilter() Filter { return Filter{TruncQ: 2, MinLen: 20, RemovePhiX: true} }
+
+func (f *Filter) check() error {
+	switch {
+	case f == nil:
+		return nil
+	case min(f.MaxLen, f.TrimLeft, f.TrimRight, f.TruncLen, f.MinLen, f.MaxN) < 0 || !(f.MaxEE >= 0) || !(f.MinComplexity >= 0):
+		return errors.New("filter: lengths and limits cannot be negative")
+	case strings.Trim(f.Orient, bases) != "":
+		return fmt.Errorf("filter: the orientation prefix %q may hold only A, C, G and T", f.Orient)
+	}
+	return nil
+}
+
+// A verdict is the Filter field that dropped a read, or kept.
+type verdict int
+
+const (
+	kept verdict = iota
+	byOrient
+	byMaxLen
+	byTrim
+	byTruncQ
+	byTruncLen
+	byMinLen
+	byMaxN
+	byMinQ
+	byMaxEE
+	byPhiX
+	byComplexity
+	byMatchIDs
+	verdicts
+)
+
+var verdictNames = [verdicts]string{
+	"", "Orient", "MaxLen", "TrimLeft", "TruncQ", "TruncLen", "MinLen",
+	"MaxN", "MinQ", "MaxEE", "RemovePhiX", "MinComplexity", "MatchIDs",
+}
+
+// A read has upper-case bases and Phred scores.
+type read struct{ bases, scores []byte }
+
+func (r *read) keep(from, to int) { r.bases, r.scores = r.bases[from:to], r.scores[from:to] }
+
+// apply trims r and judges it by every rule from MaxLen to RemovePhiX.
+func (f *Filter) apply(r *read) verdict {
+	if f == nil {
+		return kept
+	}
+	if v := f.trim(r); v != kept {
+		return v
+	}
+	others, lowest, expected := 0, byte(maxQuality), 0.0
+	for p, q := range r.scores {
+		others += int(baseCode[r.bases[p]] / notACGT)
+		lowest = min(lowest, q)
+		expected += phredError[q]
+	}
+	switch {
+	case others > f.MaxN:
+		return byMaxN
+	case f.MinQ > f.TruncQ && int(lowest) <= f.MinQ:
+		return byMinQ
+	case f.MaxEE > 0 && expected > f.MaxEE:
+		return byMaxEE
+	case f.RemovePhiX && phix().matches(r.bases):
+		return byPhiX
+	}
+	return kept
+}
+
+// trim applies the rules on length. A read that is too short is blamed on
+// TruncQ if it was long enough before that cut.
+func (f *Filter) trim(r *read) verdict {
+	n := len(r.bases)
+	if f.MaxLen > 0 && n > f.MaxLen {
+		return byMaxLen
+	}
+	if n == 0 {
+		return byMinLen
+	}
+	if f.TrimLeft >= n-f.TrimRight {
+		return byTrim
+	}
+	r.keep(f.TrimLeft, n-f.TrimRight)
+	need := max(f.MinLen, 1)
+	if want := f.TruncLen - f.TrimLeft; want > len(r.bases) {
+		return byTruncLen
+	} else if want > 0 {
+		r.keep(0, want)
+		need = max(need, want)
+	}
+	if len(r.bases) < need {
+		return byMinLen
+	}
+	for p, q := range r.scores {
+		if int(q) <= f.TruncQ {
+			if p < need {
+				return byTruncQ
+			}
+			r.keep(0, p)
+			break
+		}
+	}
+	return kept
+}
+
+// complexity returns exp of the Shannon entropy of the overlapping 2-mers.
+func complexity(sequence []byte) float64 {
+	var counts [16]int
+	total := 0
+	for p := 1; p < len(sequence); p++ {
+		if a, b := baseCode[sequence[p-1]], baseCode[sequence[p]]; a|b < notACGT {
+			counts[4*a+b]++
+			total++
+		}
+	}
+	entropy := 0.0
+	for _, n := range counts {
+		if n > 0 {
+			share := float64(n) / float64(total)
+			entropy -= float64(share * math.Log(share))
+		}
+	}
+	return math.Exp(entropy)
+}
+
+// reverseComplement also complements the IUPAC ambiguity codes.
+func reverseComplement[S string | []byte](sequence S) S {
+	const from, to = "ACGTRYKMBVDH", "TGCAYRMKVBHD"
+	out := make([]byte, len(sequence))
+	for p := range out {
+		b := sequence[len(out)-1-p]
+		if i := strings.IndexByte(from, b); i >= 0 {
+			b = to[i]
+		}
+		out[p] = b
+	}
+	return S(out)
+}

@@ -1,0 +1,105 @@
+package amplicon
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// A point is an observed log10 rate y at quality q, with weight w.
+type point struct{ q, y, w float64 }
+
+// A knot carries the local fit's value and slope at quality q.
+type knot struct{ q, value, slope float64 }
+
+// A curve is a loess fit as R makes it by default: local quadratics with span
+// 3/4, evaluated only at the knots of a k-d tree and joined by cubics. Fitting
+// at each quality instead would move rates by up to a third.
+type curve []knot
+
+// fitLoess takes at least three points in rising order of q.
+func fitLoess(points []point) (curve, error) {
+	n := len(points)
+	margin := float64(0.005 * (points[n-1].q - points[0].q))
+	low, high := points[0].q-margin, points[n-1].q+margin
+
+	c := curve{{q: low}}
+	var split func(first, last int, low, high float64)
+	split = func(first, last int, low, high float64) {
+		if last-first+1 <= 3*n/20 {
+			return
+		}
+		middle := (first + last) / 2
+		q := points[middle].q
+		if q == low || q == high {
+			return
+		}
+		split(first, middle, low, q)
+		c = append(c, knot{q: q})
+		split(middle+1, last, q, high)
+	}
+	split(0, n-1, low, high)
+	c = append(c, knot{q: high})
+
+	for i := range c {
+		if err := c[i].fit(points); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+// fit solves the tricube-weighted quadratic around k.q. Scaling the columns
+// and dropping tiny singular values selects R's solution when fewer than three
+// points carry weight.
+func (k *knot) fit(points []point) error {
+	n := len(points)
+	distances := make([]float64, n)
+	for i, p := range points {
+		distances[i] = math.Abs(p.q - k.q)
+	}
+	slices.Sort(distances)
+	radius := distances[3*n/4-1]
+
+	columns := mat.NewDense(3, n, nil) // the design, transposed
+	response := mat.NewVecDense(n, nil)
+	for i, p := range points {
+		d := p.q - k.q
+		if z := math.Abs(d) / radius; z < 1 {
+			t := 1 - float64(z*z*z)
+			root := math.Sqrt(p.w * t * t * t)
+			columns.SetCol(i, []float64{root, root * d, root * d * d})
+			response.SetVec(i, root*p.y)
+		}
+	}
+	scale := [3]float64{1, 1, 1}
+	for j := range scale {
+		if norm := floats.Norm(columns.RawRowView(j), 2); norm > 0 {
+			scale[j] = 1 / norm
+			floats.Scale(scale[j], columns.RawRowView(j))
+		}
+	}
+	var svd mat.SVD
+	if !svd.Factorize(columns.T(), mat.SVDThin) {
+		return errors.New("the loess fit did not converge")
+	}
+	var beta mat.VecDense
+	svd.SolveVecTo(&beta, response, svd.Rank(100*0x1p-52))
+	k.value, k.slope = beta.AtVec(0)*scale[0], beta.AtVec(1)*scale[1]
+	return nil
+}
+
+// at interpolates between the knots around q by the cubic Hermite form.
+func (c curve) at(q float64) float64 {
+	i := 1
+	for c[i].q < q {
+		i++
+	}
+	a, b := c[i-1], c[i]
+	z := (q - a.q) / (b.q - a.q)
+	y := 1 - z
+	return y*y*(1+2*z)*a.value + z*z*(3-2*z)*b.value + (b.q-a.q)*(z*y*y*a.slope-z*z*y*b.slope)
+}

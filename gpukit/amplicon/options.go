@@ -1,0 +1,98 @@
+package amplicon
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// Pool says whether samples share information while they are denoised.
+type Pool string
+
+// The pooling modes. With one sample they are all the same.
+const (
+	// PoolNone denoises each sample alone.
+	PoolNone Pool = "none"
+	// Pooled denoises all reads as one sample, which finds rarer variants but
+	// holds every sample in memory.
+	Pooled Pool = "pooled"
+	// PseudoPooled denoises each sample twice, the second time with the variants
+	// that several samples share as priors.
+	PseudoPooled Pool = "pseudo"
+)
+
+// Options steer learning and denoising. Start from [DefaultOptions].
+type Options struct {
+	// Match, Mismatch and Gap score alignments. HomopolymerGap applies inside runs
+	// of three or more equal bases; zero means Gap.
+	Match, Mismatch, Gap, HomopolymerGap int
+	// Band limits alignments. Negative means no band, and 0 allows no gaps.
+	Band int
+	// KmerCutoff is the 5-mer distance beyond which a pair is not aligned.
+	KmerCutoff float64
+	// UseKmers turns both screens on. Gapless is the one that pairs two sequences
+	// base by base if their shared 5-mers all lie at the same positions.
+	UseKmers, Gapless bool
+	// Greedy skips comparisons with sequences that a centre already explains.
+	Greedy bool
+
+	// OmegaA is the p-value, times the number of uniques, below which a sequence
+	// founds a variant; OmegaP is the p-value for a prior. A sequence whose final
+	// p-value is below OmegaC is left out.
+	OmegaA, OmegaP, OmegaC float64
+	// A new variant needs MinAbundance reads, MinHamming substitutions and MinFold
+	// times the reads that errors would explain.
+	MinAbundance, MinHamming int
+	MinFold                  float64
+	// MaxClusters limits the variants of a sample. Zero means no limit.
+	MaxClusters      int
+	DetectSingletons bool
+	// Priors are sequences expected in the samples.
+	Priors []string
+
+	Pool Pool
+	// Under pseudo-pooling a variant becomes a prior if PseudoPrevalence samples
+	// have it, or if it has PseudoAbundance reads in all (zero means never).
+	PseudoPrevalence, PseudoAbundance int
+
+	// Model is fitted in learning, and between the passes of pseudo-pooling.
+	Model Model
+	// Learning takes samples in order until they hold over LearnBases bases, and
+	// stops after MaxRounds rounds if it has not converged.
+	LearnBases, MaxRounds int
+	// CacheBytes bounds the host memory for alignments kept between rounds. It
+	// never changes a result.
+	CacheBytes int
+}
+
+// DefaultOptions returns DADA2's defaults, and a cache of 512 MiB.
+func DefaultOptions() Options {
+	return Options{
+		Match: 5, Mismatch: -4, Gap: -8, Band: 16, KmerCutoff: 0.42, UseKmers: true, Gapless: true, Greedy: true,
+		OmegaA: 1e-40, OmegaP: 1e-4, OmegaC: 1e-40, MinAbundance: 1, MinHamming: 1, MinFold: 1,
+		Pool: PoolNone, PseudoPrevalence: 2,
+		Model: Loess, LearnBases: 1e8, MaxRounds: 10, CacheBytes: 512 << 20,
+	}
+}
+
+// Check reports the first setting that is out of range.
+func (o Options) Check() error {
+	if err := o.Model.check(); err != nil {
+		return err
+	}
+	if !slices.Contains([]Pool{PoolNone, Pooled, PseudoPooled}, o.Pool) {
+		return fmt.Errorf("the pooling mode %q is not one of none, pooled and pseudo", o.Pool)
+	}
+	for _, p := range []float64{o.OmegaA, o.OmegaP, o.OmegaC, o.KmerCutoff} {
+		if !(p >= 0 && p <= 1) {
+			return fmt.Errorf("the p-value thresholds and the k-mer cutoff lie between 0 and 1, and %v does not", p)
+		}
+	}
+	switch {
+	case o.MaxRounds < 1 || o.LearnBases < 1:
+		return errors.New("learning needs at least one round and one base")
+	case min(o.MaxClusters, o.MinAbundance, o.MinHamming, o.PseudoPrevalence, o.PseudoAbundance, o.CacheBytes) < 0 || !(o.MinFold >= 0):
+		return errors.New("limits on variants and on the cache cannot be negative")
+	}
+	return nil
+}

@@ -1,0 +1,214 @@
+package amplicon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// ReadOptions say how FASTQ files are read. The zero value keeps every read.
+type ReadOptions struct {
+	// Filter, unless nil, trims and drops reads. Reverse reads take ReverseFilter,
+	// or Filter if that is nil.
+	Filter, ReverseFilter *Filter
+	// Phred64 selects the quality offset of Illumina before 2011. It is never
+	// guessed, because clean PacBio and AVITI reads look the same.
+	Phred64 bool
+	// MatchIDs pairs reads by identifier instead of by position, and drops those
+	// without a mate.
+	MatchIDs bool
+}
+
+// ErrUnequalMates is the error of two files that cannot be paired by position.
+var ErrUnequalMates = errors.New("unequal numbers of mates")
+
+// ReadUniques filters and dereplicates a FASTQ file, plain or gzipped. A file
+// that is empty, or loses every read, gives no uniques and no error.
+func ReadUniques(ctx context.Context, path string, o ReadOptions) (*Uniques, error) {
+	o.MatchIDs = false
+	u, err := readFiles(ctx, o, path)
+	return u[0], err
+}
+
+// ReadPairs is [ReadUniques] for two files of mates. A pair is kept only if
+// both reads pass, so the two Maps correspond entry by entry.
+func ReadPairs(ctx context.Context, forward, reverse string, o ReadOptions) (fwd, rev *Uniques, err error) {
+	u, err := readFiles(ctx, o, forward, reverse)
+	return u[0], u[1], err
+}
+
+// orientBlock is how many reads DADA2 filters at a time. Reads that had to be
+// turned follow the others of their block.
+const orientBlock = 100_000
+
+// An intake passes reads, or pairs, through the filters to the dereplicators.
+type intake struct {
+	sources []*source
+	filters [2]*Filter
+	uniques [2]dereplicator
+	taken   int
+	turned  [][2]read
+}
+
+func readFiles(ctx context.Context, o ReadOptions, paths ...string) (uniques [2]*Uniques, err error) {
+	in := &intake{filters: [2]*Filter{o.Filter, cmp.Or(o.ReverseFilter, o.Filter)}}
+	for side, path := range paths {
+		if err := in.filters[side].check(); err != nil {
+			return uniques, err
+		}
+		s, err := openSource(ctx, path, o)
+		if err != nil {
+			return uniques, err
+		}
+		defer s.stop()
+		in.sources = append(in.sources, s)
+	}
+	switch {
+	case len(paths) == 1:
+		err = in.single()
+	case o.MatchIDs:
+		err = in.byIdentifier()
+	default:
+		err = in.byPosition()
+	}
+	if err != nil {
+		return uniques, err
+	}
+	in.flushTurned()
+	for side, s := range in.sources {
+		uniques[side] = s.finish(&in.uniques[side])
+	}
+	return uniques, nil
+}
+
+func (in *intake) single() error {
+	for {
+		r, _, ok := in.sources[0].next()
+		if !ok {
+			return in.sources[0].failure()
+		}
+		in.orient([2]read{r})
+	}
+}
+
+func (in *intake) byPosition() error {
+	for {
+		a, _, okA := in.sources[0].next()
+		b, _, okB := in.sources[1].next()
+		if !okA || !okB {
+			break
+		}
+		in.orient([2]read{a, b})
+	}
+	for _, s := range in.sources {
+		for ok := true; ok; {
+			_, _, ok = s.next()
+		}
+		if err := s.failure(); err != nil {
+			return err
+		}
+	}
+	if a, b := in.sources[0], in.sources[1]; a.input.Reads != b.input.Reads {
+		return fmt.Errorf("%w: %s has %d reads but %s has %d", ErrUnequalMates, a.path, a.input.Reads, b.path, b.input.Reads)
+	}
+	return nil
+}
+
+// byIdentifier reads both files in turn and holds each read until its mate
+// appears, so memory grows only with how far the files are out of step.
+func (in *intake) byIdentifier() error {
+	waiting := [2]map[string]read{{}, {}}
+	pairs := 0
+	for more := true; more; {
+		more = false
+		for side, s := range in.sources {
+			r, id, ok := s.next()
+			if !ok {
+				if err := s.failure(); err != nil {
+					return err
+				}
+				continue
+			}
+			more = true
+			mate, found := waiting[1-side][string(id)]
+			if !found {
+				waiting[side][string(id)] = r.clone()
+				continue
+			}
+			delete(waiting[1-side], string(id))
+			var pair [2]read
+			pair[side], pair[1-side] = r, mate
+			in.orient(pair)
+			pairs++
+		}
+	}
+	for _, s := range in.sources {
+		s.dropped[byMatchIDs] = s.input.Reads - pairs
+	}
+	return nil
+}
+
+func (r read) clone() read { return read{slices.Clone(r.bases), slices.Clone(r.scores)} }
+
+func (r read) startsWith(prefix string) bool {
+	return len(r.bases) >= len(prefix) && string(r.bases[:len(prefix)]) == prefix
+}
+
+func (in *intake) orient(pair [2]read) {
+	if f := in.filters[0]; f == nil || pair[0].startsWith(f.Orient) {
+		in.take(pair)
+	} else if pair = in.turn(pair); pair[0].startsWith(f.Orient) {
+		in.turned = append(in.turned, pair)
+	} else {
+		in.sources[0].dropped[byOrient]++
+	}
+	if in.taken++; in.taken%orientBlock == 0 {
+		in.flushTurned()
+	}
+}
+
+// turn returns a copy in the other orientation.
+func (in *intake) turn(pair [2]read) [2]read {
+	if len(in.sources) == 2 {
+		return [2]read{pair[1].clone(), pair[0].clone()}
+	}
+	r := read{reverseComplement(pair[0].bases), slices.Clone(pair[0].scores)}
+	slices.Reverse(r.scores)
+	return [2]read{r}
+}
+
+func (in *intake) flushTurned() {
+	for _, pair := range in.turned {
+		in.take(pair)
+	}
+	in.turned = nil
+}
+
+func (in *intake) take(pair [2]read) {
+	good := true
+	for side, s := range in.sources {
+		v := in.filters[side].apply(&pair[side])
+		s.dropped[v]++
+		good = good && v == kept && len(pair[side].bases) > 0
+	}
+	if good && in.tooSimple(pair[0]) {
+		in.sources[0].dropped[byComplexity]++
+	} else if good {
+		for side := range in.sources {
+			in.uniques[side].add(pair[side].bases, pair[side].scores)
+		}
+	}
+}
+
+func (in *intake) tooSimple(forward read) bool {
+	least := 0.0
+	for _, f := range in.filters[:len(in.sources)] {
+		if f == nil || f.MinComplexity == 0 {
+			return false
+		}
+		least = max(least, f.MinComplexity)
+	}
+	return complexity(forward.bases) < least
+}

@@ -1,0 +1,187 @@
+package amplicon
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"io"
+
+	"github.com/gpukit-go/gpukit/internal/seqio"
+)
+
+// Input describes a FASTQ file as it was before filtering.
+type Input struct {
+	// Reads counts the file's records, and Longest is the longest one's length.
+	Reads, Longest int
+	// Dropped counts reads by the name of the [Filter] field that they failed.
+	// "TrimLeft" stands for both trims. In a pair, a read lost with its mate is
+	// not counted, and "MatchIDs" counts those that have no mate.
+	Dropped map[string]int
+	// MeanQuality is the mean Phred score by position, over a quarter of the reads.
+	MeanQuality []float32
+}
+
+const (
+	batchBytes = 128 << 10
+	// profileEvery and profileLength bound the cost of Input.MeanQuality.
+	profileEvery, profileLength = 4, 10_000
+)
+
+// A batch holds records one after another: identifier, bases, scores.
+type batch struct {
+	data    []byte
+	lengths [][2]int // of each identifier and read
+}
+
+// A source decompresses and parses a file in a goroutine of its own, ahead of
+// the one that filters and dereplicates.
+type source struct {
+	path       string
+	full, free chan *batch
+	stop       context.CancelFunc
+
+	// The goroutine owns these until it closes full.
+	err          error
+	input        Input
+	sums, counts []int
+
+	current    *batch
+	record, at int
+	dropped    [verdicts]int
+}
+
+func openSource(ctx context.Context, path string, o ReadOptions) (*source, error) {
+	r, err := seqio.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	const batches = 3
+	s := &source{path: path, full: make(chan *batch, batches), free: make(chan *batch, batches)}
+	for range batches {
+		s.free <- new(batch)
+	}
+	ctx, s.stop = context.WithCancel(ctx)
+	go func() {
+		defer close(s.full)
+		defer r.Close()
+		for s.err == nil {
+			select {
+			case b := <-s.free:
+				if s.err = s.fill(b, r, o); ctx.Err() != nil {
+					s.err = ctx.Err()
+				}
+				s.full <- b
+			case <-ctx.Done():
+				s.err = ctx.Err()
+			}
+		}
+	}()
+	return s, nil
+}
+
+func (s *source) fill(b *batch, r *seqio.Reader, o ReadOptions) error {
+	b.data, b.lengths = b.data[:0], b.lengths[:0]
+	for len(b.data)+16*len(b.lengths) < batchBytes {
+		record, err := r.Next()
+		if err != nil {
+			return err
+		}
+		if !r.FASTQ() {
+			return r.Errorf("this is FASTA, and denoising needs the qualities of a FASTQ file")
+		}
+		if !o.Phred64 {
+			subtract33(record.Qual)
+		} else if err := toScores(record.Qual, 64); err != nil {
+			return r.Errorf("%w", err)
+		}
+		var id []byte
+		if o.MatchIDs {
+			id = mateID(record.Name)
+		}
+		b.data = append(append(append(b.data, id...), record.Seq...), record.Qual...)
+		b.lengths = append(b.lengths, [2]int{len(id), len(record.Seq)})
+		s.survey(record.Qual)
+	}
+	return nil
+}
+
+// subtract33 is toScores for characters known to be in range, eight at a time.
+func subtract33(quality []byte) {
+	for ; len(quality) >= 8; quality = quality[8:] {
+		binary.LittleEndian.PutUint64(quality, binary.LittleEndian.Uint64(quality)-33*0x0101010101010101)
+	}
+	for i := range quality {
+		quality[i] -= 33
+	}
+}
+
+// mateID returns the part of a header that two mates share.
+func mateID(header []byte) []byte {
+	if end := bytes.IndexAny(header, " \t"); end >= 0 {
+		header = header[:end]
+	}
+	return bytes.TrimSuffix(bytes.TrimSuffix(header, []byte("/1")), []byte("/2"))
+}
+
+func (s *source) survey(scores []byte) {
+	s.input.Longest = max(s.input.Longest, len(scores))
+	if s.input.Reads++; s.input.Reads%profileEvery != 1 {
+		return
+	}
+	scores = scores[:min(len(scores), profileLength)]
+	for len(s.sums) < len(scores) {
+		s.sums, s.counts = append(s.sums, 0), append(s.counts, 0)
+	}
+	sums := s.sums[:len(scores)]
+	for p, q := range scores {
+		sums[p] += int(q)
+	}
+	if len(scores) > 0 {
+		s.counts[len(scores)-1]++ // reads that end here
+	}
+}
+
+// next returns the next read and its identifier, valid until the next call. ok
+// is false at the end of the file and after an error.
+func (s *source) next() (r read, id []byte, ok bool) {
+	for s.current == nil || s.record == len(s.current.lengths) {
+		if s.current != nil {
+			s.free <- s.current
+		}
+		s.record, s.at = 0, 0
+		if s.current, ok = <-s.full; !ok {
+			return read{}, nil, false
+		}
+	}
+	data, lengths := s.current.data[s.at:], s.current.lengths[s.record]
+	i, n := lengths[0], lengths[1]
+	s.record, s.at = s.record+1, s.at+i+2*n
+	return read{data[i : i+n], data[i+n : i+2*n]}, data[:i], true
+}
+
+// failure returns what stopped next, or nil for the end of the file.
+func (s *source) failure() error {
+	if errors.Is(s.err, io.EOF) {
+		return nil
+	}
+	return s.err
+}
+
+// finish describes the file, once next has reached its end.
+func (s *source) finish(d *dereplicator) *Uniques {
+	u := d.finish()
+	u.Name, u.Input = s.path, s.input
+	u.Input.Dropped = map[string]int{}
+	for v := kept + 1; v < verdicts; v++ {
+		if s.dropped[v] > 0 {
+			u.Input.Dropped[verdictNames[v]] = s.dropped[v]
+		}
+	}
+	u.Input.MeanQuality = make([]float32, len(s.sums))
+	for p, reads := len(s.sums)-1, 0; p >= 0; p-- {
+		reads += s.counts[p]
+		u.Input.MeanQuality[p] = float32(s.sums[p]) / float32(reads)
+	}
+	return u
+}

@@ -1,0 +1,210 @@
+package amplicon
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const bases = "ACGT"
+
+// baseCode is a base's place in bases, or notACGT.
+var baseCode = func() (codes [256]uint8) {
+	for b := range codes {
+		codes[b] = notACGT
+	}
+	for i := range len(bases) {
+		codes[bases[i]] = uint8(i)
+	}
+	return codes
+}()
+
+const notACGT = 4
+
+// Uniques are the distinct sequences of one sample, by falling abundance and
+// then alphabetically. Treat the fields as read-only.
+type Uniques struct {
+	// Name is the sample's name in messages: at first, the file's path.
+	Name      string
+	Sequences []string
+	// Reads counts the reads of each sequence.
+	Reads []int
+	// Qualities holds each sequence's mean Phred scores, with halves rounded up.
+	Qualities [][]byte
+	// Map gives each read's index in Sequences, in the order of the input.
+	Map []int32
+	// Input describes the reads before filtering.
+	Input Input
+
+	// sums are the Phred scores added up, for sequences with several reads.
+	sums [][]uint32
+	// top is the largest mean quality, rounded up.
+	top int
+	// seen marks the Phred scores that occur in the reads.
+	seen [256]bool
+}
+
+// Dereplicate gathers reads, with qualities in Phred+33, into uniques.
+func Dereplicate(sequences, qualities []string) (*Uniques, error) {
+	if len(sequences) != len(qualities) {
+		return nil, fmt.Errorf("dereplicate: %d sequences but %d quality strings", len(sequences), len(qualities))
+	}
+	var d dereplicator
+	for i, sequence := range sequences {
+		scores := []byte(qualities[i])
+		if len(scores) != len(sequence) {
+			return nil, fmt.Errorf("dereplicate: read %d has %d bases but %d qualities", i+1, len(sequence), len(scores))
+		}
+		if err := toScores(scores, 33); err != nil {
+			return nil, fmt.Errorf("dereplicate: read %d: %w", i+1, err)
+		}
+		d.add([]byte(strings.ToUpper(sequence)), scores)
+	}
+	u := d.finish()
+	u.Name, u.Input.Reads = "the sample", len(sequences)
+	return u, nil
+}
+
+// toScores turns quality characters into Phred scores, in place.
+func toScores(quality []byte, offset byte) error {
+	for i, c := range quality {
+		if c < offset || c > '~' {
+			return fmt.Errorf("quality character %q at base %d is not Phred+%d", c, i+1, offset)
+		}
+		quality[i] = c - offset
+	}
+	return nil
+}
+
+// Total returns the number of reads.
+func (u *Uniques) Total() (reads int) {
+	for _, n := range u.Reads {
+		reads += n
+	}
+	return reads
+}
+
+// Bases returns the number of bases in all reads.
+func (u *Uniques) Bases() (total int) {
+	for i, n := range u.Reads {
+		total += n * len(u.Sequences[i])
+	}
+	return total
+}
+
+// mean returns the unrounded mean quality of sequence i at position p.
+func (u *Uniques) mean(i, p int) float64 {
+	if u.sums == nil || u.sums[i] == nil {
+		return float64(u.Qualities[i][p])
+	}
+	return float64(u.sums[i][p]) / float64(u.Reads[i])
+}
+
+// readBlock is how many reads DADA2 dereplicates at a time. Equally abundant
+// sequences are ordered by the block in which they first occur.
+const readBlock = 1_000_000
+
+// A dereplicator builds Uniques read by read. Most sequences occur once, and
+// cost only their bases and their scores.
+type dereplicator struct {
+	index   map[string]int32
+	entries []entry
+	reads   []int32
+	seen    [256]bool
+	arena   []byte
+}
+
+type entry struct {
+	sequence     string
+	scores       []byte
+	sums         []uint32
+	reads, block int32
+}
+
+// add takes one read. It keeps neither slice.
+func (d *dereplicator) add(sequence, scores []byte) {
+	if len(sequence) == 0 {
+		return
+	}
+	for _, q := range scores {
+		d.seen[q] = true
+	}
+	i, known := d.index[string(sequence)]
+	if !known {
+		if d.index == nil {
+			d.index = map[string]int32{}
+		}
+		if cap(d.arena)-len(d.arena) < len(scores) {
+			d.arena = make([]byte, 0, max(len(scores), 64<<10))
+		}
+		start := len(d.arena)
+		d.arena = append(d.arena, scores...)
+		i = int32(len(d.entries))
+		d.entries = append(d.entries, entry{
+			sequence: string(sequence), scores: slices.Clip(d.arena[start:]), block: int32(len(d.reads) / readBlock),
+		})
+		d.index[d.entries[i].sequence] = i
+	}
+	e := &d.entries[i]
+	if e.reads == 1 {
+		e.sums = make([]uint32, len(scores))
+		addScores(e.sums, e.scores)
+	}
+	if e.reads > 0 {
+		addScores(e.sums, scores)
+	}
+	e.reads++
+	d.reads = append(d.reads, i)
+}
+
+func addScores(sums []uint32, scores []byte) {
+	sums = sums[:len(scores)]
+	for p, q := range scores {
+		sums[p] += uint32(q)
+	}
+}
+
+// sortedOrder returns the numbers below n, sorted stably by compare.
+func sortedOrder(n int, compare func(a, b int32) int) []int32 {
+	order := make([]int32, n)
+	for i := range order {
+		order[i] = int32(i)
+	}
+	slices.SortFunc(order, func(a, b int32) int { return cmp.Or(compare(a, b), cmp.Compare(a, b)) })
+	return order
+}
+
+func (d *dereplicator) finish() *Uniques {
+	n := len(d.entries)
+	order := sortedOrder(n, func(i, j int32) int {
+		a, b := &d.entries[i], &d.entries[j]
+		if c := cmp.Or(cmp.Compare(b.reads, a.reads), cmp.Compare(a.block, b.block)); c != 0 {
+			return c
+		}
+		return strings.Compare(a.sequence, b.sequence)
+	})
+	u := &Uniques{
+		Sequences: make([]string, n), Reads: make([]int, n), Qualities: make([][]byte, n), Map: d.reads,
+		sums: make([][]uint32, n), seen: d.seen,
+	}
+	rank := make([]int32, n)
+	for to, from := range order {
+		e := &d.entries[from]
+		rank[from] = int32(to)
+		u.Sequences[to], u.Reads[to], u.Qualities[to], u.sums[to] = e.sequence, int(e.reads), e.scores, e.sums
+		if e.sums == nil {
+			u.top = max(u.top, int(slices.Max(e.scores)))
+			continue
+		}
+		reads := uint32(e.reads)
+		for p, sum := range e.sums {
+			e.scores[p] = byte((sum + reads/2) / reads)
+		}
+		u.top = max(u.top, int((slices.Max(e.sums)+reads-1)/reads))
+	}
+	for r, i := range u.Map {
+		u.Map[r] = rank[i]
+	}
+	return u
+}
