@@ -1,0 +1,16 @@
+// Package cuda links the CUDA driver into a program. Import it for its effect:
+//
+//	import _ "github.com/gpukit-go/gpukit/gpukit/cuda"
+//
+// and build on Linux with cgo, the tag cuda and the headers of CUDA 12:
+//
+//	CGO_CPPFLAGS=-I$CUDA_HOME/include go build -tags cuda
+//
+// In any other build the package is empty. The program needs no CUDA file to
+// start: without a driver or a card, the device "cuda" fails to open with the
+// reason, and "auto" uses what there is.
+//
+// The back end has run on an emulated driver only, never on a card.
+package cuda
+
+import _ "github.com/gpukit-go/gpukit/internal/driver/cuda" // registers itself

@@ -1,0 +1,108 @@
+//go:build cuda && cgo && linux
+
+package cuda
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+
+	"gorgonia.org/cu"
+
+	"github.com/gpukit-go/gpukit/internal/driver"
+	"github.com/gpukit-go/gpukit/kernels"
+)
+
+type device struct {
+	info     driver.Info
+	context  cu.CUContext
+	stream   cu.Stream
+	modules  map[string]cu.Module // by their PTX
+	uploads  uploadRing
+	clock    clock
+	retired  []func() error // frees that wait for the stream to drain
+	counters driver.Counters
+	lost     error
+}
+
+func (d *device) Info() driver.Info         { return d.info }
+func (d *device) Counters() driver.Counters { return d.counters }
+
+// Caps aligns regions for the widest vector access, 16 bytes.
+func (d *device) Caps() kernels.Caps {
+	return kernels.Caps{CUDA: true, F64: true, MaxBinding: 1 << 30, Align: 16}
+}
+
+// do runs f with the context current. A context is current per OS thread and
+// goroutines move between threads, so it is pushed and popped each time; that
+// also leaves alone any other user of CUDA in the process.
+func (d *device) do(what string, f func() error) error {
+	if d.lost != nil {
+		return d.lost
+	}
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	err := cu.PushCurrentCtx(d.context)
+	if err == nil {
+		err = f()
+		_, _ = cu.PopCurrentCtx()
+	}
+	switch err = resultOf(err); {
+	case err == nil:
+		return nil
+	case errors.Is(err, driver.ErrDeviceLost):
+		// A kernel's fault surfaces in whichever call comes next, so what is no clue.
+		d.lost = fmt.Errorf("%w: %w", driver.ErrDeviceLost, err)
+		return d.lost
+	}
+	return fmt.Errorf("%s: %w", what, err)
+}
+
+// finished interprets the answer to a query of an event or a stream.
+func finished(answer error) (bool, error) {
+	if errors.Is(resultOf(answer), notReady) {
+		return false, nil
+	}
+	return answer == nil, answer
+}
+
+// retire frees an object once no queued work can use it, without waiting.
+func (d *device) retire(free func() error) {
+	d.counters.Objects--
+	d.retired = append(d.retired, free)
+	_ = d.do("freeing", func() error { return d.sweep(false) }) // a loss is kept for the next call
+}
+
+// sweep frees the retired objects if the stream is idle, or waits until it is.
+func (d *device) sweep(wait bool) error {
+	if len(d.retired) == 0 {
+		return nil
+	}
+	ask := d.stream.Query
+	if wait {
+		ask = d.stream.Synchronize
+	}
+	idle, err := finished(ask())
+	if !idle {
+		return err
+	}
+	for _, free := range d.retired {
+		if failure := free(); err == nil {
+			err = failure
+		}
+	}
+	d.retired = nil
+	return err
+}
+
+// Close destroys the context, and with it everything that it holds.
+func (d *device) Close() error {
+	_ = d.do("closing", d.stream.Synchronize)
+	d.counters.Objects = 0
+	err := resultOf(d.context.Destroy())
+	if d.lost != nil {
+		return nil
+	}
+	d.lost = fmt.Errorf("%w: it was closed", driver.ErrDeviceLost)
+	return err
+}

@@ -1,0 +1,135 @@
+//go:build cuda && cgo && linux
+
+package cuda
+
+import (
+	"time"
+	"unsafe"
+
+	"gorgonia.org/cu"
+
+	"github.com/gpukit-go/gpukit/internal/driver"
+	"github.com/gpukit-go/gpukit/kernels"
+)
+
+type pipeline struct {
+	kernels.Program
+	function cu.Function
+}
+
+type binding struct {
+	*pipeline
+	pointers, sizes []uint64
+}
+
+func (d *device) Compile(program kernels.Program) (driver.Pipeline, error) {
+	p := &pipeline{Program: program}
+	for i, side := range p.Block {
+		p.Block[i] = max(side, 1)
+	}
+	err := d.do("loading the kernel "+p.Entry, func() (err error) {
+		module, loaded := d.modules[p.Source]
+		if !loaded {
+			if module, err = cu.LoadData(p.Source); err != nil {
+				return err
+			}
+			d.modules[p.Source] = module
+			d.counters.Objects++
+		}
+		p.function, err = module.Function(p.Entry)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// Prime has nothing to do: Compile has left machine code on the device.
+func (d *device) Prime(driver.Pipeline) error { return nil }
+
+func (d *device) Bind(p driver.Pipeline, args []driver.Range) (driver.Binding, error) {
+	b := &binding{pipeline: p.(*pipeline)}
+	for _, r := range args {
+		b.pointers = append(b.pointers, uint64(address(r)))
+		b.sizes = append(b.sizes, uint64(r.Size))
+	}
+	return b, nil
+}
+
+func (d *device) Unbind(driver.Binding) {}
+
+func (d *device) Launch(bound driver.Binding, groups [3]int, scalars []uint32) error {
+	b := bound.(*binding)
+	// Package cu reads 8 bytes of every argument. The driver then takes the
+	// first 4 of a scalar, which are its value on a little-endian host.
+	values := append(make([]uint64, 0, len(b.pointers)+len(scalars)), b.pointers...)
+	for _, s := range scalars {
+		values = append(values, uint64(s))
+	}
+	args := make([]unsafe.Pointer, len(values))
+	for i := range values {
+		args[i] = unsafe.Pointer(&values[i])
+	}
+	return d.do("launching "+b.Entry, func() error {
+		return d.clock.time(d.stream, &d.counters.DeviceTime, func() error {
+			if d.info.Emulated {
+				describe(b.sizes, len(scalars))
+			}
+			return b.function.Launch(groups[0], groups[1], groups[2], b.Block[0], b.Block[1], b.Block[2], b.Shared, d.stream, args)
+		})
+	})
+}
+
+// A clock sums the kernels' running times from a pair of events round each
+// launch. Launches start at once, so one pair round a whole submission would
+// count the device's waits for the host.
+type clock struct {
+	spans       [256]span // a ring; the host runs at most this far ahead
+	first, next int       // spans from first to next are still to be read
+}
+
+type span struct{ start, end cu.Event }
+
+func (c *clock) time(stream cu.Stream, total *time.Duration, launch func() error) (err error) {
+	s := &c.spans[c.next%len(c.spans)]
+	if c.next-c.first == len(c.spans) {
+		if err := s.end.Synchronize(); err != nil {
+			return err
+		}
+		if err := c.collect(total); err != nil {
+			return err
+		}
+	}
+	for _, e := range []*cu.Event{&s.start, &s.end} {
+		if *e == (cu.Event{}) {
+			if *e, err = cu.MakeEvent(cu.DefaultEvent); err != nil {
+				return err
+			}
+		}
+	}
+	if err := s.start.Record(stream); err != nil {
+		return err
+	}
+	if err := launch(); err != nil {
+		return err
+	}
+	if err := s.end.Record(stream); err != nil {
+		return err
+	}
+	c.next++
+	return nil
+}
+
+// collect adds the spans that have ended to total.
+func (c *clock) collect(total *time.Duration) error {
+	for ; c.first < c.next; c.first++ {
+		s := c.spans[c.first%len(c.spans)]
+		ms, err := s.start.Elapsed(s.end)
+		if done, err := finished(err); !done {
+			return err
+		}
+		*total += time.Duration(ms * float64(time.Millisecond))
+	}
+	return nil
+}

@@ -1,0 +1,109 @@
+//go:build cuda && cgo && linux
+
+package cuda
+
+// Package cu asks for -lcuda, which the empty archive in empty/ satisfies.
+
+/*
+#cgo LDFLAGS: -L${SRCDIR}/empty -ldl
+#cgo CFLAGS: -I/usr/local/cuda/include -I/opt/cuda/include
+#include "library.h"
+*/
+import "C"
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"sync"
+	"unsafe"
+
+	"gorgonia.org/cu"
+
+	"github.com/gpukit-go/gpukit/internal/driver"
+)
+
+// A result is a CUresult other than success.
+type result int
+
+// The results that are told apart.
+const (
+	outOfMemory    result = C.CUDA_ERROR_OUT_OF_MEMORY
+	stubLibrary    result = C.CUDA_ERROR_STUB_LIBRARY
+	deviceBusy     result = C.CUDA_ERROR_DEVICE_UNAVAILABLE
+	noDevice       result = C.CUDA_ERROR_NO_DEVICE
+	noCompiler     result = C.CUDA_ERROR_JIT_COMPILER_NOT_FOUND
+	notReady       result = C.CUDA_ERROR_NOT_READY
+	driverMismatch result = C.CUDA_ERROR_SYSTEM_DRIVER_MISMATCH
+)
+
+func (r result) Error() string {
+	var text *C.char
+	if C.cuGetErrorString(C.CUresult(r), &text) != C.CUDA_SUCCESS || text == nil {
+		return fmt.Sprintf("CUDA error %d", int(r))
+	}
+	return fmt.Sprintf("%s (CUDA error %d)", C.GoString(text), int(r))
+}
+
+// Is sorts results into the errors of package driver.
+func (r result) Is(target error) bool {
+	switch r {
+	case outOfMemory:
+		return target == driver.ErrOutOfMemory
+	case C.CUDA_ERROR_DEINITIALIZED, C.CUDA_ERROR_ECC_UNCORRECTABLE, C.CUDA_ERROR_NVLINK_UNCORRECTABLE,
+		C.CUDA_ERROR_ILLEGAL_ADDRESS, C.CUDA_ERROR_LAUNCH_TIMEOUT, C.CUDA_ERROR_CONTEXT_IS_DESTROYED,
+		C.CUDA_ERROR_ASSERT, C.CUDA_ERROR_HARDWARE_STACK_ERROR, C.CUDA_ERROR_ILLEGAL_INSTRUCTION,
+		C.CUDA_ERROR_MISALIGNED_ADDRESS, C.CUDA_ERROR_INVALID_ADDRESS_SPACE, C.CUDA_ERROR_INVALID_PC,
+		C.CUDA_ERROR_LAUNCH_FAILED, C.CUDA_ERROR_EXTERNAL_DEVICE, C.CUDA_ERROR_UNKNOWN:
+		// No later call in the context can succeed.
+		return target == driver.ErrDeviceLost
+	}
+	return false
+}
+
+// resultOf returns the code behind an error of package cu, whose type is private.
+func resultOf(err error) error {
+	if v := reflect.ValueOf(err); err != nil && v.Type() == reflect.TypeOf(cu.Success) {
+		return result(v.Int())
+	}
+	return err
+}
+
+func check(r C.CUresult) error {
+	if r == C.CUDA_SUCCESS {
+		return nil
+	}
+	return result(r)
+}
+
+var loading sync.Mutex
+
+// load opens and initialises the driver library. A failure is not remembered.
+func load() error {
+	loading.Lock()
+	defer loading.Unlock()
+	var why [512]C.char
+	if C.gpukit_cuda_load(&why[0], C.size_t(len(why))) == 0 {
+		return errors.New("no NVIDIA driver (" + C.GoString(&why[0]) + "); install version " + oldestDriver +
+			" or later, or in a container pass the card in (docker --gpus all, apptainer --nv)")
+	}
+	return check(C.gpukit_cuda_init())
+}
+
+func emulated() bool { return C.gpukit_cuda_emulated() != 0 }
+
+// describe tells the emulator the extents of the next launch's arguments. The
+// driver's own interface has no place for them, and without them an overrun
+// that stays inside a pooled buffer would pass unseen.
+func describe(sizes []uint64, scalars int) {
+	C.gpukit_cuda_describe((*C.size_t)(unsafe.Pointer(unsafe.SliceData(sizes))), C.size_t(len(sizes)), C.size_t(scalars))
+}
+
+// allocPinned returns page-locked host memory, for which package cu has no call.
+func allocPinned(size int) ([]byte, error) {
+	var p unsafe.Pointer
+	if err := check(C.cuMemHostAlloc(&p, C.size_t(size), 0)); err != nil {
+		return nil, err
+	}
+	return unsafe.Slice((*byte)(p), size), nil
+}

@@ -1,0 +1,16 @@
+#include <cuda.h>
+
+#if CUDA_VERSION < 12000 || CUDA_VERSION >= 13000
+#error "gorgonia.org/cu needs the headers of CUDA 12; `make build-cuda` finds or fetches them"
+#endif
+
+// gpukit_cuda_load opens libcuda.so.1. It returns 0 after copying the loader's
+// complaint to why.
+int gpukit_cuda_load(char *why, size_t size);
+
+// gpukit_cuda_init is the library's own cuInit.
+CUresult gpukit_cuda_init(void);
+
+// Only the test stand-in for the library answers these two.
+int gpukit_cuda_emulated(void);
+void gpukit_cuda_describe(const size_t *sizes, size_t regions, size_t scalars);

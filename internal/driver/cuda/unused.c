@@ -1,0 +1,46 @@
+//go:build cuda && cgo && linux
+
+// Package cu refers to these entry points, and this program calls none of them.
+// Each answers CUDA_ERROR_NOT_SUPPORTED. The list is `nm -D -u` of a program
+// that links cu against a real libcuda, less the calls of library.c.
+#define UNUSED(name) \
+  __attribute__((weak, visibility("hidden"))) int name(void) { return 801; }
+
+UNUSED(cuArray3DCreate_v2) UNUSED(cuArray3DGetDescriptor_v2) UNUSED(cuArrayCreate_v2) UNUSED(cuArrayDestroy)
+UNUSED(cuArrayGetDescriptor_v2) UNUSED(cuCtxDisablePeerAccess) UNUSED(cuCtxEnablePeerAccess)
+UNUSED(cuCtxGetApiVersion) UNUSED(cuCtxGetCacheConfig) UNUSED(cuCtxGetCurrent) UNUSED(cuCtxGetDevice)
+UNUSED(cuCtxGetFlags) UNUSED(cuCtxGetLimit) UNUSED(cuCtxGetSharedMemConfig)
+UNUSED(cuCtxGetStreamPriorityRange) UNUSED(cuCtxResetPersistingL2Cache) UNUSED(cuCtxSetCacheConfig)
+UNUSED(cuCtxSetCurrent) UNUSED(cuCtxSetLimit) UNUSED(cuCtxSetSharedMemConfig) UNUSED(cuCtxSynchronize)
+UNUSED(cuDeviceCanAccessPeer) UNUSED(cuDeviceGetP2PAttribute) UNUSED(cuDeviceGetUuid)
+UNUSED(cuDevicePrimaryCtxGetState) UNUSED(cuDevicePrimaryCtxRelease_v2) UNUSED(cuDevicePrimaryCtxReset_v2)
+UNUSED(cuDevicePrimaryCtxRetain) UNUSED(cuDevicePrimaryCtxSetFlags_v2) UNUSED(cuDeviceTotalMem_v2)
+UNUSED(cuFuncGetAttribute) UNUSED(cuFuncSetCacheConfig) UNUSED(cuFuncSetSharedMemConfig)
+UNUSED(cuGraphAddChildGraphNode) UNUSED(cuGraphAddDependencies) UNUSED(cuGraphAddEmptyNode)
+UNUSED(cuGraphAddHostNode) UNUSED(cuGraphAddKernelNode_v2) UNUSED(cuGraphAddMemcpyNode)
+UNUSED(cuGraphAddMemsetNode) UNUSED(cuGraphClone) UNUSED(cuGraphCreate) UNUSED(cuGraphDestroy)
+UNUSED(cuGraphDestroyNode) UNUSED(cuGraphExecDestroy) UNUSED(cuGraphGetEdges) UNUSED(cuLinkAddData_v2)
+UNUSED(cuLinkAddFile_v2) UNUSED(cuLinkComplete) UNUSED(cuLinkCreate_v2) UNUSED(cuLinkDestroy)
+UNUSED(cuMemAdvise) UNUSED(cuMemAllocManaged) UNUSED(cuMemAllocPitch_v2) UNUSED(cuMemGetAddressRange_v2)
+UNUSED(cuMemGetInfo_v2) UNUSED(cuMemPrefetchAsync) UNUSED(cuMemcpy) UNUSED(cuMemcpy2DAsync_v2)
+UNUSED(cuMemcpy2DUnaligned_v2) UNUSED(cuMemcpy2D_v2) UNUSED(cuMemcpy3DAsync_v2) UNUSED(cuMemcpy3DPeer)
+UNUSED(cuMemcpy3DPeerAsync) UNUSED(cuMemcpy3D_v2) UNUSED(cuMemcpyAsync) UNUSED(cuMemcpyAtoA_v2)
+UNUSED(cuMemcpyAtoD_v2) UNUSED(cuMemcpyAtoHAsync_v2) UNUSED(cuMemcpyAtoH_v2) UNUSED(cuMemcpyDtoA_v2)
+UNUSED(cuMemcpyDtoD_v2) UNUSED(cuMemcpyDtoH_v2) UNUSED(cuMemcpyHtoAAsync_v2) UNUSED(cuMemcpyHtoA_v2)
+UNUSED(cuMemcpyHtoD_v2) UNUSED(cuMemcpyPeer) UNUSED(cuMemcpyPeerAsync) UNUSED(cuMemsetD16Async)
+UNUSED(cuMemsetD16_v2) UNUSED(cuMemsetD2D16Async) UNUSED(cuMemsetD2D16_v2) UNUSED(cuMemsetD2D32Async)
+UNUSED(cuMemsetD2D32_v2) UNUSED(cuMemsetD2D8Async) UNUSED(cuMemsetD2D8_v2) UNUSED(cuMemsetD32_v2)
+UNUSED(cuMemsetD8Async) UNUSED(cuMemsetD8_v2) UNUSED(cuModuleGetGlobal_v2) UNUSED(cuModuleGetSurfRef)
+UNUSED(cuModuleGetTexRef) UNUSED(cuModuleLoad) UNUSED(cuModuleLoadDataEx) UNUSED(cuModuleLoadFatBinary)
+UNUSED(cuModuleUnload) UNUSED(cuOccupancyMaxActiveBlocksPerMultiprocessor)
+UNUSED(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags) UNUSED(cuPointerGetAttribute)
+UNUSED(cuPointerSetAttribute) UNUSED(cuStreamAttachMemAsync) UNUSED(cuStreamCreateWithPriority)
+UNUSED(cuStreamDestroy_v2) UNUSED(cuStreamGetFlags) UNUSED(cuStreamGetPriority) UNUSED(cuStreamWaitEvent)
+UNUSED(cuStreamWaitValue32_v2) UNUSED(cuStreamWriteValue32_v2) UNUSED(cuSurfRefGetArray)
+UNUSED(cuSurfRefSetArray) UNUSED(cuTexRefGetAddressMode) UNUSED(cuTexRefGetAddress_v2)
+UNUSED(cuTexRefGetArray) UNUSED(cuTexRefGetBorderColor) UNUSED(cuTexRefGetFilterMode)
+UNUSED(cuTexRefGetFlags) UNUSED(cuTexRefGetFormat) UNUSED(cuTexRefGetMaxAnisotropy)
+UNUSED(cuTexRefSetAddress2D_v3) UNUSED(cuTexRefSetAddressMode) UNUSED(cuTexRefSetAddress_v2)
+UNUSED(cuTexRefSetArray) UNUSED(cuTexRefSetBorderColor) UNUSED(cuTexRefSetFilterMode)
+UNUSED(cuTexRefSetFlags) UNUSED(cuTexRefSetFormat) UNUSED(cuTexRefSetMaxAnisotropy)
+UNUSED(cuTexRefSetMipmapFilterMode) UNUSED(cuTexRefSetMipmapLevelBias) UNUSED(cuTexRefSetMipmapLevelClamp)

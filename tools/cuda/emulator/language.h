@@ -1,0 +1,87 @@
+// The part of CUDA C that the kernels use, for a host compiler.
+#pragma once
+
+#include <math.h>
+
+#include "emulator.h"
+
+#define __global__
+#define __device__
+#define __forceinline__ inline
+#define __noinline__
+#define __launch_bounds__(...)
+#define __align__(n) alignas(n)
+// Blocks run one at a time. The section is poisoned before each; g++ honours it
+// only outside templates, so kernels declare their shared memory themselves.
+#define __shared__ static __attribute__((section("emu_shared")))
+
+// EMULATE makes a kernel launchable. The build adds one for each PTX entry.
+#define EMULATE(name) static bool defined_##name = emu::define<name>(#name, name);
+
+extern dim3 threadIdx, blockIdx, blockDim, gridDim;
+
+// A card faults on a vector that is not aligned to its size. So does UBSan.
+struct alignas(16) float4 { float x, y, z, w; };
+struct alignas(16) uint4 { unsigned x, y, z, w; };
+struct alignas(16) double2 { double x, y; };
+
+template <class T> T *dynamic_shared() { return static_cast<T *>(emu::dynamic_shared()); }
+
+#define HERE emu::Site site = {__builtin_FILE(), __builtin_LINE()}
+
+inline void __syncthreads(HERE) { emu::barrier(site); }
+inline void __syncwarp(unsigned mask = ~0u, HERE) { emu::exchange(mask, 0, -1, site); }
+inline unsigned __ballot_sync(unsigned mask, bool vote, HERE) { return emu::exchange(mask, vote, -1, site); }
+inline bool __any_sync(unsigned mask, bool vote, HERE) { return __ballot_sync(mask, vote, site); }
+
+template <class T> T __shfl_sync(unsigned mask, T value, int source, HERE) {
+  static_assert(std::is_arithmetic_v<T>);
+  uint64_t bits = 0;
+  __builtin_memcpy(&bits, &value, sizeof value);
+  bits = emu::exchange(mask, bits, source & 31, site);
+  __builtin_memcpy(&value, &bits, sizeof value);
+  return value;
+}
+template <class T> T __shfl_xor_sync(unsigned mask, T value, int flip, HERE) {
+  return __shfl_sync(mask, value, emu::lane() ^ flip, site);
+}
+template <class T> T __shfl_up_sync(unsigned mask, T value, int delta, HERE) {
+  return __shfl_sync(mask, value, emu::lane() - (emu::lane() >= delta ? delta : 0), site);
+}
+
+#undef HERE
+
+inline void __trap() { emu::trap(); }
+
+// Threads change only at barriers and exchanges, so everything is atomic.
+template <class T> T atomicAdd(T *p, T value) { return std::exchange(*p, *p + value); }
+
+inline int __popc(unsigned x) { return __builtin_popcount(x); }
+inline int __ffs(int x) { return __builtin_ffs(x); }
+inline int __clz(int x) { return x ? __builtin_clz(x) : 32; }
+inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
+  return (uint64_t{high} << 32 | low) >> (shift & 31);
+}
+
+// Both arguments have one type: CUDA's mixed overloads convert to unsigned.
+template <class T> T min(T a, T b) {
+  static_assert(std::is_integral_v<T>);
+  return a < b ? a : b;
+}
+template <class T> T max(T a, T b) {
+  static_assert(std::is_integral_v<T>);
+  return a > b ? a : b;
+}
+
+inline float __uint_as_float(unsigned x) { return __builtin_bit_cast(float, x); }
+inline unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }
+inline double __longlong_as_double(long long x) { return __builtin_bit_cast(double, x); }
+inline long long __double_as_longlong(double x) { return __builtin_bit_cast(long long, x); }
+
+// Plain arithmetic is fused here as on a card. A product made by these never is.
+template <class T> T rounded(T x) {
+  asm("" : "+x"(x));
+  return x;
+}
+inline float __fmul_rn(float a, float b) { return rounded(a * b); }
+inline double __dmul_rn(double a, double b) { return rounded(a * b); }

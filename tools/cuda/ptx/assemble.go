@@ -1,0 +1,43 @@
+//go:build cuda
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+)
+
+// usage matches what ptxas -v says of one kernel.
+var usage = regexp.MustCompile(`Function properties for (\w+)\s+(\d+) bytes stack frame, (\d+) bytes spill stores, (\d+) bytes spill loads\s+.*Used (\d+) registers`)
+
+// assemble runs ptxas for each architecture and prints the kernels' registers.
+// It fails if any kernel has a stack frame, which is where spilled registers
+// and arrays indexed at run time go.
+func assemble(ptxas, path string) error {
+	ptx, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	for _, arch := range []string{"sm_70", "sm_80", "sm_90"} {
+		out, err := exec.Command(ptxas, "-v", "-arch", arch, "-o", os.DevNull, path).CombinedOutput()
+		if err != nil {
+			return fmt.Errorf("ptxas for %s: %w\n%s", arch, err, out)
+		}
+		kernels := usage.FindAllStringSubmatch(string(out), -1)
+		if want := strings.Count(string(ptx), ".visible .entry "); len(kernels) != want {
+			return fmt.Errorf("ptxas for %s reports on %d of %d kernels:\n%s", arch, len(kernels), want, out)
+		}
+		var registers []string
+		for _, k := range kernels {
+			if k[2] != "0" || k[3] != "0" || k[4] != "0" {
+				return fmt.Errorf("%s uses local memory on %s: a frame of %s bytes, %s spilled", k[1], arch, k[2], k[3])
+			}
+			registers = append(registers, k[1]+" "+k[5])
+		}
+		fmt.Printf("%s %s: no local memory; registers: %s\n", path, arch, strings.Join(registers, ", "))
+	}
+	return nil
+}
