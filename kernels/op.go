@@ -39,6 +39,9 @@ type Op[P any] struct {
 	// is the work from which auto prefers a GPU until the machine is tuned.
 	Work      func(P) float64
 	Crossover float64
+
+	// Foreign marks a user's code, which runs only on a GPU and may never end.
+	Foreign bool
 }
 
 // A Call is an operation together with its parameters.
@@ -46,6 +49,7 @@ type Call interface {
 	Name() string
 	// Work returns the size of the call and the operation's default crossover.
 	Work() (work, crossover float64)
+	Foreign() bool
 	// RunHost runs the tuned path, or the reference.
 	RunHost(h *Host, tuned bool) error
 	RunGPU(g GPU) error
@@ -126,7 +130,8 @@ type call[P any] struct {
 	params P
 }
 
-func (c call[P]) Name() string { return c.op.Name }
+func (c call[P]) Name() string  { return c.op.Name }
+func (c call[P]) Foreign() bool { return c.op.Foreign }
 
 func (c call[P]) Work() (work, crossover float64) {
 	if c.op.Work == nil {

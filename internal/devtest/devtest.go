@@ -4,23 +4,27 @@ package devtest
 import (
 	"context"
 	"errors"
+	"log"
 	"os"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	_ "github.com/gpukit-go/gpukit/gpukit/webgpu" // for the variants in process
+	"github.com/gpukit-go/gpukit/internal/device"
 	"github.com/gpukit-go/gpukit/internal/engine"
+	"github.com/gpukit-go/gpukit/internal/remote"
 )
 
-// Variants are the configurations that Each covers, unless GPUKIT_TEST_DEVICES
+// variants are the configurations that Each covers, unless GPUKIT_TEST_DEVICES
 // lists others, separated by commas. A variant is a device with any of these:
 //
 //	+worker  the session runs in a child process
 //	+small   buffers hold 64 KiB, so that modest tensors span many
 //	+nof64   the device's float64 is hidden
 //	+any     auto sends all work to whatever adapter there is
-var variants = "reference,cpu"
+const variants = "reference,cpu,cpu+worker,webgpu,webgpu+small+worker,auto+any+nof64"
 
 // Variants returns the configurations that Each covers.
 func Variants() []string {
@@ -33,6 +37,12 @@ func Variants() []string {
 // Main is the TestMain of a package that uses devtest. It lets the test binary
 // serve as the worker executable.
 func Main(m *testing.M) {
+	if len(os.Args) == 3 && os.Args[1] == remote.WorkerCommand {
+		if err := device.RunWorker(os.Args[2], os.Stdin, os.Stdout); err != nil {
+			log.Fatal(err)
+		}
+		os.Exit(0)
+	}
 	code := m.Run()
 	for _, s := range shared {
 		_ = s.Close()

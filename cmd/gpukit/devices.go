@@ -1,0 +1,61 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+)
+
+func init() { commands = append(commands, devicesCommand) }
+
+func devicesCommand(a *app) *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "devices",
+		Short:   "List what is usable, what is not and how to fix it",
+		GroupID: groupMeasure,
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			devices := gpukit.Devices(cmd.Context(), a.options()...)
+			if asJSON {
+				e := json.NewEncoder(cmd.OutOrStdout())
+				e.SetIndent("", "  ")
+				return e.Encode(devices)
+			}
+			return printDevices(cmd.OutOrStdout(), devices)
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func printDevices(w io.Writer, devices []gpukit.Device) error {
+	var b strings.Builder
+	auto := "cpu, since no hardware GPU is usable"
+	for _, d := range devices {
+		if !d.Usable {
+			fmt.Fprintf(&b, "%-10s missing  %s\n", d.Device, d.Problem)
+			continue
+		}
+		facts := []string{d.Adapter, d.Driver}
+		if d.Threads > 1 {
+			facts = append(facts, fmt.Sprintf("%d threads", d.Threads))
+		}
+		if !d.F64 {
+			facts = append(facts, "no float64")
+		}
+		fmt.Fprintf(&b, "%-10s usable   %s\n", d.Device, strings.Join(facts, "; "))
+		if d.Software || d.Emulated {
+			fmt.Fprintf(&b, "%19s %s runs on the CPU: it checks answers, and its times are not GPU speed\n", "", d.Label())
+		} else if d.Threads == 0 {
+			auto = d.Device + " for large work, and cpu for the rest" // cuda comes last, and wins
+		}
+	}
+	_, err := fmt.Fprintf(w, "%s%-10s uses     %s\n", b.String(), "auto", auto)
+	return err
+}

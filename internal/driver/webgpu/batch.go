@@ -1,0 +1,167 @@
+//go:build cgo
+
+package webgpu
+
+import (
+	"fmt"
+
+	"github.com/cogentcore/webgpu/wgpu"
+
+	"github.com/gpukit-go/gpukit/internal/driver"
+)
+
+const (
+	// Each launch's scalars take one slot of a shared uniform buffer, chosen by
+	// a dynamic offset, so a bind group serves launches with any scalars.
+	scalarSlot  = 256
+	scalarBytes = 16384 * scalarSlot
+	uploadBytes = 8 << 20
+)
+
+// A batch is the commands recorded since the last submission.
+type batch struct {
+	encoder *wgpu.CommandEncoder
+	serial  uint64   // numbers the batch being recorded, from 1
+	after   []func() // releases that must wait for its submission
+
+	scalars     *wgpu.Buffer
+	scalarData  []byte
+	uploads     *wgpu.Buffer
+	uploadsUsed int
+}
+
+type buffer struct {
+	*wgpu.Buffer
+	usedIn uint64 // the last batch that refers to it
+}
+
+func (d *device) newBuffer(size int, usage wgpu.BufferUsage) (*wgpu.Buffer, error) {
+	b, err := d.gpu.CreateBuffer(&wgpu.BufferDescriptor{Size: uint64(size), Usage: usage})
+	return b, tidy(err)
+}
+
+func (d *device) openBatch() (err error) {
+	d.serial = 1
+	if d.scalars, err = d.newBuffer(scalarBytes, wgpu.BufferUsageUniform|wgpu.BufferUsageCopyDst); err != nil {
+		return err
+	}
+	d.uploads, err = d.newBuffer(uploadBytes, wgpu.BufferUsageCopySrc|wgpu.BufferUsageCopyDst)
+	return err
+}
+
+// record adds commands to the batch. One that fails spoils the encoder, and
+// with it the work queued before, so the device counts as lost.
+func (d *device) record(commands func(*wgpu.CommandEncoder) error) (err error) {
+	if d.encoder == nil {
+		if d.encoder, err = d.gpu.CreateCommandEncoder(nil); err != nil {
+			return tidy(err)
+		}
+		err = d.clock.start(d.encoder)
+	}
+	if err == nil {
+		err = commands(d.encoder)
+	}
+	if err != nil {
+		d.discard()
+		return fmt.Errorf("%w: its queued work was dropped: %w", driver.ErrDeviceLost, tidy(err))
+	}
+	return nil
+}
+
+func (d *device) use(m driver.Mem) *wgpu.Buffer {
+	b := m.(*buffer)
+	b.usedIn = d.serial
+	return b.Buffer
+}
+
+func (d *device) submit() error {
+	var commands *wgpu.CommandBuffer
+	err := d.record(func(e *wgpu.CommandEncoder) (err error) {
+		if len(d.scalarData) > 0 {
+			if err := d.queue.WriteBuffer(d.scalars, 0, d.scalarData); err != nil {
+				return err
+			}
+		}
+		commands, err = e.Finish(nil)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	d.queue.Submit(commands)
+	commands.Release()
+	d.counters.Submissions++
+	d.discard()
+	return nil
+}
+
+// discard ends the batch.
+func (d *device) discard() {
+	release(d.encoder)
+	for _, f := range d.after {
+		f()
+	}
+	d.encoder, d.after, d.scalarData, d.uploadsUsed = nil, nil, d.scalarData[:0], 0
+	d.serial++
+}
+
+// releaseAfter runs f once the batch numbered serial is no longer being recorded.
+func (d *device) releaseAfter(serial uint64, f func()) {
+	if serial == d.serial {
+		d.after = append(d.after, f)
+	} else {
+		f()
+	}
+}
+
+func (d *device) Alloc(size int) (driver.Mem, error) {
+	const usage = wgpu.BufferUsageStorage | wgpu.BufferUsageCopySrc | wgpu.BufferUsageCopyDst
+	b, err := d.newBuffer(size, usage)
+	if err != nil {
+		// Memory that was just freed comes back only when the device is polled.
+		d.gpu.Poll(false, nil)
+		if b, err = d.newBuffer(size, usage); err != nil {
+			return nil, err
+		}
+	}
+	return &buffer{Buffer: b}, nil
+}
+
+func (d *device) Free(m driver.Mem) {
+	b := m.(*buffer)
+	d.releaseAfter(b.usedIn, b.Release)
+}
+
+// Write keeps queue order. The library runs writes ahead of the batch being
+// recorded, so a buffer that the batch uses is written by a copy within it.
+func (d *device) Write(dst driver.Range, src []byte) error {
+	b := dst.Mem.(*buffer)
+	if b.usedIn == d.serial && d.uploadsUsed+len(src) > uploadBytes {
+		if err := d.submit(); err != nil {
+			return err
+		}
+	}
+	if b.usedIn != d.serial {
+		return tidy(d.queue.WriteBuffer(b.Buffer, uint64(dst.Offset), src))
+	}
+	at := uint64(d.uploadsUsed)
+	if err := d.queue.WriteBuffer(d.uploads, at, src); err != nil {
+		return tidy(err)
+	}
+	d.uploadsUsed += len(src)
+	return d.record(func(e *wgpu.CommandEncoder) error {
+		return e.CopyBufferToBuffer(d.uploads, at, b.Buffer, uint64(dst.Offset), uint64(len(src)))
+	})
+}
+
+func (d *device) Copy(dst, src driver.Range) error {
+	return d.record(func(e *wgpu.CommandEncoder) error {
+		return e.CopyBufferToBuffer(d.use(src.Mem), uint64(src.Offset), d.use(dst.Mem), uint64(dst.Offset), uint64(src.Size))
+	})
+}
+
+func (d *device) Zero(dst driver.Range) error {
+	return d.record(func(e *wgpu.CommandEncoder) error {
+		return e.ClearBuffer(d.use(dst.Mem), uint64(dst.Offset), uint64(dst.Size))
+	})
+}

@@ -1,0 +1,80 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gpukit-go/gpukit/internal/driver"
+	"github.com/gpukit-go/gpukit/kernels"
+)
+
+const (
+	maxRegions = 8
+	maxScalars = 64
+	// maxBindings bounds the bind groups kept. Past it the cache starts afresh.
+	maxBindings = 2048
+)
+
+// A cache keeps pipelines for the whole session, and bind groups while their
+// buffers stand.
+type cache struct {
+	driver    driver.Driver
+	pipelines map[kernels.Program]*pipeline
+	bindings  map[bindingKey]driver.Binding
+}
+
+type pipeline struct{ compiled driver.Pipeline }
+
+type bindingKey struct {
+	pipeline *pipeline
+	args     [maxRegions]driver.Range
+}
+
+func newCache(d driver.Driver) cache {
+	return cache{d, map[kernels.Program]*pipeline{}, map[bindingKey]driver.Binding{}}
+}
+
+// unbind drops the bind groups that refer to m, or all of them if m is nil.
+func (c *cache) unbind(m driver.Mem) {
+	for key, b := range c.bindings {
+		if m == nil || slices.ContainsFunc(key.args[:], func(r driver.Range) bool { return r.Mem == m }) {
+			c.driver.Unbind(b)
+			delete(c.bindings, key)
+		}
+	}
+}
+
+func (j *job) compile(program kernels.Program) (p *pipeline, fresh bool) {
+	if p := j.cache.pipelines[program]; p != nil {
+		return p, false
+	}
+	p = &pipeline{}
+	j.step(&j.stats.Phases.Compile, func() (err error) {
+		if p.compiled, err = j.driver.Compile(program); err != nil {
+			return fmt.Errorf("compiling %s: %w", program.Entry, err)
+		}
+		return nil
+	})
+	j.cache.pipelines[program] = p
+	j.stats.PipelinesCompiled++
+	return p, true
+}
+
+func (j *job) bind(p *pipeline, args []driver.Range) (b driver.Binding) {
+	key := bindingKey{pipeline: p}
+	copy(key.args[:], args)
+	if b, ok := j.cache.bindings[key]; ok {
+		j.stats.BindGroupsReused++
+		return b
+	}
+	j.step(&j.stats.Phases.Bind, func() (err error) {
+		if len(j.cache.bindings) >= maxBindings {
+			j.cache.unbind(nil)
+		}
+		b, err = j.driver.Bind(p.compiled, args)
+		return err
+	})
+	j.cache.bindings[key] = b
+	j.stats.BindGroupsCreated++
+	return b
+}

@@ -1,0 +1,304 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/gpukit-go/gpukit/internal/driver"
+	"github.com/gpukit-go/gpukit/kernels"
+)
+
+const (
+	// Past either of these since the last wait, the engine waits for the device,
+	// so that a caller who never reads cannot queue without bound.
+	maxQueuedLaunches = 1 << 16
+	maxQueuedBytes    = 1 << 30
+
+	// writeChunk bounds the driver's own staging memory for one write.
+	writeChunk  = 16 << 20
+	poisonBytes = 1 << 20
+)
+
+// gpu is the backend of every driver.
+type gpu struct {
+	driver driver.Driver
+	info   driver.Info
+	caps   kernels.Caps
+	meter  meter
+
+	// turn is the lock on the driver and the fields below. It is a channel so
+	// that waiting for it can be cancelled.
+	turn                        chan struct{}
+	pool                        pool[driver.Mem]
+	cache                       cache
+	ring                        ring
+	guard                       *gpuStore
+	poison                      driver.Mem
+	queuedLaunches, queuedBytes int
+
+	// Free never waits: it leaves stores here for whoever holds the turn.
+	freedMu sync.Mutex
+	freed   []*gpuStore
+}
+
+// A gpuStore is a row of buffers, all but the last of MaxBinding bytes.
+type gpuStore struct {
+	blocks []*block[driver.Mem]
+	size   int
+}
+
+// NewGPU returns the backend that runs on d, and owns d even if it fails.
+func NewGPU(d driver.Driver, c Config) (Backend, error) {
+	g := &gpu{driver: d, info: d.Info(), caps: d.Caps(), turn: make(chan struct{}, 1), cache: newCache(d)}
+	if c.MaxBinding > 0 {
+		g.caps.MaxBinding = min(g.caps.MaxBinding, c.MaxBinding)
+	}
+	if c.NoF64 {
+		g.caps.F64, g.info.F64 = false, false
+	}
+	g.pool = pool[driver.Mem]{alloc: d.Alloc, budget: c.Budget, meter: &g.meter, free: func(b *block[driver.Mem]) {
+		g.cache.unbind(b.mem)
+		d.Free(b.mem)
+	}}
+	guard, err := g.fixed(make([]byte, minBucket))
+	if err == nil {
+		g.guard = &gpuStore{[]*block[driver.Mem]{{mem: guard, size: minBucket}}, 4}
+		if c.Poison {
+			g.poison, err = g.fixed(bytes.Repeat([]byte{0xFF}, poisonBytes))
+		}
+	}
+	if err != nil {
+		_ = g.Close()
+		return nil, err
+	}
+	return g, nil
+}
+
+// fixed returns a buffer outside the pool that holds data.
+func (g *gpu) fixed(data []byte) (driver.Mem, error) {
+	m, err := g.driver.Alloc(len(data))
+	if err != nil {
+		return nil, err
+	}
+	return m, g.driver.Write(driver.Range{Mem: m, Size: len(data)}, data)
+}
+
+// A job is one call on a gpu, with the turn. Its steps unwind it on failure.
+type job struct {
+	*gpu
+	ctx   context.Context
+	stats Stats
+	mark  time.Time
+}
+
+// do runs f as a job.
+func (g *gpu) do(ctx context.Context, f func(*job)) (err error) {
+	j := &job{gpu: g, ctx: ctx, mark: time.Now()}
+	select {
+	case g.turn <- struct{}{}:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	defer func() {
+		g.collect()
+		<-g.turn
+		j.lap(&j.stats.Phases.Prepare)
+		g.meter.update(func(s *Stats) { *s = s.plus(1, j.stats) })
+	}()
+	defer kernels.Recover(&err)
+	g.collect()
+	f(j)
+	if g.queuedLaunches > maxQueuedLaunches || g.queuedBytes > maxQueuedBytes {
+		j.read(nil)
+	}
+	return nil
+}
+
+// lap gives the time since the last lap to a phase.
+func (j *job) lap(phase *time.Duration) {
+	now := time.Now()
+	*phase += now.Sub(j.mark)
+	j.mark = now
+}
+
+// step runs f and gives its time to a phase.
+func (j *job) step(phase *time.Duration, f func() error) {
+	j.lap(&j.stats.Phases.Prepare)
+	err := f()
+	j.lap(phase)
+	check(err)
+}
+
+func check(err error) {
+	if err != nil {
+		panic(kernels.Abort{Err: err})
+	}
+}
+
+func pad4(n int) int { return (n + 3) &^ 3 }
+
+func (s *gpuStore) region() kernels.Region { return kernels.Region{Store: s, Size: s.size} }
+
+// ranges lists the buffers' parts that make up r, padded to whole words.
+func (g *gpu) ranges(r kernels.Region) []driver.Range {
+	var list []driver.Range
+	blocks, chunk := r.Store.(*gpuStore).blocks, g.caps.MaxBinding
+	for at, end := r.Offset, r.Offset+pad4(r.Size); at < end; {
+		n := min(end-at, chunk-at%chunk)
+		list = append(list, driver.Range{Mem: blocks[at/chunk].mem, Offset: at % chunk, Size: n})
+		at += n
+	}
+	return list
+}
+
+func (j *job) alloc(size int) *gpuStore {
+	s := &gpuStore{size: size}
+	j.step(&j.stats.Phases.Allocate, func() error {
+		for left := size; left > 0; left -= j.caps.MaxBinding {
+			b, err := j.pool.get(min(left, j.caps.MaxBinding))
+			if err == nil {
+				s.blocks = append(s.blocks, b)
+				if j.poison != nil {
+					n := min(b.size, poisonBytes)
+					err = j.driver.Copy(driver.Range{Mem: b.mem, Size: n}, driver.Range{Mem: j.poison, Size: n})
+				}
+			}
+			if err != nil {
+				j.recycle(s)
+				return err
+			}
+		}
+		return nil
+	})
+	return s
+}
+
+// recycle returns s to the pool. The queue runs in order, so work that is still
+// queued on its buffers ends before their next owner's begins.
+func (g *gpu) recycle(s *gpuStore) {
+	g.ring.forget(s)
+	for i := len(s.blocks) - 1; i >= 0; i-- {
+		g.pool.put(s.blocks[i])
+	}
+}
+
+func (g *gpu) collect() {
+	g.freedMu.Lock()
+	freed := g.freed
+	g.freed = nil
+	g.freedMu.Unlock()
+	for _, s := range freed {
+		g.recycle(s)
+	}
+}
+
+func (j *job) write(dst kernels.Region, data []byte) {
+	j.ring.forget(dst.Store.(*gpuStore))
+	j.stats.BytesUploaded += int64(len(data))
+	j.queuedBytes += len(data)
+	j.step(&j.stats.Phases.Upload, func() error {
+		for _, r := range j.ranges(dst) {
+			for end := r.Offset + r.Size; r.Offset < end; r.Offset += r.Size {
+				r.Size = min(end-r.Offset, writeChunk)
+				part := data[:min(r.Size, len(data))]
+				data = data[len(part):]
+				if len(part) < r.Size {
+					part = append(make([]byte, 0, r.Size), part...)[:r.Size]
+				}
+				if err := j.driver.Write(r, part); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+}
+
+func (j *job) Zero(dst kernels.Region) {
+	for _, r := range j.ranges(dst) {
+		j.step(&j.stats.Phases.Submit, func() error { return j.driver.Zero(r) })
+	}
+}
+
+func (g *gpu) Alloc(ctx context.Context, size int, zero bool) (Store, error) {
+	var s *gpuStore
+	err := g.do(ctx, func(j *job) {
+		if s = j.alloc(size); zero {
+			j.Zero(s.region())
+		}
+	})
+	if err != nil && s != nil {
+		g.Free(s)
+	}
+	return s, err
+}
+
+func (g *gpu) Free(s Store) {
+	g.freedMu.Lock()
+	defer g.freedMu.Unlock()
+	g.freed = append(g.freed, s.(*gpuStore))
+}
+
+func (p Piece) region() kernels.Region {
+	return kernels.Region{Store: p.Store, Offset: p.Offset, Size: len(p.Data)}
+}
+
+func (g *gpu) Write(ctx context.Context, src Piece) error {
+	return g.do(ctx, func(j *job) { j.write(src.region(), src.Data) })
+}
+
+func (g *gpu) Read(ctx context.Context, dst []Piece) error {
+	return g.do(ctx, func(j *job) { j.readBack(dst) })
+}
+
+func (g *gpu) Prefetch(ctx context.Context, s Store) error {
+	return g.do(ctx, func(j *job) { j.prefetch(s.(*gpuStore)) })
+}
+
+func (g *gpu) Wait(ctx context.Context) error { return g.do(ctx, func(j *job) { j.read(nil) }) }
+
+func (g *gpu) Warm(ctx context.Context, ops []string) error {
+	return g.do(ctx, func(j *job) {
+		for _, op := range ops {
+			for _, program := range kernels.Programs(op, g.caps) {
+				check(ctx.Err())
+				if p, fresh := j.compile(program); fresh {
+					j.step(&j.stats.Phases.Compile, func() error { return g.driver.Prime(p.compiled) })
+				}
+			}
+		}
+		j.read(nil)
+	})
+}
+
+func (g *gpu) Stats() Stats {
+	g.turn <- struct{}{}
+	defer func() { <-g.turn }()
+	g.collect()
+	s, c := g.meter.snapshot(), g.driver.Counters()
+	s.Submissions, s.DeviceTime, s.DeviceObjects = c.Submissions, c.DeviceTime, c.Objects
+	return s
+}
+
+func (g *gpu) Close() error {
+	g.collect()
+	g.ring.close()
+	g.cache.unbind(nil)
+	g.pool.trim()
+	if g.guard != nil {
+		g.driver.Free(g.guard.blocks[0].mem)
+	}
+	if g.poison != nil {
+		g.driver.Free(g.poison)
+	}
+	return g.driver.Close()
+}
+
+func (g *gpu) Info() driver.Info { return g.info }
+
+// A gpu only reports its loss; Supervise keeps track of it and opens another.
+
+func (*gpu) Lost(Store) bool              { return false }
+func (*gpu) Reopen(context.Context) error { return nil }

@@ -1,0 +1,105 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/gpukit-go/gpukit/internal/driver"
+	"github.com/gpukit-go/gpukit/kernels"
+)
+
+// Run places a call by its size and by where its tensors are, and falls back
+// to the CPU when the GPU is missing, lost, full or unable.
+func (r *router) Run(ctx context.Context, call kernels.Call, in, out []Store) error {
+	twins := make([]*twin, 0, len(in)+len(out))
+	for _, s := range slices.Concat(in, out) {
+		twins = append(twins, s.(*twin))
+	}
+	if !r.wantsGPU(call, twins) {
+		return r.runOnCPU(ctx, call, twins, len(in))
+	}
+	route, err := r.route(ctx)
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case err != nil && call.Foreign():
+		return kernels.Unsupported("it needs a GPU (%v); open the device webgpu to use a software adapter", err)
+	case err != nil:
+		r.notice(ctx, "gpu", "auto uses the CPU: %v", err)
+	case !r.wantsGPU(call, twins): // the tuned crossovers have just been read
+		return r.runOnCPU(ctx, call, twins, len(in))
+	default:
+		// A plan that runs out of memory half way may have changed its outputs.
+		repeatable := !slices.ContainsFunc(twins[len(in):], (*twin).onlyOnGPU)
+		err = r.watch(ctx, r.runOnGPU(ctx, route.GPU, call, twins, len(in)))
+		switch {
+		case call.Foreign():
+			return err
+		case errors.Is(err, errors.ErrUnsupported), repeatable && errors.Is(err, driver.ErrOutOfMemory):
+			r.notice(ctx, call.Name(), "auto runs %s on the CPU: %v", call.Name(), err)
+		case !errors.Is(err, driver.ErrDeviceLost):
+			return err
+		}
+	}
+	r.fallbacks.Add(1)
+	return r.runOnCPU(ctx, call, twins, len(in))
+}
+
+// wantsGPU holds for work past the operation's crossover, and for smaller work
+// whose data is mostly on the GPU already.
+func (r *router) wantsGPU(call kernels.Call, twins []*twin) bool {
+	work, crossover := call.Work()
+	if route := r.found.Load(); route != nil {
+		if tuned, ok := route.Crossovers[call.Name()]; ok {
+			crossover = tuned
+		}
+	}
+	if r.eager || call.Foreign() || work > 0 && work >= crossover {
+		return true
+	}
+	lean := 0
+	for _, t := range twins {
+		switch onCPU, onGPU := t.where(); {
+		case onGPU && !onCPU:
+			lean += t.size
+		case onCPU && !onGPU:
+			lean -= t.size
+		}
+	}
+	return lean > 0
+}
+
+func (r *router) runOnCPU(ctx context.Context, call kernels.Call, twins []*twin, inputs int) error {
+	stores := make([]Store, len(twins))
+	for i, t := range twins {
+		if err := r.toCPU(ctx, t); err != nil {
+			return fmt.Errorf("fetching a tensor from the GPU: %w", err)
+		}
+		stores[i] = t.cpu
+	}
+	for _, t := range twins[inputs:] {
+		t.settle(true, false)
+	}
+	return r.cpu.Run(ctx, call, stores[:inputs], stores[inputs:])
+}
+
+func (r *router) runOnGPU(ctx context.Context, gpu Backend, call kernels.Call, twins []*twin, inputs int) error {
+	stores := make([]Store, len(twins))
+	for i, t := range twins {
+		if err := r.toGPU(ctx, gpu, t); err != nil {
+			return err
+		}
+		stores[i] = t.gpu
+	}
+	err := gpu.Run(ctx, call, stores[:inputs], stores[inputs:])
+	for _, t := range twins[inputs:] {
+		if onCPU, _ := t.where(); err == nil {
+			t.settle(false, true)
+		} else if onCPU {
+			t.settle(true, false)
+		}
+	}
+	return err
+}

@@ -1,0 +1,126 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/gpukit-go/gpukit/internal/driver"
+	"github.com/gpukit-go/gpukit/kernels"
+)
+
+// A plan is the kernels.GPU of one operation.
+type plan struct {
+	*job
+	in, out []Store
+	scratch []*gpuStore
+}
+
+func (g *gpu) Run(ctx context.Context, call kernels.Call, in, out []Store) error {
+	return g.do(ctx, func(j *job) {
+		p := &plan{job: j, in: in, out: out}
+		defer p.dropScratch(0)
+		for _, s := range out {
+			g.ring.forget(s.(*gpuStore))
+		}
+		check(call.RunGPU(p))
+		j.stats.Operations++
+	})
+}
+
+// dropScratch recycles all but the first keep scratch areas. Going backwards
+// hands the next such operation the same buffers, and so the same bind groups.
+func (p *plan) dropScratch(keep int) {
+	for _, s := range slices.Backward(p.scratch[keep:]) {
+		p.recycle(s)
+	}
+	p.scratch = p.scratch[:keep]
+}
+
+func (p *plan) Context() context.Context { return p.ctx }
+func (p *plan) Caps() kernels.Caps       { return p.caps }
+func (p *plan) In(i int) kernels.Region  { return p.in[i].(*gpuStore).region() }
+func (p *plan) Out(i int) kernels.Region { return p.out[i].(*gpuStore).region() }
+func (p *plan) Arity() (in, out int)     { return len(p.in), len(p.out) }
+func (p *plan) Guard() kernels.Region    { return p.guard.region() }
+
+func (p *plan) Scratch(size int) kernels.Region {
+	s := p.alloc(size)
+	p.scratch = append(p.scratch, s)
+	return s.region()
+}
+
+func (p *plan) Upload(data []byte) kernels.Region {
+	r := p.Scratch(len(data))
+	p.write(r, data)
+	return r
+}
+
+func (p *plan) Read(dst []byte, src kernels.Region) {
+	p.readBack([]Piece{{src.Store, src.Offset, dst[:min(len(dst), src.Size)]}})
+}
+
+func (p *plan) Copy(dst, src kernels.Region) {
+	if dst.Size < src.Size {
+		check(fmt.Errorf("internal error: copying %d bytes into %d", src.Size, dst.Size))
+	}
+	if dst.Store == src.Store { // no device copies within one buffer
+		defer p.dropScratch(len(p.scratch))
+		between := p.Scratch(src.Size)
+		p.Copy(between, src)
+		src = between
+	}
+	to := p.ranges(dst)
+	for _, from := range p.ranges(src) {
+		for end := from.Offset + from.Size; from.Offset < end; from.Offset += from.Size {
+			from.Size = min(end-from.Offset, to[0].Size)
+			into := driver.Range{Mem: to[0].Mem, Offset: to[0].Offset, Size: from.Size}
+			p.step(&p.stats.Phases.Submit, func() error { return p.driver.Copy(into, from) })
+			to[0].Offset += from.Size
+			if to[0].Size -= from.Size; to[0].Size == 0 {
+				to = to[1:]
+			}
+		}
+	}
+}
+
+func (p *plan) Launch(program kernels.Program, groups [3]int, scalars []uint32, regions ...kernels.Region) {
+	check(p.ctx.Err())
+	if slices.Contains(groups[:], 0) {
+		return
+	}
+	if slices.Min(groups[:]) < 0 || slices.Max(groups[:]) > kernels.MaxGroups || len(scalars) > maxScalars || len(regions) > maxRegions {
+		check(fmt.Errorf("launching %s on %v groups with %d scalars and %d buffers: the limits are %d a side, %d and %d",
+			program.Entry, groups, len(scalars), len(regions), kernels.MaxGroups, maxScalars, maxRegions))
+	}
+	pipeline, fresh := p.compile(program)
+	if !fresh {
+		p.stats.CacheHits++
+	}
+
+	defer p.dropScratch(len(p.scratch))
+	args := make([]driver.Range, len(regions))
+	bound := slices.Clone(regions)
+	for i, r := range regions {
+		if r.Size > p.caps.MaxBinding {
+			check(kernels.Unsupported("buffer %d of %s has %s, and the device binds at most %s",
+				i+1, program.Entry, FormatBytes(int64(r.Size)), FormatBytes(int64(p.caps.MaxBinding))))
+		}
+		if r.Size == 0 { // no device binds nothing
+			bound[i] = p.Scratch(minBucket)
+		} else if r.Offset%p.caps.Align != 0 || len(p.ranges(r)) > 1 {
+			bound[i] = p.Scratch(r.Size)
+			p.Copy(bound[i], r)
+		}
+		args[i] = p.ranges(bound[i])[0]
+	}
+	binding := p.bind(pipeline, args)
+	p.step(&p.stats.Phases.Submit, func() error { return p.driver.Launch(binding, groups, scalars) })
+	p.stats.Dispatches++
+	p.queuedLaunches++
+	for i, r := range regions {
+		if r.Size > 0 && bound[i] != r && !slices.Contains(p.in, Store(r.Store)) {
+			p.Copy(r, bound[i])
+		}
+	}
+}

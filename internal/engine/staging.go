@@ -1,0 +1,183 @@
+package engine
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gpukit-go/gpukit/internal/driver"
+	"github.com/gpukit-go/gpukit/kernels"
+)
+
+const (
+	// ringSize stages are kept idle, and as many may hold prefetched tensors.
+	ringSize = 3
+	// A stage holds the guard word and then at most maxStage bytes.
+	guardBytes = 4
+	minStage   = 64 << 10
+	maxStage   = 64 << 20
+)
+
+// A ring recycles the staging buffers through which results come back.
+type ring struct {
+	idle  []*stage
+	ahead []*stage // prefetches, oldest first
+}
+
+type stage struct {
+	driver.Stage
+	size  int
+	store *gpuStore // what it prefetches
+}
+
+// take removes and returns the prefetch of s, or nil.
+func (r *ring) take(s *gpuStore) *stage {
+	i := slices.IndexFunc(r.ahead, func(st *stage) bool { return st.store == s })
+	if i < 0 {
+		return nil
+	}
+	st := r.ahead[i]
+	r.ahead = slices.Delete(r.ahead, i, i+1)
+	return st
+}
+
+// forget drops the prefetch of a tensor that is about to change or go.
+func (r *ring) forget(s *gpuStore) {
+	if st := r.take(s); st != nil {
+		st.Free()
+	}
+}
+
+// push appends st to list, freeing the oldest if that overfills it.
+func push(list []*stage, st *stage) []*stage {
+	if len(list) == ringSize {
+		list[0].Free()
+		list = slices.Delete(list, 0, 1)
+	}
+	return append(list, st)
+}
+
+func (r *ring) close() {
+	for _, st := range slices.Concat(r.idle, r.ahead) {
+		st.Free()
+	}
+}
+
+// start submits the queued work with a copy of src into a stage.
+func (j *job) start(src []kernels.Region) *stage {
+	ranges, size := j.ranges(j.guard.region()), 0
+	for _, r := range src {
+		ranges = append(ranges, j.ranges(r)...)
+		size += pad4(r.Size)
+	}
+	st := &stage{size: bucket(max(size, minStage))}
+	if i := slices.IndexFunc(j.ring.idle, func(st *stage) bool { return st.size >= size }); i >= 0 {
+		st = j.ring.idle[i]
+		j.ring.idle = slices.Delete(j.ring.idle, i, i+1)
+	} else {
+		j.step(&j.stats.Phases.Allocate, func() (err error) {
+			if st.Stage, err = j.driver.NewStage(guardBytes + st.size); err != nil {
+				j.pool.trim()
+				st.Stage, err = j.driver.NewStage(guardBytes + st.size)
+			}
+			return err
+		})
+	}
+	j.step(&j.stats.Phases.Submit, func() error {
+		err := st.Start(ranges)
+		if err != nil {
+			st.Free()
+		}
+		return err
+	})
+	return st
+}
+
+// finish waits for st, hands its bytes to use and recycles it. Other callers
+// have the device meanwhile.
+func (j *job) finish(st *stage, use func(data []byte)) {
+	var data []byte
+	j.step(&j.stats.Phases.Compute, func() (err error) {
+		for began, done := time.Now(), false; ; {
+			if data, done, err = st.Poll(); done {
+				break
+			}
+			if err == nil {
+				err = j.ctx.Err()
+			}
+			if err != nil {
+				st.Free()
+				return err
+			}
+			<-j.turn
+			// Sleeping in proportion keeps the error of a timing near 3%.
+			pause(min(max(time.Since(began)/32, 10*time.Microsecond), 2*time.Millisecond))
+			j.turn <- struct{}{}
+		}
+		return nil
+	})
+	j.step(&j.stats.Phases.ReadBack, func() error {
+		defer func() {
+			st.Reset()
+			st.store = nil
+			j.ring.idle = push(j.ring.idle, st)
+		}()
+		if binary.LittleEndian.Uint32(data) != 0 {
+			return fmt.Errorf("%w: its driver cut a kernel's loop short, so its results cannot be trusted", driver.ErrDeviceLost)
+		}
+		use(data[guardBytes:])
+		return nil
+	})
+}
+
+// read fills dst, which together fit one stage, after all queued work.
+func (j *job) read(dst []Piece) {
+	src := make([]kernels.Region, len(dst))
+	for i, p := range dst {
+		src[i] = p.region()
+	}
+	j.queuedLaunches, j.queuedBytes = 0, 0
+	j.finish(j.start(src), func(data []byte) {
+		for _, p := range dst {
+			data = data[pad4(copy(p.Data, data)):]
+		}
+	})
+}
+
+// readBack fills dst from prefetches where it can, and the rest a stage at a time.
+func (j *job) readBack(dst []Piece) {
+	var batch []Piece
+	room := maxStage
+	for _, p := range dst {
+		j.stats.BytesRead += int64(len(p.Data))
+		if st := j.ring.take(p.Store.(*gpuStore)); st != nil {
+			j.finish(st, func(data []byte) { copy(p.Data, data[p.Offset:]) })
+			continue
+		}
+		for len(p.Data) > 0 {
+			if room == 0 {
+				j.read(batch)
+				batch, room = nil, maxStage
+			}
+			n := min(len(p.Data), room)
+			batch = append(batch, Piece{p.Store, p.Offset, p.Data[:n]})
+			p.Offset, p.Data, room = p.Offset+n, p.Data[n:], room-pad4(n)
+		}
+	}
+	if batch != nil {
+		j.read(batch)
+	}
+	j.stats.ReadBacks++
+}
+
+func (j *job) prefetch(s *gpuStore) {
+	j.ring.forget(s)
+	if s.size > maxStage { // only get the device going
+		j.start(nil).Free()
+		return
+	}
+	st := j.start([]kernels.Region{s.region()})
+	st.store = s
+	j.ring.ahead = push(j.ring.ahead, st)
+}

@@ -1,0 +1,230 @@
+package remote
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gpukit-go/gpukit/internal/driver"
+	"github.com/gpukit-go/gpukit/internal/engine"
+	"github.com/gpukit-go/gpukit/internal/progress"
+)
+
+// cancelGrace is how long a cancelled call waits to hear how the server ended it.
+const cancelGrace = 3 * time.Second
+
+// A client is an Engine at the other end of a connection.
+type client struct {
+	conn    *net.UnixConn
+	info    driver.Info
+	worker  *worker // nil when the server is not our child
+	writing sync.Mutex
+	done    chan struct{} // closed when the connection has ended
+	closing sync.Once
+
+	transport atomic.Int64
+	lastStats atomic.Pointer[engine.Stats]
+
+	mu      sync.Mutex
+	seq     uint64
+	pending map[uint64]*exchange
+	err     error // why the connection ended
+}
+
+type exchange struct {
+	into   []engine.Span // where the reply's payload goes
+	answer chan reply
+}
+
+// Dial attaches to the server on a socket.
+func Dial(ctx context.Context, socket string, config engine.Config) (engine.Engine, error) {
+	return dial(ctx, socket, config, nil)
+}
+
+func dial(ctx context.Context, socket string, config engine.Config, w *worker) (engine.Engine, error) {
+	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: socket, Net: "unix"})
+	if err != nil {
+		return nil, err
+	}
+	c := &client{conn: conn, worker: w, done: make(chan struct{}), pending: map[uint64]*exchange{}}
+	c.lastStats.Store(&engine.Stats{})
+	r := bufio.NewReader(conn)
+	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
+	// A server that refuses may hang up first, and its reply says why.
+	_ = c.send(request{Method: "hello", Protocol: Protocol, Config: &config}, nil)
+	var rep reply
+	_, err = readHeader(r, &rep)
+	switch {
+	case !stop():
+		err = ctx.Err()
+	case err != nil:
+		err = fmt.Errorf("%w: %s", driver.ErrUnavailable, c.cause(err))
+	case rep.Error != nil:
+		err = rep.Error
+	case rep.Info == nil:
+		err = errors.New("malformed greeting")
+	}
+	if err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	c.info = *rep.Info
+	go c.receive(r)
+	return c, nil
+}
+
+// cause explains a broken connection.
+func (c *client) cause(err error) string {
+	if c.worker != nil {
+		return c.worker.epitaph()
+	}
+	return fmt.Sprintf("the connection to the session ended (%v)", err)
+}
+
+func (c *client) send(req request, payload []byte) error {
+	frame, err := encodeFrame(req, payload)
+	if err != nil {
+		return err
+	}
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	_, _ = frame.WriteTo(c.conn) // receive finds a broken connection, and its cause
+	return nil
+}
+
+func (c *client) receive(r io.Reader) {
+	var err error
+	for err == nil {
+		err = c.receiveOne(r)
+	}
+	if c.Err() == nil {
+		c.fail(fmt.Errorf("%w: %s", driver.ErrDeviceLost, c.cause(err)))
+	}
+	close(c.done)
+}
+
+func (c *client) receiveOne(r io.Reader) error {
+	var rep reply
+	size, err := readHeader(r, &rep)
+	if err != nil {
+		return err
+	}
+	if rep.Seq == 0 && rep.Error != nil {
+		return rep.Error
+	}
+	x := c.withdraw(rep.Seq)
+	if x == nil { // its caller gave up
+		if rep.ID != 0 {
+			go c.Free(rep.ID)
+		}
+		_, err := io.CopyN(io.Discard, r, int64(size))
+		return err
+	}
+	if rep.Error == nil {
+		for _, s := range x.into {
+			if size -= len(s.Data); size >= 0 {
+				if _, err := io.ReadFull(r, s.Data); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	if size != 0 {
+		return errors.New("a reply has the wrong length")
+	}
+	x.answer <- rep
+	return nil
+}
+
+// withdraw takes an exchange out of the pending ones. Whoever gets it may use
+// its buffers.
+func (c *client) withdraw(seq uint64) *exchange {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	x := c.pending[seq]
+	delete(c.pending, seq)
+	return x
+}
+
+func (c *client) fail(err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.err == nil {
+		c.err = err
+	}
+}
+
+// Err returns why the connection ended, or nil while it stands.
+func (c *client) Err() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.err
+}
+
+// call makes one round trip that began, with encoding, at start.
+func (c *client) call(ctx context.Context, start time.Time, req request, payload []byte, into []engine.Span) (reply, error) {
+	if err := errors.Join(ctx.Err(), c.Err()); err != nil {
+		return reply{}, err
+	}
+	x := &exchange{into, make(chan reply, 1)}
+	c.mu.Lock()
+	c.seq++
+	req.Seq = c.seq
+	c.pending[req.Seq] = x
+	c.mu.Unlock()
+	if err := c.send(req, payload); err != nil {
+		c.withdraw(req.Seq)
+		return reply{}, err
+	}
+	var grace <-chan time.Time
+	for cancelled := ctx.Done(); ; {
+		select {
+		case rep := <-x.answer:
+			if req.Method != "stats" {
+				c.transport.Add(int64(time.Since(start) - rep.Busy))
+			}
+			for _, note := range rep.Notes {
+				progress.Note(ctx, "%s", note)
+			}
+			switch {
+			case rep.Error == nil:
+				return rep, nil
+			case ctx.Err() != nil && !errors.Is(rep.Error, driver.ErrDeviceLost):
+				return reply{}, ctx.Err()
+			}
+			return reply{}, rep.Error
+		case <-c.done:
+			return reply{}, c.Err()
+		case <-cancelled:
+			_ = c.send(request{Seq: req.Seq, Method: "cancel"}, nil)
+			cancelled, grace = nil, time.After(cancelGrace)
+		case <-grace:
+			if c.withdraw(req.Seq) != nil {
+				return reply{}, ctx.Err()
+			}
+		}
+	}
+}
+
+// Close returns once the server has freed this client's tensors.
+func (c *client) Close() error {
+	c.closing.Do(func() {
+		c.fail(engine.ErrClosed)
+		_ = c.conn.CloseWrite()
+		select {
+		case <-c.done:
+		case <-time.After(cancelGrace):
+		}
+		_ = c.conn.Close()
+		if c.worker != nil {
+			c.worker.stop()
+		}
+	})
+	return nil
+}

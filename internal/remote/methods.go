@@ -1,0 +1,126 @@
+package remote
+
+import (
+	"context"
+	"time"
+
+	"github.com/gpukit-go/gpukit/internal/driver"
+	"github.com/gpukit-go/gpukit/internal/engine"
+	"github.com/gpukit-go/gpukit/kernels"
+)
+
+// statsPatience bounds Stats, which has no context. After it the last known
+// figures serve.
+const statsPatience = 10 * time.Second
+
+func (c *client) ask(ctx context.Context, req request) (reply, error) {
+	return c.call(ctx, time.Now(), req, nil, nil)
+}
+
+func (c *client) tell(ctx context.Context, req request) error {
+	_, err := c.ask(ctx, req)
+	return err
+}
+
+func (c *client) Info() driver.Info { return c.info }
+
+func (c *client) Alloc(ctx context.Context, size int, zero bool) (engine.ID, error) {
+	rep, err := c.ask(ctx, request{Method: "alloc", Size: size, Zero: zero})
+	return rep.ID, err
+}
+
+func (c *client) Free(id engine.ID) {
+	start := time.Now()
+	_ = c.send(request{Method: "free", ID: id}, nil)
+	c.transport.Add(int64(time.Since(start)))
+}
+
+// transfer moves spans in as few frames as hold them.
+func (c *client) transfer(ctx context.Context, method string, spans []engine.Span) error {
+	var batch []engine.Span
+	flush := func() (err error) {
+		req := request{Method: method}
+		for _, s := range batch {
+			req.Extents = append(req.Extents, extent{s.ID, s.Offset, len(s.Data)})
+		}
+		if method == "write" {
+			_, err = c.call(ctx, time.Now(), req, batch[0].Data, nil)
+		} else {
+			_, err = c.call(ctx, time.Now(), req, nil, batch)
+		}
+		return err
+	}
+	room := maxPayload
+	for _, s := range spans {
+		for len(s.Data) > room {
+			n := room &^ 3
+			batch = append(batch, engine.Span{ID: s.ID, Offset: s.Offset, Data: s.Data[:n]})
+			if err := flush(); err != nil {
+				return err
+			}
+			s.Offset, s.Data, batch, room = s.Offset+n, s.Data[n:], nil, maxPayload
+		}
+		batch, room = append(batch, s), room-len(s.Data)
+	}
+	return flush()
+}
+
+func (c *client) Write(ctx context.Context, src engine.Span) error {
+	return c.transfer(ctx, "write", []engine.Span{src})
+}
+
+func (c *client) Read(ctx context.Context, dst []engine.Span) error {
+	return c.transfer(ctx, "read", dst)
+}
+
+func (c *client) Prefetch(ctx context.Context, id engine.ID) error {
+	return c.tell(ctx, request{Method: "prefetch", ID: id})
+}
+
+func (c *client) Run(ctx context.Context, call kernels.Call, in, out []engine.ID) error {
+	start := time.Now()
+	params, err := call.Encode()
+	if err == nil {
+		_, err = c.call(ctx, start, request{Method: "run", Op: call.Name(), In: in, Out: out}, params, nil)
+	}
+	return err
+}
+
+func (c *client) Wait(ctx context.Context) error { return c.tell(ctx, request{Method: "wait"}) }
+
+func (c *client) Warm(ctx context.Context, ops []string) error {
+	return c.tell(ctx, request{Method: "warm", Ops: ops})
+}
+
+func (c *client) Keep(ctx context.Context, entry engine.Entry, id engine.ID) error {
+	return c.tell(ctx, request{Method: "keep", Entry: entry, ID: id})
+}
+
+func (c *client) Lookup(ctx context.Context, name string) (engine.ID, engine.Entry, error) {
+	rep, err := c.ask(ctx, request{Method: "lookup", Entry: engine.Entry{Name: name}})
+	if len(rep.Entries) == 0 {
+		return 0, engine.Entry{}, err
+	}
+	return rep.ID, rep.Entries[0], err
+}
+
+func (c *client) Names(ctx context.Context) ([]engine.Entry, error) {
+	rep, err := c.ask(ctx, request{Method: "names"})
+	return rep.Entries, err
+}
+
+func (c *client) Reopen(ctx context.Context) ([]string, error) {
+	rep, err := c.ask(ctx, request{Method: "reopen"})
+	return rep.Names, err
+}
+
+func (c *client) Stats() engine.Stats {
+	ctx, cancel := context.WithTimeout(context.Background(), statsPatience)
+	defer cancel()
+	if rep, _ := c.ask(ctx, request{Method: "stats"}); rep.Stats != nil {
+		c.lastStats.Store(rep.Stats)
+	}
+	stats := *c.lastStats.Load()
+	stats.Phases.Transport += time.Duration(c.transport.Load())
+	return stats
+}

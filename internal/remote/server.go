@@ -1,0 +1,268 @@
+package remote
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gpukit-go/gpukit/internal/engine"
+	"github.com/gpukit-go/gpukit/internal/progress"
+	"github.com/gpukit-go/gpukit/internal/version"
+	"github.com/gpukit-go/gpukit/kernels"
+)
+
+// An Opener gives a client its engine. The server calls detach when the client
+// has gone and its handles are freed.
+type Opener func(context.Context, engine.Config) (e engine.Engine, detach func(), err error)
+
+// Listen makes dir private to this user and listens on a socket in it. The
+// listener's address is the socket's path.
+func Listen(dir string) (net.Listener, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	if err := os.Chmod(dir, 0o700); err != nil {
+		return nil, err
+	}
+	return net.Listen("unix", socketPath(dir))
+}
+
+func socketPath(dir string) string { return filepath.Join(dir, "socket") }
+
+// Serve answers clients of this user until ctx ends, then closes l and waits
+// for them to be detached.
+func Serve(ctx context.Context, l net.Listener, open Opener) error {
+	ctx, cancel := context.WithCancel(ctx)
+	var clients sync.WaitGroup
+	defer clients.Wait()
+	defer cancel()
+	context.AfterFunc(ctx, func() { _ = l.Close() })
+	for {
+		conn, err := l.Accept()
+		if ctx.Err() != nil && err != nil {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		clients.Go(func() { serveClient(ctx, conn, open) })
+	}
+}
+
+// A peer is the server's side of one connection.
+type peer struct {
+	conn    net.Conn
+	engine  engine.Engine
+	writing sync.Mutex
+
+	mu      sync.Mutex
+	owned   map[engine.ID]bool
+	running map[uint64]context.CancelFunc
+}
+
+func serveClient(ctx context.Context, conn net.Conn, open Opener) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer func() { _ = conn.Close() }()
+	context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })
+
+	p := &peer{conn: conn, owned: map[engine.ID]bool{}, running: map[uint64]context.CancelFunc{}}
+	r := bufio.NewReader(conn)
+	detach, err := p.greet(ctx, r, open)
+	if err != nil {
+		p.send(reply{Error: newFailure(err)}, nil)
+		return
+	}
+	var calls sync.WaitGroup
+	if err := p.receive(ctx, r, &calls); !errors.Is(err, io.EOF) {
+		p.send(reply{Error: newFailure(err)}, nil)
+	}
+	cancel() // a client that leaves takes its running work along
+	calls.Wait()
+	for id := range p.owned {
+		p.engine.Free(id)
+	}
+	detach()
+}
+
+func (p *peer) greet(ctx context.Context, r io.Reader, open Opener) (detach func(), err error) {
+	if uid, known := peerUser(p.conn); known && uid != os.Getuid() {
+		return nil, fmt.Errorf("this session belongs to user %d, not %d", os.Getuid(), uid)
+	}
+	// Only the version is trusted to keep its form in other protocols.
+	var hello request
+	payload, err := readHeader(r, &hello)
+	switch {
+	case hello.Protocol != Protocol && (err == nil || hello.Protocol != 0):
+		return nil, fmt.Errorf("the client speaks protocol %d, and this gpukit (%s) speaks protocol %d; use one release for both",
+			hello.Protocol, version.String(), Protocol)
+	case err != nil:
+		return nil, err
+	case hello.Config == nil || payload != 0:
+		return nil, errors.New("malformed greeting")
+	}
+	if p.engine, detach, err = open(ctx, *hello.Config); err != nil {
+		return nil, err
+	}
+	info := p.engine.Info()
+	p.send(reply{Info: &info}, nil)
+	return detach, nil
+}
+
+// receive starts a call for each request until the connection fails.
+func (p *peer) receive(ctx context.Context, r io.Reader, calls *sync.WaitGroup) error {
+	for {
+		var req request
+		size, err := readHeader(r, &req)
+		if err != nil {
+			return err
+		}
+		payload := borrow(size)
+		if _, err := io.ReadFull(r, *payload); err != nil {
+			return err
+		}
+		switch req.Method {
+		case "free": // in line, so that the next allocation can reuse it
+			p.mu.Lock()
+			owned := p.owned[req.ID]
+			delete(p.owned, req.ID)
+			p.mu.Unlock()
+			if owned {
+				p.engine.Free(req.ID)
+			}
+			buffers.Put(payload)
+		case "cancel":
+			p.finish(req.Seq)
+		default:
+			ctx, cancel := context.WithCancel(ctx)
+			p.mu.Lock()
+			p.running[req.Seq] = cancel
+			p.mu.Unlock()
+			calls.Go(func() {
+				defer p.finish(req.Seq)
+				p.answer(ctx, req, payload)
+			})
+		}
+	}
+}
+
+func (p *peer) finish(seq uint64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if cancel := p.running[seq]; cancel != nil {
+		cancel()
+		delete(p.running, seq)
+	}
+}
+
+// buffers recycles payloads.
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+func borrow(size int) *[]byte {
+	b := buffers.Get().(*[]byte)
+	*b = slices.Grow((*b)[:0], size)[:size]
+	return b
+}
+
+func (p *peer) answer(ctx context.Context, req request, payload *[]byte) {
+	defer buffers.Put(payload)
+	rep := reply{Seq: req.Seq}
+	ctx = progress.WithNotes(ctx, func(note string) { rep.Notes = append(rep.Notes, note) })
+	err := p.call(ctx, req, payload, &rep)
+	if rep.ID != 0 {
+		p.mu.Lock()
+		p.owned[rep.ID] = true
+		p.mu.Unlock()
+	}
+	if rep.Error = newFailure(err); err != nil || req.Method != "read" {
+		*payload = (*payload)[:0]
+	}
+	p.send(rep, *payload)
+}
+
+// call runs one request. A read leaves its bytes in payload.
+func (p *peer) call(ctx context.Context, req request, payload *[]byte, rep *reply) (err error) {
+	defer kernels.Recover(&err)
+	var call kernels.Call
+	var spans []engine.Span
+	switch req.Method {
+	case "run":
+		call, err = kernels.Decode(req.Op, *payload)
+	case "read", "write":
+		spans, err = layOut(req, payload)
+	}
+	if err != nil {
+		return err
+	}
+	defer func(start time.Time) { rep.Busy = time.Since(start) }(time.Now())
+	switch e := p.engine; req.Method {
+	case "alloc":
+		rep.ID, err = e.Alloc(ctx, req.Size, req.Zero)
+	case "write":
+		err = e.Write(ctx, spans[0])
+	case "read":
+		err = e.Read(ctx, spans)
+	case "prefetch":
+		err = e.Prefetch(ctx, req.ID)
+	case "run":
+		err = e.Run(ctx, call, req.In, req.Out)
+	case "wait":
+		err = e.Wait(ctx)
+	case "warm":
+		err = e.Warm(ctx, req.Ops)
+	case "keep":
+		err = e.Keep(ctx, req.Entry, req.ID)
+	case "lookup":
+		rep.Entries = make([]engine.Entry, 1)
+		rep.ID, rep.Entries[0], err = e.Lookup(ctx, req.Entry.Name)
+	case "names":
+		rep.Entries, err = e.Names(ctx)
+	case "reopen":
+		rep.Names, err = e.Reopen(ctx)
+	case "stats":
+		rep.Stats = new(e.Stats())
+	default:
+		err = fmt.Errorf("unknown method %q", req.Method)
+	}
+	return err
+}
+
+// layOut turns extents into spans that lie end to end in payload, which it
+// sizes first for a read.
+func layOut(req request, payload *[]byte) ([]engine.Span, error) {
+	total := 0
+	for _, x := range req.Extents {
+		if x.Size < 0 || x.Size > maxPayload-total {
+			return nil, errors.New("a transfer is over the limit of one frame")
+		}
+		total += x.Size
+	}
+	if req.Method == "read" {
+		*payload = slices.Grow((*payload)[:0], total)[:total]
+	} else if len(req.Extents) != 1 || total != len(*payload) {
+		return nil, errors.New("a write's payload does not match its extent")
+	}
+	spans, rest := make([]engine.Span, len(req.Extents)), *payload
+	for i, x := range req.Extents {
+		spans[i], rest = engine.Span{ID: x.ID, Offset: x.Offset, Data: rest[:x.Size]}, rest[x.Size:]
+	}
+	return spans, nil
+}
+
+// send ignores a broken connection, which receive finds by itself.
+func (p *peer) send(rep reply, payload []byte) {
+	frame, err := encodeFrame(rep, payload)
+	if err != nil {
+		frame, _ = encodeFrame(reply{Seq: rep.Seq, Error: newFailure(err)}, nil)
+	}
+	p.writing.Lock()
+	defer p.writing.Unlock()
+	_, _ = frame.WriteTo(p.conn)
+}

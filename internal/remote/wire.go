@@ -1,0 +1,145 @@
+// Package remote carries the Engine interface over a unix socket, to a worker
+// process or to a notebook's kernel.
+package remote
+
+import (
+	"context"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"time"
+
+	"github.com/gpukit-go/gpukit/internal/driver"
+	"github.com/gpukit-go/gpukit/internal/engine"
+)
+
+// Protocol must rise when a message changes, and when an operation's
+// parameters or tensor layouts do.
+const Protocol = 1
+
+// A frame is two little-endian u32 lengths, a JSON header and a raw payload.
+// Longer transfers take several frames.
+const (
+	maxHeader  = 4 << 20
+	maxPayload = 64 << 20
+)
+
+type request struct {
+	Seq    uint64
+	Method string
+
+	Protocol int            `json:",omitempty"`
+	Config   *engine.Config `json:",omitempty"`
+	ID       engine.ID      `json:",omitempty"`
+	Size     int            `json:",omitempty"`
+	Zero     bool           `json:",omitempty"`
+	Extents  []extent       `json:",omitempty"`
+	Op       string         `json:",omitempty"`
+	In, Out  []engine.ID    `json:",omitempty"`
+	Ops      []string       `json:",omitempty"`
+	Entry    engine.Entry   `json:",omitzero"`
+}
+
+// An extent is a Span without its bytes, which travel in the payload.
+type extent struct {
+	ID           engine.ID
+	Offset, Size int
+}
+
+type reply struct {
+	Seq uint64
+	// Busy is the engine's share of the round trip; the rest is transport.
+	Busy  time.Duration
+	Error *failure `json:",omitempty"`
+	Notes []string `json:",omitempty"`
+
+	Info    *driver.Info   `json:",omitempty"`
+	ID      engine.ID      `json:",omitempty"`
+	Entries []engine.Entry `json:",omitempty"`
+	Names   []string       `json:",omitempty"`
+	Stats   *engine.Stats  `json:",omitempty"`
+}
+
+// A failure is an error that still matches its sentinels on the other side.
+type failure struct {
+	Text  string
+	Kinds []string
+}
+
+var sentinels = map[string]error{
+	"memory": driver.ErrOutOfMemory, "lost": driver.ErrDeviceLost, "unavailable": driver.ErrUnavailable,
+	"released": engine.ErrReleased, "closed": engine.ErrClosed, "unsupported": errors.ErrUnsupported,
+	"cancelled": context.Canceled,
+}
+
+func newFailure(err error) *failure {
+	if err == nil {
+		return nil
+	}
+	f := &failure{Text: err.Error()}
+	for kind, sentinel := range sentinels {
+		if errors.Is(err, sentinel) {
+			f.Kinds = append(f.Kinds, kind)
+		}
+	}
+	return f
+}
+
+func (f *failure) Error() string { return f.Text }
+
+func (f *failure) Unwrap() []error {
+	var list []error
+	for _, kind := range f.Kinds {
+		if err := sentinels[kind]; err != nil {
+			list = append(list, err)
+		}
+	}
+	return list
+}
+
+// encodeFrame lays a frame out for one write.
+func encodeFrame(header any, payload []byte) (net.Buffers, error) {
+	text, err := json.Marshal(header)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkLengths(len(text), len(payload)); err != nil {
+		return nil, err
+	}
+	head := binary.LittleEndian.AppendUint32(make([]byte, 0, 8+len(text)), uint32(len(text)))
+	head = append(binary.LittleEndian.AppendUint32(head, uint32(len(payload))), text...)
+	if len(payload) == 0 {
+		return net.Buffers{head}, nil
+	}
+	return net.Buffers{head, payload}, nil
+}
+
+func checkLengths(header, payload int) error {
+	if header > maxHeader || payload > maxPayload {
+		return fmt.Errorf("a frame of %d + %d bytes is over the limit of %d + %d", header, payload, maxHeader, maxPayload)
+	}
+	return nil
+}
+
+// readHeader reads a frame up to its payload, whose length it returns.
+func readHeader(r io.Reader, header any) (payload int, err error) {
+	var lengths [8]byte
+	if _, err := io.ReadFull(r, lengths[:]); err != nil {
+		return 0, err
+	}
+	size, payload := int(binary.LittleEndian.Uint32(lengths[:])), int(binary.LittleEndian.Uint32(lengths[4:]))
+	if err := checkLengths(size, payload); err != nil {
+		return 0, err
+	}
+	text := make([]byte, size)
+	if _, err := io.ReadFull(r, text); err != nil {
+		return 0, err
+	}
+	if err := json.Unmarshal(text, header); err != nil {
+		return 0, fmt.Errorf("malformed frame: %w", err)
+	}
+	return payload, nil
+}

@@ -1,0 +1,68 @@
+// Package wgsl reads the resource declarations of a WGSL source.
+package wgsl
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+var (
+	variable  = regexp.MustCompile(`((?:@\w+\s*\([^()]*\)\s*)+)var\s*<\s*(uniform|storage)\s*(?:,\s*(\w+)\s*)?,?\s*>`)
+	attribute = regexp.MustCompile(`@(group|binding)\s*\(\s*(\d+)[ui]?\s*,?\s*\)`)
+)
+
+// Storage maps the number of each storage binding to whether it is writable.
+// It holds source to the layout that launches use: everything in group 0, the
+// scalars as a uniform at binding 0, and storage from binding 1.
+func Storage(source string) (map[int]bool, error) {
+	source = blankComments(source)
+	writable := map[int]bool{}
+	for _, at := range variable.FindAllStringSubmatchIndex(source, -1) {
+		place := map[string]int{"group": -1, "binding": -1}
+		for _, a := range attribute.FindAllStringSubmatch(source[at[2]:at[3]], -1) {
+			place[a[1]], _ = strconv.Atoi(a[2]) // an overflow saturates
+		}
+		uniform := source[at[4]:at[5]] == "uniform"
+		var fault string
+		switch binding := place["binding"]; {
+		case place["group"] != 0 || binding < 0:
+			fault = "write @group(0) and a @binding with a plain number"
+		case uniform && binding != 0:
+			fault = "the uniform that holds the parameters belongs at @binding(0)"
+		case !uniform && binding == 0:
+			fault = "tensors start at @binding(1); binding 0 is for the parameters"
+		case !uniform:
+			writable[binding] = at[6] >= 0 && source[at[6]:at[7]] == "read_write"
+		}
+		if fault != "" {
+			return nil, fmt.Errorf("line %d: %s", 1+strings.Count(source[:at[0]], "\n"), fault)
+		}
+	}
+	return writable, nil
+}
+
+// blankComments turns comments into spaces and keeps the lines. Block comments nest.
+func blankComments(source string) string {
+	b := []byte(source)
+	depth, toLineEnd := 0, false
+	for i := 0; i < len(b); i++ {
+		pair := source[i:min(i+2, len(b))]
+		switch {
+		case b[i] == '\n':
+			toLineEnd = false
+		case toLineEnd || depth == 0 && pair == "//":
+			toLineEnd, b[i] = true, ' '
+		case pair == "/*" || depth > 0 && pair == "*/":
+			if depth++; pair == "*/" {
+				depth -= 2
+			}
+			b[i], b[i+1] = ' ', ' '
+			i++
+		case depth > 0:
+			b[i] = ' '
+		}
+	}
+	return string(b)
+}
