@@ -1,0 +1,202 @@
+// Package diversity computes the diversity within samples (observed features,
+// Shannon, Simpson, Pielou) and between them (Bray-Curtis) from a table of
+// counts, as R's vegan does. It works in float64 throughout.
+package diversity
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/atomicfile"
+	"github.com/gpukit-go/gpukit/internal/ops"
+	"github.com/gpukit-go/gpukit/internal/progress"
+	"github.com/gpukit-go/gpukit/internal/table"
+	"github.com/gpukit-go/gpukit/kernels/reduce"
+)
+
+// A Table holds how much of each feature (an ASV, OTU or taxon) each sample has.
+type Table struct {
+	Samples []string
+	// Features names the columns of Counts. It may be nil.
+	Features []string
+	// Counts has a row per sample. They need not be whole numbers.
+	Counts [][]float64
+}
+
+// Alpha is the diversity within one sample, where p is each feature's share.
+type Alpha struct {
+	Sample   string
+	Total    float64
+	Observed int     // features above zero
+	Shannon  float64 // −Σ p·ln p
+	Simpson  float64 // 1 − Σp²
+	Pielou   float64 // Shannon / ln Observed, or NaN with fewer than two features
+}
+
+// A Result lists the samples in the table's order.
+type Result struct {
+	Alpha []Alpha
+	// BrayCurtis[i][j] is Σ|a−b| / Σ(a+b) over the counts of samples i and j.
+	BrayCurtis [][]float64
+}
+
+// Compute returns the diversity of a table. A sample of zeros has Shannon and
+// Simpson 0, lies at 1 from every other kind and at 0 from its own, and is named
+// in a note (see [gpukit.WithNotes]).
+func Compute(ctx context.Context, s *gpukit.Session, t *Table) (*Result, error) {
+	if s == nil || t == nil {
+		return nil, errors.New("diversity: the session or the table is nil")
+	}
+	if err := t.check(); err != nil {
+		return nil, fmt.Errorf("diversity: %w", err)
+	}
+	summaries, distances, err := compute(ctx, s, t.Counts)
+	if errors.Is(err, gpukit.ErrDeviceLost) && s.Info().Device == "auto" {
+		summaries, distances, err = compute(ctx, s, t.Counts)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("diversity: %w", err)
+	}
+	r := &Result{BrayCurtis: slices.Collect(slices.Chunk(distances, len(t.Samples)))}
+	var empty []string
+	for i, name := range t.Samples {
+		row := summaries[i*reduce.SummaryWidth:]
+		a := Alpha{Sample: name, Total: row[0], Observed: int(row[1]), Shannon: row[2], Simpson: row[3], Pielou: math.NaN()}
+		if a.Observed > 1 {
+			a.Pielou = a.Shannon / math.Log(row[1])
+		} else if a.Observed == 0 {
+			empty = append(empty, name)
+		}
+		r.Alpha = append(r.Alpha, a)
+	}
+	if len(empty) > 0 {
+		progress.Note(ctx, "all counts are zero in %s: Shannon and Simpson are 0, Pielou is NaN, "+
+			"and Bray-Curtis is 1 (0 between two such samples)", listed("sample", empty))
+	}
+	return r, nil
+}
+
+// listed quotes the first few names after their noun.
+func listed(noun string, names []string) string {
+	const most = 5
+	if len(names) > 1 {
+		noun += "s"
+	}
+	var quoted []string
+	for _, name := range names[:min(most, len(names))] {
+		quoted = append(quoted, fmt.Sprintf("%q", name))
+	}
+	text := noun + " " + strings.Join(quoted, ", ")
+	if len(names) > most {
+		text += fmt.Sprintf(" and %d more", len(names)-most)
+	}
+	return text
+}
+
+func (t *Table) check() error {
+	switch {
+	case len(t.Samples) != len(t.Counts):
+		return fmt.Errorf("there are %d sample names for %d rows of counts", len(t.Samples), len(t.Counts))
+	case len(t.Samples) == 0:
+		return errors.New("the table has no samples")
+	case len(t.Samples) > maxSamples:
+		return tooManySamples()
+	}
+	for i, row := range t.Counts {
+		if len(row) != len(t.Counts[0]) {
+			return fmt.Errorf("sample %q has %d counts, but %q has %d", t.Samples[i], len(row), t.Samples[0], len(t.Counts[0]))
+		}
+		for j, x := range row {
+			if !validCount(x) {
+				return fmt.Errorf("sample %q, feature %d: %w", t.Samples[i], j+1, badCount(x))
+			}
+		}
+	}
+	return nil
+}
+
+// maxCount keeps every sum finite.
+const maxCount = 1e290
+
+func validCount(x float64) bool { return x >= 0 && x <= maxCount }
+
+func badCount(x float64) error {
+	if x < 0 {
+		return fmt.Errorf("the count %v is negative", x)
+	}
+	return fmt.Errorf("the count %v is not a number from 0 to %v", x, maxCount)
+}
+
+// compute uploads the counts once and makes one read-back.
+func compute(ctx context.Context, s *gpukit.Session, counts [][]float64) (summaries, distances []float64, err error) {
+	n, features := len(counts), len(counts[0])
+	x, err := ops.Empty(ctx, s, gpukit.Float64, n, features)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer x.Release()
+	// Rows go up a megabyte at a time: few calls, and no second copy of the table.
+	var part []float64
+	for i, step := 0, 1+(1<<17)/max(1, features); i < n; i += step {
+		part = part[:0]
+		for _, row := range counts[i:min(n, i+step)] {
+			part = append(part, row...)
+		}
+		if err := x.Write(ctx, i*features, part); err != nil {
+			return nil, nil, err
+		}
+	}
+	within, err := s.Summarize(ctx, x)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer within.Release()
+	between, err := s.BrayCurtis(ctx, x)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer between.Release()
+	summaries, distances = make([]float64, within.Len()), make([]float64, between.Len())
+	return summaries, distances, s.Read(ctx, within.Into(0, summaries), between.Into(0, distances))
+}
+
+// WriteAlpha writes TSV with the columns sample, observed, shannon, simpson and pielou.
+func (r *Result) WriteAlpha(out io.Writer) error {
+	w := table.NewWriter(out)
+	w.Row("sample", "observed", "shannon", "simpson", "pielou")
+	for _, a := range r.Alpha {
+		w.Text(a.Sample).Int(a.Observed).Float(a.Shannon, a.Simpson, a.Pielou).End()
+	}
+	return w.Flush()
+}
+
+// WriteBrayCurtis writes the square matrix as TSV, with the samples' names in
+// its first row and column.
+func (r *Result) WriteBrayCurtis(out io.Writer) error {
+	w := table.NewWriter(out)
+	w.Text("sample")
+	for _, a := range r.Alpha {
+		w.Text(a.Sample)
+	}
+	w.End()
+	for i, a := range r.Alpha {
+		w.Text(a.Sample).Float(r.BrayCurtis[i]...).End()
+	}
+	return w.Flush()
+}
+
+// Save writes alpha.tsv and braycurtis.tsv into dir. Each appears whole or not at all.
+func (r *Result) Save(dir string) error {
+	// The large file goes first, so that a full disk leaves the earlier pair as it was.
+	if err := atomicfile.Write(filepath.Join(dir, "braycurtis.tsv"), r.WriteBrayCurtis); err != nil {
+		return err
+	}
+	return atomicfile.Write(filepath.Join(dir, "alpha.tsv"), r.WriteAlpha)
+}

@@ -1,0 +1,101 @@
+package taxonomy
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// A Format is the way a reference's FASTA headers give lineages.
+type Format string
+
+// The formats.
+const (
+	// Detect tells the format from the first header.
+	Detect Format = "auto"
+	// DADA2 is the whole header, as in "Bacteria;Firmicutes;Bacilli;".
+	DADA2 Format = "dada2"
+	// SINTAX is as in "id;tax=d:Bacteria,p:Firmicutes,c:Bacilli;".
+	SINTAX Format = "sintax"
+	// UNITE is as in "name|accession|SH|reps|k__Fungi;p__Ascomycota".
+	UNITE Format = "unite"
+)
+
+const expectedHeaders = `expected headers such as ">Bacteria;Firmicutes;Bacilli;" (DADA2), ` +
+	`">id;tax=d:Bacteria,p:Firmicutes;" (SINTAX) or ">name|accession|SH|reps|k__Fungi;p__Ascomycota" (UNITE)`
+
+var errNoLineage = errors.New("the header has no lineage; " + expectedHeaders)
+
+// ranks names the places of a lineage. Only SINTAX has the first and the last.
+var ranks = []string{"Domain", "Kingdom", "Phylum", "Class", "Order", "Family", "Genus", "Species", "Strain"}
+
+// sintaxLetters are the prefixes of those ranks.
+const sintaxLetters = "dkpcofgst"
+
+var parsers = map[Format]func(header string) ([]string, error){DADA2: parseDADA2, SINTAX: parseSINTAX, UNITE: parseUNITE}
+
+func detect(header string) Format {
+	fields := strings.Split(header, "|")
+	switch {
+	case strings.Contains(header, "tax="):
+		return SINTAX
+	case len(fields) >= 5 && (strings.HasPrefix(fields[3], "re") || strings.HasPrefix(fields[4], "k__")) && strings.Contains(fields[4], ";"):
+		return UNITE
+	}
+	return DADA2
+}
+
+func parseDADA2(header string) ([]string, error) {
+	names := strings.Split(header, ";")
+	for i, name := range names {
+		names[i] = strings.TrimSpace(name)
+		if strings.HasPrefix(names[i], "size=") { // a dereplicated read, not a reference
+			return nil, errNoLineage
+		}
+	}
+	return names, nil
+}
+
+// parseSINTAX places each name by its letter, so a lineage may skip a rank.
+func parseSINTAX(header string) ([]string, error) {
+	_, list, found := strings.Cut(header, "tax=")
+	if !found {
+		return nil, errors.New(`the header has no "tax=", which a SINTAX reference needs in each, as in ">id;tax=d:Bacteria,p:Firmicutes;"`)
+	}
+	list, _, _ = strings.Cut(list, ";")
+	names, rank := make([]string, len(sintaxLetters)), -1
+	for field := range strings.SplitSeq(strings.TrimRight(list, ", "), ",") {
+		letter, name, found := strings.Cut(strings.TrimSpace(field), ":")
+		switch at := strings.Index(sintaxLetters, letter); {
+		case found && len(letter) == 1 && at >= 0:
+			rank, names[at] = at, strings.TrimSpace(name)
+		case rank >= 0 && (!found || len(letter) > 1):
+			names[rank] += "," + field // a comma inside a name
+		default:
+			return nil, fmt.Errorf("%q is not a rank's letter (one of %s), a colon and a name", field, sintaxLetters)
+		}
+	}
+	for i, name := range names {
+		names[i] = strings.Trim(name, `"`) // RDP quotes provisional names
+	}
+	return names, nil
+}
+
+// parseUNITE drops the names that only say "unknown", and the genus from a species.
+func parseUNITE(header string) ([]string, error) {
+	fields := strings.Split(header, "|")
+	if len(fields) < 5 {
+		return nil, errors.New(`the header has no fifth "|" field, where a UNITE reference gives the lineage`)
+	}
+	names, err := parseDADA2(fields[4])
+	for i, name := range names {
+		if species, ok := strings.CutPrefix(name, "s__"); ok {
+			name = "s__" + species[strings.LastIndexByte(species, '_')+1:]
+		}
+		if name == "s__sp" || i > 0 && strings.HasSuffix(name, "__unidentified") && !strings.HasPrefix(name, "s__") {
+			name = ""
+		}
+		names[i] = name
+	}
+	return names, err
+}

@@ -1,0 +1,164 @@
+package taxonomy
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gpukit-go/gpukit/internal/progress"
+	"github.com/gpukit-go/gpukit/internal/seqio"
+)
+
+// The limits of a reference. SILVA has 450,000 sequences with 650 million
+// bases, and GTDB 140,000 species.
+const (
+	minReference = 20 // shorter sequences are left out, as in DADA2
+	maxSequences = 10_000_000
+	maxBases     = 1 << 32
+	maxClasses   = 1 << 20
+	maxRanks     = 64
+	maxLineage   = 2048 // bytes
+)
+
+// A Reference is a training set: sequences with their lineages. Each distinct
+// lineage is one class. The zero value is empty and ready for [Reference.Add].
+type Reference struct {
+	classes   []class
+	byLineage map[string]int
+	sequences int
+	bases     int64
+	short     int  // sequences left out
+	sintax    bool // lineages start at the domain
+}
+
+type class struct {
+	lineage   []string
+	sequences []packed
+}
+
+// Add adds a sequence with its lineage, from the kingdom down; an empty name is
+// a missing one. U counts as T, case does not matter, gap marks are dropped, and
+// a sequence under 20 nt is left out.
+func (r *Reference) Add(sequence string, lineage ...string) error {
+	return r.add(pack(sequence), lineage)
+}
+
+func (r *Reference) add(sequence packed, lineage []string) error {
+	for len(lineage) > 0 && lineage[len(lineage)-1] == "" {
+		lineage = lineage[:len(lineage)-1]
+	}
+	key := strings.Join(lineage, "\x00")
+	at, known := r.byLineage[key]
+	switch {
+	case len(lineage) == 0:
+		return errors.New("the lineage is empty")
+	case len(lineage) > maxRanks || len(key) > maxLineage:
+		return fmt.Errorf("the lineage is over the limit of %d ranks or %d bytes", maxRanks, maxLineage)
+	case sequence.length < minReference:
+		r.short++
+		return nil
+	case r.sequences == maxSequences || r.bases+int64(sequence.length) > maxBases:
+		return fmt.Errorf("the reference is over the limit of %d sequences or %d bases", maxSequences, int64(maxBases))
+	case !known && len(r.classes) == maxClasses:
+		return fmt.Errorf("the reference is over the limit of %d distinct lineages", maxClasses)
+	case !known:
+		if r.byLineage == nil {
+			r.byLineage = map[string]int{}
+		}
+		at = len(r.classes)
+		r.byLineage[key] = at
+		r.classes = append(r.classes, class{lineage: strings.Split(key, "\x00")})
+	}
+	r.classes[at].sequences = append(r.classes[at].sequences, sequence)
+	r.sequences++
+	r.bases += int64(sequence.length)
+	return nil
+}
+
+// Len returns the number of sequences.
+func (r *Reference) Len() int { return r.sequences }
+
+// ReadReference reads a FASTA file, plain or gzipped, whose headers give
+// lineages in that format.
+func ReadReference(ctx context.Context, path string, format Format) (*Reference, error) {
+	detecting := format == Detect || format == ""
+	if !detecting && parsers[format] == nil {
+		return nil, fmt.Errorf("the reference format %q is not one of auto, dada2, sintax, unite", format)
+	}
+	// A lineage of one name has no semicolon, but a reference has more than those.
+	const patience = 1000
+	r, records, ranked := &Reference{}, 0, false
+	err := seqio.Each(ctx, path, func(record *seqio.Record) error {
+		header := string(bytes.TrimSpace(record.Name))
+		if records++; records == 1 && detecting {
+			format = detect(header)
+		}
+		ranked = ranked || format != DADA2 || strings.Contains(header, ";")
+		if !ranked && records == patience {
+			return errNoLineage
+		}
+		lineage, err := parsers[format](header)
+		if err != nil {
+			return err
+		}
+		return r.add(pack(record.Seq), lineage)
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case records > 0 && !ranked:
+		return nil, fmt.Errorf("%s: no header has a lineage; %s", path, expectedHeaders)
+	case r.sequences == 0:
+		return nil, fmt.Errorf("%s: there is no sequence of %d nt or more to train on", path, minReference)
+	}
+	r.sintax = format == SINTAX
+	if r.short > 0 {
+		progress.Note(ctx, "%s: left out %d of %d sequences, which are under %d nt", path, r.short, records, minReference)
+	}
+	if detecting && r.startsWithIDs() {
+		progress.Note(ctx, "%s: nearly every header starts with a different name, such as %q; "+
+			"if those are identifiers, remove them, as they count as kingdoms", path, r.classes[0].lineage[0])
+	}
+	return r, nil
+}
+
+func (r *Reference) startsWithIDs() bool {
+	first := map[string]bool{}
+	for _, c := range r.classes {
+		first[c.lineage[0]] = true
+	}
+	return len(first) >= 20 && 10*len(first) >= 9*r.sequences
+}
+
+// table returns the names of the ranks, and each class's lineage padded to them.
+func (r *Reference) table() (names []string, lineages [][]string) {
+	depth := 0
+	for _, c := range r.classes {
+		depth = max(depth, len(c.lineage))
+	}
+	for _, c := range r.classes {
+		lineages = append(lineages, append(slices.Clone(c.lineage), make([]string, depth-len(c.lineage))...))
+	}
+	names = slices.Clone(ranks[1:8])
+	if r.sintax {
+		names = slices.Clone(ranks)
+		// Most references use d: or k:, not both. Either is then the kingdom.
+		if depth < 2 || !slices.ContainsFunc(lineages, func(l []string) bool { return l[0] != "" && l[1] != "" }) {
+			names = names[1:]
+			for i, l := range lineages {
+				if depth >= 2 {
+					l[1] += l[0]
+					lineages[i] = l[1:]
+				}
+			}
+			depth = len(lineages[0])
+		}
+	}
+	for len(names) < depth {
+		names = append(names, fmt.Sprintf("Rank%d", len(names)+1))
+	}
+	return names[:depth], lineages
+}

@@ -1,0 +1,200 @@
+// Package taxonomy assigns lineages to DNA sequences with the naive Bayes
+// classifier of the Ribosomal Database Project, as DADA2's assignTaxonomy does.
+//
+// [Train] puts the model on a session's device. Each call of
+// [Classifier.Classify] then uploads only its queries and reads back only the
+// winning classes. [Keep] names the model, so that it outlives a notebook cell.
+package taxonomy
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+)
+
+// A Classifier is a model on a device. It is safe for concurrent use.
+type Classifier struct {
+	session *gpukit.Session
+	// build makes the model, and makes it again if auto loses its device.
+	build   func(context.Context) (*model, error)
+	ranks   []string
+	classes int
+
+	mu    sync.RWMutex // held for reading while model is in use
+	model *model       // nil once released
+}
+
+func newClassifier(ctx context.Context, s *gpukit.Session, build func(context.Context) (*model, error)) (*Classifier, error) {
+	if s == nil {
+		return nil, errors.New("train: the session is nil")
+	}
+	m, err := build(ctx)
+	if recoverable(s, err) {
+		m, err = build(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Classifier{session: s, build: build, ranks: m.Ranks, classes: len(m.Lineages), model: m}, nil
+}
+
+func recoverable(s *gpukit.Session, err error) bool {
+	return errors.Is(err, gpukit.ErrDeviceLost) && s.Info().Device == "auto"
+}
+
+// Train builds the model of a reference on the session's device. It takes 8
+// bytes for each distinct word of each class. The reference must not change
+// while the classifier is in use.
+func Train(ctx context.Context, s *gpukit.Session, reference *Reference) (*Classifier, error) {
+	return newClassifier(ctx, s, func(ctx context.Context) (*model, error) { return train(ctx, s, reference) })
+}
+
+// Keep returns the classifier of that name. Only if the session has none does
+// it call load and train. The model stays on the device until [Forget] or the
+// session's end, in a notebook across cells. It is held by the named tensors
+// name, name/entries and name/fill.
+func Keep(ctx context.Context, s *gpukit.Session, name string, load func() (*Reference, error)) (*Classifier, error) {
+	return newClassifier(ctx, s, func(ctx context.Context) (*model, error) {
+		m, err := attach(ctx, s, name, load)
+		if errors.Is(err, errIncomplete) {
+			if err := Forget(ctx, s, name); err != nil {
+				return nil, err
+			}
+			return attach(ctx, s, name, load)
+		}
+		return m, err
+	})
+}
+
+// Forget drops the names that [Keep] made. The model goes with its last classifier.
+func Forget(ctx context.Context, s *gpukit.Session, name string) error {
+	return errors.Join(s.Forget(ctx, name), s.Forget(ctx, name+entriesSuffix), s.Forget(ctx, name+fillSuffix))
+}
+
+const (
+	entriesSuffix = "/entries"
+	fillSuffix    = "/fill"
+	// keptMagic starts a kept description, and gives its version.
+	keptMagic = "gpukit taxonomy 1\n"
+)
+
+var errIncomplete = errors.New("part of the model has been forgotten or lost")
+
+// attach returns new handles to a named model, which it trains if need be.
+func attach(ctx context.Context, s *gpukit.Session, name string, load func() (*Reference, error)) (*model, error) {
+	head, err := s.Keep(ctx, name, func() (*gpukit.Tensor, error) { return trainNamed(ctx, s, name, load) })
+	if err != nil {
+		return nil, err
+	}
+	defer head.Release()
+	var encoded []byte
+	if head.DType() == gpukit.Uint8 {
+		if encoded, err = head.Uint8s(ctx); err != nil {
+			return nil, err
+		}
+	}
+	m := &model{}
+	encoded, ok := bytes.CutPrefix(encoded, []byte(keptMagic))
+	if !ok || gob.NewDecoder(bytes.NewReader(encoded)).Decode(&m.description) != nil {
+		return nil, fmt.Errorf("keep %q: that name holds %v, not a classifier", name, head)
+	}
+	if m.entries, err = s.Kept(ctx, name+entriesSuffix); err == nil {
+		m.fill, err = s.Kept(ctx, name+fillSuffix)
+	}
+	if err == nil && (m.entries == nil || m.fill == nil) {
+		err = errIncomplete
+	}
+	if err != nil {
+		m.release()
+		return nil, err
+	}
+	return m, nil
+}
+
+// trainNamed trains a model, names its tensors and returns its description.
+func trainNamed(ctx context.Context, s *gpukit.Session, name string, load func() (*Reference, error)) (*gpukit.Tensor, error) {
+	if load == nil {
+		return nil, errors.New("no classifier has that name, and load is nil")
+	}
+	reference, err := load()
+	if err != nil {
+		return nil, err
+	}
+	m, err := train(ctx, s, reference)
+	if err != nil {
+		return nil, err
+	}
+	defer m.release()
+	for suffix, t := range map[string]*gpukit.Tensor{entriesSuffix: m.entries, fillSuffix: m.fill} {
+		if err := s.Forget(ctx, name+suffix); err != nil {
+			return nil, err
+		}
+		if _, err := s.Keep(ctx, name+suffix, func() (*gpukit.Tensor, error) { return t, nil }); err != nil {
+			return nil, err
+		}
+	}
+	encoded := bytes.NewBufferString(keptMagic)
+	if err := gob.NewEncoder(encoded).Encode(m.description); err != nil {
+		return nil, err
+	}
+	return s.Upload(ctx, encoded.Bytes())
+}
+
+// Ranks returns the names of the reference's ranks: Kingdom, Phylum and so on.
+func (c *Classifier) Ranks() []string { return slices.Clone(c.ranks) }
+
+// Classes returns the number of distinct lineages.
+func (c *Classifier) Classes() int { return c.classes }
+
+// Release frees the model, unless a name holds it. Releasing twice, or nil, is
+// harmless.
+func (c *Classifier) Release() {
+	if c != nil {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.model.release()
+		c.model = nil
+	}
+}
+
+// use runs f on the model, and once more on a new one if auto loses its device.
+func (c *Classifier) use(ctx context.Context, f func(*model) error) error {
+	try := func() (*model, error) {
+		c.mu.RLock()
+		defer c.mu.RUnlock()
+		if c.model == nil {
+			return nil, gpukit.ErrReleased
+		}
+		return c.model, f(c.model)
+	}
+	lost, err := try()
+	if !recoverable(c.session, err) {
+		return err
+	}
+	if err := c.replace(ctx, lost); err != nil {
+		return err
+	}
+	_, err = try()
+	return err
+}
+
+// replace builds the model again, unless another goroutine already has.
+func (c *Classifier) replace(ctx context.Context, lost *model) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.model != lost {
+		return nil
+	}
+	m, err := c.build(ctx)
+	if err == nil {
+		lost.release()
+		c.model = m
+	}
+	return err
+}
