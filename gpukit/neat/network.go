@@ -1,0 +1,209 @@
+// Package neat evaluates evolved networks: one, a batch of rows, or a whole
+// population of differently wired networks, on any device.
+//
+// A [Network] comes from a file of neataptic, NeatapticTS or neat-python
+// ([Load]) or is built in Go ([New], [MLP], [Sparse]). A [Population] keeps
+// networks on a session's device and evaluates all of them in one submission. A
+// [State] carries feedback from call to call, and a [Queue] gathers single jobs
+// from many goroutines into one batch.
+//
+// The device reference computes in float64, and all others in float32.
+package neat
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"sync/atomic"
+)
+
+// A Node computes Function(Bias + Σ source·weight·gate). Nodes are evaluated
+// in order of position, with the inputs first.
+type Node struct {
+	// Function is one of [Functions], in any case and with or without
+	// underscores. Inputs need none.
+	Function string
+	Bias     float64
+	// ID is what the node's file calls it: its position, or its neat-python
+	// key. [New] ignores it.
+	ID int
+}
+
+// A Connection joins two nodes, given by position. A source or gater that is
+// not before To gives its activation of the previous step. A connection from a
+// node to itself feeds back the node's sum, before its function.
+type Connection struct {
+	From, To int
+	Weight   float64
+	// Gater is the node whose activation multiplies the weight. Inputs cannot
+	// gate, so 0 means none.
+	Gater int
+}
+
+// A Network has a fixed topology, and weights and biases that can change. It
+// holds no state and belongs to no session. It is safe for concurrent use.
+type Network struct {
+	*wiring
+	serial uint64
+	// The slices are replaced, never changed, so a Population knows by the
+	// pointer whether its copy is current.
+	weights, biases atomic.Pointer[[]float64]
+}
+
+var serials atomic.Uint64
+
+func newNetwork(w *wiring, weights, biases *[]float64) *Network {
+	n := &Network{wiring: w, serial: serials.Add(1)}
+	n.weights.Store(weights)
+	n.biases.Store(biases)
+	return n
+}
+
+// New builds a network whose first nodes are its inputs and whose last are its
+// outputs. Each node adds up its connections in the order given.
+func New(inputs, outputs int, nodes []Node, connections []Connection) (*Network, error) {
+	d := draft{wiring: wiring{inputs: inputs}}
+	for i, n := range nodes {
+		f, known := functionNamed(n.Function)
+		if !known && i >= inputs {
+			return nil, fmt.Errorf("node %d: %w", i, unknownFunction(n.Function))
+		}
+		d.addNode(plainNode(f), n.Bias)
+	}
+	for _, c := range connections {
+		gater := c.Gater
+		if gater == 0 {
+			gater = ungated
+		}
+		d.addLink(link{from: c.From, to: c.To, gater: gater, gain: 1}, c.Weight)
+	}
+	if err := d.takeLast(outputs); err != nil {
+		return nil, err
+	}
+	return d.finish()
+}
+
+// Clone returns a network that shares n's compiled topology and whose weights
+// and biases can change apart from n's.
+func (n *Network) Clone() *Network { return newNetwork(n.wiring, n.weights.Load(), n.biases.Load()) }
+
+// Inputs returns the length of an input row.
+func (n *Network) Inputs() int { return n.inputs }
+
+// Outputs returns the length of an output row.
+func (n *Network) Outputs() int { return len(n.outputs) }
+
+// Size returns the numbers of nodes, inputs included, and of connections.
+func (n *Network) Size() (nodes, connections int) { return len(n.nodes), len(n.links) }
+
+// Stateful reports whether the network has feedback, so that its rows are a
+// sequence in which each depends on those before.
+func (n *Network) Stateful() bool { return n.graph.Stateful }
+
+// Nodes lists the nodes by position, without the masks, responses and
+// aggregations that a file may add. Those of neat-python are in the order of
+// their evaluation, so that the outputs need not be last.
+func (n *Network) Nodes() []Node {
+	nodes := make([]Node, len(n.nodes))
+	for i, bias := range *n.biases.Load() {
+		nodes[i] = Node{Bias: bias, ID: n.id(i)}
+		if i >= n.inputs {
+			nodes[i].Function = functionNames[n.nodes[i].Function]
+		}
+	}
+	return nodes
+}
+
+// Connections lists the connections, with any that a file has disabled.
+func (n *Network) Connections() []Connection {
+	connections := make([]Connection, len(n.links))
+	for i, weight := range *n.weights.Load() {
+		l := n.links[i]
+		connections[i] = Connection{l.from, l.to, weight, max(l.gater, 0)}
+	}
+	return connections
+}
+
+// Weights returns a copy of the weights, one per connection.
+func (n *Network) Weights() []float64 { return slices.Clone(*n.weights.Load()) }
+
+// Biases returns a copy of the biases, one per node. Those of inputs are unused.
+func (n *Network) Biases() []float64 { return slices.Clone(*n.biases.Load()) }
+
+// SetWeights replaces the weights. If they differ, each Population that holds
+// the network uploads them, and nothing else, at its next evaluation.
+func (n *Network) SetWeights(weights []float64) error {
+	return replace(&n.weights, weights, "connection", "weight")
+}
+
+// SetBiases is SetWeights for the biases.
+func (n *Network) SetBiases(biases []float64) error {
+	return replace(&n.biases, biases, "node", "bias")
+}
+
+func replace(p *atomic.Pointer[[]float64], values []float64, owner, what string) error {
+	old := *p.Load()
+	if len(values) != len(old) {
+		return fmt.Errorf("got %d values for %d %ss; each has one %s", len(values), len(old), owner, what)
+	}
+	if err := checkFinite(values, owner, what); err != nil {
+		return err
+	}
+	if !slices.Equal(values, old) {
+		values = slices.Clone(values)
+		p.Store(&values)
+	}
+	return nil
+}
+
+func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
+
+func checkFinite(values []float64, owner, what string) error {
+	for i, x := range values {
+		if !finite(x) {
+			return fmt.Errorf("%s %d: the %s is %v", owner, i, what, x)
+		}
+	}
+	return nil
+}
+
+// Eligible reports whether GPUs can run the network, and if not, why. Under
+// auto such a network runs on the CPU; a GPU asked for by name refuses it.
+func (n *Network) Eligible() (ok bool, reason string) {
+	if n.graph.Obstacle == "" {
+		return true, ""
+	}
+	return false, fmt.Sprintf("node %d %s", n.id(n.graph.ObstacleAt), n.graph.Obstacle)
+}
+
+// Caveat says why the library that wrote the network may compute other outputs
+// from it. It is almost always empty. A Population passes it on as a note.
+func (n *Network) Caveat() string {
+	if n.dialect == typescript4 && (n.Stateful() || slices.ContainsFunc(n.links, link.gated)) {
+		return "NeatapticTS orders the nodes of a formatVersion 4 network with feedback or gates in its own way; " +
+			"they run here in the file's order, so the outputs may differ from its own"
+	}
+	return ""
+}
+
+// Probe returns a copy whose outputs are the activations of all nodes, by
+// position. It shows where two devices part.
+func (n *Network) Probe() *Network {
+	w := *n.wiring
+	w.outputs = make([]uint32, len(w.nodes))
+	for i := range w.outputs {
+		w.outputs[i] = uint32(i)
+	}
+	w.compile()
+	return newNetwork(&w, n.weights.Load(), n.biases.Load())
+}
+
+// String summarises the network in one line.
+func (n *Network) String() string {
+	kind := "stateless"
+	if n.Stateful() {
+		kind = "stateful"
+	}
+	return fmt.Sprintf("%s network: %d in, %d out, %d nodes, %d connections, depth %d",
+		kind, n.inputs, len(n.outputs), len(n.nodes), len(n.links), n.graph.Depth())
+}

@@ -1,0 +1,210 @@
+package neat
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/ops"
+	"github.com/gpukit-go/gpukit/kernels/activate"
+)
+
+// maxPopulationItems bounds the nodes and connections of a population, so that
+// 32 bits can index its arrays.
+const maxPopulationItems = 1 << 28
+
+// A Population is one or more networks that are evaluated together on a
+// session. Their topologies go to the device at the first evaluation and stay
+// there; later ones upload only rows, and weights or biases that have changed.
+//
+// It is safe for concurrent use. Every call starts from a cleared state of its
+// own and feeds its rows in order; to carry on from call to call, use a [State].
+type Population struct {
+	session *gpukit.Session
+	dtype   gpukit.DType
+	lost    atomic.Pointer[resident] // went down with its device
+
+	mu       sync.RWMutex // evaluations share it; uploads hold it alone
+	networks []*Network
+	epoch    int // counts calls of Set
+	resident *resident
+	ready    bool // resident was uploaded for these networks
+	released bool
+}
+
+// NewPopulation returns a population of networks that have equal numbers of
+// inputs and of outputs. A network may be given more than once.
+func NewPopulation(s *gpukit.Session, networks ...*Network) (*Population, error) {
+	if s == nil {
+		return nil, errors.New("the session is nil")
+	}
+	p := &Population{session: s, dtype: precision(s)}
+	if err := p.Set(networks...); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func checkPresent(networks []*Network) error {
+	if len(networks) == 0 {
+		return errors.New("there are no networks")
+	}
+	if i := slices.IndexFunc(networks, func(n *Network) bool { return n == nil || n.wiring == nil }); i >= 0 {
+		return fmt.Errorf("network %d is nil", i)
+	}
+	return nil
+}
+
+// Set replaces the networks, as for a new generation, and clears every State.
+// If the topologies are the same as before, they are not uploaded again.
+func (p *Population) Set(networks ...*Network) error {
+	if err := checkPresent(networks); err != nil {
+		return err
+	}
+	items := 0
+	for i, n := range networks {
+		if first := networks[0]; n.Inputs() != first.Inputs() || n.Outputs() != first.Outputs() {
+			return fmt.Errorf("network %d has %d inputs and %d outputs, but network 0 has %d and %d; a population cannot mix them",
+				i, n.Inputs(), n.Outputs(), first.Inputs(), first.Outputs())
+		}
+		items += len(n.nodes) + len(n.links)
+	}
+	if items > maxPopulationItems {
+		return fmt.Errorf("a population may have %d nodes and connections at most, not %d", maxPopulationItems, items)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.networks, p.ready = slices.Clone(networks), false
+	p.epoch++
+	return nil
+}
+
+// Networks returns the networks in order.
+func (p *Population) Networks() []*Network {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	return slices.Clone(p.networks)
+}
+
+// Release frees the population's device memory. Evaluating it afterwards gives
+// [gpukit.ErrReleased].
+func (p *Population) Release() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.resident.release()
+	p.resident, p.ready, p.released = nil, false, true
+}
+
+// Activate feeds every row to every network. Each row of the result holds the
+// outputs of network 0, then those of network 1, and so on.
+func (p *Population) Activate(ctx context.Context, rows [][]float64) ([][]float64, error) {
+	return p.activate(ctx, nil, rows, false)
+}
+
+// ActivateEach feeds row i to network i, and returns a row of outputs for each
+// row given. After one row per network, further rounds of rows may follow.
+func (p *Population) ActivateEach(ctx context.Context, rows [][]float64) ([][]float64, error) {
+	return p.activate(ctx, nil, rows, true)
+}
+
+// Run queues an evaluation of resident rows and reads nothing back. Their shape
+// is [rows, inputs] to share them, or [rows, networks, inputs] to give each
+// network its own. The result has the shape [rows·networks, outputs], with the
+// networks of row 0 first. Both are Float32; the reference also takes Float64.
+func (p *Population) Run(ctx context.Context, rows *gpukit.Tensor) (*gpukit.Tensor, error) {
+	return p.runTensor(ctx, nil, rows)
+}
+
+// acquire brings the device up to date and returns with p.mu read-locked.
+func (p *Population) acquire(ctx context.Context) error {
+	for refreshed := false; ; refreshed = true {
+		p.mu.RLock()
+		if p.ready && p.lost.Load() != p.resident && (refreshed || p.resident.current(p.networks)) {
+			return nil
+		}
+		p.mu.RUnlock()
+		if err := p.refresh(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+func (p *Population) refresh(ctx context.Context) (err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.released {
+		return fmt.Errorf("the population: %w", gpukit.ErrReleased)
+	}
+	if p.lost.Load() == p.resident || !p.resident.holds(p.networks) {
+		p.resident.release()
+		p.ready = false
+		if p.resident, err = upload(ctx, p.session, p.networks, p.dtype); err != nil {
+			return err
+		}
+	}
+	err = p.resident.refresh(ctx, p.networks)
+	p.ready = err == nil
+	return p.note(p.resident, err)
+}
+
+// note makes the next evaluation upload again if err says that r is gone.
+func (p *Population) note(r *resident, err error) error {
+	if r != nil && errors.Is(err, gpukit.ErrDeviceLost) {
+		p.lost.Store(r)
+	}
+	return err
+}
+
+func (p *Population) runTensor(ctx context.Context, state *State, rows *gpukit.Tensor) (*gpukit.Tensor, error) {
+	if rows == nil {
+		return nil, errors.New("activate: the rows are nil")
+	}
+	if err := p.acquire(ctx); err != nil {
+		return nil, err
+	}
+	defer p.mu.RUnlock()
+	out, err := p.run(ctx, state, rows)
+	return out, p.note(p.resident, err)
+}
+
+// run queues the operation. The caller has acquired p.
+func (p *Population) run(ctx context.Context, state *State, rows *gpukit.Tensor) (*gpukit.Tensor, error) {
+	r, shape := p.resident, rows.Shape()
+	l := &r.layout
+	shared := len(shape) == 2 && shape[1] == l.Inputs
+	if !shared && (len(shape) != 3 || shape[1] != l.Networks || shape[2] != l.Inputs) {
+		return nil, fmt.Errorf("activate: the rows are %v; want the shape [rows %d] or [rows %d %d]", rows, l.Inputs, l.Networks, l.Inputs)
+	}
+	if t := rows.DType(); t != gpukit.Float32 && t != p.dtype {
+		return nil, fmt.Errorf("activate: the rows are %v; want float32, or float64 on the device reference", rows)
+	}
+	out, err := ops.Empty(ctx, p.session, rows.DType(), shape[0]*l.Networks, l.Outputs)
+	if err != nil || shape[0] == 0 {
+		return out, err
+	}
+	in, outs := []*gpukit.Tensor{r.structure, r.weights.tensor, r.biases.tensor, rows}, []*gpukit.Tensor{out}
+	if r.exact != nil {
+		in = append(in, r.exact)
+	}
+	if l.Stateful {
+		if state == nil {
+			state = &State{population: p}
+			defer state.Clear()
+		}
+		err = state.prepare(ctx)
+		outs = append(outs, state.tensor)
+	}
+	if err == nil {
+		params := activate.Params{Layout: *l, Rows: shape[0], Each: !shared, Wide: rows.DType() == gpukit.Float64}
+		err = ops.Run(ctx, p.session, activate.Run.With(params), in, outs)
+	}
+	if err != nil {
+		out.Release()
+		return nil, err
+	}
+	return out, nil
+}

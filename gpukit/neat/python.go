@@ -1,0 +1,183 @@
+package neat
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gpukit-go/gpukit/kernels/activate"
+)
+
+type pythonTopology struct {
+	InputKeys  []int `json:"input_keys"`
+	OutputKeys []int `json:"output_keys"`
+}
+
+type pythonName struct {
+	Name   string `json:"name"`
+	Custom bool   `json:"custom"`
+}
+
+// A keyed draft finds its nodes by neat-python's keys.
+type keyed struct {
+	draft
+	position map[int]int
+}
+
+func (k *keyed) add(key int, n node, bias float64) error {
+	if _, taken := k.position[key]; taken {
+		return fmt.Errorf("node %d is listed twice", key)
+	}
+	k.position[key], k.keys = len(k.nodes), append(k.keys, key)
+	k.addNode(n, bias)
+	return nil
+}
+
+// orZero returns the position of a node, adding one that stays 0 if the file
+// does not define it.
+func (k *keyed) orZero(key int) int {
+	if _, known := k.position[key]; !known {
+		_ = k.add(key, plainNode(activate.Identity), 0) // the key is free
+	}
+	return k.position[key]
+}
+
+// python converts what neat.export.export_network_json writes.
+func (doc *document) python() (*Network, error) {
+	k := keyed{position: map[int]int{}}
+	switch doc.networkType {
+	case "feedforward":
+		k.dialect = pythonFeedForward
+	case "recurrent":
+		k.dialect = pythonRecurrent
+	default:
+		return nil, fmt.Errorf(`neat-python's network_type %.60q is not supported; "feedforward" and "recurrent" are`, doc.networkType)
+	}
+	t := doc.topology
+	switch {
+	case !strings.HasPrefix(doc.pythonVersion, "1."):
+		return nil, fmt.Errorf("neat-python's format_version %.60q is not known; 1.0 is", doc.pythonVersion)
+	case t == nil || len(t.InputKeys) == 0 || len(t.OutputKeys) == 0:
+		return nil, errors.New(`"topology" must list "input_keys" and "output_keys"`)
+	}
+	if err := checkSize(len(t.InputKeys)+len(t.OutputKeys), 0); err != nil {
+		return nil, err
+	}
+	k.inputs = len(t.InputKeys)
+	for _, key := range t.InputKeys {
+		if err := k.add(key, plainNode(activate.Identity), 0); err != nil {
+			return nil, err
+		}
+	}
+	for i, n := range doc.nodes {
+		if n.ID == nil {
+			return nil, fmt.Errorf(`entry %d of "nodes" has no "id"`, i)
+		}
+		if at, known := k.position[*n.ID]; known && at < k.inputs {
+			continue
+		}
+		made, bias, err := n.python()
+		if err != nil {
+			return nil, fmt.Errorf("node %d: %w", *n.ID, err)
+		}
+		if err := k.add(*n.ID, made, bias); err != nil {
+			return nil, err
+		}
+	}
+	defined := len(k.nodes)
+	for _, key := range t.OutputKeys {
+		k.outputs = append(k.outputs, uint32(k.orZero(key)))
+	}
+	for i := range doc.connections {
+		if err := k.connect(&doc.connections[i], defined); err != nil {
+			return nil, fmt.Errorf("connection %d: %w", i, err)
+		}
+	}
+	if k.dialect == pythonFeedForward {
+		if err := k.sortByDependency(); err != nil {
+			return nil, err
+		}
+	}
+	return k.finish()
+}
+
+func (n fileNode) python() (made node, bias float64, err error) {
+	if n.Activation == nil || n.Aggregation == nil {
+		return made, 0, errors.New(`it needs "activation" and "aggregation"`)
+	}
+	function, known := pythonFunctions[n.Activation.Name]
+	if !known || n.Activation.Custom {
+		return made, 0, fmt.Errorf("%w; only neat-python's built-in ones can run", unknownFunction(n.Activation.Name))
+	}
+	made = plainNode(function)
+	if made.Aggregation, known = pythonAggregations[n.Aggregation.Name]; !known || n.Aggregation.Custom {
+		return made, 0, fmt.Errorf("unknown aggregation %.60q; only neat-python's built-in ones can run", n.Aggregation.Name)
+	}
+	var f fieldReader
+	bias, made.Response = f.required("bias", n.Bias), f.optional("response", n.Response)
+	return made, bias, f.err
+}
+
+// connect adds a connection into one of the first defined nodes. A recurrent
+// network leaves out the sources that have no inputs of their own.
+func (k *keyed) connect(c *fileConnection, defined int) error {
+	var f fieldReader
+	from, to, weight := f.index("from", c.From), f.index("to", c.To), f.required("weight", c.Weight)
+	if f.err != nil || c.disabled() {
+		return f.err
+	}
+	if at, known := k.position[to]; !known || at >= defined {
+		return fmt.Errorf(`"to" is node %d, which is not among the nodes`, to)
+	}
+	if _, known := k.position[from]; !known && k.dialect == pythonFeedForward {
+		return fmt.Errorf(`"from" is node %d, which is not among the nodes`, from)
+	}
+	k.addLink(link{from: k.orZero(from), to: k.position[to], gater: ungated, gain: 1}, weight)
+	return nil
+}
+
+// sortByDependency renumbers the nodes so that every source comes first.
+func (d *draft) sortByDependency() error {
+	waiting, feeds := make([]int, len(d.nodes)), make([][]int, len(d.nodes))
+	for _, l := range d.links {
+		if d.live(l) {
+			waiting[l.to]++
+			feeds[l.from] = append(feeds[l.from], l.to)
+		}
+	}
+	var order []int
+	for i, n := range waiting {
+		if n == 0 {
+			order = append(order, i)
+		}
+	}
+	moved := make([]int, len(d.nodes))
+	for i := 0; i < len(order); i++ {
+		moved[order[i]] = i
+		for _, to := range feeds[order[i]] {
+			if waiting[to]--; waiting[to] == 0 {
+				order = append(order, to)
+			}
+		}
+	}
+	if stuck := slices.IndexFunc(waiting, func(n int) bool { return n > 0 }); stuck >= 0 {
+		return fmt.Errorf("node %d depends on a cycle, which a feedforward network cannot have", d.keys[stuck])
+	}
+	d.nodes, d.biases, d.keys = permute(d.nodes, order), permute(d.biases, order), permute(d.keys, order)
+	for i, l := range d.links {
+		d.links[i].from, d.links[i].to = moved[l.from], moved[l.to]
+	}
+	for i, node := range d.outputs {
+		d.outputs[i] = uint32(moved[node])
+	}
+	return nil
+}
+
+func permute[T any](s []T, order []int) []T {
+	out := make([]T, len(order))
+	for i, from := range order {
+		out[i] = s[from]
+	}
+	return out
+}

@@ -1,0 +1,201 @@
+package neat
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/kernels"
+)
+
+// A Queue gathers jobs from any number of goroutines and evaluates them in one
+// submission. The networks need have nothing in common. Each job is one row
+// from a cleared state, so jobs never affect each other.
+type Queue struct {
+	session *gpukit.Session
+	dtype   gpukit.DType
+
+	mu   sync.Mutex
+	jobs []*Job
+
+	flushing sync.Mutex
+	resident map[class]*Population // of the last flush, for the next to reuse
+}
+
+// Jobs of one class can share a population.
+type class struct {
+	inputs, outputs int
+	stateful        bool
+}
+
+// A Job is one row waiting for its network's outputs.
+type Job struct {
+	network *Network
+	row     []float64
+	done    chan struct{}
+	outputs []float64
+	err     error
+}
+
+// Wait returns the job's outputs once a [Queue.Flush] has computed them.
+func (j *Job) Wait(ctx context.Context) ([]float64, error) {
+	select {
+	case <-j.done:
+		return slices.Clone(j.outputs), j.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// NewQueue returns an empty queue on s.
+func NewQueue(s *gpukit.Session) *Queue {
+	return &Queue{session: s, dtype: precision(s), resident: map[class]*Population{}}
+}
+
+// Add queues a copy of row for a network, whose weights are read at the flush.
+// It does no device work.
+func (q *Queue) Add(n *Network, row []float64) (*Job, error) {
+	if err := checkPresent([]*Network{n}); err != nil {
+		return nil, fmt.Errorf("queue: %w", err)
+	}
+	if err := checkRow(row, n.inputs, q.dtype); err != nil {
+		return nil, fmt.Errorf("queue a row: %w", err)
+	}
+	j := &Job{network: n, row: slices.Clone(row), done: make(chan struct{})}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.jobs = append(q.jobs, j)
+	return j, nil
+}
+
+// Len returns the number of jobs waiting.
+func (q *Queue) Len() int {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return len(q.jobs)
+}
+
+// Flush evaluates the waiting jobs and returns their outputs in the order
+// queued. If it fails, each of them gets the error. With no jobs it does nothing.
+func (q *Queue) Flush(ctx context.Context) ([][]float64, error) {
+	q.flushing.Lock()
+	defer q.flushing.Unlock()
+	q.mu.Lock()
+	jobs := q.jobs
+	q.jobs = nil
+	q.mu.Unlock()
+	if len(jobs) == 0 {
+		return nil, nil
+	}
+	err := repeatIfLost(q.session, func() error { return q.evaluate(ctx, jobs) })
+	var outputs [][]float64
+	for _, j := range jobs {
+		if j.err = err; err == nil {
+			outputs = append(outputs, slices.Clone(j.outputs))
+		}
+		close(j.done)
+	}
+	return outputs, err
+}
+
+// Release frees the device memory that the queue keeps between flushes. The
+// queue remains usable.
+func (q *Queue) Release() {
+	q.flushing.Lock()
+	defer q.flushing.Unlock()
+	q.keepOnly(nil)
+}
+
+func (q *Queue) keepOnly(classes map[class][]*Job) {
+	for c, p := range q.resident {
+		if classes[c] == nil {
+			p.Release()
+			delete(q.resident, c)
+		}
+	}
+}
+
+func (q *Queue) evaluate(ctx context.Context, jobs []*Job) (err error) {
+	classes := map[class][]*Job{}
+	for _, j := range jobs {
+		c := class{j.network.Inputs(), j.network.Outputs(), j.network.Stateful()}
+		classes[c] = append(classes[c], j)
+	}
+	q.keepOnly(classes)
+	var (
+		evaluations []*evaluation
+		seatings    [][]*Job
+	)
+	defer func() {
+		for _, e := range evaluations {
+			e.out.Release()
+		}
+		for _, p := range q.resident {
+			_ = p.note(p.resident, err) // a lost device takes all of them
+		}
+	}()
+	for c, jobs := range classes {
+		networks, seats := seat(jobs, c.stateful)
+		rows := slices.Repeat([][]float64{make([]float64, c.inputs)}, len(seats))
+		for i, j := range seats {
+			if j != nil {
+				rows[i] = j.row
+			}
+		}
+		if q.resident[c] == nil {
+			q.resident[c] = &Population{session: q.session, dtype: q.dtype}
+		}
+		if err := q.resident[c].Set(networks...); err != nil {
+			return err
+		}
+		e, err := q.resident[c].begin(ctx, nil, rows, true)
+		if err != nil {
+			return err
+		}
+		evaluations, seatings = append(evaluations, e), append(seatings, seats)
+	}
+	if err := collect(ctx, q.session, evaluations...); err != nil {
+		return err
+	}
+	for k, e := range evaluations {
+		for i, outputs := range e.rows() {
+			if j := seatings[k][i]; j != nil {
+				j.outputs = outputs
+			}
+		}
+	}
+	return nil
+}
+
+// seat arranges jobs in rounds of one row per member of a population; a free
+// seat is nil. A network with more jobs than the mean is a member several
+// times, so at most half the seats are free. A stateful network is a member
+// once per job. Members are in order of age, so that the same jobs make the same
+// population in whatever order they arrive.
+func seat(jobs []*Job, stateful bool) (members []*Network, seats []*Job) {
+	byNetwork := map[*Network][]*Job{}
+	for _, j := range jobs {
+		byNetwork[j.network] = append(byNetwork[j.network], j)
+	}
+	rounds := kernels.CeilDiv(len(jobs), len(byNetwork))
+	if stateful {
+		rounds = 1
+	}
+	var shares [][]*Job
+	for _, n := range slices.SortedFunc(maps.Keys(byNetwork), func(a, b *Network) int { return cmp.Compare(a.serial, b.serial) }) {
+		for share := range slices.Chunk(byNetwork[n], rounds) {
+			members, shares = append(members, n), append(shares, share)
+		}
+	}
+	seats = make([]*Job, rounds*len(members))
+	for member, share := range shares {
+		for round, j := range share {
+			seats[round*len(members)+member] = j
+		}
+	}
+	return members, seats
+}

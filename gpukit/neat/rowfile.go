@@ -1,0 +1,51 @@
+package neat
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/gpukit-go/gpukit/internal/table"
+)
+
+// maxRowValues bounds the numbers of a row file, with each row counted as three
+// more for its slice.
+const maxRowValues = 1 << 27
+
+// LoadRows reads a file with one row of inputs per line, as CSV or TSV. It may
+// be gzipped, and have a header, empty lines, or semicolons and decimal commas.
+func LoadRows(ctx context.Context, path string, inputs int) ([][]float64, error) {
+	if inputs < 1 {
+		return nil, fmt.Errorf("%s: a row cannot have %d inputs", path, inputs)
+	}
+	r, err := table.Open(path, table.Options{OptionalHeader: true, Columns: inputs})
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	var values []float64
+	for rows := 1; r.Next(); rows++ {
+		switch {
+		case r.Len() != inputs:
+			return nil, r.Errorf("it has %d values, but the network has %d inputs", r.Len(), inputs)
+		case rows*(inputs+3) > maxRowValues:
+			return nil, r.Errorf("a file may have %d rows of this length at most", rows-1)
+		case rows%1024 == 0 && ctx.Err() != nil:
+			return nil, ctx.Err()
+		}
+		for column := range inputs {
+			x, err := r.Float(column)
+			if err != nil {
+				return nil, err
+			}
+			values = append(values, x)
+		}
+	}
+	if err := r.Err(); err != nil {
+		return nil, err
+	}
+	if len(values) == 0 {
+		return nil, fmt.Errorf("%s: there are no rows of numbers", r.Name())
+	}
+	return slices.Collect(slices.Chunk(values, inputs)), nil
+}

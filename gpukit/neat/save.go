@@ -1,0 +1,166 @@
+package neat
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/gpukit-go/gpukit/internal/atomicfile"
+)
+
+// A Format is a library whose JSON can be written.
+type Format int
+
+const (
+	// Neataptic is what its Network.fromJSON reads.
+	Neataptic Format = iota + 1
+	// NeatapticTS is formatVersion 4 for a network that was loaded as that,
+	// and otherwise formatVersion 2.
+	NeatapticTS
+)
+
+// Save writes one network as an object, or several as an array. The file
+// appears whole or not at all. It is an error if the library would compute
+// something else from it, for example because it lacks a function.
+func Save(path string, format Format, networks ...*Network) error {
+	return atomicfile.Write(path, func(w io.Writer) error { return Write(w, format, networks...) })
+}
+
+// Write is [Save] for a stream.
+func Write(w io.Writer, format Format, networks ...*Network) error {
+	if format != Neataptic && format != NeatapticTS {
+		return fmt.Errorf("unknown format %d", format)
+	}
+	if err := checkPresent(networks); err != nil {
+		return err
+	}
+	saved := make([]*savedNetwork, len(networks))
+	for i, n := range networks {
+		var err error
+		if saved[i], err = n.save(format); err != nil {
+			return fmt.Errorf("network %d: %w", i, err)
+		}
+	}
+	if len(saved) == 1 {
+		return json.NewEncoder(w).Encode(saved[0])
+	}
+	return json.NewEncoder(w).Encode(saved)
+}
+
+type savedNetwork struct {
+	FormatVersion int `json:"formatVersion,omitempty"`
+	Input         int `json:"input"`
+	Output        int `json:"output"`
+	annotations
+	Nodes       []savedNode       `json:"nodes"`
+	Connections []savedConnection `json:"connections"`
+}
+
+type savedNode struct {
+	Type     string   `json:"type"`
+	Bias     float64  `json:"bias"`
+	Squash   string   `json:"squash"`
+	Index    int      `json:"index"`
+	Mask     *float64 `json:"mask,omitempty"`
+	Response *float64 `json:"response,omitempty"`
+	GeneID   *float64 `json:"geneId,omitempty"`
+}
+
+type savedConnection struct {
+	From    int      `json:"from"`
+	To      int      `json:"to"`
+	Weight  float64  `json:"weight"`
+	Gater   *int     `json:"gater"`
+	Enabled *bool    `json:"enabled,omitempty"`
+	Gain    *float64 `json:"gain,omitempty"`
+	*ancestry
+}
+
+func (n *Network) save(format Format) (*savedNetwork, error) {
+	switch {
+	case n.dialect.python():
+		return nil, errors.New("a network of neat-python follows other rules, and cannot be saved for a JavaScript library")
+	case len(n.outputs) == len(n.nodes):
+		return nil, errors.New("a probe cannot be saved")
+	}
+	s := &savedNetwork{Input: n.inputs, Output: len(n.outputs), annotations: annotations{Dropout: n.Dropout}}
+	if s.Dropout == nil {
+		s.Dropout = json.RawMessage("0")
+	}
+	switch {
+	case format == Neataptic:
+		if err := n.checkDistinct(); err != nil {
+			return nil, err
+		}
+	case n.dialect == typescript4:
+		s.FormatVersion = 4
+		s.TopologyIntent, s.Architecture, s.Extensions = n.TopologyIntent, n.Architecture, n.Extensions
+	default:
+		s.FormatVersion = 2
+	}
+	for i, bias := range *n.biases.Load() {
+		saved, err := n.saveNode(format, i, bias)
+		if err != nil {
+			return nil, fmt.Errorf("node %d: %w", i, err)
+		}
+		s.Nodes = append(s.Nodes, saved)
+	}
+	var selves []savedConnection // the libraries list them first
+	s.Connections = make([]savedConnection, 0, len(n.links))
+	for i, weight := range *n.weights.Load() {
+		l := &n.links[i]
+		c := savedConnection{From: l.from, To: l.to, Weight: weight}
+		if l.gated() {
+			c.Gater = &l.gater
+		}
+		switch {
+		case format == NeatapticTS:
+			c.Enabled, c.Gain, c.ancestry = new(!l.disabled), unlessOne(l.gain), l.ancestry
+		case l.disabled && !n.live(*l):
+			continue // neataptic would apply it
+		default:
+			c.Weight *= l.gain
+		}
+		if l.from == l.to {
+			selves = append(selves, c)
+		} else {
+			s.Connections = append(s.Connections, c)
+		}
+	}
+	s.Connections = slices.Insert(s.Connections, 0, selves...)
+	return s, nil
+}
+
+func (n *Network) saveNode(format Format, i int, bias float64) (savedNode, error) {
+	def := &n.nodes[i]
+	s := savedNode{Type: n.role(i), Bias: bias, Squash: functionNames[def.Function], Index: i}
+	library, last := "NeatapticTS", lastOfTypeScript
+	if format == Neataptic {
+		library, last = "neataptic", lastOfNeataptic
+	}
+	switch {
+	case def.Function > last && i < n.inputs:
+		s.Squash = functionNames[0]
+	case def.Function > last:
+		return s, fmt.Errorf("%s has no function %s", library, s.Squash)
+	case format == Neataptic && def.Response != 1:
+		return s, fmt.Errorf("%s cannot hold its response of %v", library, def.Response)
+	case format == NeatapticTS && def.Mask != 1:
+		return s, fmt.Errorf("%s cannot hold its mask of %v", library, def.Mask)
+	}
+	if format == Neataptic {
+		s.Squash, s.Mask = upperName(s.Squash), &def.Mask
+	} else {
+		s.Response, s.GeneID = unlessOne(def.Response), def.geneID
+	}
+	return s, nil
+}
+
+func unlessOne(x float64) *float64 {
+	if x == 1 {
+		return nil
+	}
+	return &x
+}

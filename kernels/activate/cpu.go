@@ -1,0 +1,210 @@
+package activate
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/gpukit-go/gpukit/kernels"
+)
+
+const (
+	vector = 8 // float32 values in a register
+
+	// From this many independent rows, a vector holds one node in several rows.
+	// With fewer, or a sequence, it holds several nodes of a level in one row.
+	// Both ways give the same bits.
+	minRowsAcross = 5
+	// A task takes up to tileRows rows, or fewer to stay within tileValues.
+	tileRows   = 128
+	tileValues = 4 << 20
+	// chunkNodes is how much of a level is summed before its functions are applied.
+	chunkNodes = 256
+	// Waking another thread costs about as much as this many edges in one row.
+	threadWork = 50_000
+)
+
+// A job is one call on the CPU.
+type job struct {
+	*Params
+	h       *kernels.Host
+	in, out []float32
+}
+
+func tuned(h *kernels.Host, p Params) error {
+	if p.Wide {
+		return errors.New("float64 rows are for the reference")
+	}
+	across := !p.Stateful && p.Rows >= minRowsAcross
+	steps := p.Rows
+	if across {
+		steps = kernels.CeilDiv(p.Rows, 2*vector)
+	}
+	host := *h
+	host.Threads = min(h.Threads, 1+steps*(p.Edges+4*p.Nodes)/threadWork)
+	j := &job{&p, &host, kernels.As[float32](h.In[InRows]), kernels.As[float32](h.Out[OutRows])}
+	if across {
+		return j.acrossRows()
+	}
+	return j.acrossNodes()
+}
+
+// perWorker returns a function that gives each worker n values of scratch.
+func (j *job) perWorker(n int) func(worker int) []float32 {
+	lent := make([][]float32, j.h.Threads)
+	return func(worker int) []float32 {
+		if lent[worker] == nil {
+			lent[worker] = kernels.Scratch[float32](j.h, n)
+		}
+		return lent[worker]
+	}
+}
+
+func (j *job) largestPack() int {
+	return int(slices.MaxFunc(j.Packs, func(a, b Pack) int { return int(a.Nodes) - int(b.Nodes) }).Nodes)
+}
+
+// acrossRows runs one network at a time, node by node, on a tile of rows.
+func (j *job) acrossRows() error {
+	nodes := j.largestPack()
+	tile := max(vector, min(tileRows, j.Rows+vector-1, tileValues/nodes)/vector*vector)
+	tiles := kernels.CeilDiv(j.Rows, tile)
+	scratch := j.perWorker(nodes * tile)
+	functions := make([][]Function, j.h.Threads)
+	known := make([]int, j.h.Threads) // the pack that functions describes, from 1
+	return j.h.Parallel(len(j.Packs)*tiles, func(worker, task int) {
+		v := newPack[float32](j.h, &j.Packs[task/tiles])
+		if known[worker] != 1+task/tiles {
+			known[worker] = 1 + task/tiles
+			functions[worker] = slices.Grow(functions[worker], nodes)
+			for _, e := range v.schedule {
+				functions[worker][:nodes][e.node()] = e.function()
+			}
+		}
+		row := task % tiles * tile
+		for n := range int(v.Networks) {
+			j.runTile(&v, n, functions[worker][:nodes], row, min(tile, j.Rows-row), scratch(worker))
+		}
+	})
+}
+
+// runTile evaluates the pack's n-th network. values holds a line of rows per node.
+func (j *job) runTile(v *pack[float32], n int, functions []Function, row, rows int, values []float32) {
+	first, end, outputs := v.network(n, j.Outputs)
+	network := int(v.FirstNetwork) + n
+	lanes := kernels.CeilDiv(rows, vector) * vector
+	line := func(node int) []float32 { return values[(node-first)*lanes:][:lanes] }
+
+	in, stride := j.in[j.inputAt(row, network):], j.inputAt(1, 0)
+	for k := range j.Inputs {
+		x := line(first + k)
+		for i := range x[:rows] {
+			x[i] = in[i*stride+k]
+		}
+		clear(x[rows:])
+	}
+	for node := first + j.Inputs; node < end; node++ {
+		r, x := v.records[node], line(node)
+		if r.plain() {
+			edges := r.firstEdge + r.count()
+			start, shift := v.biases[node], float32(0)
+			if r.aggregation() == Sum {
+				start, shift = shift, start
+			}
+			sumRows(x, values, v.from[r.firstEdge:edges], v.weights[r.firstEdge:edges], first, start, r.response, shift)
+		} else {
+			for i := range x {
+				x[i], _ = v.argument(uint32(node), r.response, values, lanes, i-first*lanes)
+			}
+		}
+		apply(functions[node], x, x, r.mask)
+	}
+	out, stride := j.out[j.outputAt(row, network):], j.outputAt(1, 0)
+	for k, node := range outputs {
+		for i, y := range line(int(node))[:rows] {
+			out[i*stride+k] = y
+		}
+	}
+}
+
+// acrossNodes runs a pack level by level, one row at a time.
+func (j *job) acrossNodes() error {
+	scratch := j.perWorker(planes * j.largestPack())
+	return j.h.Parallel(len(j.Packs), func(worker, i int) {
+		v := newPack[float32](j.h, &j.Packs[i])
+		var values []float32
+		if j.Stateful {
+			values = v.state(j.h)
+		} else {
+			values = scratch(worker)[:v.slots()]
+		}
+		var c chunk
+		for row := range j.Rows {
+			if err := j.h.Ctx.Err(); err != nil {
+				panic(kernels.Abort{Err: err})
+			}
+			j.step(&v, row, values, &c)
+		}
+	})
+}
+
+func (j *job) step(v *pack[float32], row int, values []float32, c *chunk) {
+	for n := range int(v.Networks) {
+		first, _, _ := v.network(n, j.Outputs)
+		copy(values[first:], j.in[j.inputAt(row, int(v.FirstNetwork)+n):][:j.Inputs])
+	}
+	for l := 1; l <= int(v.Levels); l++ {
+		level := v.level(l)
+		if len(j.Packs) < j.h.Threads && j.Phases[l].Edges > 2*threadWork {
+			j.share(*v, level, values)
+			continue
+		}
+		for ; len(level) > chunkNodes; level = level[chunkNodes:] {
+			c.run(v, level[:chunkNodes], values)
+		}
+		c.run(v, level, values)
+	}
+	out := j.out[j.outputAt(row, int(v.FirstNetwork)):]
+	for n := range int(v.Networks) {
+		_, _, outputs := v.network(n, j.Outputs)
+		for k, node := range outputs {
+			out[n*j.Outputs+k] = values[node]
+		}
+	}
+	if j.Stateful {
+		copy(values[v.Nodes:], values[:v.Nodes])
+	}
+}
+
+// share divides one level of a large network among the threads.
+func (j *job) share(v pack[float32], level []entry, values []float32) {
+	const nodes = chunkNodes / 4
+	err := j.h.Parallel(kernels.CeilDiv(len(level), nodes), func(_, i int) {
+		new(chunk).run(&v, level[i*nodes:min((i+1)*nodes, len(level))], values)
+	})
+	if err != nil {
+		panic(kernels.Abort{Err: err})
+	}
+}
+
+// A chunk holds the arguments and results of some nodes of one level, with
+// room for the last vector to overhang.
+type chunk struct{ x, y [chunkNodes + vector]float32 }
+
+func (c *chunk) run(v *pack[float32], entries []entry, values []float32) {
+	states := values[uint32(State)*v.Nodes:]
+	plain := len(entries)
+	for ; plain > 0 && entries[plain-1]&intricateBit != 0; plain-- {
+		node := entries[plain-1].node()
+		c.x[plain-1], states[node] = v.argument(node, v.records[node].response, values, 1, 0)
+	}
+	sumNodes(c.x[:plain], entries, v, values, states)
+	for start, end := 0, 0; start < len(entries); start = end {
+		f := entries[start].function()
+		for end++; end < len(entries) && entries[end].function() == f; end++ {
+		}
+		apply(f, c.y[start:end], c.x[start:end], 1)
+	}
+	for k, e := range entries {
+		values[e.node()] = c.y[k] * v.records[e.node()].mask
+	}
+}
