@@ -7,15 +7,23 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/gpukit-go/gpukit/internal/driver"
 	"github.com/gpukit-go/gpukit/internal/engine"
 )
 
 var errNoGPU = errors.New("no hardware GPU is usable ('gpukit devices' says why)")
 
+func route(_ context.Context, c engine.Config) engine.Route {
+	return engine.Route{
+		Find:       func(ctx context.Context) (engine.Backend, error) { return findGPU(ctx, c) },
+		Crossovers: func(*driver.Info) map[string]float64 { return nil },
+	}
+}
+
 // findGPU opens the GPU for auto: CUDA before WebGPU, and never a stand-in.
-func findGPU(ctx context.Context, c engine.Config) (engine.Route, error) {
+func findGPU(ctx context.Context, c engine.Config) (engine.Backend, error) {
 	if !c.AnyAdapter && !mayHaveGPU() {
-		return engine.Route{}, errNoGPU
+		return nil, errNoGPU
 	}
 	for _, c.Device = range []string{"cuda", "webgpu"} {
 		b, err := backend(ctx, c)
@@ -23,11 +31,11 @@ func findGPU(ctx context.Context, c engine.Config) (engine.Route, error) {
 			continue
 		}
 		if info := b.Info(); c.AnyAdapter || !info.Software && !info.Emulated {
-			return engine.Route{GPU: b}, nil
+			return b, nil
 		}
 		_ = b.Close()
 	}
-	return engine.Route{}, errNoGPU
+	return nil, errNoGPU
 }
 
 // mayHaveGPU spares a Linux machine without any GPU device file the tenths of a

@@ -47,7 +47,7 @@ func backend(ctx context.Context, c engine.Config) (engine.Backend, error) {
 	case isGPU:
 		return engine.Supervise(ctx, func(context.Context) (engine.Engine, error) { return openDriver(c) })
 	case c.Device == "auto":
-		return engine.NewRouter(ctx, c, func(ctx context.Context) (engine.Route, error) { return findGPU(ctx, c) }), nil
+		return engine.NewRouter(ctx, c, route(ctx, c)), nil
 	}
 	return engine.NewHost(c), nil
 }

@@ -93,13 +93,20 @@ type job struct {
 	mark  time.Time
 }
 
+func (g *gpu) acquire(ctx context.Context) error {
+	select {
+	case g.turn <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
 // do runs f as a job.
 func (g *gpu) do(ctx context.Context, f func(*job)) (err error) {
 	j := &job{gpu: g, ctx: ctx, mark: time.Now()}
-	select {
-	case g.turn <- struct{}{}:
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := g.acquire(ctx); err != nil {
+		return err
 	}
 	defer func() {
 		g.collect()
@@ -274,12 +281,16 @@ func (g *gpu) Warm(ctx context.Context, ops []string) error {
 }
 
 func (g *gpu) Stats() Stats {
-	g.turn <- struct{}{}
-	defer func() { <-g.turn }()
-	g.collect()
-	s, c := g.meter.snapshot(), g.driver.Counters()
-	s.Submissions, s.DeviceTime, s.DeviceObjects = c.Submissions, c.DeviceTime, c.Objects
-	return s
+	// A driver that is stuck leaves its counters as they were last seen.
+	ctx, cancel := context.WithTimeout(context.Background(), 500*time.Millisecond)
+	defer cancel()
+	if g.acquire(ctx) == nil {
+		g.collect()
+		c := g.driver.Counters()
+		g.meter.update(func(s *Stats) { s.Submissions, s.DeviceTime, s.DeviceObjects = c.Submissions, c.DeviceTime, c.Objects })
+		<-g.turn
+	}
+	return g.meter.snapshot()
 }
 
 func (g *gpu) Close() error {

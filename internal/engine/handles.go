@@ -39,13 +39,22 @@ type handles struct {
 
 	mu     sync.Mutex
 	closed bool
+	final  Stats // the totals at Close
 	last   ID
 	byID   map[ID]*tensor
 	byName map[string]named
 }
 
 func (h *handles) Info() driver.Info { return h.backend.Info() }
-func (h *handles) Stats() Stats      { return h.backend.Stats() }
+
+func (h *handles) Stats() (s Stats) {
+	if h.with(context.Background(), nil, func([]*tensor) error { s = h.backend.Stats(); return nil }) != nil {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		return h.final
+	}
+	return s
+}
 
 // with runs f while the tensors behind ids are pinned and Close is held off.
 func (h *handles) with(ctx context.Context, ids []ID, f func([]*tensor) error) error {
@@ -285,9 +294,10 @@ func (h *handles) Reopen(ctx context.Context) (lost []string, err error) {
 }
 
 func (h *handles) Close() error {
+	final := Stats{}.plus(1, h.Stats())
 	h.mu.Lock()
 	already := h.closed
-	h.closed = true
+	h.closed, h.final = true, final
 	h.mu.Unlock()
 	if already {
 		return nil

@@ -52,9 +52,11 @@ func (r *router) Run(ctx context.Context, call kernels.Call, in, out []Store) er
 func (r *router) wantsGPU(call kernels.Call, twins []*twin) bool {
 	work, crossover := call.Work()
 	if route := r.found.Load(); route != nil {
-		if tuned, ok := route.Crossovers[call.Name()]; ok {
+		if tuned, ok := route.crossovers[call.Name()]; ok {
 			crossover = tuned
 		}
+	} else if tuned, ok := r.lowest[call.Name()]; ok && r.missing.Load() == nil {
+		crossover = min(crossover, tuned) // enough to go and see which GPU is there
 	}
 	if r.eager || call.Foreign() || work > 0 && work >= crossover {
 		return true

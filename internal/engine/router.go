@@ -11,18 +11,26 @@ import (
 	"github.com/gpukit-go/gpukit/internal/progress"
 )
 
-// A Route is the GPU that auto may use.
+// A Route tells auto about its GPU.
 type Route struct {
-	GPU Backend
-	// Crossovers replaces the default crossover of the operations it names.
-	Crossovers map[string]float64
+	// Find opens it. Auto calls this when work first deserves a GPU, so small
+	// jobs never pay for opening one.
+	Find func(context.Context) (Backend, error)
+	// Crossovers returns the measured crossovers of a GPU by operation, or for
+	// nil the lowest of any GPU.
+	Crossovers func(*driver.Info) map[string]float64
 }
 
-// NewRouter returns the backend of auto. It calls find when work first deserves
-// a GPU, so small jobs never pay for opening one.
-func NewRouter(ctx context.Context, c Config, find func(context.Context) (Route, error)) Backend {
+// An openGPU is what a Route led to.
+type openGPU struct {
+	GPU        Backend
+	crossovers map[string]float64
+}
+
+// NewRouter returns the backend of auto.
+func NewRouter(ctx context.Context, c Config, route Route) Backend {
 	c.Device = "cpu"
-	r := &router{cpu: NewHost(c).(*host), find: find, eager: c.AnyAdapter}
+	r := &router{cpu: NewHost(c).(*host), way: route, lowest: route.Crossovers(nil), eager: c.AnyAdapter}
 	if r.eager {
 		_, _ = r.route(ctx) // a failure is kept, and reported at the first operation
 	}
@@ -30,12 +38,13 @@ func NewRouter(ctx context.Context, c Config, find func(context.Context) (Route,
 }
 
 type router struct {
-	cpu   *host
-	find  func(context.Context) (Route, error)
-	eager bool // all work goes to the GPU
+	cpu    *host
+	way    Route
+	lowest map[string]float64
+	eager  bool // all work goes to the GPU
 
 	mu      sync.Mutex // held while finding
-	found   atomic.Pointer[Route]
+	found   atomic.Pointer[openGPU]
 	missing atomic.Pointer[error] // why there is no GPU to use
 
 	fallbacks atomic.Int64
@@ -53,14 +62,14 @@ type twin struct {
 }
 
 // route returns the GPU, looking for it the first time.
-func (r *router) route(ctx context.Context) (*Route, error) {
+func (r *router) route(ctx context.Context) (*openGPU, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.found.Load() == nil && r.missing.Load() == nil {
-		route, err := r.find(ctx)
+		gpu, err := r.way.Find(ctx)
 		switch {
 		case err == nil:
-			r.found.Store(&route)
+			r.found.Store(&openGPU{gpu, r.way.Crossovers(new(gpu.Info()))})
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
 		default:

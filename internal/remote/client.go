@@ -16,8 +16,14 @@ import (
 	"github.com/gpukit-go/gpukit/internal/progress"
 )
 
-// cancelGrace is how long a cancelled call waits to hear how the server ended it.
-const cancelGrace = 3 * time.Second
+// grace is how long a cancelled call waits to hear how the server ended it. A
+// worker may be stuck in its driver; a notebook's kernel may be stopping one.
+func (c *client) grace() time.Duration {
+	if c.worker != nil {
+		return 300 * time.Millisecond
+	}
+	return 4 * time.Second
+}
 
 // A client is an Engine at the other end of a connection.
 type client struct {
@@ -203,7 +209,7 @@ func (c *client) call(ctx context.Context, start time.Time, req request, payload
 			return reply{}, c.Err()
 		case <-cancelled:
 			_ = c.send(request{Seq: req.Seq, Method: "cancel"}, nil)
-			cancelled, grace = nil, time.After(cancelGrace)
+			cancelled, grace = nil, time.After(c.grace())
 		case <-grace:
 			if c.withdraw(req.Seq) != nil {
 				return reply{}, ctx.Err()
@@ -219,7 +225,7 @@ func (c *client) Close() error {
 		_ = c.conn.CloseWrite()
 		select {
 		case <-c.done:
-		case <-time.After(cancelGrace):
+		case <-time.After(c.grace()):
 		}
 		_ = c.conn.Close()
 		if c.worker != nil {

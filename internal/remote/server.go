@@ -71,7 +71,10 @@ func serveClient(ctx context.Context, conn net.Conn, open Opener) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer func() { _ = conn.Close() }()
-	context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })
+	context.AfterFunc(ctx, func() {
+		_ = conn.SetReadDeadline(time.Now())
+		_ = conn.SetWriteDeadline(time.Now().Add(exitGrace)) // for the last replies
+	})
 
 	p := &peer{conn: conn, owned: map[engine.ID]bool{}, running: map[uint64]context.CancelFunc{}}
 	r := bufio.NewReader(conn)

@@ -100,13 +100,15 @@ func (w *worker) stop() {
 	}
 }
 
-var complaint = regexp.MustCompile(`(?m)^.*(?:Error in |[Dd]evice is lost|panic: |fatal error: |ERROR: |gpukit: ).*$`)
+var complaint = regexp.MustCompile(`(?m)^.*(?:Error in |panic: |fatal error: |ERROR: |gpukit: ).*$`)
 
 // epitaph ends the worker and says how it went, with its own first complaint.
 func (w *worker) epitaph() string {
 	w.stop()
 	text := fmt.Sprintf("the worker process ended (%v)", w.cmd.ProcessState)
-	if line := complaint.FindString(w.stderr.String()); line != "" {
+	if strings.Contains(w.stderr.String(), "device is lost") {
+		text += " because its driver lost the device"
+	} else if line := complaint.FindString(w.stderr.String()); line != "" {
 		text += ": " + strings.TrimSpace(line)
 	}
 	return text

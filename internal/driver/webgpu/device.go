@@ -99,7 +99,7 @@ func (d *device) open() (err error) {
 	d.info = driver.Info{
 		Device:   "webgpu",
 		Adapter:  about.DriverDescription, // Name is only a number
-		Driver:   strings.Join(strings.Fields(fmt.Sprint(about.BackendType, " ", about.VendorName, " ", about.Architecture)), " "),
+		Driver:   about.BackendType.String(),
 		Software: about.AdapterType == wgpu.AdapterTypeCPU,
 		F64:      d.caps.F64,
 	}

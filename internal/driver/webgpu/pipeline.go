@@ -125,7 +125,7 @@ func (d *device) Bind(compiled driver.Pipeline, args []driver.Range) (driver.Bin
 		return nil, tidy(err)
 	}
 	b := &binding{pipeline: p, group: group, args: slices.Clone(args)}
-	// Some mistakes, such as a buffer too small for its type, show only at a
+	// Some mistakes, such as one buffer bound to read and to write, show only at a
 	// dispatch. A rehearsal finds them without spoiling the queued work.
 	rehearsal, err := d.gpu.CreateCommandEncoder(nil)
 	if err == nil {

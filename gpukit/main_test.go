@@ -1,0 +1,9 @@
+package gpukit_test
+
+import (
+	"testing"
+
+	"github.com/gpukit-go/gpukit/internal/devtest"
+)
+
+func TestMain(m *testing.M) { devtest.Main(m) }

@@ -1,0 +1,38 @@
+//go:build full
+
+package engine_test
+
+import (
+	"os"
+	"runtime/debug"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/gpukit-go/gpukit/internal/devtest"
+)
+
+func residentMiB(t *testing.T) int {
+	debug.FreeOSMemory()
+	statm, err := os.ReadFile("/proc/self/statm")
+	if err != nil {
+		devtest.Missing(t, "%v", err)
+	}
+	return devtest.Must(strconv.Atoi(strings.Fields(string(statm))[1])) * os.Getpagesize() >> 20
+}
+
+func TestHundredThousandOperationsLeaveMemoryFlat(t *testing.T) {
+	for _, variant := range []string{"cpu", "webgpu", "webgpu+worker"} {
+		s := devtest.Open(t, variant)
+		hammer(t, s, 160)
+		early, earlyMiB := s.Stats(), residentMiB(t)
+		hammer(t, s, 1600)
+		late, lateMiB := s.Stats(), residentMiB(t)
+		t.Logf("%s: %d operations; %d then %d MiB resident; %d then %d device objects",
+			variant, late.Since(early).Operations, earlyMiB, lateMiB, early.DeviceObjects, late.DeviceObjects)
+		// At most a buffer and its bind group for each goroutine and place of the shared tensor.
+		if late.BytesInUse != 0 || late.BytesReserved > 65*2048 || late.DeviceObjects > 3*65+20 || lateMiB > earlyMiB+32 {
+			t.Errorf("%s grew:\n%v\n%v", variant, early, late)
+		}
+	}
+}
