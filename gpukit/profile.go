@@ -1,0 +1,190 @@
+package gpukit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gpukit-go/gpukit/internal/engine"
+	"github.com/gpukit-go/gpukit/internal/units"
+)
+
+// A Profile says where the time of one call went. Host and Phases add up to Wall.
+type Profile struct {
+	// Device is the device's label, which marks software and emulated ones.
+	Device string        `json:"device"`
+	Wall   time.Duration `json:"wall_ns"`
+	// Host is the time spent outside the session, in the caller's own code.
+	Host time.Duration `json:"host_ns"`
+	// Phases are those of Stats, scaled down to fit Wall if goroutines overlapped.
+	Phases Phases `json:"phases"`
+	// Stats counts what the call did. Its DeviceTime is by the GPU's own clock.
+	Stats Stats `json:"stats"`
+	// Bottleneck names the longest of the Parts.
+	Bottleneck string `json:"bottleneck"`
+	// WeakPoints are the parts that take a twentieth of Wall or more, worst first.
+	WeakPoints []WeakPoint `json:"weak_points"`
+}
+
+// A Part is one phase of a profile, and its share of the wall time from 0 to 1.
+type Part struct {
+	Name  string        `json:"name"`
+	Time  time.Duration `json:"time_ns"`
+	Share float64       `json:"share"`
+}
+
+// A WeakPoint is a costly part, with what was seen in it and what to do about it.
+type WeakPoint struct {
+	Part
+	Evidence string `json:"evidence"`
+	Remedy   string `json:"remedy"`
+}
+
+// Profile calls f, waits for the work that it queued, and divides the time. The
+// first call on a new session is cold; later ones are warm. Whatever other
+// goroutines do on the session meanwhile is counted too.
+func (s *Session) Profile(ctx context.Context, f func(context.Context) error) (Profile, error) {
+	if f == nil {
+		return Profile{}, s.fail("profile", errors.New("the function is nil"))
+	}
+	if err := s.Wait(ctx); err != nil {
+		return Profile{}, err
+	}
+	before, start := s.Stats(), time.Now()
+	if err := f(ctx); err != nil {
+		return Profile{}, err
+	}
+	if err := s.Wait(ctx); err != nil {
+		return Profile{}, err
+	}
+	wall := time.Since(start)
+	return newProfile(s.Info(), wall, s.Stats().Since(before)), nil
+}
+
+func newProfile(info Info, wall time.Duration, stats Stats) Profile {
+	p := Profile{Device: info.Label(), Wall: wall, Phases: stats.Phases, Stats: stats}
+	if total := stats.Phases.Total(); total > wall {
+		for _, phase := range p.phaseTable()[1:] {
+			*phase.time = time.Duration(math.Floor(float64(*phase.time) / float64(total) * float64(wall)))
+		}
+	}
+	p.Host = wall - p.Phases.Total()
+
+	parts := p.Parts()
+	slices.SortStableFunc(parts, func(a, b Part) int { return cmp.Compare(b.Time, a.Time) })
+	p.Bottleneck = parts[0].Name
+	for _, part := range parts {
+		if part.Share >= 0.05 {
+			evidence, remedy := p.diagnose(part.Name, info)
+			p.WeakPoints = append(p.WeakPoints, WeakPoint{part, evidence, remedy})
+		}
+	}
+	return p
+}
+
+type profilePhase struct {
+	name string
+	time *time.Duration
+}
+
+func (p *Profile) phaseTable() []profilePhase {
+	t := &p.Phases
+	return []profilePhase{
+		{"host code", &p.Host}, {"prepare", &t.Prepare}, {"allocate", &t.Allocate}, {"upload", &t.Upload},
+		{"compile", &t.Compile}, {"bind", &t.Bind}, {"submit", &t.Submit}, {"compute", &t.Compute},
+		{"read back", &t.ReadBack}, {"transport", &t.Transport},
+	}
+}
+
+// Parts lists Host and the Phases in the order of a call: "host code",
+// "prepare", "allocate", "upload", "compile", "bind", "submit", "compute",
+// "read back" and "transport".
+func (p Profile) Parts() []Part {
+	var parts []Part
+	for _, phase := range p.phaseTable() {
+		parts = append(parts, Part{phase.name, *phase.time, float64(*phase.time) / float64(max(p.Wall, 1))})
+	}
+	return parts
+}
+
+// diagnose picks the counters that explain a part, and the remedy they suggest.
+func (p Profile) diagnose(part string, info Info) (evidence, remedy string) {
+	st := p.Stats
+	count := func(n int64, one, many string) string {
+		if n == 1 {
+			return "1 " + one
+		}
+		return units.Count(n) + " " + many
+	}
+	operations := count(st.Operations, "operation", "operations")
+	switch part {
+	case "host code":
+		return "spent outside the session", "No device speeds this up. Prepare inputs once, outside the loop, or pass more work per call."
+	case "prepare":
+		return operations + " planned", "Pass larger batches, so that fewer operations are planned."
+	case "allocate":
+		evidence = count(st.Allocations, "new buffer", "new buffers") + ", " + units.Count(st.Reuses) + " from the pool"
+		if st.Allocations > 0 {
+			return evidence, "Keep one session, and Release tensors when done so that the pool can serve the next call."
+		}
+		return evidence, "The pool serves them all; make fewer, larger tensors, or Write into one that exists."
+	case "upload":
+		return engine.FormatBytes(st.BytesUploaded) + " uploaded", "Leave inputs that do not change on the device, with Session.Keep."
+	case "compile":
+		return count(st.PipelinesCompiled, "pipeline", "pipelines") + " compiled", "This is paid once per session: keep the session, and call Session.Warm ahead of time."
+	case "bind":
+		return count(st.BindGroupsCreated, "bind group", "bind groups") + " made, " + units.Count(st.BindGroupsReused) + " reused",
+			"Write into the same tensors on each call, so that their bind groups are reused."
+	case "submit":
+		evidence = count(st.Dispatches, "dispatch", "dispatches") + " in " + count(st.Submissions, "submission", "submissions")
+		if st.Submissions > 1 {
+			return evidence, "Queue several operations before reading: every read ends a submission."
+		}
+		return evidence, "A submission has a fixed cost: pass a larger batch, or run work this small on cpu."
+	case "read back":
+		return engine.FormatBytes(st.BytesRead) + " in " + count(st.ReadBacks, "read-back", "read-backs"),
+			"Reduce results on the device first (Argmax), and fetch several tensors in one Session.Read."
+	case "transport":
+		return engine.FormatBytes(st.BytesUploaded+st.BytesRead) + " and " + operations + " crossed the worker's socket",
+			"Make fewer, larger calls, or link the driver into the program (import gpukit/webgpu)."
+	}
+	if evidence = operations; st.DeviceTime > 0 {
+		evidence += ", " + units.Duration(st.DeviceTime) + " by the device's clock"
+	}
+	switch {
+	case info.Software || info.Emulated:
+		remedy = "This device only imitates a GPU on the CPU: use cpu, or a hardware GPU."
+	case info.Device == "reference":
+		remedy = "The reference is plain on purpose: use cpu."
+	case st.Fallbacks > 0:
+		remedy = "Work meant for the GPU fell back to the CPU: `gpukit devices` and the session's notes say why."
+	case st.Dispatches == 0:
+		remedy = "The kernel itself sets the pace, as it should: add threads, or see with `gpukit compare` whether a GPU pays."
+	case st.DeviceTime > 0 && 2*st.DeviceTime < st.Phases.Compute:
+		remedy = "The GPU idles for most of the wait: pass a larger batch, or Prefetch one result while the next runs."
+	default:
+		remedy = "The GPU is kept busy, as it should be: only less work, float32 or a faster GPU gains more."
+	}
+	return evidence, remedy
+}
+
+// String lays out the parts with bars, and the weak points with their remedies.
+func (p Profile) String() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s on %s; the bottleneck is %s", units.Duration(p.Wall), p.Device, p.Bottleneck)
+	for _, part := range p.Parts() {
+		if part.Time > 0 {
+			line := fmt.Sprintf("\n  %-9s %9s %5s %s", part.Name, units.Duration(part.Time), units.Percent(part.Share), strings.Repeat("█", int(40*part.Share+0.5)))
+			b.WriteString(strings.TrimRight(line, " "))
+		}
+	}
+	for i, w := range p.WeakPoints {
+		fmt.Fprintf(&b, "\n%d. %s, %s: %s.\n   %s", i+1, w.Name, units.Percent(w.Share), w.Evidence, w.Remedy)
+	}
+	return b.String()
+}

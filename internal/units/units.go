@@ -1,0 +1,95 @@
+// Package units writes quantities the same way in tables, charts and sentences.
+package units
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Count writes n with a comma between thousands.
+func Count[T int | int64](n T) string {
+	digits := strconv.FormatInt(int64(n), 10)
+	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}
+
+// Number writes v to three digits, or whole from 1,000 up to a billion.
+func Number(v float64) string { return digits(v, 3) }
+
+// Exact writes v without the noise of binary fractions, as axis ticks need.
+func Exact(v float64) string {
+	if v != math.Round(v) && math.Abs(v) >= 1000 && math.Abs(v) < 1e9 {
+		return strconv.FormatFloat(v, 'g', 10, 64)
+	}
+	return digits(v, 10)
+}
+
+func digits(v float64, n int) string {
+	switch size := math.Abs(v); {
+	case v == 0:
+		return "0"
+	case size >= 999.5 && size < 1e9 && (n == 3 || size >= 1000):
+		return Count(int64(math.Round(v)))
+	case size < 1e-3 || size >= 1e9 && !math.IsInf(v, 0):
+		mantissa, exponent, _ := strings.Cut(strconv.FormatFloat(v, 'e', n-1, 64), "e")
+		power, _ := strconv.Atoi(exponent)
+		return strings.TrimSuffix(strings.TrimRight(mantissa, "0"), ".") + "e" + strconv.Itoa(power)
+	}
+	return strconv.FormatFloat(v, 'g', n, 64)
+}
+
+// Seconds writes a time to three digits in a unit that suits it.
+func Seconds(s float64) string {
+	if s == 0 {
+		return "0"
+	}
+	for _, unit := range []string{" s", " ms", " µs"} {
+		if math.Abs(s) >= 0.9995 {
+			return Number(s) + unit
+		}
+		s *= 1000
+	}
+	return Number(s) + " ns"
+}
+
+// Duration is Seconds for a time.Duration.
+func Duration(d time.Duration) string { return Seconds(d.Seconds()) }
+
+// Ratio writes a factor, as in "2.5×".
+func Ratio(r float64) string {
+	if r >= 100 {
+		return Count(int64(math.Round(r))) + "×"
+	}
+	return digits(r, 2) + "×"
+}
+
+// Factor writes a speed-up, as in "2.5× faster" or "3× slower".
+func Factor(speedup float64) string {
+	if speedup < 1 {
+		return Ratio(1/speedup) + " slower"
+	}
+	return Ratio(speedup) + " faster"
+}
+
+// Percent writes a share of 1. Only none and all read 0% and 100%.
+func Percent(share float64) string {
+	switch {
+	case share > 0 && share < 0.005:
+		return "<1%"
+	case share >= 0.995 && share < 1:
+		return ">99%"
+	}
+	return strconv.FormatFloat(100*share, 'f', 0, 64) + "%"
+}
+
+// List joins words as a sentence does.
+func List(words []string) string {
+	if len(words) < 2 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:len(words)-1], ", ") + " and " + words[len(words)-1]
+}
