@@ -1,0 +1,130 @@
+package compare
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gpukit-go/gpukit/internal/units"
+)
+
+// Verdict says in a sentence whether the devices gave the same answer.
+func (r *Result) Verdict() string {
+	var wrong, rounded, identical []string
+	for _, d := range r.Devices {
+		switch {
+		case len(d.Parity) == 0:
+		case !d.Passed():
+			wrong = append(wrong, d.Label())
+		case slices.ContainsFunc(d.Parity, func(p Parity) bool { return p.Identical < p.Compared }):
+			rounded = append(rounded, d.Label())
+		default:
+			identical = append(identical, d.Label())
+		}
+	}
+	switch {
+	case wrong != nil:
+		return fmt.Sprintf("Parity FAILED: answers on %s differ from %s", units.List(wrong), r.name(r.Against))
+	case rounded != nil && identical != nil:
+		return fmt.Sprintf("Parity holds: identical to %s on %s, within bounds on %s", r.name(r.Against), units.List(identical), units.List(rounded))
+	case rounded != nil:
+		return fmt.Sprintf("Parity holds: within bounds of %s on %s", r.name(r.Against), units.List(rounded))
+	case identical != nil:
+		return fmt.Sprintf("Exact parity: identical to %s on %s", r.name(r.Against), units.List(identical))
+	}
+	return "No answers were checked"
+}
+
+func (r *Result) name(device string) string {
+	if device == goDevice {
+		return "the Go function"
+	}
+	return device
+}
+
+// Speed says in a sentence for each device from what size it beats the baseline,
+// or that it never does. GPUs come first, and the reference last.
+func (r *Result) Speed() []string {
+	var sentences []string
+	for _, d := range slices.Backward(r.Devices) {
+		timed := slices.DeleteFunc(slices.Clone(d.Points), func(p Point) bool { return p.Speedup == 0 })
+		if len(timed) == 0 || d.Device == r.Baseline {
+			continue
+		}
+		last, base := timed[len(timed)-1], r.name(r.Baseline)
+		gap := fmt.Sprintf("%s at %s", units.Factor(last.Speedup), r.size(last.Size))
+		var s string
+		switch {
+		case d.Device == r.Against:
+			s = fmt.Sprintf("%s is %s than %s at %s", base, units.Factor(1/last.Speedup), r.name(d.Device), r.size(last.Size))
+		case len(timed) == 1:
+			s = fmt.Sprintf("%s is %s than %s at %s", d.Label(), units.Factor(last.Speedup), base, r.size(last.Size))
+		case d.Crossover == timed[0].Size:
+			s = fmt.Sprintf("%s beats %s at every size: %s", d.Label(), base, gap)
+		case d.Crossover > 0:
+			s = fmt.Sprintf("%s beats %s from %s: %s", d.Label(), base, r.size(d.Crossover), gap)
+		case slices.ContainsFunc(timed, func(p Point) bool { return p.Speedup > 1 }):
+			s = fmt.Sprintf("%s has no lasting lead over %s: %s", d.Label(), base, gap)
+		default:
+			s = fmt.Sprintf("%s never beats %s: %s", d.Label(), base, gap)
+		}
+		sentences = append(sentences, s)
+	}
+	return sentences
+}
+
+// Findings are the result in a few sentences: the verdict and the speeds, or
+// for a profile the bottlenecks.
+func (r *Result) Findings() []string {
+	var findings []string
+	if !r.Profiled {
+		findings = append(findings, r.Verdict())
+	}
+	for _, d := range r.Devices {
+		if d.Explanation != "" {
+			findings = append(findings, d.Label()+": "+strings.TrimSuffix(d.Explanation, "."))
+		}
+		if r.Profiled && len(d.Points) > 0 {
+			p := d.Points[len(d.Points)-1]
+			findings = append(findings, fmt.Sprintf("On %s at %s the bottleneck is %s when warm (%s) and %s when cold (%s)", d.Label(), r.size(p.Size),
+				p.Warm.Bottleneck, units.Percent(p.Warm.WeakPoints[0].Share), p.Cold.Bottleneck, units.Percent(p.Cold.WeakPoints[0].Share)))
+		}
+	}
+	if r.Profiled {
+		return findings
+	}
+	return append(findings, r.Speed()...)
+}
+
+// Notes say what was not measured and why, and which figures are not a GPU's.
+func (r *Result) Notes() []string {
+	var notes []string
+	for _, d := range r.Devices {
+		switch label := r.name(d.Label()); d.Status {
+		case Partial:
+			note := label + " skipped sizes " + d.Problem
+			if d.Device == r.Against {
+				note += "; from there " + r.standIn(len(d.Points))
+			}
+			notes = append(notes, note)
+		case Unavailable:
+			notes = append(notes, label+" is not available: "+d.Problem)
+		case Unsupported:
+			notes = append(notes, label+" cannot run this workload: "+d.Problem)
+		case Failed:
+			notes = append(notes, label+" FAILED "+d.Problem)
+		}
+		if len(d.Points) > 0 && (d.Software || d.Emulated) {
+			notes = append(notes, fmt.Sprintf("%s runs on the CPU, through %s: its answers count, but its times say nothing about a GPU", d.Label(), d.Adapter))
+		}
+	}
+	return notes
+}
+
+// standIn says how answers were checked from size i on, where the source stopped.
+func (r *Result) standIn(i int) string {
+	if slices.ContainsFunc(r.Devices, func(d Device) bool { return len(d.Points) > i && d.Points[i].Against != "" }) {
+		return "other devices are checked against cpu"
+	}
+	return "answers are not checked"
+}

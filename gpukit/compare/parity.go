@@ -1,0 +1,234 @@
+package compare
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+)
+
+// Parity is how one output of a device compared with the expected one.
+type Parity struct {
+	Output string `json:"output"`
+	// Each of the Compared values is Identical, Close (within the bound), Tied
+	// (see [Output]) or Wrong.
+	Compared  int64 `json:"compared"`
+	Identical int64 `json:"identical"`
+	Close     int64 `json:"close"`
+	Tied      int64 `json:"tied"`
+	Wrong     int64 `json:"wrong"`
+	// Passed is false if a value was wrong or a mean error too large.
+	Passed bool `json:"passed"`
+
+	// The errors and bounds are the largest at any size. Where values have no
+	// finite distance, the error is math.MaxFloat64.
+	MaxError  float64 `json:"max_error"`
+	MeanError float64 `json:"mean_error"`
+	MaxBound  float64 `json:"max_bound"`
+	MeanBound float64 `json:"mean_bound"`
+	// Errors counts finite, non-zero errors by half decades: key k holds those
+	// from 10^(k/2) up to 10^((k+1)/2).
+	Errors map[int]int64 `json:"errors,omitempty"`
+	// Worst holds up to five values, wrong ones first, then by falling error.
+	Worst []Case `json:"worst,omitempty"`
+}
+
+// A Case is one value that differs from the expected one.
+type Case struct {
+	Size  int     `json:"size"`
+	Label string  `json:"label"`
+	Got   string  `json:"got"`
+	Want  string  `json:"want"`
+	Error float64 `json:"error"`
+	Wrong bool    `json:"wrong"`
+}
+
+const (
+	worstKept    = 5
+	incomparable = math.MaxFloat64
+)
+
+// A column gives uniform access to an output's values.
+type column struct{ reflect.Value }
+
+func columnOf(o Output) (column, error) {
+	v := reflect.ValueOf(o.Values)
+	if v.IsValid() && v.Kind() != reflect.Slice {
+		v = reflect.Append(reflect.Zero(reflect.SliceOf(v.Type())), v)
+	}
+	if v.IsValid() {
+		if e := reflect.Zero(v.Type().Elem()); e.CanFloat() || e.CanInt() || e.CanUint() || e.Kind() == reflect.String || e.Kind() == reflect.Bool {
+			return column{v}, nil
+		}
+	}
+	return column{}, fmt.Errorf("output %q is %T; want numbers, booleans or strings", o.Name, o.Values)
+}
+
+func (c column) real() bool { return reflect.Zero(c.Type().Elem()).CanFloat() }
+
+// number returns value i, and false if it is not a number.
+func (c column) number(i int) (float64, bool) {
+	switch v := c.Index(i); {
+	case v.CanFloat():
+		return v.Float(), true
+	case v.CanInt():
+		return float64(v.Int()), true
+	case v.CanUint():
+		return float64(v.Uint()), true
+	}
+	return 0, false
+}
+
+func (c column) text(i int) string { return fmt.Sprint(c.Index(i).Interface()) }
+
+// distance returns whether value i of got and want is the same, and if not its error.
+func distance(got, want column, i int, o Output) (same bool, err float64) {
+	g, isNumber := got.number(i)
+	w, alsoNumber := want.number(i)
+	switch {
+	case !got.real() && got.Type() == want.Type():
+		same = got.Index(i).Equal(want.Index(i))
+	case isNumber && alsoNumber:
+		same = math.Float64bits(g) == math.Float64bits(w) || math.IsNaN(g) && math.IsNaN(w)
+	}
+	if same {
+		return true, 0
+	}
+	if !isNumber || !alsoNumber {
+		return false, incomparable
+	}
+	scale := max(1, math.Abs(w))
+	if o.Scale != nil {
+		scale = math.Abs(o.Scale(i))
+	} else if o.Max == 0 && w != 0 && want.real() {
+		scale = math.Abs(w) // an absolute error would hide a difference in 1e-200
+	}
+	if g == w { // zeros of opposite sign
+		return false, 0
+	}
+	if err = math.Abs(g-w) / scale; !(err < incomparable) {
+		err = incomparable
+	}
+	return false, err
+}
+
+// add checks one size of an output, and reports whether it passed.
+func (p *Parity) add(size int, gotOutput, o Output) (bool, error) {
+	got, err := columnOf(gotOutput)
+	if err != nil {
+		return false, err
+	}
+	want, err := columnOf(o)
+	if err != nil {
+		return false, err
+	}
+	if !want.real() {
+		o.Max, o.Mean = 0, 0
+	}
+	wrongBefore, shared := p.Wrong, min(got.Len(), want.Len())
+	if missing := int64(max(got.Len(), want.Len()) - shared); missing > 0 {
+		p.Compared, p.Wrong, p.MaxError = p.Compared+missing, p.Wrong+missing, incomparable
+		p.keep(Case{size, "number of values", strconv.Itoa(got.Len()), strconv.Itoa(want.Len()), incomparable, true})
+	}
+	var mean float64
+	for i := range shared {
+		p.Compared++
+		same, err := distance(got, want, i, o)
+		c := Case{Size: size, Error: err, Wrong: o.Max == 0 || !(err <= o.Max)}
+		switch {
+		case same:
+			p.Identical++
+			continue
+		case !c.Wrong:
+			p.Close++
+		case o.Tied != nil && o.Tied(i):
+			p.Tied++
+			continue
+		default:
+			p.Wrong++
+		}
+		mean, p.MaxError = min(mean+err/float64(shared), incomparable), max(p.MaxError, err)
+		if err > 0 && err < incomparable {
+			p.Errors[int(math.Floor(2*math.Log10(err)))]++
+		}
+		if len(p.Worst) < worstKept || worseFirst(c, p.Worst[worstKept-1]) < 0 {
+			c.Label, c.Got, c.Want = "value "+strconv.Itoa(i), got.text(i), want.text(i)
+			if o.Label != nil {
+				c.Label = o.Label(i)
+			}
+			p.keep(c)
+		}
+	}
+	p.MeanError, p.MaxBound, p.MeanBound = max(p.MeanError, mean), max(p.MaxBound, o.Max), max(p.MeanBound, o.Mean)
+	passed := p.Wrong == wrongBefore && (o.Mean == 0 || mean <= o.Mean)
+	p.Passed = p.Passed && passed
+	return passed, nil
+}
+
+func worseFirst(a, b Case) int {
+	switch {
+	case a.Wrong == b.Wrong:
+		return cmp.Compare(b.Error, a.Error)
+	case a.Wrong:
+		return -1
+	}
+	return 1
+}
+
+func (p *Parity) keep(c Case) {
+	p.Worst = append(p.Worst, c)
+	slices.SortStableFunc(p.Worst, worseFirst)
+	p.Worst = p.Worst[:min(len(p.Worst), worstKept)]
+}
+
+// check adds one size to the device's parity, and reports whether it passed.
+func (d *Device) check(size int, got, want Answer) (bool, error) {
+	if len(got.Outputs) != len(want.Outputs) {
+		return false, fmt.Errorf("the answer has %d outputs, and the expected one %d", len(got.Outputs), len(want.Outputs))
+	}
+	all := true
+	for i, o := range want.Outputs {
+		at := slices.IndexFunc(d.Parity, func(p Parity) bool { return p.Output == o.Name })
+		if at < 0 {
+			at, d.Parity = len(d.Parity), append(d.Parity, Parity{Output: o.Name, Passed: true, Errors: map[int]int64{}})
+		}
+		passed, err := d.Parity[at].add(size, got.Outputs[i], o)
+		if err != nil {
+			return false, err
+		}
+		all = all && passed
+	}
+	return all, nil
+}
+
+// adopt readies an answer to be the expected one. It copies the values, since a
+// workload may write every device's answer into the same slice.
+func adopt(a Answer, within *float64) (*Answer, error) {
+	if len(a.Outputs) == 0 {
+		return nil, fmt.Errorf("the answer has no outputs to check")
+	}
+	a.Outputs = slices.Clone(a.Outputs)
+	for i := range a.Outputs {
+		o := &a.Outputs[i]
+		c, err := columnOf(*o)
+		if err != nil {
+			return nil, err
+		}
+		o.Values = reflect.AppendSlice(reflect.Zero(c.Type()), c.Value).Interface()
+		if within != nil {
+			o.Max, o.Mean = *within, 0
+		}
+	}
+	return &a, nil
+}
+
+func (a *Answer) digest() string {
+	h := sha256.New()
+	for _, o := range a.Outputs {
+		fmt.Fprintf(h, "%q %#v\n", o.Name, o.Values)
+	}
+	return fmt.Sprintf("%x", h.Sum(nil))
+}

@@ -1,0 +1,174 @@
+package compare
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/atomicfile"
+)
+
+const resultFormat = 1
+
+// ErrParity is what [Result.Err] wraps when a device gave a wrong answer.
+var ErrParity = errors.New("parity failed")
+
+// A Result is all that one sweep measured. Its JSON form is result.json.
+type Result struct {
+	Format   int    `json:"format"`
+	Workload string `json:"workload"`
+	About    string `json:"about,omitempty"`
+	Unit     string `json:"unit"`
+	Sizes    []int  `json:"sizes"`
+	// Profiled marks the result of [Profile], which checks no answers.
+	Profiled bool `json:"profiled,omitempty"`
+	// EndToEnd reports that times include host code.
+	EndToEnd bool `json:"end_to_end,omitempty"`
+	// Against names the source of the expected answers, "reference" or "go", and
+	// Baseline the device that speed is measured against: cpu, if it ran.
+	Against  string `json:"against,omitempty"`
+	Baseline string `json:"baseline,omitempty"`
+
+	Versions   map[string]string `json:"versions"`
+	Parameters map[string]any    `json:"parameters,omitempty"`
+	Seed       uint64            `json:"seed"`
+	Inputs     []Input           `json:"inputs,omitempty"`
+	// Expected is the SHA-256 of the expected answer at the smallest size.
+	Expected string `json:"expected_sha256,omitempty"`
+
+	Devices []Device `json:"devices"`
+	// Details and Histograms are the workload's own, from the largest size.
+	Details    []Table     `json:"details,omitempty"`
+	Histograms []Histogram `json:"histograms,omitempty"`
+}
+
+// A Status says how far a device got.
+type Status string
+
+// The statuses. With all but Complete, the device's Problem gives the reason.
+const (
+	Complete    Status = "complete"
+	Partial     Status = "partial"     // it skipped sizes, for lack of time or memory
+	Unavailable Status = "unavailable" // it is not on this machine
+	Unsupported Status = "unsupported" // it cannot run this workload
+	Failed      Status = "failed"      // it stopped with an error
+)
+
+// A Device holds the measurements of one device, by rising size.
+type Device struct {
+	gpukit.Info
+	Status  Status  `json:"status"`
+	Problem string  `json:"problem,omitempty"`
+	Points  []Point `json:"points,omitempty"`
+	// Parity has an entry for each output, over all sizes that were checked.
+	Parity []Parity `json:"parity,omitempty"`
+	// Explanation is the workload's account of a failed check.
+	Explanation string `json:"explanation,omitempty"`
+	// Crossover is the size from which the device beat the baseline at every
+	// size that both ran, or zero if there is none.
+	Crossover int `json:"crossover"`
+}
+
+// A Point is one size on one device. Its times leave out transport to a worker.
+type Point struct {
+	Size int `json:"size"`
+	// Median, Fastest and Slowest are over Runs warm runs. If Runs is zero the
+	// budget left no time for any, and they repeat the first run.
+	Median  time.Duration `json:"median_ns"`
+	Fastest time.Duration `json:"fastest_ns"`
+	Slowest time.Duration `json:"slowest_ns"`
+	Runs    int           `json:"runs"`
+	// First is the set-up and the first run. It is wholly cold at the smallest
+	// size, and under [Profile] at all; later sizes find pipelines compiled.
+	First time.Duration `json:"first_ns"`
+	// Speedup is the baseline's median over this one, or zero without either.
+	Speedup float64 `json:"speedup"`
+
+	// Against names what the answer was checked against: the result's Against,
+	// or cpu at sizes which that skipped. It is empty if nothing was checked.
+	Against string `json:"against,omitempty"`
+	// Wrong reports that the check failed.
+	Wrong  bool    `json:"wrong,omitempty"`
+	Counts []Count `json:"counts,omitempty"`
+	// Work is the mean size of each operation's calls, as auto measures it.
+	Work map[string]float64 `json:"work,omitempty"`
+
+	// Cold is the profile behind First, and Warm that of the median run.
+	Cold gpukit.Profile `json:"cold"`
+	Warm gpukit.Profile `json:"warm"`
+}
+
+// Device returns the device of that name, or nil.
+func (r *Result) Device(name string) *Device {
+	if i := slices.IndexFunc(r.Devices, func(d Device) bool { return d.Device == name }); i >= 0 {
+		return &r.Devices[i]
+	}
+	return nil
+}
+
+// Passed reports that no answer was out of bounds on this device.
+func (d *Device) Passed() bool {
+	return !slices.ContainsFunc(d.Points, func(p Point) bool { return p.Wrong })
+}
+
+// Passed reports that no answer was out of bounds on any device.
+func (r *Result) Passed() bool { return !errors.Is(r.Err(), ErrParity) }
+
+// Err is nil unless a device gave a wrong answer ([ErrParity]) or failed.
+func (r *Result) Err() error {
+	var errs []error
+	for _, d := range r.Devices {
+		if !d.Passed() {
+			errs = append(errs, fmt.Errorf("%s: %w on %s", r.Workload, ErrParity, d.Label()))
+		}
+		if d.Status == Failed {
+			errs = append(errs, fmt.Errorf("%s: %s failed %s", r.Workload, d.Label(), d.Problem))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// Digest is a SHA-256 of what timings cannot affect: the workload, its
+// parameters and inputs, the expected answer at the smallest size, the verdict.
+func (r *Result) Digest() string {
+	facts := fmt.Appendf(nil, "%q %v %v %d %q %s %t", r.Workload, r.Sizes, r.Parameters, r.Seed, r.Inputs, r.Expected, r.Passed())
+	return fmt.Sprintf("%x", sha256.Sum256(facts))
+}
+
+// Save writes the result as JSON.
+func (r *Result) Save(path string) error {
+	data, err := json.MarshalIndent(r, "", " ")
+	if err != nil {
+		return fmt.Errorf("write %s: %w", path, err)
+	}
+	return atomicfile.WriteBytes(path, append(data, '\n'))
+}
+
+// rank fills in the baseline, the speed-ups and the crossovers.
+func (r *Result) rank() {
+	for _, name := range []string{r.Against, "cpu"} {
+		if d := r.Device(name); d != nil && len(d.Points) > 0 {
+			r.Baseline = name
+		}
+	}
+	if r.Baseline == "" {
+		return
+	}
+	base := r.Device(r.Baseline).Points
+	for i := range r.Devices {
+		d := &r.Devices[i]
+		for j := range min(len(base), len(d.Points)) {
+			p := &d.Points[j]
+			p.Speedup = float64(base[j].Median) / float64(p.Median)
+			if p.Speedup <= 1 {
+				d.Crossover = 0
+			} else if d.Crossover == 0 {
+				d.Crossover = p.Size
+			}
+		}
+	}
+}

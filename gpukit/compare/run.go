@@ -1,0 +1,192 @@
+package compare
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/device"
+	"github.com/gpukit-go/gpukit/internal/progress"
+	"github.com/gpukit-go/gpukit/internal/units"
+	"github.com/gpukit-go/gpukit/internal/version"
+)
+
+// goDevice stands for a workload's Expect function in a result.
+const goDevice = "go"
+
+// Run times the workload at each size on every usable device, each in a session
+// of its own, and checks the answers against those of the device reference.
+// Wrong answers and failing devices are part of the result; see [Result.Err].
+func Run(ctx context.Context, w Workload, options ...Option) (*Result, error) {
+	r, err := runSweep(ctx, w, options, false)
+	if err != nil {
+		return nil, fmt.Errorf("compare %s: %w", w.Name, err)
+	}
+	return r, nil
+}
+
+// Profile is [Run] for finding where the time goes. It opens a new session for
+// each size, so that every first run is cold, and it checks no answers.
+func Profile(ctx context.Context, w Workload, options ...Option) (*Result, error) {
+	r, err := runSweep(ctx, w, options, true)
+	if err != nil {
+		return nil, fmt.Errorf("profile %s: %w", w.Name, err)
+	}
+	return r, nil
+}
+
+// A sweep takes the devices in turn at each size, so that only one expected
+// answer is held, and a drift in the machine's load falls on all alike.
+type sweep struct {
+	settings
+	workload Workload
+	result   *Result
+	runners  []*runner
+}
+
+func runSweep(ctx context.Context, w Workload, options []Option, profiled bool) (*Result, error) {
+	set, err := settle(w, options)
+	if err != nil {
+		return nil, err
+	}
+	r := &Result{
+		Format: resultFormat, Workload: w.Name, About: w.About, Unit: cmp.Or(w.Unit, "items"), Sizes: set.sizes,
+		Profiled: profiled, EndToEnd: w.EndToEnd, Parameters: w.Parameters, Seed: w.Seed, Inputs: w.Inputs,
+		Versions: map[string]string{"gpukit": version.String(), "go": runtime.Version(), "platform": runtime.GOOS + "/" + runtime.GOARCH},
+	}
+	if !profiled {
+		if r.Against = "reference"; w.Expect != nil {
+			r.Against = goDevice
+		}
+	}
+	s := &sweep{settings: set, workload: w, result: r}
+	defer func() {
+		for _, d := range s.runners {
+			d.close()
+		}
+	}()
+	if err := s.open(ctx); err != nil {
+		return nil, err
+	}
+	steps := len(s.sizes) * len(s.runners)
+	defer progress.Step(ctx, w.Name, steps, steps)
+	for i := range s.sizes {
+		if err := s.visit(ctx, i); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.conclusive(); err != nil {
+		return nil, err
+	}
+	for _, d := range s.runners {
+		r.Devices = append(r.Devices, d.Device)
+	}
+	r.rank()
+	return r, nil
+}
+
+// open starts a runner for each device, the source of expected answers first.
+func (s *sweep) open(ctx context.Context) error {
+	names, against := s.devices, s.result.Against
+	if len(names) == 0 {
+		names = slices.DeleteFunc(slices.Clone(device.Names), func(name string) bool { return name == "reference" })
+	}
+	if i := slices.Index(names, "cpu"); i > 0 { // it stands in where the reference stops
+		names = slices.Concat([]string{"cpu"}, names)
+	}
+	if against != "" {
+		names = slices.Concat([]string{against}, names)
+	}
+	for i, name := range names {
+		if slices.Index(names, name) < i {
+			continue
+		}
+		d := &runner{sweep: s, Device: Device{Info: gpukit.Info{Device: name}, Status: Complete}}
+		s.runners = append(s.runners, d)
+		if name == goDevice && against == goDevice {
+			d.Adapter, d.Driver, d.F64 = "the workload's Go function", runtime.Version(), true
+			continue
+		}
+		if err := d.open(ctx); err != nil {
+			if len(s.devices) > 0 || name == against || ctx.Err() != nil {
+				return err
+			}
+			d.Status, d.Problem = Unavailable, strings.TrimPrefix(errors.Unwrap(err).Error(), gpukit.ErrUnavailable.Error()+": ")
+		}
+	}
+	return nil
+}
+
+// visit runs size i on every device that is still going.
+func (s *sweep) visit(ctx context.Context, i int) error {
+	var (
+		want    *Answer
+		against string
+		shown   bool
+		size    = s.sizes[i]
+	)
+	// The workload's own progress would fight with the sweep's for the bar.
+	quiet := progress.WithSteps(ctx, nil)
+	for j, d := range s.runners {
+		progress.Step(ctx, s.workload.Name, i*len(s.runners)+j, len(s.sizes)*len(s.runners))
+		if d.Status != Complete || !d.affords(size) {
+			continue
+		}
+		point, answer, err := d.measure(quiet, size, len(s.sizes)-i)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		source := d.Device.Device == s.result.Against
+		switch {
+		case err != nil || s.result.Profiled:
+		case want != nil:
+			err = d.verify(quiet, &point, answer, *want, against)
+		case source || d.Device.Device == "cpu":
+			against = d.Device.Device
+			if want, err = adopt(answer, s.within); err == nil && i == 0 {
+				s.result.Expected = want.digest()
+			}
+		}
+		if err != nil {
+			if d.stop(size, err); source && (i == 0 || d.Status == Failed) {
+				return fmt.Errorf("at %s: %w", s.result.size(size), err)
+			}
+			continue
+		}
+		d.Points = append(d.Points, point)
+		if !shown {
+			s.result.Details, s.result.Histograms, shown = answer.Tables, answer.Histograms, true
+		}
+	}
+	return nil
+}
+
+// conclusive returns an error if no device under test ran even one size.
+func (s *sweep) conclusive() error {
+	var failures, refusals []error
+	for _, d := range s.runners {
+		switch {
+		case d.Device.Device == s.result.Against && len(s.runners) > 1:
+		case len(d.Points) > 0:
+			return nil
+		case d.Status == Failed:
+			failures = append(failures, d.err)
+		case d.err != nil:
+			refusals = append(refusals, d.err)
+		default:
+			refusals = append(refusals, fmt.Errorf("%s: %s", d.Label(), d.Problem))
+		}
+	}
+	if failures != nil {
+		return errors.Join(failures...)
+	}
+	return fmt.Errorf("no device can run it: %w", errors.Join(refusals...))
+}
+
+// size writes a size with its unit.
+func (r *Result) size(n int) string { return units.Count(n) + " " + r.Unit }

@@ -1,0 +1,229 @@
+package compare
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gpukit-go/gpukit/internal/layout"
+	"github.com/gpukit-go/gpukit/internal/units"
+)
+
+// A Table is text in rows and columns.
+type Table struct {
+	Title   string     `json:"title"`
+	Columns []string   `json:"columns"`
+	Rows    [][]string `json:"rows"`
+}
+
+// String aligns the table under its title.
+func (t Table) String() string {
+	return layout.Plain(t.Title) + "\n" + layout.Table(t.Columns, t.Rows)
+}
+
+func (t *Table) add(cells ...string) { t.Rows = append(t.Rows, cells) }
+
+// Tables lays the measurements out: timing, parity, the worst cases, counts and
+// the workload's details; for a profile, the phases and the weak points.
+func (r *Result) Tables() []Table {
+	tables := append([]Table{r.timingTable(), r.parityTable(), r.worstTable(), r.countTable()}, r.Details...)
+	if r.Profiled {
+		tables = nil
+		for _, d := range r.Devices {
+			if len(d.Points) > 0 {
+				tables = append(tables, r.phaseTable(d), r.weakTable(d))
+			}
+		}
+	}
+	return slices.DeleteFunc(tables, func(t Table) bool { return len(t.Rows) == 0 })
+}
+
+// String gives the findings, the tables and the notes.
+func (r *Result) String() string {
+	parts := []string{layout.Plain(strings.TrimSuffix(r.Workload+": "+r.About, ": ")) + layout.Bullets(r.Findings(), layout.PageWidth)}
+	for _, t := range r.Tables() {
+		parts = append(parts, t.String())
+	}
+	if notes := r.Notes(); notes != nil {
+		parts = append(parts, "Notes"+layout.Bullets(notes, layout.PageWidth))
+	}
+	return strings.Join(parts, "\n\n")
+}
+
+func (r *Result) timingTable() Table {
+	t := Table{Title: "Time inside the engine", Columns: []string{"device", r.Unit, "warm median", "spread", "runs", "cold", "transport", "speed-up"}}
+	if r.EndToEnd {
+		t.Title = "Time of a whole run"
+	}
+	t.Title += ", with transport apart and speed-up over " + r.name(r.Baseline)
+	for _, d := range r.Devices {
+		for i, p := range d.Points {
+			row := []string{"", units.Count(p.Size), units.Duration(p.Median), "", units.Count(p.Runs), units.Duration(p.First), "", ""}
+			if i == 0 {
+				row[0] = d.Label()
+			}
+			if p.Runs > 1 {
+				row[3] = "±" + strings.TrimPrefix(units.Percent(float64(p.Slowest-p.Fastest)/float64(2*p.Median)), "<")
+			} else if p.Runs == 0 {
+				row[4] = "cold only"
+			}
+			if p.Warm.Phases.Transport > 0 {
+				row[6] = units.Duration(p.Warm.Phases.Transport)
+			}
+			if p.Speedup > 0 && d.Device != r.Baseline {
+				row[7] = units.Ratio(p.Speedup)
+			}
+			t.add(row...)
+		}
+	}
+	return t
+}
+
+func errorText(err float64) string {
+	if err == incomparable {
+		return "∞"
+	}
+	return units.Number(err)
+}
+
+func (r *Result) parityTable() Table {
+	t := Table{Title: "Parity with " + r.name(r.Against), Columns: []string{"device", "output", "values", "verdict", "worst error", "mean error", "bound"}}
+	for _, d := range r.Devices {
+		for _, p := range d.Parity {
+			verdict, bound := "within bound", "exact"
+			switch {
+			case p.Wrong > 0:
+				verdict = "FAILED: " + units.Count(p.Wrong) + " wrong"
+			case !p.Passed:
+				verdict = "FAILED: mean error"
+			case p.Close == 0:
+				verdict = "identical"
+			}
+			if p.Tied > 0 {
+				verdict += " but for " + units.Count(p.Tied) + " tied"
+			}
+			if p.MaxBound > 0 {
+				bound = units.Number(p.MaxBound)
+			}
+			if p.MeanBound > 0 {
+				bound += ", mean " + units.Number(p.MeanBound)
+			}
+			t.add(d.Label(), p.Output, units.Count(p.Compared), verdict, errorText(p.MaxError), errorText(p.MeanError), bound)
+		}
+	}
+	return t
+}
+
+// worstTable lists all the kept cases of a failed output, and one of any other.
+func (r *Result) worstTable() Table {
+	t := Table{Title: "Worst cases", Columns: []string{"device", "output", r.Unit, "case", "got", "expected", "error"}}
+	for _, d := range r.Devices {
+		for _, p := range d.Parity {
+			for i, c := range p.Worst {
+				if i == 0 || c.Wrong {
+					got, want := excerpts(c.Got, c.Want)
+					t.add(d.Label(), p.Output, units.Count(c.Size), c.Label, got, want, errorText(c.Error))
+				}
+			}
+		}
+	}
+	return t
+}
+
+// excerpts cuts two long texts down to the part around their first difference.
+func excerpts(a, b string) (string, string) {
+	const width = 26
+	x, y, same := []rune(a), []rune(b), 0
+	for same < min(len(x), len(y)) && x[same] == y[same] {
+		same++
+	}
+	if max(len(x), len(y)) <= width {
+		return a, b
+	}
+	cut := func(text []rune) string {
+		if from := same - width/2; from > 0 {
+			text = append([]rune("…"), text[from:]...)
+		}
+		if len(text) > width {
+			return string(text[:width-1]) + "…"
+		}
+		return string(text)
+	}
+	return cut(x), cut(y)
+}
+
+// countTable takes each size's counts from the first device that ran it.
+func (r *Result) countTable() Table {
+	t := Table{Title: "Counts", Columns: []string{r.Unit}}
+	for i, size := range r.Sizes {
+		at := slices.IndexFunc(r.Devices, func(d Device) bool { return len(d.Points) > i && len(d.Points[i].Counts) > 0 })
+		if at < 0 {
+			continue
+		}
+		row := []string{units.Count(size)}
+		for j, c := range r.Devices[at].Points[i].Counts {
+			if row = append(row, units.Count(c.Value)); j+1 == len(t.Columns) {
+				t.Columns = append(t.Columns, c.Name)
+			}
+		}
+		t.add(row...)
+	}
+	return t
+}
+
+// phaseTable shows the smallest and the largest size, cold and warm.
+func (r *Result) phaseTable(d Device) Table {
+	t := Table{Title: fmt.Sprintf("Phases on %s, by %s", d.Label(), r.Unit), Columns: []string{"phase"}}
+	for _, part := range d.Points[0].Cold.Parts() {
+		t.add(part.Name)
+	}
+	t.add("wall time")
+	t.add("device clock")
+	for _, run := range ends(d) {
+		t.Columns = append(t.Columns, run.name)
+		var cells []string
+		for _, part := range run.Parts() {
+			cells = append(cells, units.Duration(part.Time))
+		}
+		for i, cell := range append(cells, units.Duration(run.Wall), units.Duration(run.Stats.DeviceTime)) {
+			t.Rows[i] = append(t.Rows[i], cell)
+		}
+	}
+	t.Rows = slices.DeleteFunc(t.Rows, func(row []string) bool {
+		return !slices.ContainsFunc(row[1:], func(cell string) bool { return cell != "0" })
+	})
+	return t
+}
+
+// weakTable ranks each phase by its worst share in the runs of phaseTable.
+func (r *Result) weakTable(d Device) Table {
+	t := Table{Title: "Weak points on " + d.Label() + ", worst first", Columns: []string{"phase", "share", "run", "evidence and remedy"}}
+	for _, w := range weakPoints(ends(d)) {
+		t.add(w.Name, units.Percent(w.Share), w.run, strings.ToUpper(w.Evidence[:1])+w.Evidence[1:]+". "+w.Remedy)
+	}
+	return t
+}
+
+// Setup lists what is needed to repeat the measurement.
+func (r *Result) Setup() Table {
+	t := Table{Title: "Set-up", Columns: []string{"item", "value"}}
+	for _, d := range r.Devices {
+		if d.Status != Unavailable {
+			about := strings.TrimSuffix(d.Adapter+"; "+d.Driver, "; ")
+			if d.Threads > 1 {
+				about += fmt.Sprintf("; %d threads", d.Threads)
+			}
+			t.add(d.Label(), about)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Parameters)) {
+		t.add(name, fmt.Sprint(r.Parameters[name]))
+	}
+	t.add("seed", fmt.Sprint(r.Seed))
+	for _, in := range r.Inputs {
+		t.add(in.Name, "SHA-256 "+in.SHA256)
+	}
+	t.add("versions", fmt.Sprintf("gpukit %s, %s, %s", r.Versions["gpukit"], r.Versions["go"], r.Versions["platform"]))
+	return t
+}

@@ -1,0 +1,191 @@
+// Package compare runs a workload on several devices, and answers two questions
+// by measuring: is it the same answer, and from what size is it faster?
+//
+// [Run] sweeps a [Workload] over its sizes and returns a [Result], which prints
+// itself, saves as JSON, and feeds the figures of package chart. [Func] and
+// [Kernel] make a workload of your own code.
+package compare
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/textio"
+)
+
+// A Workload is a job that can be run at several sizes on any device.
+type Workload struct {
+	Name string
+	// About says in a sentence what one run does.
+	About string
+	// Unit is what a size counts, in the plural: "queries".
+	Unit string
+	// Sizes are the sizes to sweep, unless the option [Sizes] gives others.
+	Sizes []int
+
+	// Prepare readies one size on a session: it makes the inputs, the same on
+	// every device, and uploads what stays resident. Warm times leave it out. An
+	// error that matches errors.ErrUnsupported marks a device that cannot run it.
+	Prepare func(ctx context.Context, s *gpukit.Session, size int) (Trial, error)
+	// Expect, if set, computes the right answer in plain Go. It takes the place
+	// of the device reference, and is timed under the name "go".
+	Expect func(ctx context.Context, size int) (Answer, error)
+	// Explain, if set, is asked for a sentence about a failed parity check.
+	Explain func(ctx context.Context, s *gpukit.Session, size int) (string, error)
+	// EndToEnd counts host code towards a run's time. Otherwise only time inside
+	// the session counts.
+	EndToEnd bool
+
+	// These are recorded in the result.
+	Parameters map[string]any
+	Seed       uint64
+	Inputs     []Input
+
+	err error // a mistake in a constructor's arguments, which Run returns
+}
+
+// A Trial is a workload made ready at one size on one session.
+type Trial struct {
+	// Run does the work once, read-back included. It is called repeatedly and
+	// timed, and must give the same answer each time.
+	Run func(ctx context.Context) error
+	// Answer returns what the last Run computed. It is not timed.
+	Answer func(ctx context.Context) (Answer, error)
+	// Release, if set, frees what Prepare made.
+	Release func()
+}
+
+// An Answer is what a run computed.
+type Answer struct {
+	// Outputs are checked, in order, against those of the expected answer.
+	Outputs []Output
+	// Counts are shown for each size. They are not checked.
+	Counts []Count
+	// Tables and Histograms are shown for the largest size that ran.
+	Tables     []Table
+	Histograms []Histogram
+}
+
+// An Output is one array of an answer. All but Values are taken from the
+// expected answer. The error of a real value is |got − want| ÷ Scale.
+type Output struct {
+	Name string
+	// Values is a slice of float64, float32, int, int32, int64, uint32, uint8,
+	// bool or string, or a single one. Only reals may ever differ.
+	Values any
+	// Max bounds each error, and zero demands the same bits. Mean, unless zero,
+	// bounds the mean error at each size.
+	Max, Mean float64
+	// Scale defaults to max(1, |want|): absolute up to 1, relative above.
+	Scale func(i int) float64
+	// Tied, if set, marks values that may differ freely, such as the winner of a
+	// near tie. Such differences are counted apart.
+	Tied func(i int) bool
+	// Label, if set, names a value in the list of worst cases.
+	Label func(i int) string
+}
+
+// A Count is a named tally, such as the pairs that a screen rejected.
+type Count struct {
+	Name  string `json:"name"`
+	Value int64  `json:"value"`
+}
+
+// A Histogram is a distribution that a workload wants drawn.
+type Histogram struct {
+	// Title states the finding, Unit what the values measure ("alignments per
+	// centre") and Of what is counted ("centres").
+	Title string `json:"title"`
+	Unit  string `json:"unit"`
+	Of    string `json:"of"`
+	// Values are finite. Log bins them on a logarithmic axis.
+	Values []float64 `json:"values"`
+	Log    bool      `json:"log,omitempty"`
+	// Marks are labelled thresholds to draw.
+	Marks map[string]float64 `json:"marks,omitempty"`
+}
+
+// An Input identifies a file that a workload read.
+type Input struct {
+	Name   string `json:"name"`
+	SHA256 string `json:"sha256"`
+}
+
+// InputFile hashes the file at path, and records it under its base name. A pipe
+// can be read only once, so it gets no hash.
+func InputFile(path string) (Input, error) {
+	sum, err := textio.SHA256(path)
+	return Input{filepath.Base(path), sum}, err
+}
+
+// funcBound allows for float32 sums of some thousand terms in any order.
+const funcBound = 1e-4
+
+// Func makes a workload of a function of a session. It returns a *gpukit.Tensor,
+// which is read back and released, anything that [Output] takes as Values, an
+// Output or an [Answer]. Bare reals may differ by 1e-4; see [Within]. Without
+// sizes it runs once, at size 1.
+func Func(name string, run func(ctx context.Context, s *gpukit.Session, size int) (any, error), sizes ...int) Workload {
+	w := Workload{Name: name, Unit: "items", Sizes: sizes}
+	if len(sizes) == 0 {
+		w.Sizes = []int{1}
+	}
+	if run == nil {
+		w.err = errors.New("the function is nil")
+	}
+	w.Prepare = func(_ context.Context, s *gpukit.Session, size int) (Trial, error) {
+		var value any
+		return Trial{
+			Run: func(ctx context.Context) (err error) {
+				value, err = run(ctx, s, size)
+				if t, ok := value.(*gpukit.Tensor); ok && err == nil {
+					defer t.Release()
+					value, err = readTensor(ctx, t)
+				}
+				return err
+			},
+			Answer: func(context.Context) (Answer, error) { return answerOf(value), nil },
+		}, nil
+	}
+	return w
+}
+
+// Kernel is [Func] for code that only a GPU can run, such as your own WGSL. The
+// plain Go function expect gives the right answer, and the time to beat.
+func Kernel(name string, run func(ctx context.Context, s *gpukit.Session, size int) (any, error), expect func(size int) any, sizes ...int) Workload {
+	w := Func(name, run, sizes...)
+	if expect == nil {
+		w.err = errors.New("the function that gives the expected answer is nil")
+	}
+	w.Expect = func(_ context.Context, size int) (Answer, error) { return answerOf(expect(size)), nil }
+	return w
+}
+
+func answerOf(value any) Answer {
+	switch v := value.(type) {
+	case Answer:
+		return v
+	case Output:
+		return Answer{Outputs: []Output{v}}
+	}
+	return Answer{Outputs: []Output{{Name: "result", Values: value, Max: funcBound}}}
+}
+
+func readTensor(ctx context.Context, t *gpukit.Tensor) (any, error) {
+	if t == nil {
+		return nil, errors.New("the function returned a nil tensor")
+	}
+	switch t.DType() {
+	case gpukit.Float32:
+		return t.Float32s(ctx)
+	case gpukit.Float64:
+		return t.Float64s(ctx)
+	case gpukit.Int32:
+		return t.Int32s(ctx)
+	case gpukit.Uint32:
+		return t.Uint32s(ctx)
+	}
+	return t.Uint8s(ctx)
+}
