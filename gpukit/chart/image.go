@@ -1,0 +1,266 @@
+package chart
+
+import (
+	"bytes"
+	"fmt"
+	"image/color"
+	"image/png"
+	"math"
+	"path/filepath"
+	"strings"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgimg"
+	"gonum.org/v1/plot/vg/vgsvg"
+
+	"github.com/gpukit-go/gpukit/internal/atomicfile"
+	"github.com/gpukit-go/gpukit/internal/layout"
+)
+
+// Lengths are in points. A PNG has two pixels to the point.
+const (
+	pageWidth vg.Length = 540
+	margin    vg.Length = 14
+	gutter    vg.Length = 14
+	legendRow vg.Length = 15
+	dpi                 = 144
+)
+
+// PNG draws the figure 1,080 pixels wide, and as high as it needs.
+func (f Figure) PNG() ([]byte, error) {
+	p, err := f.page()
+	if err != nil {
+		return nil, err
+	}
+	canvas := vgimg.NewWith(vgimg.UseWH(pageWidth, p.height()), vgimg.UseDPI(dpi))
+	p.draw(draw.New(canvas))
+	var b bytes.Buffer
+	err = png.Encode(&b, canvas.Image())
+	return b.Bytes(), err
+}
+
+// SVG draws the figure as a vector image.
+func (f Figure) SVG() ([]byte, error) {
+	p, err := f.page()
+	if err != nil {
+		return nil, err
+	}
+	canvas := vgsvg.New(pageWidth, p.height())
+	p.draw(draw.New(canvas))
+	var b bytes.Buffer
+	_, err = canvas.WriteTo(&b)
+	// Arial has the same widths, for viewers that lack the font.
+	return bytes.ReplaceAll(b.Bytes(), []byte("font-family:Liberation Sans"), []byte("font-family:Liberation Sans,Arial,sans-serif")), err
+}
+
+// Save writes the figure to a file whose name ends in .png or .svg.
+func (f Figure) Save(path string) error {
+	render := map[string]func() ([]byte, error){".png": f.PNG, ".svg": f.SVG}[strings.ToLower(filepath.Ext(path))]
+	if render == nil {
+		return fmt.Errorf("chart: the name %q must end in .png or .svg", path)
+	}
+	data, err := render()
+	if err != nil {
+		return err
+	}
+	return atomicfile.WriteBytes(path, data)
+}
+
+// A page is a scene under its wrapped title, caption and legend.
+type page struct {
+	scene
+	header     []headerLine
+	legendRows [][]Series
+}
+
+type headerLine struct {
+	text  string
+	style text.Style
+}
+
+func (l headerLine) height() vg.Length { return l.style.Font.Size * 1.35 }
+
+var legendText = aligned(lettering(9.5, ink), text.XLeft, text.YCenter)
+
+func legendWidth(s Series) vg.Length { return 36 + legendText.Width(shorten(s.Name, legendText, 240)) }
+
+func (f Figure) page() (page, error) {
+	sc, err := f.compose()
+	p := page{scene: sc}
+	for _, part := range []headerLine{{f.Title, bold(12.5)}, {f.Caption, lettering(9.5, muted)}} {
+		for _, line := range layout.Wrap(part.text, func(line string) bool { return part.style.Width(line) <= pageWidth-2*margin }) {
+			p.header = append(p.header, headerLine{line, aligned(part.style, text.XLeft, text.YTop)})
+		}
+	}
+	used := pageWidth
+	for _, s := range sc.legend {
+		if used += legendWidth(s); used > pageWidth-margin {
+			p.legendRows, used = append(p.legendRows, nil), legendWidth(s)
+		}
+		last := len(p.legendRows) - 1
+		p.legendRows[last] = append(p.legendRows[last], s)
+	}
+	return p, err
+}
+
+func (p page) rows() int { return (len(p.panels) + p.columns() - 1) / p.columns() }
+
+func (p page) panelHeight() vg.Length {
+	height := vg.Length(0)
+	for _, panel := range p.panels {
+		h := []vg.Length{250, 200, 165, 118}[p.columns()-1]
+		if panel.bars() {
+			thickness := 24
+			if !panel.Stacked {
+				thickness = 9 + 13*len(panel.Series)
+			}
+			if h = vg.Length(min(thickness*len(panel.X.Categories), 2400) + 34); panel.Title != "" {
+				h += 16
+			}
+		}
+		height = max(height, h)
+	}
+	return height
+}
+
+// sharedLabels reports that the axes are labelled once, around the whole grid.
+func (p page) sharedLabels() bool {
+	for _, panel := range p.panels {
+		if !panel.sharedX || !panel.sharedY || panel.bars() {
+			return false
+		}
+	}
+	return len(p.panels) > 1
+}
+
+func (p page) height() vg.Length {
+	h := 2*margin + 8 + vg.Length(len(p.legendRows))*legendRow + vg.Length(p.rows())*(p.panelHeight()+8)
+	for _, line := range p.header {
+		h += line.height()
+	}
+	return vg.Length(int(h))
+}
+
+func (p page) draw(c draw.Canvas) {
+	fillBox(c, color.White, c.Min.X, c.Min.Y, c.Max.X, c.Max.Y)
+	c = draw.Crop(c, margin, -margin, margin, -margin)
+	for _, line := range p.header {
+		c.FillText(line.style, vg.Point{X: c.Min.X, Y: c.Max.Y}, line.text)
+		c.Max.Y -= line.height()
+	}
+	c.Max.Y -= 5
+	for _, row := range p.legendRows {
+		at := vg.Point{X: c.Min.X, Y: c.Max.Y - legendRow/2}
+		for _, s := range row {
+			drawKey(c, s, at)
+			at.X += legendWidth(s)
+		}
+		c.Max.Y -= legendRow
+	}
+	c.Max.Y -= 8
+
+	if first := p.panels[0]; p.sharedLabels() {
+		style := aligned(lettering(10, ink), text.XCenter, text.YBottom)
+		c.FillText(style, vg.Point{X: c.Center().X + 16, Y: c.Min.Y - 2}, layout.Plain(first.X.Label))
+		style.Rotation, style.YAlign = math.Pi/2, text.YTop
+		c.FillText(style, vg.Point{X: c.Min.X - 2, Y: c.Center().Y + 8}, layout.Plain(first.Y.Label))
+		c = draw.Crop(c, 14, 0, 14, 0)
+	}
+	tiles := draw.Tiles{Rows: p.rows(), Cols: p.columns(), PadX: gutter, PadY: 8}
+	for i, panel := range p.panels {
+		panel.draw(tiles.At(c, i%tiles.Cols, i/tiles.Cols), !p.sharedLabels())
+	}
+}
+
+func drawKey(c draw.Canvas, s Series, at vg.Point) {
+	fill, indent := hueOf(s.Color).solid(), vg.Length(22)
+	switch s.Mark {
+	case Bars:
+		fillBox(c, fill, at.X+8, at.Y-5, at.X+18, at.Y+5)
+	case Line, Dashed:
+		c.StrokeLine2(s.stroke(), at.X, at.Y, at.X+18, at.Y)
+	}
+	if s.marked() {
+		drawMarker(c, s.Color, fill, at.Add(vg.Point{X: 9}), 3.2)
+	}
+	c.FillText(legendText, at.Add(vg.Point{X: indent, Y: 1}), shorten(s.Name, legendText, 240))
+}
+
+// shorten makes text one line of at most that width.
+func shorten(s string, style text.Style, width vg.Length) string {
+	runes := []rune(layout.Plain(s))
+	if style.Width(string(runes)) <= width {
+		return string(runes)
+	}
+	for runes = runes[:min(len(runes), 200)]; len(runes) > 1 && style.Width(string(runes)+"…") > width; {
+		runes = runes[:len(runes)-1]
+	}
+	return string(runes) + "…"
+}
+
+// draw lets gonum/plot set the axes, over positions from 0 to 1.
+func (p panel) draw(c draw.Canvas, labelled bool) {
+	size := c.Size()
+	if p.Title != "" {
+		style := aligned(bold(9.5), text.XCenter, text.YTop)
+		c.FillText(style, vg.Point{X: c.Center().X + 12, Y: c.Max.Y}, shorten(p.Title, style, size.X-24))
+		c.Max.Y -= 14
+	}
+	small := lettering(9, muted)
+	if size.X < 150 {
+		small.Font.Size = 7.5
+	}
+	across := func(label string) float64 { return float64((small.Width(label) + 10) / (size.X - 50)) }
+	upward := func(string) float64 { return float64(2 * small.Font.Size / (size.Y - 30)) }
+
+	marks := marks{panel: p}
+	xLabel, yLabel := p.X.Label, p.Y.Label
+	if p.bars() {
+		xLabel, yLabel = yLabel, xLabel
+		var widest vg.Length
+		for i, name := range p.X.Categories {
+			if n := len(p.X.Categories); i%(1+n/200) == 0 {
+				marks.up = append(marks.up, tick{1 - (float64(i)+0.5)/float64(n), shorten(name, small, 0.42*size.X)})
+				widest = max(widest, small.Width(marks.up[len(marks.up)-1].label))
+			}
+		}
+		size.X -= widest
+		marks.across = p.y.ticks(across)
+		for _, s := range p.Series { // room for the labels at the bars' ends
+			for i := range s.Y {
+				if _, to, label := p.bar(s, i); !p.Stacked {
+					marks.overhang = max(marks.overhang, small.Width(label)+4-vg.Length(1-to)*(size.X-60))
+				}
+			}
+		}
+	} else {
+		marks.across, marks.up = p.x.ticks(across), p.y.ticks(upward)
+	}
+	if !labelled {
+		xLabel, yLabel = "", ""
+	}
+
+	frame := plot.New()
+	frame.BackgroundColor = nil
+	styleAxis(&frame.X, shorten(xLabel, lettering(10, ink), size.X), marks.across, small)
+	styleAxis(&frame.Y, shorten(yLabel, lettering(10, ink), size.Y), marks.up, small)
+	frame.Y.Color, frame.Y.Tick.Color, frame.Y.Tick.Length = color.Transparent, color.Transparent, 2
+	frame.Add(marks)
+	frame.Draw(draw.Crop(c, 0, -marks.overhang, 0, 0))
+}
+
+func styleAxis(a *plot.Axis, label string, ticks []tick, small text.Style) {
+	a.Min, a.Max, a.Padding = 0, 1, 0
+	a.Label.Text, a.Label.Padding = label, 4
+	a.Label.TextStyle.Font, a.Label.TextStyle.Color = lettering(10, ink).Font, ink
+	a.Tick.Label.Font, a.Tick.Label.Color = small.Font, small.Color
+	a.Color, a.Width, a.Tick.Color, a.Tick.Width, a.Tick.Length = muted, 0.5, muted, 0.5, 3
+	var marker plot.ConstantTicks
+	for _, t := range ticks {
+		marker = append(marker, plot.Tick{Value: t.at, Label: t.label})
+	}
+	a.Tick.Marker = marker
+}

@@ -1,0 +1,214 @@
+package chart
+
+import (
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/gpukit-go/gpukit/internal/layout"
+)
+
+// marks is the plot.Plotter of a panel's grid, data and rules.
+type marks struct {
+	panel
+	across, up []tick
+	overhang   vg.Length
+}
+
+func (m marks) Plot(c draw.Canvas, _ *plot.Plot) {
+	grid := draw.LineStyle{Color: faint, Width: 0.5}
+	for _, t := range m.across {
+		c.StrokeLine2(grid, c.X(t.at), c.Min.Y, c.X(t.at), c.Max.Y)
+	}
+	if m.bars() {
+		m.drawRows(c)
+	} else {
+		for _, t := range m.up {
+			c.StrokeLine2(grid, c.Min.X, c.Y(t.at), c.Max.X, c.Y(t.at))
+		}
+		for _, s := range m.Series {
+			if s.Mark == Bars {
+				m.drawBins(c, s)
+			} else {
+				m.drawRange(c, s)
+				m.drawPath(c, s)
+			}
+		}
+	}
+	for _, r := range m.Rules {
+		m.drawRule(c, r)
+	}
+}
+
+func points(c draw.Canvas, path []spot) []vg.Point {
+	at := make([]vg.Point, len(path))
+	for i, s := range path {
+		at[i] = vg.Point{X: c.X(s.x), Y: c.Y(s.y)}
+	}
+	return at
+}
+
+func (m marks) drawPath(c draw.Canvas, s Series) {
+	radius, fill := min(3.2, c.Size().X/55), hueOf(s.Color).solid()
+	if s.Mark == Points && len(s.Y) > 200 {
+		radius, fill = 1.5, hueOf(s.Color).alpha(150)
+	}
+	drawn := map[[2]int]bool{} // one marker to a point of paper keeps an SVG small
+	for _, path := range m.paths(s.X, s.Y) {
+		at := points(c, path)
+		if s.Mark != Points && len(at) > 1 {
+			c.StrokeLines(s.stroke(), c.ClipLinesXY(at)...)
+		}
+		for i, p := range at {
+			if cell := [2]int{int(p.X), int(p.Y)}; (s.marked() || len(at) == 1) && path[i].inside() && !drawn[cell] {
+				drawn[cell] = true
+				drawMarker(c, s.Color, fill, p, radius)
+			}
+		}
+	}
+}
+
+// drawRange draws Low to High as whiskers, or along a long line as a ribbon.
+func (m marks) drawRange(c draw.Canvas, s Series) {
+	var low, high []spot
+	for i := range s.Low {
+		x, ok := m.x.at(s.X[i])
+		if _, known := m.y.at(s.High[i]); ok && known && x >= 0 && x <= 1 {
+			low, high = append(low, spot{x, m.y.clamped(s.Low[i])}), append(high, spot{x, m.y.clamped(s.High[i])})
+		}
+	}
+	if len(low) > fewPoints && s.Mark != Points {
+		slices.Reverse(high)
+		c.FillPolygon(hueOf(s.Color).alpha(50), points(c, append(low, high...)))
+		return
+	}
+	for i := range low {
+		c.StrokeLines(draw.LineStyle{Color: hueOf(s.Color).solid(), Width: 0.8}, points(c, []spot{low[i], high[i]}))
+	}
+}
+
+// drawBins draws a histogram. Several share each bin side by side.
+func (m marks) drawBins(c draw.Canvas, s Series) {
+	var lane, lanes vg.Length
+	for _, other := range m.Series {
+		if other.Mark == Bars && len(other.Y) > 0 {
+			if len(s.Y) > 0 && &other.Y[0] == &s.Y[0] && other.Color == s.Color {
+				lane = lanes
+			}
+			lanes++
+		}
+	}
+	for i, v := range s.Y {
+		if _, ok := m.y.at(v); !ok || v == 0 {
+			continue
+		}
+		left, right := c.X(m.x.clamped(s.X[i])), c.X(m.x.clamped(s.X[i+1]))
+		gap := min((right-left)/12, 1.5)
+		width := (right - left - 2*gap) / lanes
+		foot, top := c.Y(m.y.clamped(0)), c.Y(m.y.clamped(v))
+		if v > 0 {
+			top = max(top, foot+1) // a bin with anything in it shows
+		}
+		fillBox(c, hueOf(s.Color).solid(), left+gap+lane*width, foot, left+gap+(lane+1)*width, top)
+	}
+}
+
+// drawRows draws a bar, or a group or stack of them, for each category.
+func (m marks) drawRows(c draw.Canvas) {
+	row := c.Size().Y / vg.Length(len(m.X.Categories))
+	for k, s := range m.Series {
+		for i, v := range s.Y {
+			from, to, label := m.bar(s, i)
+			top, thickness := c.Max.Y-(vg.Length(i)+0.14)*row, 0.72*row
+			if !m.Stacked {
+				thickness /= vg.Length(len(m.Series))
+				top -= vg.Length(k) * thickness
+			}
+			left, right, middle := c.X(from), c.X(to), top-thickness/2+1
+			h := hueOf(s.Color)
+			if !m.Stacked {
+				fillBox(c, h.solid(), left, top-thickness+0.5, right, top)
+				if thickness > 8 {
+					c.FillText(aligned(lettering(9, ink), text.XLeft, text.YCenter), vg.Point{X: right + 4, Y: middle}, label)
+				}
+				continue
+			}
+			if v > 0 {
+				fillBox(c, h.solid(), left, top-thickness, max(right-0.6, left+0.4), top)
+			}
+			style := aligned(lettering(8.5, h.lettering()), text.XCenter, text.YCenter)
+			for _, label := range []string{layout.Plain(s.Name) + " " + label, label} {
+				if thickness > 9 && style.Width(label)+5 < right-left {
+					c.FillText(style, vg.Point{X: (left + right) / 2, Y: middle}, label)
+					break
+				}
+			}
+		}
+	}
+}
+
+// drawRule puts a rule's label at whichever end and side is farthest from the data.
+func (m marks) drawRule(c draw.Canvas, r Rule) {
+	axis, upright := m.y, r.OnX != m.bars()
+	if r.OnX {
+		axis = m.x
+	}
+	at, ok := axis.at(r.At)
+	if !ok || at < 0 || at > 1 || r.OnX && m.bars() {
+		return
+	}
+	ends := points(c, []spot{{0, at}, {1, at}})
+	if upright {
+		ends = points(c, []spot{{at, 0}, {at, 1}})
+	}
+	c.StrokeLines(draw.LineStyle{Color: ink, Width: 0.8, Dashes: []vg.Length{3, 3}}, ends)
+
+	style, label := lettering(9, ink), layout.Plain(r.Label)
+	w, h := style.Width(label), vg.Length(11)
+	var corners []vg.Point
+	if x, y := ends[1].X, ends[1].Y; upright {
+		corners = []vg.Point{{X: x + 4, Y: y - h}, {X: x - 4 - w, Y: y - h}, {X: x + 4, Y: c.Center().Y}, {X: x - 4 - w, Y: c.Center().Y}}
+	} else {
+		for _, left := range []vg.Length{x - w - 2, c.Min.X + 2, c.Center().X - w/2} {
+			corners = append(corners, vg.Point{X: left, Y: y + 2}, vg.Point{X: left, Y: y - h - 2})
+		}
+	}
+	best, least := corners[0], -1
+	for _, corner := range corners {
+		box := vg.Rectangle{Min: corner, Max: corner.Add(vg.Point{X: w, Y: h})}
+		cost := m.covered(c, box)
+		if box.Min.X < c.Min.X || box.Max.X > c.Max.X || box.Min.Y < c.Min.Y || box.Max.Y > c.Max.Y+4 {
+			cost += 1000
+		}
+		if least < 0 || cost < least {
+			best, least = corner, cost
+		}
+	}
+	c.FillText(style, best, label)
+}
+
+// covered measures how much data lies in or near a box.
+func (m marks) covered(c draw.Canvas, box vg.Rectangle) (n int) {
+	near := draw.Crop(draw.Canvas{Rectangle: box}, -4, 4, -3, 3)
+	for _, s := range m.Series {
+		switch {
+		case m.bars():
+		case s.Mark == Bars:
+			for i, v := range s.Y {
+				if c.X(m.x.clamped(s.X[i])) < near.Max.X && c.X(m.x.clamped(s.X[i+1])) > near.Min.X && c.Y(m.y.clamped(v)) > near.Min.Y {
+					n++
+				}
+			}
+		default:
+			for _, path := range m.paths(s.X, s.Y) {
+				if len(path) > 0 {
+					n += len(near.ClipLinesXY(points(c, append(path, path[len(path)-1]))))
+				}
+			}
+		}
+	}
+	return n
+}

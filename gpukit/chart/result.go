@@ -1,0 +1,192 @@
+package chart
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/gpukit-go/gpukit/gpukit/compare"
+	"github.com/gpukit-go/gpukit/internal/units"
+)
+
+// Of returns every figure of a result: timing, speed-up, parity, the errors if
+// there are any, phases, and the workload's histograms.
+func Of(r *compare.Result) []Figure {
+	figures := []Figure{Phases(r), Timing(r)}
+	if !r.Profiled {
+		figures = []Figure{Timing(r), Speedup(r), Parity(r), Errors(r), Phases(r)}
+		for i, h := range r.Histograms {
+			figures = append(figures, histogramFigure(fmt.Sprint("histogram-", i+1), h))
+		}
+	}
+	return slices.DeleteFunc(figures, func(f Figure) bool { return len(f.Series)+len(f.Panels) == 0 })
+}
+
+// deviceColour is the same in every figure.
+func deviceColour(d compare.Device) int {
+	return map[string]int{"reference": Grey, "go": Grey, "cpu": blue, "webgpu": vermilion, "cuda": green, "auto": pink}[d.Device]
+}
+
+// overSizes returns a series for each device: lines over the sizes, or bars if
+// there is one size. value gives a point's value and range, or NaN.
+func overSizes(r *compare.Result, f Figure, value func(compare.Device, compare.Point) (y, low, high float64)) Figure {
+	f.X, f.Timed = Axis{Label: r.Unit, Log: true}, true
+	if len(r.Sizes) == 1 {
+		f.X, f.Y.Log = Axis{Categories: []string{units.Count(r.Sizes[0]) + " " + r.Unit}}, false
+	}
+	for _, d := range r.Devices {
+		s := Series{Name: d.Label(), Color: deviceColour(d)}
+		for _, p := range d.Points {
+			if y, low, high := value(d, p); !math.IsNaN(y) {
+				s.X, s.Y, s.Low, s.High = append(s.X, float64(p.Size)), append(s.Y, y), append(s.Low, low), append(s.High, high)
+			}
+		}
+		if s.Y != nil {
+			f.Series = append(f.Series, s)
+		}
+	}
+	return f
+}
+
+// Timing draws warm time against size.
+func Timing(r *compare.Result) Figure {
+	f := Figure{Name: "timing", Title: fastest(r), Y: Axis{Label: "time per run", Unit: Seconds, Log: true}}
+	if f.Caption = r.Workload + ": median warm time inside the engine"; r.EndToEnd {
+		f.Caption = r.Workload + ": median warm time of a whole run"
+	}
+	return overSizes(r, f, func(_ compare.Device, p compare.Point) (y, low, high float64) {
+		return p.Median.Seconds(), p.Fastest.Seconds(), p.Slowest.Seconds()
+	})
+}
+
+// fastest names the winner at the largest size that any device ran.
+func fastest(r *compare.Result) string {
+	var winners []string
+	var best compare.Point
+	rivals := 0
+	for i := range r.Sizes {
+		var winner string
+		for _, d := range r.Devices {
+			if len(d.Points) > i && (winner == "" || d.Points[i].Median < best.Median) {
+				winner, best = d.Label(), d.Points[i]
+			}
+			if i == 0 && len(d.Points) > 0 {
+				rivals++
+			}
+		}
+		if winner != "" {
+			winners = append(winners, winner)
+		}
+	}
+	if winners == nil {
+		return "Nothing was timed"
+	}
+	last, cost := len(winners)-1, fmt.Sprintf("%s for %s %s", units.Duration(best.Median), units.Count(best.Size), r.Unit)
+	from := last
+	for from > 0 && winners[from-1] == winners[last] {
+		from--
+	}
+	switch {
+	case rivals == 1:
+		return fmt.Sprintf("%s takes %s", winners[last], cost)
+	case last == 0:
+		return fmt.Sprintf("%s is fastest: %s", winners[last], cost)
+	case from == 0:
+		return fmt.Sprintf("%s is fastest at every size: %s", winners[last], cost)
+	}
+	return fmt.Sprintf("%s is fastest from %s %s: %s", winners[last], units.Count(r.Sizes[from]), r.Unit, cost)
+}
+
+// Speedup draws each device's speed over the baseline's against size.
+func Speedup(r *compare.Result) Figure {
+	f := Figure{
+		Name: "speedup", Title: "No two devices ran the same size",
+		Caption: fmt.Sprintf("%s: warm median of %s over that of each device; higher is faster", r.Workload, r.Baseline),
+		Y:       Axis{Label: "speed-up over " + r.Baseline, Unit: Ratio, Log: true},
+		Rules:   []Rule{{Label: "as fast as " + r.Baseline, At: 1}},
+	}
+	if speed := r.Speed(); speed != nil {
+		f.Title = speed[0]
+	}
+	return overSizes(r, f, func(d compare.Device, p compare.Point) (y, low, high float64) {
+		if p.Speedup == 0 || d.Device == r.Baseline {
+			return math.NaN(), 0, 0
+		}
+		base := p.Speedup * p.Median.Seconds()
+		return p.Speedup, base / p.Slowest.Seconds(), base / p.Fastest.Seconds()
+	})
+}
+
+// Parity draws the shares of each output that are identical, close, tied or wrong.
+func Parity(r *compare.Result) Figure {
+	f := Figure{Name: "parity", Title: r.Verdict(), Stacked: true, Y: Axis{Label: "share of the values", Unit: Percent}}
+	kinds := []Series{{Name: "identical", Color: blue}, {Name: "within bound", Color: sky}, {Name: "near tie", Color: yellow}, {Name: "wrong", Color: vermilion}}
+	var compared, wrong int64
+	for _, d := range r.Devices {
+		for _, p := range d.Parity {
+			name := d.Label() + ": " + p.Output
+			if !p.Passed {
+				name = "FAILED " + name
+			}
+			f.X.Categories, compared, wrong = append(f.X.Categories, name), compared+p.Compared, wrong+p.Wrong
+			for i, n := range []int64{p.Identical, p.Close, p.Tied, p.Wrong} {
+				kinds[i].Y = append(kinds[i].Y, float64(n))
+			}
+		}
+	}
+	if compared > 0 {
+		f.Series, f.Caption = kinds, fmt.Sprintf("%s: %s values compared over all sizes, %s wrong", r.Workload, units.Count(compared), units.Count(wrong))
+	}
+	return f
+}
+
+// Errors draws the distribution of the errors that are not zero, beside their
+// bound. It has no panels if every value was identical.
+func Errors(r *compare.Result) Figure {
+	f := Figure{
+		Name: "errors", Title: "No value has a measurable error",
+		Caption: r.Workload + ": values that are not identical, by the size of their error",
+	}
+	worst := -1.0 // as a share of the bound
+	for _, d := range r.Devices {
+		for _, p := range d.Parity {
+			if len(p.Errors) == 0 {
+				continue
+			}
+			i := slices.IndexFunc(f.Panels, func(panel Figure) bool { return panel.Title == p.Output })
+			if i < 0 {
+				i, f.Panels = len(f.Panels), append(f.Panels, Figure{Title: p.Output, X: Axis{Label: "error", Log: true}, Y: Axis{Label: "values", Log: true}})
+				if p.MaxBound > 0 {
+					f.Panels[i].Rules = []Rule{{Label: "bound " + units.Number(p.MaxBound), At: p.MaxBound, OnX: true}}
+				}
+			}
+			f.Panels[i].Series = append(f.Panels[i].Series, errorBins(d, p))
+			if share := p.MaxError / p.MaxBound; share > worst {
+				worst, f.Title = share, fmt.Sprintf("The worst error, %s on %s, is %s below the bound", units.Number(p.MaxError), d.Label(), units.Ratio(1/share))
+			}
+		}
+	}
+	if !r.Passed() {
+		f.Title = r.Verdict()
+	}
+	return f
+}
+
+func errorBins(d compare.Device, p compare.Parity) Series {
+	s := Series{Name: d.Label(), Mark: Bars, Color: deviceColour(d)}
+	bins := slices.Sorted(maps.Keys(p.Errors))
+	for k := bins[0]; k <= bins[len(bins)-1]+1; k++ {
+		s.X, s.Y = append(s.X, math.Pow(10, float64(k)/2)), append(s.Y, float64(p.Errors[k]))
+	}
+	s.Y = s.Y[:len(s.Y)-1]
+	return s
+}
+
+func histogramFigure(name string, h compare.Histogram) Figure {
+	f := Figure{Name: name, Title: h.Title, X: Axis{Label: h.Unit, Log: h.Log}, Y: Axis{Label: h.Of}, Series: []Series{Histogram("", h.Values, h.Log)}}
+	for _, label := range slices.Sorted(maps.Keys(h.Marks)) {
+		f.Rules = append(f.Rules, Rule{Label: label, At: h.Marks[label], OnX: true})
+	}
+	return f
+}

@@ -1,0 +1,241 @@
+package chart
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/gpukit-go/gpukit/internal/units"
+)
+
+// transform returns v's coordinate along the axis, and whether it has one. The
+// limit keeps differences of coordinates finite.
+func (a Axis) transform(v float64) (float64, bool) {
+	if a.Log {
+		v = math.Log10(v)
+	}
+	return v, math.Abs(v) < 1e300
+}
+
+// format writes a value in the axis's unit: a tick exactly, others to three digits.
+func (a Axis) format(v float64, tick bool) string {
+	number := units.Number
+	if tick {
+		number = units.Exact
+	}
+	switch a.Unit {
+	case Seconds:
+		return units.Seconds(v)
+	case Bytes:
+		prefix := 0
+		for ; math.Abs(v) >= 999.5 && prefix < 4; prefix++ {
+			v /= 1000
+		}
+		return number(v) + []string{" B", " kB", " MB", " GB", " TB"}[prefix]
+	case Percent:
+		if tick {
+			return number(100*v) + "%"
+		}
+		return units.Percent(v)
+	case Ratio:
+		return number(v) + "×"
+	}
+	return number(v)
+}
+
+// An extent gathers what an axis must show.
+type extent struct {
+	any      bool
+	lo, hi   float64 // coordinates
+	fromZero bool    // bars stand on it
+	fraction bool    // some value is not whole
+	// stops are the distinct values that lines visit, while they are few.
+	stops []float64
+	dense bool
+}
+
+func (e *extent) add(a Axis, values ...float64) {
+	for _, v := range values {
+		if t, ok := a.transform(v); ok {
+			if !e.any {
+				e.any, e.lo, e.hi = true, t, t
+			}
+			e.lo, e.hi, e.fraction = min(e.lo, t), max(e.hi, t), e.fraction || v != math.Round(v)
+		}
+	}
+}
+
+func (p panel) extendX(e *extent) {
+	for _, s := range p.Series {
+		e.add(p.X, s.X...)
+		for _, v := range s.X {
+			if _, ok := p.X.transform(v); ok && !e.dense && !slices.Contains(e.stops, v) {
+				e.stops = append(e.stops, v)
+				e.dense = s.Mark == Bars || s.Mark == Points || len(e.stops) > 10
+			}
+		}
+	}
+	for _, r := range p.Rules {
+		if r.OnX {
+			e.add(p.X, r.At)
+		}
+	}
+}
+
+func (p panel) extendY(e *extent) {
+	for _, s := range p.Series {
+		e.add(p.Y, slices.Concat(s.Y, s.Low, s.High)...)
+		e.fromZero = e.fromZero || s.Mark == Bars
+	}
+	for _, r := range p.Rules {
+		if !r.OnX {
+			e.add(p.Y, r.At)
+		}
+	}
+}
+
+// A scale maps values to positions from 0 to 1.
+type scale struct {
+	Axis
+	lo, hi float64
+	stops  []float64
+}
+
+type tick struct {
+	at    float64
+	label string
+}
+
+func newScale(a Axis, e extent) scale {
+	s := scale{Axis: a, lo: e.lo, hi: e.hi}
+	lo, loOK := a.transform(a.Min)
+	hi, hiOK := a.transform(a.Max)
+	if loOK && hiOK && lo < hi {
+		s.lo, s.hi = lo, hi
+		return s
+	}
+	if !e.dense && !e.fraction && (a.Log || len(e.stops) == 1) {
+		s.stops = slices.Sorted(slices.Values(e.stops))
+	}
+	grounded := e.fromZero && !a.Log
+	if grounded {
+		s.lo, s.hi = min(s.lo, 0), max(s.hi, 0)
+	} else if e.fromZero {
+		s.lo = math.Ceil(s.lo-0.3) - 1 + 0.05 // the shortest bar still shows
+	}
+	pad := 0.05 * (s.hi - s.lo) // markers at the ends stay whole
+	if a.Log {
+		pad = max(pad, (0.6-(s.hi-s.lo))/2)
+	} else if pad <= 1e-10*math.Abs(s.hi) || pad < 1e-300 {
+		pad = cmp.Or(math.Abs(s.hi)/2, 1)
+	}
+	if s.hi += pad; !e.fromZero || s.lo < 0 && grounded {
+		s.lo -= pad
+	}
+	return s
+}
+
+// at returns v's position, and whether it has one. It may lie beyond 0 or 1.
+func (s scale) at(v float64) (float64, bool) {
+	t, ok := s.transform(v)
+	return min(max((t-s.lo)/(s.hi-s.lo), -1e3), 1e3), ok
+}
+
+// clamped is at, held to the axis. What has no position is at its foot.
+func (s scale) clamped(v float64) float64 {
+	if at, ok := s.at(v); ok {
+		return min(max(at, 0), 1)
+	}
+	return 0
+}
+
+// roundStep returns the least of 1, 2 or 5 times a power of ten that reaches x.
+func roundStep(x float64) float64 {
+	power := math.Pow10(int(math.Floor(math.Log10(x))))
+	for _, m := range []float64{1, 2, 5} {
+		if m*power >= x*(1-1e-9) {
+			return m * power
+		}
+	}
+	return 10 * power
+}
+
+// ticks returns round values, or a sweep's own sizes, as densely as their
+// labels allow. room gives the share of the axis that a label needs.
+func (s scale) ticks(room func(label string) float64) []tick {
+	span := s.hi - s.lo
+	series := func(step float64, multiples ...float64) (values []float64) {
+		for k, n := math.Floor(s.lo/step), 0; k*step <= s.hi+step*1e-9 && n < 100; k, n = k+1, n+1 {
+			if !s.Log {
+				values = append(values, k*step)
+			}
+			for _, m := range multiples {
+				values = append(values, m*math.Pow(10, k*step))
+			}
+		}
+		return values
+	}
+	candidates := [][]float64{s.stops}
+	if s.Log && span < 2.5 {
+		candidates = append(candidates, series(1, 1, 2, 5), series(1, 1, 3))
+	}
+	for step := roundStep(span / 8); step < 4*span || s.Log && step <= 1; step = roundStep(step * 1.5) {
+		if s.Log {
+			candidates = append(candidates, series(max(step, 1), 1))
+		} else {
+			candidates = append(candidates, series(step))
+		}
+	}
+	var ticks []tick
+	for _, values := range candidates {
+		var placed []tick
+		fits := true
+		for _, v := range values {
+			if at, ok := s.at(v); ok && at > -1e-9 && at < 1+1e-9 {
+				t := tick{min(max(at, 0), 1), s.format(v, true)}
+				if n := len(placed) - 1; n >= 0 && t.at-placed[n].at < (room(t.label)+room(placed[n].label))/2 {
+					fits = false
+				}
+				placed = append(placed, t)
+			}
+		}
+		if len(placed) > 0 {
+			if ticks = placed; fits {
+				break
+			}
+		}
+	}
+	return ticks
+}
+
+// A spot is a position in a panel, from 0 to 1 each way.
+type spot struct{ x, y float64 }
+
+func (s spot) inside() bool { return min(s.x, s.y) > -1e-9 && max(s.x, s.y) < 1+1e-9 }
+
+// paths returns the runs of values that have a position.
+func (p panel) paths(xs, ys []float64) [][]spot {
+	paths := [][]spot{nil}
+	for i, v := range ys {
+		x, xOK := p.x.at(xs[i])
+		y, yOK := p.y.at(v)
+		if last := len(paths) - 1; xOK && yOK {
+			paths[last] = append(paths[last], spot{x, y})
+		} else if paths[last] != nil {
+			paths = append(paths, nil)
+		}
+	}
+	return paths
+}
+
+// bar returns where a bar of a category starts and ends, and its label.
+func (p panel) bar(s Series, i int) (from, to float64, label string) {
+	from, to = p.y.clamped(0), p.y.clamped(s.Y[i])
+	if p.Stacked {
+		from, to = p.y.clamped(s.Low[i]), p.y.clamped(s.High[i])
+	}
+	if _, ok := (Axis{}).transform(s.Y[i]); !ok {
+		return from, from, ""
+	}
+	return min(from, to), max(from, to), p.Y.format(s.Y[i], false)
+}

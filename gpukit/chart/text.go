@@ -1,0 +1,204 @@
+package chart
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/gpukit-go/gpukit/internal/layout"
+)
+
+// Text draws the figure with characters, within that many columns (40 to 200).
+// It needs no colour to be read; color adds ANSI colours.
+func (f Figure) Text(width int, color bool) (string, error) {
+	sc, err := f.compose()
+	if err != nil {
+		return "", err
+	}
+	t := typist{sc, color}
+	width = min(max(width, 40), 200)
+	var lines []string
+	for _, line := range layout.WrapAt(f.Title, width) {
+		lines = append(lines, t.styled("1", line))
+	}
+	for _, line := range layout.WrapAt(f.Caption, width) {
+		lines = append(lines, t.styled("2", line))
+	}
+	lines = append(lines, t.legendLines(width)...)
+
+	columns := min(sc.columns(), width/40)
+	for row := range slices.Chunk(sc.panels, columns) {
+		var block []string
+		for i, p := range row {
+			w := (width - 2*(columns-1)) / columns
+			for j, line := range t.panelLines(p, w) {
+				if j == len(block) {
+					block = append(block, "")
+				}
+				block[j] = layout.Left(block[j], i*(w+2)) + ansi.Truncate(line, w, "…")
+			}
+		}
+		lines = append(lines, block...)
+	}
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(ansi.Truncate(line, width, "…"), " ")
+	}
+	return strings.Join(lines, "\n"), nil
+}
+
+// String is Text for 80 columns without colour.
+func (f Figure) String() string {
+	s, err := f.Text(80, false)
+	if err != nil {
+		return err.Error()
+	}
+	return s
+}
+
+type typist struct {
+	scene
+	color bool
+}
+
+func (t typist) styled(code, text string) string {
+	if !t.color || text == "" {
+		return text
+	}
+	return "\x1b[" + code + "m" + text + "\x1b[0m"
+}
+
+func (t typist) tinted(colour int, text string) string {
+	if colour == 0 {
+		return text
+	}
+	return t.styled(fmt.Sprint("38;5;", hueOf(colour).terminal), text)
+}
+
+// symbol is the character that stands for a series.
+func (t typist) symbol(s Series) rune {
+	if s.Mark != Bars {
+		return []rune("●▲■◆○△□◇")[shapeOf(s.Color)+4*(max(s.Color-1, 0)/4%2)]
+	}
+	fills := []rune("█░▓▒▚#=+:x%o")
+	if i := slices.IndexFunc(t.legend, func(l Series) bool { return l.Color == s.Color }); i >= 0 && !t.color {
+		return fills[i%len(fills)]
+	}
+	return fills[0]
+}
+
+func (t typist) legendLines(width int) []string {
+	var lines []string
+	for _, s := range t.legend {
+		key := t.tinted(s.Color, string(t.symbol(s))) + " " + layout.Plain(s.Name)
+		if n := len(lines) - 1; n >= 0 && layout.Width(lines[n]+key)+3 <= width {
+			lines[n] += "   " + key
+		} else {
+			lines = append(lines, key)
+		}
+	}
+	return lines
+}
+
+func (t typist) panelLines(p panel, width int) []string {
+	var lines []string
+	if p.Title != "" {
+		lines = append(lines, t.styled("1", layout.Plain(p.Title)))
+	}
+	if p.bars() {
+		return append(lines, t.rowLines(p, width)...)
+	}
+	return append(lines, t.plotLines(p, width)...)
+}
+
+// rowLines draws a bar chart, with each value at the end of its bar.
+func (t typist) rowLines(p panel, width int) []string {
+	names, values := 0, 0
+	for i, name := range p.X.Categories {
+		names = max(names, min(layout.Width(layout.Plain(name)), width*2/5))
+		for _, s := range p.Series {
+			values = max(values, layout.Width(p.rowLabel(s, i)))
+		}
+	}
+	length := float64(max(width-names-values-3, 4))
+	cell := func(at float64) int { return int(math.Round(at * length)) }
+	var lines []string
+	for i, name := range p.X.Categories {
+		line := layout.Right(ansi.Truncate(layout.Plain(name), names, "…"), names) + " │"
+		for k, s := range p.Series {
+			from, to, _ := p.bar(s, i)
+			bar := t.tinted(s.Color, strings.Repeat(string(t.symbol(s)), cell(to)-cell(from)))
+			if !p.Stacked {
+				bar = strings.Repeat(" ", cell(from)) + bar
+			}
+			if line += bar; !p.Stacked || k == len(p.Series)-1 {
+				lines = append(lines, line+" "+p.rowLabel(s, i))
+				line = strings.Repeat(" ", names) + " │"
+			}
+		}
+	}
+	if axes := strings.Trim(p.Y.Label+", by "+p.X.Label, ", "); p.X.Label != "" && p.Y.Label != "" {
+		return append(lines, t.styled("2", layout.Plain(axes)))
+	}
+	return append(lines, t.styled("2", layout.Plain(p.Y.Label)))
+}
+
+// rowLabel gives a bar's value, a stack's total, or a whole's largest share.
+func (p panel) rowLabel(s Series, i int) string {
+	if !p.Stacked {
+		_, _, label := p.bar(s, i)
+		return label
+	}
+	if p.Y.Unit != Percent {
+		return p.Y.format(s.High[i], false)
+	}
+	for _, other := range p.Series {
+		if other.Y[i] > s.Y[i] {
+			s = other
+		}
+	}
+	return ansi.Truncate(layout.Plain(s.Name), 12, "…") + " " + p.Y.format(s.Y[i], false)
+}
+
+// plotLines draws lines, points and histograms between two axes.
+func (t typist) plotLines(p panel, width int) []string {
+	height := 12
+	if len(t.panels) > 1 {
+		height = 7
+	}
+	labels, indent := make([]string, height), 0
+	for _, tick := range p.y.ticks(func(string) float64 { return 1.3 / float64(height) }) {
+		labels[height-1-cellAt(tick.at, height)], indent = tick.label, max(indent, layout.Width(tick.label))
+	}
+	g := newGrid(max(width-indent-2, 8), height)
+	g.draw(p, t.symbol)
+
+	var lines []string
+	if p.Y.Label != "" {
+		lines = append(lines, t.styled("2", layout.Plain(p.Y.Label)))
+	}
+	for row, label := range labels {
+		line := layout.Right(label, indent) + " ┤"
+		if label == "" {
+			line = strings.Repeat(" ", indent) + " │"
+		}
+		for _, run := range g.runs(row) {
+			line += t.tinted(run.colour, run.text)
+		}
+		lines = append(lines, line)
+	}
+	axis, below := []rune(strings.Repeat("─", g.width)), ""
+	for _, tick := range p.x.ticks(func(label string) float64 { return float64(layout.Width(label)+3) / float64(g.width) }) {
+		at, w := cellAt(tick.at, g.width), layout.Width(tick.label)
+		if start := min(indent+2+at-w/2, width-w); start > layout.Width(below) || below == "" {
+			axis[at], below = '┬', layout.Left(below, start)+tick.label
+		}
+	}
+	lines = append(lines, strings.Repeat(" ", indent)+" └"+string(axis), below)
+	if label := layout.Plain(p.X.Label); label != "" {
+		lines = append(lines, layout.Right(t.styled("2", label), indent+2+(g.width+layout.Width(label))/2))
+	}
+	return lines
+}
