@@ -1,0 +1,153 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gpukit-go/gpukit/gpukit/chart"
+	"github.com/gpukit-go/gpukit/gpukit/compare"
+)
+
+func init() { commands = append(commands, compareCommand, profileCommand) }
+
+func compareCommand(a *app) *cobra.Command {
+	return sweepCommand(a, compare.Run, "result", &cobra.Command{
+		Use:   "compare WORKLOAD [FILE...]",
+		Short: "Run a workload on every device: the same answer, and from what size faster?",
+		Long: `Compare runs a workload at several sizes on every usable device, checks each
+answer against the device reference, and times cold and warm runs. With --device
+it runs that device beside reference and cpu. Without files it uses seeded,
+simulated data. The exit status is 3 if a device gives a wrong answer.`,
+		Example: "  gpukit compare align reads.fastq.gz --out results\n  gpukit compare gemm --sizes 256,1024 --device webgpu",
+	})
+}
+
+func profileCommand(a *app) *cobra.Command {
+	return sweepCommand(a, compare.Profile, "profile", &cobra.Command{
+		Use:   "profile WORKLOAD [FILE...]",
+		Short: "Show where a workload's time goes, and what to do about it",
+		Long: `Profile divides the wall time of cold and warm runs into phases at several
+sizes, names the bottleneck, and ranks the weak points with a remedy for each.
+It runs cpu and every usable GPU, or only the one that --device names.`,
+		Example: "  gpukit profile gemm --device webgpu --out profile",
+	})
+}
+
+type sweepFunc func(context.Context, compare.Workload, ...compare.Option) (*compare.Result, error)
+
+// sweepFlags are the flags of the commands that sweep a workload over sizes.
+type sweepFlags struct {
+	out     string
+	json    bool
+	sizes   []int
+	repeats int
+	budget  time.Duration
+}
+
+func (f *sweepFlags) check() error {
+	switch {
+	case slices.ContainsFunc(f.sizes, func(n int) bool { return n < 1 }):
+		return usageErrorf("--sizes %v must all be positive", f.sizes)
+	case f.repeats < 1:
+		return usageErrorf("--repeats %d must be at least 1", f.repeats)
+	case f.budget < 0:
+		return usageErrorf("--budget %v is negative", f.budget)
+	}
+	return nil
+}
+
+// options turns the flags into options. A named device runs after the others given.
+func (f *sweepFlags) options(a *app, beside ...string) []compare.Option {
+	options := []compare.Option{compare.Session(a.options()...), compare.Sizes(f.sizes...), compare.Repeats(f.repeats), compare.Budget(f.budget)}
+	if a.device != "auto" {
+		options = append(options, compare.Devices(append(beside, a.device)...))
+	}
+	return options
+}
+
+// sweepCommand gives parent a subcommand for each workload. Results are saved
+// as stem.json.
+func sweepCommand(a *app, sweep sweepFunc, stem string, parent *cobra.Command) *cobra.Command {
+	var f sweepFlags
+	flags := parent.PersistentFlags()
+	flags.StringVar(&f.out, "out", "", "folder for report.html, "+stem+".json and PNG charts")
+	flags.BoolVar(&f.json, "json", false, "print JSON instead of charts and tables")
+	flags.IntSliceVar(&f.sizes, "sizes", nil, "sizes to sweep, such as 100,1000 (default: the workload's own)")
+	flags.IntVar(&f.repeats, "repeats", 9, "most warm runs at each size")
+	flags.DurationVar(&f.budget, "budget", 15*time.Second, "time for each device, after which it skips larger sizes; 0 for no limit")
+
+	var names []string
+	for _, w := range orderedWorkloads() {
+		names = append(names, w.name)
+		cmd := &cobra.Command{Use: strings.TrimSpace(w.name + " " + w.files), Short: w.short, Args: cobra.ArbitraryArgs}
+		if w.maxFiles >= 0 {
+			cmd.Args = cobra.MaximumNArgs(w.maxFiles)
+		}
+		build := w.define(cmd)
+		cmd.RunE = func(cmd *cobra.Command, files []string) error {
+			return runSweeps(cmd, a, &f, sweep, stem, build, files)
+		}
+		parent.AddCommand(cmd)
+	}
+	parent.GroupID, parent.Args = groupMeasure, cobra.ArbitraryArgs
+	parent.RunE = func(_ *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return usageErrorf("name a workload: %s", strings.Join(names, ", "))
+		}
+		return usageErrorf("%q is not a workload; there are %s", args[0], strings.Join(names, ", "))
+	}
+	return parent
+}
+
+func runSweeps(cmd *cobra.Command, a *app, f *sweepFlags, sweep sweepFunc, stem string, build workloadBuilder, files []string) error {
+	ctx := cmd.Context()
+	if err := f.check(); err != nil {
+		return err
+	}
+	sweeps, err := build(ctx, workloadRequest{files: files, seed: a.seed})
+	if err != nil {
+		return err
+	}
+	if err := recordInputs(sweeps, files); err != nil {
+		return err
+	}
+	if err := probeFolder(f.out); err != nil {
+		return err
+	}
+	options, shown := f.options(a, "cpu"), []string{"timing", "speedup", "parity", "errors", "histogram"}
+	if stem == "profile" {
+		options, shown = f.options(a), []string{"phases"}
+	}
+	var results []*compare.Result
+	screen := newScreen(cmd.OutOrStdout())
+	for _, w := range sweeps {
+		r, err := sweep(ctx, w, options...)
+		if err != nil {
+			return err
+		}
+		if results = append(results, r); f.json {
+			err = screen.json(r)
+		} else {
+			err = screen.result(r, chart.Of(r), shown...)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if f.out != "" {
+		if err := saveResults(cmd, f.out, stem, results); err != nil {
+			return err
+		}
+	}
+	for _, r := range results {
+		if d := r.Device(a.device); d != nil && d.Status == compare.Unsupported && r.Err() == nil {
+			return fmt.Errorf("%s cannot run %s: %s", d.Label(), r.Workload, d.Problem)
+		}
+	}
+	return resultsError(results)
+}

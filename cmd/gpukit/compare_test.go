@@ -1,0 +1,121 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/compare"
+	"github.com/gpukit-go/gpukit/internal/devtest"
+)
+
+// withToyWorkload makes "toy" the only workload. Off the reference it adds
+// --drift to one value, or with --refuse does not run.
+func withToyWorkload(t *testing.T, defaultDrift float64) {
+	before := workloads
+	t.Cleanup(func() { workloads = before })
+	workloads = []workload{{name: "toy", maxFiles: 1, define: func(cmd *cobra.Command) workloadBuilder {
+		drift, refuse := cmd.Flags().Float64("drift", defaultDrift, ""), cmd.Flags().Bool("refuse", false, "")
+		return func(context.Context, workloadRequest) ([]compare.Workload, error) {
+			return []compare.Workload{compare.Func("toy", func(ctx context.Context, s *gpukit.Session, n int) (any, error) {
+				values := make([]float64, n)
+				if s.Info().Device != "reference" {
+					if values[n-1] = *drift; *refuse {
+						return nil, errors.ErrUnsupported
+					}
+				}
+				return s.Upload(ctx, values)
+			}, 10, 100)}, nil
+		}
+	}}}
+}
+
+func TestCompareWritesItsFiles(t *testing.T) {
+	withToyWorkload(t, 0)
+	dir := t.TempDir()
+	input := filepath.Join(dir, "<b>=1+1.txt")
+	if err := os.WriteFile(input, []byte("abc"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	out := filepath.Join(dir, "new", "out")
+	got := runCLI(t, "", "compare", "toy", input, "--no-gpu", "--sizes", "30,20", "--out", out)
+	if got.status != 0 || !strings.Contains(got.stdout, "Exact parity: identical to reference on cpu") {
+		t.Fatalf("%+v", got)
+	}
+	var names []string
+	for _, e := range devtest.Must(os.ReadDir(out)) {
+		names = append(names, e.Name())
+	}
+	if want := []string{"parity.png", "phases.png", "report.html", "result.json", "speedup.png", "timing.png"}; !slices.Equal(names, want) {
+		t.Errorf("files %v, want %v", names, want)
+	}
+	var r compare.Result
+	if err := json.Unmarshal(devtest.Must(os.ReadFile(filepath.Join(out, "result.json"))), &r); err != nil {
+		t.Fatal(err)
+	}
+	if !slices.Equal(r.Sizes, []int{20, 30}) || len(r.Inputs) != 1 || !strings.HasPrefix(r.Inputs[0].SHA256, "ba7816bf") {
+		t.Errorf("sizes %v, inputs %v", r.Sizes, r.Inputs)
+	}
+	if page := string(devtest.Must(os.ReadFile(filepath.Join(out, "report.html")))); !strings.Contains(page, "&lt;b&gt;=1+1.txt") {
+		t.Error("the input's name is not in the report as text")
+	}
+}
+
+func TestFailedParityExitsWithThree(t *testing.T) {
+	withToyWorkload(t, 0.5)
+	for _, args := range [][]string{{"compare", "toy"}, {"demo"}} {
+		out := t.TempDir()
+		got := runCLI(t, "", append(args, "--no-gpu", "--out", out)...)
+		if got.status != exitParity || !strings.Contains(got.stdout, "Parity FAILED") || !strings.Contains(got.stderr, "parity failed on cpu") {
+			t.Errorf("%v: %+v", args, got)
+		}
+		if page := string(devtest.Must(os.ReadFile(filepath.Join(out, "report.html")))); !strings.Contains(page, "value 99") {
+			t.Errorf("%v: the report does not name the wrong value", args)
+		}
+	}
+}
+
+func TestCompareRefusals(t *testing.T) {
+	withToyWorkload(t, 0)
+	for line, want := range map[string]outcome{
+		"compare":                           {status: exitUsage, stderr: "name a workload: toy"},
+		"profile tox":                       {status: exitUsage, stderr: `"tox" is not a workload`},
+		"compare toy a b":                   {status: exitUsage, stderr: "at most 1"},
+		"compare toy --sizes 5,0":           {status: exitUsage, stderr: "must all be positive"},
+		"compare toy --repeats 0":           {status: exitUsage, stderr: "at least 1"},
+		"compare toy no-such-file":          {status: exitFailure, stderr: "no-such-file"},
+		"compare toy --out compare_test.go": {status: exitFailure, stderr: "not a directory"},
+		"compare toy --device cpu --refuse": {status: exitFailure, stderr: "no device can run it"},
+	} {
+		if got := runCLI(t, "", strings.Fields(line)...); got.status != want.status || !strings.Contains(got.stderr, want.stderr) {
+			t.Errorf("%s: %+v, want %+v", line, got, want)
+		}
+	}
+}
+
+func TestProfileExportsPhasesThatAddUp(t *testing.T) {
+	withToyWorkload(t, 0)
+	got := runCLI(t, "", "profile", "toy", "--no-gpu", "--json")
+	var r compare.Result
+	if err := json.Unmarshal([]byte(got.stdout), &r); err != nil || len(r.Devices) != 1 || len(r.Devices[0].Points) != 2 {
+		t.Fatalf("%v: %+v", err, got)
+	}
+	for _, point := range r.Devices[0].Points {
+		for _, p := range []gpukit.Profile{point.Cold, point.Warm} {
+			if p.Host+p.Phases.Total() != p.Wall || p.WeakPoints[0].Name != p.Bottleneck || p.WeakPoints[0].Remedy == "" {
+				t.Errorf("%+v", p)
+			}
+		}
+		if point.Cold.Stats.Allocations != 1 || point.Warm.Stats.Allocations != 0 {
+			t.Errorf("size %d: %d buffers made cold and %d warm", point.Size, point.Cold.Stats.Allocations, point.Warm.Stats.Allocations)
+		}
+	}
+}

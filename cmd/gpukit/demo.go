@@ -1,0 +1,132 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gpukit-go/gpukit/gpukit/chart"
+	"github.com/gpukit-go/gpukit/gpukit/compare"
+	"github.com/gpukit-go/gpukit/internal/report"
+	"github.com/gpukit-go/gpukit/internal/units"
+)
+
+func init() { commands = append(commands, demoCommand) }
+
+func demoCommand(a *app) *cobra.Command {
+	f := sweepFlags{repeats: 5}
+	cmd := &cobra.Command{
+		Use:     "demo",
+		Short:   "Run every workload on built-in data, on every device",
+		GroupID: groupMeasure,
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return runDemo(cmd, a, &f) },
+	}
+	cmd.Flags().StringVar(&f.out, "out", "gpukit-demo", "folder for report.html, JSON results and PNG charts")
+	cmd.Flags().DurationVar(&f.budget, "budget", 1500*time.Millisecond, "time for each workload on each device; 0 for no limit")
+	return cmd
+}
+
+func runDemo(cmd *cobra.Command, a *app, f *sweepFlags) error {
+	ctx, screen := cmd.Context(), newScreen(cmd.OutOrStdout())
+	if err := f.check(); err != nil {
+		return err
+	}
+	if err := probeFolder(f.out); err != nil {
+		return err
+	}
+	var results []*compare.Result
+	for _, w := range orderedWorkloads() {
+		sweeps, err := w.builtIn(ctx, a.seed, true)
+		if err != nil {
+			return err
+		}
+		for _, sweep := range sweeps {
+			r, err := compare.Run(ctx, sweep, f.options(a, "cpu")...)
+			if err != nil {
+				return err
+			}
+			results = append(results, r)
+			screen.heading(r)
+			if err := screen.figures([]chart.Figure{chart.Timing(r)}, "timing"); err != nil {
+				return err
+			}
+			screen.list("Findings", r.Findings())
+		}
+	}
+	summary, notes := demoSummary(results)
+	fmt.Fprintf(screen.w, "%v\n\n", summary)
+	screen.list("Notes", notes)
+
+	if f.out != "" {
+		page := report.New("gpukit demo")
+		page.Text("Every workload on seeded, simulated data, on every device of this machine: is it the same answer, and is it faster here?")
+		page.Table(summary.Title, summary.Columns, summary.Rows)
+		page.Notes(notes...)
+		for _, r := range results {
+			page.Section(r.Workload)
+			if err := saveResult(page, f.out, "result", "-"+fileStem(r.Workload), r); err != nil {
+				return err
+			}
+		}
+		if err := savePage(cmd, page, f.out); err != nil {
+			return err
+		}
+	}
+	return resultsError(results)
+}
+
+// demoSummary gives a row for each workload on each device, and each note on
+// the devices themselves once.
+func demoSummary(results []*compare.Result) (t compare.Table, notes []string) {
+	t = compare.Table{Title: "Summary", Columns: []string{"workload", "device", "parity", "speed"}}
+	for _, r := range results {
+		name := r.Workload
+		for _, d := range r.Devices {
+			if d.Status != compare.Unavailable && d.Device != r.Against {
+				t.Rows, name = append(t.Rows, []string{name, d.Label(), demoParity(d), demoSpeed(r, d)}), ""
+			}
+			if d.Status == compare.Partial {
+				d.Status = compare.Complete // the report says which sizes were skipped
+			}
+			for _, note := range (&compare.Result{Devices: []compare.Device{d}}).Notes() {
+				if d.Status == compare.Unsupported || d.Status == compare.Failed {
+					note = r.Workload + ": " + note
+				}
+				if !slices.Contains(notes, note) {
+					notes = append(notes, note)
+				}
+			}
+		}
+	}
+	return t, notes
+}
+
+func demoParity(d compare.Device) string {
+	switch {
+	case !d.Passed():
+		return "FAILED"
+	case len(d.Parity) == 0:
+		return string(d.Status)
+	case slices.ContainsFunc(d.Parity, func(p compare.Parity) bool { return p.Identical < p.Compared }):
+		return "within bounds"
+	}
+	return "identical"
+}
+
+// demoSpeed sets cpu against the reference, and any other device against cpu,
+// at the largest size that both ran.
+func demoSpeed(r *compare.Result, d compare.Device) string {
+	rival := r.Device(r.Baseline)
+	if d.Device == r.Baseline {
+		rival = r.Device(r.Against)
+	}
+	i := min(len(d.Points), len(rival.Points)) - 1
+	if i < 0 {
+		return ""
+	}
+	speedup := float64(rival.Points[i].Median) / float64(d.Points[i].Median)
+	return fmt.Sprintf("%s than %s at %s %s", units.Factor(speedup), rival.Device, units.Count(d.Points[i].Size), r.Unit)
+}
