@@ -1,0 +1,223 @@
+package repl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/progress"
+)
+
+// A call is what a bound function knows of its circumstances.
+type call struct {
+	*shell
+	ctx    context.Context
+	thread *starlark.Thread
+}
+
+const callKey = "call" // of the thread-local *call
+
+func callOn(thread *starlark.Thread) *call { return thread.Local(callKey).(*call) }
+
+// clearProgress takes a progress bar off the screen, by finishing an empty stage.
+func (c *call) clearProgress() { progress.Step(c.ctx, "", 0, 0) }
+
+// A builtin is a Go function under a Starlark signature.
+type builtin struct {
+	unhashable
+	name      string // "gemm", or "tensor.reshape" for a method
+	signature string
+	topic     string
+	doc       string // its first line is a summary
+	fn        reflect.Value
+	binder    func() binder
+	defers    bool           // a call written as its first argument is passed unevaluated
+	receiver  starlark.Value // of a method that has been selected
+}
+
+// builtins holds the functions and methods by name.
+var builtins = map[string]*builtin{}
+
+// define binds fn under a signature such as "zeros(*shape, dtype='float32')".
+//
+// fn takes a *call, then optionally the current *gpukit.Session, then a method's
+// receiver, then one parameter for each of the signature's; toGo lists their
+// types. It returns a result, an error, or both.
+func define(topic, signature, doc string, fn any) *builtin {
+	signature = strings.ReplaceAll(signature, "'", `"`)
+	name, params, _ := strings.Cut(signature, "(")
+	if builtins[name] != nil {
+		panic("repl: " + name + " is defined twice")
+	}
+	b := &builtin{name: name, signature: signature, topic: topic, doc: doc, fn: reflect.ValueOf(fn)}
+	b.binder = sync.OnceValue(func() binder { return newBinder(params) })
+	builtins[name] = b
+	return b
+}
+
+// A binder matches arguments to parameters. It is a Starlark function with the
+// same signature that returns its parameters, so the rules are the language's.
+type binder struct {
+	fn     *starlark.Function
+	params []string
+}
+
+func newBinder(params string) binder {
+	head := "lambda " + strings.TrimSuffix(params, ")") + ": "
+	parsed, err := dialect.ParseExpr("signature", head+"0", 0)
+	if err != nil {
+		panic(err)
+	}
+	var b binder
+	for _, param := range parsed.(*syntax.LambdaExpr).Params {
+		switch p := param.(type) {
+		case *syntax.BinaryExpr: // name=default
+			param = p.X
+		case *syntax.UnaryExpr: // *name, **name or a lone *
+			param = p.X
+		}
+		if id, ok := param.(*syntax.Ident); ok {
+			b.params = append(b.params, id.Name)
+		}
+	}
+	fn, err := starlark.EvalOptions(dialect, &starlark.Thread{}, "signature", head+"["+strings.Join(b.params, ",")+"]", nil)
+	if err != nil {
+		panic(err)
+	}
+	b.fn = fn.(*starlark.Function)
+	return b
+}
+
+func (b binder) bind(args starlark.Tuple, kwargs []starlark.Tuple) (*starlark.List, error) {
+	for _, kw := range kwargs {
+		if key := string(kw[0].(starlark.String)); !b.fn.HasKwargs() && !slices.Contains(b.params, key) {
+			return nil, fmt.Errorf("there is no parameter %s%s", key, suggest(key, b.params))
+		}
+	}
+	values, err := starlark.Call(&starlark.Thread{}, b.fn, args, kwargs)
+	if err != nil {
+		return nil, errors.New(strings.TrimPrefix(err.Error(), "function lambda "))
+	}
+	return values.(*starlark.List), nil
+}
+
+func (b *builtin) Name() string   { return b.name }
+func (b *builtin) Type() string   { return "builtin_function_or_method" }
+func (b *builtin) String() string { return "<function " + b.name + ">" }
+
+func (b *builtin) CallInternal(thread *starlark.Thread, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	c := callOn(thread)
+	values, err := b.binder().bind(args, kwargs)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w\nUsage: %s", b.name, err, b.signature)
+	}
+	// The heap must not free an argument while Go code works on its tensor.
+	defer runtime.KeepAlive(values)
+	defer runtime.KeepAlive(b)
+	c.heap.collectIfDue()
+	result, err := b.invoke(c, values)
+	if err != nil && !isNested(err) && c.recoverFrom(err) {
+		result, err = b.invoke(c, values)
+	}
+	if err != nil && !isNested(err) && !strings.HasPrefix(err.Error(), b.name) && b.topic != "" {
+		err = fmt.Errorf("%s: %w", b.name, err)
+	}
+	return result, err
+}
+
+// isNested reports whether err comes from Starlark code that a builtin called.
+func isNested(err error) bool { return errors.As(err, new(*starlark.EvalError)) }
+
+// recoverFrom does what it can about err, and reports whether to try again.
+func (c *call) recoverFrom(err error) bool {
+	switch {
+	case errors.Is(err, gpukit.ErrOutOfMemory):
+		return c.heap.collect() > 0
+	case errors.Is(err, gpukit.ErrDeviceLost):
+		// auto has moved to the CPU, where what the host still holds can be uploaded again.
+		return c.heap.dropUploads(c.current) > 0 && c.Device == "auto"
+	}
+	return false
+}
+
+var sessionType = reflect.TypeFor[*gpukit.Session]()
+
+func (b *builtin) invoke(c *call, values *starlark.List) (result starlark.Value, err error) {
+	defer recoverInto(&err)
+	t := b.fn.Type()
+	in := []reflect.Value{reflect.ValueOf(c)}
+	if t.NumIn() > 1 && t.In(1) == sessionType {
+		s, err := c.session(c.ctx)
+		if err != nil {
+			return nil, err
+		}
+		in = append(in, reflect.ValueOf(s))
+	}
+	if b.receiver != nil {
+		arg, err := c.toGo(b.receiver, t.In(len(in)))
+		if err != nil {
+			return nil, err
+		}
+		in = append(in, arg)
+	}
+	for i, param := range b.binder().params {
+		arg, err := c.toGo(values.Index(i), t.In(len(in)))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", param, err)
+		}
+		in = append(in, arg)
+	}
+	out := b.fn.Call(in)
+	if last := len(out) - 1; last >= 0 && t.Out(last) == reflect.TypeFor[error]() {
+		if err, _ := out[last].Interface().(error); err != nil {
+			return nil, err
+		}
+		out = out[:last]
+	}
+	if len(out) == 0 {
+		return starlark.None, nil
+	}
+	if made, ok := out[0].Interface().(*gpukit.Tensor); ok && made != nil {
+		return c.adopt(made), nil
+	}
+	return toStarlark(out[0].Interface()), nil
+}
+
+// method returns the method of that name bound to v, or nil.
+func method(v starlark.Value, name string) starlark.Value {
+	b := builtins[v.Type()+"."+name]
+	if b == nil {
+		return nil
+	}
+	bound := *b
+	bound.receiver = v
+	return &bound
+}
+
+// methodNames lists the methods of a kind of value.
+func methodNames(kind string) []string {
+	var names []string
+	for full := range builtins {
+		if name, ok := strings.CutPrefix(full, kind+"."); ok {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// unhashable supplies the methods that all the shell's own values share.
+type unhashable struct{}
+
+func (unhashable) Freeze()               {}
+func (unhashable) Truth() starlark.Bool  { return true }
+func (unhashable) Hash() (uint32, error) { return 0, errors.New("this value cannot be a key") }

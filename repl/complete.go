@@ -1,0 +1,148 @@
+package repl
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"go.starlark.net/starlark"
+
+	"github.com/gpukit-go/gpukit/internal/device"
+)
+
+const maxChoices = 120 // listed at once
+
+var (
+	dottedEnd  = regexp.MustCompile(`[\pL_][\pL\d_.]*$`)
+	identifier = regexp.MustCompile(`^[\pL_][\pL\d_]*$`)
+	keywords   = []string{"break", "continue", "def ", "elif ", "else", "for ", "lambda", "return ", "while "}
+)
+
+// complete returns what could take the place of line[start:]: names, attributes,
+// keyword arguments or, within a string, paths. It calls no function.
+func (sh *shell) complete(line string) (start int, choices []string) {
+	var s scanner
+	if s.scan(line); s.comment {
+		return 0, nil
+	}
+	var callee *builtin
+	for _, at := range s.brackets {
+		if line[at] == '(' {
+			callee, _ = sh.lookUp(dottedEnd.FindString(line[:at])).(*builtin)
+		}
+	}
+	word := dottedEnd.FindString(line)
+	start = len(line) - len(word)
+	dot := strings.LastIndexByte(word, '.')
+	switch {
+	case s.quote != "" && callee != nil && callee.name == "use":
+		start, choices = s.quoteAt, closeAll(append([]string{"auto"}, device.Names...), s.quote)
+	case s.quote != "" && callee != nil && callee.name == "help":
+		start, choices = s.quoteAt, closeAll(slices.Concat(topics, []string{"language"}), s.quote)
+	case s.quote != "":
+		dir, _ := filepath.Split(line[s.quoteAt:])
+		start = s.quoteAt + len(dir)
+		choices = fileNames(expandHome(dir), line[start:], s.quote)
+	case strings.HasSuffix(line[:start], "."): // after a call or an index
+	case dot >= 0:
+		start += dot + 1
+		if owner, ok := sh.lookUp(word[:dot]).(starlark.HasAttrs); ok {
+			choices = slices.DeleteFunc(slices.Clone(owner.AttrNames()), func(name string) bool { return !identifier.MatchString(name) })
+		}
+	default:
+		if last := strings.TrimRight(line[:start], " "); callee != nil && strings.ContainsAny(last[len(last)-1:], "(,") {
+			choices = callee.keywordArguments()
+		}
+		if word != "" || callee == nil {
+			choices = slices.Concat(choices, sh.names(), keywords)
+		}
+	}
+	choices = slices.DeleteFunc(choices, func(choice string) bool { return !strings.HasPrefix(choice, line[start:]) })
+	slices.Sort(choices)
+	return start, slices.Compact(choices)
+}
+
+// lookUp evaluates a name followed by attributes, or returns nil.
+func (sh *shell) lookUp(dotted string) starlark.Value {
+	names := strings.Split(dotted, ".")
+	v := sh.globals[names[0]]
+	for _, name := range names[1:] {
+		owner, ok := v.(starlark.HasAttrs)
+		if !ok {
+			return nil
+		}
+		v, _ = owner.Attr(name)
+	}
+	return v
+}
+
+// keywordArguments lists the parameters that have a default, as "name=".
+func (b *builtin) keywordArguments() []string {
+	var names []string
+	fn := b.binder().fn
+	for i := range fn.NumParams() {
+		if name, _ := fn.Param(i); fn.ParamDefault(i) != nil {
+			names = append(names, name+"=")
+		}
+	}
+	return names
+}
+
+func closeAll(words []string, quote string) []string {
+	for i := range words {
+		words[i] += quote
+	}
+	return words
+}
+
+// fileNames lists a folder: files with the closing quote, folders with a slash.
+func fileNames(dir, prefix, quote string) []string {
+	entries, _ := os.ReadDir(filepath.Join(dir, "."))
+	var names []string
+	for _, e := range entries {
+		name := e.Name()
+		if !strings.HasPrefix(name, prefix) || prefix == "" && name[0] == '.' || printable(name) != name {
+			continue
+		}
+		end := quote
+		if info, err := os.Stat(filepath.Join(dir, name)); err == nil && info.IsDir() {
+			end = "/"
+		}
+		names = append(names, strings.NewReplacer(`\`, `\\`, quote, `\`+quote).Replace(name)+end)
+	}
+	return names
+}
+
+// commonPrefix returns what sorted strings all start with.
+func commonPrefix(sorted []string) string {
+	common, last := sorted[0], sorted[len(sorted)-1]
+	for !strings.HasPrefix(last, common) {
+		_, size := utf8.DecodeLastRuneInString(common)
+		common = common[:len(common)-size]
+	}
+	return common
+}
+
+// listChoices sets choices in columns.
+func listChoices(choices []string, width int) string {
+	shown, widest := choices[:min(len(choices), maxChoices)], 0
+	for _, choice := range shown {
+		widest = max(widest, utf8.RuneCountInString(choice))
+	}
+	var b strings.Builder
+	for row := range slices.Chunk(shown, max(1, width/(widest+2))) {
+		line := ""
+		for _, choice := range row {
+			line += fmt.Sprintf("%-*s", widest+2, strings.TrimRight(choice, `"'`))
+		}
+		b.WriteString(strings.TrimRight(line, " ") + "\n")
+	}
+	if len(shown) < len(choices) {
+		fmt.Fprintf(&b, "and %d more\n", len(choices)-len(shown))
+	}
+	return b.String()
+}

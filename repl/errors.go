@@ -1,0 +1,173 @@
+package repl
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.starlark.net/resolve"
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+)
+
+// An explained error has a message for people and its cause for programs.
+type explained struct {
+	message string
+	cause   error
+}
+
+func (e explained) Error() string { return e.message }
+func (e explained) Unwrap() error { return e.cause }
+
+// undefinedError has Starlark's own words, so that explain treats both alike.
+func undefinedError(name string) error { return fmt.Errorf("undefined: %s", name) }
+
+var undefinedPattern = regexp.MustCompile(`^(?:undefined: |internal error: predeclared variable )(\S+)`)
+
+const maxFrames = 6 // of a traceback, besides the outermost
+
+// explain says where a program failed, why, and what might help.
+func (sh *shell) explain(err error) error {
+	message := err.Error()
+	var frames []starlark.CallFrame // innermost first
+	for e := err; e != nil; e = errors.Unwrap(e) {
+		switch e := e.(type) { //nolint:errorlint // the loop unwraps, to reach the innermost
+		case *starlark.EvalError:
+			message, frames = e.Msg, slices.Clone(e.CallStack)
+			slices.Reverse(frames)
+		case resolve.ErrorList:
+			message, frames = e[0].Msg, []starlark.CallFrame{{Pos: e[0].Pos}}
+		case syntax.Error:
+			message, frames = e.Msg, []starlark.CallFrame{{Pos: e.Pos}}
+		}
+	}
+	if m := undefinedPattern.FindStringSubmatch(message); m != nil {
+		message = m[1] + " is not defined" + suggest(m[1], sh.names())
+	}
+	if strings.HasPrefix(message, "invalid call of non-function") {
+		message += sh.shadowHint()
+	}
+	if errors.Is(err, gpukit.ErrDeviceLost) {
+		message += "\nCall reopen() to open the device again and see which tensors were lost."
+	}
+	return explained{locate(message, frames), err}
+}
+
+// locate puts the innermost place before message, and its callers after it.
+func locate(message string, frames []starlark.CallFrame) string {
+	frames = slices.DeleteFunc(frames, func(f starlark.CallFrame) bool {
+		return f.Pos.Filename() == "<builtin>" || f.Name == defineName
+	})
+	place := func(f starlark.CallFrame) string {
+		if f.Pos.Filename() == inputName {
+			return fmt.Sprintf("line %d", f.Pos.Line)
+		}
+		return fmt.Sprintf("%s:%d", f.Pos.Filename(), f.Pos.Line)
+	}
+	frames = slices.CompactFunc(frames, func(a, b starlark.CallFrame) bool { return place(a) == place(b) })
+	for i, f := range frames {
+		where := place(f)
+		if f.Name != "" && f.Name != "<toplevel>" && f.Name != "lambda" {
+			where += ", in " + f.Name
+		}
+		switch {
+		case i == 0:
+			message = where + ": " + message
+		case i < maxFrames || i == len(frames)-1:
+			message += "\n  called from " + where
+		case i == maxFrames:
+			message += "\n  ..."
+		}
+	}
+	return message
+}
+
+// shadowHint names the functions that variables have replaced.
+func (sh *shell) shadowHint() string {
+	var hint string
+	for _, name := range sh.names() {
+		if _, callable := sh.globals[name].(starlark.Callable); builtins[name] != nil && !callable {
+			hint += fmt.Sprintf("\nYour variable %s hides the function, which is still there as gpukit.%[1]s.", name)
+		}
+	}
+	return hint
+}
+
+// pythonisms are what Python has and Starlark lacks, with what to write instead.
+var pythonisms = []struct {
+	pattern *regexp.Regexp
+	advice  string
+}{
+	{regexp.MustCompile(`^\s*(import|from)\b`), "Nothing needs importing: help() lists what there is, and source(path) runs a script."},
+	{regexp.MustCompile(`^\s*(try|except|raise)\b`), "There are no exceptions; fail(message) stops with an error."},
+	{regexp.MustCompile(`^\s*(class|with|del|global|assert)\b`), "Starlark does not have this Python statement; see help(\"language\")."},
+	{regexp.MustCompile(`\bf["']`), `There are no f-strings; write "%.2f" % x or "{}".format(x).`},
+	{regexp.MustCompile(`[\w)\]] *\*\*`), "There is no ** operator; write math.pow(x, y), or 1 << n."},
+	{regexp.MustCompile(`[\w)\]] *@`), "There is no @ operator; write gemm(a, b)."},
+	{regexp.MustCompile(` is (not )?None`), "There is no is operator; write == None."},
+	{regexp.MustCompile(`\([^\[{]* for `), "There are no generator expressions; put the comprehension in [ ]."},
+}
+
+// withSource adds to a syntax error its line of text, which starts at first.
+func withSource(err error, text string, first int) error {
+	var bad syntax.Error
+	if !errors.As(err, &bad) {
+		return err
+	}
+	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
+	at := int(bad.Pos.Line) - first
+	if bad.Pos.Col <= 1 && strings.HasPrefix(bad.Msg, "got newline") {
+		at-- // the scanner has moved past the line's end
+		bad.Pos.Line, bad.Pos.Col = bad.Pos.Line-1, maxScript
+	}
+	line := strings.ReplaceAll(lines[max(0, min(at, len(lines)-1))], "\t", " ")
+	if width := len([]rune(line)); width < 200 {
+		bad.Msg += fmt.Sprintf("\n  %s\n  %*s", printable(line), max(1, min(int(bad.Pos.Col), width+1)), "^")
+	}
+	for _, p := range pythonisms {
+		if p.pattern.MatchString(line) {
+			bad.Msg += "\n" + p.advice
+			break
+		}
+	}
+	return bad
+}
+
+// suggest returns a question about the known name nearest to a misspelt one, or "".
+func suggest(name string, known []string) string {
+	best, least := "", (len(name)+4)/3
+	for _, k := range known {
+		if len(k) > len(name)+least || len(name) > len(k)+least {
+			continue
+		}
+		if d := editDistance(strings.ToLower(name), strings.ToLower(k)); d < least && d < len(name) {
+			best, least = k, d
+		}
+	}
+	if best == "" {
+		return ""
+	}
+	return fmt.Sprintf("; did you mean %s?", best)
+}
+
+func editDistance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}

@@ -1,0 +1,85 @@
+package repl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+
+	"github.com/gpukit-go/gpukit/internal/textio"
+)
+
+const (
+	maxScript   = 16 << 20 // bytes in a script or one input
+	maxSourcing = 100      // scripts within scripts
+	inputName   = "<input>"
+)
+
+var dialect = &syntax.FileOptions{Set: true, While: true, TopLevelControl: true, GlobalReassign: true, Recursion: true}
+
+// within runs f on a thread that stops when ctx ends, and explains its error.
+func (sh *shell) within(ctx context.Context, f func(*starlark.Thread) error) error {
+	thread := &starlark.Thread{Load: func(*starlark.Thread, string) (starlark.StringDict, error) {
+		return nil, errors.New("use source(path), which runs a script among these variables")
+	}}
+	c := &call{shell: sh, ctx: ctx, thread: thread}
+	thread.SetLocal(callKey, c)
+	sh.running = ctx
+	stop := context.AfterFunc(ctx, func() { thread.Cancel("interrupted") })
+	defer stop()
+	err := func() (err error) {
+		defer recoverInto(&err)
+		return f(thread)
+	}()
+	c.clearProgress()
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	}
+	return sh.explain(err)
+}
+
+// recoverInto keeps a bug in a binding from ending the shell.
+func recoverInto(err *error) {
+	if r := recover(); r != nil {
+		*err = fmt.Errorf("internal error, which is a bug in gpukit: %v", r)
+	}
+}
+
+// source runs the script at path.
+func (sh *shell) source(thread *starlark.Thread, path string) error {
+	if sh.sourcing == maxSourcing {
+		return fmt.Errorf("scripts source each other more than %d deep", maxSourcing)
+	}
+	sh.sourcing++
+	defer func() { sh.sourcing-- }()
+	text, err := textio.ReadFile(path, maxScript)
+	if err != nil {
+		return err
+	}
+	return sh.exec(thread, path, 1, string(text))
+}
+
+// exec runs text, which begins at that line of the named file.
+func (sh *shell) exec(thread *starlark.Thread, name string, line int, text string) error {
+	file, err := dialect.Parse(name, syntax.FilePortion{Content: []byte(text), FirstLine: int32(line), FirstCol: 1}, 0)
+	if err != nil {
+		return withSource(err, text, line)
+	}
+	script := name != inputName
+	assigned := sh.rewrite(file, script)
+	// A script's misspelt name is found before it has done any work. An input may
+	// use a name that a later one defines.
+	program, err := starlark.FileProgram(file, func(name string) bool {
+		return !script || assigned[name] || sh.globals.Has(name) || assigned[anyName]
+	})
+	if err != nil {
+		return err
+	}
+	_, err = program.Init(thread, sh.globals)
+	return err
+}

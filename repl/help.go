@@ -1,0 +1,216 @@
+package repl
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+	"go.starlark.net/starlark"
+	"go.starlark.net/starlarkstruct"
+)
+
+// The topics of help, in the order that it lists them.
+const (
+	topicDevices   = "devices"
+	topicTensors   = "tensors"
+	topicMatrices  = "matrices"
+	topicAlignment = "alignment"
+	topicAmplicon  = "amplicon"
+	topicEcology   = "ecology"
+	topicNetworks  = "networks"
+	topicMeasure   = "measuring"
+	topicTables    = "tables"
+	topicCharts    = "charts"
+	topicShell     = "shell"
+)
+
+var topics = []string{
+	topicDevices, topicTensors, topicMatrices, topicAlignment, topicAmplicon, topicEcology, topicNetworks,
+	topicMeasure, topicTables, topicCharts, topicShell,
+}
+
+const overview = `The language is Starlark, a small Python. Try:
+
+    a = random(512, 512)
+    c = time(gemm(a, a))
+    compare(gemm(a, a))
+
+%s
+
+help(gemm) explains a function, help("tensors") a topic, help(a) a value, and
+help("language") how this differs from Python. Tab completes names and paths.`
+
+const languageHelp = `Starlark has Python's numbers, strings, lists, dicts, sets, comprehensions,
+if, for, while, def and lambda. It differs in these ways:
+
+    x ** y          math.pow(x, y), or 1 << n
+    f"{x:.2f}"      "%.2f" % x, or "{}".format(x)
+    x is None       x == None
+    a < b < c       a < b and b < c
+    for c in text   for c in text.elems()
+    import          math and json are there already; source(path) runs a script
+    raise, assert   fail(message)
+    del x           x = None
+    class, try, with, global, yield: none
+
+_ is the last value shown, argv holds a script's arguments, and gpukit.NAME is
+the function NAME even after a variable has taken its name.
+
+Keys: Tab completes, Up and Ctrl-R recall, Ctrl-C stops a computation or drops
+the line, Ctrl-D leaves. An empty line ends a block.`
+
+// The values that are not records.
+var (
+	tensorKind = &kind{name: "tensor", fields: tensorFields, doc: `An array on a device. t[i] and t[i, j] read parts of it back.`}
+	tableKind  = &kind{name: "table", fields: []string{"columns"},
+		doc: `Rows under named columns. t[0] is a row, t[:10] a table, t.name or t["name"] a column.`}
+)
+
+func allKinds() []*kind {
+	return slices.SortedFunc(slices.Values(append(slices.Collect(maps.Values(kinds)), tensorKind, tableKind)),
+		func(a, b *kind) int { return cmp.Compare(a.name, b.name) })
+}
+
+// Names lists, in order, everything that the shell adds to Starlark: functions
+// and methods with their signatures, attributes as "kind.name", and variables.
+func Names() []string {
+	names := []string{"argv", "gpukit", "json", "math"}
+	for name, b := range builtins {
+		if !hidden(name) {
+			names = append(names, b.signature)
+		}
+	}
+	for _, k := range allKinds() {
+		for _, f := range k.fields {
+			names = append(names, k.name+"."+f)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func init() {
+	define(topicShell, "help(subject=None)", "Explain a function, a value or a topic; or list everything.",
+		func(c *call, subject starlark.Value) error {
+			text, err := c.help(subject)
+			if err != nil {
+				return err
+			}
+			return c.say(text)
+		})
+}
+
+func (b *builtin) summary() string {
+	first, _, _ := strings.Cut(b.doc, "\n")
+	return first
+}
+
+// functionsOf lists a topic's functions by name.
+func functionsOf(topic string) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(builtins)), func(name string) bool {
+		return builtins[name].topic != topic || strings.Contains(name, ".")
+	})
+}
+
+func (c *call) help(subject starlark.Value) (string, error) {
+	switch v := subject.(type) {
+	case starlark.NoneType:
+		var lines []string
+		for _, topic := range topics {
+			lines = append(lines, c.hang(fmt.Sprintf("%-11s", topic), strings.Join(functionsOf(topic), " ")))
+		}
+		return fmt.Sprintf(overview, strings.Join(lines, "\n")), nil
+	case starlark.String:
+		return c.helpByName(string(v))
+	case *builtin:
+		name, params, _ := strings.Cut(v.signature, "(")
+		lines := []string{c.hang(name+"(", params), ""}
+		for line := range strings.SplitSeq(v.doc, "\n") {
+			lines = append(lines, ansi.Wordwrap(line, c.width(), ""))
+		}
+		return strings.Join(lines, "\n"), nil
+	case *starlark.Function:
+		params := make([]string, v.NumParams())
+		for i := range params {
+			if params[i], _ = v.Param(i); v.ParamDefault(i) != nil {
+				params[i] += "=" + v.ParamDefault(i).String()
+			}
+		}
+		return fmt.Sprintf("%s(%s)\n\n%s", v.Name(), strings.Join(params, ", "), cmp.Or(v.Doc(), "Your function.")), nil
+	case *starlark.Builtin:
+		return v.Name() + ` is part of Starlark, and works as in Python. See help("language").`, nil
+	case *starlarkstruct.Module:
+		return c.hang(v.Name+" has ", strings.Join(v.AttrNames(), " ")), nil
+	}
+	return c.helpOnValue(subject), nil
+}
+
+func (c *call) helpByName(name string) (string, error) {
+	var parts []string
+	if b := builtins[name]; b != nil {
+		text, _ := c.help(b)
+		parts = append(parts, text)
+	}
+	if slices.Contains(topics, name) {
+		parts = append(parts, c.summaries(functionsOf(name), ""))
+	}
+	for _, k := range allKinds() {
+		if k.name == name {
+			parts = append(parts, c.helpOnKind(k, k.fields))
+		}
+	}
+	switch v := c.globals[name]; {
+	case parts != nil:
+		return strings.Join(parts, "\n\n"), nil
+	case name == "language":
+		return languageHelp, nil
+	case v != nil && v.Type() == "string" || v == starlark.None:
+		return c.helpOnValue(v), nil
+	case v != nil:
+		return c.help(v)
+	}
+	return "", fmt.Errorf("nothing is called %q%s", name, suggest(name, slices.Concat(c.names(), topics)))
+}
+
+func (c *call) helpOnValue(v starlark.Value) string {
+	var attributes []string
+	if has, ok := v.(starlark.HasAttrs); ok {
+		attributes = slices.DeleteFunc(slices.Clone(has.AttrNames()), func(name string) bool { return method(v, name) != nil })
+	}
+	for _, k := range allKinds() {
+		if k.name == v.Type() {
+			return c.helpOnKind(k, attributes)
+		}
+	}
+	return c.helpOnKind(&kind{name: v.Type(), doc: "A plain value."}, attributes)
+}
+
+func (c *call) helpOnKind(k *kind, attributes []string) string {
+	text := c.hang(k.name+": ", k.doc)
+	if len(attributes) > 0 {
+		text += "\n\n" + c.hang("Attributes: ", printable(strings.Join(attributes, " ")))
+	}
+	if methods := methodNames(k.name); methods != nil {
+		text += "\n\n" + c.summaries(methods, k.name+".")
+	}
+	return text
+}
+
+// summaries gives each function its signature and a line.
+func (c *call) summaries(names []string, prefix string) string {
+	var lines []string
+	for _, name := range names {
+		b := builtins[prefix+name]
+		lines = append(lines, c.hang(name+"(", strings.TrimPrefix(b.signature, b.name+"(")), c.hang("    ", b.summary()))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// hang wraps text to the right of a label.
+func (c *call) hang(label, text string) string {
+	wrapped := ansi.Wordwrap(text, max(20, min(c.width(), defaultWidth)-len(label)), "")
+	return label + strings.ReplaceAll(wrapped, "\n", "\n"+strings.Repeat(" ", len(label)))
+}

@@ -1,0 +1,69 @@
+package repl
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// maxHistory is how many lines are recalled. The file is cut back to that many
+// when it holds twice as many.
+const maxHistory = 2000
+
+// A history is the lines typed, oldest first. Each is appended to the file at
+// once, so that a crash loses none and two shells can share it.
+type history struct {
+	lines []string
+	file  string // "" once it has proved unwritable
+	notes io.Writer
+}
+
+func loadHistory(file string, notes io.Writer) *history {
+	h := &history{file: file, notes: notes}
+	if file == "" {
+		return h
+	}
+	data, err := os.ReadFile(file)
+	h.lines = strings.FieldsFunc(string(data), func(r rune) bool { return r == '\n' })
+	long := len(h.lines) > 2*maxHistory
+	h.lines = h.lines[max(0, len(h.lines)-maxHistory):]
+	if errors.Is(err, fs.ErrNotExist) {
+		err = os.MkdirAll(filepath.Dir(file), 0o700)
+	} else if long {
+		err = os.WriteFile(file, []byte(strings.Join(h.lines, "\n")+"\n"), 0o600)
+	}
+	h.check(err)
+	return h
+}
+
+func (h *history) check(err error) {
+	if err != nil {
+		fmt.Fprintf(h.notes, "note: history will not be saved: %v\r\n", err)
+		h.file = ""
+	}
+}
+
+// Add ignores the editor's offer, which includes lines abandoned with Ctrl-C.
+func (h *history) Add(string)        {}
+func (h *history) Len() int          { return len(h.lines) }
+func (h *history) At(age int) string { return h.lines[len(h.lines)-1-age] }
+
+func (h *history) remember(line string) {
+	if strings.TrimSpace(line) == "" || h.Len() > 0 && h.At(0) == line {
+		return
+	}
+	h.lines = append(h.lines, line)
+	if h.file == "" {
+		return
+	}
+	f, err := os.OpenFile(h.file, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err == nil {
+		_, err = f.WriteString(line + "\n")
+		err = errors.Join(err, f.Close())
+	}
+	h.check(err)
+}

@@ -1,0 +1,174 @@
+package repl
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.starlark.net/lib/json"
+	starmath "go.starlark.net/lib/math"
+	"go.starlark.net/starlark"
+	"go.starlark.net/starlarkstruct"
+	"go.starlark.net/syntax"
+
+	"github.com/gpukit-go/gpukit/internal/atomicfile"
+)
+
+// predeclared returns the variables that a shell starts with. Starlark's own are
+// among them, so that a function sees one that is assigned later.
+func predeclared() starlark.StringDict {
+	own := starlark.StringDict{}
+	for name, b := range builtins {
+		if !strings.Contains(name, ".") {
+			own[name] = b
+		}
+	}
+	all := maps.Clone(starlark.Universe)
+	maps.Copy(all, own)
+	maps.DeleteFunc(own, func(name string, _ starlark.Value) bool { return hidden(name) })
+	all["gpukit"] = &starlarkstruct.Module{Name: "gpukit", Members: own}
+	all["math"], all["json"] = starmath.Module, json.Module
+	return all
+}
+
+func hidden(name string) bool { return strings.HasPrefix(name, "<") }
+
+// names lists every name that can be typed.
+func (sh *shell) names() []string { return slices.DeleteFunc(sh.globals.Keys(), hidden) }
+
+// variables lists the names that the user has assigned.
+func (sh *shell) variables() []string {
+	initial := predeclared()
+	return slices.DeleteFunc(sh.names(), func(name string) bool {
+		was, now := initial[name], sh.globals[name]
+		return name == "_" || name == "argv" || was != nil && was.Type() == now.Type()
+	})
+}
+
+func init() {
+	define("", templateName+"(text)", "", func(_ *call, text string) template { return template{text: text} })
+	define(topicShell, "sum(values, start=0)", "Add up a list.", sum)
+	define(topicShell, "round(x, digits=None)", "Round to a whole number, or to that many decimals. A tie goes to the even side.", round)
+	define(topicShell, "variables()", "List your variables.", func(c *call) *table {
+		names, values := c.variables(), maps.Clone(c.globals)
+		rows := make([][3]string, len(names)) // as text, so that the table keeps no tensor alive
+		for i, name := range names {
+			rows[i] = [3]string{name, values[name].Type(), fmt.Sprintf("%.200s", values[name].String())}
+		}
+		return newTable([]string{"name", "type", "value"}, len(rows), func(i, j int) any { return rows[i][j] })
+	})
+	define(topicShell, "source(path)", "Run a script among the present variables.",
+		func(c *call, name path) error { return c.source(c.thread, string(name)) })
+	define(topicShell, "save_script(path)", `Save the inputs that have run without error, for gpukit run.`, saveScript)
+	define(topicShell, "exit(status=0)", "Leave the shell, or end the script. Ctrl-D leaves too.", func(_ *call, status uint8) error {
+		return ExitError{int(status)}
+	})
+}
+
+func sum(c *call, values []starlark.Value, total starlark.Value) (_ starlark.Value, err error) {
+	for _, v := range values {
+		if b, ok := v.(starlark.Bool); ok {
+			v = starlark.MakeInt(map[starlark.Bool]int{true: 1}[b])
+		}
+		if total, err = starlark.Binary(syntax.PLUS, total, v); err != nil {
+			break
+		}
+	}
+	return total, err
+}
+
+func round(_ *call, x float64, digits *int) (starlark.Value, error) {
+	switch {
+	case digits == nil:
+		return starlark.NumberToInt(starlark.Float(math.RoundToEven(x)))
+	case *digits < 0:
+		unit := math.Pow10(min(-*digits, 308))
+		return starlark.Float(math.RoundToEven(x/unit) * unit), nil
+	}
+	rounded, err := strconv.ParseFloat(strconv.FormatFloat(x, 'f', min(*digits, 400), 64), 64)
+	return starlark.Float(rounded), err
+}
+
+// unsaved matches the inputs that are about the conversation and not the work.
+var unsaved = regexp.MustCompile(`^(help|save_script)(\([^\n;]*\))?\s*$`)
+
+func saveScript(c *call, name path) error {
+	inputs := slices.DeleteFunc(slices.Clone(c.accepted), unsaved.MatchString)
+	if len(inputs) == 0 {
+		return errors.New("no input has run yet")
+	}
+	err := atomicfile.Write(string(name), func(w io.Writer) error {
+		_, err := io.WriteString(w, strings.Join(inputs, "\n")+"\n")
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return c.say(fmt.Sprintf("Saved %s. Repeat them with: gpukit run %s", count(len(inputs), "input"), name))
+}
+
+// A template is a string literal to the left of %. It adds the flags, widths and
+// precisions of Python, which Starlark lacks.
+type template struct {
+	unhashable
+	text string
+}
+
+func (t template) Type() string   { return "string" }
+func (t template) String() string { return starlark.String(t.text).String() }
+
+var conversion = regexp.MustCompile(`%(\([^)]*\))?([-+ 0#]*\d{0,3}(?:\.\d{1,3})?)([a-zA-Z%])`)
+
+func (t template) Binary(op syntax.Token, operand starlark.Value, _ starlark.Side) (starlark.Value, error) {
+	args, ok := operand.(starlark.Tuple)
+	if !ok {
+		args = starlark.Tuple{operand}
+	}
+	args, next := slices.Clone(args), 0
+	var err error
+	// Each conversion with a width is done here, and left to Starlark as %s.
+	text := conversion.ReplaceAllStringFunc(t.text, func(spec string) string {
+		m := conversion.FindStringSubmatch(spec)
+		if m[3] == "%" || m[1] != "" || next == len(args) {
+			return spec
+		}
+		if next++; m[2] == "" {
+			return spec
+		}
+		done, failed := format(m[2], m[3], args[next-1])
+		args[next-1], err = starlark.String(done), errors.Join(err, failed)
+		return "%s"
+	})
+	if err != nil {
+		return nil, err
+	}
+	if !ok {
+		return starlark.Binary(op, starlark.String(text), args[0])
+	}
+	return starlark.Binary(op, starlark.String(text), args)
+}
+
+func format(flags, verb string, v starlark.Value) (string, error) {
+	x, isNumber := starlark.AsFloat(v)
+	switch {
+	case verb == "s":
+		return fmt.Sprintf("%"+flags+"s", plain(v)), nil
+	case verb == "r":
+		return fmt.Sprintf("%"+flags+"s", v.String()), nil
+	case isNumber && strings.Contains("eEfFgG", verb):
+		if !strings.Contains(flags, ".") {
+			flags += ".6"
+		}
+		return fmt.Sprintf("%"+flags+verb, x), nil
+	case isNumber && strings.Contains("doxX", verb):
+		n, err := starlark.NumberToInt(v)
+		return fmt.Sprintf("%"+flags+verb, n.BigInt()), err
+	}
+	return "", fmt.Errorf("%%%s%s cannot format a %s", flags, verb, v.Type())
+}

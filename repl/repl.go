@@ -1,0 +1,123 @@
+// Package repl is gpukit's shell: Starlark, a dialect of Python, with the Go API
+// bound to it.
+//
+// A file that binds a subject calls define for each function and describe for
+// each kind of value. Arguments and results are converted by their Go types.
+package repl
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"go.starlark.net/starlark"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+)
+
+// Config sets up a shell. The zero value computes on auto and prints nothing.
+type Config struct {
+	Device  string          // the device to start on
+	Options []gpukit.Option // for every session that the shell opens
+	Seed    uint64
+	Args    []string // what the program sees as argv
+
+	Out, Err io.Writer
+	// Display, unless nil, takes the place of Out. It receives each thing shown as
+	// a Go value: a string, a time.Duration, a *gpukit.Tensor, a result or chart of
+	// the Go API, or a table, which has the method Table() ([]string, [][]string).
+	Display func(value any) error
+	// Images says how charts reach Out: one of ImageModes. Empty means text.
+	Images string
+	// History is the file that keeps the lines typed at a terminal, if any.
+	History string
+}
+
+// ErrParity is returned by a program that ran to its end, but in which a
+// comparison found that devices disagree.
+var ErrParity = errors.New("a parity check failed")
+
+// An ExitError carries the status that a program asks for. Whatever there was to
+// say has been said.
+type ExitError struct{ Status int }
+
+func (e ExitError) Error() string { return fmt.Sprintf("exit status %d", e.Status) }
+
+// A shell holds the variables and the devices. One goroutine uses it.
+type shell struct {
+	Config
+	globals  starlark.StringDict
+	sessions map[string]*gpukit.Session // every device used so far stays open
+	current  *gpukit.Session            // of Config.Device; nil until it is needed
+	heap     heap
+	running  context.Context // of the present input, for indexing, to which Starlark passes none
+
+	accepted     []string // the inputs that ran without error
+	draws        uint64   // how many unseeded random tensors have been made
+	sourcing     int      // depth of source calls
+	parityFailed bool
+	interactive  bool
+}
+
+func newShell(config Config) *shell {
+	sh := &shell{Config: config, globals: predeclared(), sessions: map[string]*gpukit.Session{}}
+	sh.Device = cmp.Or(sh.Device, "auto")
+	sh.Out = cmp.Or(sh.Out, io.Discard)
+	sh.Err = cmp.Or(sh.Err, io.Discard)
+	sh.globals["argv"] = listOf(config.Args)
+	sh.globals[globalsName] = namespace(sh.globals)
+	return sh
+}
+
+// Run runs the script at path, showing the value of each top-level expression.
+// It stops at the first error, which names the line.
+func Run(ctx context.Context, config Config, path string) error {
+	sh := newShell(config)
+	defer sh.close()
+	err := sh.within(ctx, func(thread *starlark.Thread) error { return sh.source(thread, path) })
+	return sh.outcome(err)
+}
+
+// outcome turns what ended a program into what its caller is told.
+func (sh *shell) outcome(err error) error {
+	if exit := (ExitError{}); errors.As(err, &exit) {
+		if exit.Status != 0 {
+			return exit
+		}
+		err = nil
+	}
+	if err == nil && sh.parityFailed {
+		return ErrParity
+	}
+	return err
+}
+
+// open returns the session of a device, opening it the first time.
+func (sh *shell) open(ctx context.Context, device string) (*gpukit.Session, error) {
+	if s := sh.sessions[device]; s != nil {
+		return s, nil
+	}
+	s, err := gpukit.Open(ctx, append(slices.Clone(sh.Options), gpukit.On(device))...)
+	if err == nil {
+		sh.sessions[device] = s
+	}
+	return s, err
+}
+
+// session returns the session that operations run on.
+func (sh *shell) session(ctx context.Context) (s *gpukit.Session, err error) {
+	if sh.current == nil {
+		sh.current, err = sh.open(ctx, sh.Device)
+	}
+	return sh.current, err
+}
+
+func (sh *shell) close() {
+	for s := range maps.Values(sh.sessions) {
+		_ = s.Close() // a lost device has been reported already
+	}
+}

@@ -1,0 +1,125 @@
+package repl
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	startime "go.starlark.net/lib/time"
+	"go.starlark.net/starlark"
+	"golang.org/x/term"
+)
+
+const defaultWidth = 100 // of output that is not a terminal
+
+func init() {
+	define("", echoName+"(value)", "", func(c *call, v starlark.Value) error {
+		if v == starlark.None {
+			return nil
+		}
+		c.globals["_"] = v
+		return c.show(v)
+	})
+	define(topicShell, "show(*values)", `Display values as the prompt does: tensors, tables, results and charts.
+Use it within a loop or a function. At the top level an expression shows itself.`,
+		(*call).showAll)
+	define(topicShell, "print(*values, sep=' ')", "Print values as text, on one line.", printValues)
+}
+
+func printValues(c *call, values starlark.Tuple, sep string) error {
+	if len(values) == 1 && !isSimple(values[0]) {
+		return c.show(values[0])
+	}
+	parts := make([]string, len(values))
+	for i, v := range values {
+		parts[i] = plain(v)
+	}
+	return c.say(strings.Join(parts, sep))
+}
+
+// isSimple reports whether v's own text says all there is to see.
+func isSimple(v starlark.Value) bool {
+	switch v.(type) {
+	case *tensor, *table, *record:
+		return false
+	}
+	return true
+}
+
+func (c *call) showAll(values starlark.Tuple) error {
+	for _, v := range values {
+		if err := c.show(v); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// say shows a line or more of text.
+func (c *call) say(text string) error { return c.emit(text, text) }
+
+// emit gives value to Display, or else text to Out.
+func (c *call) emit(value any, text string) error {
+	if c.Display != nil {
+		return c.Display(value)
+	}
+	c.clearProgress()
+	_, err := fmt.Fprintln(c.Out, text)
+	return err
+}
+
+func (c *call) show(v starlark.Value) error {
+	switch v := v.(type) {
+	case *tensor:
+		if c.Display != nil {
+			home, err := v.on(c.ctx, v.home)
+			if err != nil {
+				return err
+			}
+			return c.Display(home)
+		}
+		text, err := v.text(c.ctx)
+		if err != nil {
+			return err
+		}
+		return c.say(text)
+	case *table:
+		return c.emit(v, v.text(c.width()))
+	case *record:
+		if shown, ok := v.source.(shower); ok {
+			return shown.show(c)
+		}
+		if v.kind != nil && v.kind.public {
+			return c.emit(v.source, v.text(c.width()))
+		}
+		return c.say(v.text(c.width()))
+	case startime.Duration:
+		return c.emit(time.Duration(v), cellOf(v).text)
+	case *builtin:
+		return c.say(v.signature + "\n    " + v.summary())
+	case starlark.Tuple:
+		if len(v) > 0 && len(v) <= fullAxis && !slices.ContainsFunc(v, isSimple) {
+			return c.showAll(v)
+		}
+	case *starlark.List:
+		if c.Display == nil { // a report's digest covers every item
+			return c.say(shortList(v))
+		}
+	}
+	return c.say(v.String())
+}
+
+// A shower is the source of a record that is more than a piece of text.
+type shower interface{ show(*call) error }
+
+// width returns the columns that output may fill.
+func (sh *shell) width() int {
+	if f, ok := sh.Out.(*os.File); ok {
+		if width, _, err := term.GetSize(int(f.Fd())); err == nil && width >= 20 {
+			return width
+		}
+	}
+	return defaultWidth
+}

@@ -1,0 +1,295 @@
+package repl
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"slices"
+
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+
+	"github.com/gpukit-go/gpukit/internal/atomicfile"
+	tsv "github.com/gpukit-go/gpukit/internal/table"
+)
+
+// maxCells bounds a table that read_table holds in memory.
+const maxCells = 20_000_000
+
+// A table is a read-only view of rows under named columns. Its cells are made
+// when they are asked for.
+type table struct {
+	unhashable
+	columns []string
+	rows    int
+	cell    func(row, column int) starlark.Value
+	// aligned marks a table of the program's own sequences, whose leading '-' is
+	// written as it is.
+	aligned bool
+}
+
+func newTable(columns []string, rows int, cell func(row, column int) any) *table {
+	return &table{columns: columns, rows: rows, cell: func(i, j int) starlark.Value { return toStarlark(cell(i, j)) }}
+}
+
+func structTable(slice reflect.Value) *table {
+	names, indexes := fieldsOf(slice.Type().Elem())
+	return newTable(names, slice.Len(), func(i, j int) any { return slice.Index(i).FieldByIndex(indexes[j]).Interface() })
+}
+
+func (t *table) Type() string         { return "table" }
+func (t *table) Truth() starlark.Bool { return t.rows > 0 }
+func (t *table) Len() int             { return t.rows }
+func (t *table) String() string {
+	return fmt.Sprintf("<table: %s, %s>", count(t.rows, "row"), count(len(t.columns), "column"))
+}
+
+func (t *table) Index(i int) starlark.Value {
+	return &record{names: t.columns, get: func(j int) starlark.Value { return t.cell(i, j) }}
+}
+
+func (t *table) Iterate() starlark.Iterator { return &indexIterator{of: t} }
+
+type indexIterator struct {
+	of   starlark.Indexable
+	next int
+}
+
+func (it *indexIterator) Done() {}
+func (it *indexIterator) Next(v *starlark.Value) bool {
+	if it.next == it.of.Len() {
+		return false
+	}
+	*v = it.of.Index(it.next)
+	it.next++
+	return true
+}
+
+func (t *table) Slice(start, end, step int) starlark.Value {
+	var rows []int
+	for i := start; step > 0 && i < end || step < 0 && i > end; i += step {
+		rows = append(rows, i)
+	}
+	return t.pick(rows)
+}
+
+func (t *table) pick(rows []int) *table {
+	view := *t
+	view.rows, view.cell = len(rows), func(i, j int) starlark.Value { return t.cell(rows[i], j) }
+	return &view
+}
+
+// Get gives a row by its number or a column by its name.
+func (t *table) Get(key starlark.Value) (starlark.Value, bool, error) {
+	if name, ok := starlark.AsString(key); ok {
+		column, err := t.column(name)
+		return column, err == nil, err
+	}
+	i, err := position(key, t.rows)
+	if err != nil {
+		return nil, false, err
+	}
+	return t.Index(i), true, nil
+}
+
+// position checks an index, which counts from the end if it is negative.
+func position(key starlark.Value, n int) (int, error) {
+	i, err := starlark.AsInt32(key)
+	if err != nil {
+		return 0, fmt.Errorf("index: %w", err)
+	}
+	if i < -n || i >= n {
+		return 0, fmt.Errorf("index %d is out of range for length %d", i, n)
+	}
+	return (i + n) % n, nil
+}
+
+func (t *table) column(name string) (*starlark.List, error) {
+	j := slices.Index(t.columns, name)
+	if j < 0 {
+		return nil, fmt.Errorf("the table has no column %q%s", name, suggest(name, t.columns))
+	}
+	values := make([]starlark.Value, t.rows)
+	for i := range values {
+		values[i] = t.cell(i, j)
+	}
+	return starlark.NewList(values), nil
+}
+
+func (t *table) AttrNames() []string {
+	return slices.Concat([]string{"columns"}, methodNames("table"), t.columns)
+}
+
+func (t *table) Attr(name string) (starlark.Value, error) {
+	if m := method(t, name); m != nil {
+		return m, nil
+	} else if name == "columns" {
+		return listOf(t.columns), nil
+	} else if !slices.Contains(t.columns, name) {
+		return nil, nil
+	}
+	return t.column(name)
+}
+
+// Table returns the whole table as text, for Config.Display.
+func (t *table) Table() (header []string, rows [][]string) {
+	rows = make([][]string, t.rows)
+	for i := range rows {
+		for j := range t.columns {
+			rows[i] = append(rows[i], plain(t.cell(i, j)))
+		}
+	}
+	return t.columns, rows
+}
+
+func (t *table) save(name path) error {
+	return atomicfile.Write(string(name), func(out io.Writer) error {
+		w := tsv.NewWriter(out)
+		w.Row(t.columns...)
+		for i := range t.rows {
+			for j := range t.columns {
+				switch v := t.cell(i, j).(type) {
+				case starlark.Float:
+					w.Float(float64(v))
+				case starlark.Int:
+					w.Verbatim(v.String())
+				case starlark.NoneType:
+					w.Verbatim("NA")
+				default:
+					if t.aligned {
+						w.Verbatim(plain(v))
+					} else {
+						w.Text(plain(v))
+					}
+				}
+			}
+			w.End()
+		}
+		return w.Flush()
+	})
+}
+
+func init() {
+	define(topicTables, "table(**columns)", `Make a table from lists of equal length.
+    table(size=[64, 128], seconds=[0.1, 0.7])`, makeTable)
+	define(topicTables, "read_table(path)", `Read a TSV or CSV file that has a header.
+A column in which every cell is a number becomes numbers; the others stay text.`, readTable)
+	define(topicTables, "table.save(path)", "Write the table as TSV.", func(_ *call, t *table, name path) error { return t.save(name) })
+	define(topicTables, "table.sort(column, reverse=False)", "Return the table ordered by a column.", sortTable)
+	define(topicTables, "table.where(test)", `Return the rows for which test(row) is true.
+    t.where(lambda row: row.reads > 10)`, filterTable)
+}
+
+func makeTable(c *call, columns *starlark.Dict) (*table, error) {
+	var names []string
+	var lists [][]starlark.Value
+	for key, value := range columns.Entries() {
+		list, err := as[[]starlark.Value](c, value)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", plain(key), err)
+		}
+		names, lists = append(names, plain(key)), append(lists, list)
+		if len(list) != len(lists[0]) {
+			return nil, fmt.Errorf("%s has %s, but %s has %d", plain(key), count(len(list), "value"), names[0], len(lists[0]))
+		}
+	}
+	if names == nil {
+		return nil, errors.New("give at least one column, as in table(x=[1, 2])")
+	}
+	return newTable(names, len(lists[0]), func(i, j int) any { return lists[j][i] }), nil
+}
+
+func readTable(c *call, name path) (*table, error) {
+	r, err := tsv.Open(string(name), tsv.Options{})
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	type column struct {
+		texts   []string
+		numbers []float64 // shorter than texts once a cell is no number
+		err     error     // about the first number that has two readings
+	}
+	columns, rows := make([]column, len(r.Header())), 0
+	for ; r.Next() && c.ctx.Err() == nil; rows++ {
+		if (rows+1)*len(columns) > maxCells {
+			return nil, r.Errorf("more than the limit of %d cells", maxCells)
+		}
+		for j := range columns {
+			col := &columns[j]
+			col.texts = append(col.texts, r.Text(j))
+			if len(col.numbers) == rows && tsv.IsNumber(r.Text(j)) {
+				x, err := r.Float(j)
+				if col.numbers = append(col.numbers, x); col.err == nil {
+					col.err = err
+				}
+			}
+		}
+	}
+	for _, col := range columns {
+		if len(col.numbers) == rows && col.err != nil {
+			return nil, col.err
+		}
+	}
+	return newTable(r.Header(), rows, func(i, j int) any {
+		if len(columns[j].numbers) < rows {
+			return columns[j].texts[i]
+		}
+		return number(columns[j].numbers[i])
+	}), errors.Join(r.Err(), c.ctx.Err())
+}
+
+// number gives a whole number as an int.
+func number(x float64) any {
+	if n := int64(x); float64(n) == x && max(n, -n) < 1<<53 {
+		return n
+	}
+	return x
+}
+
+func sortTable(_ *call, t *table, column string, reverse bool) (*table, error) {
+	keys, err := t.column(column)
+	if err != nil {
+		return nil, err
+	}
+	rows := make([]int, t.rows)
+	for i := range rows {
+		rows[i] = i
+	}
+	slices.SortStableFunc(rows, func(a, b int) int {
+		if reverse {
+			a, b = b, a
+		}
+		order, failed := compareValues(keys.Index(a), keys.Index(b))
+		if err == nil {
+			err = failed
+		}
+		return order
+	})
+	return t.pick(rows), err
+}
+
+func filterTable(c *call, t *table, test starlark.Callable) (*table, error) {
+	var rows []int
+	for i := range t.rows {
+		keep, err := starlark.Call(c.thread, test, starlark.Tuple{t.Index(i)}, nil)
+		if err != nil {
+			return nil, err
+		}
+		if keep.Truth() {
+			rows = append(rows, i)
+		}
+	}
+	return t.pick(rows), nil
+}
+
+func compareValues(a, b starlark.Value) (int, error) {
+	if less, err := starlark.Compare(syntax.LT, a, b); less || err != nil {
+		return -1, err
+	}
+	if greater, _ := starlark.Compare(syntax.GT, a, b); greater {
+		return 1, nil
+	}
+	return 0, nil
+}

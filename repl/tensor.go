@@ -1,0 +1,234 @@
+package repl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"go.starlark.net/starlark"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+)
+
+// A tensor is a view of storage under a shape.
+type tensor struct {
+	unhashable
+	*storage
+	shape []int
+	shell *shell
+}
+
+// storage lives on one device, and is copied to any other that computes with it.
+type storage struct {
+	*resource
+	home     *gpukit.Session
+	dtype    gpukit.DType
+	size     int // in elements
+	released bool
+}
+
+var errTensorLost = errors.New("the tensor was lost with its device; make it again")
+
+// lost reports whether the tensor went down with its device. If another device
+// has a copy, that becomes its home instead.
+func (st *storage) lost() bool {
+	if st.copies[st.home] == nil {
+		for s := range st.copies {
+			st.home = s
+		}
+	}
+	return len(st.copies) == 0 && !st.released
+}
+
+var dtypes = map[string]gpukit.DType{
+	"float32": gpukit.Float32, "float64": gpukit.Float64, "int32": gpukit.Int32, "uint32": gpukit.Uint32, "uint8": gpukit.Uint8,
+}
+
+// makeSlice returns n elements of a dtype.
+func makeSlice(dtype gpukit.DType, n int) reflect.Value {
+	example := map[gpukit.DType]any{
+		gpukit.Float32: []float32{}, gpukit.Float64: []float64{}, gpukit.Int32: []int32{}, gpukit.Uint32: []uint32{}, gpukit.Uint8: []uint8{},
+	}[dtype]
+	return reflect.MakeSlice(reflect.TypeOf(example), n, n)
+}
+
+// adopt takes over a tensor of the current session.
+func (sh *shell) adopt(t *gpukit.Tensor) *tensor {
+	st := &storage{sh.heap.track(t.Len()*t.DType().Size(), false), sh.current, t.DType(), t.Len(), false}
+	st.copies[sh.current] = t
+	return &tensor{storage: st, shape: t.Shape(), shell: sh}
+}
+
+// on returns the tensor as it is on s, copying it there the first time.
+func (t *tensor) on(ctx context.Context, s *gpukit.Session) (*gpukit.Tensor, error) {
+	there, err := on(t.resource, s, func() (*gpukit.Tensor, error) {
+		data, err := t.read(ctx, 0, t.size)
+		if err != nil {
+			return nil, err
+		}
+		return s.Upload(ctx, data.Interface())
+	})
+	if err != nil {
+		return nil, err
+	}
+	return there.Reshape(t.shape...)
+}
+
+// changing is on for a tensor about to be written: s becomes its only home.
+func (t *tensor) changing(ctx context.Context, s *gpukit.Session) (*gpukit.Tensor, error) {
+	there, err := t.on(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	kept := t.copies[s]
+	delete(t.copies, s)
+	t.copies.release()
+	t.copies[s], t.home = kept, s
+	return there, nil
+}
+
+// read returns n elements from offset as a slice.
+func (st *storage) read(ctx context.Context, offset, n int) (reflect.Value, error) {
+	if st.released {
+		return reflect.Value{}, gpukit.ErrReleased
+	} else if st.lost() {
+		return reflect.Value{}, errTensorLost
+	}
+	home := st.copies[st.home].(*gpukit.Tensor)
+	if err := checkHostSize(n); err != nil {
+		return reflect.Value{}, err
+	}
+	lead := 0
+	if st.dtype == gpukit.Uint8 {
+		lead = offset % 4 // reads start on a word
+	}
+	data := makeSlice(st.dtype, lead+n)
+	return data.Slice(lead, lead+n), st.home.Read(ctx, home.Into(offset-lead, data.Interface()))
+}
+
+// checkHostSize refuses to make a slice that could end the process for lack of memory.
+func checkHostSize(n int) error {
+	if n > maxElements {
+		return fmt.Errorf("%d values are more than the %d that the shell handles at once on the host", n, maxElements)
+	}
+	return nil
+}
+
+// list reads the tensor as nested lists, or as a number if it has no sides.
+func (t *tensor) list(c *call) (starlark.Value, error) {
+	data, err := t.read(c.ctx, 0, t.size)
+	if err != nil {
+		return nil, err
+	}
+	return nest(data, t.shape), nil
+}
+
+func nest(data reflect.Value, shape []int) starlark.Value {
+	if len(shape) == 0 {
+		return toStarlark(data.Index(0).Interface())
+	}
+	items := make([]starlark.Value, shape[0])
+	for i := range items {
+		stride := data.Len() / shape[0]
+		items[i] = nest(data.Slice(i*stride, (i+1)*stride), shape[1:])
+	}
+	return starlark.NewList(items)
+}
+
+func (t *tensor) Type() string   { return "tensor" }
+func (t *tensor) String() string { return fmt.Sprintf("<tensor: %v%v>", t.dtype, t.shape) }
+
+// Get reads t[i] or t[i, j]: a number, or nested lists if sides remain.
+func (t *tensor) Get(key starlark.Value) (starlark.Value, bool, error) {
+	keys, ok := key.(starlark.Tuple)
+	if !ok {
+		keys = starlark.Tuple{key}
+	}
+	if len(keys) > len(t.shape) {
+		return nil, false, fmt.Errorf("%d indices are too many for %v", len(keys), t)
+	}
+	offset, n := 0, t.size
+	for axis, key := range keys {
+		i, err := position(key, t.shape[axis])
+		if err != nil {
+			return nil, false, err
+		}
+		n /= t.shape[axis]
+		offset += i * n
+	}
+	data, err := t.read(t.shell.running, offset, n)
+	if err != nil {
+		return nil, false, err
+	}
+	return nest(data, t.shape[len(keys):]), true, nil
+}
+
+var tensorFields = []string{"device", "dtype", "shape", "size"}
+
+func (t *tensor) AttrNames() []string { return slices.Concat(tensorFields, methodNames("tensor")) }
+
+func (t *tensor) Attr(name string) (starlark.Value, error) {
+	switch name {
+	case "device":
+		return starlark.String(t.home.Info().Device), nil
+	case "dtype":
+		return starlark.String(t.dtype.String()), nil
+	case "shape":
+		return starlark.Tuple(slices.Collect(listOf(t.shape).(*starlark.List).Elements())), nil
+	case "size":
+		return starlark.MakeInt(t.size), nil
+	}
+	return method(t, name), nil
+}
+
+// Of an axis longer than fullAxis, edgeItems are shown at each end.
+const (
+	fullAxis  = 8
+	edgeItems = 3
+)
+
+// text lays out the corners of the first matrix, and reads no more than those.
+func (t *tensor) text(ctx context.Context) (string, error) {
+	title := fmt.Sprintf("%v%v on %s", t.dtype, t.shape, t.home.Info().Device)
+	if t.size == 0 {
+		return title, nil
+	}
+	sides := slices.Concat([]int{1, 1}, t.shape)
+	rows, width := sides[len(sides)-2], sides[len(sides)-1]
+	if rows*width < t.size {
+		title += fmt.Sprintf(", the first of %d matrices", t.size/(rows*width))
+	}
+	full := fullAxis
+	if rows == 1 {
+		full *= 2
+	}
+	var grid [][]cell
+	for _, i := range excerpt(rows, fullAxis, edgeItems) {
+		var line []cell
+		for _, run := range runs(excerpt(width, full, full/2-1)) {
+			if i < 0 || run[0] < 0 {
+				line = append(line, slices.Repeat([]cell{ellipsis}, len(run))...)
+				continue
+			}
+			data, err := t.read(ctx, i*width+run[0], len(run))
+			if err != nil {
+				return "", err
+			}
+			for _, x := range data.Seq2() {
+				line = append(line, cellOf(toStarlark(x.Interface())))
+			}
+		}
+		grid = append(grid, line)
+	}
+	return title + "\n" + layOut(grid, "  "), nil
+}
+
+// runs divides an excerpt at its gap.
+func runs(indices []int) [][]int {
+	if gap := slices.Index(indices, -1); gap >= 0 {
+		return [][]int{indices[:gap], indices[gap : gap+1], indices[gap+1:]}
+	}
+	return [][]int{indices}
+}

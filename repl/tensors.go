@@ -1,0 +1,226 @@
+package repl
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+
+	"go.starlark.net/starlark"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+)
+
+// A shape is given as separate numbers or as one list of them.
+type shape []int
+
+func init() {
+	accept(func(_ *call, v starlark.Value) (gpukit.DType, error) { return oneOf(plain(v), dtypes) })
+	accept(func(c *call, v starlark.Value) (shape, error) {
+		if args, ok := v.(starlark.Tuple); ok && len(args) == 1 && starlark.Len(args[0]) >= 0 {
+			v = args[0]
+		}
+		return as[[]int](c, v)
+	})
+	accept(func(c *call, v starlark.Value) (*gpukit.Tensor, error) {
+		s, err := c.session(c.ctx)
+		if err != nil {
+			return nil, err
+		}
+		t, ok := v.(*tensor)
+		if !ok {
+			return nil, mismatch(v, "a tensor, which tensor(values) makes")
+		}
+		return t.on(c.ctx, s)
+	})
+
+	define(topicTensors, "tensor(values, dtype='float32')", `Upload a number, a list or nested lists to the device.
+dtype is float32, float64, int32, uint32 or uint8. Given a tensor, it makes a copy.
+    a = tensor([[1, 2], [3, 4]])`, upload)
+	define(topicTensors, "zeros(*shape, dtype='float32')", "Make a tensor of zeros.",
+		func(c *call, s *gpukit.Session, sides shape, dtype gpukit.DType) (*gpukit.Tensor, error) {
+			return s.Zeros(c.ctx, dtype, sides...)
+		})
+	define(topicTensors, "random(*shape, low=0, high=1, dtype='float32', seed=None)", `Make a tensor of uniform random numbers in [low, high).
+Without a seed each call gives new numbers, and the same ones in every run with the same --seed.`, random)
+	define(topicTensors, "keep(name, make)", `Return the tensor of that name, calling make() only if there is none.
+A named tensor stays on the device, with or without a variable, until forget(name).
+    w = keep("weights", lambda: random(1000, 64))`, keep)
+	define(topicTensors, "kept()", "List the named tensors of the current device.",
+		func(c *call, s *gpukit.Session) ([]string, error) { return s.Names(c.ctx) })
+	define(topicTensors, "forget(name)", "Drop a tensor's name, so that it can be freed.",
+		func(c *call, s *gpukit.Session, name string) error { return s.Forget(c.ctx, name) })
+
+	define(topicTensors, "tensor.tolist()", "Read the tensor back as nested lists.",
+		func(c *call, t *tensor) (starlark.Value, error) { return t.list(c) })
+	define(topicTensors, "tensor.reshape(*shape)", "Return a view of the same values in another shape. One side may be -1.", reshape)
+	define(topicTensors, "tensor.write(values, offset=0)", "Replace values in place, from an offset counted in elements.", write)
+	define(topicTensors, "tensor.release()", `Free the tensor now.
+This is seldom needed: the shell frees the tensors that no variable can reach.`,
+		func(_ *call, t *tensor) {
+			t.released = true
+			t.copies.release()
+		})
+}
+
+func upload(c *call, s *gpukit.Session, values starlark.Value, dtype gpukit.DType) (*gpukit.Tensor, error) {
+	data, sides, err := flatten(c, values, dtype)
+	if err != nil {
+		return nil, err
+	}
+	t, err := s.Upload(c.ctx, data.Interface())
+	if err != nil {
+		return nil, err
+	}
+	return t.Reshape(sides...)
+}
+
+// maxSides stops the descent into a list that holds itself.
+const maxSides = 32
+
+// flatten returns the numbers in nested lists, row by row, and the lists' shape.
+func flatten(c *call, values starlark.Value, dtype gpukit.DType) (data reflect.Value, sides []int, err error) {
+	if t, ok := values.(*tensor); ok {
+		if values, err = t.list(c); err != nil {
+			return data, nil, err
+		}
+	}
+	size := 1
+	for v := values; isList(v); v = v.(starlark.Indexable).Index(0) {
+		n := starlark.Len(v)
+		if sides = append(sides, n); len(sides) > maxSides {
+			return data, nil, fmt.Errorf("the lists are nested more than %d deep", maxSides)
+		}
+		size *= min(n, maxElements+1)
+		if err := checkHostSize(size); err != nil {
+			return data, nil, err
+		} else if n == 0 {
+			break
+		}
+	}
+	data = makeSlice(dtype, size)
+	var at []int
+	var fill func(v starlark.Value, offset int) error
+	fill = func(v starlark.Value, offset int) error {
+		if len(at) == len(sides) {
+			return setScalar(data.Index(offset), v)
+		}
+		n := sides[len(at)]
+		if !isList(v) || starlark.Len(v) != n {
+			return fmt.Errorf("want a list of %d, like the first", n)
+		}
+		for i := range n {
+			at = append(at, i)
+			if err := fill(v.(starlark.Indexable).Index(i), offset*n+i); err != nil {
+				return err
+			}
+			at = at[:len(at)-1]
+		}
+		return c.ctx.Err()
+	}
+	if err = fill(values, 0); err != nil && len(at) > 0 {
+		err = fmt.Errorf("at %v: %w", at, err)
+	}
+	return data, sides, err
+}
+
+func isList(v starlark.Value) bool {
+	_, indexable := v.(starlark.Indexable)
+	return indexable && v.Type() != "string" && v.Type() != "table"
+}
+
+func random(c *call, s *gpukit.Session, sides shape, low, high float64, dtype gpukit.DType, seed *uint64) (*gpukit.Tensor, error) {
+	if !(low < high) {
+		return nil, fmt.Errorf("low, %v, is not below high, %v", low, high)
+	}
+	if dtype != gpukit.Float32 && dtype != gpukit.Float64 {
+		probe := makeSlice(dtype, 1).Index(0)
+		if err := cmp.Or(setScalar(probe, starlark.Float(low)), setScalar(probe, starlark.Float(high-1))); err != nil {
+			return nil, fmt.Errorf("low and high: %w", err)
+		}
+	}
+	t, err := s.Zeros(c.ctx, dtype, sides...)
+	if err != nil {
+		return nil, err
+	}
+	source := rand.NewPCG(c.Seed, c.draws+1)
+	if seed != nil {
+		source.Seed(*seed, 0)
+	} else {
+		c.draws++
+	}
+	rng := rand.New(source)
+	chunk := makeSlice(dtype, min(t.Len(), 1<<20))
+	for offset := 0; offset < t.Len(); offset += chunk.Len() {
+		chunk = chunk.Slice(0, min(chunk.Len(), t.Len()-offset))
+		for i := range chunk.Len() {
+			switch x := chunk.Index(i); {
+			case x.CanFloat(): // 24 bits, so that narrowing never rounds up to 1
+				x.SetFloat(low + float64((high-low)*float64(rng.Float32())))
+			case x.CanInt():
+				x.SetInt(int64(low) + rng.Int64N(int64(high-low)))
+			default:
+				x.SetUint(uint64(low) + rng.Uint64N(uint64(high-low)))
+			}
+		}
+		if err := t.Write(c.ctx, offset, chunk.Interface()); err != nil {
+			t.Release()
+			return nil, err
+		}
+	}
+	return t, nil
+}
+
+func keep(c *call, s *gpukit.Session, name string, maker starlark.Value) (*gpukit.Tensor, error) {
+	if t, err := s.Kept(c.ctx, name); t != nil || err != nil {
+		return t, err
+	}
+	made := maker
+	if _, ok := maker.(starlark.Callable); ok {
+		var err error
+		if made, err = starlark.Call(c.thread, maker, nil, nil); err != nil {
+			return nil, err
+		}
+	}
+	t, ok := made.(*tensor)
+	if !ok {
+		return nil, fmt.Errorf("make: %w", mismatch(made, "a function that returns a tensor"))
+	} else if c.current != s {
+		return nil, errors.New("make may not switch the device")
+	}
+	if _, err := s.Keep(c.ctx, name, func() (*gpukit.Tensor, error) { return t.on(c.ctx, s) }); err != nil {
+		return nil, err
+	}
+	return s.Kept(c.ctx, name) // a handle of its own, since t's goes with t
+}
+
+func reshape(c *call, t *tensor, sides shape) (*tensor, error) {
+	if free := slices.Index(sides, -1); free >= 0 {
+		rest := t.size
+		for i, n := range sides {
+			if i != free && n > 0 {
+				rest /= n
+			}
+		}
+		sides[free] = rest
+	}
+	home, err := t.on(c.ctx, t.home)
+	if err == nil {
+		_, err = home.Reshape(sides...)
+	}
+	return &tensor{storage: t.storage, shape: sides, shell: t.shell}, err
+}
+
+func write(c *call, t *tensor, values starlark.Value, offset int) error {
+	data, _, err := flatten(c, values, t.dtype)
+	if err != nil {
+		return err
+	}
+	home, err := t.changing(c.ctx, t.home)
+	if err != nil {
+		return err
+	}
+	return home.Write(c.ctx, offset, data.Interface())
+}

@@ -1,0 +1,251 @@
+package repl
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"unicode/utf8"
+
+	"golang.org/x/term"
+
+	"github.com/gpukit-go/gpukit/internal/version"
+)
+
+// Interact runs the shell on the terminal tty until the user leaves. Ctrl-C
+// stops a computation and not the shell, so ctx should not end on it.
+func Interact(ctx context.Context, config Config, tty *os.File) error {
+	sh := newShell(config)
+	sh.interactive = true
+	defer sh.close()
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	// While this is registered, a Ctrl-C between two computations is harmless.
+	ignored := make(chan os.Signal, 1)
+	signal.Notify(ignored, os.Interrupt)
+	defer signal.Stop(ignored)
+
+	ed := newEditor(sh, tty)
+	fmt.Fprintf(ed.screen, "gpukit %s. Type help() to begin, Tab to complete, Ctrl-D to leave.\n", version.String())
+	var in input
+	for {
+		if err := ed.gather(ctx, &in); errors.Is(err, io.EOF) {
+			fmt.Fprintln(ed.screen)
+			return nil
+		} else if err != nil {
+			return err
+		}
+		running, stop := signal.NotifyContext(ctx, os.Interrupt)
+		_, end := sh.accept(running, &in)
+		stop()
+		sh.parityFailed = false // it has been seen, and is no reason to fail on leaving
+		if errors.Is(end, context.Canceled) && ctx.Err() == nil {
+			fmt.Fprintln(sh.Err, "\rInterrupted. Your variables are kept.")
+		} else if end != nil {
+			return sh.outcome(end)
+		}
+	}
+}
+
+// An editor reads lines from a terminal.
+type editor struct {
+	shell   *shell
+	tty     *os.File
+	screen  io.Writer
+	keys    keyboard
+	term    *term.Terminal
+	history *history
+	search  string // what Ctrl-R is looking for
+	found   int    // how far back it has come, or 0
+}
+
+func newEditor(sh *shell, tty *os.File) *editor {
+	ed := &editor{shell: sh, tty: tty, screen: sh.Err, keys: keyboard{in: bufio.NewReader(tty)}}
+	ed.term = term.NewTerminal(struct {
+		io.Reader
+		io.Writer
+	}{&ed.keys, ed.screen}, "")
+	ed.history = loadHistory(sh.History, sh.Err)
+	ed.term.History = ed.history
+	ed.term.AutoCompleteCallback = ed.key
+	return ed
+}
+
+// gather reads lines until in is ready to run. The terminal is raw only
+// meanwhile, so that during a computation Ctrl-C is a signal.
+func (ed *editor) gather(ctx context.Context, in *input) error {
+	fd := int(ed.tty.Fd())
+	state, err := term.MakeRaw(fd)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = term.Restore(fd, state) }()
+	ed.term.SetBracketedPasteMode(true)
+	defer ed.term.SetBracketedPasteMode(false)
+
+	for pasted := false; ; {
+		if width, height, err := term.GetSize(fd); err == nil && width > 0 {
+			_ = ed.term.SetSize(width, height)
+		}
+		prompt := ed.shell.Device + "> "
+		if !in.empty() {
+			prompt = fmt.Sprintf("%*s", len(prompt), "... ")
+		}
+		ed.term.SetPrompt(prompt)
+		line, err := ed.readLine(ctx)
+		if err != nil {
+			return err
+		}
+		if ed.keys.interrupted {
+			ed.keys.interrupted, pasted = false, false
+			in.take()
+			continue
+		}
+		ed.history.remember(line)
+		in.add(line)
+		switch {
+		case ed.keys.pasting: // a paste runs as a whole, empty lines and all
+			pasted = true
+		case in.empty(), in.open():
+		case !in.block, strings.TrimSpace(line) == "", pasted && !strings.HasSuffix(line, ":"):
+			return nil
+		default:
+			pasted = false
+		}
+	}
+}
+
+// readLine returns when ctx ends, even if no key is pressed.
+func (ed *editor) readLine(ctx context.Context) (string, error) {
+	type result struct {
+		line string
+		err  error
+	}
+	done := make(chan result, 1)
+	go func() {
+		line, err := ed.term.ReadLine()
+		if errors.Is(err, term.ErrPasteIndicator) {
+			err = nil
+		}
+		done <- result{line, err}
+	}()
+	select {
+	case r := <-done:
+		return r.line, r.err
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+}
+
+const (
+	ctrlC = 3
+	ctrlR = 18
+)
+
+// key handles the keys that the line editor leaves alone.
+func (ed *editor) key(line string, pos int, key rune) (string, int, bool) {
+	if key == ctrlR {
+		return ed.searchBack(line)
+	}
+	if ed.found = 0; key != '\t' {
+		return "", 0, false
+	}
+	before, after := line[:pos], line[pos:]
+	if strings.TrimSpace(before) == "" {
+		return before + "    " + after, pos + 4, true
+	}
+	start, choices := ed.shell.complete(before)
+	if len(choices) == 0 {
+		return "", 0, false
+	}
+	common := commonPrefix(choices)
+	if len(choices) > 1 && len(common) <= pos-start {
+		_, _ = ed.term.Write([]byte(listChoices(choices, ed.shell.width())))
+		return "", 0, false
+	}
+	return before[:start] + common + after, start + len(common), true
+}
+
+// searchBack recalls the latest line that holds what was typed, and older ones
+// when it is repeated.
+func (ed *editor) searchBack(line string) (string, int, bool) {
+	if ed.found == 0 || line != ed.history.At(ed.found-1) {
+		ed.search, ed.found = line, 0
+	}
+	for i := ed.found; i < ed.history.Len(); i++ {
+		if entry := ed.history.At(i); entry != line && strings.Contains(entry, ed.search) {
+			ed.found = i + 1
+			return entry, len(entry), true
+		}
+	}
+	return "", 0, false
+}
+
+// A keyboard stands between the terminal and the line editor, which can tell
+// neither Ctrl-C from the end of input nor whether more of a paste is to come.
+// It never gives out more than a line, so its state is that at the line's end.
+type keyboard struct {
+	in          *bufio.Reader
+	pending     []byte
+	pasting     bool
+	interrupted bool
+}
+
+var pasteStart, pasteEnd = []byte("\x1b[200~"), []byte("\x1b[201~")
+
+func (k *keyboard) Read(p []byte) (int, error) {
+	for len(k.pending) == 0 {
+		if err := k.next(); err != nil {
+			return 0, err
+		}
+	}
+	n := copy(p, k.pending)
+	k.pending = k.pending[n:]
+	return n, nil
+}
+
+// next sets pending to what the editor should see for the next key.
+func (k *keyboard) next() error {
+	r, _, err := k.in.ReadRune()
+	switch {
+	case err != nil:
+		return err
+	case r == '\x1b' && k.skip(pasteStart[1:]):
+		k.pasting, k.pending = true, pasteStart
+	case r == '\x1b' && k.skip(pasteEnd[1:]):
+		k.pasting, k.pending = false, pasteEnd
+	case r == ctrlC && !k.pasting:
+		k.interrupted, k.pending = true, []byte("\x05^C\r") // go to the end, mark the line, leave it
+	case r == '\r' || r == '\n':
+		if r == '\r' {
+			k.skip([]byte{'\n'})
+		}
+		if k.pending = []byte{'\r'}; k.pasting && k.skip(pasteEnd) {
+			k.pasting, k.pending = false, append(bytes.Clone(pasteEnd), '\r')
+		}
+	case r != utf8.RuneError: // which would stall the editor
+		k.pending = []byte(string(r))
+	}
+	return nil
+}
+
+// skip consumes want if it comes next. It waits for more only in the middle of a
+// paste, where more is sure to come.
+func (k *keyboard) skip(want []byte) bool {
+	for n := 1; n <= len(want); n++ {
+		if n > k.in.Buffered() && !k.pasting {
+			return false
+		}
+		if got, err := k.in.Peek(n); err != nil || got[n-1] != want[n-1] {
+			return false
+		}
+	}
+	_, _ = k.in.Discard(len(want))
+	return true
+}
