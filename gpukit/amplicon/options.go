@@ -1,9 +1,12 @@
 package amplicon
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/gpukit-go/gpukit/gpukit"
 )
 
 // Pool says whether samples share information while they are denoised.
@@ -95,4 +98,10 @@ func (o Options) Check() error {
 		return errors.New("limits on variants and on the cache cannot be negative")
 	}
 	return nil
+}
+
+// scoring reads positive gap penalties as negative, as DADA2 does.
+func (o *Options) scoring() gpukit.Scoring {
+	runs := cmp.Or(o.HomopolymerGap, o.Gap)
+	return gpukit.Scoring{Match: o.Match, Mismatch: o.Mismatch, Gap: min(o.Gap, -o.Gap), HomopolymerGap: min(runs, -runs), Band: o.Band}
 }

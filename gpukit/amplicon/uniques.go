@@ -2,6 +2,7 @@ package amplicon
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -93,9 +94,35 @@ func (u *Uniques) Bases() (total int) {
 	return total
 }
 
+// ErrAmbiguous is the error of denoising reads with N or another code that is
+// not A, C, G or T. Filtering removes them.
+var ErrAmbiguous = errors.New("bases other than A, C, G and T cannot be denoised")
+
+// The lengths that can be denoised.
+const shortestRead, longestRead = 6, 9998
+
+func (u *Uniques) denoisable() error {
+	ambiguous := 0
+	for i, sequence := range u.Sequences {
+		if n := len(sequence); n < shortestRead || n > longestRead {
+			return fmt.Errorf("%s has a read of %d bases; denoising takes %d to %d, so filter the reads by length",
+				u.Name, n, shortestRead, longestRead)
+		}
+		var codes uint8
+		for p := range len(sequence) {
+			codes |= baseCode[sequence[p]]
+		}
+		ambiguous += u.Reads[i] * int(codes/notACGT)
+	}
+	if ambiguous > 0 {
+		return fmt.Errorf("%s: %w, and %d of its %d reads have some", u.Name, ErrAmbiguous, ambiguous, u.Total())
+	}
+	return nil
+}
+
 // mean returns the unrounded mean quality of sequence i at position p.
 func (u *Uniques) mean(i, p int) float64 {
-	if u.sums == nil || u.sums[i] == nil {
+	if u.sums[i] == nil {
 		return float64(u.Qualities[i][p])
 	}
 	return float64(u.sums[i][p]) / float64(u.Reads[i])

@@ -1,0 +1,119 @@
+package amplicon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/gpukit-go/gpukit/internal/progress"
+)
+
+// Learned is an error matrix and the evidence for it.
+type Learned struct {
+	Errors Errors
+	// Transitions are the counts that Errors was fitted to.
+	Transitions Transitions
+	// Rounds were run on that many Bases. Converged is false if the rates were
+	// still changing after the last.
+	Rounds, Bases int
+	Converged     bool
+}
+
+// Illumina's binning schemes have three to eight quality values.
+const mostBins = 8
+
+// Learn estimates error rates by denoising and fitting in turn, until a fit
+// repeats. It uses the samples in order, up to the one that brings their bases
+// over the options' limit.
+func (d *Denoiser) Learn(ctx context.Context, samples []*Uniques) (*Learned, error) {
+	if err := checkSamples(samples); err != nil {
+		return nil, fmt.Errorf("learn errors: %w", err)
+	}
+	l := new(Learned)
+	for i, u := range samples {
+		if l.Bases += u.Bases(); l.Bases > d.options.LearnBases {
+			samples = samples[:i+1]
+			break
+		}
+	}
+	if l.Bases == 0 {
+		return nil, errors.New("learn errors: there are no reads")
+	}
+	if err := d.checkQualities(ctx, samples); err != nil {
+		return nil, err
+	}
+	const stage = "learning errors"
+	defer progress.Step(ctx, stage, d.options.MaxRounds, d.options.MaxRounds)
+
+	// The first guess blames every difference from the commonest sequence on errors.
+	err := d.round(ctx, samples, l, func(ctx context.Context, r *resident) (Transitions, error) {
+		return r.count(ctx, make([]int32, len(r.uniques.Reads)), 41)
+	})
+	if err != nil {
+		return nil, err
+	}
+	for x := range 4 {
+		l.Errors[5*x] = slices.Repeat([]float64{1}, len(l.Errors[0]))
+	}
+	var tried []Errors
+	for ; !l.Converged && l.Rounds < d.options.MaxRounds; l.Rounds++ {
+		progress.Step(ctx, stage, l.Rounds, d.options.MaxRounds)
+		e := l.Errors
+		tried = append(tried, e)
+		err := d.round(ctx, samples, l, func(ctx context.Context, r *resident) (t Transitions, err error) {
+			r.latest = nil
+			if r.latest, err = newPartition(ctx, r, &d.options, e, nil); err != nil {
+				return t, err
+			}
+			centres := make([]int32, len(r.latest.members))
+			for i := range centres {
+				centres[i] = r.latest.clusters[r.latest.members[i].current.cluster].members[0]
+			}
+			return r.count(ctx, centres, len(e[0]))
+		})
+		if err != nil {
+			return nil, err
+		}
+		l.Converged = slices.ContainsFunc(tried, l.Errors.equal)
+	}
+	return l, nil
+}
+
+// round counts the transitions of every sample, and fits l to their sum.
+func (d *Denoiser) round(ctx context.Context, samples []*Uniques, l *Learned, count func(context.Context, *resident) (Transitions, error)) error {
+	var mu sync.Mutex
+	l.Transitions = Transitions{}
+	err := d.each(ctx, samples, true, func(ctx context.Context, _ int, r *resident) error {
+		t, err := count(ctx, r)
+		mu.Lock()
+		defer mu.Unlock()
+		l.Transitions.Add(t)
+		return err
+	})
+	if err == nil {
+		l.Errors, err = d.options.Model.Fit(l.Transitions)
+	}
+	return err
+}
+
+// checkQualities refuses, or warns of, a model that the reads cannot support.
+func (d *Denoiser) checkQualities(ctx context.Context, samples []*Uniques) error {
+	var values []int
+	for q := range maxQuality + 1 {
+		if slices.ContainsFunc(samples, func(u *Uniques) bool { return u.seen[q] }) {
+			values = append(values, q)
+		}
+	}
+	switch model := d.options.Model; {
+	case model == NoQual:
+	case len(values) <= 2:
+		return fmt.Errorf("learn errors: the reads have only the quality values %v, too few for the %s model; "+
+			"use the quality-blind error model, noqual", values, model)
+	case len(values) <= mostBins && model != Binned:
+		progress.Note(ctx, "the qualities are binned, with only the values %v, and the %s model can learn rates that are "+
+			"far too low between bins; consider the error model binned", values, model)
+	}
+	return nil
+}

@@ -1,0 +1,150 @@
+package amplicon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+)
+
+// MergeOptions steer [Merge]. Start from [DefaultMergeOptions].
+type MergeOptions struct {
+	// An overlap needs MinOverlap matching bases, and may have MaxMismatch
+	// mismatches and gaps.
+	MinOverlap, MaxMismatch int
+	// TrimOverhang removes what each read has beyond the start of its mate.
+	TrimOverhang bool
+	// Concatenate joins all mates with ten Ns instead of overlapping them.
+	Concatenate bool
+}
+
+// DefaultMergeOptions returns DADA2's defaults: an exact overlap of 12 bases.
+func DefaultMergeOptions() MergeOptions { return MergeOptions{MinOverlap: 12} }
+
+// Merged is a sample's pairs of reads, joined.
+type Merged struct {
+	// Counts has an entry for each accepted combination of a forward and a reverse
+	// variant, by falling reads. Two of them can give the same sequence.
+	Counts []Count
+	// Short and Mismatched count the reads refused for too few matching bases and
+	// for too many differences.
+	Short, Mismatched int
+}
+
+// Merge joins the forward and reverse variants of each pair of reads. The
+// uniques are those of [ReadPairs].
+func Merge(ctx context.Context, s *gpukit.Session, fwd, rev *Uniques, fwdVariants, revVariants *Denoised, o MergeOptions) (*Merged, error) {
+	switch {
+	case s == nil || fwd == nil || rev == nil || fwdVariants == nil || revVariants == nil:
+		return nil, errors.New("merge: an argument is nil")
+	case len(fwd.Map) != len(rev.Map):
+		return nil, fmt.Errorf("merge: %w: %s has %d reads but %s has %d", ErrUnequalMates, fwd.Name, len(fwd.Map), rev.Name, len(rev.Map))
+	case len(fwdVariants.Map) != len(fwd.Reads) || len(revVariants.Map) != len(rev.Reads):
+		return nil, fmt.Errorf("merge: the variants are not those of %s and %s", fwd.Name, rev.Name)
+	}
+	scoring := gpukit.Scoring{Match: 1, Mismatch: -64, Gap: -64, HomopolymerGap: -64, Band: -1}
+	if o.MaxMismatch > 0 {
+		scoring.Mismatch, scoring.Gap, scoring.HomopolymerGap = -8, -8, -8
+	}
+	turned := make([]string, len(revVariants.Variants))
+	for i, v := range revVariants.Variants {
+		turned[i] = reverseComplement(v.Sequence)
+	}
+
+	type combination struct {
+		reads       int
+		reverseWins bool
+	}
+	var combinations []combination
+	var pairs []gpukit.Pair
+	index := map[[2]int32]int{}
+	for read := range fwd.Map {
+		f, r := fwdVariants.Map[fwd.Map[read]], revVariants.Map[rev.Map[read]]
+		if f < 0 || r < 0 {
+			continue
+		}
+		k, known := index[[2]int32{f, r}]
+		if !known {
+			k = len(pairs)
+			index[[2]int32{f, r}] = k
+			pairs = append(pairs, gpukit.Pair{Centre: fwdVariants.Variants[f].Sequence, Query: turned[r], Scoring: scoring})
+			combinations = append(combinations, combination{reverseWins: revVariants.Variants[r].N0 > fwdVariants.Variants[f].N0})
+		}
+		combinations[k].reads++
+	}
+
+	m := new(Merged)
+	if o.Concatenate {
+		for k, p := range pairs {
+			m.Counts = append(m.Counts, Count{p.Centre + "NNNNNNNNNN" + p.Query, combinations[k].reads})
+		}
+		pairs = nil
+	}
+	aligned, err := alignPairs(ctx, s, pairs)
+	if err != nil {
+		return nil, fmt.Errorf("merge: %w", err)
+	}
+	for k, a := range aligned {
+		c := combinations[k]
+		switch matches, differences := overlap(a); {
+		case matches < o.MinOverlap:
+			m.Short += c.reads
+		case differences > o.MaxMismatch:
+			m.Mismatched += c.reads
+		default:
+			m.Counts = append(m.Counts, Count{join(a, c.reverseWins, o.TrimOverhang), c.reads})
+		}
+	}
+	slices.SortStableFunc(m.Counts, func(a, b Count) int { return cmp.Compare(b.Reads, a.Reads) })
+	return m, nil
+}
+
+func alignPairs(ctx context.Context, s *gpukit.Session, pairs []gpukit.Pair) (aligned []gpukit.Alignment, err error) {
+	err = surviving(s, func() {}, func() error {
+		aligned, err = s.AlignPairs(ctx, pairs)
+		return err
+	})
+	return aligned, err
+}
+
+// extent returns the columns from the first base of an aligned row to its last.
+func extent(row string) (from, to int) {
+	return len(row) - len(strings.TrimLeft(row, "-")), len(strings.TrimRight(row, "-"))
+}
+
+// overlap counts the equal and the unequal columns between the runs of gaps at
+// the two ends.
+func overlap(a gpukit.Alignment) (matches, differences int) {
+	centreFrom, centreTo := extent(a.Centre)
+	queryFrom, queryTo := extent(a.Query)
+	for p := max(centreFrom, queryFrom); p < min(centreTo, queryTo); p++ {
+		if a.Centre[p] == a.Query[p] {
+			matches++
+		} else {
+			differences++
+		}
+	}
+	return matches, differences
+}
+
+// join spells the consensus of a forward read, the centre, and its turned mate.
+func join(a gpukit.Alignment, reverseWins, trimOverhang bool) string {
+	from, to := 0, len(a.Centre)
+	if trimOverhang {
+		from, _ = extent(a.Centre)
+		_, to = extent(a.Query)
+	}
+	var joined []byte
+	for p := from; p < to; p++ {
+		b := a.Centre[p]
+		if b == '-' || reverseWins && a.Query[p] != '-' {
+			b = a.Query[p]
+		}
+		joined = append(joined, b)
+	}
+	return string(joined)
+}

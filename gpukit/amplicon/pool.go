@@ -1,0 +1,120 @@
+package amplicon
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// SecondPass returns the error rates and the priors with which pseudo-pooling
+// denoises every sample again, given the results of the first pass. The rates
+// are fitted anew to that pass's transitions. [Denoiser.Denoise] does this by
+// itself; call it when the samples are denoised one by one.
+func (o Options) SecondPass(first []*Denoised) (Errors, []string, error) {
+	type tally struct{ samples, reads int }
+	tallies := map[string]tally{}
+	var counts Transitions
+	for _, d := range first {
+		counts.Add(d.Transitions)
+		for _, v := range d.Variants {
+			t := tallies[v.Sequence]
+			tallies[v.Sequence] = tally{t.samples + 1, t.reads + v.Reads}
+		}
+	}
+	priors := slices.Clone(o.Priors)
+	for sequence, t := range tallies {
+		if t.samples >= o.PseudoPrevalence || o.PseudoAbundance > 0 && t.reads >= o.PseudoAbundance {
+			priors = append(priors, sequence)
+		}
+	}
+	slices.Sort(priors)
+	e, err := o.Model.Fit(counts)
+	if err != nil {
+		return Errors{}, nil, fmt.Errorf("pseudo-pooling: %w", err)
+	}
+	return e, slices.Compact(priors), nil
+}
+
+// poolUniques merges samples, and gives the index in the pool of each of their
+// uniques. Equally abundant sequences stay in order of first appearance.
+func poolUniques(samples []*Uniques) (pool *Uniques, places [][]int32) {
+	type origin struct{ sample, unique int32 }
+	var origins [][]origin
+	var reads []int
+	index := map[string]int{}
+	for s, u := range samples {
+		places = append(places, make([]int32, len(u.Sequences)))
+		for i, sequence := range u.Sequences {
+			k, known := index[sequence]
+			if !known {
+				k = len(origins)
+				index[sequence], origins, reads = k, append(origins, nil), append(reads, 0)
+			}
+			origins[k] = append(origins[k], origin{int32(s), int32(i)})
+			reads[k] += u.Reads[i]
+		}
+	}
+	pool = &Uniques{Name: "the pool"}
+	for place, k := range sortedOrder(len(reads), func(a, b int32) int { return cmp.Compare(reads[b], reads[a]) }) {
+		first := origins[k][0]
+		scores := samples[first.sample].Qualities[first.unique]
+		if reads[k] > 1 {
+			// DADA2 weights the float64 means. Exact sums can round the other way.
+			scores = make([]byte, len(scores))
+			for p := range scores {
+				sum := 0.0
+				for _, o := range origins[k] {
+					u := samples[o.sample]
+					sum += float64(u.mean(int(o.unique), p) * float64(u.Reads[o.unique]))
+				}
+				mean := sum / float64(reads[k])
+				scores[p], pool.top = byte(math.Round(mean)), max(pool.top, int(math.Ceil(mean)))
+			}
+		}
+		pool.top = max(pool.top, int(slices.Max(scores)))
+		pool.Sequences = append(pool.Sequences, samples[first.sample].Sequences[first.unique])
+		pool.Reads, pool.Qualities = append(pool.Reads, reads[k]), append(pool.Qualities, scores)
+		for _, o := range origins[k] {
+			places[o.sample][o.unique] = int32(place)
+		}
+	}
+	return pool, places
+}
+
+func (d *Denoiser) denoisePooled(ctx context.Context, samples []*Uniques, e Errors) ([]*Denoised, error) {
+	for _, u := range samples {
+		if err := u.denoisable(); err != nil {
+			return nil, err
+		}
+	}
+	pool, places := poolUniques(samples)
+	found, err := d.denoiseEach(ctx, []*Uniques{pool}, e, d.options.Priors)
+	if err != nil {
+		return nil, err
+	}
+	whole, results := found[0], make([]*Denoised, len(samples))
+	for s, u := range samples {
+		share := &Denoised{Map: places[s], Transitions: whole.Transitions}
+		reads := make([]int, len(whole.Variants))
+		for i, place := range share.Map {
+			if share.Map[i] = whole.Map[place]; share.Map[i] >= 0 {
+				reads[share.Map[i]] += u.Reads[i]
+			}
+		}
+		renumbered := make([]int32, len(reads))
+		for id, v := range whole.Variants {
+			if v.Reads = reads[id]; v.Reads > 0 {
+				renumbered[id], share.Variants = int32(len(share.Variants)), append(share.Variants, v)
+			}
+		}
+		for i, id := range share.Map {
+			if id >= 0 {
+				share.Map[i] = renumbered[id]
+			}
+		}
+		results[s] = share
+	}
+	return results, nil
+}
