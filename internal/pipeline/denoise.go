@@ -1,0 +1,205 @@
+package pipeline
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/gpukit-go/gpukit/gpukit/amplicon"
+)
+
+// A SampleResult is what remains of a sample once its reads are let go. Slices
+// other than Counts and Warnings have an entry per side.
+type SampleResult struct {
+	Name     string `json:"-"`
+	Input    []amplicon.Input
+	Filtered int
+	// Longest is the length of the longest read that passed the filter.
+	Longest  []int
+	Denoised []*amplicon.Denoised // without their Maps
+	// Merged has the sample's column of the table, single-end samples' too.
+	amplicon.Merged
+	Warnings []warning `json:",omitempty"`
+	Work     amplicon.Work
+}
+
+// DenoisedReads returns the reads that one side's variants account for.
+func (s *SampleResult) DenoisedReads(side int) int { return totalReads(s.Denoised[side].Counts()) }
+
+func totalReads(counts []amplicon.Count) (reads int) {
+	for _, c := range counts {
+		reads += c.Reads
+	}
+	return reads
+}
+
+// loaded is a sample in memory.
+type loaded struct {
+	uniques []*amplicon.Uniques
+	// denoised holds the results under the first pass's model, where known.
+	denoised []*amplicon.Denoised
+	warnings []warning
+	work     amplicon.Work // not yet booked to a checkpoint
+}
+
+// read returns sample i, and with hold keeps it for a later call.
+func (r *run) read(ctx context.Context, i int, hold bool) (*loaded, error) {
+	r.mu.Lock()
+	l := r.held[i]
+	delete(r.held, i)
+	r.mu.Unlock()
+	if l == nil {
+		began, files := time.Now(), r.Samples[i].Files
+		l = &loaded{uniques: make([]*amplicon.Uniques, len(files)), denoised: make([]*amplicon.Denoised, len(files))}
+		var err error
+		if len(files) == 1 {
+			l.uniques[0], err = amplicon.ReadUniques(ctx, files[0], r.Read)
+		} else {
+			l.uniques[0], l.uniques[1], err = amplicon.ReadPairs(ctx, files[0], files[1], r.Read)
+		}
+		if err != nil {
+			return nil, advise(err)
+		}
+		if r.Checkpoints != "" { // while the files are still in the page cache
+			if _, err := r.digests[i](); err != nil {
+				return nil, err
+			}
+		}
+		l.warnings = r.inspect(l.uniques)
+		l.work.Busy = time.Since(began)
+		r.warn(ctx, i, l.warnings)
+	}
+	if hold {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.held[i] = l
+	}
+	return l, nil
+}
+
+// describe starts a result, and hands it the work done so far.
+func (l *loaded) describe() *SampleResult {
+	s := &SampleResult{Filtered: l.uniques[0].Total(), Warnings: l.warnings, Work: l.work}
+	l.work = amplicon.Work{}
+	for side, u := range l.uniques {
+		longest := 0
+		for _, sequence := range u.Sequences {
+			longest = max(longest, len(sequence))
+		}
+		s.Input, s.Longest = append(s.Input, u.Input), append(s.Longest, longest)
+		if d := l.denoised[side]; d != nil {
+			s.Denoised = append(s.Denoised, &amplicon.Denoised{Variants: d.Variants, Transitions: d.Transitions})
+		}
+	}
+	return s
+}
+
+// denoise fills in the sides of the samples that are not denoised yet. Several
+// samples are pooled.
+func (r *run) denoise(ctx context.Context, m *model, samples ...*loaded) error {
+	for side := range r.sides() {
+		if len(samples) == 1 && samples[0].denoised[side] != nil {
+			continue
+		}
+		o := r.Denoise
+		o.Priors = m.Priors[side]
+		d, err := amplicon.NewDenoiser(r.session, o)
+		if err != nil {
+			return err
+		}
+		uniques := make([]*amplicon.Uniques, len(samples))
+		for i, l := range samples {
+			uniques[i] = l.uniques[side]
+		}
+		found, err := d.Denoise(ctx, uniques, m.Errors[side])
+		if err != nil {
+			return advise(err)
+		}
+		for i, l := range samples {
+			l.denoised[side] = found[i]
+		}
+		samples[0].work.Add(d.Work())
+	}
+	return nil
+}
+
+func (r *run) checkpointOf(folder string, i int) string {
+	return filepath.Join(folder, r.Samples[i].Name)
+}
+
+// loadSample returns nil if there is no valid checkpoint.
+func (r *run) loadSample(folder string, i int, key string) *SampleResult {
+	s, sides := new(SampleResult), r.sides()
+	if !r.load(r.checkpointOf(folder, i), key, s) ||
+		len(s.Input) != sides || len(s.Longest) != sides || len(s.Denoised) != sides || slices.Contains(s.Denoised, nil) {
+		return nil
+	}
+	return s
+}
+
+// book adds a sample's result to the run's totals.
+func (r *run) book(s *SampleResult) {
+	for _, d := range s.Denoised {
+		r.share(d.Variants, s.Counts)
+	}
+	r.addWork(s.Work)
+}
+
+func (r *run) finished(ctx context.Context, i int, s *SampleResult, resumed bool) {
+	r.book(s)
+	r.warn(ctx, i, s.Warnings)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.held, i)
+	s.Name, r.result.Samples[i] = r.Samples[i].Name, s
+	if resumed {
+		r.result.Resumed++
+	}
+}
+
+// sample takes sample i from its files to its column of the table.
+func (r *run) sample(ctx context.Context, m *model, i int) error {
+	key, err := r.sampleKey(m, i)
+	if err != nil {
+		return err
+	}
+	if s := r.loadSample("samples", i, key); s != nil {
+		r.finished(ctx, i, s, true)
+		return nil
+	}
+	if err := r.may(OneSample, "result of the sample "+r.Samples[i].Name); err != nil {
+		return err
+	}
+	l, err := r.read(ctx, i, false)
+	if err != nil {
+		return err
+	}
+	if r.Denoise.Pool == amplicon.PseudoPooled {
+		clear(l.denoised)
+	}
+	if err := r.denoise(ctx, m, l); err != nil {
+		return err
+	}
+	return r.merge(ctx, i, l, key)
+}
+
+func (r *run) merge(ctx context.Context, i int, l *loaded, key string) error {
+	s := l.describe()
+	if r.Paired() {
+		began := time.Now()
+		merged, err := amplicon.Merge(ctx, r.session, l.uniques[0], l.uniques[1], l.denoised[0], l.denoised[1], r.Merge)
+		if err != nil {
+			return err
+		}
+		s.Merged = *merged
+		s.Work.Busy += time.Since(began)
+	} else {
+		s.Counts = l.denoised[0].Counts()
+	}
+	if err := r.save(r.checkpointOf("samples", i), key, s); err != nil {
+		return err
+	}
+	r.finished(ctx, i, s, false)
+	return nil
+}

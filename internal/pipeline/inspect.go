@@ -1,0 +1,199 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gpukit-go/gpukit/gpukit/amplicon"
+	"github.com/gpukit-go/gpukit/internal/progress"
+)
+
+// A warning is something suspicious about a sample's reads.
+type warning struct{ Kind, Text string }
+
+// warn gives each kind of warning once, as soon as a sample shows it: whatever
+// is wrong with one sample of a run is usually wrong with all.
+func (r *run) warn(ctx context.Context, i int, warnings []warning) {
+	for _, w := range warnings {
+		r.mu.Lock()
+		given := r.warned[w.Kind]
+		r.warned[w.Kind] = true
+		r.mu.Unlock()
+		if !given {
+			progress.Note(ctx, "sample %s (and perhaps others): %s", r.Samples[i].Name, w.Text)
+		}
+	}
+}
+
+// inspected is how many of the commonest uniques are looked at.
+const inspected = 200
+
+func (c *Config) inspect(sides []*amplicon.Uniques) (warnings []warning) {
+	if len(sides[0].Reads) == 0 {
+		return nil
+	}
+	share := turnedShare(sides[0])
+	if len(sides) == 2 {
+		share = max(share, swappedShare(sides[0], sides[1]))
+	}
+	if share >= 0.05 {
+		warnings = append(warnings, warning{"orientation", "the reads seem to be in mixed orientation, so each variant " +
+			"will appear twice; give the bases that forward reads start with as --orient, or orient them with a tool such as cutadapt"})
+	}
+	for side, u := range sides {
+		if found := leftoverPrimer(u, c.filter(side)); found != "" {
+			warnings = append(warnings, warning{"primer" + c.direction(side), fmt.Sprintf("the %sreads %s. A degenerate primer "+
+				"splits each variant into several and fakes bimeras; remove it with --trim-left or a tool such as cutadapt", c.direction(side), found)})
+		}
+	}
+	if !c.Read.Phred64 && looksLikePhred64(sides[0]) {
+		warnings = append(warnings, warning{"phred", "read as Phred+33, all qualities lie between 31 and 74 and most are over 50; " +
+			"if these are Illumina reads from before 2011, give --phred 64"})
+	}
+	return warnings
+}
+
+// direction is "forward " or "reverse ", or "" for single-end reads.
+func (c *Config) direction(side int) string {
+	if !c.Paired() {
+		return ""
+	}
+	return []string{"forward ", "reverse "}[side]
+}
+
+// commonShare returns the share of the commonest uniques' reads that pass test.
+// Where reads hardly repeat the uniques are alphabetical, so it strides over them.
+func commonShare(u *amplicon.Uniques, test func(sequence string) bool) float64 {
+	passed, all := 0, 0
+	for i := 0; i < len(u.Reads); i++ {
+		weight := u.Reads[i]
+		if i >= inspected {
+			stride := 1 + len(u.Reads)/inspected
+			weight *= min(stride, len(u.Reads)-i)
+			i = min(i+stride, len(u.Reads)) - 1
+		}
+		if all += weight; test(u.Sequences[i]) {
+			passed += weight
+		}
+	}
+	return float64(passed) / float64(all)
+}
+
+// eachWord calls visit with every 12-mer of sequence and its reverse complement.
+func eachWord(sequence string, visit func(word, turned uint32)) {
+	const k = 12
+	var word, turned uint32
+	for p := range len(sequence) {
+		code := uint32(sequence[p] >> 1 & 3) // A 0, C 1, T 2, G 3, so XOR 2 complements
+		word, turned = (word<<2|code)&(1<<(2*k)-1), turned>>2|(code^2)<<(2*k-2)
+		if p >= k-1 {
+			visit(word, turned)
+		}
+	}
+}
+
+// turnedShare estimates how many reads resemble the reverse complement of the
+// commonest sequence more than that sequence itself.
+func turnedShare(u *amplicon.Uniques) float64 {
+	votes := map[uint32]int{}
+	eachWord(u.Sequences[0], func(word, turned uint32) {
+		votes[word]--
+		votes[turned]++
+	})
+	return commonShare(u, func(sequence string) bool {
+		balance := 0
+		eachWord(sequence, func(word, _ uint32) { balance += votes[word] })
+		return balance >= 10
+	})
+}
+
+// swappedShare estimates how many forward reads begin as the commonest reverse
+// reads do. It catches amplicons too long for turnedShare to see both ends of.
+func swappedShare(fwd, rev *amplicon.Uniques) float64 {
+	const k = 24
+	start := func(sequence string) string { return sequence[:min(k, len(sequence))] }
+	var starts []string
+	for _, sequence := range rev.Sequences[:min(10, len(rev.Sequences))] {
+		starts = append(starts, start(sequence))
+	}
+	return commonShare(fwd, func(sequence string) bool { return slices.Contains(starts, start(sequence)) })
+}
+
+// primers are widely used ones with degenerate positions, in IUPAC codes.
+var primers = []struct{ name, bases string }{
+	{"27F", "AGRGTTYGATYMTGGCTCAG"},
+	{"341F", "CCTACGGGNGGCWGCAG"},
+	{"515F", "GTGYCAGCMGCCGCGGTAA"},
+	{"805R", "GACTACHVGGGTATCTAATCC"},
+	{"806R", "GGACTACNVGGGTWTCTAAT"},
+	{"926R", "CCGYCAATTYMTTTRAGTTT"},
+	{"1492R", "RGYTACCTTGTTACGACTT"},
+}
+
+var iupac = map[byte]string{
+	'A': "A", 'C': "C", 'G': "G", 'T': "T", 'R': "AG", 'Y': "CT", 'M': "AC", 'K': "GT", 'S': "CG", 'W': "AT",
+	'B': "CGT", 'D': "AGT", 'H': "ACT", 'V': "ACG", 'N': "ACGT",
+}
+
+// startsWithPrimer allows for a spacer of up to 8 bases, or as many trimmed off.
+func startsWithPrimer(sequence, primer string, trimmed int) bool {
+	for shift := -min(trimmed, 4); shift <= 8 && shift+len(primer) <= len(sequence); shift++ {
+		p := max(0, -shift)
+		for p < len(primer) && strings.IndexByte(iupac[primer[p]], sequence[shift+p]) >= 0 {
+			p++
+		}
+		if p == len(primer) {
+			return true
+		}
+	}
+	return false
+}
+
+// leftoverPrimer describes the evidence for a primer, or returns "". An unknown
+// one shows as pairs of common sequences that differ only near their starts.
+func leftoverPrimer(u *amplicon.Uniques, f *amplicon.Filter) string {
+	trimmed := 0
+	if f != nil {
+		trimmed = f.TrimLeft
+	}
+	for _, p := range primers {
+		if commonShare(u, func(sequence string) bool { return startsWithPrimer(sequence, p.bases, trimmed) }) >= 0.2 {
+			return fmt.Sprintf("still start with the primer %s (%s, %d bases)", p.name, p.bases, len(p.bases))
+		}
+	}
+	const zone, leastReads = 25, 10
+	commonest := map[string]int{} // by what follows the zone
+	twinned := map[string]bool{}
+	for i, sequence := range u.Sequences[:min(inspected, len(u.Sequences))] {
+		if len(sequence) < 2*zone || u.Reads[i] < leastReads {
+			continue
+		}
+		if tail := sequence[zone:]; commonest[tail] == 0 {
+			commonest[tail] = u.Reads[i]
+		} else if 4*u.Reads[i] >= commonest[tail] {
+			twinned[tail] = true
+		}
+	}
+	// One pair may be two true variants; a primer splits most sequences.
+	if len(twinned) >= 2 && 3*len(twinned) >= len(commonest) {
+		return fmt.Sprintf("come in versions that differ only in their first %d bases, as if a primer were still on", zone)
+	}
+	return ""
+}
+
+func looksLikePhred64(u *amplicon.Uniques) bool {
+	high, all := 0, 0
+	for _, scores := range u.Qualities[:min(inspected, len(u.Qualities))] {
+		for _, q := range scores {
+			if q < 31 || q > 74 {
+				return false
+			}
+			if all++; q > 50 {
+				high++
+			}
+		}
+	}
+	return 2*high > all
+}

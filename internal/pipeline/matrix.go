@@ -1,0 +1,79 @@
+package pipeline
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gpukit-go/gpukit/gpukit/amplicon"
+	"github.com/gpukit-go/gpukit/internal/table"
+)
+
+// TransitionNames are the rows of an error matrix.
+var TransitionNames = strings.Fields("A2A A2C A2G A2T C2A C2C C2G C2T G2A G2C G2G G2T T2A T2C T2G T2T")
+
+// maxQualities is the most columns of an error matrix: FASTQ ends at quality 93.
+const maxQualities = 94
+
+// ReadErrors reads an error matrix: a row per transition, named in the first
+// column, and a column per quality from 0.
+func ReadErrors(path string) (amplicon.Errors, error) {
+	r, err := table.Open(path, table.Options{})
+	if err != nil {
+		return amplicon.Errors{}, err
+	}
+	defer r.Close()
+	return parseErrors(r)
+}
+
+func parseErrors(r *table.Reader) (e amplicon.Errors, err error) {
+	header := r.Header()
+	if len(header) < 2 || len(header) > 1+maxQualities {
+		return e, fmt.Errorf("%s: an error matrix has a column of names and one for each of 1 to %d qualities, but this has %d columns",
+			r.Name(), maxQualities, len(header))
+	}
+	for q, name := range header[1:] {
+		// R's read.table puts an X before a numeric name.
+		if strings.TrimLeft(name, "XQxq") != strconv.Itoa(q) {
+			return e, fmt.Errorf("%s: column %d is headed %.20q, but the qualities must count up from 0", r.Name(), q+2, name)
+		}
+	}
+	for r.Next() {
+		row := slices.Index(TransitionNames, strings.ToUpper(r.Text(0)))
+		switch {
+		case row < 0 || e[row] != nil:
+			return e, r.CellErrorf(0, "%.20q is repeated, or is not a transition from A2A to T2T", r.Text(0))
+		case r.Len() != len(header):
+			return e, r.Errorf("%d cells under a header of %d", r.Len(), len(header))
+		}
+		e[row] = make([]float64, len(header)-1)
+		for q := range e[row] {
+			if e[row][q], err = r.Float(q + 1); err != nil {
+				return e, err
+			}
+			if rate := e[row][q]; rate < 0 || rate > 1 {
+				return e, r.CellErrorf(q+1, "%v is not a probability; is this a table of counts?", rate)
+			}
+		}
+	}
+	if row := slices.IndexFunc(e[:], func(rates []float64) bool { return rates == nil }); row >= 0 && r.Err() == nil {
+		return e, fmt.Errorf("%s: the row %s is missing", r.Name(), TransitionNames[row])
+	}
+	return e, r.Err()
+}
+
+func writeMatrix[T int | float64](w *table.Writer, rows [16][]T) {
+	w.Text("transition")
+	for q := range rows[0] {
+		w.Int(q)
+	}
+	w.End()
+	for row, values := range rows {
+		w.Text(TransitionNames[row])
+		for _, v := range values {
+			w.Float(float64(v))
+		}
+		w.End()
+	}
+}

@@ -1,0 +1,247 @@
+// Package pipeline takes samples from FASTQ files to a sequence table: it pairs
+// files, streams samples through the steps of package amplicon, keeps
+// checkpoints, explains losses and writes the outputs.
+//
+// Every stage loads its checkpoint if that is still valid and computes it if
+// not. A whole run, a resumed run and a cluster's steps are therefore the same
+// code, and differ only in which stages they may compute.
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/amplicon"
+	"github.com/gpukit-go/gpukit/internal/progress"
+)
+
+// Config is everything that decides a run's results.
+type Config struct {
+	// Samples are all single-end or all paired.
+	Samples []Sample
+	Read    amplicon.ReadOptions
+	Denoise amplicon.Options
+	// Errors, with a matrix per file of a sample, replaces learning.
+	Errors  []amplicon.Errors
+	Merge   amplicon.MergeOptions
+	Bimeras amplicon.BimeraOptions
+	// VariantsOnly stops after denoising, before the table.
+	VariantsOnly bool
+
+	// Checkpoints is the folder that lets a run resume; "" keeps none. Restart
+	// ignores what it holds.
+	Checkpoints string
+	Restart     bool
+}
+
+// DefaultConfig returns DADA2's defaults with at most 2 expected errors a read.
+// Pairs are cut to 240 and 160 bases, as is usual for the 16S V4 region.
+func DefaultConfig(samples []Sample) Config {
+	fwd, rev := amplicon.DefaultFilter(), amplicon.DefaultFilter()
+	fwd.MaxEE, rev.MaxEE = 2, 2
+	c := Config{
+		Samples: samples, Read: amplicon.ReadOptions{Filter: &fwd, ReverseFilter: &rev},
+		Denoise: amplicon.DefaultOptions(), Merge: amplicon.DefaultMergeOptions(), Bimeras: amplicon.DefaultBimeraOptions(),
+	}
+	if c.Paired() {
+		fwd.TruncLen, rev.TruncLen = 240, 160
+	}
+	return c
+}
+
+// Paired reports whether the samples have two files each.
+func (c *Config) Paired() bool { return c.sides() == 2 }
+
+func (c *Config) sides() int {
+	if len(c.Samples) == 0 {
+		return 0
+	}
+	return len(c.Samples[0].Files)
+}
+
+func (c *Config) filter(side int) *amplicon.Filter {
+	return cmp.Or([]*amplicon.Filter{c.Read.Filter, c.Read.ReverseFilter}[side], c.Read.Filter)
+}
+
+func (c *Config) check() error {
+	sides := c.sides()
+	switch {
+	case sides < 1 || sides > 2 || slices.ContainsFunc(c.Samples, func(s Sample) bool { return len(s.Files) != sides }):
+		return errors.New("a run needs samples, all with one file or all with two")
+	case c.Errors != nil && len(c.Errors) != sides:
+		return fmt.Errorf("the samples have %d files each, and so need as many error matrices, not %d", sides, len(c.Errors))
+	}
+	return cmp.Or(checkNames(c.Samples), c.Denoise.Check(), c.Bimeras.Check())
+}
+
+// A Result is a finished run.
+type Result struct {
+	Config Config
+	// Learned has an entry per side. For given error rates only Errors is set.
+	Learned []*amplicon.Learned
+	Samples []*SampleResult
+	// WithBimeras is the table before bimeras were removed.
+	Table, WithBimeras *amplicon.Table
+
+	// Work includes what resumed checkpoints once cost. Stages has only this
+	// process's time.
+	Work   amplicon.Work
+	Stages []Stage
+	// Resumed counts the samples that came from checkpoints.
+	Resumed int
+	Notes   []string
+	Device  gpukit.Info
+}
+
+// A Stage is a part of a run and its wall-clock time.
+type Stage struct {
+	Name string
+	Time time.Duration
+}
+
+// A run is the state of one Run or Step.
+type run struct {
+	Config
+	session *gpukit.Session
+	threads int
+	// only, unless empty, is the one step that may be computed.
+	only    StepName
+	digests []func() (string, error) // by sample
+
+	mu        sync.Mutex
+	held      map[int]*loaded   // samples in memory
+	sequences map[string]string // one copy of each, however many samples have it
+	warned    map[string]bool
+	result    Result
+}
+
+// start returns a context that also copies notes to the result.
+func start(ctx context.Context, s *gpukit.Session, c Config, only StepName) (context.Context, *run, error) {
+	if err := c.check(); err != nil {
+		return nil, nil, err
+	}
+	r := &run{
+		Config: c, session: s, threads: cmp.Or(s.Info().Threads, runtime.GOMAXPROCS(0)), only: only,
+		held: map[int]*loaded{}, sequences: map[string]string{}, warned: map[string]bool{},
+		result: Result{Config: c, Samples: make([]*SampleResult, len(c.Samples)), Device: s.Info()},
+	}
+	for _, sample := range c.Samples {
+		r.digests = append(r.digests, sync.OnceValues(func() (string, error) { return digestFiles(sample.Files) }))
+	}
+	return progress.WithNotes(ctx, func(note string) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if !slices.Contains(r.result.Notes, note) {
+			r.result.Notes = append(r.result.Notes, note)
+			progress.Note(ctx, "%s", note)
+		}
+	}), r, r.checkWritable()
+}
+
+// Run computes every stage that has no valid checkpoint.
+func Run(ctx context.Context, s *gpukit.Session, c Config) (*Result, error) {
+	ctx, r, err := start(ctx, s, c, "")
+	if err != nil {
+		return nil, err
+	}
+	return r.all(ctx)
+}
+
+func (r *run) all(ctx context.Context) (*Result, error) {
+	m, err := r.learn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	began := time.Now()
+	if r.Denoise.Pool == amplicon.PseudoPooled {
+		if m, err = r.secondPass(ctx, m); err != nil {
+			return nil, err
+		}
+	}
+	if r.Denoise.Pool == amplicon.Pooled {
+		err = r.pool(ctx, m)
+	} else {
+		err = r.eachSample(ctx, "denoising samples", func(ctx context.Context, i int) error { return r.sample(ctx, m, i) })
+	}
+	if err != nil {
+		return nil, err
+	}
+	res := &r.result
+	res.timed(map[bool]string{false: "denoise", true: "denoise and merge"}[r.Paired()], began)
+	if res.Resumed > 0 && r.only == "" {
+		progress.Note(ctx, "resumed: %d of %d samples were already finished (--restart computes them again)", res.Resumed, len(r.Samples))
+	}
+	if !r.VariantsOnly {
+		if err := r.tabulate(ctx); err != nil {
+			return nil, err
+		}
+	}
+	res.explainLosses(ctx)
+	return res, nil
+}
+
+func (r *run) tabulate(ctx context.Context) (err error) {
+	res, began := &r.result, time.Now()
+	names, counts := make([]string, len(r.Samples)), make([][]amplicon.Count, len(r.Samples))
+	for i, s := range res.Samples {
+		names[i], counts[i] = s.Name, s.Counts
+	}
+	if res.WithBimeras, err = amplicon.NewTable(names, counts); err != nil {
+		return err
+	}
+	res.Table, err = amplicon.RemoveBimeras(ctx, r.session, res.WithBimeras, r.Bimeras)
+	res.timed("remove bimeras", began)
+	return err
+}
+
+func (res *Result) timed(stage string, began time.Time) {
+	res.Stages = append(res.Stages, Stage{stage, time.Since(began)})
+}
+
+func (r *run) addWork(w amplicon.Work) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.result.Work.Add(w)
+}
+
+// errEnough ends eachSample early without failing it.
+var errEnough = errors.New("enough samples")
+
+// eachSample starts f on the samples in order, one per thread. So at most that
+// many are in memory, beyond those held from learning.
+func (r *run) eachSample(ctx context.Context, stage string, f func(ctx context.Context, i int) error) error {
+	n := len(r.Samples)
+	progress.Step(ctx, stage, 0, n)
+	defer progress.Step(ctx, stage, n, n)
+	g, running := errgroup.WithContext(progress.WithSteps(ctx, nil))
+	var next, done atomic.Int64
+	var enough atomic.Bool
+	for range min(r.threads, n) {
+		g.Go(func() error {
+			for !enough.Load() && running.Err() == nil {
+				i := int(next.Add(1)) - 1
+				if i >= n {
+					break
+				}
+				if err := f(running, i); errors.Is(err, errEnough) {
+					enough.Store(true)
+				} else if err != nil {
+					return err
+				}
+				progress.Step(ctx, stage, int(done.Add(1)), n)
+			}
+			return nil
+		})
+	}
+	return cmp.Or(g.Wait(), ctx.Err())
+}
