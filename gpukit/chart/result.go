@@ -55,8 +55,9 @@ func Timing(r *compare.Result) Figure {
 	if f.Caption = r.Workload + ": median warm time inside the engine"; r.EndToEnd {
 		f.Caption = r.Workload + ": median warm time of a whole run"
 	}
+	f.Caption += ", with whiskers to the quartiles"
 	return overSizes(r, f, func(_ compare.Device, p compare.Point) (y, low, high float64) {
-		return p.Median.Seconds(), p.Fastest.Seconds(), p.Slowest.Seconds()
+		return p.Median.Seconds(), p.Low.Seconds(), p.High.Seconds()
 	})
 }
 
@@ -114,7 +115,7 @@ func Speedup(r *compare.Result) Figure {
 			return math.NaN(), 0, 0
 		}
 		base := p.Speedup * p.Median.Seconds()
-		return p.Speedup, base / p.Slowest.Seconds(), base / p.Fastest.Seconds()
+		return p.Speedup, base / p.High.Seconds(), base / p.Low.Seconds()
 	})
 }
 

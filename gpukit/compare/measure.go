@@ -169,7 +169,9 @@ func (d *runner) measure(ctx context.Context, size, sizesLeft int) (point Point,
 	}
 	slices.SortFunc(runs, func(a, b gpukit.Profile) int { return cmp.Compare(d.counted(a), d.counted(b)) })
 	point.Warm = runs[(len(runs)-1)/2]
-	point.Fastest, point.Median, point.Slowest = d.counted(runs[0]), d.counted(point.Warm), d.counted(runs[len(runs)-1])
+	point.Fastest, point.Median = d.counted(runs[0]), d.counted(point.Warm)
+	quarter := (len(runs) - 1) / 4
+	point.Low, point.High = d.counted(runs[quarter]), d.counted(runs[len(runs)-1-quarter])
 
 	var total float64
 	point.Work, total = tally.means()

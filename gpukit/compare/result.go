@@ -76,11 +76,12 @@ type Device struct {
 // A Point is one size on one device. Its times leave out transport to a worker.
 type Point struct {
 	Size int `json:"size"`
-	// Median, Fastest and Slowest are over Runs warm runs. If Runs is zero the
-	// budget left no time for any, and they repeat the first run.
+	// Median, the quartiles Low and High, and Fastest are over Runs warm runs. If
+	// Runs is zero the budget left no time for any, and they repeat the first run.
 	Median  time.Duration `json:"median_ns"`
+	Low     time.Duration `json:"low_ns"`
+	High    time.Duration `json:"high_ns"`
 	Fastest time.Duration `json:"fastest_ns"`
-	Slowest time.Duration `json:"slowest_ns"`
 	Runs    int           `json:"runs"`
 	// First is the set-up and the first run. It is wholly cold at the smallest
 	// size, and under [Profile] at all; later sizes find pipelines compiled.

@@ -64,7 +64,7 @@ func (r *Result) timingTable() Table {
 				row[0] = d.Label()
 			}
 			if p.Runs > 1 {
-				row[3] = "±" + strings.TrimPrefix(units.Percent(float64(p.Slowest-p.Fastest)/float64(2*p.Median)), "<")
+				row[3] = "±" + strings.TrimPrefix(units.Percent(float64(p.High-p.Low)/float64(2*p.Median)), "<")
 			} else if p.Runs == 0 {
 				row[4] = "cold only"
 			}

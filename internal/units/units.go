@@ -61,8 +61,13 @@ func Duration(d time.Duration) string { return Seconds(d.Seconds()) }
 
 // Ratio writes a factor, as in "2.5×".
 func Ratio(r float64) string {
-	if r >= 100 {
-		return Count(int64(math.Round(r))) + "×"
+	switch {
+	case r >= 9.95:
+		return Number(math.Round(r)) + "×"
+	case r >= 1.1:
+		return strconv.FormatFloat(r, 'f', 1, 64) + "×"
+	case r >= 0.1:
+		return strconv.FormatFloat(r, 'f', 2, 64) + "×"
 	}
 	return digits(r, 2) + "×"
 }
