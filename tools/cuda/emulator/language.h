@@ -85,3 +85,5 @@ template <class T> T rounded(T x) {
 }
 inline float __fmul_rn(float a, float b) { return rounded(a * b); }
 inline double __dmul_rn(double a, double b) { return rounded(a * b); }
+
+inline float sinpif(float x) { return sin(M_PI * x); }

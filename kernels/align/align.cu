@@ -1,0 +1,278 @@
+// The alignment operations. layout.go describes the tensors, and cuda.go the
+// order of the launches.
+//
+// A tensor of sequences may exceed a region, so kernels see it through a Window
+// and leave the items outside it to another launch.
+#include "band.cuh"
+
+constexpr u32 THREADS = 128;
+constexpr u32 MAX_LENGTH = 10000, KMER_LENGTH = 5, KMERS = 1024, PLANE_WORDS = KMERS / 32, CENTRE_AT = KMERS + PLANE_WORDS;
+constexpr u32 RATE_CELLS = 256 * 16;
+
+struct Job { u32 at, length, aux; };
+struct Pair { u32 centre_at, n, query_at, m; Scoring scoring; u32 reads; };
+struct __align__(16) Result { double lambda; u32 hamming, status; };
+enum Status : u32 { REJECTED = 1, GAPLESS, ALIGNED };
+
+// A Window starts at word `first` of a tensor, and wholly holds the items that
+// begin in its first `owned` words.
+struct Window {
+  const u32 *data;
+  u32 first, owned;
+  INLINE bool owns(u32 at) const { return at - first < owned; }
+  INLINE const u32 *at(u32 word) const { return data + (word - first); }
+};
+
+INLINE u32 thread_number() { return block_number() * THREADS + threadIdx.x; }
+INLINE u32 cell(u32 substitution, u32 base, u32 quality) { return quality << 4 | (base & 3) << 2 | substitution; }
+
+// stage has a warp copy n letters, and the qualities after them, to a thread's
+// interleaved array. The qualities go to word quality_at unless that is 0.
+INLINE void stage(Strided<u32> to, const u32 *sequence, u32 n, u32 quality_at) {
+  for (u32 w = threadIdx.x % WARP; w < words(n); w += WARP) {
+    to[w] = stage_word(sequence, n, w);
+    if (quality_at) to[quality_at + w] = sequence[words(n) + w];
+  }
+}
+
+// Rates keeps the error rates of the qualities that FASTQ can spell in shared memory.
+struct Rates {
+  static constexpr u32 NEAR = 96 * 16;
+  double near[NEAR];
+
+  INLINE void load(const double *all) {
+    for (u32 i = threadIdx.x; i < NEAR; i += THREADS) near[i] = all[i];
+  }
+
+  // product returns λ. Its factors come in the reference's order, each product
+  // rounded by itself, so the bits are the same.
+  template <class Subs> INLINE double product(const double *all, Strided<const u32> bases, Strided<const u32> qualities, Subs subs, u32 m) const {
+    double lambda = 1;
+    for (u32 w = 0; w < words(m); w++) {
+      u32 b = bases[w], q = qualities[w], s = subs[w / 4] >> w % 4 * 8;
+#pragma unroll
+      for (u32 k = 0; k < 4; k++) {
+        u32 c = cell(s >> 2 * k & 3, b >> 8 * k, q >> 8 * k & 0xff);
+        if (4 * w + k < m) lambda = __dmul_rn(lambda, c < NEAR ? near[c] : all[c]);
+      }
+    }
+    return lambda;
+  }
+};
+
+// shared_kmers counts the 5-mers of both a record and the centre, with
+// multiplicity. A lane takes one word of the bit planes, then one repeat.
+INLINE u32 shared_kmers(const u32 *bases, u32 m, const u32 *centre) {
+  u32 lane = threadIdx.x % WARP, shared = __popc((bases - PLANE_WORDS)[lane] & centre[KMERS + lane]);
+  for (const u32 *repeats = bases + 2 * words(m);; repeats += WARP) {
+    u32 repeat = repeats[lane], ends = __ballot_sync(ALL_LANES, repeat == 0);
+    if (lane < u32(__ffs(ends) - 1)) shared += max(min(repeat >> 16, centre[repeat % KMERS]), 1u) - 1;
+    if (ends) return warp_sum(shared);
+  }
+}
+
+// kmers_in_place counts the positions below n at which both begin the same 5-mer.
+INLINE u32 kmers_in_place(const u32 *a, const u32 *b, u32 n) {
+  u32 count = 0;
+  for (u32 w = threadIdx.x % WARP; 4 * w + KMER_LENGTH <= n; w += WARP) {
+    u64 apart = u64(a[w + 1] ^ b[w + 1]) << 32 | (a[w] ^ b[w]);
+#pragma unroll
+    for (u32 k = 0; k < 4; k++) count += 4 * w + k + KMER_LENGTH <= n && (apart >> 8 * k & 0xffffffffff) == 0;
+  }
+  return warp_sum(count);
+}
+
+// align_screen has a warp screen each job, and compacts the survivors into
+// slots: those to align from the front and the gapless from the back, so that
+// the warps of align_compare are full and of one kind. slots holds the two
+// counts and then each slot's job.
+KERNEL(THREADS) align_screen(const u32 *__restrict__ records, const Job *__restrict__ jobs, const u32 *__restrict__ centre,
+                             u32 *slots, u32 *staged, Result *results, u32 first, u32 owned, u32 count, u32 n,
+                             u32 quality_at, u32 kmers, u32 gapless_screen, int band) {
+  u32 k = thread_number() / WARP, lane = threadIdx.x % WARP;
+  if (k >= count) return;
+  Job job = jobs[k];
+  Window window{records, first, owned};
+  if (!window.owns(job.at - PLANE_WORDS)) return;
+  const u32 *bases = window.at(job.at);
+
+  bool gapless = band == 0;
+  if (u32 shorter = min(n, job.length); kmers && shorter >= KMER_LENGTH) {
+    u32 shared = shared_kmers(bases, job.length, centre);
+    if (shared < job.aux) {
+      if (lane == 0) results[k] = {0, 0, REJECTED};
+      return;
+    }
+    gapless = gapless || (gapless_screen && kmers_in_place(bases, centre + CENTRE_AT, shorter) == shared);
+  }
+  u32 slot = 0;
+  if (lane == 0) {
+    slot = gapless ? count - 1 - atomicAdd(slots + 1, 1u) : atomicAdd(slots, 1u);
+    slots[2 + slot] = k;
+  }
+  stage({staged + __shfl_sync(ALL_LANES, slot, 0), count}, bases, job.length, quality_at);
+}
+
+struct CompareShared {
+  Rates rates;
+  u32 centre[MAX_LENGTH / 4];
+};
+
+// compare has each of `threads` threads take every threads-th slot: align,
+// trace back to substitutions, and multiply out λ. A thread's share of work is
+// sub_words of substitutions and then its trace.
+template <int WIDTH>
+INLINE void compare(CompareShared &shared, const Job *jobs, const u32 *centre_tensor, const double *rates, const u32 *slots,
+                    const u32 *staged, u32 *work, Result *results, u32 *kept, u32 threads, u32 pitch, u32 count, u32 n,
+                    u32 quality_at, u32 sub_words, u32 stride, Scoring scoring) {
+  u32 aligned = slots[0], total = aligned + (WIDTH == WIDE ? 0 : slots[1]), me = thread_number();
+  if (me - threadIdx.x >= total) return;
+  for (u32 w = threadIdx.x; w < words(n); w += THREADS) shared.centre[w] = stage_word(centre_tensor + CENTRE_AT, n, w);
+  if (quality_at) shared.rates.load(rates);
+  __syncthreads();
+  if (me >= threads) return;
+
+  Sequence centre{{shared.centre, 1}, int(n)};
+  Strided<u32> subs{work + me, threads};
+  Trace trace{subs.from(sub_words), pitch};
+  for (u32 t = me; t < total; t += threads) {
+    bool gapless = t >= aligned;
+    u32 slot = gapless ? t + count - total : t, k = slots[2 + slot], m = jobs[k].length;
+    Sequence query{{staged + slot, count}, int(m)};
+    Band band(n, m, scoring.band);
+    if (!gapless) {
+      if (!takes<WIDTH>(band)) continue;
+      fill<WIDTH>(trace, centre, query, band, scoring);
+    }
+
+    u32 hamming = 0;
+    for (u32 w = 0; w < packed_words(m); w++) subs[w] = 0;
+    walk(
+        gapless ? min(n, m) : n, gapless ? min(n, m) : m,
+        [&](int i, int j) { return gapless ? u32(DIAGONAL) : trace.row(i).field(j - i - band.lo); },
+        [&](u32 move, u32 i, u32 j) {
+          u32 substitution = (centre.byte(i) ^ query.byte(j)) & 3;
+          if (move != DIAGONAL || !substitution) return;
+          subs[j / 16] |= substitution << j % 16 * 2;
+          hamming++;
+        });
+    double lambda = quality_at ? shared.rates.product(rates, query, query.from(quality_at), subs, m) : 0;
+    results[k] = {lambda, hamming, gapless ? GAPLESS : ALIGNED};
+    for (u32 w = 0; w < stride; w++) kept[k * stride + w] = w < packed_words(m) ? subs[w] : 0;
+  }
+}
+
+#define COMPARE(name, WIDTH) \
+  KERNEL(THREADS) name(const Job *__restrict__ jobs, const u32 *__restrict__ centre, const double *__restrict__ rates, \
+                       const u32 *__restrict__ slots, const u32 *__restrict__ staged, Result *results, u32 *kept, u32 *work, \
+                       u32 threads, u32 pitch, u32 count, u32 n, u32 quality_at, u32 sub_words, u32 stride, int band, \
+                       int match, int mismatch, int gap, int homo_gap) { \
+    __shared__ CompareShared shared; \
+    compare<WIDTH>(shared, jobs, centre, rates, slots, staged, work, results, kept, threads, pitch, count, n, quality_at, \
+                   sub_words, stride, {band, match, mismatch, gap, homo_gap}); \
+  }
+COMPARE(align_compare_band16, BAND16)
+COMPARE(align_compare_band32, BAND32)
+COMPARE(align_compare_wide, WIDE)
+
+// align_lambda has a thread compute each job's λ from kept substitutions.
+KERNEL(THREADS) align_lambda(const u32 *__restrict__ records, const u32 *__restrict__ kept, const Job *__restrict__ jobs,
+                             const double *__restrict__ rates, double *lambdas, u32 first, u32 owned, u32 first_kept,
+                             u32 owned_kept, u32 count) {
+  __shared__ Rates near;
+  near.load(rates);
+  __syncthreads();
+  u32 k = thread_number();
+  if (k >= count) return;
+  Job job = jobs[k];
+  Window window{records, first, owned}, subs{kept, first_kept, owned_kept};
+  if (!window.owns(job.at) || !subs.owns(job.aux)) return;
+  Strided<const u32> bases{window.at(job.at), 1};
+  lambdas[k] = near.product(rates, bases, bases.from(words(job.length)), subs.at(job.aux), job.length);
+}
+
+// align_keep has a warp copy each chosen row.
+KERNEL(THREADS) align_keep(const u32 *__restrict__ rows, const u32 *__restrict__ chosen, u32 *out, u32 first, u32 owned,
+                           u32 count, u32 stride) {
+  u32 k = thread_number() / WARP;
+  Window window{rows, first, owned};
+  if (k >= count || !window.owns(chosen[k])) return;
+  for (u32 w = threadIdx.x % WARP; w < stride; w += WARP) out[k * stride + w] = window.at(chosen[k])[w];
+}
+
+// align_stage has a warp interleave each pair: its centre, its query from word
+// query_at, and that one's qualities quality_at words further on.
+KERNEL(THREADS) align_stage(const u32 *__restrict__ sequences, const Pair *__restrict__ pairs, u32 *staged, u32 first,
+                            u32 owned, u32 count, u32 query_at, u32 quality_at) {
+  u32 k = thread_number() / WARP;
+  if (k >= count) return;
+  const Pair &p = pairs[k];
+  Window window{sequences, first, owned};
+  Strided<u32> to{staged + k, count};
+  if (window.owns(p.centre_at)) stage(to, window.at(p.centre_at), p.n, 0);
+  if (window.owns(p.query_at)) stage(to.from(query_at), window.at(p.query_at), p.m, quality_at);
+}
+
+// trace_paths writes each pair's path, unless skip_gapless and its band is 0.
+template <int WIDTH>
+INLINE void trace_paths(const Pair *pairs, const u32 *staged, u32 *paths, u32 *work, u32 threads, u32 pitch, u32 count,
+                        u32 query_at, u32 path_words, u32 skip_gapless) {
+  u32 me = thread_number();
+  if (me >= threads) return;
+  Trace trace{{work + me, threads}, pitch};
+  for (u32 k = me; k < count; k += threads) {
+    Pair p = pairs[k];
+    Band band(p.n, p.m, p.scoring.band);
+    if (!takes<WIDTH>(band) || (skip_gapless && p.scoring.band == 0)) continue;
+    Sequence centre{{staged + k, count}, int(p.n)}, query{centre.from(query_at), int(p.m)};
+    fill<WIDTH>(trace, centre, query, band, p.scoring);
+
+    u32 *path = paths + k * path_words, steps = 0, word = 0;
+    walk(
+        p.n, p.m, [&](int i, int j) { return trace.row(i).field(j - i - band.lo); },
+        [&](u32 move, u32, u32) {
+          word |= move << steps % 16 * 2;
+          if (++steps % 16 == 0) path[steps / 16 - 1] = word, word = 0;
+        });
+    for (u32 w = steps / 16; w < path_words; w++) path[w] = word, word = 0;
+  }
+}
+
+#define PATHS(name, WIDTH) \
+  KERNEL(THREADS) name(const Pair *__restrict__ pairs, const u32 *__restrict__ staged, u32 *paths, u32 *work, u32 threads, \
+                       u32 pitch, u32 count, u32 query_at, u32 path_words, u32 skip_gapless) { \
+    trace_paths<WIDTH>(pairs, staged, paths, work, threads, pitch, count, query_at, path_words, skip_gapless); \
+  }
+PATHS(align_paths_band16, BAND16)
+PATHS(align_paths_band32, BAND32)
+PATHS(align_paths_wide, WIDE)
+
+// align_count has a thread follow each path and add its transitions. A block
+// sums the low words in shared memory, where only 32-bit atomics are native,
+// and sends the rare carry straight to the totals.
+KERNEL(THREADS) align_count(const Pair *__restrict__ pairs, const u32 *__restrict__ staged, const u32 *__restrict__ paths,
+                            u64 *totals, u32 *distances, u32 count, u32 query_at, u32 quality_at, u32 path_words) {
+  __shared__ u32 low[RATE_CELLS];
+  for (u32 c = threadIdx.x; c < RATE_CELLS; c += THREADS) low[c] = 0;
+  __syncthreads();
+  if (u32 k = thread_number(); k < count) {
+    Pair p = pairs[k];
+    Strided<const u32> centre{staged + k, count}, query = centre.from(query_at), path{paths + k * path_words, 1};
+    bool gapless = p.scoring.band == 0;
+    u32 steps = 0, hamming = 0;
+    walk(
+        gapless ? min(p.n, p.m) : p.n, gapless ? min(p.n, p.m) : p.m,
+        [&](int, int) { return gapless ? u32(DIAGONAL) : path.field(steps++); },
+        [&](u32 move, u32 i, u32 j) {
+          if (move != DIAGONAL) return;
+          u32 substitution = (centre.byte(i) ^ query.byte(j)) & 3;
+          u32 c = cell(substitution, query.byte(j), query.from(quality_at).byte(j));
+          hamming += substitution != 0;
+          if (atomicAdd(low + c, p.reads) > ~p.reads) atomicAdd(totals + c, u64(1) << 32);
+        });
+    distances[k] = hamming;
+  }
+  __syncthreads();
+  for (u32 c = threadIdx.x; c < RATE_CELLS; c += THREADS)
+    if (low[c]) atomicAdd(totals + c, u64(low[c]));
+}

@@ -1,0 +1,255 @@
+//go:build cuda
+
+package align
+
+import (
+	_ "embed"
+	"iter"
+	"unsafe"
+
+	"github.com/gpukit-go/gpukit/kernels"
+)
+
+//go:embed align.ptx
+var ptx string
+
+// The first four are THREADS, WARP, BAND16 and BAND32 of the CUDA sources.
+const (
+	cudaBlock  = 128
+	cudaWarp   = 32
+	cudaBand16 = 48
+	cudaBand32 = 128
+
+	// cudaThreads is about what a large card runs at once. Traces belong to
+	// threads, not to jobs, so rejected jobs take no room for one.
+	cudaThreads = 1 << 16
+	// cudaScratch bounds each scratch area, in bytes.
+	cudaScratch = 256 << 20
+)
+
+func init() {
+	Compare.SetCUDA(cudaCompare, cudaPrograms("screen", "compare_band16", "compare_band32", "compare_wide")...)
+	Lambda.SetCUDA(cudaLambda, cudaPrograms("lambda")...)
+	Keep.SetCUDA(cudaKeep, cudaPrograms("keep")...)
+	paths := []string{"stage", "paths_band16", "paths_band32", "paths_wide"}
+	Pairs.SetCUDA(func(g kernels.GPU, s Shape) error { return cudaPairs(g, s, false) }, cudaPrograms(paths...)...)
+	Transitions.SetCUDA(func(g kernels.GPU, s Shape) error { return cudaPairs(g, s, true) }, cudaPrograms(append(paths, "count")...)...)
+}
+
+func cudaPrograms(names ...string) (list []kernels.Program) {
+	for _, name := range names {
+		list = append(list, kernels.Program{Source: ptx, Entry: "align_" + name, Block: [3]int{cudaBlock, 1, 1}})
+	}
+	return list
+}
+
+func cudaLaunch(g kernels.GPU, kernel string, threads int, scalars []int, regions ...kernels.Region) {
+	words := make([]uint32, len(scalars))
+	for i, s := range scalars {
+		words[i] = uint32(s)
+	}
+	g.Launch(cudaPrograms(kernel)[0], kernels.Grid(kernels.CeilDiv(threads, cudaBlock)), words, regions...)
+}
+
+// cudaRoom returns how many items of the given words fit a scratch area.
+func cudaRoom(g kernels.GPU, words int) int {
+	n := min(g.Caps().MaxBinding, cudaScratch) / 4 / max(1, words)
+	if n > cudaWarp {
+		n -= n % cudaWarp // whole cache lines when interleaved, and aligned regions
+	}
+	return n
+}
+
+// A cudaBatch is a run of the items of a call.
+type cudaBatch struct{ first, count int }
+
+// of returns the batch's part of a tensor with size bytes an item.
+func (b cudaBatch) of(r kernels.Region, size int) kernels.Region {
+	return r.Slice(b.first*size, b.count*size)
+}
+
+func cudaBatches(total, most int) iter.Seq[cudaBatch] {
+	return func(yield func(cudaBatch) bool) {
+		for first := 0; first < total && yield(cudaBatch{first, min(most, total-first)}); first += most {
+		}
+	}
+}
+
+// A cudaWindow is the Window of align.cu.
+type cudaWindow struct {
+	kernels.Region
+	first, owned int
+}
+
+// cudaWindows covers a tensor whose items have at most the given words: with a
+// window for each device buffer, and a short one across each seam. A tensor
+// under 1 GiB is one window.
+func cudaWindows(g kernels.GPU, tensor kernels.Region, item int) (list []cudaWindow) {
+	total, step := tensor.Size/4, g.Caps().MaxBinding/4
+	add := func(first, owned, end int) {
+		list = append(list, cudaWindow{tensor.Slice(4*first, 4*(min(end, total)-first)), first, owned})
+	}
+	first := 0
+	for ; first+step < total; first += step {
+		add(first, step-item, first+step)
+		add(first+step-item, item, first+step+item)
+	}
+	add(first, total-first, total)
+	return list
+}
+
+// A cudaPass is one alignment kernel with the threads that its memory allows.
+type cudaPass struct {
+	kernel         string
+	threads, pitch int
+	work           kernels.Region
+}
+
+// cudaPasses returns the kernels that together take every alignment of s, for
+// batches of count. Each thread has extra words before its trace.
+func cudaPasses(g kernels.GPU, family string, s Shape, count, extra int) ([]cudaPass, error) {
+	passes := []cudaPass{{kernel: "_band32", pitch: PackedWords(min(s.Width, cudaBand32))}}
+	if s.Width <= cudaBand16 {
+		passes[0].kernel = "_band16"
+	} else if s.Width > cudaBand32 {
+		passes = append(passes, cudaPass{kernel: "_wide", pitch: PackedWords(s.Width)})
+	}
+	size := 0
+	for i := range passes {
+		p := &passes[i]
+		words := extra + s.N*p.pitch + i*(s.Width+4)
+		if p.threads = min(count, cudaThreads, cudaRoom(g, words)); p.threads == 0 {
+			// The longest trace is 50 MB, so only a test's binding limit comes here.
+			return nil, kernels.Unsupported("the trace of %d rows by %d diagonals is over the device's binding limit", s.N, s.Width)
+		}
+		p.kernel, size = family+p.kernel, max(size, 4*words*p.threads)
+	}
+	work := g.Scratch(size)
+	for i := range passes {
+		passes[i].work = work
+	}
+	return passes, nil
+}
+
+func (p cudaPass) launch(g kernels.GPU, count int, scalars []int, regions ...kernels.Region) {
+	threads := min(p.threads, count)
+	cudaLaunch(g, p.kernel, threads, append([]int{threads, p.pitch, count}, scalars...), append(regions, p.work)...)
+}
+
+func cudaFlag(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+const (
+	cudaJobSize    = int(unsafe.Sizeof(Job{}))
+	cudaPairSize   = int(unsafe.Sizeof(Pair{}))
+	cudaResultSize = int(unsafe.Sizeof(Result{}))
+)
+
+// cudaCompare screens, compacts and aligns without the host learning how many
+// jobs survived: the alignment kernels read that from the device.
+func cudaCompare(g kernels.GPU, p CompareParams) error {
+	if p.Count == 0 {
+		return nil
+	}
+	qualityAt, subWords, s := cudaFlag(p.Lambda)*Words(p.M), PackedWords(p.M), p.Scoring
+	stagedWords := Words(p.M) + qualityAt
+	most := min(p.Count, cudaRoom(g, max(stagedWords, p.Stride, cudaResultSize/4)))
+	shape := p.Shape
+	if s.Band == 0 {
+		shape.Width = 0 // all are gapless
+	}
+	passes, err := cudaPasses(g, "compare", shape, most, subWords)
+	if err != nil {
+		return err
+	}
+	slots, staged, centre := g.Scratch(4*(2+most)), g.Scratch(4*stagedWords*most), g.In(2)
+	// The screen reads repeats a warp at a time, past the last of them.
+	windows := cudaWindows(g, g.In(0), RecordHead+2*Words(p.M)+min(p.M/2, kmers)+cudaWarp)
+	rates, kept := centre, g.Guard() // stand-ins, unread and unwritten
+	if p.Lambda {
+		rates = g.In(3)
+	}
+	for b := range cudaBatches(p.Count, most) {
+		jobs, results := b.of(g.In(1), cudaJobSize), b.of(g.Out(0), cudaResultSize)
+		if p.Stride > 0 {
+			kept = b.of(g.Out(1), 4*p.Stride)
+		}
+		g.Zero(slots.Slice(0, 8))
+		for _, w := range windows {
+			cudaLaunch(g, "screen", b.count*cudaWarp,
+				[]int{w.first, w.owned, b.count, p.N, qualityAt, cudaFlag(p.Kmers), cudaFlag(p.GaplessScreen), int(s.Band)},
+				w.Region, jobs, centre, slots, staged, results)
+		}
+		for _, pass := range passes {
+			pass.launch(g, b.count,
+				[]int{p.N, qualityAt, subWords, p.Stride, int(s.Band), int(s.Match), int(s.Mismatch), int(s.Gap), int(s.HomoGap)},
+				jobs, centre, rates, slots, staged, results, kept)
+		}
+	}
+	return nil
+}
+
+func cudaLambda(g kernels.GPU, s Shape) error {
+	for b := range cudaBatches(s.Count, cudaRoom(g, cudaJobSize/4)) {
+		for _, records := range cudaWindows(g, g.In(0), 2*Words(s.M)) {
+			for _, subs := range cudaWindows(g, g.In(2), PackedWords(s.M)) {
+				cudaLaunch(g, "lambda", b.count, []int{records.first, records.owned, subs.first, subs.owned, b.count},
+					records.Region, subs.Region, b.of(g.In(1), cudaJobSize), g.In(3), b.of(g.Out(0), 8))
+			}
+		}
+	}
+	return nil
+}
+
+func cudaKeep(g kernels.GPU, p KeepParams) error {
+	row := 4 * p.Stride
+	if p.Old > 0 {
+		g.Copy(g.Out(0), g.In(2).Slice(0, p.Old*row))
+	}
+	added := g.Out(0).Slice(p.Old*row, p.New*row)
+	for b := range cudaBatches(p.New, cudaRoom(g, p.Stride)) {
+		for _, w := range cudaWindows(g, g.In(0), p.Stride) {
+			cudaLaunch(g, "keep", b.count*cudaWarp, []int{w.first, w.owned, b.count, p.Stride}, w.Region, b.of(g.In(1), 4), b.of(added, row))
+		}
+	}
+	return nil
+}
+
+// cudaPairs is the plan of Pairs, or of Transitions, whose paths stay in scratch.
+func cudaPairs(g kernels.GPU, s Shape, transitions bool) error {
+	if s.Count == 0 {
+		return nil
+	}
+	queryAt, qualityAt, pathWords := Words(s.N), cudaFlag(transitions)*Words(s.M), s.PathWords()
+	stagedWords := queryAt + Words(s.M) + qualityAt
+	most := min(s.Count, cudaRoom(g, max(stagedWords, cudaPairSize/4)))
+	passes, err := cudaPasses(g, "paths", s, most, 0)
+	if err != nil {
+		return err
+	}
+	staged, windows := g.Scratch(4*stagedWords*most), cudaWindows(g, g.In(0), max(queryAt, stagedWords-queryAt))
+	var paths kernels.Region
+	if transitions {
+		paths = g.Scratch(4 * pathWords * most)
+	}
+	for b := range cudaBatches(s.Count, most) {
+		pairs := b.of(g.In(1), cudaPairSize)
+		if !transitions {
+			paths = b.of(g.Out(0), 4*pathWords)
+		}
+		for _, w := range windows {
+			cudaLaunch(g, "stage", b.count*cudaWarp, []int{w.first, w.owned, b.count, queryAt, qualityAt}, w.Region, pairs, staged)
+		}
+		for _, pass := range passes {
+			pass.launch(g, b.count, []int{queryAt, pathWords, cudaFlag(transitions)}, pairs, staged, paths)
+		}
+		if transitions {
+			cudaLaunch(g, "count", b.count, []int{b.count, queryAt, qualityAt, pathWords}, pairs, staged, paths, g.Out(0), b.of(g.Out(1), 4))
+		}
+	}
+	return nil
+}

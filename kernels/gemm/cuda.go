@@ -1,0 +1,68 @@
+//go:build cuda
+
+package gemm
+
+import (
+	_ "embed"
+	"fmt"
+
+	"github.com/gpukit-go/gpukit/kernels"
+	"github.com/gpukit-go/gpukit/kernels/reduce"
+)
+
+var (
+	//go:embed gemm.ptx
+	gemmPTX string
+	//go:embed gather.ptx
+	gatherPTX string
+)
+
+// The CUDA kernels take the arguments of their WGSL twins, so all plans but the
+// fused argmax are shared.
+func init() {
+	cudaProgram = cudaKernel
+	Multiply.SetCUDA(planMultiply)
+	BrayCurtis.SetCUDA(planBrayCurtis)
+	Gather.SetCUDA(planGather)
+	Argmax.SetCUDA(cudaArgmax, programs("argmax", "merge")(kernels.Caps{CUDA: true, F64: true})...)
+}
+
+func cudaKernel(kernel string, f64 bool) kernels.Program {
+	size := reduce.ElementSize(f64)
+	p := kernels.Program{Source: gemmPTX, Entry: fmt.Sprintf("gemm_%s_f%d", kernel, 8*size), Block: [3]int{64, 1, 1}}
+	switch kernel {
+	case "multiply", "overlap", "argmax":
+		p.Block[0] = 16 * size // Tiling::THREADS
+	case "spread", "scatter", "gather":
+		p.Source, p.Entry = gatherPTX, "gemm_"+kernel
+	}
+	return p
+}
+
+// cudaArgmax finds the winners in the registers that hold the product. When the
+// rows alone would leave the card idle, their columns are shared among blocks.
+// A product that one launch cannot take goes through scratch tiles instead.
+func cudaArgmax(g kernels.GPU, p Product) error {
+	const fullGrid = 1024 // blocks
+	size, limit := reduce.ElementSize(p.F64), g.Caps().MaxBinding
+	rows, tiles := p.Batch*p.M, kernels.CeilDiv(p.M, tileSide)
+	if p.work() == 0 || max(g.In(0).Size, g.In(1).Size, rows*size) > limit || max(p.Batch, tiles) > kernels.MaxGroups {
+		return planArgmax(g, p)
+	}
+	if err := reduce.NeedF64(g.Caps(), p.F64); err != nil {
+		return err
+	}
+	parts := min(kernels.CeilDiv(p.N, tileSide), kernels.CeilDiv(fullGrid, p.Batch*tiles), limit/(rows*size))
+	index, value := g.Out(0), g.Out(1)
+	if parts > 1 {
+		index, value = g.Scratch(4*rows*parts), g.Scratch(size*rows*parts)
+	}
+	a, b, _ := p.strides()
+	g.Launch(cudaKernel("argmax", p.F64), [3]int{parts, tiles, p.Batch},
+		scalars(p.M, p.K, p.N, a.batch, a.row, a.col, b.batch, b.row, b.col), g.In(0), g.In(1), index, value)
+	if parts > 1 {
+		const rowsPerBlock = 2 // a warp each
+		g.Launch(cudaKernel("merge", p.F64), kernels.Grid(kernels.CeilDiv(rows, rowsPerBlock)), scalars(rows, parts), index, value, g.Out(0), g.Out(1))
+	}
+	return nil
+}

@@ -1,0 +1,101 @@
+// The dense products. But for the fused argmax, they take the arguments of their
+// WGSL twins; an unnamed region is the guard against loops cut short, which CUDA
+// never does.
+#include "reduce/winner.cuh"
+#include "tile.cuh"
+
+template <class Term, class T> INLINE void multiply(Slices<T> &slices, const Product<T> &p, T *c, u32 resume, Strides sc) {
+  constexpr u32 V = Vector<T>::N;
+  u32 top = blockIdx.y * SIDE, left = blockIdx.x * SIDE;
+  Tile<T> tile;
+  tile.template compute<Term>(slices, p, top, left);
+#pragma unroll
+  for (u32 r = 0; r < tile.ROWS; r++) {
+#pragma unroll
+    for (u32 first = 0; first < tile.COLS; first += V) {
+      u32 i = top + tile.row(r), j = left + tile.col(first), at = blockIdx.z * sc.batch + i * sc.row + j;
+      if (i >= p.m) continue;
+      Vector<T> sums;
+#pragma unroll
+      for (u32 e = 0; e < V; e++) sums.at[e] = tile.sums[r][first + e];
+      if (!resume && j + V <= p.n && at % V == 0) {
+        *reinterpret_cast<Vector<T> *>(c + at) = sums;
+        continue;
+      }
+#pragma unroll
+      for (u32 e = 0; e < V; e++)
+        if (j + e < p.n) c[at + e] = resume ? c[at + e] + sums.at[e] : sums.at[e];
+    }
+  }
+}
+
+// multiply_argmax never stores C. Block x of gridDim.x takes every gridDim.x-th
+// tile of its rows, and leaves their winners at place x of each row's outputs.
+// One thread looks after each row's place in `best`.
+template <class T> INLINE void multiply_argmax(Slices<T> &slices, Winner<T> *best, const Product<T> &p, int *index, T *value) {
+  u32 top = blockIdx.y * SIDE;
+  Tile<T> tile;
+  if (threadIdx.x < SIDE) best[threadIdx.x] = Winner<T>::none();
+  for (u32 left = blockIdx.x * SIDE; left < p.n; left += gridDim.x * SIDE) {
+    tile.template compute<Times>(slices, p, top, left);
+#pragma unroll
+    for (u32 r = 0; r < tile.ROWS; r++) {
+      Winner<T> w = Winner<T>::none();
+#pragma unroll
+      for (u32 c = 0; c < tile.COLS; c++)
+        if (u32 j = left + tile.col(c); j < p.n) w.offer({tile.sums[r][c], int(j)});
+      w.fold(tile.ACROSS);
+      if (threadIdx.x % tile.ACROSS == 0) best[tile.row(r)].offer(w);
+    }
+  }
+  __syncthreads();
+  if (u32 i = top + threadIdx.x; threadIdx.x < SIDE && i < p.m) {
+    u32 at = (blockIdx.z * p.m + i) * gridDim.x + blockIdx.x;
+    index[at] = best[threadIdx.x].col;
+    value[at] = best[threadIdx.x].value;
+  }
+}
+
+// merge has a warp pick each row's winner among the `parts` that multiply_argmax left.
+template <class T> INLINE void merge(const int *cols, const T *values, int *index, T *value, u32 rows, u32 parts) {
+  u32 row = (block_number() * blockDim.x + threadIdx.x) / WARP;
+  if (row >= rows) return;
+  Winner<T> best = Winner<T>::none();
+  for (u32 part = threadIdx.x % WARP; part < parts; part += WARP) best.offer({values[row * parts + part], cols[row * parts + part]});
+  best.fold(WARP);
+  if (threadIdx.x % WARP == 0) index[row] = best.col, value[row] = best.value;
+}
+
+#define MULTIPLY(name, Term, T) \
+  KERNEL(Tiling<T>::THREADS) name(const T *__restrict__ a, const T *__restrict__ b, T *c, u32 *, u32 m, u32 k, u32 n, \
+                                  u32 resume, u32 a_batch, u32 a_row, u32 a_col, u32 b_batch, u32 b_row, u32 b_col, \
+                                  u32 c_batch, u32 c_row) { \
+    __shared__ Slices<T> slices; \
+    multiply<Term, T>(slices, {a, b, m, k, n, {a_batch, a_row, a_col}, {b_batch, b_row, b_col}}, c, resume, {c_batch, c_row, 1}); \
+  }
+
+// diagonal and dissimilarity turn overlaps into Bray-Curtis; see braycurtis.go.
+#define KERNELS(suffix, T) \
+  MULTIPLY(gemm_multiply_##suffix, Times, T) \
+  MULTIPLY(gemm_overlap_##suffix, Overlap, T) \
+  KERNEL(Tiling<T>::THREADS) gemm_argmax_##suffix(const T *__restrict__ a, const T *__restrict__ b, int *index, T *value, \
+                                                  u32 m, u32 k, u32 n, u32 a_batch, u32 a_row, u32 a_col, u32 b_batch, \
+                                                  u32 b_row, u32 b_col) { \
+    __shared__ Slices<T> slices; \
+    __shared__ Winner<T> best[SIDE]; \
+    multiply_argmax<T>(slices, best, {a, b, m, k, n, {a_batch, a_row, a_col}, {b_batch, b_row, b_col}}, index, value); \
+  } \
+  KERNEL(64) gemm_merge_##suffix(const int *cols, const T *values, int *index, T *value, u32 rows, u32 parts) { \
+    merge(cols, values, index, value, rows, parts); \
+  } \
+  KERNEL(64) gemm_diagonal_##suffix(T *pairs, T *sums, u32 first_row, u32 rows, u32 n) { \
+    if (u32 i = blockIdx.x * 64 + threadIdx.x; i < rows) sums[first_row + i] = pairs[i * n + first_row + i]; \
+  } \
+  KERNEL(64) gemm_dissimilarity_##suffix(T *pairs, const T *sums, u32 first_row, u32, u32 n) { \
+    u32 j = blockIdx.x * 64 + threadIdx.x; \
+    if (j >= n) return; \
+    T &pair = pairs[blockIdx.y * n + j], total = sums[first_row + blockIdx.y] + sums[j], apart = total - 2 * pair; \
+    pair = apart > 0 ? apart / total : 0; \
+  }
+KERNELS(f32, float)
+KERNELS(f64, double)

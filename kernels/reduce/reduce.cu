@@ -1,0 +1,95 @@
+// The row reductions, with the arguments of rows.wgsl. The plan gives each row
+// `lanes` of a WGSL group's 64 invocations. A block is four times that size, and
+// so is a row's share of it.
+#include "winner.cuh"
+
+constexpr u32 THREADS = 256;
+
+// A Place is a thread's part: columns lane, lane + lanes, … of a row. Threads
+// past the last row have no columns, but still shuffle.
+struct Place {
+  u32 lanes, lane, row, cols;
+  bool leads;
+  INLINE Place(u32 rows, u32 row_length, u32 wgsl_lanes)
+      : lanes(wgsl_lanes * (THREADS / 64)), lane(threadIdx.x % lanes), row(block_number() * (THREADS / lanes) + threadIdx.x / lanes),
+        cols(row < rows ? row_length : 0), leads(lane == 0 && row < rows) {}
+};
+
+// fold_row gives every thread the fold of its row: by shuffles within a warp,
+// and through one slot a warp between them.
+template <class V> INLINE V fold_row(V mine, V *slots, u32 lanes) {
+  mine.fold(min(lanes, WARP));
+  if (lanes <= WARP) return mine;
+  if (threadIdx.x % WARP == 0) slots[threadIdx.x / WARP] = mine;
+  __syncthreads();
+  slots += (threadIdx.x - threadIdx.x % lanes) / WARP;
+  mine = slots[0];
+  for (u32 w = 1; w < lanes / WARP; w++) mine.offer(slots[w]);
+  return mine;
+}
+
+template <class T> INLINE void argmax(Winner<T> *slots, Place at, const T *scores, int *index, T *value, u32 first_col) {
+  Winner<T> best = Winner<T>::none();
+#pragma unroll 4
+  for (u32 col = at.lane; col < at.cols; col += at.lanes) best.offer({scores[at.row * at.cols + col], int(first_col + col)});
+  best = fold_row(best, slots, at.lanes);
+  if (!at.leads) return;
+  if (first_col != 0) best.offer({value[at.row], index[at.row]});
+  index[at.row] = best.col;
+  value[at.row] = best.value;
+}
+
+// Sums is two running sums.
+template <class T> struct Sums {
+  T a, b;
+  INLINE void offer(Sums s) { a += s.a, b += s.b; }
+  INLINE void fold(u32 lanes) {
+    for (u32 flip = lanes / 2; flip > 0; flip /= 2) offer({__shfl_xor_sync(ALL_LANES, a, flip), __shfl_xor_sync(ALL_LANES, b, flip)});
+  }
+};
+
+constexpr u32 PASS_TOTALS = 1, PASS_SHARES = 2;
+
+// summarize makes a row's sum and count of positives in one pass, and from the
+// sum its Shannon and Simpson indices in another. Each pass has its own slots.
+template <class T> INLINE void summarize(Sums<T> *slots, Place at, const T *counts, Sums<T> *out, u32 first_col, u32 passes) {
+  auto finish = [&](u32 pass, Sums<T> mine) {
+    Sums<T> row = fold_row(mine, slots + pass * (THREADS / WARP), at.lanes), stored = row;
+    if (at.leads && first_col != 0) stored.offer(out[2 * at.row + pass]);
+    if (at.leads) out[2 * at.row + pass] = stored;
+    return row;
+  };
+  T sum = 0;
+  if (passes & PASS_TOTALS) {
+    Sums<T> mine{};
+#pragma unroll 4
+    for (u32 col = at.lane; col < at.cols; col += at.lanes)
+      if (T x = counts[at.row * at.cols + col]; x > 0) mine.offer({x, 1});
+    sum = finish(0, mine).a;
+  } else if (at.cols > 0) {
+    sum = out[2 * at.row].a;
+  }
+  if (passes & PASS_SHARES) {
+    Sums<T> mine{};
+    for (u32 col = at.lane; col < at.cols; col += at.lanes) {
+      T x = counts[at.row * at.cols + col];
+      if (T p = x > 0 ? x / sum : 0; p > 0 && p < 1) mine.offer({-p * log(p), p * (1 - p)});
+    }
+    finish(1, mine);
+  }
+}
+
+// The unnamed region is the plan's guard against loops cut short, which CUDA never does.
+#define KERNELS(suffix, T) \
+  KERNEL(THREADS) reduce_argmax_##suffix(const T *__restrict__ scores, u32 *, int *index, T *value, u32 rows, u32 cols, \
+                                         u32 lanes, u32 first_col, u32) { \
+    __shared__ Winner<T> slots[THREADS / WARP]; \
+    argmax(slots, Place(rows, cols, lanes), scores, index, value, first_col); \
+  } \
+  KERNEL(THREADS) reduce_summarize_##suffix(const T *__restrict__ counts, u32 *, Sums<T> *out, u32 rows, u32 cols, \
+                                            u32 lanes, u32 first_col, u32 passes) { \
+    __shared__ Sums<T> slots[2 * THREADS / WARP]; \
+    summarize(slots, Place(rows, cols, lanes), counts, out, first_col, passes); \
+  }
+KERNELS(f32, float)
+KERNELS(f64, double)
