@@ -47,6 +47,8 @@ type CompareParams struct {
 var Compare = kernels.Define(kernels.Op[CompareParams]{
 	Name:      "align.compare",
 	Reference: compareReference,
+	WebGPU:    webGPU.compare,
+	Programs:  webGPU.programs,
 	Work:      func(p CompareParams) float64 { return p.cells() },
 	Crossover: crossover,
 })
@@ -58,6 +60,8 @@ var Compare = kernels.Define(kernels.Op[CompareParams]{
 var Lambda = kernels.Define(kernels.Op[Shape]{
 	Name:      "align.lambda",
 	Reference: lambdaReference,
+	WebGPU:    webGPU.lambda,
+	Programs:  webGPU.programs,
 	// A factor costs the CPU about as much as ten cells.
 	Work:      func(s Shape) float64 { return 10 * float64(s.Count) * float64(s.M) },
 	Crossover: crossover,
@@ -73,6 +77,8 @@ type KeepParams struct{ Old, New, Stride int }
 var Keep = kernels.Define(kernels.Op[KeepParams]{
 	Name:      "align.keep",
 	Reference: keepReference,
+	WebGPU:    webGPU.keep,
+	Programs:  webGPU.programs,
 	Work:      func(p KeepParams) float64 { return float64(p.Old+p.New) * float64(p.Stride) },
 	Crossover: crossover,
 })
@@ -85,6 +91,8 @@ var Keep = kernels.Define(kernels.Op[KeepParams]{
 var Transitions = kernels.Define(kernels.Op[Shape]{
 	Name:      "align.transitions",
 	Reference: transitionsReference,
+	WebGPU:    webGPU.transitions,
+	Programs:  webGPU.programs,
 	Work:      Shape.cells,
 	Crossover: crossover,
 })
@@ -96,6 +104,8 @@ var Transitions = kernels.Define(kernels.Op[Shape]{
 var Pairs = kernels.Define(kernels.Op[Shape]{
 	Name:      "align.pairs",
 	Reference: pairsReference,
+	WebGPU:    webGPU.pairs,
+	Programs:  webGPU.programs,
 	Work:      Shape.cells,
 	Crossover: crossover,
 })

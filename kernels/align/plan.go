@@ -1,0 +1,256 @@
+package align
+
+import (
+	"math"
+	"slices"
+	"unsafe"
+
+	"github.com/gpukit-go/gpukit/kernels"
+)
+
+// A planner launches the operations with one back end's programs. The files in
+// wgsl/ give each program's arguments; all have 64 threads to a group.
+//
+// Jobs go in chunks that fit the device's limits. A chunk's sequences are first
+// gathered into rows of equal length, so that no later kernel cares how many
+// buffers the resident tensors span.
+type planner struct {
+	gather, screen, wide, trace, substitute, tally, product kernels.Program
+	// narrow[k] fills bands of up to (k+1)·NarrowWidth diagonals.
+	narrow [2]kernels.Program
+	// loopBudget bounds the loop iterations of one invocation.
+	loopBudget int
+}
+
+const (
+	groupSize = 64
+	maxChunk  = 1 << 15
+	// maxMoveBytes bounds the recorded moves of a chunk of more than one job.
+	maxMoveBytes = 256 << 20
+
+	jobWords    = int(unsafe.Sizeof(Job{}) / 4)
+	pairWords   = int(unsafe.Sizeof(Pair{}) / 4)
+	resultWords = int(unsafe.Sizeof(Result{}) / 4)
+
+	// The words of a Job or Pair that hold offsets.
+	jobAt, jobAux             = 0, 2
+	pairCentreAt, pairQueryAt = 0, 2
+)
+
+// programs lists the whole family's, since it is warmed as one.
+func (pl *planner) programs(kernels.Caps) []kernels.Program {
+	return []kernels.Program{pl.gather, pl.screen, pl.narrow[0], pl.narrow[1], pl.wide, pl.trace, pl.substitute, pl.tally, pl.product}
+}
+
+func scalars(values ...int) []uint32 {
+	words := make([]uint32, len(values))
+	for i, v := range values {
+		words[i] = uint32(v)
+	}
+	return words
+}
+
+func flag(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func threads(n int) [3]int { return [3]int{kernels.CeilDiv(n, groupSize), 1, 1} }
+
+// rows is an array on the device with stride words to each job.
+type rows struct {
+	kernels.Region
+	stride int
+}
+
+func scratchRows(g kernels.GPU, count, stride int) rows {
+	return rows{g.Scratch(4 * count * stride), stride}
+}
+
+func (r rows) part(first, count int) rows {
+	return rows{r.Slice(4*first*r.stride, 4*count*r.stride), r.stride}
+}
+
+// chunkSize returns how many of count jobs go in a chunk, when a job takes the
+// given words in each of several regions.
+func chunkSize(g kernels.GPU, count int, words ...int) int {
+	n := min(maxChunk, g.Caps().MaxBinding/(4*slices.Max(words)))
+	if n >= count {
+		return count
+	} else if n > groupSize {
+		return n &^ (groupSize - 1) // so that chunks start aligned and bind in place
+	}
+	return n
+}
+
+// inChunks calls launch for each run of at most size jobs.
+func inChunks(count, size int, launch func(first, count int)) error {
+	for first := 0; first < count; first += size {
+		launch(first, min(size, count-first))
+	}
+	return nil
+}
+
+// gatherRows fills a row of dst per job from the offset in src that the job's
+// word at field gives. Words past the end of src stay as they were.
+func (pl *planner) gatherRows(g kernels.GPU, dst rows, src kernels.Region, jobs rows, field int) {
+	grid := [3]int{kernels.CeilDiv(dst.stride, groupSize), jobs.Size / (4 * jobs.stride), 1}
+	for at := 0; at < src.Size; at += g.Caps().MaxBinding {
+		window := src.Slice(at, min(g.Caps().MaxBinding, src.Size-at))
+		g.Launch(pl.gather, grid, scalars(dst.stride, jobs.stride, field, at/4, window.Size/4), jobs.Region, window, dst.Region)
+	}
+}
+
+// An aligner is the device memory and the launches that turn a chunk of gathered
+// sequences into paths.
+type aligner struct {
+	*planner
+	g     kernels.GPU
+	shape Shape
+	chunk int
+
+	fill                kernels.Program
+	rowWords, minColumn int
+	state               kernels.Region
+	// Each slab holds the moves of slabRows rows, and is one launch each way.
+	slabs    []kernels.Region
+	slabRows int
+
+	centres, queries rows
+	centreAt         int
+}
+
+// newAligner sizes chunks so that a region with extraWords to a job fits too.
+func (pl *planner) newAligner(g kernels.GPU, s Shape, queryWords, extraWords int) *aligner {
+	a := &aligner{planner: pl, g: g, shape: s}
+	var stateWords, rowLoops int
+	if class := (s.Width - 1) / NarrowWidth; class < len(pl.narrow) {
+		stateWords = (class + 1) * NarrowWidth
+		a.fill, a.rowWords, a.minColumn, rowLoops = pl.narrow[class], PackedWords(s.Width), math.MinInt32, stateWords*3/2
+	} else {
+		width := min(s.Width, s.M)
+		a.fill, a.rowWords, a.minColumn, stateWords, rowLoops = pl.wide, PackedWords(width), 1, s.M+1, width+2
+	}
+	a.chunk = chunkSize(g, s.Count, queryWords, extraWords, Words(s.N), stateWords, a.rowWords, s.PathWords(), pairWords)
+	a.chunk = min(a.chunk, max(1, maxMoveBytes/(4*s.N*a.rowWords)))
+	rowBytes := 4 * a.rowWords * a.chunk
+	// Loading and saving the state cost up to two rows' loops.
+	a.slabRows = min(s.N, pl.loopBudget/rowLoops-2, g.Caps().MaxBinding/rowBytes)
+	for row := 0; row < s.N; row += a.slabRows {
+		a.slabs = append(a.slabs, g.Scratch(min(a.slabRows, s.N-row)*rowBytes))
+	}
+	a.state, a.queries = g.Scratch(4*stateWords*a.chunk), scratchRows(g, a.chunk, queryWords)
+	return a
+}
+
+// align fills the paths of a chunk's pairs, or of those that work lists.
+func (a *aligner) align(count int, pairs kernels.Region, work *kernels.Region, paths rows) {
+	list := pairs // bound but never read
+	if work != nil {
+		list = *work
+	}
+	launch := func(p kernels.Program, slab int, regions ...kernels.Region) {
+		args := scalars(count, flag(work != nil), slab*a.slabRows+1, (slab+1)*a.slabRows, a.rowWords, a.minColumn,
+			a.centreAt, a.centres.stride, a.queries.stride, paths.stride)
+		a.g.Launch(p, threads(count), args, append([]kernels.Region{a.g.Guard(), pairs, list, a.state, a.slabs[slab]}, regions...)...)
+	}
+	a.g.Zero(a.state)
+	a.g.Zero(paths.Region)
+	for slab := range a.slabs {
+		launch(a.fill, slab, a.centres.Region, a.queries.Region)
+	}
+	for slab := range slices.Backward(a.slabs) {
+		launch(a.trace, slab, paths.Region)
+	}
+}
+
+// alignPairs gathers both sides of each of a chunk's pairs and aligns them.
+func (a *aligner) alignPairs(count int, pairs, paths rows) {
+	if a.centres.stride == 0 {
+		a.centres = scratchRows(a.g, a.chunk, Words(a.shape.N))
+	}
+	a.gatherRows(a.g, a.centres, a.g.In(0), pairs, pairCentreAt)
+	a.gatherRows(a.g, a.queries, a.g.In(0), pairs, pairQueryAt)
+	a.align(count, pairs.Region, nil, paths)
+}
+
+// visit launches a program that walks the columns of each path.
+func (a *aligner) visit(p kernels.Program, count int, pairs kernels.Region, paths, first rows, second kernels.Region) {
+	a.g.Launch(p, threads(count), scalars(count, a.centreAt, a.centres.stride, a.queries.stride, paths.stride, first.stride),
+		a.g.Guard(), pairs, a.centres.Region, a.queries.Region, paths.Region, first.Region, second)
+}
+
+func (pl *planner) multiply(g kernels.GPU, count int, jobs, queries, subs, out rows) {
+	g.Launch(pl.product, threads(count), scalars(count, queries.stride, subs.stride, out.stride),
+		g.Guard(), jobs.Region, queries.Region, subs.Region, g.In(3), out.Region)
+}
+
+func (pl *planner) compare(g kernels.GPU, p CompareParams) error {
+	a := pl.newAligner(g, p.Shape, (1+flag(p.Lambda))*Words(p.M), p.Stride)
+	a.centres, a.centreAt = rows{g.In(2), 0}, centreAt
+	pairs, work := g.Scratch(4*pairWords*a.chunk), g.Scratch(4+4*a.chunk)
+	paths := scratchRows(g, a.chunk, p.PathWords())
+	var subs rows
+	if p.Stride == 0 {
+		subs = scratchRows(g, a.chunk, PackedWords(p.M))
+	}
+	return inChunks(p.Count, a.chunk, func(first, count int) {
+		jobs, results := rows{g.In(1), jobWords}.part(first, count), rows{g.Out(0), resultWords}.part(first, count)
+		if p.Stride > 0 {
+			subs = rows{g.Out(1), p.Stride}.part(first, count)
+		}
+		pl.gatherRows(g, a.queries, g.In(0), jobs, jobAt)
+		g.Zero(work.Slice(0, 4))
+		s := p.Scoring
+		g.Launch(pl.screen, [3]int{count, 1, 1},
+			scalars(count, a.queries.stride, centreAt, p.N, flag(p.Kmers), flag(p.GaplessScreen),
+				int(s.Band), int(s.Match), int(s.Mismatch), int(s.Gap), int(s.HomoGap)),
+			g.Guard(), jobs.Region, g.In(2), a.queries.Region, pairs, work, results.Region)
+		a.align(count, pairs, &work, paths)
+		g.Zero(subs.Region)
+		a.visit(pl.substitute, count, pairs, paths, subs, results.Region)
+		if p.Lambda {
+			pl.multiply(g, count, jobs, a.queries, subs, results)
+		}
+	})
+}
+
+func (pl *planner) lambda(g kernels.GPU, s Shape) error {
+	chunk := chunkSize(g, s.Count, 2*Words(s.M), jobWords)
+	queries, subs := scratchRows(g, chunk, 2*Words(s.M)), scratchRows(g, chunk, PackedWords(s.M))
+	return inChunks(s.Count, chunk, func(first, count int) {
+		jobs := rows{g.In(1), jobWords}.part(first, count)
+		pl.gatherRows(g, queries, g.In(0), jobs, jobAt)
+		pl.gatherRows(g, subs, g.In(2), jobs, jobAux)
+		pl.multiply(g, count, jobs, queries, subs, rows{g.Out(0), 2}.part(first, count))
+	})
+}
+
+func (pl *planner) keep(g kernels.GPU, p KeepParams) error {
+	out := rows{g.Out(0), p.Stride}
+	if p.Old > 0 {
+		g.Copy(out.part(0, p.Old).Region, g.In(2))
+	}
+	return inChunks(p.New, chunkSize(g, p.New, p.Stride), func(first, count int) {
+		pl.gatherRows(g, out.part(p.Old+first, count), g.In(0), rows{g.In(1), 1}.part(first, count), 0)
+	})
+}
+
+func (pl *planner) transitions(g kernels.GPU, s Shape) error {
+	a := pl.newAligner(g, s, 2*Words(s.M), 0)
+	paths := scratchRows(g, a.chunk, s.PathWords())
+	return inChunks(s.Count, a.chunk, func(first, count int) {
+		pairs := rows{g.In(1), pairWords}.part(first, count)
+		a.alignPairs(count, pairs, paths)
+		a.visit(pl.tally, count, pairs.Region, paths, rows{g.Out(0), 0}, rows{g.Out(1), 1}.part(first, count).Region)
+	})
+}
+
+func (pl *planner) pairs(g kernels.GPU, s Shape) error {
+	a := pl.newAligner(g, s, Words(s.M), 0)
+	return inChunks(s.Count, a.chunk, func(first, count int) {
+		a.alignPairs(count, rows{g.In(1), pairWords}.part(first, count), rows{g.Out(0), s.PathWords()}.part(first, count))
+	})
+}

@@ -1,0 +1,41 @@
+package align
+
+import (
+	"embed"
+	"fmt"
+
+	"github.com/gpukit-go/gpukit/kernels"
+)
+
+//go:embed wgsl/*.wgsl
+var wgslFiles embed.FS
+
+// wgsl joins the named files into one program, after some constants.
+func wgsl(constants string, names ...string) kernels.Program {
+	source := constants
+	for _, name := range names {
+		text, err := wgslFiles.ReadFile("wgsl/" + name + ".wgsl")
+		if err != nil {
+			panic(err)
+		}
+		source += string(text)
+	}
+	return kernels.Program{Source: source, Entry: "main"}
+}
+
+func narrowWGSL(width int) kernels.Program {
+	constants := fmt.Sprintf("const WIDTH = %d;\nconst SLOTS = %d;\nconst WINDOW = %d;\n", width, width+1, width/4+1)
+	return wgsl(constants, "common", "lanes", "fill", "narrow")
+}
+
+var webGPU = &planner{
+	gather:     wgsl("", "gather"),
+	screen:     wgsl("", "common", "screen"),
+	narrow:     [...]kernels.Program{narrowWGSL(NarrowWidth), narrowWGSL(2 * NarrowWidth)},
+	wide:       wgsl("", "common", "lanes", "fill", "wide"),
+	trace:      wgsl("", "common", "lanes", "trace"),
+	substitute: wgsl("", "common", "columns", "substitute"),
+	tally:      wgsl("", "common", "columns", "tally"),
+	product:    wgsl("", "common", "lambda"),
+	loopBudget: kernels.LoopBudget,
+}

@@ -1,0 +1,33 @@
+// Adds transitions to 64-bit totals. A few cells take most of the additions, so
+// a workgroup sums the low words by itself and sends only carries at once.
+
+@group(0) @binding(6) var<storage, read_write> totals: array<atomic<u32>>;
+@group(0) @binding(7) var<storage, read_write> hamming: array<u32>;
+
+var<workgroup> sums: array<atomic<u32>, 4096>;
+
+fn carry(cell: u32, before: u32, added: u32) {
+    if before + added < before { atomicAdd(&totals[2u * cell + 1u], 1u); }
+}
+
+fn visit(job: u32, pair: Pair, j: i32, base: u32, change: u32) {
+    let quality = byte_of(queries[job * p.query_stride + u32(pair.m + 3) / 4u + u32(j) / 4u], j);
+    let cell = (quality << 4u) | (base << 2u) | change;
+    carry(cell, atomicAdd(&sums[cell], pair.reads), pair.reads);
+}
+
+@compute @workgroup_size(64)
+fn main(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+    for (var cell = thread; cell < 4096u; cell += 64u) { atomicStore(&sums[cell], 0u); }
+    workgroupBarrier();
+    if id.x < p.count {
+        let pair = pairs[id.x];
+        hamming[id.x] = walk(id.x, pair, pair.band == 0);
+    }
+    workgroupBarrier();
+    for (var cell = thread; cell < 4096u; cell += 64u) {
+        let sum = atomicLoad(&sums[cell]);
+        if sum != 0u { carry(cell, atomicAdd(&totals[2u * cell], sum), sum); }
+    }
+    check_finished(p.count);
+}
