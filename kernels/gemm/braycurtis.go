@@ -13,6 +13,7 @@ import "github.com/gpukit-go/gpukit/kernels"
 var BrayCurtis = kernels.Define(kernels.Op[Product]{
 	Name:      "gemm.braycurtis",
 	Reference: byType(brayCurtisGo[float32], brayCurtisGo[float64]),
+	CPU:       byType(brayCurtisFast[float32], brayCurtisFast[float64]),
 	WebGPU:    planBrayCurtis,
 	Programs:  programs("overlap", "diagonal", "dissimilarity"),
 	Work:      Product.work,

@@ -22,6 +22,7 @@ import (
 var Gather = kernels.Define(kernels.Op[Sparse]{
 	Name:      "gemm.gather",
 	Reference: gatherGo,
+	CPU:       gatherFast,
 	WebGPU:    planGather,
 	Programs: func(c kernels.Caps) []kernels.Program {
 		return []kernels.Program{program(c, "spread", false), program(c, "scatter", false), program(c, "gather", false)}

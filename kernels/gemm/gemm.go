@@ -25,6 +25,7 @@ type Product struct {
 var Multiply = kernels.Define(kernels.Op[Product]{
 	Name:      "gemm.multiply",
 	Reference: byType(multiplyGo[float32], multiplyGo[float64]),
+	CPU:       byType(multiplyFast[float32], multiplyFast[float64]),
 	WebGPU:    planMultiply,
 	Programs:  programs("multiply"),
 	Work:      Product.work,
@@ -36,6 +37,7 @@ var Multiply = kernels.Define(kernels.Op[Product]{
 var Argmax = kernels.Define(kernels.Op[Product]{
 	Name:      "gemm.argmax",
 	Reference: byType(argmaxGo[float32], argmaxGo[float64]),
+	CPU:       byType(argmaxFast[float32], argmaxFast[float64]),
 	WebGPU:    planArgmax,
 	Programs: func(c kernels.Caps) []kernels.Program {
 		return append(programs("multiply")(c), reduce.Argmax.Programs(c)...)

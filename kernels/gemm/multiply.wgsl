@@ -25,8 +25,8 @@ struct Params {
 @group(0) @binding(4) var<storage, read_write> unfinished: atomic<u32>;
 
 // Element 16·k + q holds rows (of A) or columns (of B) 4q to 4q+3 at step k.
-var<workgroup> a_tile: array<vec4<T>, 256>;
-var<workgroup> b_tile: array<vec4<T>, 256>;
+var<workgroup> a_tile: array<T4, 256>;
+var<workgroup> b_tile: array<T4, 256>;
 
 fn load_a(batch: u32, i: u32, k: u32) -> T {
     if i < params.m && k < params.k {
@@ -52,7 +52,7 @@ fn store_one(at: u32, j: u32, sum: T) {
     }
 }
 
-fn store(batch: u32, i: u32, j: u32, sums: vec4<T>) {
+fn store(batch: u32, i: u32, j: u32, sums: T4) {
     if i < params.m {
         let at = batch * params.c_batch + i * params.c_row;
         store_one(at, j, sums.x);
@@ -71,21 +71,25 @@ fn multiply(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_id) t
     let i = 64u * group.y + 4u * mine_a.x;
     let j = 64u * group.x + 4u * mine_b.x;
     let z = group.z;
+    // Its own block of C. One that lies outside only stages.
+    let row = 64u * group.y + 4u * thread.y;
+    let col = 64u * group.x + 4u * thread.x;
+    let steps = select(0u, 256u, row < params.m && col < params.n);
 
-    var row0 = vec4<T>();
-    var row1 = vec4<T>();
-    var row2 = vec4<T>();
-    var row3 = vec4<T>();
+    var row0 = T4();
+    var row1 = T4();
+    var row2 = T4();
+    var row3 = T4();
     var k = 0u;
     for (; k < params.k; k += 16u) {
         let ka = k + mine_a.y;
         let kb = k + mine_b.y;
         a_tile[16u * mine_a.y + mine_a.x] =
-            vec4<T>(load_a(z, i, ka), load_a(z, i + 1u, ka), load_a(z, i + 2u, ka), load_a(z, i + 3u, ka));
+            T4(load_a(z, i, ka), load_a(z, i + 1u, ka), load_a(z, i + 2u, ka), load_a(z, i + 3u, ka));
         b_tile[16u * mine_b.y + mine_b.x] =
-            vec4<T>(load_b(z, kb, j), load_b(z, kb, j + 1u), load_b(z, kb, j + 2u), load_b(z, kb, j + 3u));
+            T4(load_b(z, kb, j), load_b(z, kb, j + 1u), load_b(z, kb, j + 2u), load_b(z, kb, j + 3u));
         workgroupBarrier();
-        for (var step = 0u; step < 256u; step += 16u) {
+        for (var step = 0u; step < steps; step += 16u) {
             let x = a_tile[step + thread.y];
             let y = b_tile[step + thread.x];
             row0 += term(x.x, y);
@@ -99,8 +103,6 @@ fn multiply(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_id) t
         atomicStore(&unfinished, 1u);
     }
 
-    let row = 64u * group.y + 4u * thread.y;
-    let col = 64u * group.x + 4u * thread.x;
     store(z, row, col, row0);
     store(z, row + 1u, col, row1);
     store(z, row + 2u, col, row2);

@@ -20,8 +20,8 @@ var (
 
 // shaders holds each kernel's source for float32 and for float64.
 var shaders = map[string][2]string{
-	"multiply":      typed("fn term(a: T, b: vec4<T>) -> vec4<T> { return a * b; }\n" + multiplyWGSL),
-	"overlap":       typed("fn term(a: T, b: vec4<T>) -> vec4<T> { return min(vec4<T>(a), b); }\n" + multiplyWGSL),
+	"multiply":      typed("fn term(a: T, b: T4) -> T4 { return a * b; }\n" + multiplyWGSL),
+	"overlap":       typed("fn term(a: T, b: T4) -> T4 { return min(T4(a), b); }\n" + multiplyWGSL),
 	"diagonal":      typed(brayCurtisWGSL),
 	"dissimilarity": typed(brayCurtisWGSL),
 	"spread":        {expandWGSL},
@@ -30,7 +30,7 @@ var shaders = map[string][2]string{
 }
 
 func typed(source string) [2]string {
-	return [2]string{"alias T = f32;\n" + source, "alias T = f64;\n" + source}
+	return [2]string{"alias T = f32;\nalias T4 = vec4<f32>;\n" + source, "alias T = f64;\nalias T4 = vec4<f64>;\n" + source}
 }
 
 // cudaProgram returns the CUDA twin of a shader. The CUDA back end sets it.

@@ -46,6 +46,3 @@ func argmaxWith[T Float](find func([]T) int) func(*kernels.Host, Matrix) error {
 		return eachRow(h, m, func(i int, row []T) { index[i], value[i] = Winner(row, find(row)) })
 	}
 }
-
-// ArgmaxFast equals ArgmaxGo.
-func ArgmaxFast[T Float](x []T) int { return ArgmaxGo(x) }

@@ -24,8 +24,8 @@ var shaders = map[string][2]string{
 		"const WORDS = 2u;\n" + rowsWGSL + argmaxWGSL,
 	},
 	"summarize": {
-		"alias T = f32;\nfn ln(p: f32) -> f32 { return log(p); }\n" + rowsWGSL + summaryWGSL,
-		"alias T = f64;\n" + log64WGSL + rowsWGSL + summaryWGSL,
+		"alias T = f32;\nalias T2 = vec2<f32>;\nfn ln(p: f32) -> f32 { return log(p); }\n" + rowsWGSL + summaryWGSL,
+		"alias T = f64;\nalias T2 = vec2<f64>;\n" + log64WGSL + rowsWGSL + summaryWGSL,
 	},
 }
 

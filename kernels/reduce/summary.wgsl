@@ -2,12 +2,12 @@
 // Pass 1 makes the first pair. Pass 2 makes the second, and needs the sum.
 
 @group(0) @binding(1) var<storage, read> counts: array<T>;
-@group(0) @binding(3) var<storage, read_write> pairs: array<vec2<T>>;
+@group(0) @binding(3) var<storage, read_write> pairs: array<T2>;
 
-var<workgroup> partial: array<vec2<T>, 64>;
+var<workgroup> partial: array<T2, 64>;
 
 // total adds up the lanes of a row, and returns the result to each of them.
-fn total(at: Place, thread: u32, mine: vec2<T>) -> vec2<T> {
+fn total(at: Place, thread: u32, mine: T2) -> T2 {
     workgroupBarrier();
     partial[thread] = mine;
     for (var step = params.lanes / 2u; step > 0u; step /= 2u) {
@@ -20,7 +20,7 @@ fn total(at: Place, thread: u32, mine: vec2<T>) -> vec2<T> {
     return partial[thread - at.lane];
 }
 
-fn store(at: Place, pair: u32, result: vec2<T>) {
+fn store(at: Place, pair: u32, result: T2) {
     if at.lane == 0u && at.row < params.rows {
         if params.first_col == 0u {
             pairs[2u * at.row + pair] = result;
@@ -36,12 +36,12 @@ fn summarize(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) grid:
     let at = place(group, grid, thread);
     var sum = T(0);
     if (params.passes & 1u) != 0u {
-        var mine = vec2<T>();
+        var mine = T2();
         var col = at.lane;
         for (; col < at.cols; col += at.lanes) {
             let x = counts[at.row * at.cols + col];
             if x > T(0) {
-                mine += vec2<T>(x, T(1));
+                mine += T2(x, T(1));
             }
         }
         check(at, col);
@@ -52,7 +52,7 @@ fn summarize(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) grid:
         sum = pairs[2u * at.row].x;
     }
     if (params.passes & 2u) != 0u {
-        var mine = vec2<T>();
+        var mine = T2();
         var col = at.lane;
         for (; col < at.cols; col += at.lanes) {
             let x = counts[at.row * at.cols + col];
@@ -60,7 +60,7 @@ fn summarize(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) grid:
                 let p = x / sum;
                 // A smaller share adds less than 1e-34, and ln needs a normal f32.
                 if p > T(1e-36) {
-                    mine += vec2<T>(-p * ln(p), p * (T(1) - p));
+                    mine += T2(-p * ln(p), p * (T(1) - p));
                 }
             }
         }

@@ -1,0 +1,282 @@
+package gemm
+
+import (
+	"sync"
+	"unsafe"
+
+	"github.com/gpukit-go/gpukit/kernels"
+	"github.com/gpukit-go/gpukit/kernels/reduce"
+)
+
+// The CPU path cuts C into blocks, a task each. For every stretch of k, a task
+// packs its part of B into panels that stay in the L2 cache. It then copies a few
+// rows of A at a time to a panel that stays in L1, and sweeps along those rows of
+// C. The stretches depend on K alone, so results do not depend on the threads.
+var (
+	blockDepth = 256
+	blockBytes = 512 << 10 // of packed B
+)
+
+// taskWork is the multiply-adds that repay waking another thread.
+const taskWork = 1 << 21
+
+// blocked is one product on the host.
+type blocked[T float] struct {
+	Product
+	tiling[T]
+	host    *kernels.Host
+	a, b    []T
+	sa, sb  strides
+	overlap bool // only the tiles that reach the upper triangle, with min for times
+	step    box  // the extent of a task, and in k of a stretch
+	spaces  []workspace[T]
+}
+
+// A workspace is one worker's memory.
+type workspace[T float] struct{ panelA, edge, packedB, scores []T }
+
+// A task is a block of one matrix of C.
+type task struct{ batch, i, j, m, n int }
+
+func roundUp(n, unit int) int { return kernels.CeilDiv(n, unit) * unit }
+
+// evenStep returns the multiple of unit that cuts n into that many parts.
+func evenStep(n, parts, unit int) int {
+	return max(unit, roundUp(kernels.CeilDiv(n, max(1, parts)), unit))
+}
+
+// newBlocked plans tasks of at most about maxRows rows.
+func newBlocked[T float](h *kernels.Host, p Product, overlap bool, maxRows int) *blocked[T] {
+	x := &blocked[T]{
+		Product: p, tiling: chooseTiling[T](overlap, p.N), host: h, overlap: overlap,
+		a: kernels.As[T](h.In[0]), b: kernels.As[T](h.In[len(h.In)-1]),
+	}
+	x.sa, x.sb, _ = p.strides()
+	x.step.k = evenStep(p.K, kernels.CeilDiv(p.K, blockDepth), 1)
+	down := kernels.CeilDiv(p.M, maxRows)
+	across := max(1, kernels.CeilDiv(p.N*max(x.step.k, blockDepth/2)*sizeOf[T](), blockBytes))
+	// Cut further until every thread has as many tasks, keeping them near square.
+	threads := int(max(1, min(float64(h.Threads), p.work()/taskWork)))
+	for tasks := p.Batch * down * across; tasks%threads != 0 && tasks < 8*threads; tasks = p.Batch * down * across {
+		if p.M/down > p.N/across {
+			down++
+		} else {
+			across++
+		}
+	}
+	x.step.m, x.step.n = evenStep(p.M, down, x.rows()), evenStep(p.N, across, x.cols)
+	x.step.batch = int(max(1, taskWork/max(1, p.work()/float64(max(1, p.Batch)))))
+	x.spaces = make([]workspace[T], threads)
+	return x
+}
+
+// each calls f with every task, in parallel.
+func (x *blocked[T]) each(f func(*workspace[T], task)) error {
+	down, across := kernels.CeilDiv(x.M, x.step.m), kernels.CeilDiv(x.N, x.step.n)
+	h := *x.host
+	h.Threads = len(x.spaces)
+	return h.Parallel(kernels.CeilDiv(x.Batch, x.step.batch)*down*across, func(worker, n int) {
+		w := &x.spaces[worker]
+		if w.panelA == nil {
+			panel, edge := maxTileRows*panelStride/sizeOf[T](), maxTileRows*maxTileBytes/sizeOf[T]()
+			all := kernels.Scratch[T](x.host, panel+edge+x.step.k*x.step.n)
+			w.panelA, w.edge, w.packedB = all[:panel], all[panel:][:edge], all[panel+edge:]
+		}
+		t := task{batch: n / (down * across) * x.step.batch, i: n / across % down * x.step.m, j: n % across * x.step.n}
+		t.m, t.n = min(x.step.m, x.M-t.i), min(x.step.n, x.N-t.j)
+		for end := min(x.Batch, t.batch+x.step.batch); t.batch < end; t.batch++ {
+			f(w, t)
+		}
+	})
+}
+
+// compute writes a task's block to c, whose rows lie ldc apart.
+func (x *blocked[T]) compute(w *workspace[T], t task, c []T, ldc int) {
+	if x.K == 0 {
+		for i := range t.m {
+			clear(c[i*ldc:][:t.n])
+		}
+	}
+	height, cols := x.rows(), x.cols
+	for k := 0; k < x.K; k += x.step.k {
+		if k > 0 && x.host.Ctx.Err() != nil {
+			panic(kernels.Abort{Err: x.host.Ctx.Err()})
+		}
+		depth := min(x.step.k, x.K-k)
+		packB(w.packedB, x.b[x.sb.at(t.batch, k, t.j):], x.sb, depth, t.n, cols)
+		for i := 0; i < t.m; i += height {
+			j := 0
+			if x.overlap {
+				j = max(0, t.i+i-t.j) / cols * cols
+			}
+			if j >= t.n {
+				break
+			}
+			rows := min(height, t.m-i)
+			kind := (rows - 1) / x.rowStep
+			tiles, padded := x.byHeight[kind], (kind+1)*x.rowStep
+			packA(w.panelA, x.a[x.sa.at(t.batch, t.i+i, k):], x.sa, rows, padded, depth)
+			next := &x.a[x.sa.at(t.batch, min(t.i+i+height, x.M-1), k)]
+			if whole := (t.n - j) / cols; rows == padded && whole > 0 {
+				tiles(&w.panelA[0], &w.packedB[j*depth], &c[i*ldc+j], ldc, depth, whole, k > 0, next, x.sa.row)
+				j += whole * cols
+			}
+			for ; j < t.n; j += cols { // tiles that stick out of C go through w.edge
+				width := min(cols, t.n-j)
+				if k > 0 {
+					copyRows(w.edge, cols, c[i*ldc+j:], ldc, rows, width)
+				}
+				tiles(&w.panelA[0], &w.packedB[j*depth], &w.edge[0], cols, depth, 1, k > 0, next, 0)
+				copyRows(c[i*ldc+j:], ldc, w.edge, cols, rows, width)
+			}
+		}
+	}
+}
+
+func copyRows[T float](dst []T, ldDst int, src []T, ldSrc, rows, cols int) {
+	for i := range rows {
+		copy(dst[i*ldDst:], src[i*ldSrc:][:cols])
+	}
+}
+
+// transposeRows is copyRows with row i of src becoming column i of dst. It takes
+// four rows at a time, so that each visit to a line of dst does more.
+func transposeRows[T float](dst []T, ldDst int, src []T, ldSrc, rows, cols int) {
+	i := 0
+	for ; i+4 <= rows; i += 4 {
+		r0, r1, r2, r3 := src[i*ldSrc:][:cols], src[(i+1)*ldSrc:][:cols], src[(i+2)*ldSrc:][:cols], src[(i+3)*ldSrc:][:cols]
+		for j, v := range r0 {
+			out := dst[j*ldDst+i:][:4]
+			out[0], out[1], out[2], out[3] = v, r1[j], r2[j], r3[j]
+		}
+	}
+	for ; i < rows; i++ {
+		for j, v := range src[i*ldSrc:][:cols] {
+			dst[j*ldDst+i] = v
+		}
+	}
+}
+
+// packA copies rows×depth of a to a panel, and pads it with rows of zeros.
+func packA[T float](panel, a []T, s strides, rows, padded, depth int) {
+	stride := panelStride / sizeOf[T]()
+	if s.col == 1 {
+		copyRows(panel, stride, a, s.row, rows, depth)
+	} else {
+		transposeRows(panel, stride, a, s.col, depth, rows)
+	}
+	for i := rows; i < padded; i++ {
+		clear(panel[i*stride:][:depth])
+	}
+}
+
+// packB copies depth×n of b to panels of that many columns, padded with zeros.
+func packB[T float](packed, b []T, s strides, depth, n, cols int) {
+	j := 0
+	if s.col == 1 && cols*sizeOf[T]()%64 == 0 {
+		j = n / cols * cols
+		packLines(packed, b, s.row, depth, j, cols)
+	}
+	for ; j < n; j += cols {
+		panel, width := packed[j*depth:][:cols*depth], min(cols, n-j)
+		if width < cols {
+			clear(panel)
+		}
+		if s.col == 1 {
+			copyRows(panel, cols, b[j:], s.row, depth, width)
+		} else {
+			transposeRows(panel, cols, b[j*s.col:], s.col, width, depth)
+		}
+	}
+}
+
+// packLines is packB for whole panels whose rows are whole cache lines. It reads
+// along a few rows of b at once, which the processor's prefetcher can follow.
+func packLines[T float](packed, b []T, ldb, depth, n, cols int) {
+	const band = 8
+	type line = [64]byte
+	perLine := len(line{}) / sizeOf[T]()
+	for first := 0; first < depth; first += band {
+		for j := 0; j < n; j += cols {
+			for k := first; k < min(depth, first+band); k++ {
+				for x := 0; x < cols; x += perLine {
+					moved := *(*line)(unsafe.Pointer(&b[k*ldb+j+x]))
+					*(*line)(unsafe.Pointer(&packed[j*depth+k*cols+x])) = moved
+				}
+			}
+		}
+	}
+}
+
+func multiplyFast[T float](h *kernels.Host, p Product) error {
+	c := kernels.As[T](h.Out[0])
+	if len(c) == 0 {
+		return nil
+	}
+	x := newBlocked[T](h, p, false, 4096)
+	return x.each(func(w *workspace[T], t task) { x.compute(w, t, c[(t.batch*p.M+t.i)*p.N+t.j:], p.N) })
+}
+
+// argmaxFast computes each block in scratch memory and merges its winners, in
+// a way that does not depend on the order of the blocks.
+func argmaxFast[T float](h *kernels.Host, p Product) error {
+	index, value := kernels.As[int32](h.Out[0]), kernels.As[T](h.Out[1])
+	for r := range index {
+		index[r], value[r] = reduce.Winner[T](nil, -1)
+	}
+	if len(index) == 0 {
+		return nil
+	}
+	x := newBlocked[T](h, p, false, 512)
+	locks := make([]sync.Mutex, 64)
+	return x.each(func(w *workspace[T], t task) {
+		if w.scores == nil {
+			w.scores = kernels.Scratch[T](h, x.step.m*x.step.n)
+		}
+		x.compute(w, t, w.scores, x.step.n)
+		lock := &locks[(t.batch+t.i/x.step.m)%len(locks)]
+		lock.Lock()
+		defer lock.Unlock()
+		for i := range t.m {
+			row, r := w.scores[i*x.step.n:][:t.n], t.batch*p.M+t.i+i
+			j := reduce.ArgmaxFast(row)
+			if j >= 0 && (index[r] < 0 || row[j] > value[r] || row[j] == value[r] && int32(t.j+j) < index[r]) {
+				index[r], value[r] = int32(t.j+j), row[j]
+			}
+		}
+	})
+}
+
+func brayCurtisFast[T float](h *kernels.Host, p Product) error {
+	d, n := kernels.As[T](h.Out[0]), p.M
+	if n == 0 {
+		return nil
+	}
+	// Blocks on the diagonal take half as long, so threads need several each.
+	x := newBlocked[T](h, p, true, min(1024, max(96, n/h.Threads)))
+	err := x.each(func(w *workspace[T], t task) {
+		if t.i < t.j+t.n {
+			x.compute(w, t, d[t.i*n+t.j:], n)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	sums := make([]T, n)
+	for i := range sums {
+		sums[i] = d[i*n+i]
+	}
+	const band = 64 // rows whose mirror images share cache lines
+	return h.Parallel(kernels.CeilDiv(n, band), func(_, b int) {
+		for j := b * band; j < n; j++ {
+			for i := b * band; i < min(j+1, (b+1)*band); i++ {
+				total := sums[i] + sums[j]
+				apart := total - 2*d[i*n+j]
+				if total > 0 {
+					apart /= total
+				}
+				d[i*n+j], d[j*n+i] = apart, apart
+			}
+		}
+	})
+}

@@ -1,0 +1,79 @@
+package gemm
+
+import (
+	"math/bits"
+
+	"github.com/gpukit-go/gpukit/kernels"
+)
+
+// gatherStripsGo sets sums[r] to the sum of the strips that row r picks, and bit
+// c of masks[r] if column c of it reaches bars[r].
+func gatherStripsGo(table []strip, picks []uint16, length int, bars []float32, sums []strip, masks []uint32) {
+	for r, bar := range bars {
+		sums[r], masks[r] = sumGo(table, picks[r*length:][:length]), 0
+		for c, sum := range &sums[r] {
+			if sum >= bar {
+				masks[r] |= 1 << c
+			}
+		}
+	}
+}
+
+// A gatherer is one worker of gatherFast, with the leaders of the tasks it ran.
+type gatherer struct {
+	leaders
+	table []strip
+	block int // that table holds
+}
+
+// gatherFast expands one block of columns at a time, small enough for a core's
+// cache, and runs the rows over it. A row's sums rarely reach its best score so
+// far, so most blocks cost it no search.
+func gatherFast(h *kernels.Host, p Sparse) error {
+	b, picks, salts := newSparseB(h, p), kernels.As[uint16](h.In[3]), kernels.As[uint32](h.In[4])
+	blocks := len(p.Starts) - 1
+	// With few blocks for the threads, the rows are shared out too.
+	step := evenStep(p.Rows, min(kernels.CeilDiv(4*h.Threads, blocks), p.Rows/256), 4)
+	parts := kernels.CeilDiv(p.Rows, step)
+	workers := make([]gatherer, h.Threads)
+	err := h.Parallel(blocks*parts, func(worker, task int) {
+		w, block, first := &workers[worker], task/parts, task%parts*step
+		if w.table == nil {
+			w.leaders = leaders{kernels.Scratch[int32](h, p.Rows), kernels.Scratch[float32](h, p.Rows), salts}
+			w.reset()
+			w.table, w.block = kernels.Scratch[strip](h, p.Used+2+sweepRows), -1
+		}
+		if w.block != block {
+			w.block = block
+			b.expand(w.table, block)
+		}
+		w.sweep(p, picks, first, min(p.Rows, first+step))
+	})
+	best := leaders{kernels.As[int32](h.Out[0]), kernels.As[float32](h.Out[1]), salts}
+	best.reset()
+	for _, w := range workers {
+		for r, col := range w.col {
+			best.offer(r, col, w.score[r])
+		}
+	}
+	return err
+}
+
+// sweepRows is how many rows' sums are held at once, at the end of the table.
+const sweepRows = 32
+
+func (w *gatherer) sweep(p Sparse, picks []uint16, first, end int) {
+	var masks [sweepRows]uint32
+	sums := w.table[p.Used+2:]
+	cols := uint32(1)<<min(BlockCols, p.Cols-w.block*BlockCols) - 1
+	for ; first < end; first += sweepRows {
+		n := min(sweepRows, end-first)
+		gatherStrips(w.table, picks[first*p.Len:], p.Len, w.score[first:][:n], sums, masks[:])
+		for r, mask := range masks[:n] {
+			for mask &= cols; mask != 0; mask &= mask - 1 {
+				c := bits.TrailingZeros32(mask)
+				w.offer(first+r, int32(w.block*BlockCols+c), sums[r][c])
+			}
+		}
+	}
+}

@@ -1,0 +1,59 @@
+//go:build !purego
+
+package gemm
+
+import "github.com/gpukit-go/gpukit/kernels"
+
+// A tile is two vectors wide, and as high as leaves a few registers for operands.
+// Each pair is the tiling of products and that of overlaps.
+var (
+	avx2Float32 = [2]tiling[float32]{
+		{16, 2, []tileFunc[float32]{multiply32Rows2AVX2, multiply32Rows4AVX2, multiply32Rows6AVX2}},
+		{16, 6, []tileFunc[float32]{overlap32Rows6AVX2}},
+	}
+	avx2Float64 = [2]tiling[float64]{
+		{8, 2, []tileFunc[float64]{multiply64Rows2AVX2, multiply64Rows4AVX2, multiply64Rows6AVX2}},
+		{8, 6, []tileFunc[float64]{overlap64Rows6AVX2}},
+	}
+	avx512Float32 = [2]tiling[float32]{
+		{32, 4, []tileFunc[float32]{multiply32Rows4AVX512, multiply32Rows8AVX512, multiply32Rows12AVX512}},
+		{32, 12, []tileFunc[float32]{overlap32Rows12AVX512}},
+	}
+	avx512Float64 = [2]tiling[float64]{
+		{16, 4, []tileFunc[float64]{multiply64Rows4AVX512, multiply64Rows8AVX512, multiply64Rows12AVX512}},
+		{16, 12, []tileFunc[float64]{overlap64Rows12AVX512}},
+	}
+)
+
+// chooseTiling returns the best tiling for a C of that many columns. The two
+// instruction sets give the same bits.
+func chooseTiling[T float](overlap bool, cols int) tiling[T] {
+	if !kernels.AVX2 {
+		return portableTiling[T](overlap)
+	}
+	sets := [2]any{&avx2Float32, &avx2Float64}
+	if kernels.AVX512 && cols*sizeOf[T]() > 64 {
+		sets = [2]any{&avx512Float32, &avx512Float64}
+	}
+	pair := sets[sizeOf[T]()/8].(*[2]tiling[T])
+	if overlap {
+		return pair[1]
+	}
+	return pair[0]
+}
+
+// gatherStrips equals gatherStripsGo.
+func gatherStrips(table []strip, picks []uint16, length int, bars []float32, sums []strip, masks []uint32) {
+	gather, rows := gatherAVX2, len(bars)&^3
+	if kernels.AVX512 {
+		gather = gatherAVX512
+	}
+	if !kernels.AVX2 || rows == 0 {
+		gatherStripsGo(table, picks, length, bars, sums, masks)
+		return
+	}
+	gather(&table[0], &picks[0], length, rows, &bars[0], &sums[0], &masks[0])
+	if last := len(bars) - 4; rows < len(bars) { // the last four again, for the rest
+		gather(&table[0], &picks[last*length], length, 4, &bars[last], &sums[last], &masks[last])
+	}
+}

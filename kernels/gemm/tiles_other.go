@@ -1,0 +1,7 @@
+//go:build !amd64 || purego
+
+package gemm
+
+func chooseTiling[T float](overlap bool, _ int) tiling[T] { return portableTiling[T](overlap) }
+
+var gatherStrips = gatherStripsGo

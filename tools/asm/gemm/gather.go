@@ -1,0 +1,87 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build" //nolint:staticcheck // avo is meant to read as assembly
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+const (
+	stripBytes     = 128 // 32 float32 columns
+	greaterOrEqual = 0x1d
+)
+
+// gather emits the sums of picked strips. It interleaves as many rows as make
+// eight chains of additions, which hides their latency.
+func gather(set isa) {
+	name := "gather" + set.name
+	TEXT(name, NOSPLIT, "func(table *[32]float32, picks *uint16, length, rows int, bars *float32, sums *[32]float32, masks *uint32)")
+	Doc(name + " is gatherStripsGo for a multiple of 4 rows.")
+	Pragma("noescape")
+	width := stripBytes / set.bytes
+	group := 8 / width
+	table, picks, rows, stride := param("table"), param("picks"), param("rows"), param("length")
+	bars, out, masks := param("bars"), param("sums"), param("masks")
+	SHLQ(operand.U8(1), stride)
+
+	repeat("group", rows, group, func() {
+		sums := set.zeros(8)
+		lower := GP64() // the picks of rows 2 and 3
+		LEAQ(operand.Mem{Base: picks, Index: stride, Scale: 2}, lower)
+		repeat("pair", param("length"), 2, func() {
+			for r := range group {
+				place := at([]reg.Register{picks, lower}[r/2], 0)
+				if r%2 == 1 {
+					place = place.Idx(stride, 1)
+				}
+				first, second := GP64(), GP64()
+				MOVL(place, second.As32())
+				MOVWLZX(second.As16(), first.As32())
+				SHRL(operand.U8(16), second.As32())
+				for _, pick := range []reg.GPVirtual{first, second} {
+					SHLL(operand.U8(7), pick.As32())
+					ADDQ(table, pick)
+					for v, sum := range sums[r*width:][:width] {
+						VADDPS(at(pick, v*set.bytes), sum, sum)
+					}
+				}
+			}
+			ADDQ(operand.U8(4), picks)
+			ADDQ(operand.U8(4), lower)
+		})
+		for r := range group {
+			if r > 0 {
+				ADDQ(stride, picks)
+			}
+			bar, mask := set.vector(), GP32()
+			VBROADCASTSS(at(bars, 4*r), bar)
+			XORL(mask, mask)
+			for v, sum := range sums[r*width:][:width] {
+				VMOVUPS(sum, at(out, r*stripBytes+v*set.bytes))
+				bits := set.reaching(sum, bar)
+				SHLL(operand.U8(v*set.bytes/4), bits)
+				ORL(bits, mask)
+			}
+			MOVL(mask, at(masks, 4*r))
+		}
+		ADDQ(operand.U8(4*group), bars)
+		ADDQ(operand.U8(4*group), masks)
+		ADDQ(operand.U32(stripBytes*group), out)
+	})
+	VZEROUPPER()
+	RET()
+}
+
+// reaching returns a bit for each lane of x that is at least bar. It may overwrite x.
+func (set isa) reaching(x, bar reg.VecVirtual) reg.GPVirtual {
+	bits := GP32()
+	if set.bytes == avx512.bytes {
+		k := K()
+		VCMPPS(operand.U8(greaterOrEqual), bar, x, k)
+		KMOVW(k, bits)
+	} else {
+		VCMPPS(operand.U8(greaterOrEqual), bar, x, x)
+		VMOVMSKPS(x, bits)
+	}
+	return bits
+}

@@ -1,0 +1,92 @@
+// Command reduce generates the AVX2 argmax of kernels/reduce.
+package main
+
+import (
+	"fmt"
+
+	. "github.com/mmcloughlin/avo/build" //nolint:staticcheck // avo is meant to read as assembly
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// A precision holds the instructions for one element type.
+type precision struct {
+	bytes                       int
+	broadcast, largest, compare func(...operand.Op)
+}
+
+func main() {
+	ConstraintExpr("amd64,!purego")
+	argmax(precision{4, VBROADCASTSS, VMAXPS, VCMPPS})
+	argmax(precision{8, VBROADCASTSD, VMAXPD, VCMPPD})
+	Generate()
+}
+
+// argmax emits two passes: one finds the largest value and one its first place.
+// Each ends with a step that overlaps the one before, so there is no tail.
+func argmax(p precision) {
+	const vector, stride = 32, 128
+	name := fmt.Sprintf("argmax%dAVX2", 8*p.bytes)
+	TEXT(name, NOSPLIT, fmt.Sprintf("func(x *float%[1]d, n int, floor float%[1]d) int", 8*p.bytes))
+	Doc(name + " is ArgmaxGo for n elements that fill at least 128 bytes. floor is -Inf.")
+	Pragma("noescape")
+	x, size := Load(Param("x"), GP64()), Load(Param("n"), GP64())
+	IMUL3Q(operand.U8(p.bytes), size, size)
+	floor := Load(Param("floor"), XMM())
+	var best [stride / vector]reg.VecVirtual
+	for i := range best {
+		best[i] = YMM()
+		p.broadcast(floor, best[i])
+	}
+
+	offset := GP64()
+	element := operand.Mem{Base: x, Index: offset, Scale: 1}
+	sweep := func(label string, step int, body func()) {
+		last := GP64()
+		LEAQ(operand.Mem{Base: size, Disp: -step}, last)
+		XORQ(offset, offset)
+		Label(label)
+		CMPQ(offset, last)
+		CMOVQGT(last, offset)
+		body()
+		ADDQ(operand.U32(step), offset)
+		CMPQ(offset, size)
+		JL(operand.LabelRef(label))
+	}
+
+	sweep("largest", stride, func() {
+		for i, b := range best {
+			v := YMM()
+			VMOVUPS(element.Offset(i*vector), v)
+			p.largest(b, v, b) // of a NaN and a number, the instruction keeps this first operand
+		}
+	})
+	top, other := best[0], YMM()
+	for _, b := range best[1:] {
+		p.largest(b, top, top)
+	}
+	VPERM2F128(operand.U8(1), top, top, other)
+	p.largest(other, top, top)
+	for _, swap := range []uint8{0x4e, 0xb1}[:8/p.bytes] {
+		VPERMILPS(operand.U8(swap), top, other)
+		p.largest(other, top, top)
+	}
+
+	mask := GP64()
+	sweep("place", vector, func() {
+		p.compare(operand.U8(0), element, top, other)
+		VPMOVMSKB(other, mask.As32())
+		TESTL(mask.As32(), mask.As32())
+		JNZ(operand.LabelRef("found"))
+	})
+	MOVQ(operand.I32(-1), offset)
+	JMP(operand.LabelRef("done"))
+	Label("found")
+	BSFL(mask.As32(), mask.As32())
+	ADDQ(mask, offset)
+	SHRQ(operand.U8(uint8(1+p.bytes/4)), offset)
+	Label("done")
+	Store(offset, ReturnIndex(0))
+	VZEROUPPER()
+	RET()
+}
