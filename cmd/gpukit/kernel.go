@@ -1,0 +1,75 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	source "github.com/gpukit-go/gpukit"
+	"github.com/gpukit-go/gpukit/internal/jupyter"
+)
+
+func init() { commands = append(commands, kernelCommand) }
+
+// notebookHome returns the private folder of the notebook tools.
+func notebookHome() (*jupyter.Home, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	return jupyter.NewHome(self, source.Files)
+}
+
+func kernelCommand(*app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "kernel CONNECTION_FILE",
+		Short: "The Jupyter kernel; 'kernel install' registers it with your own Jupyter",
+		Long: `Jupyter starts this command. It runs GoNB, and holds the sessions that outlive
+a notebook's cells. To use it, run 'gpukit notebook' or 'gpukit kernel install'.`,
+		GroupID:     groupExplore,
+		Args:        cobra.ExactArgs(1),
+		Annotations: map[string]string{ownsInterrupt: "yes"},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			home, err := notebookHome()
+			if err != nil {
+				return err
+			}
+			return home.RunKernel(cmd.Context(), args[0], cmd.ErrOrStderr())
+		},
+	}
+	cmd.AddCommand(kernelInstallCommand())
+	return cmd
+}
+
+func kernelInstallCommand() *cobra.Command {
+	var prefix string
+	cmd := &cobra.Command{
+		Use:   "install",
+		Short: `Register the kernel "Go (gpukit)" with the Jupyter that you already have`,
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			home, err := notebookHome()
+			if err != nil {
+				return err
+			}
+			dataDir := filepath.Join(prefix, "share", "jupyter")
+			if prefix == "" {
+				if dataDir, err = jupyter.UserDataDir(); err != nil {
+					return err
+				}
+			}
+			if err := home.Prepare(cmd.Context()); err != nil {
+				return err
+			}
+			spec, err := home.InstallSpec(dataDir)
+			if err == nil {
+				_, err = fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s\nIn Jupyter, choose the kernel \"Go (gpukit)\".\n", spec)
+			}
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&prefix, "prefix", "", "install into this conda or virtual environment instead of for this user")
+	return cmd
+}

@@ -1,0 +1,91 @@
+// Package nb shows gpukit's values in a notebook that runs on the kernel of
+// `gpukit notebook`. A cell usually reads:
+//
+//	%%
+//	ctx, s := nb.Start()
+//	w := nb.Must(s.Keep(ctx, "weights", load)) // load runs in the first cell only
+//	nb.Show(w, s.Stats())
+//
+// Each cell is a program of its own, so a failure here ends that program: the
+// cell fails, and the session and its named tensors stay. Outside a notebook
+// values are printed as text and a failure is a panic.
+package nb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"sync"
+
+	"github.com/janpfeifer/gonb/gonbui"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/cell"
+)
+
+// Context returns the cell's context. Jupyter's interrupt button cancels it,
+// long work under it shows a progress bar, and notices appear in the output.
+func Context() context.Context { return cellContext() }
+
+var cellContext = sync.OnceValue(func() context.Context {
+	if !gonbui.IsNotebook {
+		return gpukit.WithNotes(context.Background(), func(text string) { fmt.Fprintln(os.Stderr, "note:", text) })
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	context.AfterFunc(ctx, stop) // a second interrupt ends the cell at once
+	ctx = gpukit.WithNotes(ctx, showNote)
+	if interactive() {
+		ctx = gpukit.WithProgress(ctx, bar.step)
+	}
+	return ctx
+})
+
+// interactive reports whether a browser may be showing the notebook.
+func interactive() bool {
+	return gonbui.IsNotebook && !cell.Headless() && os.Getenv("GONB_JUPYTER_KERNEL_ID") != ""
+}
+
+// Start returns [Context] and the notebook's session, which outlives the cell and
+// need not be closed. Unless the options say otherwise, it is on the --device
+// and --threads given to `gpukit notebook` or `gpukit report`.
+func Start(options ...gpukit.Option) (context.Context, *gpukit.Session) {
+	settings := cell.Current()
+	s, err := gpukit.Open(Context(), append([]gpukit.Option{gpukit.On(settings.Device), gpukit.Threads(settings.Threads)}, options...)...)
+	failOn(err)
+	return Context(), s
+}
+
+// Seed returns the --seed given to `gpukit notebook` or `gpukit report`, which
+// is 1 by default.
+func Seed() uint64 { return cell.Current().Seed }
+
+// Must returns value, or fails the cell if err is not nil.
+func Must[T any](value T, err error) T {
+	failOn(err)
+	return value
+}
+
+// Check fails the cell if err is not nil.
+func Check(err error) { failOn(err) }
+
+// failOn is called by exported functions only, so that it can name their caller.
+func failOn(err error) {
+	if err == nil {
+		return
+	}
+	if !gonbui.IsNotebook {
+		panic(err)
+	}
+	bar.clear()
+	if errors.Is(err, context.Canceled) {
+		fmt.Fprintln(os.Stderr, "interrupted")
+	} else {
+		// GoNB turns the place into the cell's number and line.
+		_, file, line, _ := runtime.Caller(2)
+		fmt.Fprintf(os.Stderr, "error: %v\n%s:%d\n", err, file, line)
+	}
+	os.Exit(1)
+}

@@ -1,0 +1,120 @@
+package nb
+
+import (
+	"encoding/gob"
+	"encoding/json"
+	"fmt"
+	"html"
+
+	"github.com/janpfeifer/gonb/gonbui"
+	"github.com/janpfeifer/gonb/gonbui/protocol"
+
+	"github.com/gpukit-go/gpukit/internal/display"
+)
+
+// A Table is rows of any values under a header. Its first 50 rows and 20 columns
+// are shown. All text stays text, whatever it holds.
+type Table struct {
+	Title  string
+	Header []string
+	Rows   [][]any
+}
+
+// Add appends a row.
+func (t *Table) Add(values ...any) { t.Rows = append(t.Rows, values) }
+
+// Show displays each value in the form that suits it:
+//
+//   - a comparison or a profile as its verdict, tables and charts
+//   - a chart.Figure, a slice of them, a *plot.Plot or an image.Image as a PNG
+//   - a [Table], a slice of structs, a gonum matrix or a [][]string (whose first
+//     row is the header) as a table
+//   - a *gpukit.Tensor as its range and its first rows and columns
+//   - gpukit.Stats as a summary, and anything else as fmt.Println would
+//
+// A nil is skipped and an error fails the cell, so a call's results can be passed
+// straight on: nb.Show(compare.Run(ctx, workload)).
+func Show(values ...any) { failOn(show(values, true)) }
+
+// ShowTimings is [Show] for values derived from measured times, such as a plot of
+// your own or a speed-up: `gpukit report` leaves them out of its digest. Plain
+// durations, and the times in comparisons and profiles, are left out anyway.
+func ShowTimings(values ...any) { failOn(show(values, false)) }
+
+func show(values []any, digested bool) error {
+	for _, value := range values {
+		if err, ok := value.(error); ok {
+			return err
+		}
+	}
+	bar.clear()
+	for _, value := range values {
+		switch t := value.(type) {
+		case Table:
+			value = display.Table(t)
+		case *Table:
+			value = (*display.Table)(t)
+		}
+		outputs, err := display.Of(Context(), value)
+		if err != nil {
+			return err
+		}
+		for _, output := range outputs {
+			if !digested {
+				output.Facts.Digest = ""
+			}
+			send("", output)
+		}
+	}
+	return nil
+}
+
+func showNote(text string) {
+	send("", display.Output{
+		Text:  "note: " + text,
+		HTML:  "<p><i>Note: " + html.EscapeString(text) + "</i></p>",
+		Facts: display.Facts{Kind: "note"},
+	})
+}
+
+func init() {
+	// GoNB registers the same, for metadata.
+	gob.Register(map[string]any{})
+	gob.Register([]any{})
+}
+
+// send displays output, in place of an earlier one if id names it.
+func send(id string, output display.Output) {
+	if !gonbui.IsNotebook {
+		fmt.Println(output.Text)
+		return
+	}
+	data := map[protocol.MIMEType]any{protocol.MIMETextPlain: output.Text}
+	metadata := map[string]any{}
+	if output.HTML != "" {
+		data[protocol.MIMETextHTML] = output.HTML
+	}
+	if output.PNG != nil {
+		data[protocol.MIMEImagePNG] = output.PNG
+		metadata[string(protocol.MIMEImagePNG)] = map[string]any{"width": output.Width}
+	}
+	var facts map[string]any
+	encoded, _ := json.Marshal(output.Facts) // strings and maps of strings
+	_ = json.Unmarshal(encoded, &facts)
+	metadata[display.MetadataKey] = facts
+	gonbui.SendData(&protocol.DisplayData{Data: data, Metadata: metadata, DisplayID: id})
+	gonbui.Sync() // what GoNB has not read when the cell ends is lost
+}
+
+// A slot is a place in the cell's output whose content can be replaced. It takes
+// its position when it is first set.
+type slot string
+
+func newSlot() slot { return slot("gpukit-" + gonbui.UniqueId()) }
+
+func (s slot) set(output display.Output) { send(string(s), output) }
+
+// setHTML shows something that is no result: a bar, a control or a status.
+func (s slot) setHTML(page string) {
+	s.set(display.Output{HTML: page, Facts: display.Facts{Kind: "widget"}})
+}

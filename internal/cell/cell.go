@@ -1,0 +1,48 @@
+// Package cell carries settings from the command that runs a notebook to its
+// cells. They are processes that Jupyter and GoNB start, so only the
+// environment reaches them.
+package cell
+
+import (
+	"cmp"
+	"os"
+	"strconv"
+)
+
+const (
+	// HeadlessEnv, when not empty, says that no browser shows the notebook.
+	HeadlessEnv = "GPUKIT_HEADLESS"
+
+	deviceEnv  = "GPUKIT_NOTEBOOK_DEVICE"
+	threadsEnv = "GPUKIT_NOTEBOOK_THREADS"
+	seedEnv    = "GPUKIT_NOTEBOOK_SEED"
+)
+
+// Headless reports whether HeadlessEnv is set.
+func Headless() bool { return os.Getenv(HeadlessEnv) != "" }
+
+// Settings are the command line's common flags.
+type Settings struct {
+	Device  string `json:"device"`
+	Threads int    `json:"threads"`
+	Seed    uint64 `json:"seed"`
+}
+
+// Environ returns the variables from which Current recovers s.
+func (s Settings) Environ() []string {
+	return []string{
+		deviceEnv + "=" + s.Device,
+		threadsEnv + "=" + strconv.Itoa(s.Threads),
+		seedEnv + "=" + strconv.FormatUint(s.Seed, 10),
+	}
+}
+
+// Current returns this process's settings, which default as the flags do.
+func Current() Settings {
+	s := Settings{Device: cmp.Or(os.Getenv(deviceEnv), "auto"), Seed: 1}
+	s.Threads, _ = strconv.Atoi(os.Getenv(threadsEnv))
+	if seed, err := strconv.ParseUint(os.Getenv(seedEnv), 10, 64); err == nil {
+		s.Seed = seed
+	}
+	return s
+}

@@ -1,0 +1,66 @@
+package display
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/kernels"
+)
+
+// readChunk is how many of a tensor's elements are on the host at a time.
+const readChunk = 1 << 20
+
+func tensorOutput(ctx context.Context, t *gpukit.Tensor) (Output, error) {
+	switch t.DType() {
+	case gpukit.Float32:
+		return summarise[float32](ctx, t)
+	case gpukit.Float64:
+		return summarise[float64](ctx, t)
+	case gpukit.Int32:
+		return summarise[int32](ctx, t)
+	case gpukit.Uint32:
+		return summarise[uint32](ctx, t)
+	default:
+		return summarise[uint8](ctx, t)
+	}
+}
+
+// summarise shows a tensor's range and its first rows and columns. All axes but
+// the last count as rows.
+func summarise[T float32 | float64 | int32 | uint32 | uint8](ctx context.Context, t *gpukit.Tensor) (Output, error) {
+	n, width := t.Len(), 1
+	if shape := t.Shape(); len(shape) > 0 {
+		width = max(1, shape[len(shape)-1])
+	}
+	d := newDigest()
+	d.text(t.String())
+	var first [corner][corner]T
+	lo, hi, sum, numbers := math.Inf(1), math.Inf(-1), 0.0, 0
+	chunk := make([]T, min(n, readChunk))
+	for offset := 0; offset < n; offset += len(chunk) {
+		chunk = chunk[:min(len(chunk), n-offset)]
+		if err := t.Read(ctx, offset, chunk); err != nil {
+			return Output{}, err
+		}
+		_, _ = d.Write(kernels.Bytes(chunk))
+		for i, value := range chunk {
+			if at := offset + i; at < corner*width && at%width < corner {
+				first[at/width][at%width] = value
+			}
+			if x := float64(value); !math.IsNaN(x) {
+				lo, hi, sum, numbers = min(lo, x), max(hi, x), sum+x, numbers+1
+			}
+		}
+	}
+	title := t.String()
+	if numbers > 0 {
+		title += fmt.Sprintf(", from %.6g to %.6g, mean %.6g", lo, hi, sum/float64(numbers))
+	}
+	if numbers < n {
+		title += fmt.Sprintf(", %d NaN", n-numbers)
+	}
+	table := matrixTable(title, n/width, min(n, width), func(i, j int) any { return first[i][j] })
+	return table.render(Facts{Kind: "tensor", Title: t.String(), Digest: d.sum()}), nil
+}

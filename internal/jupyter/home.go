@@ -1,0 +1,196 @@
+// Package jupyter sets up and runs what notebooks need: GoNB and goimports, the
+// library's source, JupyterLab, and the kernel process whose sessions outlive
+// cells.
+package jupyter
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"debug/buildinfo"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/gpukit-go/gpukit/internal/progress"
+)
+
+// Environment variables that a kernel spec sets, and a user may.
+const (
+	HomeEnv = "GPUKIT_NOTEBOOK_HOME" // the folder of a Home
+	goEnv   = "GPUKIT_GO"            // the real go command, behind the shim
+)
+
+var (
+	//go:embed pins/tools.mod
+	toolsMod []byte
+	//go:embed pins/tools.sum
+	toolsSum []byte
+)
+
+// A Home is the private folder of everything installed for notebooks. Its parts
+// are named after their contents, so several versions of gpukit can share it.
+type Home struct {
+	dir        string
+	executable string // gpukit: the kernel and its workers
+	source     fs.FS  // the module
+	goCommand  string
+}
+
+// NewHome returns the home named by HomeEnv, or the one in the user's cache. It
+// installs nothing yet.
+func NewHome(executable string, source fs.FS) (*Home, error) {
+	dir := os.Getenv(HomeEnv)
+	if dir == "" {
+		cache, err := os.UserCacheDir()
+		if err != nil {
+			return nil, fmt.Errorf("%w; set %s to a folder for the notebook tools", err, HomeEnv)
+		}
+		dir = filepath.Join(cache, "gpukit", "notebook")
+	}
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	goCommand, err := exec.LookPath(os.Getenv(goEnv))
+	if err != nil {
+		goCommand, err = exec.LookPath("go")
+	}
+	if err != nil {
+		return nil, errors.New("notebooks compile their cells with Go, and there is no go command on PATH; install it from https://go.dev/dl")
+	}
+	return &Home{dir, executable, source, goCommand}, nil
+}
+
+// ensure returns the folder of that name, after filling it unless an earlier
+// call completed. Environments cannot be moved, so it is filled in place.
+func (h *Home) ensure(name string, fill func(dir string) error) (string, error) {
+	dir := filepath.Join(h.dir, name)
+	complete := filepath.Join(dir, ".complete")
+	if exists(complete) {
+		return dir, nil
+	}
+	if err := os.MkdirAll(h.dir, 0o700); err != nil {
+		return "", err
+	}
+	lock, err := os.Create(dir + ".lock")
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = lock.Close() }()
+	if err := lockFile(lock, true); err != nil {
+		return "", fmt.Errorf("lock %s: %w", lock.Name(), err)
+	}
+	if exists(complete) {
+		return dir, nil
+	}
+	if err := os.RemoveAll(dir); err != nil {
+		return "", err
+	}
+	if err := fill(dir); err != nil {
+		return "", err
+	}
+	return dir, os.WriteFile(complete, nil, 0o666)
+}
+
+// tools returns the folder that holds gonb and goimports.
+func (h *Home) tools(ctx context.Context) (string, error) {
+	sum := sha256.Sum256(toolsMod)
+	return h.ensure(fmt.Sprintf("tools-%x", sum[:6]), func(dir string) error {
+		progress.Note(ctx, "building GoNB and goimports in %s; this takes a minute, once", dir)
+		if err := writeFiles(dir, map[string][]byte{"go.mod": toolsMod, "go.sum": toolsSum}); err != nil {
+			return err
+		}
+		return h.goIn(ctx, dir, "build", "-o", dir+string(filepath.Separator), "tool")
+	})
+}
+
+// Prepare installs GoNB, goimports and the library, and compiles the library so
+// that the first cell is as quick as the rest and needs no network.
+func (h *Home) Prepare(ctx context.Context) error {
+	if _, err := h.tools(ctx); err != nil {
+		return err
+	}
+	library, err := h.library()
+	if err != nil {
+		return err
+	}
+	compiled := filepath.Join(library, ".compiled")
+	if exists(compiled) {
+		return nil
+	}
+	progress.Note(ctx, "compiling the library for notebooks")
+	if err := h.goIn(ctx, library, "build", "./gpukit/nb"); err != nil {
+		return err
+	}
+	return os.WriteFile(compiled, nil, 0o666)
+}
+
+// Versions names the programs that compile and run cells.
+func (h *Home) Versions(ctx context.Context) (map[string]string, error) {
+	tools, err := h.tools(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// GoNB's own -V flag names an older release.
+	info, err := buildinfo.ReadFile(filepath.Join(tools, "gonb"))
+	if err != nil {
+		return nil, err
+	}
+	goVersion, err := exec.CommandContext(ctx, h.goCommand, "env", "GOVERSION").Output()
+	if err != nil {
+		return nil, fmt.Errorf("go env GOVERSION: %w", err)
+	}
+	return map[string]string{"gonb": info.Main.Version, "go for cells": string(bytes.TrimSpace(goVersion))}, nil
+}
+
+// cellGoEnv is how Go builds cells: linking cgo would double the time of each.
+var cellGoEnv = []string{"CGO_ENABLED=0", "GOWORK=off"}
+
+func (h *Home) goIn(ctx context.Context, dir string, args ...string) error {
+	cmd := exec.CommandContext(ctx, h.goCommand, args...)
+	cmd.Dir = dir
+	cmd.Env = append(cmd.Environ(), cellGoEnv...)
+	return runQuietly(ctx, cmd)
+}
+
+// runQuietly shows a command's output only if it fails.
+func runQuietly(ctx context.Context, cmd *exec.Cmd) error {
+	out, err := cmd.CombinedOutput()
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	}
+	return fmt.Errorf("%s: %w\n%s", cmd, err, lastLines(string(out), 20))
+}
+
+func lastLines(text string, n int) string {
+	lines := strings.Split(strings.TrimSpace(text), "\n")
+	return strings.Join(lines[max(0, len(lines)-n):], "\n")
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// writeFiles writes files, named by slash-separated paths, under dir.
+func writeFiles(dir string, files map[string][]byte) error {
+	for name, data := range files {
+		path := filepath.Join(dir, filepath.FromSlash(name))
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, data, 0o666); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,48 @@
+package jupyter
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// endWithParent has the system end cmd if the thread that starts it is killed.
+func endWithParent(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM} }
+
+// adoptOrphans makes this process the parent of any descendant that loses its
+// own: a cell or gopls, once GoNB is gone. The result kills all that are left.
+func adoptOrphans() (killAll func()) {
+	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+	return func() {
+		// Each death may hand over further orphans.
+		for killed := true; killed; {
+			killed = false
+			for _, pid := range childrenOf(os.Getpid()) {
+				if unix.Kill(pid, unix.SIGKILL) == nil {
+					_, _ = unix.Wait4(pid, nil, 0, nil)
+					killed = true
+				}
+			}
+		}
+	}
+}
+
+func childrenOf(parent int) []int {
+	var children []int
+	files, _ := filepath.Glob("/proc/[0-9]*/stat")
+	for _, file := range files {
+		// The line is "pid (name) state parent ...", and the name may hold anything.
+		stat, _ := os.ReadFile(file)
+		fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
+		if len(fields) > 1 && fields[1] == strconv.Itoa(parent) {
+			pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(file)))
+			children = append(children, pid)
+		}
+	}
+	return children
+}

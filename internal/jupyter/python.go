@@ -1,0 +1,56 @@
+package jupyter
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/gpukit-go/gpukit/internal/progress"
+)
+
+// environment is the folder of a Home's own Jupyter.
+const environment = "jupyter"
+
+// program returns one of Jupyter's programs, such as jupyter-lab: the home's
+// own, else the user's, else it installs Jupyter in the home.
+func (h *Home) program(ctx context.Context, name string) (string, error) {
+	if !exists(filepath.Join(h.dir, environment, ".complete")) {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, nil
+		}
+	}
+	dir, err := h.ensure(environment, func(dir string) error { return installJupyter(ctx, dir) })
+	return filepath.Join(dir, "bin", name), err
+}
+
+// InstallJupyter makes sure that there are a JupyterLab and an nbconvert.
+func (h *Home) InstallJupyter(ctx context.Context) error {
+	for _, name := range []string{"jupyter-lab", "jupyter-nbconvert"} {
+		if _, err := h.program(ctx, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func installJupyter(ctx context.Context, dir string) error {
+	packages := []string{"jupyterlab>=4,<5", "nbconvert>=7.12,<8"}
+	progress.Note(ctx, "installing JupyterLab in %s; this takes a minute, once", dir)
+	if micromamba, err := exec.LookPath("micromamba"); err == nil {
+		// nbconvert-core is nbconvert without pandoc.
+		packages[1] = "nbconvert-core>=7.12,<8"
+		args := append([]string{"create", "-y", "-q", "-p", dir, "--override-channels", "-c", "conda-forge"}, packages...)
+		return runQuietly(ctx, exec.CommandContext(ctx, micromamba, args...))
+	}
+	python, err := exec.LookPath("python3")
+	if err != nil {
+		return errors.New("installing Jupyter needs micromamba or python3; on Debian, run: sudo apt-get install python3-venv")
+	}
+	if err := runQuietly(ctx, exec.CommandContext(ctx, python, "-m", "venv", dir)); err != nil {
+		return fmt.Errorf("%w\nOn Debian, run: sudo apt-get install python3-venv", err)
+	}
+	args := append([]string{"-m", "pip", "install", "--quiet", "--disable-pip-version-check"}, packages...)
+	return runQuietly(ctx, exec.CommandContext(ctx, filepath.Join(dir, "bin", "python"), args...))
+}

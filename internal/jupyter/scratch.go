@@ -1,0 +1,67 @@
+package jupyter
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const (
+	scratchPrefix = "gpukit-nb-"
+	// scratchMark appears only once its folder is locked.
+	scratchMark = "in-use"
+	// A socket's path has about 100 bytes, and GoNB nests one for gopls.
+	maxTempDir = 50
+)
+
+// A scratch is a private temporary folder. It is locked while its owner lives,
+// so what a killed owner left behind can be told from what is in use.
+type scratch struct {
+	dir  string
+	lock *os.File
+}
+
+func newScratch() (*scratch, error) {
+	parent, err := filepath.Abs(os.TempDir())
+	if err != nil || len(parent) > maxTempDir {
+		parent = "/tmp"
+	}
+	sweep(parent)
+	dir, err := os.MkdirTemp(parent, scratchPrefix)
+	if err != nil {
+		return nil, err
+	}
+	s := &scratch{dir: dir}
+	if s.lock, err = os.Open(dir); err == nil && lockFile(s.lock, true) == nil {
+		err = os.WriteFile(filepath.Join(dir, scratchMark), nil, 0o600)
+	}
+	if err != nil {
+		s.remove()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *scratch) remove() {
+	_ = os.RemoveAll(s.dir)
+	_ = s.lock.Close()
+}
+
+// sweep removes the scratch folders whose owners are gone.
+func sweep(parent string) {
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), scratchPrefix) {
+			continue
+		}
+		dir := filepath.Join(parent, entry.Name())
+		f, err := os.Open(dir)
+		if err != nil {
+			continue
+		}
+		if ownedByUser(f) && exists(filepath.Join(dir, scratchMark)) && lockFile(f, false) == nil {
+			_ = os.RemoveAll(dir)
+		}
+		_ = f.Close()
+	}
+}

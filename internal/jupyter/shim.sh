@@ -1,0 +1,33 @@
+#!/bin/sh
+# The go command as GoNB sees it. GoNB starts a module with `go mod init gonb_*`
+# and runs a bare `go get` before each cell. Those two are answered here, so that
+# cells import gpukit with no set-up and no network; the rest is passed on.
+library=github.com/gpukit-go/gpukit
+here=${0%/*}
+
+refuse() {
+	echo "gpukit has no package $1" >&2
+	exit 1
+}
+
+case "$*" in
+"mod init gonb_"*)
+	{ echo "module $3" && cat "$here/cell.mod"; } >go.mod && cat "$here/cell.sum" >go.sum
+	exit
+	;;
+get | "get -t")
+	# Most cells import what an earlier one did, and then even `go list` is saved.
+	resolved=$here/resolved-$(sed -n '/^import (/,/^)/p; /^import [^(]/p' ./*.go | cat - go.mod | cksum | tr -dc 0-9)
+	[ -e "$resolved" ] && exit
+	missing=$("$GPUKIT_GO" list -mod=readonly -e -deps -test -f '{{if .Error}}{{.ImportPath}}{{end}}' .) || exit
+	if [ -z "$missing" ]; then
+		: >"$resolved"
+		exit
+	fi
+	# `go get` would ask the network for a mistyped package of the library.
+	for package in $missing; do
+		case $package in "${library%/*}"*) refuse "$package" ;; esac
+	done
+	;;
+esac
+exec "$GPUKIT_GO" "$@"

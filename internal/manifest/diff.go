@@ -1,0 +1,120 @@
+package manifest
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Diff says in a line each how m differs from old. Changes concern the work: its
+// source, parameters, inputs and results. Context concerns the machine: versions
+// and devices, which may explain a change but are none.
+func (m *Manifest) Diff(old *Manifest) (changes, context []string) {
+	if m.Source.SHA256 != old.Source.SHA256 {
+		changes = append(changes, fmt.Sprintf("source %s: its text changed", m.Source.Path))
+	}
+	changes = slices.Concat(changes,
+		diffMaps("parameter", old.parameters(), m.parameters()),
+		diffMaps("input", old.inputs(), m.inputs()),
+		diffResults(old.Results, m.Results))
+	context = slices.Concat(diffMaps("version of", old.Versions, m.Versions), diffMaps("device", old.devices(), m.devices()))
+	return changes, context
+}
+
+func (m *Manifest) parameters() map[string]string {
+	p := m.Parameters
+	return map[string]string{"device": p.Device, "threads": fmt.Sprint(p.Threads), "seed": fmt.Sprint(p.Seed)}
+}
+
+func (m *Manifest) inputs() map[string]string {
+	hashes := map[string]string{}
+	for _, in := range m.Inputs {
+		hashes[in.Path] = "SHA-256 " + in.SHA256
+	}
+	return hashes
+}
+
+func (m *Manifest) devices() map[string]string {
+	about := map[string]string{}
+	for _, d := range m.Devices {
+		about[d.Device] = strings.TrimSpace(d.Adapter + " " + d.Driver)
+	}
+	return about
+}
+
+func diffMaps(what string, old, now map[string]string) (lines []string) {
+	all := map[string]string{}
+	maps.Copy(all, old)
+	maps.Copy(all, now)
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		was, had := old[name]
+		is, has := now[name]
+		switch {
+		case !had:
+			lines = append(lines, fmt.Sprintf("%s %s: new", what, name))
+		case !has:
+			lines = append(lines, fmt.Sprintf("%s %s: gone", what, name))
+		case was != is:
+			lines = append(lines, fmt.Sprintf("%s %s: was %s, is %s", what, name, was, is))
+		}
+	}
+	return lines
+}
+
+// diffResults pairs results by their place within a cell, so one more output in
+// a cell does not shift those of the others.
+func diffResults(old, now []Result) (lines []string) {
+	cells := map[int][2][]Result{}
+	for side, results := range [][]Result{old, now} {
+		for _, r := range results {
+			both := cells[r.Cell]
+			both[side] = append(both[side], r)
+			cells[r.Cell] = both
+		}
+	}
+	for _, number := range slices.Sorted(maps.Keys(cells)) {
+		old, now := cells[number][0], cells[number][1]
+		for i := range max(len(old), len(now)) {
+			switch {
+			case i >= len(old):
+				lines = append(lines, now[i].name(i)+": new")
+			case i >= len(now):
+				lines = append(lines, old[i].name(i)+": gone")
+			case old[i].Kind != now[i].Kind || old[i].Digest != now[i].Digest:
+				lines = append(lines, now[i].name(i)+": "+now[i].change(old[i]))
+			}
+		}
+	}
+	return lines
+}
+
+func (r Result) name(index int) string {
+	name := fmt.Sprintf("result %d", index+1)
+	if r.Cell > 0 {
+		name += fmt.Sprintf(" of cell %d", r.Cell)
+	}
+	if r.Title == "" {
+		return fmt.Sprintf("%s (%s)", name, r.Kind)
+	}
+	return fmt.Sprintf("%s (%s %q)", name, r.Kind, r.Title)
+}
+
+// change is as specific as the two records allow.
+func (r Result) change(old Result) string {
+	if r.ParityFailed && !old.ParityFailed {
+		return "parity now fails"
+	}
+	if lines := diffMaps("parameter", old.Parameters, r.Parameters); len(lines) > 0 {
+		return strings.Join(lines, "; ")
+	}
+	if old.Excerpt != "" && r.Excerpt != "" {
+		was, is := strings.Split(old.Excerpt, "\n"), strings.Split(r.Excerpt, "\n")
+		for i := range min(len(was), len(is)) {
+			if was[i] != is[i] {
+				return fmt.Sprintf("was %q, is %q", was[i], is[i])
+			}
+		}
+	}
+	return "its values changed"
+}
