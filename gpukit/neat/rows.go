@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
+	"slices"
+	"sync"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/kernels/activate"
 )
 
 // An evaluation is queued on the device and awaits its read-back.
@@ -16,7 +18,7 @@ type evaluation struct {
 	out        *gpukit.Tensor
 	width      int // of a row of the result
 
-	narrow []float32
+	narrow *[]float32
 	wide   []float64
 }
 
@@ -66,19 +68,7 @@ func (p *Population) begin(ctx context.Context, state *State, rows [][]float64, 
 		}
 		shape, e.width = []int{len(rows) / l.Networks, l.Networks, l.Inputs}, l.Outputs
 	}
-	var (
-		flat any
-		err  error
-	)
-	if p.dtype == gpukit.Float64 {
-		flat, err = flatten[float64](rows, l.Inputs, p.dtype)
-	} else {
-		flat, err = flatten[float32](rows, l.Inputs, p.dtype)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("activate: %w", err)
-	}
-	in, err := p.session.Upload(ctx, flat, shape...)
+	in, err := p.uploadRows(ctx, rows, shape)
 	if err == nil {
 		defer in.Release()
 		e.out, err = p.run(ctx, state, in)
@@ -91,32 +81,39 @@ func checkRow(row []float64, inputs int, dtype gpukit.DType) error {
 	if len(row) != inputs {
 		return fmt.Errorf("it has %d values, but the network has %d inputs", len(row), inputs)
 	}
-	limit := math.MaxFloat32
-	if dtype == gpukit.Float64 {
-		limit = math.MaxFloat64
-	}
 	for k, x := range row {
-		if !(x >= -limit && x <= limit) {
+		if !finite(x) || dtype == gpukit.Float32 && !finite(float64(float32(x))) {
 			return fmt.Errorf("input %d is %v, which is not a finite %v", k, x, dtype)
 		}
 	}
 	return nil
 }
 
-func flatten[T float32 | float64](rows [][]float64, inputs int, dtype gpukit.DType) ([]T, error) {
-	for i, row := range rows {
-		if err := checkRow(row, inputs, dtype); err != nil {
-			return nil, fmt.Errorf("row %d: %w", i, err)
+// float32s lends the buffers that rows pass through. For a small network,
+// allocating them would take longer than evaluating it.
+var float32s = sync.Pool{New: func() any { return new([]float32) }}
+
+func borrow(n int) *[]float32 {
+	b := float32s.Get().(*[]float32)
+	*b = slices.Grow((*b)[:0], n)[:n]
+	return b
+}
+
+func (p *Population) uploadRows(ctx context.Context, rows [][]float64, shape []int) (*gpukit.Tensor, error) {
+	inputs := shape[len(shape)-1]
+	if p.dtype == gpukit.Float32 {
+		flat := borrow(len(rows) * inputs)
+		defer float32s.Put(flat)
+		if activate.Narrow(*flat, rows, inputs) {
+			return p.session.Upload(ctx, *flat, shape...)
 		}
 	}
-	flat := make([]T, len(rows)*inputs)
 	for i, row := range rows {
-		to := flat[i*inputs:][:len(row)]
-		for k, x := range row {
-			to[k] = T(x)
+		if err := checkRow(row, inputs, p.dtype); err != nil {
+			return nil, fmt.Errorf("activate: row %d: %w", i, err)
 		}
 	}
-	return flat, nil
+	return p.session.Upload(ctx, slices.Concat(rows...), shape...)
 }
 
 // collect fetches the evaluations in one read-back, and releases their tensors.
@@ -125,8 +122,8 @@ func collect(ctx context.Context, s *gpukit.Session, evaluations ...*evaluation)
 	for i, e := range evaluations {
 		e.wide = make([]float64, e.out.Len())
 		if targets[i] = e.out.Into(0, e.wide); e.out.DType() == gpukit.Float32 {
-			e.narrow = make([]float32, len(e.wide))
-			targets[i] = e.out.Into(0, e.narrow)
+			e.narrow = borrow(len(e.wide))
+			targets[i] = e.out.Into(0, *e.narrow)
 		}
 	}
 	err := s.Read(ctx, targets...)
@@ -137,14 +134,16 @@ func collect(ctx context.Context, s *gpukit.Session, evaluations ...*evaluation)
 	return err
 }
 
+// rows returns the result, once.
 func (e *evaluation) rows() [][]float64 {
-	wide := e.wide[:len(e.narrow)]
-	for i, y := range e.narrow {
-		wide[i] = float64(y)
+	wide, width := e.wide, e.width
+	if e.narrow != nil {
+		activate.Widen(wide, *e.narrow)
+		float32s.Put(e.narrow)
 	}
-	rows := make([][]float64, len(e.wide)/e.width)
+	rows := make([][]float64, len(wide)/width)
 	for i := range rows {
-		rows[i] = e.wide[i*e.width : (i+1)*e.width : (i+1)*e.width]
+		rows[i], wide = wide[:width:width], wide[width:]
 	}
 	return rows
 }

@@ -85,3 +85,12 @@ func Exact(graphs []*Graph) []float64 {
 	}
 	return exact
 }
+
+// Narrow rounds rows into to. It reports whether each has width values, and
+// whether all of them are finite in float32.
+func Narrow(to []float32, rows [][]float64, width int) bool {
+	return len(rows) == 0 || narrow(to[:len(rows)*width], rows, width)
+}
+
+// Widen copies from into to.
+func Widen(to []float64, from []float32) { widen(to[:len(from)], from) }

@@ -27,7 +27,7 @@ struct Pack {
     first_edge: u32, edges: u32,
     levels: u32,
     schedule: u32, bounds: u32, sources: u32, gates: u32, ports: u32,
-    unused0: u32, unused1: u32,
+    hints: u32, masked: u32,
 }
 
 @group(0) @binding(0) var<uniform> u: Scalars;

@@ -8,7 +8,8 @@ import (
 )
 
 const (
-	vector = 8 // float32 values in a register
+	vector   = 8  // float32 values in an AVX2 register
+	lineStep = 16 // a line of rows is a multiple of this
 
 	// From this many independent rows, a vector holds one node in several rows.
 	// With fewer, or a sequence, it holds several nodes of a level in one row.
@@ -17,8 +18,6 @@ const (
 	// A task takes up to tileRows rows, or fewer to stay within tileValues.
 	tileRows   = 128
 	tileValues = 4 << 20
-	// chunkNodes is how much of a level is summed before its functions are applied.
-	chunkNodes = 256
 	// Waking another thread costs about as much as this many edges in one row.
 	threadWork = 50_000
 )
@@ -37,7 +36,7 @@ func tuned(h *kernels.Host, p Params) error {
 	across := !p.Stateful && p.Rows >= minRowsAcross
 	steps := p.Rows
 	if across {
-		steps = kernels.CeilDiv(p.Rows, 2*vector)
+		steps = kernels.CeilDiv(p.Rows, lineStep)
 	}
 	host := *h
 	host.Threads = min(h.Threads, 1+steps*(p.Edges+4*p.Nodes)/threadWork)
@@ -66,7 +65,7 @@ func (j *job) largestPack() int {
 // acrossRows runs one network at a time, node by node, on a tile of rows.
 func (j *job) acrossRows() error {
 	nodes := j.largestPack()
-	tile := max(vector, min(tileRows, j.Rows+vector-1, tileValues/nodes)/vector*vector)
+	tile := max(lineStep, min(tileRows, j.Rows+lineStep-1, tileValues/nodes)/lineStep*lineStep)
 	tiles := kernels.CeilDiv(j.Rows, tile)
 	scratch := j.perWorker(nodes * tile)
 	functions := make([][]Function, j.h.Threads)
@@ -91,16 +90,12 @@ func (j *job) acrossRows() error {
 func (j *job) runTile(v *pack[float32], n int, functions []Function, row, rows int, values []float32) {
 	first, end, outputs := v.network(n, j.Outputs)
 	network := int(v.FirstNetwork) + n
-	lanes := kernels.CeilDiv(rows, vector) * vector
+	lanes := kernels.CeilDiv(rows, lineStep) * lineStep
 	line := func(node int) []float32 { return values[(node-first)*lanes:][:lanes] }
 
-	in, stride := j.in[j.inputAt(row, network):], j.inputAt(1, 0)
-	for k := range j.Inputs {
-		x := line(first + k)
-		for i := range x[:rows] {
-			x[i] = in[i*stride+k]
-		}
-		clear(x[rows:])
+	transpose(values, lanes, j.in[j.inputAt(row, network):], j.inputAt(1, 0), rows, j.Inputs)
+	for k := 0; k < j.Inputs && rows < lanes; k++ {
+		clear(line(first + k)[rows:])
 	}
 	for node := first + j.Inputs; node < end; node++ {
 		r, x := v.records[node], line(node)
@@ -116,13 +111,14 @@ func (j *job) runTile(v *pack[float32], n int, functions []Function, row, rows i
 				x[i], _ = v.argument(uint32(node), r.response, values, lanes, i-first*lanes)
 			}
 		}
-		apply(functions[node], x, x, r.mask)
+		applyLine(functions[node], x, r.mask)
 	}
 	out, stride := j.out[j.outputAt(row, network):], j.outputAt(1, 0)
-	for k, node := range outputs {
-		for i, y := range line(int(node))[:rows] {
-			out[i*stride+k] = y
+	for k, n := 0, 1; k < len(outputs); k, n = k+n, 1 {
+		for k+n < len(outputs) && outputs[k+n] == outputs[k]+uint32(n) {
+			n++
 		}
+		transpose(out[k:], stride, values[(int(outputs[k])-first)*lanes:], lanes, n, rows)
 	}
 }
 
@@ -153,15 +149,14 @@ func (j *job) step(v *pack[float32], row int, values []float32, c *chunk) {
 		copy(values[first:], j.in[j.inputAt(row, int(v.FirstNetwork)+n):][:j.Inputs])
 	}
 	for l := 1; l <= int(v.Levels); l++ {
-		level := v.level(l)
+		start, end := int(v.bounds[l-1]), int(v.bounds[l])
 		if len(j.Packs) < j.h.Threads && j.Phases[l].Edges > 2*threadWork {
-			j.share(*v, level, values)
+			j.share(*v, start, end, values)
 			continue
 		}
-		for ; len(level) > chunkNodes; level = level[chunkNodes:] {
-			c.run(v, level[:chunkNodes], values)
+		for ; start < end; start += chunkNodes {
+			c.run(v, start, end, values)
 		}
-		c.run(v, level, values)
 	}
 	out := j.out[j.outputAt(row, int(v.FirstNetwork)):]
 	for n := range int(v.Networks) {
@@ -176,10 +171,9 @@ func (j *job) step(v *pack[float32], row int, values []float32, c *chunk) {
 }
 
 // share divides one level of a large network among the threads.
-func (j *job) share(v pack[float32], level []entry, values []float32) {
-	const nodes = chunkNodes / 4
-	err := j.h.Parallel(kernels.CeilDiv(len(level), nodes), func(_, i int) {
-		new(chunk).run(&v, level[i*nodes:min((i+1)*nodes, len(level))], values)
+func (j *job) share(v pack[float32], start, end int, values []float32) {
+	err := j.h.Parallel(kernels.CeilDiv(end-start, chunkNodes), func(_, i int) {
+		new(chunk).run(&v, start+i*chunkNodes, end, values)
 	})
 	if err != nil {
 		panic(kernels.Abort{Err: err})
@@ -190,21 +184,24 @@ func (j *job) share(v pack[float32], level []entry, values []float32) {
 // room for the last vector to overhang.
 type chunk struct{ x, y [chunkNodes + vector]float32 }
 
-func (c *chunk) run(v *pack[float32], entries []entry, values []float32) {
+// run evaluates the chunk at start, in a level that stops at end.
+func (c *chunk) run(v *pack[float32], start, end int, values []float32) {
+	entries, hints := v.schedule[start:min(end, start+chunkNodes)], v.hints[start:]
 	states := values[uint32(State)*v.Nodes:]
-	plain := len(entries)
-	for ; plain > 0 && entries[plain-1]&intricateBit != 0; plain-- {
-		node := entries[plain-1].node()
-		c.x[plain-1], states[node] = v.argument(node, v.records[node].response, values, 1, 0)
+	sums := len(entries)
+	for ; sums > 0 && entries[sums-1]&intricateBit != 0; sums-- {
+		node := entries[sums-1].node()
+		c.x[sums-1], states[node] = v.argument(node, v.records[node].response, values, 1, 0)
 	}
-	sumNodes(c.x[:plain], entries, v, values, states)
-	for start, end := 0, 0; start < len(entries); start = end {
-		f := entries[start].function()
-		for end++; end < len(entries) && entries[end].function() == f; end++ {
+	sumNodes(c.x[:sums], hints, entries, v, values, states)
+	y := c.y[:len(entries)]
+	applyRuns(y, c.x[:], hints)
+	if v.Masked != 0 {
+		for k, e := range entries {
+			y[k] *= v.records[e.node()].mask
 		}
-		apply(f, c.y[start:end], c.x[start:end], 1)
 	}
 	for k, e := range entries {
-		values[e.node()] = c.y[k] * v.records[e.node()].mask
+		values[e.node()] = y[k]
 	}
 }

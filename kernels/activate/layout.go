@@ -43,7 +43,8 @@ type Pack struct {
 	From     uint32 // a slot per edge
 	Gate     uint32 // a slot or NoGate per edge; left out if no edge has a gate
 	Ports    uint32 // per network its first node, then the node of each output
-	_, _     uint32
+	Hints    uint32 // one per entry, for the CPU
+	Masked   uint32 // 1 if any node's mask is not 1
 }
 
 // A Phase bounds, over all packs, the items of work in it, the edges of one
@@ -69,7 +70,7 @@ func (r record) count() uint32            { return r.kind >> countShift }
 func (r record) plain() bool { return r.kind&(1<<countShift-1) <= uint32(Sum) }
 
 // An entry of the schedule is a node (20 bits), its function (5) and a bit that
-// is set unless the node is plain. A level is sorted by those last 6 bits, then
+// is set unless it adds its terms. A level is sorted by those last 6 bits, then
 // by number of edges, so that neighbours take the same branches.
 type entry uint32
 
@@ -80,6 +81,22 @@ const (
 
 func (e entry) node() uint32       { return uint32(e) & (MaxNodes - 1) }
 func (e entry) function() Function { return Function(e >> functionShift & (Functions - 1)) }
+
+// The CPU takes a level in chunks of chunkNodes entries, and counts places from
+// the start of the chunk. The hints of a chunk spare it mispredicted branches.
+type hint struct {
+	// place is where the next node to sum is. In this order, nodes with equally
+	// many edges are neighbours, and those that do not add keep their places.
+	place uint8
+	// The entry in the hint's own place has this function, as have all up to end.
+	function Function
+	end      uint16
+}
+
+const (
+	chunkNodes = 256
+	counts     = 16 // larger numbers of edges sort as equal
+)
 
 const (
 	packWords   = 16
@@ -97,7 +114,7 @@ func Arrange(graphs []*Graph) (l Layout, structure []uint32) {
 	for i, g := range graphs {
 		l.Stateful = l.Stateful || g.Stateful
 		depth = max(depth, g.depth)
-		need := (recordWords+1)*len(g.Nodes) + g.depth + 2*len(g.Edges) + l.Outputs + 2
+		need := (recordWords+2)*len(g.Nodes) + g.depth + 2*len(g.Edges) + l.Outputs + 2
 		if words += need; words > blockWords {
 			l.Packs = append(l.Packs, Pack{FirstNetwork: uint32(i), FirstNode: uint32(l.Nodes), FirstEdge: uint32(l.Edges)})
 			words = need
@@ -118,6 +135,7 @@ func Arrange(graphs []*Graph) (l Layout, structure []uint32) {
 		structure = structure[:p.Block+p.Words]
 		b := p.view(structure)
 		b.fill(members, l.Outputs)
+		b.hint()
 		b.measure(&l)
 	}
 	copy(structure, kernels.As[uint32](kernels.Bytes(l.Packs)))
@@ -135,7 +153,8 @@ func (p *Pack) place(word int, l *Layout, gated bool) {
 	if gated {
 		p.Ports += p.Edges
 	}
-	p.Words = p.Ports + p.Networks*uint32(1+l.Outputs)
+	p.Hints = p.Ports + p.Networks*uint32(1+l.Outputs)
+	p.Words = p.Hints + p.Bounds - p.Schedule
 }
 
 // A block is a view of one pack's structure.
@@ -143,6 +162,7 @@ type block struct {
 	*Pack
 	records                   []record
 	schedule                  []entry
+	hints                     []hint
 	bounds, from, gate, ports []uint32
 }
 
@@ -155,7 +175,8 @@ func (p *Pack) view(structure []uint32) block {
 		bounds:   w[p.Bounds:p.From],
 		from:     w[p.From:p.Gate],
 		gate:     w[p.Gate:p.Ports],
-		ports:    w[p.Ports:],
+		ports:    w[p.Ports:p.Hints],
+		hints:    kernels.As[hint](kernels.Bytes(w[p.Hints:])),
 	}
 }
 
@@ -199,8 +220,11 @@ func (b *block) fill(graphs []*Graph, outputs int) {
 				edge++
 			}
 			e := entry(node) + entry(i) | entry(def.Function)<<functionShift
-			if !r.plain() {
+			if def.Aggregation > Sum {
 				e |= intricateBit
+			}
+			if r.mask != 1 {
+				b.Masked = 1
 			}
 			b.records[e.node()] = r
 			entries, levels = append(entries, e), append(levels, g.level[i]-1)
@@ -208,7 +232,6 @@ func (b *block) fill(graphs []*Graph, outputs int) {
 		node += uint32(len(g.Nodes))
 	}
 
-	const counts = 16 // larger numbers of edges sort as equal
 	within, _ := sortByKey(len(entries), 2*Functions*counts, func(i int) uint32 {
 		return uint32(entries[i]>>functionShift)*counts + min(b.records[entries[i].node()].count(), counts-1)
 	})
@@ -216,6 +239,28 @@ func (b *block) fill(graphs []*Graph, outputs int) {
 	copy(b.bounds, bounds)
 	for k, i := range order {
 		b.schedule[k] = entries[within[i]]
+	}
+}
+
+func (b *block) hint() {
+	for l := range b.Levels {
+		for start := b.bounds[l]; start < b.bounds[l+1]; start += chunkNodes {
+			entries, hints := b.schedule[start:min(start+chunkNodes, b.bounds[l+1])], b.hints[start:]
+			order, _ := sortByKey(len(entries), 2*counts+1, func(i int) uint32 {
+				if entries[i]&intricateBit != 0 {
+					return 2 * counts
+				}
+				r := b.records[entries[i].node()]
+				return r.kind&gatedBit/gatedBit*counts + min(r.count(), counts-1)
+			})
+			end := len(entries)
+			for i, e := range slices.Backward(entries) {
+				if e.function() != entries[end-1].function() {
+					end = i + 1
+				}
+				hints[i] = hint{uint8(order[i]), e.function(), uint16(end)}
+			}
+		}
 	}
 }
 

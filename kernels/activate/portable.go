@@ -1,19 +1,28 @@
 package activate
 
+import "math"
+
 // The plain Go twins of the assembly. They round each product where it fuses
 // multiply and add, and take functions from the float64 definitions.
 
-// applyGo sets y to mask·f(x). The assembly rounds the length up to a whole
-// vector, so both slices need that capacity.
-func applyGo(f Function, y, x []float32, mask float32) {
+// applyLineGo sets x, a line of rows, to mask·f(x).
+func applyLineGo(f Function, x []float32, mask float32) {
 	define := definitions[f]
 	for i, v := range x {
-		y[i] = mask * float32(define(float64(v)))
+		x[i] = mask * float32(define(float64(v)))
+	}
+}
+
+// applyRunsGo sets y to the hints' functions of x. The assembly may read and
+// write up to a vector beyond.
+func applyRunsGo(y, x []float32, hints []hint) {
+	for i := range y {
+		y[i] = float32(definitions[hints[i].function](float64(x[i])))
 	}
 }
 
 // sumRowsGo sets x to scale·(start + Σ weight·line) + shift. Lines are as long
-// as x, a whole number of vectors, and values starts with that of node first.
+// as x, a multiple of lineStep, and values starts with that of node first.
 func sumRowsGo(x, values []float32, from []uint32, weights []float32, first int, start, scale, shift float32) {
 	for i := range x {
 		x[i] = start
@@ -28,11 +37,43 @@ func sumRowsGo(x, values []float32, from []uint32, weights []float32, first int,
 	}
 }
 
-// sumNodesGo sets x to the arguments of the first entries, which are plain, and
+// sumNodesGo sets x to the arguments of the first entries, which add, and
 // stores their states.
-func sumNodesGo(x []float32, entries []entry, v *pack[float32], values, states []float32) {
-	for k := range x {
-		node := entries[k].node()
-		x[k], states[node] = v.argument(node, v.records[node].response, values, 1, 0)
+func sumNodesGo(x []float32, hints []hint, entries []entry, v *pack[float32], values, states []float32) {
+	for _, h := range hints[:len(x)] {
+		node := entries[h.place].node()
+		x[h.place], states[node] = v.argument(node, v.records[node].response, values, 1, 0)
+	}
+}
+
+// narrowGo rounds the rows into to, and reports whether each has that many
+// values and every result is finite.
+func narrowGo(to []float32, rows [][]float64, width int) bool {
+	for i, row := range rows {
+		if len(row) != width {
+			return false
+		}
+		for k, x := range row {
+			y := float32(x)
+			if to[i*width+k] = y; !(y >= -math.MaxFloat32 && y <= math.MaxFloat32) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func widenGo(to []float64, from []float32) {
+	for i, x := range from {
+		to[i] = float64(x)
+	}
+}
+
+// transposeGo sets to[k·lanes + i] to from[i·stride + k].
+func transposeGo(to []float32, lanes int, from []float32, stride, rows, columns int) {
+	for k := range columns {
+		for i := range rows {
+			to[k*lanes+i] = from[i*stride+k]
+		}
 	}
 }

@@ -1,0 +1,114 @@
+//go:build !purego
+
+package activate
+
+import (
+	"unsafe"
+
+	"github.com/gpukit-go/gpukit/kernels"
+)
+
+// The routines of simd_amd64.s, which tools/asm/activate generates. Their twins
+// in portable.go say what they do. n is positive. AVX2 and AVX-512 give the
+// same bits.
+
+//go:noescape
+func applyLineAVX2(f int, x *float32, n int, mask float32)
+
+//go:noescape
+func applyLineAVX512(f int, x *float32, n int, mask float32)
+
+//go:noescape
+func applyRunsAVX2(y, x *float32, n int, hints *hint)
+
+//go:noescape
+func sumRowsAVX2(x, values *float32, lanes int, from *uint32, weights *float32, edges, first int, start, scale, shift float32)
+
+//go:noescape
+func sumRowsAVX512(x, values *float32, lanes int, from *uint32, weights *float32, edges, first int, start, scale, shift float32)
+
+//go:noescape
+func sumNodesAVX2(x *float32, n int, hints *hint, entries *entry, records *record, from, gate *uint32, weights, biases, values, states *float32)
+
+//go:noescape
+func narrowAVX2(to *float32, rows *[]float64, n, width int) (ok bool)
+
+//go:noescape
+func widenAVX2(to *float64, from *float32, n int)
+
+//go:noescape
+func transposeAVX2(to *float32, lanes int, from *float32, stride, rows, columns int)
+
+// wide reports whether a line is whole passes of the AVX-512 loops.
+func wide(line []float32) bool { return kernels.AVX512 && len(line)%(2*lineStep) == 0 }
+
+func applyLine(f Function, x []float32, mask float32) {
+	switch {
+	case wide(x):
+		applyLineAVX512(int(f), &x[0], len(x), mask)
+	case kernels.AVX2:
+		applyLineAVX2(int(f), &x[0], len(x), mask)
+	default:
+		applyLineGo(f, x, mask)
+	}
+}
+
+func applyRuns(y, x []float32, hints []hint) {
+	if !kernels.AVX2 {
+		applyRunsGo(y, x, hints)
+		return
+	}
+	applyRunsAVX2(&y[0], &x[0], len(y), &hints[0])
+}
+
+func sumRows(x, values []float32, from []uint32, weights []float32, first int, start, scale, shift float32) {
+	switch f, w := unsafe.SliceData(from), unsafe.SliceData(weights); {
+	case wide(x):
+		sumRowsAVX512(&x[0], &values[0], len(x), f, w, len(from), first, start, scale, shift)
+	case kernels.AVX2:
+		sumRowsAVX2(&x[0], &values[0], len(x), f, w, len(from), first, start, scale, shift)
+	default:
+		sumRowsGo(x, values, from, weights, first, start, scale, shift)
+	}
+}
+
+func sumNodes(x []float32, hints []hint, entries []entry, v *pack[float32], values, states []float32) {
+	if !kernels.AVX2 || len(x) == 0 {
+		sumNodesGo(x, hints, entries, v, values, states)
+		return
+	}
+	sumNodesAVX2(&x[0], len(x), &hints[0], &entries[0], &v.records[0], unsafe.SliceData(v.from), unsafe.SliceData(v.gate),
+		unsafe.SliceData(v.weights), &v.biases[0], &values[0], &states[0])
+}
+
+func narrow(to []float32, rows [][]float64, width int) bool {
+	if !kernels.AVX2 {
+		return narrowGo(to, rows, width)
+	}
+	return narrowAVX2(&to[0], &rows[0], len(rows), width)
+}
+
+func widen(to []float64, from []float32) {
+	n := 0
+	if kernels.AVX2 && len(from) >= 4 {
+		n = len(from) &^ 3
+		widenAVX2(&to[0], &from[0], n)
+	}
+	widenGo(to[n:], from[n:])
+}
+
+func transpose(to []float32, lanes int, from []float32, stride, rows, columns int) {
+	if !kernels.AVX2 || min(rows, columns) < 4 {
+		transposeGo(to, lanes, from, stride, rows, columns)
+		return
+	}
+	r, c := rows&^3, columns&^3
+	_, _ = to[(columns-1)*lanes+rows-1], from[(rows-1)*stride+columns-1]
+	transposeAVX2(&to[0], lanes, &from[0], stride, r, c)
+	if r < rows {
+		transposeGo(to[r:], lanes, from[r*stride:], stride, rows-r, c)
+	}
+	if c < columns {
+		transposeGo(to[c*lanes:], lanes, from[c:], stride, rows, columns-c)
+	}
+}

@@ -1,0 +1,116 @@
+package main
+
+import "math"
+
+// Adding rounder leaves the nearest integer in the low bits of a float32.
+const rounder = 3 << 22
+
+// expParts splits eˣ into 2ⁿ·(1 + p). The clamp keeps results and their
+// products with weights clear of overflow and of slow subnormal numbers.
+func expParts(x vec) (power, p vec) {
+	const high = 0.693145751953125 // ln 2 to 15 bits
+	x = clamp(x, 80)
+	t := fma(k(math.Log2E), x, k(rounder))
+	n := sub(t, k(rounder))
+	r := fma(k(high-math.Ln2), n, fma(k(-high), n, x))
+	p = multiplyAdd(polynomial(r, 1./2, 1./6, 1./24, 1./120, 1./720, 1./5040), mul(r, r), r)
+	return addInt(shiftLeft(t, 23), k(1)), p
+}
+
+func exp(x vec) vec {
+	power, p := expParts(x)
+	return multiplyAdd(p, power, power)
+}
+
+// expm1 keeps its relative accuracy near 0, where a later step function looks
+// at the sign.
+func expm1(x vec) vec {
+	power, p := expParts(x)
+	return multiplyAdd(p, power, sub(power, k(1)))
+}
+
+func logistic(x vec) vec { return div(k(1), add(exp(neg(x)), k(1))) }
+
+// tanhOfHalf returns tanh(x/2).
+func tanhOfHalf(x vec) vec {
+	m := expm1(x)
+	return div(m, add(m, k(2)))
+}
+
+// log1p is ln(1 + x) = 2·atanh(x/(2 + x)) for x from −1/2 to 1.
+func log1p(x vec) vec {
+	z := div(x, add(x, k(2)))
+	return mul(z, polynomial(mul(z, z), 2, 2./3, 2./5, 2./7, 2./9, 2./11, 2./13))
+}
+
+// log splits a positive x into 2ⁿ·m, with m from √½ to √2.
+func log(x vec) vec {
+	n := shiftDown(subInt(x, k(math.Sqrt2/2)), 23)
+	m := subInt(x, shiftLeft(n, 23))
+	return fma(k(math.Ln2), toFloat(n), log1p(sub(m, k(1))))
+}
+
+func softplus(x vec) vec { return add(atLeast(x, 0), log1p(exp(neg(abs(x))))) }
+
+// sin takes n·π from x in two parts. Beyond 2²² the argument has no phase left,
+// and the clamp only keeps the result in range.
+func sin(x vec) vec {
+	const high = 3.1415927410125732 // π as a float32
+	t := fma(k(1/math.Pi), x, k(rounder))
+	n := sub(t, k(rounder))
+	r := clamp(fma(k(high-math.Pi), n, fma(k(-high), n, x)), 2)
+	q := mul(r, r)
+	s := multiplyAdd(polynomial(q, -1./6, 1./120, -1./5040, 1./362880, -1./39916800, 1./6227020800), mul(r, q), r)
+	return xor(s, shiftLeft(t, 31))
+}
+
+// functions follows the constants of kernels/activate/function.go.
+var functions = []struct {
+	name string
+	emit func(x vec) vec
+}{
+	{"logistic", logistic},
+	{"tanh", func(x vec) vec { return tanhOfHalf(add(x, x)) }},
+	{"identity", func(x vec) vec { return x }},
+	{"step", func(x vec) vec { return ifPositive(x, k(1), k(0)) }},
+	{"relu", func(x vec) vec { return greater(x, k(0)) }},
+	{"softsign", func(x vec) vec { return div(x, add(abs(x), k(1))) }},
+	{"sinusoid", sin},
+	{"gaussian", func(x vec) vec { return exp(neg(mul(x, x))) }},
+	{"bentIdentity", func(x vec) vec {
+		a := atMost(abs(x), 1e18) // √(x²+1) − 1 = x²/(√(x²+1) + 1)
+		return fma(mul(abs(x), k(0.5)), div(a, add(sqrt(fma(a, a, k(1))), k(1))), x)
+	}},
+	{"bipolar", func(x vec) vec { return ifPositive(x, k(1), k(-1)) }},
+	{"bipolarSigmoid", tanhOfHalf},
+	{"hardTanh", func(x vec) vec { return clamp(x, 1) }},
+	{"absolute", abs},
+	{"inverse", func(x vec) vec { return sub(k(1), x) }},
+	{"selu", func(x vec) vec {
+		return mul(ifPositive(x, x, mul(expm1(x), k(1.6732632423543772))), k(1.0507009873554805))
+	}},
+	{"softplus", softplus},
+	{"swish", func(x vec) vec { return mul(atLeast(x, -80), logistic(x)) }},
+	{"gelu", func(x vec) vec {
+		const twice = 2 * 0.7978845608028654 // (1 + tanh z)/2 = σ(2z)
+		return mul(atLeast(x, -20), logistic(mul(x, polynomial(mul(x, x), twice, twice*0.044715))))
+	}},
+	{"mish", func(x vec) vec {
+		e := exp(atMost(x, 20)) // tanh ln(1+e) = n/(n+2)
+		n := mul(e, add(e, k(2)))
+		return mul(atLeast(x, -80), div(n, add(n, k(2))))
+	}},
+	{"steepLogistic", func(x vec) vec { return logistic(clamp(mul(x, k(5)), 60)) }},
+	{"steepTanh", func(x vec) vec { return tanhOfHalf(mul(x, k(5))) }},
+	{"steepSinusoid", func(x vec) vec { return sin(clamp(mul(x, k(5)), 60)) }},
+	{"steepSoftplus", func(x vec) vec { return mul(softplus(atMost(mul(x, k(5)), 60)), k(0.2)) }},
+	{"steepGaussian", func(x vec) vec { return exp(mul(atMost(mul(x, x), 3.4*3.4), k(-5))) }},
+	{"exponential", func(x vec) vec { return exp(clamp(x, 60)) }},
+	{"reciprocal", func(x vec) vec { return ifPositive(abs(x), div(k(1), x), k(0)) }},
+	{"logarithm", func(x vec) vec { return log(atLeast(x, 1e-7)) }},
+	{"leakyRelu", func(x vec) vec { return ifPositive(x, x, mul(x, k(0.005))) }},
+	{"elu", func(x vec) vec { return ifPositive(x, x, expm1(x)) }},
+	{"hat", func(x vec) vec { return atLeast(sub(k(1), abs(x)), 0) }},
+	{"square", func(x vec) vec { return mul(x, x) }},
+	{"cube", func(x vec) vec { return mul(mul(x, x), x) }},
+}

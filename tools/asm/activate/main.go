@@ -1,0 +1,221 @@
+// Command activate generates the AVX2 and AVX-512 routines of kernels/activate. Their plain
+// Go twins are in that package's portable.go.
+package main
+
+import (
+	"fmt"
+
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func main() {
+	build.ConstraintExpr("!purego")
+	applyRuns()
+	applyLine("applyLineAVX2", shape{false, 2})
+	applyLine("applyLineAVX512", shape{true, 2})
+	sumRows("sumRowsAVX2", false, 8, 2)
+	sumRows("sumRowsAVX512", true, 8, 4, 2)
+	sumNodes()
+	narrow()
+	widen()
+	transpose()
+	emitConstants()
+	build.Generate()
+}
+
+func param(name string) reg.Register { return build.Load(build.Param(name), build.GP64()) }
+
+// scalar returns a float32 parameter as a constant.
+func scalar(name string) vec {
+	p, err := build.Param(name).Resolve()
+	if err != nil {
+		panic(err)
+	}
+	return vec{p.Addr}
+}
+
+func at(base, index reg.Register, scale uint8) operand.Mem {
+	return operand.Mem{Base: base, Index: index, Scale: scale}
+}
+
+func label(name string) operand.LabelRef { return operand.LabelRef(name) }
+
+func leave() {
+	build.VZEROUPPER()
+	build.RET()
+}
+
+func store(v vec, to operand.Mem) {
+	for i := range v {
+		build.VMOVUPS(v[i], to.Offset(4*i*current.lanes()))
+	}
+}
+
+// loops finds function f by bisection. That function's own loop then sets y to
+// finish(f(x)) from index i until it has passed end, and goes to "applied".
+func loops(f, y, x, i, end reg.Register, finish func(vec) vec) {
+	var choose func(low, high int)
+	choose = func(low, high int) {
+		if middle := (low + high) / 2; middle > low {
+			upper := fmt.Sprint("from", middle)
+			build.CMPQ(f, operand.U8(middle))
+			build.JAE(label(upper))
+			choose(low, middle)
+			build.Label(upper)
+			choose(middle, high)
+			return
+		}
+		build.Label(functions[low].name)
+		argument := each(func(v int, r operand.Op) { build.VMOVUPS(at(x, i, 4).Offset(4*v*current.lanes()), r) })
+		store(finish(functions[low].emit(argument)), at(y, i, 4))
+		build.ADDQ(operand.U8(current.lanes()*current.registers), i)
+		build.CMPQ(i, end)
+		build.JB(label(functions[low].name))
+		build.JMP(label("applied"))
+	}
+	choose(0, len(functions))
+	build.Label("applied")
+}
+
+func applyLine(name string, s shape) {
+	current = s
+	build.TEXT(name, build.NOSPLIT, "func(f int, x *float32, n int, mask float32)")
+	f, x, n, mask, i := param("f"), param("x"), param("n"), loaded(scalar("mask")), build.GP64()
+	build.XORQ(i, i)
+	loops(f, x, x, i, n, func(y vec) vec { return mul(y, mask) })
+	leave()
+}
+
+// applyRuns lets each run's last vector overhang; the next run writes over that.
+func applyRuns() {
+	current = shape{false, 1}
+	build.TEXT("applyRunsAVX2", build.NOSPLIT, "func(y, x *float32, n int, hints *uint32)")
+	y, x, n, hints := param("y"), param("x"), param("n"), param("hints")
+	f, i, end := build.GP64(), build.GP64(), build.GP64()
+	build.XORQ(i, i)
+	build.Label("run")
+	build.MOVBQZX(at(hints, i, 4).Offset(1), f)
+	build.MOVWQZX(at(hints, i, 4).Offset(2), end)
+	loops(f, y, x, i, end, func(y vec) vec { return y })
+	build.MOVQ(end, i)
+	build.CMPQ(i, n)
+	build.JB(label("run"))
+	leave()
+}
+
+// sumRows keeps many vectors of sums in registers while it walks the edges,
+// which hides the latency of FMA, and takes the rest of a line in smaller steps.
+func sumRows(name string, avx512 bool, steps ...int) {
+	build.TEXT(name, build.NOSPLIT,
+		"func(x, values *float32, lanes int, from *uint32, weights *float32, edges, first int, start, scale, shift float32)")
+	x, values, left := param("x"), param("values"), param("lanes")
+	from, weights, edges, first := param("from"), param("weights"), param("edges"), param("first")
+	lineBytes := build.GP64()
+	build.IMUL3Q(operand.U8(4), left, lineBytes)
+	build.IMULQ(lineBytes, first)
+	build.SUBQ(first, values)
+
+	for _, registers := range steps {
+		current = shape{avx512, registers}
+		lanes := registers * current.lanes()
+		name := func(part string) string { return fmt.Sprint(part, lanes) }
+		build.Label(name("block"))
+		build.CMPQ(left, operand.U32(lanes))
+		build.JB(label(name("done")))
+		sums := copyOf(scalar("start"))
+		e, line := build.GP64(), build.GP64()
+		build.XORQ(e, e)
+		build.JMP(label(name("test")))
+
+		build.Label(name("edge"))
+		build.MOVL(at(from, e, 4), line.As32())
+		build.IMULQ(lineBytes, line)
+		build.ADDQ(values, line)
+		weight := loaded(vec{at(weights, e, 4)})
+		for v, sum := range sums {
+			build.VFMADD231PS(operand.Mem{Base: line, Disp: 4 * v * current.lanes()}, weight[v], sum)
+		}
+		build.INCQ(e)
+		build.Label(name("test"))
+		build.CMPQ(e, edges)
+		build.JB(label(name("edge")))
+
+		store(multiplyAdd(sums, scalar("scale"), scalar("shift")), operand.Mem{Base: x})
+		build.ADDQ(operand.U32(4*lanes), x)
+		build.ADDQ(operand.U32(4*lanes), values)
+		build.SUBQ(operand.U32(lanes), left)
+		build.JMP(label(name("block")))
+		build.Label(name("done"))
+	}
+	leave()
+}
+
+// sumNodes is scalar. Gathers are no faster than loads on current processors,
+// and the sums of neighbouring nodes overlap by themselves. The bit fields are
+// those of kernels/activate/layout.go.
+func sumNodes() {
+	build.TEXT("sumNodesAVX2", build.NOSPLIT,
+		"func(x *float32, n int, hints, entries, records, from, gate *uint32, weights, biases, values, states *float32)")
+	n, hints, entries, records := param("n"), param("hints"), param("entries"), param("records")
+	from, weights, values := param("from"), param("weights"), param("values")
+	place, node, e, end := build.GP64(), build.GP64(), build.GP64(), build.GP64()
+	sum, shift, response, term := build.XMM(), build.XMM(), build.XMM(), build.XMM()
+
+	build.Label("node")
+	build.MOVBQZX(operand.Mem{Base: hints}, place)
+	build.MOVL(at(entries, place, 4), node.As32())
+	build.ANDL(operand.U32(1<<20-1), node.As32())
+	build.LEAQ(at(node, node, 1), e)
+	field := func(i int) operand.Mem { return at(records, e, 8).Offset(4 * i) }
+	build.VMOVSS(field(2), response)
+	build.MOVL(field(1), end.As32())
+	build.MOVL(field(0), e.As32())
+	build.VMOVSS(at(param("biases"), node, 4), sum)
+	build.VXORPS(shift, shift, shift)
+	build.Comment("Sum adds the bias last; Accumulate starts from it.")
+	build.TESTB(operand.U8(1), end.As8())
+	build.JZ(label("count"))
+	build.VMOVAPS(sum, shift)
+	build.VXORPS(sum, sum, sum)
+	build.Label("count")
+	build.Comment("The gated bit is the last to be shifted out.")
+	build.SHRL(operand.U8(4), end.As32())
+	build.LEAQ(at(e, end, 1), end)
+	build.JZ(label("store"))
+	build.JC(label("gated"))
+
+	edge := func(name string, add func(source operand.Mem)) {
+		build.Label(name)
+		slot := build.GP64()
+		build.MOVL(at(from, e, 4), slot.As32())
+		build.VMOVSS(at(weights, e, 4), term)
+		add(at(values, slot, 4))
+		build.INCQ(e)
+		build.CMPQ(e, end)
+		build.JB(label(name))
+	}
+	edge("plain", func(source operand.Mem) { build.VFMADD231SS(source, term, sum) })
+
+	build.Label("store")
+	build.VMOVSS(sum, at(param("states"), node, 4))
+	build.VFMADD213SS(shift, response, sum)
+	build.VMOVSS(sum, at(param("x"), place, 4))
+	build.ADDQ(operand.U8(4), hints)
+	build.DECQ(n)
+	build.JNZ(label("node"))
+	build.RET()
+
+	edge("gated", func(source operand.Mem) {
+		build.VMULSS(source, term, term)
+		gate := param("gate")
+		build.MOVLQSX(at(gate, e, 4), gate)
+		build.TESTQ(gate, gate)
+		build.JS(label("add"))
+		build.VMULSS(at(values, gate, 4), term, term)
+		build.Label("add")
+		build.VADDSS(term, sum, sum)
+	})
+	build.JMP(label("store"))
+}

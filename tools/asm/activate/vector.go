@@ -1,0 +1,151 @@
+package main
+
+import (
+	"math"
+	"slices"
+
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// A shape is what one pass of a loop works on. Its registers' instructions
+// alternate, so that a function's long chain of dependencies overlaps another.
+type shape struct {
+	avx512    bool
+	registers int
+}
+
+// current is the shape of the routine being emitted.
+var current shape
+
+func (s shape) lanes() int {
+	if s.avx512 {
+		return 16
+	}
+	return 8
+}
+
+func (s shape) register() reg.VecVirtual {
+	if s.avx512 {
+		return build.ZMM()
+	}
+	return build.YMM()
+}
+
+// A vec is a value in each register of the shape, or a single constant in
+// memory. Each function below emits its instructions and returns new registers.
+type vec []operand.Op
+
+// pool holds the bits of each constant.
+var pool []uint32
+
+func bits(b uint32) vec {
+	if !slices.Contains(pool, b) {
+		pool = append(pool, b)
+	}
+	return vec{operand.NewDataAddr(operand.NewStaticSymbol("constants"), 4*slices.Index(pool, b))}
+}
+
+func k(x float32) vec { return bits(math.Float32bits(x)) }
+
+func emitConstants() {
+	build.GLOBL("constants", build.RODATA|build.NOPTR)
+	for i, b := range pool {
+		build.DATA(4*i, operand.U32(b))
+	}
+}
+
+func each(emit func(i int, result operand.Op)) vec {
+	v := make(vec, current.registers)
+	for i := range v {
+		v[i] = current.register()
+		emit(i, v[i])
+	}
+	return v
+}
+
+// loaded broadcasts a constant to one register, which all of the shape share.
+func loaded(a vec) vec {
+	if !operand.IsMem(a[0]) {
+		return a
+	}
+	r := current.register()
+	build.VBROADCASTSS(a[0], r)
+	return slices.Repeat(vec{r}, current.registers)
+}
+
+func copyOf(a vec) vec {
+	if operand.IsMem(a[0]) {
+		return each(func(_ int, r operand.Op) { build.VBROADCASTSS(a[0], r) })
+	}
+	return each(func(i int, r operand.Op) { build.VMOVAPS(a[i], r) })
+}
+
+func binary(instruction func(...operand.Op)) func(a, b vec) vec {
+	return func(a, b vec) vec {
+		a, b = loaded(a), loaded(b)
+		return each(func(i int, r operand.Op) { instruction(b[i], a[i], r) })
+	}
+}
+
+var (
+	add, sub = binary(build.VADDPS), binary(build.VSUBPS)
+	mul, div = binary(build.VMULPS), binary(build.VDIVPS)
+	and, xor = binary(build.VANDPS), binary(build.VXORPS)
+	// These two give b if either is NaN.
+	greater, lesser = binary(build.VMAXPS), binary(build.VMINPS)
+	addInt, subInt  = binary(build.VPADDD), binary(build.VPSUBD)
+)
+
+func abs(x vec) vec { return and(x, bits(1<<31-1)) }
+func neg(x vec) vec { return xor(x, bits(1<<31)) }
+
+func atLeast(x vec, low float32) vec { return greater(k(low), x) }
+func atMost(x vec, high float32) vec { return lesser(k(high), x) }
+func clamp(x vec, limit float32) vec { return atMost(atLeast(x, -limit), limit) }
+
+// multiplyAdd sets a to a·b + c, rounded once.
+func multiplyAdd(a, b, c vec) vec {
+	b, c = loaded(b), loaded(c)
+	for i := range a {
+		build.VFMADD213PS(c[i], b[i], a[i])
+	}
+	return a
+}
+
+func fma(a, b, c vec) vec { return multiplyAdd(copyOf(a), b, c) }
+
+func unary(instruction func(...operand.Op), x vec, immediate ...operand.Op) vec {
+	return each(func(i int, r operand.Op) { instruction(append(slices.Clip(immediate), x[i], r)...) })
+}
+
+func sqrt(x vec) vec               { return unary(build.VSQRTPS, x) }
+func toFloat(x vec) vec            { return unary(build.VCVTDQ2PS, x) }
+func shiftLeft(x vec, n uint8) vec { return unary(build.VPSLLD, x, operand.U8(n)) }
+func shiftDown(x vec, n uint8) vec { return unary(build.VPSRAD, x, operand.U8(n)) }
+
+// ifPositive sends NaN to no.
+func ifPositive(x, yes, no vec) vec {
+	const greaterOrdered = operand.U8(0x1e)
+	zero, yes, no := loaded(k(0)), loaded(yes), loaded(no)
+	return each(func(i int, r operand.Op) {
+		if current.avx512 {
+			mask := build.K()
+			build.VCMPPS(greaterOrdered, zero[i], x[i], mask)
+			build.VBLENDMPS(yes[i], no[i], mask, r)
+			return
+		}
+		build.VCMPPS(greaterOrdered, zero[i], x[i], r)
+		build.VBLENDVPS(r, yes[i], no[i], r)
+	})
+}
+
+// polynomial evaluates c[0] + c[1]·x + c[2]·x² + ….
+func polynomial(x vec, c ...float32) vec {
+	sum := copyOf(k(c[len(c)-1]))
+	for i := len(c) - 2; i >= 0; i-- {
+		multiplyAdd(sum, x, k(c[i]))
+	}
+	return sum
+}

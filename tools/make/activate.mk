@@ -1,0 +1,11 @@
+# Evolved networks. docs/networks.md describes these targets.
+.PHONY: generate-activate bench-activate
+GENERATE += generate-activate
+BENCH += bench-activate
+FULL += setup-neataptic
+
+generate-activate:
+	go -C tools/asm run ./activate -out ../../kernels/activate/simd_amd64.s
+
+bench-activate: setup-neataptic
+	go run ./tools/bench/activate
