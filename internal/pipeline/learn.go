@@ -132,7 +132,7 @@ func (r *run) fit(ctx context.Context) (*model, error) {
 		return nil, err
 	}
 	m.Work.Add(d.Work())
-	r.result.timed("learn errors", began)
+	r.result.Timed("learn errors", began)
 	return m, nil
 }
 
@@ -176,7 +176,7 @@ func (r *run) readLearningSet(ctx context.Context, m *model) (set []*loaded, mos
 		}
 		return nil, 0, fmt.Errorf("no reads are left in any sample: %s", r.filterCause(inputs))
 	}
-	r.result.timed("read and filter", began)
+	r.result.Timed("read and filter", began)
 	return set, slices.Max(bases), nil
 }
 

@@ -138,14 +138,20 @@ func start(ctx context.Context, s *gpukit.Session, c Config, only StepName) (con
 	for _, sample := range c.Samples {
 		r.digests = append(r.digests, sync.OnceValues(func() (string, error) { return digestFiles(sample.Files) }))
 	}
+	return r.result.CollectNotes(ctx), r, r.checkWritable()
+}
+
+// CollectNotes returns a context that passes each note on once, and copies it to Notes.
+func (res *Result) CollectNotes(ctx context.Context) context.Context {
+	var mu sync.Mutex
 	return progress.WithNotes(ctx, func(note string) {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		if !slices.Contains(r.result.Notes, note) {
-			r.result.Notes = append(r.result.Notes, note)
+		mu.Lock()
+		defer mu.Unlock()
+		if !slices.Contains(res.Notes, note) {
+			res.Notes = append(res.Notes, note)
 			progress.Note(ctx, "%s", note)
 		}
-	}), r, r.checkWritable()
+	})
 }
 
 // Run computes every stage that has no valid checkpoint.
@@ -177,7 +183,7 @@ func (r *run) all(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	res := &r.result
-	res.timed(map[bool]string{false: "denoise", true: "denoise and merge"}[r.Paired()], began)
+	res.Timed(map[bool]string{false: "denoise", true: "denoise and merge"}[r.Paired()], began)
 	if res.Resumed > 0 && r.only == "" {
 		progress.Note(ctx, "resumed: %d of %d samples were already finished (--restart computes them again)", res.Resumed, len(r.Samples))
 	}
@@ -200,11 +206,12 @@ func (r *run) tabulate(ctx context.Context) (err error) {
 		return err
 	}
 	res.Table, err = amplicon.RemoveBimeras(ctx, r.session, res.WithBimeras, r.Bimeras)
-	res.timed("remove bimeras", began)
+	res.Timed("remove bimeras", began)
 	return err
 }
 
-func (res *Result) timed(stage string, began time.Time) {
+// Timed records a stage that ends now.
+func (res *Result) Timed(stage string, began time.Time) {
 	res.Stages = append(res.Stages, Stage{stage, time.Since(began)})
 }
 

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/pipeline"
+	"github.com/gpukit-go/gpukit/internal/progress"
+)
+
+func init() { commands = append(commands, denoiseCommand) }
+
+func denoiseCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "denoise FASTQ... --out DIR",
+		GroupID: groupAnalyse,
+		Short:   "Learn error rates and find the sequence variants of single-end samples",
+		Long: `Learn error rates and find each sample's exact sequence variants, with the same
+results as DADA2's learnErrors and dada. Each file is one sample. For pairs,
+bimeras and a table, use the amplicon command.
+
+DIR gets err.tsv (the error rates), trans.tsv (the bases read, by true base and
+quality) and asvs.tsv (the variants). A stopped run resumes when it is repeated.`,
+		Example: `  gpukit denoise A.fastq.gz B.fastq.gz --filter --trunc-len 240 --max-ee 2 --out result
+  gpukit denoise ccs.fastq.gz --filter --max-ee 2 --error-model pacbio --band 32 --out result`,
+		Args: cobra.MinimumNArgs(1),
+	}
+	out, flags := newAmpliconOutput(cmd, true), newAmpliconFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx := cmd.Context()
+		c, err := flags.forFiles(ctx, args)
+		if err != nil {
+			return err
+		}
+		c.VariantsOnly = true
+		if err := out.apply(&c); err != nil {
+			return err
+		}
+		return a.withSession(ctx, func(s *gpukit.Session) error {
+			res, err := pipeline.Run(ctx, s, c)
+			if err != nil {
+				return err
+			}
+			if err := pipeline.Publish(ctx, out.dir, res.VariantFiles()); err != nil {
+				return err
+			}
+			variants := 0
+			for _, sample := range res.Samples {
+				variants += len(sample.Counts)
+			}
+			progress.Note(ctx, "wrote asvs.tsv, err.tsv and trans.tsv to %s (samples: %d, rows of variants: %d)", out.dir, len(res.Samples), variants)
+			return nil
+		})
+	}
+	return cmd
+}

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"encoding/json"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gpukit-go/gpukit/internal/pipeline"
+)
+
+func init() { commands = append(commands, stepCommand) }
+
+func stepCommand(a *app) *cobra.Command {
+	parent := &cobra.Command{
+		Use:     "step",
+		GroupID: groupAnalyse,
+		Short:   "Run one step of the amplicon command, as a job on a cluster",
+		Long: `Run one step of the amplicon command. Every step takes that command's folder and
+flags, and passes its result on through checkpoints under --out. The order is:
+
+  --pool none     learn, sample (each), gather
+  --pool pseudo   learn, first-pass (each), priors, sample (each), gather
+  --pool pooled   learn, pool, gather
+
+The results equal those of a single process. tools/workflow in the source has a
+Snakemake workflow that runs the steps.`,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return usageErrorf("name a step") },
+	}
+	for _, step := range []struct {
+		name      pipeline.StepName
+		short     string
+		perSample bool
+	}{
+		{pipeline.Learn, "Learn the error rates", false},
+		{pipeline.FirstPass, "Denoise one sample to find priors (--pool pseudo)", true},
+		{pipeline.Priors, "Collect the priors of all first passes (--pool pseudo)", false},
+		{pipeline.OneSample, "Filter, denoise and merge one sample", true},
+		{pipeline.Pool, "Denoise all samples as one, and merge them (--pool pooled)", false},
+		{pipeline.Gather, "Build the table, remove bimeras and write all outputs", false},
+	} {
+		cmd := &cobra.Command{Use: string(step.name) + " FOLDER --out DIR", Short: step.short, Args: cobra.ExactArgs(1)}
+		var sample string
+		if step.perSample {
+			cmd.Use += " --sample NAME"
+			cmd.Flags().StringVar(&sample, "sample", "", "the sample's `NAME`, as step samples lists it")
+			_ = cmd.MarkFlagRequired("sample")
+		}
+		run := newAmpliconRun(a, cmd, false)
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			return run.execute(cmd.Context(), args[0], step.name, sample)
+		}
+		parent.AddCommand(cmd)
+	}
+	parent.AddCommand(stepSamplesCommand(a))
+	return parent
+}
+
+func stepSamplesCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "samples FOLDER --out DIR",
+		Short: "Print the samples, their files and the pooling mode as JSON",
+		Args:  cobra.ExactArgs(1),
+	}
+	run := newAmpliconRun(a, cmd, false)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		c, err := run.flags.forFolder(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		if err := run.out.apply(&c); err != nil {
+			return err
+		}
+		// Files that flags name are inputs too, and a workflow must watch them.
+		other := append([]string{}, run.flags.errors...)
+		for _, path := range []string{run.flags.priors, run.ref} {
+			if path != "" {
+				other = append(other, path)
+			}
+		}
+		out := json.NewEncoder(cmd.OutOrStdout())
+		out.SetIndent("", "  ")
+		return out.Encode(map[string]any{
+			"format": 1, "pool": c.Denoise.Pool, "checkpoints": c.Checkpoints, "samples": c.Samples, "other_inputs": other,
+		})
+	}
+	return cmd
+}

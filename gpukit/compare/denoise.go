@@ -1,0 +1,134 @@
+package compare
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/amplicon"
+	"github.com/gpukit-go/gpukit/internal/pipeline"
+	"github.com/gpukit-go/gpukit/internal/progress"
+	"github.com/gpukit-go/gpukit/internal/simulate"
+	"github.com/gpukit-go/gpukit/internal/units"
+)
+
+func init() {
+	builtins["denoise"] = builtin{[]Knob{{"samples", 1, 16, 2}, {"variants", 5, 500, 60}}, simulatedDenoise}
+}
+
+const denoiseAbout = "One run reads and filters FASTQ files, learns error rates, denoises, merges pairs and removes bimeras."
+
+// Denoise times a whole amplicon run, and checks that the error rates, the
+// variants and the table are identical on every device. files has one FASTQ
+// file for each sample, or two for each. A size is a number of samples.
+func Denoise(files [][]string, read amplicon.ReadOptions, o amplicon.Options) Workload {
+	w := Workload{
+		Name: "denoise", About: denoiseAbout, Unit: "samples", Sizes: []int{len(files)}, EndToEnd: true,
+		Parameters: map[string]any{"band": o.Band, "error_model": o.Model, "pool": o.Pool}, err: o.Check(),
+	}
+	c := pipeline.DefaultConfig(nil)
+	c.Read, c.Denoise = read, o
+	if len(files) == 0 {
+		w.err = errors.New("there are no samples")
+	}
+	for i, paths := range files {
+		c.Samples = append(c.Samples, pipeline.Sample{Name: fmt.Sprint(i + 1), Files: paths})
+		for _, path := range paths {
+			input, err := InputFile(path)
+			if err == nil && input.SHA256 == "" {
+				err = fmt.Errorf("%s can be read only once, and each run reads it again", path)
+			}
+			if w.Inputs = append(w.Inputs, input); w.err == nil {
+				w.err = err
+			}
+		}
+	}
+	w.Prepare = func(_ context.Context, s *gpukit.Session, size int) (Trial, error) {
+		if size > len(files) {
+			return Trial{}, fmt.Errorf("the size is %d, but there are %d samples", size, len(files))
+		}
+		part := c
+		part.Samples = c.Samples[:size]
+		return denoiseTrial(s, part), nil
+	}
+	return w
+}
+
+func simulatedDenoise(seed uint64, knobs map[string]int) Workload {
+	community := simulate.New(simulate.Config{Seed: seed, Variants: knobs["variants"]})
+	return Workload{
+		Name: "denoise", About: denoiseAbout, Unit: "pairs a sample", Sizes: []int{500, 2000, 8000}, EndToEnd: true,
+		Parameters: map[string]any{"samples": knobs["samples"], "variants": knobs["variants"]}, Seed: seed,
+		Prepare: func(ctx context.Context, s *gpukit.Session, size int) (Trial, error) {
+			dir, err := os.MkdirTemp("", "gpukit-reads-")
+			if err != nil {
+				return Trial{}, err
+			}
+			remove := func() { _ = os.RemoveAll(dir) }
+			var samples []pipeline.Sample
+			if err = community.WriteFolder(dir, knobs["samples"], size); err == nil {
+				samples, err = pipeline.FindSamples(ctx, dir, false)
+			}
+			if err != nil {
+				remove()
+				return Trial{}, err
+			}
+			trial := denoiseTrial(s, pipeline.DefaultConfig(samples))
+			trial.Release = remove
+			return trial, nil
+		},
+	}
+}
+
+func denoiseTrial(s *gpukit.Session, c pipeline.Config) Trial {
+	var res *pipeline.Result
+	return Trial{
+		Run: func(ctx context.Context) (err error) {
+			// Remarks on the reads would repeat with every run.
+			res, err = pipeline.Run(progress.WithNotes(progress.WithSteps(ctx, nil), nil), s, c)
+			return err
+		},
+		Answer: func(context.Context) (Answer, error) { return denoiseAnswer(res), nil },
+	}
+}
+
+func denoiseAnswer(res *pipeline.Result) Answer {
+	var rates []float64
+	for _, l := range res.Learned {
+		rates = append(rates, l.Errors.Flat()...)
+	}
+	var variants []string
+	for _, s := range res.Samples {
+		for _, d := range s.Denoised {
+			for _, v := range d.Variants {
+				variants = append(variants, fmt.Sprint(v))
+			}
+		}
+	}
+	_, track := res.Track()
+	w, batches := res.Work, res.AlignmentsPerCentre()
+	a := Answer{
+		Outputs: []Output{
+			{Name: "error rates", Values: rates},
+			{Name: "variants", Values: variants},
+			{Name: "table sequences", Values: res.Table.Sequences},
+			{Name: "table counts", Values: slices.Concat(res.Table.Counts...)},
+			{Name: "reads per step", Values: slices.Concat(track...)},
+		},
+		Counts: []Count{
+			{"ASVs", int64(len(res.Table.Sequences))}, {"skipped", int64(w.Skipped)}, {"rejected", int64(w.Rejected)},
+			{"gapless", int64(w.Gapless)}, {"aligned", int64(w.Aligned)},
+		},
+	}
+	if len(batches) > 0 {
+		a.Histograms = []Histogram{{
+			Title: fmt.Sprintf("Half of all alignments come in batches of %s or more: %s",
+				units.Number(pipeline.TypicalBatch(batches)), pipeline.GPUVerdict(batches)),
+			Unit: "alignments per centre", Of: "centres", Values: batches, Log: true, Marks: pipeline.BatchMarks(),
+		}}
+	}
+	return a
+}

@@ -1,0 +1,63 @@
+package pipeline
+
+import (
+	"slices"
+
+	"github.com/gpukit-go/gpukit/gpukit/amplicon"
+)
+
+// A GPU gets one centre's alignments at a time, and each batch costs a round
+// trip. These are the sizes between which that cost stops mattering.
+const smallBatch, largeBatch = 1_000, 10_000
+
+// BatchMarks labels the two thresholds, for a chart.
+func BatchMarks() map[string]float64 {
+	return map[string]float64{"a GPU rarely pays below": smallBatch, "and should above": largeBatch}
+}
+
+// AlignmentsPerCentre lists, in rising order, how many alignments each centre
+// of the final denoising needed. Centres that needed none are left out.
+func (res *Result) AlignmentsPerCentre() []float64 {
+	var batches []float64
+	for side := range res.Learned {
+		counted := map[string]bool{} // pooled samples share their centres
+		for _, s := range res.Samples {
+			for _, v := range s.Denoised[side].Variants {
+				if v.Alignments > 0 && !counted[v.Sequence] {
+					batches = append(batches, float64(v.Alignments))
+				}
+				if res.Config.Denoise.Pool == amplicon.Pooled {
+					counted[v.Sequence] = true
+				}
+			}
+		}
+	}
+	slices.Sort(batches)
+	return batches
+}
+
+// TypicalBatch returns the size of the batch that the median alignment is in.
+// batches is in rising order.
+func TypicalBatch(batches []float64) float64 {
+	total, below := 0.0, 0.0
+	for _, n := range batches {
+		total += n
+	}
+	for _, n := range batches {
+		if below += n; 2*below >= total {
+			return n
+		}
+	}
+	return 0
+}
+
+// GPUVerdict says what batches of these sizes mean for a GPU.
+func GPUVerdict(batches []float64) string {
+	switch typical := TypicalBatch(batches); {
+	case typical < smallBatch:
+		return "a GPU would rarely pay"
+	case typical > largeBatch:
+		return "a GPU should pay"
+	}
+	return "a GPU may pay"
+}

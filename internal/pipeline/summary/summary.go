@@ -1,0 +1,90 @@
+// Package summary finishes an amplicon run: taxonomy, diversity, the report,
+// and the writing of every output.
+package summary
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/diversity"
+	"github.com/gpukit-go/gpukit/gpukit/taxonomy"
+	"github.com/gpukit-go/gpukit/internal/pipeline"
+	"github.com/gpukit-go/gpukit/internal/progress"
+)
+
+// Options say how the ASVs are classified. Without a Reference they are not.
+type Options struct {
+	Reference *taxonomy.Reference
+	Classify  taxonomy.Options
+	MinBoot   int
+}
+
+// A summary is a run with what is derived from its table. Either part may be nil.
+type summary struct {
+	*pipeline.Result
+	minBoot   int
+	taxa      *taxonomy.Result
+	diversity *diversity.Result
+}
+
+// Publish writes all the outputs of a run into dir.
+func Publish(ctx context.Context, s *gpukit.Session, res *pipeline.Result, o Options, dir string) error {
+	sum, files := &summary{Result: res, minBoot: o.MinBoot}, res.TableFiles()
+	noting := res.CollectNotes(ctx)
+	if o.Reference != nil {
+		if err := sum.classify(noting, s, o); err != nil {
+			return err
+		}
+		files = append(files, pipeline.File{Name: "taxonomy.tsv", Write: func(w io.Writer) error { return sum.taxa.WriteTSV(w, o.MinBoot) }})
+	}
+	if err := sum.measureDiversity(noting, s); err != nil {
+		return err
+	}
+	if sum.diversity != nil {
+		files = append(files,
+			pipeline.File{Name: "alpha.tsv", Write: sum.diversity.WriteAlpha},
+			pipeline.File{Name: "braycurtis.tsv", Write: sum.diversity.WriteBrayCurtis})
+	}
+	for _, name := range []string{"taxonomy.tsv", "alpha.tsv", "braycurtis.tsv", "err_rev.tsv"} {
+		_, err := os.Stat(filepath.Join(dir, name))
+		if err == nil && !slices.ContainsFunc(files, func(f pipeline.File) bool { return f.Name == name }) {
+			progress.Note(noting, "%s is left from an earlier run, and may not match this one", name)
+		}
+	}
+	return pipeline.Publish(ctx, dir, append(files, pipeline.File{Name: "report.html", Write: sum.writeReport}))
+}
+
+func (sum *summary) classify(ctx context.Context, s *gpukit.Session, o Options) error {
+	defer sum.Timed("classify", time.Now())
+	classifier, err := taxonomy.Train(ctx, s, o.Reference)
+	if err != nil {
+		return err
+	}
+	defer classifier.Release()
+	sum.taxa, err = classifier.Classify(ctx, sum.Table.Sequences, o.Classify)
+	return err
+}
+
+func (sum *summary) measureDiversity(ctx context.Context, s *gpukit.Session) (err error) {
+	defer sum.Timed("diversity", time.Now())
+	t := &diversity.Table{Samples: sum.Table.Samples}
+	for sample := range t.Samples {
+		// A table without sequences is measured as one feature that nobody has.
+		counts := make([]float64, max(1, len(sum.Table.Counts)))
+		for i, row := range sum.Table.Counts {
+			counts[i] = float64(row[sample])
+		}
+		t.Counts = append(t.Counts, counts)
+	}
+	if sum.diversity, err = diversity.Compute(ctx, s, t); errors.Is(err, errors.ErrUnsupported) {
+		progress.Note(ctx, "alpha.tsv and braycurtis.tsv are left out (%v); gpukit diversity makes them from table.tsv", err)
+		return nil
+	}
+	return err
+}
