@@ -9,14 +9,26 @@ import (
 
 	"github.com/gpukit-go/gpukit/internal/driver"
 	"github.com/gpukit-go/gpukit/internal/engine"
+	"github.com/gpukit-go/gpukit/internal/progress"
+	"github.com/gpukit-go/gpukit/internal/tuning"
 )
 
 var errNoGPU = errors.New("no hardware GPU is usable ('gpukit devices' says why)")
 
-func route(_ context.Context, c engine.Config) engine.Route {
+func route(ctx context.Context, c engine.Config) engine.Route {
 	return engine.Route{
-		Find:       func(ctx context.Context) (engine.Backend, error) { return findGPU(ctx, c) },
-		Crossovers: func(*driver.Info) map[string]float64 { return nil },
+		Find: func(ctx context.Context) (engine.Backend, error) { return findGPU(ctx, c) },
+		Crossovers: func(gpu *driver.Info) map[string]float64 {
+			if gpu != nil {
+				tuned, _ := tuning.Crossovers(*gpu) // the call for nil has told of a damaged file
+				return tuned
+			}
+			lowest, err := tuning.Lowest()
+			if err != nil {
+				progress.Note(ctx, "auto uses its default crossovers: %v", err)
+			}
+			return lowest
+		},
 	}
 }
 

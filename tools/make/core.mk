@@ -1,0 +1,42 @@
+.PHONY: check-portable check-race check-generated full-tagged full-drivers full-portable full-arm64 full-fuzz dist api
+CHECKS += check-portable check-generated check-race
+FULL += full-tagged full-drivers full-portable full-arm64 full-fuzz
+
+# The packages whose tests reach the kernels.
+KERNEL_TESTS := ./kernels/... ./internal/conformance
+
+check-portable:
+	CGO_ENABLED=0 go build ./gpukit/...
+	CGO_ENABLED=0 GOARCH=arm64 go build ./gpukit/...
+
+check-race:
+	go test -race -short -timeout 20m ./internal/conformance ./internal/engine ./internal/remote
+
+check-generated:
+	@bash tools/check/generated.sh
+
+full-tagged:
+	go test -tags full -timeout 60m ./...
+
+full-drivers: setup-drivers
+	VK_ICD_FILENAMES=/usr/lib/chromium/vk_swiftshader_icd.json GPUKIT_TEST_DEVICES=webgpu \
+		go test -count=1 -timeout 30m ./internal/conformance
+	VK_ICD_FILENAMES=$(CURDIR)/.tools/lavapipe/share/vulkan/icd.d/lvp_icd.x86_64.json GPUKIT_TEST_DEVICES=webgpu,webgpu+small \
+		go test -count=1 -timeout 30m ./internal/conformance
+
+full-portable:
+	GODEBUG=cpu.avx512f=off GPUKIT_TEST_DEVICES=cpu go test -count=1 $(KERNEL_TESTS)
+	GPUKIT_TEST_DEVICES=cpu go test -tags purego $(KERNEL_TESTS)
+
+full-arm64: setup-drivers
+	CGO_ENABLED=0 GOARCH=arm64 GPUKIT_TEST_DEVICES=reference,cpu go test -exec qemu-aarch64 -short -timeout 30m $(KERNEL_TESTS)
+
+FUZZTIME ?= 20s
+full-fuzz:
+	@bash tools/check/fuzz.sh $(FUZZTIME)
+
+dist:
+	@bash tools/dist.sh
+
+api:
+	go test ./cmd/gpukit -run TestPublicAPI -record-api
