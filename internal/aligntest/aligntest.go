@@ -127,11 +127,7 @@ func (s Source) Queries(centre string, count int) []gpukit.Query {
 		if i > 0 {
 			seq = s.Relative(centre, 16)
 		}
-		quality := make([]uint8, len(seq))
-		for j := range quality {
-			quality[j] = uint8(s.IntN(94))
-		}
-		queries[i] = gpukit.Query{Sequence: seq, Quality: quality, Reads: 1 + s.IntN(100)}
+		queries[i] = s.query(seq, 94)
 	}
 	return queries
 }
@@ -149,4 +145,29 @@ func (s Source) Rates(columns int, decades float64) (rates [16][]float64) {
 		}
 	}
 	return rates
+}
+
+// Amplicons returns count reads as they meet in denoising: up to 12% apart from
+// the first, with an indel or so every 120 bases. Reads of up to 300 bases are
+// cut to one length, as Illumina's are.
+func (s Source) Amplicons(length, count int) []gpukit.Query {
+	gene := s.Random(length + 50)
+	queries := make([]gpukit.Query, count)
+	for i := range queries {
+		substitutions, indels := s.IntN(length/6)*min(i, 1), s.IntN(length/60+1)*min(i, 1)
+		seq := s.Mutate(gene[:length], substitutions, indels, 3)
+		if length <= 300 {
+			seq = (seq + gene[length:])[:length]
+		}
+		queries[i] = s.query(seq, 41)
+	}
+	return queries
+}
+
+func (s Source) query(seq string, qualities int) gpukit.Query {
+	quality := make([]uint8, len(seq))
+	for j := range quality {
+		quality[j] = uint8(s.IntN(qualities))
+	}
+	return gpukit.Query{Sequence: seq, Quality: quality, Reads: 1 + s.IntN(100)}
 }

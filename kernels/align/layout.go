@@ -293,7 +293,6 @@ func Spell(top, bottom []byte, path []uint32, centre, query string) {
 
 // FirstNonLetter returns the index of the first byte outside A to Z, or −1.
 func FirstNonLetter(seq string) int {
-	const ones, tops = 0x0101010101010101, 0x8080808080808080
 	raw, i := unsafe.Slice(unsafe.StringData(seq), len(seq)), 0
 	for ; i+8 <= len(raw); i += 8 {
 		// A byte's top bit is set by one of these unless it is in range.

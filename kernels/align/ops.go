@@ -47,6 +47,7 @@ type CompareParams struct {
 var Compare = kernels.Define(kernels.Op[CompareParams]{
 	Name:      "align.compare",
 	Reference: compareReference,
+	CPU:       compareCPU,
 	WebGPU:    webGPU.compare,
 	Programs:  webGPU.programs,
 	Work:      func(p CompareParams) float64 { return p.cells() },
@@ -60,6 +61,7 @@ var Compare = kernels.Define(kernels.Op[CompareParams]{
 var Lambda = kernels.Define(kernels.Op[Shape]{
 	Name:      "align.lambda",
 	Reference: lambdaReference,
+	CPU:       lambdaCPU,
 	WebGPU:    webGPU.lambda,
 	Programs:  webGPU.programs,
 	// A factor costs the CPU about as much as ten cells.
@@ -91,6 +93,7 @@ var Keep = kernels.Define(kernels.Op[KeepParams]{
 var Transitions = kernels.Define(kernels.Op[Shape]{
 	Name:      "align.transitions",
 	Reference: transitionsReference,
+	CPU:       transitionsCPU,
 	WebGPU:    webGPU.transitions,
 	Programs:  webGPU.programs,
 	Work:      Shape.cells,
@@ -104,6 +107,7 @@ var Transitions = kernels.Define(kernels.Op[Shape]{
 var Pairs = kernels.Define(kernels.Op[Shape]{
 	Name:      "align.pairs",
 	Reference: pairsReference,
+	CPU:       pairsCPU,
 	WebGPU:    webGPU.pairs,
 	Programs:  webGPU.programs,
 	Work:      Shape.cells,

@@ -1,0 +1,15 @@
+package align
+
+import "testing"
+
+// SetTurnBytes lowers the memory for moves until the test ends.
+func SetTurnBytes(t *testing.T, n int) { set(t, &maxTurnBytes, n) }
+
+// SetLoopBudget changes the WebGPU plans' loop budget until the test ends.
+func SetLoopBudget(t *testing.T, n int) { set(t, &webGPU.loopBudget, n) }
+
+func set(t *testing.T, v *int, n int) {
+	old := *v
+	t.Cleanup(func() { *v = old })
+	*v = n
+}

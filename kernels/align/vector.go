@@ -1,0 +1,113 @@
+package align
+
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/gpukit-go/gpukit/kernels"
+)
+
+// These are the portable twins of the assembly. They hold eight lanes in a word.
+
+const ones, tops = 0x0101010101010101, 0x8080808080808080
+
+// widen turns each byte's top bit into the whole byte.
+func widen(x uint64) uint64 { return (x >> 7) * 255 }
+
+// nonZero sets the top bit of each byte, below 128, that is not zero.
+func nonZero(x uint64) uint64 { return (x + (tops - ones)) & tops }
+
+// larger returns the greater of each two bytes, and a top bit where it is a's.
+func larger(a, b uint64) (best, isA uint64) {
+	isA = (a&^b | ^(a^b)&((a|tops)-b&^tops)) & tops
+	return b ^ (a^b)&widen(isA), isA
+}
+
+// topBits packs the top bits of the bytes of x, which has no others.
+func topBits(x uint64) byte { return byte(x * 0x0002040810204081 >> 56) }
+
+// fillGo fills rows first to last, whose turns go to the start of b.turns.
+func (b *batch) fillGo(first, last int) {
+	for i := first; i <= last; i++ {
+		cells, start := b.row(first, i)
+		columns := b.span(i, i)
+		out, band := kernels.Bytes(cells[:len(columns)]), b.band[start-i-b.lo:]
+		for w := range (len(b.lanes) + 7) / 8 {
+			letter, hit, miss := b.rows[i].letter.words()[w], b.scores[0].words()[w], b.scores[1].words()[w]
+			if b.runs {
+				cost := b.rowCosts[i].letter.words()[w]
+				hit, miss = hit+cost, miss+cost
+			} else if b.shared {
+				h, m := b.lanes[0].gains()
+				letter, hit, miss = ones*uint64(b.lanes[0].c[i-1]), ones*uint64(h), ones*uint64(m)
+			}
+			down, present := b.rows[i].step.words()[w], nonZero(letter)
+			for j := range columns {
+				other, across := columns[j].letter.words()[w], columns[j].step.words()[w]
+				gain := hit ^ (hit^miss)&widen(nonZero(letter^other))
+				if b.runs {
+					bias := b.scores[2].words()[w]
+					gain, _ = larger(gain+b.columnCosts[start+j].letter.words()[w], bias)
+					gain -= bias
+				}
+				best, isLeft := larger(down, gain&widen(present&nonZero(other))&band[j].words()[w])
+				best, isUp := larger(across, best)
+				columns[j].step.words()[w], down = best-down, best-across
+				out[16*j+w], out[16*j+8+w] = topBits(isUp), topBits(isLeft)
+			}
+			b.rows[i].step.words()[w] = down
+		}
+	}
+}
+
+// transposeGo makes byte i of each lane's row of src the letter of dst[i], for i
+// below n, and zeroes its step.
+func transposeGo(dst []side, src []byte, stride, n, lanes int) {
+	clear(dst[:n])
+	for k := range lanes {
+		for i, x := range src[k*stride:][:n] {
+			dst[i].letter[k] = x
+		}
+	}
+}
+
+// turningGo sets bit k, below n ≤ 64, if a lane of at[k] turns in row[k].
+func turningGo(row []turns, at []uint64, n int) (hits uint64) {
+	for k, cell := range row[:n] {
+		if at[k]&(cell.up|cell.left) != 0 {
+			hits |= 1 << k
+		}
+	}
+	return hits
+}
+
+// inPlaceGo counts the positions at which c and u begin the same 5-mer.
+func inPlaceGo(c, u []byte) (count int) {
+	var equal uint // a bit for each position so far
+	for i := range min(len(c), len(u)) {
+		equal = equal<<1 | uint(flag(c[i] == u[i]))
+		count += flag(equal&31 == 31)
+	}
+	return count
+}
+
+// differencesGo packs x XOR u into subs, two bits each, and counts those that are
+// not zero. The length is a multiple of 32.
+func differencesGo(subs []uint32, x, u []byte) (count int) {
+	out := kernels.As[uint16](kernels.Bytes(subs))
+	for i := 0; i < len(x); i += 8 {
+		d := binary.LittleEndian.Uint64(x[i:]) ^ binary.LittleEndian.Uint64(u[i:])
+		count += bits.OnesCount64(nonZero(d))
+		d = (d | d>>6) & 0x000F000F000F000F
+		d = (d | d>>12) & 0x000000FF000000FF
+		out[i/8] = uint16(d | d>>24)
+	}
+	return count
+}
+
+// cellsGo gives the Cell of each base of a query.
+func cellsGo(dst []uint16, u, quality []byte, subs []uint32) {
+	for j, base := range u {
+		dst[j] = uint16(Cell(base^byte(field(subs, j)), base, quality[j]))
+	}
+}

@@ -1,0 +1,199 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func transpose() {
+	function("transposeAVX2", "func(dst, src *byte, stride, n int)", "is transposeGo for 32 lanes.")
+	dst, src, stride, n := param("dst"), param("src"), param("stride"), param("n")
+	far, zero := build.GP64(), build.YMM()
+	build.IMUL3Q(imm(16), stride, far)
+	build.VPXOR(zero, zero, zero)
+
+	// Each half of a register transposes 16 lanes by 8 letters.
+	unpack := [][2]func(...operand.Op){
+		{build.VPUNPCKLWD, build.VPUNPCKHWD}, {build.VPUNPCKLDQ, build.VPUNPCKHDQ}, {build.VPUNPCKLQDQ, build.VPUNPCKHQDQ},
+	}
+	build.Label("block")
+	for half, bytes := range []func(...operand.Op){build.VPUNPCKLBW, build.VPUNPCKHBW} {
+		lane := build.GP64()
+		build.MOVQ(src, lane)
+		load := func() reg.VecVirtual {
+			v := build.YMM()
+			build.VBROADCASTI128(at(lane, 0), v)
+			build.VINSERTI128(operand.U8(1), operand.Mem{Base: lane, Index: far, Scale: 1}, v, v)
+			build.ADDQ(stride, lane)
+			return v
+		}
+		var pairs []reg.VecVirtual
+		for range 8 {
+			even, odd := load(), load()
+			bytes(odd, even, even)
+			pairs = append(pairs, even)
+		}
+		// A group holds the same letters of all 16 lanes. Each stage halves its letters.
+		groups := [][]reg.VecVirtual{pairs}
+		for _, stage := range unpack {
+			var halves [][]reg.VecVirtual
+			for _, group := range groups {
+				var low, high []reg.VecVirtual
+				for k := 0; k < len(group); k += 2 {
+					l, h := build.YMM(), build.YMM()
+					stage[0](group[k+1], group[k], l)
+					stage[1](group[k+1], group[k], h)
+					low, high = append(low, l), append(high, h)
+				}
+				halves = append(halves, low, high)
+			}
+			groups = halves
+		}
+		for k, group := range groups {
+			build.VMOVDQU(group[0], at(dst, (8*half+k)*sideSize))
+			build.VMOVDQU(zero, at(dst, (8*half+k)*sideSize+vecSize))
+		}
+	}
+	build.ADDQ(imm(16), src)
+	build.ADDQ(imm(16*sideSize), dst)
+	build.SUBQ(imm(16), n)
+	build.JG(ref("block"))
+	finish(nil)
+}
+
+func turning() {
+	function("turningAVX2", "func(row *byte, at *uint64, n int) uint64", "is turningGo. It reads n rounded up to 4 cells.")
+	row, lanes, n := param("row"), param("at"), param("n")
+	straight, k, zero := build.GP64(), build.GP64(), build.YMM()
+	build.XORQ(straight, straight)
+	build.XORQ(k, k)
+	build.VPXOR(zero, zero, zero)
+
+	build.Label("four")
+	a, b, either, bits := build.YMM(), build.YMM(), build.YMM(), build.GP64()
+	build.VMOVDQU(at(row, 0), a)
+	build.VMOVDQU(at(row, 32), b)
+	build.VPUNPCKLQDQ(b, a, either)
+	build.VPUNPCKHQDQ(b, a, a)
+	build.VPOR(a, either, either)
+	build.VPERMQ(operand.U8(0b11_01_10_00), either, either)
+	build.VPAND(operand.Mem{Base: lanes, Index: k, Scale: 8}, either, either)
+	build.VPCMPEQQ(zero, either, either)
+	build.VMOVMSKPD(either, bits.As32())
+	build.SHLXQ(k, bits, bits)
+	build.ORQ(bits, straight)
+	build.ADDQ(imm(4*turnsSize), row)
+	build.ADDQ(imm(4), k)
+	build.CMPQ(k, n)
+	build.JL(ref("four"))
+	build.NOTQ(straight)
+	build.BZHIQ(n, straight, straight)
+	finish(straight)
+}
+
+func inPlace() {
+	function("inPlaceAVX2", "func(c, u *byte, n int) int", "is inPlaceGo for n positions. It reads n rounded up to 32, and 4 more.")
+	c, u, n := param("c"), param("u"), param("n")
+	total, bits, count := build.GP64(), build.GP64(), build.GP64()
+	build.XORQ(total, total)
+
+	build.Label("block")
+	all := build.YMM()
+	for k := range 5 {
+		equal := all
+		if k > 0 {
+			equal = build.YMM()
+		}
+		build.VMOVDQU(at(c, k), equal)
+		build.VPCMPEQB(at(u, k), equal, equal)
+		if k > 0 {
+			build.VPAND(equal, all, all)
+		}
+	}
+	build.VPMOVMSKB(all, bits.As32())
+	build.CMPQ(n, imm(32))
+	build.JLE(ref("last"))
+	build.POPCNTQ(bits, count)
+	build.ADDQ(count, total)
+	build.ADDQ(imm(32), c)
+	build.ADDQ(imm(32), u)
+	build.SUBQ(imm(32), n)
+	build.JMP(ref("block"))
+
+	build.Label("last")
+	build.BZHIQ(n, bits, bits)
+	build.POPCNTQ(bits, count)
+	build.ADDQ(count, total)
+	finish(total)
+}
+
+func differences() {
+	function("differencesAVX2", "func(subs *uint32, x, u *byte, n int) int", "is differencesGo.")
+	subs, x, u, n := param("subs"), param("x"), param("u"), param("n")
+	byPairs, byFours, lowBytes := splat(0x04010401), splat(0x00100001), splat(0x0C080400)
+	total, zero := build.GP64(), build.YMM()
+	build.XORQ(total, total)
+	build.VPXOR(zero, zero, zero)
+
+	build.Label("block")
+	v, changed, bits := build.YMM(), build.YMM(), build.GP64()
+	build.VMOVDQU(at(x, 0), v)
+	build.VPXOR(at(u, 0), v, v)
+	build.VPCMPGTB(zero, v, changed)
+	build.VPMOVMSKB(changed, bits.As32())
+	build.POPCNTQ(bits, bits)
+	build.ADDQ(bits, total)
+	build.VPMADDUBSW(byPairs, v, v)
+	build.VPMADDWD(byFours, v, v)
+	build.VPSHUFB(lowBytes, v, v)
+	build.VMOVD(v.AsX(), at(subs, 0))
+	build.VEXTRACTI128(operand.U8(1), v, v.AsX())
+	build.VMOVD(v.AsX(), at(subs, 4))
+	build.ADDQ(imm(8), subs)
+	build.ADDQ(imm(32), x)
+	build.ADDQ(imm(32), u)
+	build.SUBQ(imm(32), n)
+	build.JG(ref("block"))
+	finish(total)
+}
+
+func cells() {
+	// Word k takes byte k/4 of the substitutions, and a multiplication brings
+	// field k mod 4 of it to the top.
+	tables := build.GLOBL("cellTables", build.RODATA|build.NOPTR)
+	for k := range 16 {
+		build.DATA(2*k, operand.U16(0x8000|k/4))
+	}
+	for k := range 16 {
+		build.DATA(32+2*k, operand.U16(1<<(14-2*(k%4))))
+	}
+
+	function("cellsAVX2", "func(dst *uint16, u, quality *byte, subs *uint32, n int)", "is cellsGo. It reads and writes n rounded up to 16.")
+	dst, u, quality, subs, n := param("dst"), param("u"), param("quality"), param("subs"), param("n")
+	spread, raise, codeBit := build.YMM(), build.YMM(), splat(0x00040004)
+	build.VMOVDQU(tables, spread)
+	build.VMOVDQU(tables.Offset(32), raise)
+
+	build.Label("block")
+	cell, base, change := build.YMM(), build.YMM(), build.YMM()
+	build.VPMOVZXBW(at(quality, 0), cell)
+	build.VPMOVZXBW(at(u, 0), base)
+	build.VPBROADCASTD(at(subs, 0), change)
+	build.VPSLLW(operand.U8(4), cell, cell)
+	build.VPXOR(codeBit, base, base)
+	build.VPSLLW(operand.U8(2), base, base)
+	build.VPSHUFB(spread, change, change)
+	build.VPMULLW(raise, change, change)
+	build.VPSRLW(operand.U8(14), change, change)
+	build.VPOR(base, cell, cell)
+	build.VPOR(change, cell, cell)
+	build.VMOVDQU(cell, at(dst, 0))
+	build.ADDQ(imm(32), dst)
+	build.ADDQ(imm(16), u)
+	build.ADDQ(imm(16), quality)
+	build.ADDQ(imm(4), subs)
+	build.SUBQ(imm(16), n)
+	build.JG(ref("block"))
+	finish(nil)
+}
