@@ -51,7 +51,7 @@ var builtins = map[string]*builtin{}
 //
 // fn takes a *call, then optionally the current *gpukit.Session, then a method's
 // receiver, then one parameter for each of the signature's; toGo lists their
-// types. It returns a result, an error, or both.
+// types, and a struct from keywords stands for several. It returns a result, an error, or both.
 func define(topic, signature, doc string, fn any) *builtin {
 	signature = strings.ReplaceAll(signature, "'", `"`)
 	name, params, _ := strings.Cut(signature, "(")
@@ -169,10 +169,19 @@ func (b *builtin) invoke(c *call, values *starlark.List) (result starlark.Value,
 		}
 		in = append(in, arg)
 	}
-	for i, param := range b.binder().params {
-		arg, err := c.toGo(values.Index(i), t.In(len(in)))
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", param, err)
+	next := 0
+	set := func(to reflect.Value) error {
+		arg, err := c.toGo(values.Index(next), to.Type())
+		if next++; err != nil {
+			return fmt.Errorf("%s: %w", b.binder().params[next-1], err)
+		}
+		to.Set(arg)
+		return nil
+	}
+	for len(in) < t.NumIn() {
+		arg := reflect.New(t.In(len(in))).Elem()
+		if err := eachKeyword(arg, set); err != nil {
+			return nil, err
 		}
 		in = append(in, arg)
 	}

@@ -12,6 +12,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/gpukit-go/gpukit/internal/device"
+	"github.com/gpukit-go/gpukit/internal/layout"
 )
 
 const maxChoices = 120 // listed at once
@@ -19,7 +20,7 @@ const maxChoices = 120 // listed at once
 var (
 	dottedEnd  = regexp.MustCompile(`[\pL_][\pL\d_.]*$`)
 	identifier = regexp.MustCompile(`^[\pL_][\pL\d_]*$`)
-	keywords   = []string{"break", "continue", "def ", "elif ", "else", "for ", "lambda", "return ", "while "}
+	reserved   = []string{"break", "continue", "def ", "elif ", "else", "for ", "lambda", "return ", "while "}
 )
 
 // complete returns what could take the place of line[start:]: names, attributes,
@@ -58,7 +59,7 @@ func (sh *shell) complete(line string) (start int, choices []string) {
 			choices = callee.keywordArguments()
 		}
 		if word != "" || callee == nil {
-			choices = slices.Concat(choices, sh.names(), keywords)
+			choices = slices.Concat(choices, sh.names(), reserved)
 		}
 	}
 	choices = slices.DeleteFunc(choices, func(choice string) bool { return !strings.HasPrefix(choice, line[start:]) })
@@ -105,7 +106,7 @@ func fileNames(dir, prefix, quote string) []string {
 	var names []string
 	for _, e := range entries {
 		name := e.Name()
-		if !strings.HasPrefix(name, prefix) || prefix == "" && name[0] == '.' || printable(name) != name {
+		if !strings.HasPrefix(name, prefix) || prefix == "" && name[0] == '.' || layout.Plain(name) != name {
 			continue
 		}
 		end := quote

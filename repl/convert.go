@@ -14,6 +14,8 @@ import (
 
 	startime "go.starlark.net/lib/time"
 	"go.starlark.net/starlark"
+
+	"github.com/gpukit-go/gpukit/gpukit"
 )
 
 // maxElements bounds a list that is turned into a Go slice.
@@ -111,7 +113,9 @@ func setScalar(out reflect.Value, v starlark.Value) error {
 		out.SetString(s)
 	case out.CanFloat():
 		x, ok := starlark.AsFloat(v)
-		if !ok {
+		if d, timed := v.(startime.Duration); timed {
+			x = time.Duration(d).Seconds()
+		} else if !ok {
 			return mismatch(v, "a number")
 		}
 		out.SetFloat(x)
@@ -138,13 +142,19 @@ func setScalar(out reflect.Value, v starlark.Value) error {
 	return nil
 }
 
-// toSlice converts a list, or anything else that can be iterated. Where strings
-// are wanted, one string is a list of one.
+// toSlice converts a list, or anything else that can be iterated. Where strings,
+// tensors or records are wanted, one of them is a list of one.
 func (c *call) toSlice(v starlark.Value, t reflect.Type) (out reflect.Value, err error) {
 	switch x := v.(type) {
 	case *tensor:
-		if v, err = x.list(c); err != nil {
+		if e := t.Elem(); e == reflect.TypeOf(x) || e == reflect.TypeFor[*gpukit.Tensor]() {
+			v = starlark.Tuple{v}
+		} else if v, err = x.list(c); err != nil {
 			return out, err
+		}
+	case *record:
+		if reflect.TypeOf(x.source) == t.Elem() {
+			v = starlark.Tuple{v}
 		}
 	case starlark.String:
 		if t.Elem().Kind() == reflect.String {

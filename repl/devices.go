@@ -10,6 +10,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/units"
 )
 
 func init() {
@@ -35,15 +36,17 @@ Variables stay. A tensor made on another device is copied over when it is first 
 	define(topicMeasure, "time(call, repeat=1)", `Time a call, the device's work included, and return its result.
 With repeat above 1 it shows the first run and the median of the others.
     c = time(gemm(a, b), repeat=5)`, timeCall).defers = true
-	define(topicMeasure, "seconds(call, repeat=1)", `Time a call like time, but return the median in seconds and show nothing.
-    [seconds(gemm(x, x), repeat=5) for x in matrices]`, func(c *call, f starlark.Callable, repeat int) (float64, error) {
+	define(topicMeasure, "duration(call, repeat=1)", `Time a call like time, but show nothing and return the time.
+Times can be compared, divided and plotted, and .seconds makes one a number.
+    plot([duration(gemm(x, x), repeat=5) for x in matrices])`, func(c *call, f starlark.Callable, repeat int) (time.Duration, error) {
 		_, times, err := c.measure(f, repeat)
-		return median(times).Seconds(), err
+		return median(times), err
 	}).defers = true
 
-	describe("device", "A device, from device().", describeDevice, exported[gpukit.Info]()...)
+	describe("device", "A device, from device().", describeDevice, exported[gpukit.Info]())
 	describe("stats", "A device's counters, from stats().", gpukit.Stats.String,
-		append(exported[gpukit.Stats](), field[gpukit.Stats]{"reuse_rate", func(s gpukit.Stats) any { return s.ReuseRate() }})...).public = true
+		exported[gpukit.Stats]().with(fields[gpukit.Stats]{"reuse_rate": func(s gpukit.Stats) any { return s.ReuseRate() }}))
+	shownBy(func(c *call, s gpukit.Stats) error { return c.emit(s, s.String()) })
 }
 
 func describeDevice(info gpukit.Info) string {
@@ -65,6 +68,9 @@ func listDevices(c *call) *table {
 }
 
 func use(c *call, device string) error {
+	if c.comparing {
+		return errors.New("a function that is being compared cannot switch the device")
+	}
 	s, err := c.open(c.ctx, device)
 	if err == nil {
 		c.Device, c.current = device, s
@@ -160,9 +166,9 @@ func timeCall(c *call, f starlark.Callable, repeat int) (starlark.Value, error) 
 	if err != nil {
 		return nil, err
 	}
-	text := fmt.Sprintf("%v on %s", roundDuration(median(times)), c.current.Info().Label())
+	text := fmt.Sprintf("%v on %s", units.Duration(median(times)), c.current.Info().Label())
 	if repeat > 1 {
-		text += fmt.Sprintf(" (median of %d; the first run took %v)", repeat-1, roundDuration(times[0]))
+		text += fmt.Sprintf(" (median of %d; the first run took %v)", repeat-1, units.Duration(times[0]))
 	}
 	return result, c.say(text)
 }

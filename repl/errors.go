@@ -12,6 +12,7 @@ import (
 	"go.starlark.net/syntax"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/layout"
 )
 
 // An explained error has a message for people and its cause for programs.
@@ -126,7 +127,7 @@ func withSource(err error, text string, first int) error {
 	}
 	line := strings.ReplaceAll(lines[max(0, min(at, len(lines)-1))], "\t", " ")
 	if width := len([]rune(line)); width < 200 {
-		bad.Msg += fmt.Sprintf("\n  %s\n  %*s", printable(line), max(1, min(int(bad.Pos.Col), width+1)), "^")
+		bad.Msg += fmt.Sprintf("\n  %s\n  %*s", layout.Plain(line), max(1, min(int(bad.Pos.Col), width+1)), "^")
 	}
 	for _, p := range pythonisms {
 		if p.pattern.MatchString(line) {

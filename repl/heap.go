@@ -96,6 +96,16 @@ func (h *heap) dropUploads(s *gpukit.Session) (dropped int) {
 	return dropped
 }
 
+// dropAll forgets every copy on s.
+func (h *heap) dropAll(s *gpukit.Session) {
+	for _, e := range h.entries {
+		if r := e.copies[s]; r != nil {
+			r.Release()
+			delete(e.copies, s)
+		}
+	}
+}
+
 // on returns r's copy on s, which upload makes the first time.
 func on[T releaser](r *resource, s *gpukit.Session, upload func() (T, error)) (T, error) {
 	if made, ok := r.copies[s]; ok {

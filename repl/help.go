@@ -10,6 +10,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"go.starlark.net/starlark"
 	"go.starlark.net/starlarkstruct"
+
+	"github.com/gpukit-go/gpukit/internal/layout"
 )
 
 // The topics of help, in the order that it lists them.
@@ -17,6 +19,7 @@ const (
 	topicDevices   = "devices"
 	topicTensors   = "tensors"
 	topicMatrices  = "matrices"
+	topicReads     = "reads"
 	topicAlignment = "alignment"
 	topicAmplicon  = "amplicon"
 	topicEcology   = "ecology"
@@ -28,7 +31,7 @@ const (
 )
 
 var topics = []string{
-	topicDevices, topicTensors, topicMatrices, topicAlignment, topicAmplicon, topicEcology, topicNetworks,
+	topicDevices, topicTensors, topicMatrices, topicReads, topicAlignment, topicAmplicon, topicEcology, topicNetworks,
 	topicMeasure, topicTables, topicCharts, topicShell,
 }
 
@@ -191,7 +194,7 @@ func (c *call) helpOnValue(v starlark.Value) string {
 func (c *call) helpOnKind(k *kind, attributes []string) string {
 	text := c.hang(k.name+": ", k.doc)
 	if len(attributes) > 0 {
-		text += "\n\n" + c.hang("Attributes: ", printable(strings.Join(attributes, " ")))
+		text += "\n\n" + c.hang("Attributes: ", layout.Plain(strings.Join(attributes, " ")))
 	}
 	if methods := methodNames(k.name); methods != nil {
 		text += "\n\n" + c.summaries(methods, k.name+".")
@@ -211,6 +214,6 @@ func (c *call) summaries(names []string, prefix string) string {
 
 // hang wraps text to the right of a label.
 func (c *call) hang(label, text string) string {
-	wrapped := ansi.Wordwrap(text, max(20, min(c.width(), defaultWidth)-len(label)), "")
+	wrapped := ansi.Wordwrap(text, max(20, min(c.width(), layout.PageWidth)-len(label)), "")
 	return label + strings.ReplaceAll(wrapped, "\n", "\n"+strings.Repeat(" ", len(label)))
 }

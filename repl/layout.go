@@ -6,11 +6,13 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
 	startime "go.starlark.net/lib/time"
 	"go.starlark.net/starlark"
+
+	"github.com/gpukit-go/gpukit/internal/layout"
+	"github.com/gpukit-go/gpukit/internal/units"
 )
 
 // How much of a large value is shown. print and save give all of it.
@@ -39,20 +41,11 @@ func cellOf(v starlark.Value) cell {
 		}
 		return cell{strconv.FormatFloat(float64(v), 'g', 6, 64), true}
 	case startime.Duration:
-		return cell{roundDuration(time.Duration(v)).String(), true}
+		return cell{units.Duration(time.Duration(v)), true}
 	case starlark.NoneType:
 		return cell{"None", true}
 	}
-	return cell{printable(plain(v)), false}
-}
-
-// roundDuration keeps three digits.
-func roundDuration(d time.Duration) time.Duration {
-	unit := time.Duration(1)
-	for d.Abs() >= 1000*unit {
-		unit *= 10
-	}
-	return d.Round(unit)
+	return cell{layout.Plain(plain(v)), false}
 }
 
 // plain is Starlark's str.
@@ -63,24 +56,12 @@ func plain(v starlark.Value) string {
 	return v.String()
 }
 
-// printable keeps a name from a file from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) {
-			return ' '
-		} else if unicode.IsControl(r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
-}
-
 // count writes "1 row" or "2 rows".
 func count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
-	return fmt.Sprintf("%d %s", n, noun)
+	return units.Count(n) + " " + noun
 }
 
 // excerpt returns the indices below n if there are at most full of them, and
@@ -109,10 +90,8 @@ func layOut(grid [][]cell, indent string) string {
 	for i, row := range grid {
 		parts := make([]string, len(row))
 		for j, c := range row {
-			if pad := strings.Repeat(" ", widths[j]-ansi.StringWidth(c.text)); left[j] {
-				parts[j] = c.text + pad
-			} else {
-				parts[j] = pad + c.text
+			if parts[j] = layout.Right(c.text, widths[j]); left[j] {
+				parts[j] = layout.Left(c.text, widths[j])
 			}
 		}
 		lines[i] = strings.TrimRight(indent+strings.Join(parts, "  "), " ")
@@ -124,7 +103,7 @@ func columnWidths(grid [][]cell) []int {
 	widths := make([]int, len(grid[0]))
 	for _, row := range grid {
 		for j, c := range row {
-			widths[j] = max(widths[j], ansi.StringWidth(c.text))
+			widths[j] = max(widths[j], layout.Width(c.text))
 		}
 	}
 	return widths
@@ -137,7 +116,7 @@ func (t *table) text(width int) string {
 	rows := excerpt(t.rows, fullRows, edgeRows)
 	grid := make([][]cell, 1+len(rows))
 	for j, name := range t.columns[:columns] {
-		grid[0] = append(grid[0], cell{printable(name), false})
+		grid[0] = append(grid[0], cell{layout.Plain(name), false})
 		for k, i := range rows {
 			c := ellipsis
 			if i >= 0 {
@@ -172,6 +151,9 @@ func (t *table) text(width int) string {
 	} else if t.rows > fullRows || t.rows == 0 {
 		text += fmt.Sprintf("\n(%s)", count(t.rows, "row"))
 	}
+	if t.note != "" {
+		text += "\n" + t.note
+	}
 	return text
 }
 
@@ -185,7 +167,7 @@ func (r *record) text(width int) string {
 	}
 	var grid [][]cell
 	for i, name := range r.names {
-		grid = append(grid, []cell{{text: printable(name)}, {text: cellOf(r.get(i)).text}})
+		grid = append(grid, []cell{{text: layout.Plain(name)}, {text: cellOf(r.get(i)).text}})
 	}
 	return layOut(grid, "")
 }

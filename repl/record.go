@@ -2,6 +2,7 @@ package repl
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
 	"regexp"
 	"slices"
@@ -16,56 +17,63 @@ type kind struct {
 	name   string
 	doc    string
 	fields []string
-	get    []func(source any) any
+	get    func(source any, field string) any
 	text   func(source any) string
-	public bool // Config.Display gets the Go value and not its text
+	show   func(c *call, source any) error // if there is more to show than text
 }
 
 var kinds = map[reflect.Type]*kind{}
 
-// A field is an attribute of a T.
-type field[T any] struct {
-	name string
-	get  func(T) any
+// fields are the attributes of a T by name.
+type fields[T any] map[string]func(T) any
+
+// with adds more to f.
+func (f fields[T]) with(more fields[T]) fields[T] {
+	maps.Copy(f, more)
+	return f
 }
 
 // describe makes the results of type T records of the named kind, shown by text.
 // Methods are defined apart, as "name.method".
-func describe[T any](name, doc string, text func(T) string, fields ...field[T]) *kind {
+func describe[T any](name, doc string, text func(T) string, fields fields[T]) {
 	k := &kind{name: name, doc: doc, text: func(source any) string { return text(source.(T)) }}
-	for _, f := range fields {
-		k.fields = append(k.fields, f.name)
-		k.get = append(k.get, func(source any) any { return f.get(source.(T)) })
-	}
+	k.fields = slices.Sorted(maps.Keys(fields))
+	k.get = func(source any, name string) any { return fields[name](source.(T)) }
 	kinds[reflect.TypeFor[T]()] = k
-	return k
+}
+
+// shownBy says how the records of T's kind are shown, in place of their text.
+func shownBy[T any](show func(*call, T) error) {
+	kinds[reflect.TypeFor[T]()].show = func(c *call, source any) error { return show(c, source.(T)) }
 }
 
 // exported returns a field for each exported field of T, a struct or a pointer to one.
-func exported[T any]() []field[T] {
+func exported[T any]() fields[T] {
 	t := reflect.TypeFor[T]()
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
 	names, indexes := fieldsOf(t)
-	fields := make([]field[T], len(names))
+	all := fields[T]{}
 	for i, name := range names {
-		fields[i] = field[T]{name, func(x T) any { return reflect.Indirect(reflect.ValueOf(x)).FieldByIndex(indexes[i]).Interface() }}
+		all[name] = func(x T) any { return reflect.Indirect(reflect.ValueOf(x)).FieldByIndex(indexes[i]).Interface() }
 	}
-	return fields
+	return all
 }
 
 var wordStart = regexp.MustCompile(`([a-z0-9])([A-Z])|([A-Z])([A-Z][a-z]{2})`)
+
+// snakeCase turns MaxEE into max_ee, and MatchIDs into match_ids.
+func snakeCase(name string) string {
+	name = strings.ReplaceAll(name, "PhiX", "Phix")
+	return strings.ToLower(wordStart.ReplaceAllString(name, "${1}${3}_${2}${4}"))
+}
 
 // fieldsOf lists a struct's exported fields, named in snake case.
 func fieldsOf(t reflect.Type) (names []string, indexes [][]int) {
 	for _, f := range reflect.VisibleFields(t) {
 		if f.IsExported() && !f.Anonymous && f.Type.Kind() != reflect.Func {
-			name := strings.ToLower(wordStart.ReplaceAllString(f.Name, "${1}${3}_${2}${4}"))
-			if name == "lambda" { // a keyword
-				name = "lambda_"
-			}
-			names, indexes = append(names, name), append(indexes, f.Index)
+			names, indexes = append(names, snakeCase(f.Name)), append(indexes, f.Index)
 		}
 	}
 	return names, indexes
@@ -85,7 +93,7 @@ func (k *kind) record(source any) *record {
 	values := make([]starlark.Value, len(k.fields))
 	return &record{kind: k, source: source, names: k.fields, get: func(i int) starlark.Value {
 		if values[i] == nil { // so that r.list[i] in a loop converts the list once
-			values[i] = toStarlark(k.get[i](source))
+			values[i] = toStarlark(k.get(source, k.fields[i]))
 			values[i].Freeze()
 		}
 		return values[i]

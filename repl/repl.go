@@ -54,11 +54,13 @@ type shell struct {
 	sessions map[string]*gpukit.Session // every device used so far stays open
 	current  *gpukit.Session            // of Config.Device; nil until it is needed
 	heap     heap
+	phred    *errorRates     // made when it is first needed
 	running  context.Context // of the present input, for indexing, to which Starlark passes none
 
 	accepted     []string // the inputs that ran without error
-	draws        uint64   // how many unseeded random tensors have been made
+	draws        uint64   // how many seeds freshSeed has made
 	sourcing     int      // depth of source calls
+	comparing    bool     // current is a session of compare's own
 	parityFailed bool
 	interactive  bool
 }

@@ -10,9 +10,9 @@ import (
 	startime "go.starlark.net/lib/time"
 	"go.starlark.net/starlark"
 	"golang.org/x/term"
-)
 
-const defaultWidth = 100 // of output that is not a terminal
+	"github.com/gpukit-go/gpukit/internal/layout"
+)
 
 func init() {
 	define("", echoName+"(value)", "", func(c *call, v starlark.Value) error {
@@ -88,11 +88,8 @@ func (c *call) show(v starlark.Value) error {
 	case *table:
 		return c.emit(v, v.text(c.width()))
 	case *record:
-		if shown, ok := v.source.(shower); ok {
-			return shown.show(c)
-		}
-		if v.kind != nil && v.kind.public {
-			return c.emit(v.source, v.text(c.width()))
+		if v.kind != nil && v.kind.show != nil {
+			return v.kind.show(c, v.source)
 		}
 		return c.say(v.text(c.width()))
 	case startime.Duration:
@@ -111,15 +108,20 @@ func (c *call) show(v starlark.Value) error {
 	return c.say(v.String())
 }
 
-// A shower is the source of a record that is more than a piece of text.
-type shower interface{ show(*call) error }
-
 // width returns the columns that output may fill.
 func (sh *shell) width() int {
+	if width := sh.terminalWidth(); width >= 20 {
+		return width
+	}
+	return layout.PageWidth
+}
+
+// terminalWidth is 0 if the output is not a terminal.
+func (sh *shell) terminalWidth() int {
 	if f, ok := sh.Out.(*os.File); ok {
-		if width, _, err := term.GetSize(int(f.Fd())); err == nil && width >= 20 {
+		if width, _, err := term.GetSize(int(f.Fd())); err == nil {
 			return width
 		}
 	}
-	return defaultWidth
+	return 0
 }

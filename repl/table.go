@@ -6,7 +6,9 @@ import (
 	"io"
 	"reflect"
 	"slices"
+	"time"
 
+	startime "go.starlark.net/lib/time"
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
@@ -27,6 +29,7 @@ type table struct {
 	// aligned marks a table of the program's own sequences, whose leading '-' is
 	// written as it is.
 	aligned bool
+	note    string // shown below the table
 }
 
 func newTable(columns []string, rows int, cell func(row, column int) any) *table {
@@ -76,6 +79,7 @@ func (t *table) Slice(start, end, step int) starlark.Value {
 
 func (t *table) pick(rows []int) *table {
 	view := *t
+	view.note = ""
 	view.rows, view.cell = len(rows), func(i, j int) starlark.Value { return t.cell(rows[i], j) }
 	return &view
 }
@@ -152,6 +156,8 @@ func (t *table) save(name path) error {
 				switch v := t.cell(i, j).(type) {
 				case starlark.Float:
 					w.Float(float64(v))
+				case startime.Duration:
+					w.Float(time.Duration(v).Seconds())
 				case starlark.Int:
 					w.Verbatim(v.String())
 				case starlark.NoneType:

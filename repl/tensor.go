@@ -17,12 +17,12 @@ type tensor struct {
 	unhashable
 	*storage
 	shape []int
-	shell *shell
 }
 
 // storage lives on one device, and is copied to any other that computes with it.
 type storage struct {
 	*resource
+	shell    *shell
 	home     *gpukit.Session
 	dtype    gpukit.DType
 	size     int // in elements
@@ -56,9 +56,9 @@ func makeSlice(dtype gpukit.DType, n int) reflect.Value {
 
 // adopt takes over a tensor of the current session.
 func (sh *shell) adopt(t *gpukit.Tensor) *tensor {
-	st := &storage{sh.heap.track(t.Len()*t.DType().Size(), false), sh.current, t.DType(), t.Len(), false}
+	st := &storage{resource: sh.heap.track(t.Len()*t.DType().Size(), false), shell: sh, home: sh.current, dtype: t.DType(), size: t.Len()}
 	st.copies[sh.current] = t
-	return &tensor{storage: st, shape: t.Shape(), shell: sh}
+	return &tensor{storage: st, shape: t.Shape()}
 }
 
 // on returns the tensor as it is on s, copying it there the first time.
@@ -77,10 +77,11 @@ func (t *tensor) on(ctx context.Context, s *gpukit.Session) (*gpukit.Tensor, err
 }
 
 // changing is on for a tensor about to be written: s becomes its only home.
+// During a comparison each device changes its own copy, and the original stays.
 func (t *tensor) changing(ctx context.Context, s *gpukit.Session) (*gpukit.Tensor, error) {
 	there, err := t.on(ctx, s)
-	if err != nil {
-		return nil, err
+	if err != nil || t.shell.comparing {
+		return there, err
 	}
 	kept := t.copies[s]
 	delete(t.copies, s)
@@ -96,7 +97,11 @@ func (st *storage) read(ctx context.Context, offset, n int) (reflect.Value, erro
 	} else if st.lost() {
 		return reflect.Value{}, errTensorLost
 	}
-	home := st.copies[st.home].(*gpukit.Tensor)
+	s := st.home
+	if st.shell.comparing && st.copies[st.shell.current] != nil {
+		s = st.shell.current
+	}
+	home := st.copies[s].(*gpukit.Tensor)
 	if err := checkHostSize(n); err != nil {
 		return reflect.Value{}, err
 	}
@@ -105,7 +110,7 @@ func (st *storage) read(ctx context.Context, offset, n int) (reflect.Value, erro
 		lead = offset % 4 // reads start on a word
 	}
 	data := makeSlice(st.dtype, lead+n)
-	return data.Slice(lead, lead+n), st.home.Read(ctx, home.Into(offset-lead, data.Interface()))
+	return data.Slice(lead, lead+n), s.Read(ctx, home.Into(offset-lead, data.Interface()))
 }
 
 // checkHostSize refuses to make a slice that could end the process for lack of memory.

@@ -21,6 +21,8 @@ func init() {
 	accept(func(c *call, v starlark.Value) (shape, error) {
 		if args, ok := v.(starlark.Tuple); ok && len(args) == 1 && starlark.Len(args[0]) >= 0 {
 			v = args[0]
+		} else if v.Type() == "int" {
+			v = starlark.Tuple{v}
 		}
 		return as[[]int](c, v)
 	})
@@ -145,13 +147,7 @@ func random(c *call, s *gpukit.Session, sides shape, low, high float64, dtype gp
 	if err != nil {
 		return nil, err
 	}
-	source := rand.NewPCG(c.Seed, c.draws+1)
-	if seed != nil {
-		source.Seed(*seed, 0)
-	} else {
-		c.draws++
-	}
-	rng := rand.New(source)
+	rng := rand.New(rand.NewPCG(c.freshSeed(seed), 0))
 	chunk := makeSlice(dtype, min(t.Len(), 1<<20))
 	for offset := 0; offset < t.Len(); offset += chunk.Len() {
 		chunk = chunk.Slice(0, min(chunk.Len(), t.Len()-offset))
@@ -171,6 +167,15 @@ func random(c *call, s *gpukit.Session, sides shape, low, high float64, dtype gp
 		}
 	}
 	return t, nil
+}
+
+// freshSeed returns the seed given, or else the next of a series that the shell's seed fixes.
+func (sh *shell) freshSeed(given *uint64) uint64 {
+	if given != nil {
+		return *given
+	}
+	sh.draws++
+	return rand.NewPCG(sh.Seed, sh.draws).Uint64()
 }
 
 func keep(c *call, s *gpukit.Session, name string, maker starlark.Value) (*gpukit.Tensor, error) {
@@ -210,15 +215,15 @@ func reshape(c *call, t *tensor, sides shape) (*tensor, error) {
 	if err == nil {
 		_, err = home.Reshape(sides...)
 	}
-	return &tensor{storage: t.storage, shape: sides, shell: t.shell}, err
+	return &tensor{storage: t.storage, shape: sides}, err
 }
 
-func write(c *call, t *tensor, values starlark.Value, offset int) error {
+func write(c *call, s *gpukit.Session, t *tensor, values starlark.Value, offset int) error {
 	data, _, err := flatten(c, values, t.dtype)
 	if err != nil {
 		return err
 	}
-	home, err := t.changing(c.ctx, t.home)
+	home, err := t.changing(c.ctx, s)
 	if err != nil {
 		return err
 	}

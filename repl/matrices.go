@@ -1,6 +1,8 @@
 package repl
 
 import (
+	"fmt"
+
 	"go.starlark.net/starlark"
 
 	"github.com/gpukit-go/gpukit/gpukit"
@@ -21,6 +23,17 @@ The lowest index wins a tie, and NaN never wins.
 		func(c *call, s *gpukit.Session, a, b *gpukit.Tensor, ta, tb bool) (starlark.Value, error) {
 			return c.winners(s.GEMMArgmax(c.ctx, a, b, transposes(ta, tb)))
 		})
+	define(topicMatrices, "launch(source, groups, inputs=[], outputs=[], params=[], entry='main')", `Run your own WGSL kernel on webgpu.
+params, whole numbers and floats, fill the var<uniform> at binding 0. inputs are bound from 1 as
+var<storage, read>, and outputs follow as read_write. groups is one to three workgroup counts.
+Ctrl-C stops a kernel that never ends, at the cost of the device; reopen() brings it back.
+    use("webgpu")
+    x = tensor([1, 2, 3])
+    launch("""
+      @group(0) @binding(1) var<storage, read_write> x: array<f32>;
+      @compute @workgroup_size(1)
+      fn main(@builtin(global_invocation_id) id: vec3u) { x[id.x] *= 2.0; }
+    """, groups=3, outputs=[x])`, launch)
 	define(topicMatrices, "summarize(x)", "Fold each row of counts into sum, observed, Shannon and Simpson.",
 		func(c *call, s *gpukit.Session, x *gpukit.Tensor) (*gpukit.Tensor, error) {
 			return s.Summarize(c.ctx, x)
@@ -46,4 +59,29 @@ func (c *call) winners(w *gpukit.Winners, err error) (starlark.Value, error) {
 		return nil, err
 	}
 	return starlark.Tuple{c.adopt(w.Index), c.adopt(w.Value)}, nil
+}
+
+func launch(c *call, s *gpukit.Session, source string, groups shape, inputs []*gpukit.Tensor, outputs []*tensor, params []starlark.Value, entry string) error {
+	k := gpukit.Kernel{Source: source, Entry: entry, Groups: groups, In: inputs}
+	for _, t := range outputs {
+		there, err := t.changing(c.ctx, s)
+		if err != nil {
+			return err
+		}
+		k.Out = append(k.Out, there)
+	}
+	for i, v := range params {
+		var err error
+		var param any
+		if v.Type() == "int" {
+			param, err = as[int](c, v)
+		} else {
+			param, err = as[float64](c, v)
+		}
+		if err != nil {
+			return fmt.Errorf("params: item %d: %w", i, err)
+		}
+		k.Params = append(k.Params, param)
+	}
+	return s.Launch(c.ctx, k)
 }

@@ -1,0 +1,215 @@
+package repl
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.starlark.net/starlark"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/layout"
+	"github.com/gpukit-go/gpukit/internal/pipeline"
+)
+
+// scoring is gpukit.Scoring in which the homopolymer gap follows the gap.
+type scoring struct {
+	Band, Match, Mismatch, Gap int
+	HomopolymerGap             *int
+}
+
+func (s scoring) resolve() gpukit.Scoring {
+	return gpukit.Scoring{Band: s.Band, Match: s.Match, Mismatch: s.Mismatch, Gap: s.Gap, HomopolymerGap: *cmp.Or(s.HomopolymerGap, &s.Gap)}
+}
+
+// screens are the options of compare_centre besides the scoring.
+type screens struct {
+	KmerScreen, GaplessScreen bool
+	KmerCutoff                float64
+	Skip                      []bool
+	MaxReads                  int
+	Reuse                     bool
+}
+
+func init() {
+	d := gpukit.DefaultCentreOptions()
+	scores := keywords(scoring{d.Scoring.Band, d.Scoring.Match, d.Scoring.Mismatch, d.Scoring.Gap, nil})
+	define(topicAlignment, "align(centre, query, "+scores+")", `Align two sequences, or lists of them, with free ends and DADA2's ties.
+Two strings give an alignment. If either is a list, the result is a table. A negative band is no limit.
+    align("ACGTTGCA", "ACGTGCA")
+    align(reads.sequences[0], reads.sequences)`, align)
+	define(topicAlignment, "compare_centre(reads, centre=0, errors=None, *, "+scores+", "+
+		keywords(screens{KmerScreen: d.KmerScreen, GaplessScreen: d.GaplessScreen, KmerCutoff: d.KmerCutoff})+")",
+		`Screen and align one centre against all of a sample, as denoising does.
+centre is a sequence, or the position of one in reads. The table has each query's lambda_ (the probability of
+reading the centre as that query), Hamming distance and outcome. errors defaults to what the Phred scores claim.
+skip marks queries to leave out, as does having more than max_reads. With reuse, a repeat for the same centre
+only recomputes lambda_. The reads stay on the device from call to call.`, compareCentre)
+	define(topicAlignment, "count_transitions(reads, centres=0, *, "+scores+")", `Count the bases read against the true ones, by quality.
+centres gives each sequence the position of its centre, or -1 to leave it out; one number serves for all.`, countTransitions)
+
+	describe("alignment", "Two sequences brought to one length.", func(a alignment) string { return a.text(layout.PageWidth) }, exported[alignment]())
+	shownBy(func(c *call, a alignment) error { return c.say(a.text(c.width())) })
+}
+
+// An alignment counts its differences without the free gaps at its ends.
+type alignment struct {
+	Centre, Query             string
+	Matches, Mismatches, Gaps int
+}
+
+func newAlignment(a gpukit.Alignment) alignment {
+	counted := alignment{Centre: a.Centre, Query: a.Query}
+	first, last := 0, len(a.Centre)
+	for _, row := range []string{a.Centre, a.Query} {
+		first, last = max(first, len(row)-len(strings.TrimLeft(row, "-"))), min(last, len(strings.TrimRight(row, "-")))
+	}
+	for i := first; i < last; i++ {
+		switch a.Centre[i] {
+		case a.Query[i]:
+			counted.Matches++
+		case '-':
+			counted.Gaps++
+		default:
+			if a.Query[i] == '-' {
+				counted.Gaps++
+			} else {
+				counted.Mismatches++
+			}
+		}
+	}
+	return counted
+}
+
+func (a alignment) text(width int) string {
+	text := fmt.Sprintf("matches %d, mismatches %d, gaps %d", a.Matches, a.Mismatches, a.Gaps)
+	step := (width - 9) / 10 * 10
+	for from := 0; from < len(a.Centre); from += step {
+		to := min(from+step, len(a.Centre))
+		bars := []byte(strings.Repeat(" ", to-from))
+		for i := range bars {
+			if a.Centre[from+i] == a.Query[from+i] {
+				bars[i] = '|'
+			}
+		}
+		text += fmt.Sprintf("\n\ncentre  %s\n%s\nquery   %s", a.Centre[from:to], strings.TrimRight("        "+string(bars), " "), a.Query[from:to])
+	}
+	return text
+}
+
+func align(c *call, s *gpukit.Session, centre, query starlark.Value, scores scoring) (any, error) {
+	var sides [2][]string
+	for i, v := range []starlark.Value{centre, query} {
+		var err error
+		if v.Type() == "string" {
+			sides[i] = []string{plain(v)}
+		} else if sides[i], err = toSequences(c, v); err != nil {
+			return nil, fmt.Errorf("%s: %w", []string{"centre", "query"}[i], err)
+		}
+	}
+	if centre.Type() == "string" {
+		sides[0] = slices.Repeat(sides[0], len(sides[1]))
+	} else if query.Type() == "string" {
+		sides[1] = slices.Repeat(sides[1], len(sides[0]))
+	} else if len(sides[0]) != len(sides[1]) {
+		return nil, fmt.Errorf("centre has %s, but query has %d", count(len(sides[0]), "sequence"), len(sides[1]))
+	}
+	pairs := make([]gpukit.Pair, len(sides[0]))
+	for i := range pairs {
+		pairs[i] = gpukit.Pair{Centre: strings.ToUpper(sides[0][i]), Query: strings.ToUpper(sides[1][i]), Scoring: scores.resolve()}
+	}
+	aligned, err := s.AlignPairs(c.ctx, pairs)
+	if err != nil {
+		return nil, err
+	}
+	if centre.Type() == "string" && query.Type() == "string" {
+		return newAlignment(aligned[0]), nil
+	}
+	t := newTable([]string{"centre", "query", "matches", "mismatches", "gaps"}, len(aligned), func(i, j int) any {
+		if j < 2 {
+			return []string{aligned[i].Centre, aligned[i].Query}[j]
+		}
+		a := newAlignment(aligned[i])
+		return []int{a.Matches, a.Mismatches, a.Gaps}[j-2]
+	})
+	t.aligned = true
+	return t, nil
+}
+
+func compareCentre(c *call, s *gpukit.Session, r *reads, which starlark.Value, e *errorRates, scores scoring, o screens) (*table, error) {
+	centre := gpukit.Centre{Sequence: strings.ToUpper(plain(which))}
+	if which.Type() != "string" {
+		index, err := position(which, len(r.Sequences))
+		if err != nil {
+			return nil, fmt.Errorf("centre: %w", err)
+		}
+		centre = gpukit.Centre{Index: index}
+	}
+	queries, err := r.on(c, s)
+	if err != nil {
+		return nil, err
+	}
+	if e == nil {
+		e = c.phredRates()
+	}
+	rates, err := on(e.resource, s, func() (*gpukit.ErrorRates, error) { return s.UploadErrorRates(c.ctx, e.Errors) })
+	if err != nil {
+		return nil, err
+	}
+	options := gpukit.CentreOptions{
+		Scoring: scores.resolve(), KmerScreen: o.KmerScreen, GaplessScreen: o.GaplessScreen, KmerCutoff: o.KmerCutoff, Skip: o.Skip, MaxReads: o.MaxReads,
+	}
+	if o.Reuse {
+		options.Keep, _ = on(r.substitutions, s, func() (*gpukit.Substitutions, error) { return new(gpukit.Substitutions), nil })
+	}
+	var result gpukit.Comparison
+	if err := s.CompareCentre(c.ctx, queries, rates, centre, options, &result); err != nil {
+		return nil, err
+	}
+	counts := r.Reads
+	t := newTable([]string{"reads", "lambda_", "hamming", "outcome"}, len(counts), func(i, j int) any {
+		return []any{counts[i], result.Lambda[i], result.Hamming[i], result.Outcome[i]}[j]
+	})
+	var tallies []string
+	for outcome, n := range result.Counts {
+		tallies = append(tallies, fmt.Sprintf("%d %v", n, gpukit.Outcome(outcome)))
+	}
+	if t.note = strings.Join(tallies, ", "); result.Reused > 0 {
+		t.note += fmt.Sprintf("; %d reused", result.Reused)
+	}
+	return t, nil
+}
+
+func countTransitions(c *call, s *gpukit.Session, r *reads, which starlark.Value, scores scoring) (*table, error) {
+	centres, err := as[[]int32](c, which)
+	if one, failed := as[int32](c, which); failed == nil {
+		centres = slices.Repeat([]int32{one}, len(r.Sequences))
+	} else if err != nil {
+		return nil, fmt.Errorf("centres: %w", err)
+	}
+	queries, err := r.on(c, s)
+	if err != nil {
+		return nil, err
+	}
+	transitions, err := s.CountTransitions(c.ctx, queries, centres, scores.resolve())
+	if err != nil {
+		return nil, err
+	}
+	return transitionTable(transitions.Counts), nil
+}
+
+// transitionTable lays out a matrix as err.tsv does: a row for each pair of bases
+// and a column for each quality.
+func transitionTable[T any](matrix [16][]T) *table {
+	columns := []string{"transition"}
+	for q := range matrix[0] {
+		columns = append(columns, fmt.Sprint(q))
+	}
+	return newTable(columns, len(matrix), func(i, j int) any {
+		if j == 0 {
+			return pipeline.TransitionNames[i]
+		}
+		return matrix[i][j-1]
+	})
+}

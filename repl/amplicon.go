@@ -1,0 +1,308 @@
+package repl
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.starlark.net/starlark"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/amplicon"
+	"github.com/gpukit-go/gpukit/internal/pipeline"
+)
+
+// errorRates are an error matrix, with its evidence if it was learned.
+type errorRates struct {
+	amplicon.Learned
+	resource *resource
+	origin   string
+}
+
+func (sh *shell) newRates(l amplicon.Learned, origin string) *errorRates {
+	return &errorRates{l, sh.heap.track(8*len(l.Errors.Flat()), true), origin}
+}
+
+// phredRates returns the default rates, which are uploaded only once.
+func (sh *shell) phredRates() *errorRates {
+	if sh.phred == nil {
+		sh.phred = sh.newRates(amplicon.Learned{Errors: amplicon.PhredErrors()}, "as the Phred scores claim")
+	}
+	return sh.phred
+}
+
+// denoised are a sample's variants, beside the reads that merging needs.
+type denoised struct {
+	*amplicon.Denoised
+	reads *reads
+	work  amplicon.Work
+}
+
+func (d *denoised) table() *table {
+	t := toStarlark(d.Variants).(*table)
+	t.note = d.String()
+	return t
+}
+
+func (d *denoised) String() string {
+	total := 0
+	for _, v := range d.Variants {
+		total += v.Reads
+	}
+	return fmt.Sprintf("%s with %d of %s", count(len(d.Variants), "variant"), total, count(d.reads.Total(), "read"))
+}
+
+func init() {
+	accept(func(c *call, v starlark.Value) (*errorRates, error) {
+		if v == starlark.None {
+			return nil, nil
+		}
+		name, err := as[path](c, v)
+		if err != nil {
+			return nil, mismatch(v, "errors or the name of an err.tsv")
+		}
+		return readErrors(c, name)
+	})
+	accept(toFeatureTable)
+
+	options := keywords(amplicon.DefaultOptions())
+	define(topicAmplicon, "learn_errors(samples, *, "+options+")", `Learn error rates from reads, or a list of them, as DADA2's learnErrors does.
+model is loess, pacbio, noqual or binned. The other options are those of denoise.`, learnErrors)
+	define(topicAmplicon, "denoise(samples, errors=None, *, "+options+")", `Find the exact sequence variants in reads, or a list of them, as DADA2's dada does.
+Without errors it learns them first. pool is none, pooled or pseudo. The options and their defaults are DADA2's.
+    variants = denoise(simulate().reads(5000))`, denoise)
+	define(topicAmplicon, "phred_errors()", "Return the error rates that quality scores claim.", (*call).phredRates)
+	define(topicAmplicon, "read_errors(path)", "Read error rates from an err.tsv.", readErrors)
+	define(topicAmplicon, "fit_errors(transitions, model='loess')", "Fit error rates to a table from count_transitions.", fitErrors)
+	define(topicAmplicon, "merge_pairs(forward, reverse, *, "+keywords(amplicon.DefaultMergeOptions())+")",
+		"Join a sample's denoised mates, from read_pairs, into a table of sequence and reads.", mergePairs)
+	define(topicAmplicon, "sequence_table(samples)", `Tabulate sequences by sample.
+samples is a list of results of denoise or merge_pairs, or a dict of them by name.`, sequenceTable)
+	define(topicAmplicon, "remove_bimeras(table, *, "+keywords(amplicon.DefaultBimeraOptions())+")", `Drop from a sequence_table what two more abundant sequences explain.
+method is consensus, pooled or per-sample.`, removeBimeras)
+
+	describe("errors", "The probability of each substitution by quality.", func(e *errorRates) string {
+		return fmt.Sprintf("error rates for qualities 0 to %d, %s", len(e.Errors[0])-1, e.origin)
+	}, fields[*errorRates]{
+		"table":       func(e *errorRates) any { return transitionTable(e.Errors) },
+		"transitions": func(e *errorRates) any { return transitionTable(e.Transitions) },
+		"rounds":      func(e *errorRates) any { return e.Rounds },
+		"converged":   func(e *errorRates) any { return e.Converged },
+	})
+	define(topicAmplicon, "errors.save(path)", "Write the rates as an err.tsv.",
+		func(_ *call, e *errorRates, name path) error { return transitionTable(e.Errors).save(name) })
+	describe("denoised", "One sample's variants. map gives each unique sequence's variant, or -1.", (*denoised).String, fields[*denoised]{
+		"name":        func(d *denoised) any { return d.reads.Name },
+		"table":       func(d *denoised) any { return d.table() },
+		"map":         func(d *denoised) any { return d.Map },
+		"transitions": func(d *denoised) any { return transitionTable(d.Transitions) },
+		"work":        func(d *denoised) any { return d.work },
+	})
+	shownBy(func(c *call, d *denoised) error { return c.show(d.table()) })
+}
+
+func uniquesOf(samples []*reads) []*amplicon.Uniques {
+	uniques := make([]*amplicon.Uniques, len(samples))
+	for i, r := range samples {
+		uniques[i] = r.Uniques
+	}
+	return uniques
+}
+
+// sampleList converts reads or a file name, or a list of either.
+func sampleList(c *call, v starlark.Value) (samples []*reads, err error) {
+	if !isList(v) {
+		v = starlark.Tuple{v}
+	}
+	if samples, err = as[[]*reads](c, v); err != nil {
+		return nil, fmt.Errorf("samples: %w", err)
+	}
+	return samples, nil
+}
+
+// withDenoiser runs f, and adds the shell's remedy to an error about N.
+func withDenoiser(s *gpukit.Session, o amplicon.Options, f func(*amplicon.Denoiser) error) error {
+	d, err := amplicon.NewDenoiser(s, o)
+	if err != nil {
+		return err
+	}
+	defer d.Release()
+	if err = f(d); errors.Is(err, amplicon.ErrAmbiguous) {
+		return fmt.Errorf("%w\nRead the file with read_fastq(path, filter=True)", err)
+	}
+	return err
+}
+
+func learnErrors(c *call, s *gpukit.Session, given starlark.Value, o amplicon.Options) (rates *errorRates, err error) {
+	samples, err := sampleList(c, given)
+	if err != nil {
+		return nil, err
+	}
+	err = withDenoiser(s, o, func(d *amplicon.Denoiser) error {
+		l, err := d.Learn(c.ctx, uniquesOf(samples))
+		if err == nil {
+			rates = c.newRates(*l, fmt.Sprintf("learned from %s in %s", count(l.Bases, "base"), count(l.Rounds, "round")))
+		}
+		return err
+	})
+	return rates, err
+}
+
+func denoise(c *call, s *gpukit.Session, given starlark.Value, rates *errorRates, o amplicon.Options) (any, error) {
+	samples, err := sampleList(c, given)
+	if err != nil {
+		return nil, err
+	}
+	var results []*denoised
+	err = withDenoiser(s, o, func(d *amplicon.Denoiser) (err error) {
+		var learned *amplicon.Learned
+		if rates != nil {
+			learned = &rates.Learned
+		} else if learned, err = d.Learn(c.ctx, uniquesOf(samples)); err != nil {
+			return err
+		}
+		found, err := d.Denoise(c.ctx, uniquesOf(samples), learned.Errors)
+		for i, variants := range found {
+			results = append(results, &denoised{variants, samples[i], d.Work()})
+		}
+		return err
+	})
+	if err == nil && !isList(given) {
+		return results[0], nil
+	}
+	return results, err
+}
+
+func readErrors(c *call, name path) (*errorRates, error) {
+	e, err := pipeline.ReadErrors(string(name))
+	if err != nil {
+		return nil, err
+	}
+	return c.newRates(amplicon.Learned{Errors: e}, "from "+string(name)), nil
+}
+
+func fitErrors(c *call, t *table, model amplicon.Model) (*errorRates, error) {
+	var l amplicon.Learned
+	if t.rows != len(l.Transitions) || t.columns[0] != "transition" {
+		return nil, errors.New("transitions: want a table like that of count_transitions")
+	}
+	for _, quality := range t.columns[1:] {
+		counts, err := columnAs[int](c, t, quality)
+		if err != nil {
+			return nil, err
+		}
+		for row, n := range counts {
+			l.Transitions[row] = append(l.Transitions[row], n)
+		}
+	}
+	var err error
+	if l.Errors, err = model.Fit(l.Transitions); err != nil {
+		return nil, err
+	}
+	return c.newRates(l, "fitted by "+string(model)), nil
+}
+
+func mergePairs(c *call, s *gpukit.Session, f, r *denoised, o amplicon.MergeOptions) (*table, error) {
+	merged, err := amplicon.Merge(c.ctx, s, f.reads.Uniques, r.reads.Uniques, f.Denoised, r.Denoised, o)
+	if err != nil {
+		return nil, err
+	}
+	t := toStarlark(merged.Counts).(*table)
+	t.note = fmt.Sprintf("Refused: %s for too short an overlap, %d for mismatches.", count(merged.Short, "pair"), merged.Mismatched)
+	return t, nil
+}
+
+func sequenceTable(c *call, given starlark.Value) (*table, error) {
+	var names []string
+	var samples []starlark.Value
+	if d, ok := given.(*starlark.Dict); ok {
+		for name, sample := range d.Entries() {
+			names, samples = append(names, plain(name)), append(samples, sample)
+		}
+	} else if isList(given) {
+		samples = slices.Collect(starlark.Elements(given.(starlark.Iterable)))
+	} else {
+		samples = []starlark.Value{given}
+	}
+	counts := make([][]amplicon.Count, len(samples))
+	for i, sample := range samples {
+		t, ok := asTable(sample)
+		if !ok {
+			return nil, fmt.Errorf("samples: item %d: %w", i, mismatch(sample, "a result of denoise or merge_pairs"))
+		}
+		sequences, err := columnAs[string](c, t, "sequence")
+		reads, failed := columnAs[int](c, t, "reads")
+		if err = errors.Join(err, failed); err != nil {
+			return nil, err
+		}
+		for k, n := range reads {
+			counts[i] = append(counts[i], amplicon.Count{Sequence: sequences[k], Reads: n})
+		}
+		if len(names) == i {
+			names = append(names, sampleName(sample, names))
+		}
+	}
+	t, err := amplicon.NewTable(names, counts)
+	if err != nil {
+		return nil, err
+	}
+	return featureTable(t), nil
+}
+
+// sampleName is the stem of a sample's file, or else a number that is not taken.
+func sampleName(sample starlark.Value, taken []string) string {
+	if r, ok := sample.(*record); ok {
+		if file, _ := r.Attr("name"); file != nil {
+			if name, _, _ := strings.Cut(filepath.Base(plain(file)), "."); name != "" && !slices.Contains(taken, name) {
+				return name
+			}
+		}
+	}
+	return fmt.Sprint("sample", len(taken)+1)
+}
+
+func featureTable(t *amplicon.Table) *table {
+	return newTable(append([]string{"sequence"}, t.Samples...), len(t.Sequences), func(i, j int) any {
+		if j == 0 {
+			return t.Sequences[i]
+		}
+		return t.Counts[i][j-1]
+	})
+}
+
+func toFeatureTable(c *call, v starlark.Value) (*amplicon.Table, error) {
+	t, ok := v.(*table)
+	if !ok {
+		return nil, mismatch(v, "a table, such as sequence_table gives")
+	}
+	sequences, counts, err := matrixOf[int](c, t)
+	return &amplicon.Table{Samples: t.columns[1:], Sequences: sequences, Counts: counts}, err
+}
+
+// matrixOf splits a table into the names in its first column and the rest, by row.
+func matrixOf[T any](c *call, t *table) (names []string, rows [][]T, err error) {
+	rows = make([][]T, t.rows)
+	for i := range rows {
+		names = append(names, plain(t.cell(i, 0)))
+		for j := 1; j < len(t.columns); j++ {
+			x, err := as[T](c, t.cell(i, j))
+			if err != nil {
+				return nil, nil, fmt.Errorf("row %d, column %q: %w", i, t.columns[j], err)
+			}
+			rows[i] = append(rows[i], x)
+		}
+	}
+	return names, rows, nil
+}
+
+func removeBimeras(c *call, s *gpukit.Session, t *amplicon.Table, o amplicon.BimeraOptions) (*table, error) {
+	kept, err := amplicon.RemoveBimeras(c.ctx, s, t, o)
+	if err != nil {
+		return nil, err
+	}
+	result := featureTable(kept)
+	result.note = fmt.Sprintf("Removed %s.", count(len(t.Sequences)-len(kept.Sequences), "bimera"))
+	return result, nil
+}

@@ -1,0 +1,152 @@
+package repl
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"go.starlark.net/starlark"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/chart"
+	"github.com/gpukit-go/gpukit/gpukit/compare"
+	"github.com/gpukit-go/gpukit/internal/layout"
+)
+
+// labels are the options of plot that any chart takes.
+type labels struct {
+	Title, Xlabel, Ylabel string
+	Logx, Logy            bool
+}
+
+func init() {
+	define(topicCharts, "plot(x, y=None, *, kind=None, "+keywords(labels{})+")", `Draw numbers, a comparison or a profile.
+y is a list, or a dict of lists by name. kind is line, points, bars or histogram; names in x give bars.
+For a comparison, the second argument picks timing, speedup, parity, errors or phases.
+    plot([1, 2, 4], {"mine": [3, 5, 9], "theirs": [4, 9, 20]}, xlabel="threads")
+    plot(random(1000), kind="histogram")
+    plot(result, "speedup").save("speedup.png")`, plot)
+	define(topicCharts, "images(mode)", `Choose how charts are drawn: text, kitty, iterm2 or sixel.`, func(c *call, mode string) error {
+		if !slices.Contains(ImageModes, mode) {
+			return fmt.Errorf("%q is not one of %s", mode, strings.Join(ImageModes, ", "))
+		}
+		c.Images = mode
+		return nil
+	})
+	describe("chart", "A figure, from plot().", func(f chart.Figure) string { return cmp.Or(f.Title, "untitled") },
+		fields[chart.Figure]{"title": func(f chart.Figure) any { return f.Title }})
+	shownBy(showChart)
+	define(topicCharts, "chart.save(path)", "Write the chart as .png or .svg.", func(_ *call, f chart.Figure, name path) error { return f.Save(string(name)) })
+}
+
+func showChart(c *call, f chart.Figure) error {
+	switch {
+	case c.Display != nil:
+		return c.Display(f)
+	case c.Images != "" && c.Images != "text":
+		png, err := f.PNG()
+		if err != nil {
+			return err
+		}
+		c.clearProgress()
+		return writeImage(c.Out, c.Images, png)
+	}
+	color := c.terminalWidth() > 0 && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	text, err := f.Text(min(c.width()-1, layout.PageWidth), color)
+	if err != nil {
+		return err
+	}
+	return c.say(text)
+}
+
+func figureNames(r *compare.Result) []string {
+	var names []string
+	for _, f := range chart.Of(r) {
+		names = append(names, f.Name)
+	}
+	return names
+}
+
+func plot(c *call, x, y starlark.Value, kind *string, l labels) (f chart.Figure, err error) {
+	var source any
+	if r, ok := x.(*record); ok {
+		source = r.source
+	}
+	switch source := source.(type) {
+	case *compare.Result:
+		if name, ok := starlark.AsString(y); ok {
+			kind = &name
+		}
+		f, err = resultFigure(source, kind)
+	case gpukit.Profile:
+		f = chart.Profile(source)
+	case chart.Figure:
+		f = source
+	default:
+		f, err = dataFigure(c, x, y, *cmp.Or(kind, new(string)), l)
+	}
+	f.Title, f.X.Label, f.Y.Label = cmp.Or(l.Title, f.Title), cmp.Or(l.Xlabel, f.X.Label), cmp.Or(l.Ylabel, f.Y.Label)
+	f.X.Log, f.Y.Log = f.X.Log || l.Logx, f.Y.Log || l.Logy
+	return f, err
+}
+
+func resultFigure(r *compare.Result, name *string) (chart.Figure, error) {
+	if name == nil {
+		if name = new("timing"); r.Profiled {
+			name = new("phases")
+		}
+	}
+	for _, f := range chart.Of(r) {
+		if f.Name == *name {
+			return f, nil
+		}
+	}
+	return chart.Figure{}, fmt.Errorf("this result has no chart %q, only %s", *name, strings.Join(figureNames(r), ", "))
+}
+
+func dataFigure(c *call, x, y starlark.Value, kind string, l labels) (f chart.Figure, err error) {
+	if y == starlark.None {
+		x, y = y, x
+	}
+	mark, err := oneOf(cmp.Or(kind, "line"), map[string]chart.Mark{"line": chart.Line, "points": chart.Points, "bars": chart.Bars, "histogram": chart.Bars})
+	if err != nil {
+		return f, fmt.Errorf("kind: %w", err)
+	}
+	var xs []float64
+	if names, failed := as[[]string](c, x); failed == nil && len(names) > 0 {
+		f.X.Categories, mark = names, chart.Bars
+	} else if xs, err = as[[]float64](c, x); err != nil {
+		return f, fmt.Errorf("x: %w", err)
+	}
+	if kind == "histogram" && x != starlark.None {
+		return f, errors.New("a histogram takes one list of values, or a dict of them")
+	}
+	named := []starlark.Tuple{{starlark.String(""), y}}
+	if d, ok := y.(*starlark.Dict); ok {
+		named = d.Items()
+	}
+	for _, item := range named {
+		if t, ok := item[1].(*tensor); ok {
+			item[1] = &tensor{storage: t.storage, shape: []int{t.size}}
+		}
+		s := chart.Series{Name: plain(item[0]), Mark: mark, X: xs}
+		if s.Y, err = as[[]float64](c, item[1]); err != nil {
+			return f, fmt.Errorf("%s: %w", cmp.Or(s.Name, "y"), err)
+		}
+		if n := len(xs) + len(f.X.Categories); x != starlark.None && n != len(s.Y) {
+			return f, fmt.Errorf("x has %s, but %s has %d", count(n, "value"), cmp.Or(s.Name, "y"), len(s.Y))
+		}
+		axis := &f.Y
+		if kind == "histogram" {
+			s, f.Y.Label, axis = chart.Histogram(s.Name, s.Y, l.Logx), "count", &f.X
+		}
+		if list, ok := item[1].(starlark.Indexable); ok && list.Len() > 0 && list.Index(0).Type() == "time.duration" {
+			axis.Unit, f.Timed = chart.Seconds, true
+		}
+		f.Series = append(f.Series, s)
+	}
+	return f, nil
+}

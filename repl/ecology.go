@@ -1,0 +1,167 @@
+package repl
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.starlark.net/starlark"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/diversity"
+	"github.com/gpukit-go/gpukit/gpukit/taxonomy"
+)
+
+// A classifier is a reference, trained on each device that uses it.
+type classifier struct {
+	reference *taxonomy.Reference
+	models    *resource
+	ranks     []string
+	classes   int
+}
+
+func (k *classifier) on(c *call, s *gpukit.Session) (*taxonomy.Classifier, error) {
+	return on(k.models, s, func() (*taxonomy.Classifier, error) { return taxonomy.Train(c.ctx, s, k.reference) })
+}
+
+func init() {
+	define(topicEcology, "train_classifier(reference, format='auto')", `Train the RDP naive Bayes classifier, and keep it on the device.
+reference is a FASTA file whose headers give lineages (format: auto, dada2, sintax or unite), or a table with the
+columns sequence and lineage, as in "Bacteria;Firmicutes".
+    model = train_classifier(simulate().variants)`, trainClassifier)
+	define(topicEcology, fmt.Sprintf("classify(sequences, classifier, min_boot=%d, try_rc=False, seed=None)", taxonomy.DefaultMinBoot),
+		`Assign lineages, as DADA2's assignTaxonomy does.
+sequences is a list, a file, reads, or a table with a column "sequence". A rank that fewer than min_boot of 100
+bootstraps support is None.`, classify)
+	define(topicEcology, "diversity(table, transpose=False)", `Compute diversity within and between samples, as R's vegan does.
+table is a file or a table: features in rows, their names first, then a column for each sample.`, computeDiversity)
+
+	describe("classifier", "A trained model, for classify.", func(k *classifier) string {
+		return fmt.Sprintf("%s of %s, %s", count(k.classes, "lineage"), count(k.reference.Len(), "sequence"), strings.Join(k.ranks, " "))
+	}, fields[*classifier]{
+		"ranks":   func(k *classifier) any { return k.ranks },
+		"classes": func(k *classifier) any { return k.classes },
+	})
+	describe("diversity", "Diversity within samples (alpha) and between them (bray_curtis).",
+		func(r *diversity.Result) string { return count(len(r.Alpha), "sample") }, fields[*diversity.Result]{
+			"alpha":       func(r *diversity.Result) any { return r.Alpha },
+			"bray_curtis": func(r *diversity.Result) any { return brayCurtisTable(r) },
+		})
+	shownBy(func(c *call, r *diversity.Result) error {
+		between := brayCurtisTable(r)
+		between.note = "Above, .alpha; here, .bray_curtis."
+		return errors.Join(c.show(toStarlark(r.Alpha)), c.say(""), c.show(between))
+	})
+	define(topicEcology, "diversity.save(folder)", "Write alpha.tsv and braycurtis.tsv.",
+		func(_ *call, r *diversity.Result, dir path) error { return r.Save(string(dir)) })
+}
+
+func trainClassifier(c *call, s *gpukit.Session, given starlark.Value, format taxonomy.Format) (*classifier, error) {
+	reference, err := toReference(c, given, format)
+	if err != nil {
+		return nil, err
+	}
+	k := &classifier{reference: reference, models: c.heap.track(1000*reference.Len(), true)} // roughly
+	model, err := k.on(c, s)
+	if err != nil {
+		return nil, err
+	}
+	k.ranks, k.classes = model.Ranks(), model.Classes()
+	return k, nil
+}
+
+func toReference(c *call, v starlark.Value, format taxonomy.Format) (*taxonomy.Reference, error) {
+	t, ok := v.(*table)
+	if !ok {
+		name, err := as[path](c, v)
+		if err != nil {
+			return nil, fmt.Errorf("reference: %w", mismatch(v, "a file name or a table"))
+		}
+		return taxonomy.ReadReference(c.ctx, string(name), format)
+	}
+	sequences, err := columnAs[string](c, t, "sequence")
+	lineages, failed := columnAs[string](c, t, "lineage")
+	err = cmp.Or(err, failed)
+	reference := new(taxonomy.Reference)
+	for i := 0; err == nil && i < t.rows; i++ {
+		err = reference.Add(sequences[i], strings.Split(strings.TrimSuffix(lineages[i], ";"), ";")...)
+	}
+	return reference, err
+}
+
+func classify(c *call, s *gpukit.Session, queries sequences, k *classifier, minBoot int, tryRC bool, seed *uint64) (*table, error) {
+	if minBoot < 0 || minBoot > 100 {
+		return nil, fmt.Errorf("min_boot is %d, but must be from 0 to 100", minBoot)
+	}
+	model, err := k.on(c, s)
+	if err != nil {
+		return nil, err
+	}
+	r, err := model.Classify(c.ctx, queries, taxonomy.Options{Seed: *cmp.Or(seed, &c.Seed), TryRC: tryRC})
+	if err != nil {
+		return nil, err
+	}
+	columns := append([]string{"sequence"}, r.Ranks...)
+	for _, rank := range r.Ranks {
+		columns = append(columns, "boot_"+rank)
+	}
+	return newTable(columns, len(r.Assignments), func(i, j int) any {
+		switch a := r.Assignments[i]; {
+		case j == 0:
+			return a.Sequence
+		case j > len(r.Ranks):
+			return a.Support[j-1-len(r.Ranks)]
+		case a.Names(minBoot)[j-1] != "":
+			return a.Lineage[j-1]
+		}
+		return nil
+	}), nil
+}
+
+func computeDiversity(c *call, s *gpukit.Session, given starlark.Value, transpose bool) (*diversity.Result, error) {
+	counts, err := toCounts(c, given, transpose)
+	if err != nil {
+		return nil, err
+	}
+	return diversity.Compute(c.ctx, s, counts)
+}
+
+func toCounts(c *call, v starlark.Value, transpose bool) (*diversity.Table, error) {
+	t, ok := asTable(v)
+	if !ok {
+		name, err := as[path](c, v)
+		if err != nil {
+			return nil, fmt.Errorf("table: %w", mismatch(v, "a file name or a table"))
+		}
+		return diversity.ReadTable(c.ctx, string(name), diversity.ReadOptions{Transpose: transpose})
+	}
+	if t.rows > 0 && t.cell(0, 0).Type() != "string" {
+		return nil, fmt.Errorf("table: the first column, %q, must hold the rows' names as text", t.columns[0])
+	}
+	names, rows, err := matrixOf[float64](c, t)
+	if transpose || err != nil {
+		return &diversity.Table{Samples: names, Features: t.columns[1:], Counts: rows}, err
+	}
+	counts := &diversity.Table{Samples: t.columns[1:], Features: names, Counts: make([][]float64, len(t.columns)-1)}
+	for _, row := range rows {
+		for j, x := range row {
+			counts.Counts[j] = append(counts.Counts[j], x)
+		}
+	}
+	return counts, nil
+}
+
+func brayCurtisTable(r *diversity.Result) *table {
+	var names []string
+	for _, a := range r.Alpha {
+		names = append(names, a.Sample)
+	}
+	return newTable(slices.Concat([]string{"sample"}, names), len(names), func(i, j int) any {
+		if j == 0 {
+			return names[i]
+		}
+		return r.BrayCurtis[i][j-1]
+	})
+}

@@ -1,0 +1,215 @@
+package repl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+
+	"go.starlark.net/starlark"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/compare"
+)
+
+// realBound is how far the reals of a user's function may differ between devices.
+// It is that of compare.Func.
+const realBound = 1e-4
+
+// functionWorkload makes a workload of a user's function.
+func (c *call) functionWorkload(f starlark.Callable, o sweep) (compare.Workload, error) {
+	w := compare.Workload{Name: f.Name(), Unit: "items", Sizes: []int{1}, Seed: c.Seed}
+	if w.Name == "lambda" {
+		w.Name = "your function"
+	}
+	switch {
+	case c.comparing:
+		return w, errors.New("a function that is being compared cannot start another comparison")
+	case o.Sizes == nil && o.Prepare == starlark.None && takesArgument(f):
+		return w, fmt.Errorf("%s takes an argument, so give sizes=[...]", w.Name)
+	case o.Sizes != nil && !takesArgument(f):
+		return w, errors.New("to sweep sizes, give a function of the size, as in lambda n: gemm(random(n, n), random(n, n))")
+	}
+	draws := c.draws
+	w.Prepare = func(ctx context.Context, s *gpukit.Session, size int) (compare.Trial, error) {
+		return c.trial(ctx, s, f, o.Prepare, size, draws)
+	}
+	return w, nil
+}
+
+func takesArgument(f starlark.Callable) bool {
+	fn, ok := f.(*starlark.Function)
+	return !ok || fn.NumParams() > 0
+}
+
+// trial readies f to run on s. Every device, and every run, draws the same random numbers.
+func (c *call) trial(ctx context.Context, s *gpukit.Session, f starlark.Callable, prepare starlark.Value, size int, draws uint64) (compare.Trial, error) {
+	var argument starlark.Value = starlark.MakeInt(size)
+	if prepare != starlark.None {
+		err := c.borrow(ctx, s, draws, func() (err error) {
+			argument, err = starlark.Call(c.thread, prepare, starlark.Tuple{argument}, nil)
+			draws = c.draws
+			return err
+		})
+		if err != nil {
+			return compare.Trial{}, err
+		}
+	}
+	var args starlark.Tuple
+	if several, ok := argument.(starlark.Tuple); ok && !takesOne(f) {
+		args = several
+	} else if takesArgument(f) {
+		args = starlark.Tuple{argument}
+	}
+	var outputs []compare.Output
+	return compare.Trial{
+		Run: func(ctx context.Context) error {
+			return c.borrow(ctx, s, draws, func() error {
+				result, err := starlark.Call(c.thread, f, args, nil)
+				if err == nil {
+					outputs, err = c.outputsOf("result", result, maxSides)
+				}
+				return err
+			})
+		},
+		Answer:  func(context.Context) (compare.Answer, error) { return compare.Answer{Outputs: outputs}, nil },
+		Release: func() { c.heap.dropAll(s) },
+	}, nil
+}
+
+func takesOne(f starlark.Callable) bool {
+	fn, ok := f.(*starlark.Function)
+	return ok && fn.NumParams() == 1 && !fn.HasVarargs()
+}
+
+// borrow runs f with s as the current session.
+func (c *call) borrow(ctx context.Context, s *gpukit.Session, draws uint64, f func() error) error {
+	outer, device, current, drawn := c.ctx, c.Device, c.current, c.draws
+	defer func() { c.ctx, c.Device, c.current, c.draws, c.comparing = outer, device, current, drawn, false }()
+	c.ctx, c.Device, c.current, c.draws, c.comparing = ctx, s.Info().Device, s, draws, true
+	return f()
+}
+
+// expectation makes the source of right answers of a user's function. What that
+// does with tensors runs on the device reference.
+func (c *call) expectation(what, expect starlark.Value, o sweep) (func(context.Context, int) (compare.Answer, error), error) {
+	f, ok := expect.(starlark.Callable)
+	if _, own := what.(starlark.Callable); !ok || !own {
+		return nil, errors.New("expect is a function, and goes with a function of your own")
+	}
+	s, err := c.open(c.ctx, "reference")
+	draws := c.draws
+	return func(ctx context.Context, size int) (compare.Answer, error) {
+		trial, err := c.trial(ctx, s, f, o.Prepare, size, draws)
+		if err == nil {
+			err = trial.Run(ctx)
+		}
+		if err != nil {
+			return compare.Answer{}, err
+		}
+		return trial.Answer(ctx)
+	}, err
+}
+
+// outputsOf reads a function's result as arrays to check. Each tensor, column or
+// member of a tuple or dict is one; nested lists are flattened.
+func (c *call) outputsOf(name string, v starlark.Value, depth int) (outputs []compare.Output, err error) {
+	add := func(name string, part starlark.Value) {
+		if err == nil {
+			var more []compare.Output
+			more, err = c.outputsOf(name, part, depth-1)
+			outputs = append(outputs, more...)
+		}
+	}
+	if t, ok := asTable(v); ok {
+		v = t
+	}
+	switch v := v.(type) {
+	case *tensor:
+		data, err := v.read(c.ctx, 0, v.size)
+		if err != nil {
+			return nil, err
+		}
+		values := make([]float64, v.size) // one type, so that expect may give a list
+		for i := range values {
+			values[i] = data.Index(i).Convert(reflect.TypeFor[float64]()).Float()
+		}
+		return []compare.Output{{Name: name, Values: values, Max: boundOf(v.dtype == gpukit.Float32 || v.dtype == gpukit.Float64)}}, nil
+	case *table:
+		for _, name := range v.columns {
+			column, _ := v.column(name)
+			add(name, column)
+		}
+	case *record:
+		for i, name := range v.names {
+			add(name, v.get(i))
+		}
+	case *starlark.Dict:
+		for key, part := range v.Entries() {
+			if depth > 0 {
+				add(plain(key), part)
+			}
+		}
+	case starlark.Tuple:
+		for i, part := range v {
+			add(fmt.Sprintf("%s %d", name, i), part)
+		}
+	case starlark.NoneType:
+		return nil, errors.New("the function returned None; it must return what is to be compared")
+	default:
+		return c.listOutput(name, v)
+	}
+	return outputs, err
+}
+
+func boundOf(real bool) float64 {
+	if real {
+		return realBound
+	}
+	return 0
+}
+
+// listOutput flattens lists to numbers if they hold nothing else, and otherwise to text.
+func (c *call) listOutput(name string, v starlark.Value) ([]compare.Output, error) {
+	var leaves []starlark.Value
+	var walk func(v starlark.Value, depth int) error
+	walk = func(v starlark.Value, depth int) (err error) {
+		switch t, isTensor := v.(*tensor); {
+		case depth > maxSides:
+			return fmt.Errorf("the lists are nested more than %d deep", maxSides)
+		case isTensor:
+			if v, err = t.list(c); err != nil {
+				return err
+			}
+			return walk(v, depth)
+		case isList(v):
+			for item := range starlark.Elements(v.(starlark.Iterable)) {
+				if err := walk(item, depth+1); err != nil {
+					return err
+				}
+			}
+			return nil
+		case !isSimple(v) || v.Type() == "function" || v.Type() == "dict":
+			return fmt.Errorf("%s cannot be compared here; return tensors, tables, numbers or lists of numbers", v.Type())
+		}
+		leaves = append(leaves, v)
+		return checkHostSize(len(leaves))
+	}
+	if err := walk(v, 0); err != nil {
+		return nil, err
+	}
+	numbers, texts, real := make([]float64, len(leaves)), false, false
+	for i, leaf := range leaves {
+		var ok bool
+		numbers[i], ok = starlark.AsFloat(leaf)
+		texts, real = texts || !ok, real || leaf.Type() == "float"
+	}
+	if !texts {
+		return []compare.Output{{Name: name, Values: numbers, Max: boundOf(real)}}, nil
+	}
+	words := make([]string, len(leaves))
+	for i, leaf := range leaves {
+		words[i] = plain(leaf)
+	}
+	return []compare.Output{{Name: name, Values: words}}, nil
+}

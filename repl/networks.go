@@ -1,0 +1,307 @@
+package repl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"go.starlark.net/starlark"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/neat"
+)
+
+// A population is networks whose topology stays on each device that has run them.
+type population struct {
+	networks []*network
+	resident *resource
+}
+
+// A network is a population of one.
+type network struct {
+	*neat.Network
+	resident *resource
+}
+
+// A state is a population with its memory, which exists on one device only.
+type state struct {
+	networks []*network
+	resident *resource
+}
+
+// residentState is a state's part on a device.
+type residentState struct {
+	*neat.State
+	population *neat.Population
+}
+
+func (r residentState) Release() {
+	r.Clear()
+	r.population.Release()
+}
+
+func (sh *shell) trackNetworks(networks []*neat.Network, uploaded bool) *resource {
+	size := 0
+	for _, n := range networks {
+		nodes, connections := n.Size()
+		size += 16 * (nodes + connections)
+	}
+	return sh.heap.track(size, uploaded)
+}
+
+func (sh *shell) newNetwork(n *neat.Network, err error) (*network, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &network{n, sh.trackNetworks([]*neat.Network{n}, true)}, nil
+}
+
+func unwrap(networks []*network) []*neat.Network {
+	inner := make([]*neat.Network, len(networks))
+	for i, n := range networks {
+		inner[i] = n.Network
+	}
+	return inner
+}
+
+func init() {
+	accept(toNetworks)
+	define(topicNetworks, "read_networks(path)", "Read a list of networks from JSON of neataptic, NeatapticTS or neat-python.", readNetworks)
+	define(topicNetworks, "read_network(path)", "Read a file that holds one network.", func(c *call, name path) (*network, error) {
+		networks, err := readNetworks(c, name)
+		if err != nil {
+			return nil, err
+		} else if len(networks) != 1 {
+			return nil, fmt.Errorf("%s holds %s; use read_networks", name, count(len(networks), "network"))
+		}
+		return networks[0], nil
+	})
+	define(topicNetworks, "save_networks(networks, path, format='neataptic')", "Write one network or several as JSON for neataptic or neatapticts.",
+		func(_ *call, networks []*network, name path, library string) error {
+			format, err := oneOf(library, map[string]neat.Format{"neataptic": neat.Neataptic, "neatapticts": neat.NeatapticTS})
+			if err != nil {
+				return err
+			}
+			return neat.Save(string(name), format, unwrap(networks)...)
+		})
+	define(topicNetworks, "mlp(*widths, function='logistic', seed=None)", `Make a fully connected network with random weights.
+    net = mlp(2, 8, 1, function="tanh")`, func(c *call, widths shape, function string, seed *uint64) (*network, error) {
+		return c.newNetwork(neat.MLP(c.freshSeed(seed), function, widths...))
+	})
+	define(topicNetworks, "sparse_network(inputs, hidden, outputs, *, fan_in=3, functions=None, back=0, self=0, gated=0, seed=None)",
+		`Make a random graph like those that evolution grows.
+back, self and gated are the chances that a node has a back edge, a self-connection and a gate.`,
+		func(c *call, inputs, hidden, outputs, fanIn int, functions []string, back, self, gated float64, seed *uint64) (*network, error) {
+			return c.newNetwork(neat.Sparse(c.freshSeed(seed), neat.SparseOptions{
+				Inputs: inputs, Hidden: hidden, Outputs: outputs, FanIn: fanIn, Functions: functions, Back: back, Self: self, Gated: gated,
+			}))
+		})
+	define(topicNetworks, "network(inputs, outputs, nodes, connections)", `Build a network from its parts.
+nodes lists (function, bias) for the nodes after the inputs; the last are the outputs. connections lists
+(from, to, weight) or (from, to, weight, gater), by position, counting the inputs.
+    network(2, 1, [("step", -1.5)], [(0, 2, 1), (1, 2, 1)])`, buildNetwork)
+	define(topicNetworks, "activation_functions()", "List the functions that a node can have.", func(*call) []string { return neat.Functions() })
+	define(topicNetworks, "population(networks)", "Gather networks that are evaluated together and stay on the device.",
+		func(c *call, s *gpukit.Session, networks []*network) (*population, error) {
+			p := &population{networks, c.trackNetworks(unwrap(networks), true)}
+			_, err := residentOn(s, p.resident, networks)
+			return p, err
+		})
+	define(topicNetworks, "network_state(networks)", `Make a memory for recurrent networks, to pass to activate in their place.
+Each call then continues where the last one ended.`, func(c *call, networks []*network) *state {
+		return &state{networks, c.trackNetworks(unwrap(networks), false)}
+	})
+	define(topicNetworks, "activate(networks, rows, each=False)", `Evaluate a network, a population or a state on rows of inputs.
+rows is one row, a list of rows, or a file; a result row has the outputs of every network in turn. With each,
+row i goes to network i alone. A tensor of rows gives a tensor, which stays on the device.
+    activate(mlp(2, 8, 1), [[0, 0], [0, 1]])`, activate)
+	define(topicNetworks, "activate_jobs(jobs)", "Evaluate a list of (network, row), of any sizes, in one submission.", activateJobs)
+
+	describe("network", "A fixed topology with weights that can change.", (*network).String, fields[*network]{
+		"inputs":   func(n *network) any { return n.Inputs() },
+		"outputs":  func(n *network) any { return n.Outputs() },
+		"stateful": func(n *network) any { return n.Stateful() },
+	})
+	for name, get := range map[string]func(*network) any{
+		"weights":     func(n *network) any { return n.Weights() },
+		"biases":      func(n *network) any { return n.Biases() },
+		"nodes":       func(n *network) any { return n.Nodes() },
+		"connections": func(n *network) any { return n.Connections() },
+	} {
+		define(topicNetworks, "network."+name+"()", "Return a copy of the "+name+".", func(_ *call, n *network) any { return get(n) })
+	}
+	define(topicNetworks, "network.set_weights(weights)", "Replace the weights. Only they are uploaded again.",
+		func(_ *call, n *network, weights []float64) error { return n.SetWeights(weights) })
+	define(topicNetworks, "network.set_biases(biases)", "Replace the biases, one for each node.",
+		func(_ *call, n *network, biases []float64) error { return n.SetBiases(biases) })
+	define(topicNetworks, "network.clone()", "Return a copy whose weights change on their own.",
+		func(c *call, n *network) (*network, error) { return c.newNetwork(n.Clone(), nil) })
+	define(topicNetworks, "network.probe()", "Return a copy whose outputs are the activations of all nodes.",
+		func(c *call, n *network) (*network, error) { return c.newNetwork(n.Probe(), nil) })
+	define(topicNetworks, "network.eligible()", "Return whether GPUs can run the network, and if not, why.", func(_ *call, n *network) starlark.Tuple {
+		ok, reason := n.Eligible()
+		return starlark.Tuple{starlark.Bool(ok), starlark.String(reason)}
+	})
+	describe("population", "Networks that are evaluated in one submission.",
+		func(p *population) string { return count(len(p.networks), "network") },
+		fields[*population]{"networks": func(p *population) any { return p.networks }})
+	describe("network_state", "What feedback carries from one call of activate to the next.",
+		func(st *state) string { return "the memory of " + count(len(st.networks), "network") }, nil)
+	define(topicNetworks, "network_state.clear()", "Set the memory to zeros.", func(_ *call, st *state) { st.resident.copies.release() })
+}
+
+// toNetworks converts a network, a list of them, a population or a file name.
+func toNetworks(c *call, v starlark.Value) ([]*network, error) {
+	if p, err := as[*population](c, v); err == nil {
+		return p.networks, nil
+	} else if name, err := as[path](c, v); err == nil {
+		return readNetworks(c, name)
+	}
+	list, err := c.toSlice(v, reflect.TypeFor[[]*network]())
+	if err == nil && list.Len() == 0 {
+		err = errors.New("the list is empty")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return list.Interface().([]*network), nil
+}
+
+func readNetworks(c *call, name path) ([]*network, error) {
+	loaded, err := neat.Load(string(name))
+	networks := make([]*network, len(loaded))
+	for i, n := range loaded {
+		networks[i], _ = c.newNetwork(n, nil)
+	}
+	return networks, err
+}
+
+// unpack converts the items of a tuple, of which the last may be left out.
+func unpack(c *call, v starlark.Value, into ...any) error {
+	items, err := as[[]starlark.Value](c, v)
+	if err == nil && len(items) != len(into) && len(items) != len(into)-1 {
+		err = fmt.Errorf("got %s, want %d", count(len(items), "value"), len(into))
+	}
+	for i := 0; err == nil && i < len(items); i++ {
+		var x reflect.Value
+		to := reflect.ValueOf(into[i]).Elem()
+		if x, err = c.toGo(items[i], to.Type()); err == nil {
+			to.Set(x)
+		}
+	}
+	return err
+}
+
+func buildNetwork(c *call, inputs uint16, outputs int, nodeList, connectionList []starlark.Value) (*network, error) {
+	nodes, connections := make([]neat.Node, int(inputs)+len(nodeList)), make([]neat.Connection, len(connectionList))
+	for i, v := range nodeList {
+		n := &nodes[int(inputs)+i]
+		if err := unpack(c, v, &n.Function, &n.Bias); err != nil {
+			return nil, fmt.Errorf("nodes: item %d: %w", i, err)
+		}
+	}
+	for i, v := range connectionList {
+		k := &connections[i]
+		if err := unpack(c, v, &k.From, &k.To, &k.Weight, &k.Gater); err != nil {
+			return nil, fmt.Errorf("connections: item %d: %w", i, err)
+		}
+	}
+	return c.newNetwork(neat.New(int(inputs), outputs, nodes, connections))
+}
+
+func residentOn(s *gpukit.Session, r *resource, networks []*network) (*neat.Population, error) {
+	return on(r, s, func() (*neat.Population, error) { return neat.NewPopulation(s, unwrap(networks)...) })
+}
+
+// An evaluator is a *neat.Population or a *neat.State.
+type evaluator interface {
+	Activate(context.Context, [][]float64) ([][]float64, error)
+	ActivateEach(context.Context, [][]float64) ([][]float64, error)
+	Run(context.Context, *gpukit.Tensor) (*gpukit.Tensor, error)
+}
+
+// evaluatorOf returns what evaluates v on s, with its networks.
+func evaluatorOf(c *call, s *gpukit.Session, v starlark.Value) (evaluator, []*network, error) {
+	if st, err := as[*state](c, v); err == nil {
+		if st.resident.copies[s] == nil && len(st.resident.copies) > 0 && !c.comparing {
+			return nil, nil, errors.New("the state's memory is on another device; clear() it to start again here")
+		}
+		e, err := on(st.resident, s, func() (residentState, error) {
+			p, err := neat.NewPopulation(s, unwrap(st.networks)...)
+			if err != nil {
+				return residentState{}, err
+			}
+			return residentState{p.NewState(), p}, nil
+		})
+		return e, st.networks, err
+	}
+	networks, err := toNetworks(c, v)
+	if err != nil {
+		return nil, nil, fmt.Errorf("networks: %w", err)
+	}
+	resident := networks[0].resident
+	if p, err := as[*population](c, v); err == nil {
+		resident = p.resident
+	} else if len(networks) > 1 {
+		resident = c.trackNetworks(unwrap(networks), true) // for this call alone
+	}
+	e, err := residentOn(s, resident, networks)
+	return e, networks, err
+}
+
+func activate(c *call, s *gpukit.Session, what, given starlark.Value, each bool) (any, error) {
+	e, networks, err := evaluatorOf(c, s, what)
+	if err != nil {
+		return nil, err
+	}
+	var rows [][]float64
+	oneRow := isList(given) && starlark.Len(given) > 0 && !isList(given.(starlark.Indexable).Index(0))
+	switch v := given.(type) {
+	case *tensor:
+		t, err := v.on(c.ctx, s)
+		if err == nil && each && len(v.shape) == 2 {
+			t, err = t.Reshape(v.shape[0]/len(networks), len(networks), v.shape[1])
+		}
+		if err != nil {
+			return nil, err
+		}
+		return e.Run(c.ctx, t)
+	case starlark.String:
+		rows, err = neat.LoadRows(c.ctx, expandHome(string(v)), networks[0].Inputs())
+	default:
+		if oneRow {
+			given = starlark.Tuple{given}
+		}
+		rows, err = as[[][]float64](c, given)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("rows: %w", err)
+	}
+	run := e.Activate
+	if each {
+		run = e.ActivateEach
+	}
+	if rows, err = run(c.ctx, rows); oneRow {
+		return slices.Concat(rows...), err
+	}
+	return rows, err
+}
+
+func activateJobs(c *call, s *gpukit.Session, jobs []starlark.Value) ([][]float64, error) {
+	queue := neat.NewQueue(s)
+	defer queue.Release()
+	for i, job := range jobs {
+		var n *network
+		var row []float64
+		err := unpack(c, job, &n, &row)
+		if err == nil {
+			_, err = queue.Add(n.Network, row)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("jobs: item %d: %w", i, err)
+		}
+	}
+	return queue.Flush(c.ctx)
+}
