@@ -157,6 +157,8 @@ func (p Profile) diagnose(part string, info Info) (evidence, remedy string) {
 		evidence += ", " + units.Duration(st.DeviceTime) + " by the device's clock"
 	}
 	switch {
+	case st.PipelinesCompiled > 0:
+		remedy = "A driver may finish compiling at a pipeline's first launch: call Session.Warm ahead of time, and judge the kernel by a warm run."
 	case info.Software || info.Emulated:
 		remedy = "This device only imitates a GPU on the CPU: use cpu, or a hardware GPU."
 	case info.Device == "reference":

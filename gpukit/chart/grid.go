@@ -42,7 +42,7 @@ func (g grid) dot(s spot, colour int) {
 	c.colour = colour
 }
 
-// draw goes from the back to the front: rules, bars and lines, markers, labels.
+// draw goes from the back to the front: rules, bars and lines, markers.
 func (g grid) draw(p panel, symbol func(Series) rune) {
 	for _, r := range p.Rules {
 		g.rule(p, r)
@@ -72,9 +72,6 @@ func (g grid) draw(p panel, symbol func(Series) rune) {
 				}
 			}
 		}
-	}
-	for _, r := range p.Rules {
-		g.label(p, r)
 	}
 }
 
@@ -136,15 +133,16 @@ func (g grid) rule(p panel, r Rule) {
 	}
 }
 
-// label writes a rule's label on or beside it, where it hides no data.
-func (g grid) label(p panel, r Rule) {
+// label writes a rule's label on or beside it, where it hides no data. It
+// reports false if there was no room.
+func (g grid) label(p panel, r Rule) bool {
 	at, ok := p.rulePosition(r)
 	text := []rune(" " + layout.Plain(r.Label) + " ")
-	if !ok || r.Label == "" || layout.Width(string(text)) != len(text) {
-		return
+	if !ok || r.Label == "" {
+		return true
 	}
 	write := func(row, start int) bool {
-		if start < 0 || start+len(text) > g.width {
+		if start < 0 || start+len(text) > g.width || layout.Width(string(text)) != len(text) {
 			return false
 		}
 		cells := g.cells[row*g.width+start:][:len(text)]
@@ -160,14 +158,15 @@ func (g grid) label(p panel, r Rule) {
 	}
 	for row, x := 0, cellAt(at, g.width); r.OnX && row < g.height; row++ {
 		if write(row, x+1) || write(row, x-len(text)) {
-			return
+			return true
 		}
 	}
 	for start := g.width - len(text); !r.OnX && start >= 0; start-- {
 		if write(g.height-1-cellAt(at, g.height), start) {
-			return
+			return true
 		}
 	}
+	return false
 }
 
 type run struct {

@@ -38,8 +38,17 @@ func (m marks) Plot(c draw.Canvas, _ *plot.Plot) {
 			}
 		}
 	}
+	var taken []vg.Rectangle // by rules and their labels
 	for _, r := range m.Rules {
-		m.drawRule(c, r)
+		if line, ok := m.ruleLine(c, r); ok {
+			c.StrokeLine2(draw.LineStyle{Color: ink, Width: 0.8, Dashes: []vg.Length{3, 3}}, line.Min.X, line.Min.Y, line.Max.X, line.Max.Y)
+			taken = append(taken, line)
+		}
+	}
+	for _, r := range m.Rules {
+		if line, ok := m.ruleLine(c, r); ok {
+			taken = append(taken, m.labelRule(c, layout.Plain(r.Label), line, taken))
+		}
 	}
 }
 
@@ -150,44 +159,50 @@ func (m marks) drawRows(c draw.Canvas) {
 	}
 }
 
-// drawRule puts a rule's label at whichever end and side is farthest from the data.
-func (m marks) drawRule(c draw.Canvas, r Rule) {
-	axis, upright := m.y, r.OnX != m.bars()
-	if r.OnX {
-		axis = m.x
+// ruleLine returns a rule's two ends, and whether it is in view.
+func (m marks) ruleLine(c draw.Canvas, r Rule) (vg.Rectangle, bool) {
+	at, ok := m.rulePosition(r)
+	line := c.Rectangle
+	if r.OnX != m.bars() {
+		line.Min.X, line.Max.X = c.X(at), c.X(at)
+	} else {
+		line.Min.Y, line.Max.Y = c.Y(at), c.Y(at)
 	}
-	at, ok := axis.at(r.At)
-	if !ok || at < 0 || at > 1 || r.OnX && m.bars() {
-		return
-	}
-	ends := points(c, []spot{{0, at}, {1, at}})
-	if upright {
-		ends = points(c, []spot{{at, 0}, {at, 1}})
-	}
-	c.StrokeLines(draw.LineStyle{Color: ink, Width: 0.8, Dashes: []vg.Length{3, 3}}, ends)
+	return line, ok && (!r.OnX || !m.bars())
+}
 
-	style, label := lettering(9, ink), layout.Plain(r.Label)
+// labelRule writes a label beside a line where it covers least, and returns its box.
+func (m marks) labelRule(c draw.Canvas, label string, line vg.Rectangle, taken []vg.Rectangle) vg.Rectangle {
+	style := lettering(9, ink)
 	w, h := style.Width(label), vg.Length(11)
 	var corners []vg.Point
-	if x, y := ends[1].X, ends[1].Y; upright {
-		corners = []vg.Point{{X: x + 4, Y: y - h}, {X: x - 4 - w, Y: y - h}, {X: x + 4, Y: c.Center().Y}, {X: x - 4 - w, Y: c.Center().Y}}
+	if x, y := line.Max.X, line.Max.Y; line.Min.X == x {
+		for y -= h; y >= line.Min.Y || corners == nil; y -= h + 1 {
+			corners = append(corners, vg.Point{X: x + 4, Y: y}, vg.Point{X: x - 4 - w, Y: y})
+		}
 	} else {
 		for _, left := range []vg.Length{x - w - 2, c.Min.X + 2, c.Center().X - w/2} {
 			corners = append(corners, vg.Point{X: left, Y: y + 2}, vg.Point{X: left, Y: y - h - 2})
 		}
 	}
-	best, least := corners[0], -1
+	best, least := vg.Rectangle{}, -1
 	for _, corner := range corners {
 		box := vg.Rectangle{Min: corner, Max: corner.Add(vg.Point{X: w, Y: h})}
-		cost := m.covered(c, box)
+		cost := 3 * m.covered(c, box)
+		for _, other := range taken {
+			if box.Min.X < other.Max.X && other.Min.X < box.Max.X && box.Min.Y < other.Max.Y && other.Min.Y < box.Max.Y {
+				cost += 2
+			}
+		}
 		if box.Min.X < c.Min.X || box.Max.X > c.Max.X || box.Min.Y < c.Min.Y || box.Max.Y > c.Max.Y+4 {
 			cost += 1000
 		}
 		if least < 0 || cost < least {
-			best, least = corner, cost
+			best, least = box, cost
 		}
 	}
-	c.FillText(style, best, label)
+	c.FillText(style, best.Min, label)
+	return best
 }
 
 // covered measures how much data lies in or near a box.

@@ -5,17 +5,18 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/gpukit-go/gpukit/gpukit/compare"
 	"github.com/gpukit-go/gpukit/internal/units"
 )
 
-// Of returns every figure of a result: timing, speed-up, parity, the errors if
-// there are any, phases, and the workload's histograms.
+// Of returns every figure of a result: timing, speed-up, parity, phases, the
+// errors if there are any, and the workload's histograms.
 func Of(r *compare.Result) []Figure {
 	figures := []Figure{Phases(r), Timing(r)}
 	if !r.Profiled {
-		figures = []Figure{Timing(r), Speedup(r), Parity(r), Errors(r), Phases(r)}
+		figures = []Figure{Timing(r), Speedup(r), Parity(r), Phases(r), Errors(r)}
 		for i, h := range r.Histograms {
 			figures = append(figures, histogramFigure(fmt.Sprint("histogram-", i+1), h))
 		}
@@ -167,6 +168,9 @@ func Errors(r *compare.Result) Figure {
 				worst, f.Title = share, fmt.Sprintf("The worst error, %s on %s, is %s below the bound", units.Number(p.MaxError), d.Label(), units.Ratio(1/share))
 			}
 		}
+	}
+	if len(f.Panels) == 1 {
+		f.Caption, f.Panels[0].Title = strings.Replace(f.Caption, ": ", ", "+f.Panels[0].Title+": ", 1), ""
 	}
 	if !r.Passed() {
 		f.Title = r.Verdict()

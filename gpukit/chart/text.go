@@ -30,6 +30,9 @@ func (f Figure) Text(width int, color bool) (string, error) {
 	lines = append(lines, t.legendLines(width)...)
 
 	columns := min(sc.columns(), width/40)
+	if sc.panels[0].bars() {
+		columns = min(columns, max(width/70, 1))
+	}
 	for row := range slices.Chunk(sc.panels, columns) {
 		var block []string
 		for i, p := range row {
@@ -139,10 +142,11 @@ func (t typist) rowLines(p panel, width int) []string {
 			}
 		}
 	}
-	if axes := strings.Trim(p.Y.Label+", by "+p.X.Label, ", "); p.X.Label != "" && p.Y.Label != "" {
-		return append(lines, t.styled("2", layout.Plain(axes)))
+	axes := p.Y.Label
+	if p.X.Label != "" && axes != "" {
+		axes += ", by " + p.X.Label
 	}
-	return append(lines, t.styled("2", layout.Plain(p.Y.Label)))
+	return append(lines, strings.Repeat(" ", names+2)+t.styled("2", layout.Plain(axes)))
 }
 
 // rowLabel gives a bar's value, a stack's total, or a whole's largest share.
@@ -174,6 +178,15 @@ func (t typist) plotLines(p panel, width int) []string {
 	}
 	g := newGrid(max(width-indent-2, 8), height)
 	g.draw(p, t.symbol)
+	var unplaced []string
+	for _, r := range p.Rules {
+		if axis, stroke := p.Y, "╌"; !g.label(p, r) {
+			if r.OnX {
+				axis, stroke = p.X, "┆"
+			}
+			unplaced = append(unplaced, fmt.Sprintf("%s at %s: %s", stroke, axis.format(r.At, false), layout.Plain(r.Label)))
+		}
+	}
 
 	var lines []string
 	if p.Y.Label != "" {
@@ -200,5 +213,5 @@ func (t typist) plotLines(p panel, width int) []string {
 	if label := layout.Plain(p.X.Label); label != "" {
 		lines = append(lines, layout.Right(t.styled("2", label), indent+2+(g.width+layout.Width(label))/2))
 	}
-	return lines
+	return append(lines, unplaced...)
 }

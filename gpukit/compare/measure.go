@@ -149,9 +149,12 @@ func (d *runner) measure(ctx context.Context, size, sizesLeft int) (point Point,
 		return point, answer, err
 	}
 	point.First = d.counted(point.Cold)
+	if len(d.Points) == 0 || d.sweep.result.Profiled { // compiling is no guide to the cost of a size
+		start = time.Now()
+	}
 
 	var runs []gpukit.Profile
-	unlimited, left, warmed := d.sweep.budget == 0, d.sweep.budget-d.spent-point.Cold.Wall, time.Now()
+	unlimited, left, warmed := d.sweep.budget == 0, d.sweep.budget-d.spent-time.Since(start), time.Now()
 	// A first run that compiled, or any at the smallest size, says too little of a warm one.
 	needed := len(d.Points) == 0 || point.Cold.Stats.PipelinesCompiled > 0 || point.Cold.Wall < left
 	for len(runs) < d.sweep.repeats && ctx.Err() == nil {

@@ -39,7 +39,8 @@ func Repeats(n int) Option { return func(s *settings) { s.repeats = n } }
 
 // Budget sets about how long each device may take over all sizes. A slow device
 // repeats less, then skips the largest sizes and says so; the smallest always
-// runs. The default is 15 seconds, and zero means no limit.
+// runs. The cold start is not counted. The default is 15 seconds, and zero means
+// no limit.
 func Budget(d time.Duration) Option { return func(s *settings) { s.budget = d } }
 
 // Within replaces the bound on the error of every real output. Zero demands

@@ -52,11 +52,11 @@ func (r *Result) String() string {
 }
 
 func (r *Result) timingTable() Table {
-	t := Table{Title: "Time inside the engine", Columns: []string{"device", r.Unit, "warm median", "spread", "runs", "cold", "transport", "speed-up"}}
+	t := Table{Title: "Time inside the engine", Columns: []string{"device", r.Unit, "warm median", "spread", "runs", "cold", "transport", "against " + r.Baseline}}
 	if r.EndToEnd {
 		t.Title = "Time of a whole run"
 	}
-	t.Title += ", with transport apart and speed-up over " + r.name(r.Baseline)
+	t.Title += ", with transport apart"
 	for _, d := range r.Devices {
 		for i, p := range d.Points {
 			row := []string{"", units.Count(p.Size), units.Duration(p.Median), "", units.Count(p.Runs), units.Duration(p.First), "", ""}
@@ -72,7 +72,7 @@ func (r *Result) timingTable() Table {
 				row[6] = units.Duration(p.Warm.Phases.Transport)
 			}
 			if p.Speedup > 0 && d.Device != r.Baseline {
-				row[7] = units.Ratio(p.Speedup)
+				row[7] = units.Factor(p.Speedup)
 			}
 			t.add(row...)
 		}

@@ -1,0 +1,23 @@
+package chart_test
+
+import (
+	"fmt"
+
+	"github.com/gpukit-go/gpukit/gpukit/chart"
+)
+
+func ExampleFigure() {
+	f := chart.Figure{
+		Title:  "Argmax on the device saves most of the read-back",
+		X:      chart.Axis{Categories: []string{"scores", "winners"}},
+		Y:      chart.Axis{Label: "bytes read", Unit: chart.Bytes},
+		Series: []chart.Series{{Y: []float64{120e3, 12e3}}},
+	}
+	text, _ := f.Text(50, false) // f.Save("bytes.png") draws the same as an image
+	fmt.Println(text)
+	// Output:
+	// Argmax on the device saves most of the read-back
+	//  scores │████████████████████████████████ 120 kB
+	// winners │███ 12 kB
+	//          bytes read
+}
