@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -14,11 +15,9 @@ func init() { commands = append(commands, classifyCommand) }
 
 func classifyCommand(a *app) *cobra.Command {
 	var (
-		path, format string
-		minBoot      int
-		tryRC        bool
+		flags   classifyFlags
+		minBoot int
 	)
-	formats := []string{string(taxonomy.Detect), string(taxonomy.DADA2), string(taxonomy.SINTAX), string(taxonomy.UNITE)}
 	cmd := &cobra.Command{
 		Use:     "classify SEQS --ref TRAIN.fa",
 		GroupID: groupAnalyse,
@@ -34,20 +33,11 @@ The result goes to standard output as TSV: the sequence, a name for each rank
 		Example: "  gpukit classify asvs.fa --ref silva_train_set.fa.gz > taxonomy.tsv",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			switch {
-			case minBoot < 0 || minBoot > 100:
+			if minBoot < 0 || minBoot > 100 {
 				return usageErrorf("--min-boot %d is not from 0 to 100", minBoot)
-			case !slices.Contains(formats, format):
-				return usageErrorf("--ref-format %q is not one of %s", format, strings.Join(formats, ", "))
-			case args[0] == "-" && path == "-":
-				return usageErrorf("the sequences and the reference cannot both be standard input")
 			}
 			ctx := cmd.Context()
-			sequences, err := taxonomy.ReadSequences(ctx, args[0])
-			if err != nil {
-				return err
-			}
-			reference, err := taxonomy.ReadReference(ctx, path, taxonomy.Format(format))
+			sequences, reference, err := flags.read(ctx, args[0])
 			if err != nil {
 				return err
 			}
@@ -56,7 +46,7 @@ The result goes to standard output as TSV: the sequence, a name for each rank
 				if err != nil {
 					return err
 				}
-				result, err := classifier.Classify(ctx, sequences, taxonomy.Options{Seed: a.seed, TryRC: tryRC})
+				result, err := classifier.Classify(ctx, sequences, taxonomy.Options{Seed: a.seed, TryRC: flags.tryRC})
 				if err != nil {
 					return err
 				}
@@ -64,12 +54,39 @@ The result goes to standard output as TSV: the sequence, a name for each rank
 			})
 		},
 	}
-	flags := cmd.Flags()
-	flags.StringVar(&path, "ref", "", "training set: FASTA with a lineage in each header")
-	flags.StringVar(&format, "ref-format", formats[0], "how to read its headers: "+strings.Join(formats, ", "))
-	flags.IntVar(&minBoot, "min-boot", taxonomy.DefaultMinBoot, "least support, out of 100, at which a rank is named")
-	flags.BoolVar(&tryRC, "try-rc", false, "use a sequence's reverse complement where that scores better")
+	flags.define(cmd)
+	cmd.Flags().IntVar(&minBoot, "min-boot", taxonomy.DefaultMinBoot, "least support, out of 100, at which a rank is named")
 	_ = cmd.MarkFlagRequired("ref")
-	_ = cmd.RegisterFlagCompletionFunc("ref-format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
+}
+
+// classifyFlags are the flags that classify shares with its compare workload.
+type classifyFlags struct {
+	reference, format string
+	tryRC             bool
+}
+
+var referenceFormats = []string{string(taxonomy.Detect), string(taxonomy.DADA2), string(taxonomy.SINTAX), string(taxonomy.UNITE)}
+
+func (f *classifyFlags) define(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.reference, "ref", "", "training set: FASTA with a lineage in each header")
+	flags.StringVar(&f.format, "ref-format", referenceFormats[0], "how to read its headers: "+strings.Join(referenceFormats, ", "))
+	flags.BoolVar(&f.tryRC, "try-rc", false, "use a sequence's reverse complement where that scores better")
+	_ = cmd.RegisterFlagCompletionFunc("ref-format", cobra.FixedCompletions(referenceFormats, cobra.ShellCompDirectiveNoFileComp))
+}
+
+func (f *classifyFlags) read(ctx context.Context, path string) ([]string, *taxonomy.Reference, error) {
+	switch {
+	case !slices.Contains(referenceFormats, f.format):
+		return nil, nil, usageErrorf("--ref-format %q is not one of %s", f.format, strings.Join(referenceFormats, ", "))
+	case path == "-" && f.reference == "-":
+		return nil, nil, usageErrorf("the sequences and the reference cannot both be standard input")
+	}
+	sequences, err := taxonomy.ReadSequences(ctx, path)
+	if err != nil {
+		return nil, nil, err
+	}
+	reference, err := taxonomy.ReadReference(ctx, f.reference, taxonomy.Format(f.format))
+	return sequences, reference, err
 }

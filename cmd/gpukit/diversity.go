@@ -13,7 +13,7 @@ func init() { commands = append(commands, diversityCommand) }
 func diversityCommand(a *app) *cobra.Command {
 	var (
 		out     string
-		options diversity.ReadOptions
+		options *diversity.ReadOptions
 	)
 	cmd := &cobra.Command{
 		Use:     "diversity TABLE.tsv --out DIR",
@@ -33,7 +33,7 @@ braycurtis.tsv (a square matrix).`,
 				return usageErrorf("--out needs the name of a folder")
 			}
 			ctx := cmd.Context()
-			table, err := diversity.ReadTable(ctx, args[0], options)
+			table, err := diversity.ReadTable(ctx, args[0], *options)
 			if err != nil {
 				return err
 			}
@@ -51,8 +51,15 @@ braycurtis.tsv (a square matrix).`,
 		},
 	}
 	cmd.Flags().StringVar(&out, "out", "", "folder for alpha.tsv and braycurtis.tsv")
-	cmd.Flags().BoolVar(&options.Transpose, "transpose", false, "the table has a row per sample and a column per feature")
+	options = diversityFlags(cmd)
 	_ = cmd.MarkFlagRequired("out")
 	_ = cmd.MarkFlagDirname("out")
 	return cmd
+}
+
+// diversityFlags defines the flags that say how to read a table.
+func diversityFlags(cmd *cobra.Command) *diversity.ReadOptions {
+	var options diversity.ReadOptions
+	cmd.Flags().BoolVar(&options.Transpose, "transpose", false, "the table has a row per sample and a column per feature")
+	return &options
 }

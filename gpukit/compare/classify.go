@@ -1,0 +1,97 @@
+package compare
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/taxonomy"
+	"github.com/gpukit-go/gpukit/internal/simulate"
+)
+
+func init() {
+	builtins["classify"] = builtin{[]Knob{{"classes", 8, 2000, 200}}, func(seed uint64, knobs map[string]int) Workload {
+		community := simulate.New(simulate.Config{Seed: seed, Genera: knobs["classes"], Variants: 2 * knobs["classes"]})
+		var reference taxonomy.Reference
+		for t := range community.Reference(3) {
+			if err := reference.Add(t.Sequence, t.Lineage...); err != nil {
+				return Workload{Name: "classify", err: err}
+			}
+		}
+		var reads []string
+		for read := range community.Sample(0).Reads(1024) {
+			reads = append(reads, string(read.Sequence))
+		}
+		return Classify(&reference, reads, taxonomy.Options{Seed: seed})
+	}}
+}
+
+// Classify assigns taxonomy to the first so many sequences, with the model
+// already on the device. Lineages, supports and scores must be identical.
+func Classify(reference *taxonomy.Reference, sequences []string, options taxonomy.Options) Workload {
+	w := Workload{
+		Name: "classify", Unit: "sequences", Sizes: quadruplingTo(4, len(sequences)), EndToEnd: true, Seed: options.Seed,
+		About: "One run classifies sequences against a resident model, with 100 bootstraps each.",
+	}
+	if reference == nil || len(sequences) == 0 {
+		w.err = errors.New("it needs a reference and at least one sequence")
+		return w
+	}
+	w.Parameters = map[string]any{"references": reference.Len(), "try_rc": options.TryRC}
+	w.Prepare = func(ctx context.Context, s *gpukit.Session, size int) (Trial, error) {
+		if size > len(sequences) {
+			return Trial{}, fmt.Errorf("size %d is more than the %d sequences", size, len(sequences))
+		}
+		classifier, err := taxonomy.Train(ctx, s, reference)
+		var result *taxonomy.Result
+		return Trial{
+			Run: func(ctx context.Context) (err error) {
+				result, err = classifier.Classify(withoutNotes(ctx), sequences[:size], options)
+				return err
+			},
+			Answer:  func(context.Context) (Answer, error) { return classifyAnswer(result), nil },
+			Release: classifier.Release,
+		}, err
+	}
+	return w
+}
+
+// quadruplingTo returns first, four times that and so on, and then last.
+func quadruplingTo(first, last int) (sizes []int) {
+	for n := first; 2*n <= last; n *= 4 {
+		sizes = append(sizes, n)
+	}
+	return append(sizes, last)
+}
+
+// withoutNotes drops the notes about the data, which every run would repeat.
+func withoutNotes(ctx context.Context) context.Context {
+	return gpukit.WithNotes(ctx, func(string) {})
+}
+
+func classifyAnswer(r *taxonomy.Result) Answer {
+	var (
+		lineages []string
+		supports []int
+		scores   []float64
+		named    int64
+	)
+	last := len(r.Ranks) - 1
+	for _, a := range r.Assignments {
+		lineages, supports, scores = append(lineages, strings.Join(a.Lineage, ";")), append(supports, a.Support...), append(scores, a.Score)
+		if a.Names(taxonomy.DefaultMinBoot)[last] != "" {
+			named++
+		}
+	}
+	sequence := func(i int) string { return fmt.Sprint("sequence ", i+1) }
+	return Answer{
+		Outputs: []Output{
+			{Name: "lineage", Values: lineages, Label: sequence},
+			{Name: "support", Values: supports, Label: func(i int) string { return sequence(i/len(r.Ranks)) + ", " + r.Ranks[i%len(r.Ranks)] }},
+			{Name: "score", Values: scores, Label: sequence},
+		},
+		Counts: []Count{{"named to " + strings.ToLower(r.Ranks[last]), named}},
+	}
+}

@@ -1,0 +1,83 @@
+package compare
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/diversity"
+)
+
+func init() {
+	builtins["diversity"] = builtin{[]Knob{{"features", 10, 5000, 500}}, func(seed uint64, knobs map[string]int) Workload {
+		w := Diversity(randomCounts(seed, 1024, knobs["features"]))
+		w.Seed = seed
+		return w
+	}}
+}
+
+// randomCounts has log-normal abundances that fall with rank, and many zeros.
+func randomCounts(seed uint64, samples, features int) *diversity.Table {
+	random, t := rand.New(rand.NewPCG(seed, 0)), &diversity.Table{}
+	for i := range samples {
+		row := make([]float64, features)
+		for j := range row {
+			if random.IntN(3) == 0 {
+				row[j] = math.Floor(3000 * math.Exp(random.NormFloat64()) / float64(j+1))
+			}
+		}
+		t.Samples, t.Counts = append(t.Samples, fmt.Sprint("S", i+1)), append(t.Counts, row)
+	}
+	return t
+}
+
+// diversityBound is also the agreement promised with R's vegan.
+const diversityBound = 1e-10
+
+// Diversity computes the alpha diversity and the Bray-Curtis matrix of the
+// table's first so many samples.
+func Diversity(table *diversity.Table) Workload {
+	w := Workload{
+		Name: "diversity", Unit: "samples",
+		About: "One run uploads a count table and reads back each sample's diversity and all Bray-Curtis pairs, in float64.",
+	}
+	if table == nil || len(table.Counts) == 0 || len(table.Counts) != len(table.Samples) {
+		w.err = errors.New("it needs a table with a row of counts for each sample")
+		return w
+	}
+	w.Sizes, w.Parameters = quadruplingTo(4, len(table.Samples)), map[string]any{"features": len(table.Counts[0])}
+	w.Prepare = func(_ context.Context, s *gpukit.Session, size int) (Trial, error) {
+		if size > len(table.Samples) {
+			return Trial{}, fmt.Errorf("size %d is more than the table's %d samples", size, len(table.Samples))
+		}
+		var result *diversity.Result
+		return Trial{
+			Run: func(ctx context.Context) (err error) {
+				result, err = diversity.Compute(withoutNotes(ctx), s, &diversity.Table{Samples: table.Samples[:size], Counts: table.Counts[:size]})
+				return err
+			},
+			Answer: func(context.Context) (Answer, error) { return diversityAnswer(result), nil },
+		}, nil
+	}
+	return w
+}
+
+func diversityAnswer(r *diversity.Result) Answer {
+	var observed []int
+	var shannon, simpson []float64
+	for _, a := range r.Alpha {
+		observed, shannon, simpson = append(observed, a.Observed), append(shannon, a.Shannon), append(simpson, a.Simpson)
+	}
+	sample := func(i int) string { return r.Alpha[i].Sample }
+	pair := func(i int) string { return sample(i/len(r.Alpha)) + " and " + sample(i%len(r.Alpha)) }
+	return Answer{Outputs: []Output{
+		{Name: "observed", Values: observed, Label: sample},
+		{Name: "shannon", Values: shannon, Max: diversityBound, Label: sample},
+		{Name: "simpson", Values: simpson, Max: diversityBound, Label: sample},
+		{Name: "bray-curtis", Values: slices.Concat(r.BrayCurtis...), Max: diversityBound, Label: pair},
+	}}
+}

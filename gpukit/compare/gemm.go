@@ -1,0 +1,81 @@
+package compare
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+)
+
+func init() {
+	builtins["gemm"] = builtin{[]Knob{{"float64", 0, 1, 0}}, func(seed uint64, knobs map[string]int) Workload {
+		return GEMM([]gpukit.DType{gpukit.Float32, gpukit.Float64}[knobs["float64"]], seed)
+	}}
+}
+
+// GEMM multiplies random square matrices of Float32 or Float64; a size is their
+// side. The right one stays on the device, as a model would.
+func GEMM(dtype gpukit.DType, seed uint64) Workload {
+	w := Workload{
+		Name: "gemm", Unit: "rows a side", Sizes: []int{16, 32, 64, 128, 256, 512, 1024},
+		About:      fmt.Sprintf("One run uploads a square %v matrix, multiplies it by a resident one and reads the product back.", dtype),
+		Parameters: map[string]any{"type": dtype.String()}, Seed: seed,
+	}
+	switch dtype {
+	case gpukit.Float32:
+		w.Prepare = gemmTrials[float32](seed, 0x1p-24)
+	case gpukit.Float64:
+		w.Name, w.Prepare = "gemm-float64", gemmTrials[float64](seed, 0x1p-53)
+	default:
+		w.err = fmt.Errorf("the element type is %v, not float32 or float64", dtype)
+	}
+	return w
+}
+
+// gemmMaxSide keeps the three matrices of a trial within 6 GiB.
+const gemmMaxSide = 1 << 14
+
+func gemmTrials[T float32 | float64](seed uint64, roundoff float64) func(context.Context, *gpukit.Session, int) (Trial, error) {
+	return func(ctx context.Context, s *gpukit.Session, n int) (Trial, error) {
+		if n > gemmMaxSide {
+			return Trial{}, fmt.Errorf("a side of %d is over the limit of %d", n, gemmMaxSide)
+		}
+		random := rand.New(rand.NewPCG(seed, uint64(n)))
+		a, b, c := make([]T, n*n), make([]T, n*n), make([]T, n*n)
+		rowSquares, colSquares := make([]float64, n), make([]float64, n)
+		for i := range a {
+			x, y := 2*random.Float64()-1, 2*random.Float64()-1
+			a[i], b[i] = T(x), T(y)
+			rowSquares[i/n] += x * x
+			colSquares[i%n] += y * y
+		}
+		right, err := s.Upload(ctx, b, n, n)
+		return Trial{
+			Run: func(ctx context.Context) error {
+				left, err := s.Upload(ctx, a, n, n)
+				if err != nil {
+					return err
+				}
+				defer left.Release()
+				product, err := s.GEMM(ctx, left, right)
+				if err != nil {
+					return err
+				}
+				defer product.Release()
+				return s.Read(ctx, product.Into(0, c))
+			},
+			Answer: func(context.Context) (Answer, error) {
+				// Either side errs by at most n·u·Σ|a·b|, and that sum is at most the
+				// product of the two vectors' lengths.
+				return Answer{Outputs: []Output{{
+					Name: "product", Values: c, Max: 2 * float64(n) * roundoff,
+					Scale: func(i int) float64 { return math.Sqrt(rowSquares[i/n] * colSquares[i%n]) },
+					Label: func(i int) string { return fmt.Sprintf("row %d, column %d", i/n, i%n) },
+				}}}, nil
+			},
+			Release: right.Release,
+		}, err
+	}
+}
