@@ -14,30 +14,25 @@ import (
 	"github.com/gpukit-go/gpukit/internal/devtest"
 )
 
-// alignEach checks that every device's answers equal the reference's. A device
-// too slow for the full case gets a small one.
-func alignEach[T any](t *testing.T, answers func(t *testing.T, s *gpukit.Session, small bool) []T) {
-	want := map[bool][]T{}
+// alignEach checks that every device's answers equal the reference's.
+func alignEach[T any](t *testing.T, answers func(t *testing.T, s *gpukit.Session) []T) {
+	want := answers(t, devtest.Shared(t, "reference"))
 	devtest.Each(t, func(t *testing.T, s *gpukit.Session) {
-		small := s.Info().Emulated || testing.Short()
-		if want[small] == nil {
-			want[small] = answers(t, devtest.Shared(t, "reference"), small)
-		}
 		if s.Info().Device == "reference" {
 			return
 		}
-		got := answers(t, s, small)
-		for i := range want[small] {
-			if !reflect.DeepEqual(got[i], want[small][i]) {
-				t.Fatalf("answer %d:\n got %.2000s\nwant %.2000s", i, fmt.Sprintf("%+v", got[i]), fmt.Sprintf("%+v", want[small][i]))
+		got := answers(t, s)
+		for i := range want {
+			if !reflect.DeepEqual(got[i], want[i]) {
+				t.Fatalf("answer %d:\n got %.2000s\nwant %.2000s", i, fmt.Sprintf("%+v", got[i]), fmt.Sprintf("%+v", want[i]))
 			}
 		}
 	})
 }
 
-func alignSize(small bool, reduced, full int) int {
-	if small {
-		return reduced
+func alignSize(short, full int) int {
+	if testing.Short() {
+		return short
 	}
 	return full
 }
@@ -72,13 +67,13 @@ func TestAlignWorkedExamples(t *testing.T) {
 }
 
 func TestAlignPairs(t *testing.T) {
-	alignEach(t, func(t *testing.T, s *gpukit.Session, small bool) []gpukit.Alignment {
+	alignEach(t, func(t *testing.T, s *gpukit.Session) []gpukit.Alignment {
 		src := aligntest.New(1)
 		var pairs []gpukit.Pair
-		for range alignSize(small, 30, 400) {
+		for range alignSize(30, 400) {
 			pairs = append(pairs, src.Pair(1+src.IntN(12), src.Scoring()), src.Pair(1+src.IntN(130), src.Scoring()), src.Pair(1+src.IntN(70), src.AnyScoring()))
 		}
-		for range alignSize(small, 2, 70) {
+		for range alignSize(2, 70) {
 			pairs = append(pairs, src.Pair(240, gpukit.DefaultScoring()))
 		}
 		return devtest.Must(s.AlignPairs(t.Context(), pairs))
@@ -88,7 +83,7 @@ func TestAlignPairs(t *testing.T) {
 // These take many launches each, and far more loop iterations than lavapipe
 // allows one. The longest also reaches the greatest score.
 func TestAlignLongPairs(t *testing.T) {
-	alignEach(t, func(t *testing.T, s *gpukit.Session, small bool) []gpukit.Alignment {
+	alignEach(t, func(t *testing.T, s *gpukit.Session) []gpukit.Alignment {
 		src := aligntest.New(2)
 		var pairs []gpukit.Pair
 		add := func(n, band, scale int) {
@@ -97,8 +92,8 @@ func TestAlignLongPairs(t *testing.T) {
 				Scoring: gpukit.Scoring{Match: 5 * scale, Mismatch: -4 * scale, Gap: -8 * scale, HomopolymerGap: -8 * scale, Band: band}})
 		}
 		add(1500, 32, 1)
-		add(alignSize(small, 280, 700), -1, 1)
-		if !small {
+		add(alignSize(280, 700), -1, 1)
+		if !testing.Short() {
 			add(1500, 70, 1)
 			add(gpukit.MaxSequenceLength, 8, 1)
 			add(gpukit.MaxSequenceLength, 8, 6250)
@@ -142,11 +137,11 @@ func alignUpload(t *testing.T, s *gpukit.Session, queries []gpukit.Query, matrix
 }
 
 func TestAlignCompareCentre(t *testing.T) {
-	alignEach(t, func(t *testing.T, s *gpukit.Session, small bool) (all []alignAnswer) {
+	alignEach(t, func(t *testing.T, s *gpukit.Session) (all []alignAnswer) {
 		src := aligntest.New(3)
-		for _, centre := range []string{src.Random(alignSize(small, 90, 240)), src.Repetitive(97), src.Random(6)} {
-			q, rates := alignUpload(t, s, src.Queries(centre, alignSize(small, 17, 203)), src.Rates(41, 4))
-			for variant := range alignSize(small, 3, 7) {
+		for _, centre := range []string{src.Random(alignSize(90, 240)), src.Repetitive(97), src.Random(6)} {
+			q, rates := alignUpload(t, s, src.Queries(centre, alignSize(17, 203)), src.Rates(41, 4))
+			for variant := range alignSize(3, 7) {
 				o, c, rates := gpukit.DefaultCentreOptions(), gpukit.Centre{}, rates
 				switch variant {
 				case 1:
@@ -192,11 +187,11 @@ func TestAlignKmerCutoffRounding(t *testing.T) {
 
 // Products run down through the subnormal numbers to zero.
 func TestAlignLambdaUnderflow(t *testing.T) {
-	alignEach(t, func(t *testing.T, s *gpukit.Session, small bool) (all []alignAnswer) {
+	alignEach(t, func(t *testing.T, s *gpukit.Session) (all []alignAnswer) {
 		src := aligntest.New(5)
 		o := gpukit.DefaultCentreOptions()
 		o.KmerScreen, o.Scoring.Band = false, 0
-		queries := src.Queries(src.Random(40), alignSize(small, 150, 2000))
+		queries := src.Queries(src.Random(40), 2000)
 		ties := src.Rates(94, 3)
 		for _, row := range ties {
 			for i := range row {
@@ -220,7 +215,7 @@ func TestAlignLambdaUnderflow(t *testing.T) {
 func TestAlignKeptSubstitutions(t *testing.T) {
 	devtest.Each(t, func(t *testing.T, s *gpukit.Session) {
 		src, reference := aligntest.New(6), devtest.Shared(t, "reference")
-		queries := src.Queries(src.Random(120), alignSize(s.Info().Emulated, 30, 400))
+		queries := src.Queries(src.Random(120), alignSize(30, 400))
 		q, _ := alignUpload(t, s, queries, src.Rates(1, 3))
 		var kept gpukit.Substitutions
 		defer kept.Release()
@@ -251,9 +246,9 @@ func TestAlignKeptSubstitutions(t *testing.T) {
 }
 
 func TestAlignTransitions(t *testing.T) {
-	alignEach(t, func(t *testing.T, s *gpukit.Session, small bool) (all []gpukit.Transitions) {
+	alignEach(t, func(t *testing.T, s *gpukit.Session) (all []gpukit.Transitions) {
 		src := aligntest.New(7)
-		n := alignSize(small, 12, 130)
+		n := alignSize(12, 130)
 		queries := append(src.Queries(src.Random(150), n), src.Queries(src.Repetitive(75), n)...)
 		centres := make([]int32, len(queries))
 		for i := range centres {

@@ -1,0 +1,170 @@
+package compare
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/amplicon"
+	"github.com/gpukit-go/gpukit/gpukit/sample"
+	"github.com/gpukit-go/gpukit/internal/units"
+)
+
+func init() {
+	builtins["align"] = builtin{[]Knob{{"band", 0, 64, 16}, {"centres", 1, 32, 4}, {"screens", 0, 1, 1}},
+		func(seed uint64, knobs map[string]int) Workload {
+			o := DefaultAlignOptions()
+			o.Scoring.Band, o.Centres, o.NoScreens = knobs["band"], knobs["centres"], knobs["screens"] == 0
+			return SimulatedAlign(seed, o)
+		}}
+}
+
+// AlignOptions steer [Align]. Start from [DefaultAlignOptions].
+type AlignOptions struct {
+	Scoring gpukit.Scoring
+	// Centres is how many of the most abundant sequences serve as centres.
+	Centres int
+	// NoScreens aligns every pair: no greedy skips, k-mer or gapless screen.
+	NoScreens bool
+	// Errors is the error matrix. If it is empty, the Phred scores give one.
+	Errors amplicon.Errors
+}
+
+// DefaultAlignOptions returns DADA2's scoring and screens, with four centres.
+func DefaultAlignOptions() AlignOptions {
+	return AlignOptions{Scoring: gpukit.DefaultScoring(), Centres: 4}
+}
+
+// SimulatedAlign is [Align] on the reads of a simulated MiSeq sample.
+func SimulatedAlign(seed uint64, o AlignOptions) Workload {
+	reads, err := amplicon.Dereplicate(sample.MiSeq(seed).Reads(0, 8000))
+	if err != nil {
+		return Workload{Name: "align", err: err}
+	}
+	w := Align(reads, o)
+	w.Seed = seed
+	return w
+}
+
+// Align compares the most abundant sequences with batches of queries, as
+// denoising does, and demands the same outcomes, Hamming distances and λ bit for
+// bit. A size is the queries in a batch. They are spread evenly over the
+// distinct sequences, which repeat in a batch that is larger than their number.
+func Align(reads *amplicon.Uniques, o AlignOptions) Workload {
+	w := Workload{Name: "align", Unit: "queries"}
+	switch {
+	case reads == nil || len(reads.Sequences) == 0:
+		w.err = errors.New("there are no reads")
+	case len(reads.Reads) != len(reads.Sequences) || len(reads.Qualities) != len(reads.Sequences):
+		w.err = errors.New("the sequences, counts and qualities differ in number")
+	case o.Centres < 1:
+		w.err = fmt.Errorf("%d centres are too few; want 1 or more", o.Centres)
+	default:
+		w.err = gpukit.Pair{Centre: reads.Sequences[0], Query: reads.Sequences[0], Scoring: o.Scoring}.Check()
+	}
+	if w.err != nil {
+		return w
+	}
+	o.Centres = min(o.Centres, len(reads.Sequences))
+	rates := "given"
+	if len(o.Errors[0]) == 0 {
+		o.Errors, rates = amplicon.PhredErrors(), "from the Phred scores"
+	}
+	w.About = fmt.Sprintf("One run screens and aligns a resident batch of queries against each of the %d most abundant of %s distinct sequences, and reads back λ and Hamming.",
+		o.Centres, units.Count(len(reads.Sequences)))
+	w.Parameters = map[string]any{
+		"band": o.Scoring.Band, "match": o.Scoring.Match, "mismatch": o.Scoring.Mismatch, "gap": o.Scoring.Gap,
+		"homopolymer_gap": o.Scoring.HomopolymerGap, "centres": o.Centres, "screens": !o.NoScreens, "error_rates": rates,
+	}
+	w.Sizes = alignSizes(reads, o)
+	w.Prepare = func(ctx context.Context, s *gpukit.Session, size int) (Trial, error) {
+		return alignTrial(ctx, s, reads, o, size)
+	}
+	return w
+}
+
+// alignSizes rises by fours for as long as the reference takes a few seconds.
+func alignSizes(reads *amplicon.Uniques, o AlignOptions) []int {
+	const maxCells = 6e8
+	length := len(reads.Sequences[0])
+	width := length
+	if o.Scoring.Band >= 0 {
+		width = min(length, 2*min(o.Scoring.Band, length)+1)
+	}
+	sizes := []int{4}
+	for size := 16; size <= 1<<14 && float64(size)*float64(o.Centres*length*width) <= maxCells; size *= 4 {
+		sizes = append(sizes, size)
+	}
+	return sizes
+}
+
+func alignTrial(ctx context.Context, s *gpukit.Session, reads *amplicon.Uniques, o AlignOptions, size int) (Trial, error) {
+	unique := func(query int) int { return query * len(reads.Sequences) / size }
+	batch := make([]gpukit.Query, size)
+	for i := range batch {
+		u := unique(i)
+		batch[i] = gpukit.Query{Sequence: reads.Sequences[u], Quality: reads.Qualities[u], Reads: reads.Reads[u]}
+	}
+	queries, err := s.UploadQueries(ctx, batch)
+	if err != nil {
+		return Trial{}, err
+	}
+	rates, err := s.UploadErrorRates(ctx, o.Errors)
+	if err != nil {
+		queries.Release()
+		return Trial{}, err
+	}
+	results := make([]gpukit.Comparison, o.Centres)
+	return Trial{
+		Run: func(ctx context.Context) error {
+			for c := range results {
+				options := gpukit.CentreOptions{}
+				if !o.NoScreens {
+					options = gpukit.DefaultCentreOptions()
+					options.MaxReads = reads.Reads[c]
+				}
+				options.Scoring = o.Scoring
+				if err := s.CompareCentre(ctx, queries, rates, gpukit.Centre{Sequence: reads.Sequences[c]}, options, &results[c]); err != nil {
+					return err
+				}
+			}
+			return nil
+		},
+		Answer: func(context.Context) (Answer, error) {
+			return alignAnswer(results, func(i int) string { return fmt.Sprintf("centre %d, sequence %d", i/size+1, unique(i%size)+1) }), nil
+		},
+		Release: func() {
+			rates.Release()
+			queries.Release()
+		},
+	}, nil
+}
+
+func alignAnswer(results []gpukit.Comparison, label func(i int) string) Answer {
+	var (
+		lambda   []float64
+		hamming  []int32
+		outcomes []string
+		counts   [4]Count
+	)
+	for _, r := range results {
+		lambda, hamming = append(lambda, r.Lambda...), append(hamming, r.Hamming...)
+		for _, outcome := range r.Outcome {
+			outcomes = append(outcomes, outcome.String())
+		}
+		for outcome, n := range r.Counts {
+			counts[outcome] = Count{gpukit.Outcome(outcome).String(), counts[outcome].Value + int64(n)}
+		}
+	}
+	return Answer{
+		Outputs: []Output{
+			// λ spans hundreds of decades, so only a relative error says anything.
+			{Name: "λ", Values: lambda, Label: label, Scale: func(i int) float64 { return max(lambda[i], 0x1p-1022) }},
+			{Name: "Hamming", Values: hamming, Label: label},
+			{Name: "outcome", Values: outcomes, Label: label},
+		},
+		Counts: slices.Clone(counts[:]),
+	}
+}
