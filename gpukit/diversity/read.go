@@ -43,26 +43,21 @@ func ReadTable(ctx context.Context, path string, options ReadOptions) (*Table, e
 		}
 		return nil, fmt.Errorf("%s: there are no rows of counts below the header", r.Name())
 	}
-	header := r.Header()
-	width := countColumns(r)
-	switch {
-	case width < 2:
-		return nil, r.Errorf("there are no counts; expected a name and then a number for each column")
-	case width < len(header):
-		progress.Note(ctx, "%s: left out the %s, as text and not counts", r.Name(), listed("column", header[width:]))
-	}
-	if !options.Transpose && width-1 > maxSamples {
-		return nil, fmt.Errorf("%s: %w", r.Name(), tooManySamples())
-	}
-	names, rows, err := readRows(ctx, r, width, options.Transpose)
-	if err != nil {
+	g := grid{header: r.Header(), width: len(r.Header())}
+	if err := g.read(ctx, r, options.Transpose); err != nil {
 		return nil, err
 	}
-	t := &Table{Samples: names, Features: slices.Clone(header[1:width]), Counts: rows}
-	if !options.Transpose {
-		t = &Table{Samples: t.Features, Features: names, Counts: transposed(rows)}
+	if g.width < len(g.header) {
+		progress.Note(ctx, "%s: left out the %s, as text and not counts", r.Name(), listed("column", g.header[g.width:]))
 	}
-	return t, t.review(ctx, r.Name())
+	t := &Table{Samples: g.names, Features: slices.Clone(g.header[1:g.width]), Counts: g.rows}
+	if !options.Transpose {
+		t = &Table{Samples: t.Features, Features: g.names, Counts: transposed(g.rows)}
+	}
+	if err := t.review(ctx, r.Name()); err != nil {
+		return nil, err
+	}
+	return t, nil
 }
 
 // annotations are the usual names of columns that describe a feature.
@@ -71,53 +66,94 @@ var annotations = []string{
 	"sequence", "confidence", "domain", "kingdom", "phylum", "class", "order", "family", "genus", "species",
 }
 
-// countColumns returns how many columns precede the trailing annotations, judging
-// by the header and the current row. Text under any other name counts only if it
-// looks like a lineage, so that a typing mistake cannot drop a sample.
-func countColumns(r *table.Reader) int {
-	header := r.Header()
-	width := len(header)
-	for last := width - 1; last > 0; last-- {
-		name, cell := strings.ToLower(header[last]), r.Text(last)
-		number := table.IsNumber(cell)
+// A grid is the counts as the file lays them out.
+type grid struct {
+	header []string
+	width  int // columns before the trailing annotations
+	names  []string
+	rows   [][]float64
+
+	// A trailing column of text under an unknown name is on trial: it is an
+	// annotation if it holds no number and some lineage. Otherwise its first cell
+	// is the error, so that a typing mistake cannot drop a sample.
+	onTrial    []int
+	lineages   map[int]bool
+	firstFault map[int]error
+}
+
+// findAnnotations narrows width, judging by the header and the first row.
+func (g *grid) findAnnotations(r *table.Reader) {
+	g.lineages, g.firstFault = map[int]bool{}, map[int]error{}
+	for last := g.width - 1; last > 0; last-- {
+		name := strings.ToLower(g.header[last])
 		switch {
-		case slices.Contains(annotations, name) && !number, !number && (name == "" || strings.Contains(cell, ";") || strings.Contains(cell, "__")):
-			width = last
+		case !table.IsNumber(r.Text(last)):
+			if g.width = last; !slices.Contains(annotations, name) {
+				g.onTrial = append(g.onTrial, last)
+				_, g.firstFault[last] = r.Float(last)
+			}
 		case name == "confidence" || strings.HasPrefix(name, "boot_"):
 			// A classifier's figures go only with the lineage to their left.
 		default:
-			return width
+			return
 		}
 	}
-	return width
 }
 
-func readRows(ctx context.Context, r *table.Reader, width int, samplesAreRows bool) (names []string, rows [][]float64, err error) {
-	columns, nameBytes := len(r.Header()), 0
+// read reads from the current row to the end.
+func (g *grid) read(ctx context.Context, r *table.Reader, samplesAreRows bool) error {
+	if g.findAnnotations(r); g.width < 2 {
+		return r.Errorf("there are no counts; expected a name and then a number for each column")
+	}
+	nameBytes := 0
 	for more := true; more; more = r.Next() {
 		nameBytes += len(r.Text(0))
-		switch {
+		switch n := len(g.rows) + 1; {
 		case ctx.Err() != nil:
-			return nil, nil, ctx.Err()
-		case r.Len() > columns && width == columns: // an unquoted lineage may spill over
-			return nil, nil, r.Errorf("there are %d cells, but the header has %d", r.Len(), columns)
-		case samplesAreRows && len(rows) == maxSamples:
-			return nil, nil, r.Errorf("%v", tooManySamples())
-		case len(rows) == maxFeatures || (len(rows)+1)*(width-1) > maxCells || nameBytes > maxNameBytes:
-			return nil, nil, r.Errorf("the table is over the limit of %d rows, %d counts or %d bytes of names", maxFeatures, maxCells, maxNameBytes)
+			return ctx.Err()
+		case r.Len() > len(g.header) && g.width == len(g.header): // but an unquoted lineage may spill over
+			return r.Errorf("there are %d cells, but the header has %d", r.Len(), len(g.header))
+		case samplesAreRows && n > maxSamples, !samplesAreRows && g.width-1 > maxSamples:
+			return r.Errorf("%v", tooManySamples())
+		case n > maxFeatures || n*(g.width-1) > maxCells || nameBytes > maxNameBytes:
+			return r.Errorf("the table is over the limit of %d rows, %d counts or %d bytes of names", maxFeatures, maxCells, maxNameBytes)
 		}
-		row := make([]float64, width-1)
-		for j := range row {
-			if row[j], err = r.Float(j + 1); err != nil {
-				return nil, nil, err
-			}
-			if !validCount(row[j]) {
-				return nil, nil, r.CellErrorf(j+1, "%v", badCount(row[j]))
-			}
+		if err := g.readRow(r); err != nil {
+			return err
 		}
-		names, rows = append(names, strings.Clone(r.Text(0))), append(rows, row)
 	}
-	return names, rows, r.Err()
+	if err := r.Err(); err != nil {
+		return err
+	}
+	for _, column := range g.onTrial {
+		if !g.lineages[column] {
+			return g.firstFault[column]
+		}
+	}
+	return nil
+}
+
+func (g *grid) readRow(r *table.Reader) (err error) {
+	row := make([]float64, g.width-1)
+	for j := range row {
+		if row[j], err = r.Float(j + 1); err != nil {
+			return err
+		}
+		if !validCount(row[j]) {
+			return r.CellErrorf(j+1, "%v", badCount(row[j]))
+		}
+	}
+	for _, column := range g.onTrial {
+		cell := r.Text(column)
+		if table.IsNumber(cell) {
+			return g.firstFault[column]
+		}
+		if g.header[column] == "" || strings.Contains(cell, "__") || strings.ContainsAny(cell, ";|:") {
+			g.lineages[column] = true
+		}
+	}
+	g.names, g.rows = append(g.names, strings.Clone(r.Text(0))), append(g.rows, row)
+	return nil
 }
 
 func transposed(rows [][]float64) [][]float64 {
@@ -145,6 +181,16 @@ func (t *Table) review(ctx context.Context, file string) error {
 			return fmt.Errorf("%s: two samples are named %q", file, name)
 		}
 		seen[name] = true
+	}
+	// Without a column of names, the first sample would be taken for one.
+	if !slices.ContainsFunc(t.Features, func(name string) bool { return !table.IsNumber(name) }) {
+		clear(seen)
+		for _, name := range t.Features {
+			if seen[name] {
+				return fmt.Errorf("%s: the features' names are numbers and %q occurs twice; is the column or row of names missing?", file, name)
+			}
+			seen[name] = true
+		}
 	}
 	if first := t.Samples[0]; len(first) >= 50 && strings.Trim(first, "ACGT") == "" {
 		progress.Note(ctx, "%s: the samples' names are DNA sequences; the table is probably the other way round (see --transpose)", file)

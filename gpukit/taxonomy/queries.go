@@ -36,6 +36,7 @@ func ReadSequences(ctx context.Context, path string) ([]string, error) {
 	var list queryList
 	switch firstMark(head) {
 	case 0:
+		err = nil
 	case '>', '@':
 		err = list.readRecords(ctx, in, file.Name())
 	default:
