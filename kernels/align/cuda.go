@@ -43,12 +43,9 @@ func cudaPrograms(names ...string) (list []kernels.Program) {
 	return list
 }
 
-func cudaLaunch(g kernels.GPU, kernel string, threads int, scalars []int, regions ...kernels.Region) {
-	words := make([]uint32, len(scalars))
-	for i, s := range scalars {
-		words[i] = uint32(s)
-	}
-	g.Launch(cudaPrograms(kernel)[0], kernels.Grid(kernels.CeilDiv(threads, cudaBlock)), words, regions...)
+// cudaLaunch starts at least count threads.
+func cudaLaunch(g kernels.GPU, kernel string, count int, values []int, regions ...kernels.Region) {
+	g.Launch(cudaPrograms(kernel)[0], kernels.Grid(kernels.CeilDiv(count, cudaBlock)), scalars(values...), regions...)
 }
 
 // cudaRoom returns how many items of the given words fit a scratch area.
@@ -131,16 +128,9 @@ func cudaPasses(g kernels.GPU, family string, s Shape, count, extra int) ([]cuda
 	return passes, nil
 }
 
-func (p cudaPass) launch(g kernels.GPU, count int, scalars []int, regions ...kernels.Region) {
-	threads := min(p.threads, count)
-	cudaLaunch(g, p.kernel, threads, append([]int{threads, p.pitch, count}, scalars...), append(regions, p.work)...)
-}
-
-func cudaFlag(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
+func (p cudaPass) launch(g kernels.GPU, count int, values []int, regions ...kernels.Region) {
+	n := min(p.threads, count)
+	cudaLaunch(g, p.kernel, n, append([]int{n, p.pitch, count}, values...), append(regions, p.work)...)
 }
 
 const (
@@ -155,7 +145,7 @@ func cudaCompare(g kernels.GPU, p CompareParams) error {
 	if p.Count == 0 {
 		return nil
 	}
-	qualityAt, subWords, s := cudaFlag(p.Lambda)*Words(p.M), PackedWords(p.M), p.Scoring
+	qualityAt, subWords, s := flag(p.Lambda)*Words(p.M), PackedWords(p.M), p.Scoring
 	stagedWords := Words(p.M) + qualityAt
 	most := min(p.Count, cudaRoom(g, max(stagedWords, p.Stride, cudaResultSize/4)))
 	shape := p.Shape
@@ -181,7 +171,7 @@ func cudaCompare(g kernels.GPU, p CompareParams) error {
 		g.Zero(slots.Slice(0, 8))
 		for _, w := range windows {
 			cudaLaunch(g, "screen", b.count*cudaWarp,
-				[]int{w.first, w.owned, b.count, p.N, qualityAt, cudaFlag(p.Kmers), cudaFlag(p.GaplessScreen), int(s.Band)},
+				[]int{w.first, w.owned, b.count, p.N, qualityAt, flag(p.Kmers), flag(p.GaplessScreen), int(s.Band)},
 				w.Region, jobs, centre, slots, staged, results)
 		}
 		for _, pass := range passes {
@@ -224,7 +214,7 @@ func cudaPairs(g kernels.GPU, s Shape, transitions bool) error {
 	if s.Count == 0 {
 		return nil
 	}
-	queryAt, qualityAt, pathWords := Words(s.N), cudaFlag(transitions)*Words(s.M), s.PathWords()
+	queryAt, qualityAt, pathWords := Words(s.N), flag(transitions)*Words(s.M), s.PathWords()
 	stagedWords := queryAt + Words(s.M) + qualityAt
 	most := min(s.Count, cudaRoom(g, max(stagedWords, cudaPairSize/4)))
 	passes, err := cudaPasses(g, "paths", s, most, 0)
@@ -245,7 +235,7 @@ func cudaPairs(g kernels.GPU, s Shape, transitions bool) error {
 			cudaLaunch(g, "stage", b.count*cudaWarp, []int{w.first, w.owned, b.count, queryAt, qualityAt}, w.Region, pairs, staged)
 		}
 		for _, pass := range passes {
-			pass.launch(g, b.count, []int{queryAt, pathWords, cudaFlag(transitions)}, pairs, staged, paths)
+			pass.launch(g, b.count, []int{queryAt, pathWords, flag(transitions)}, pairs, staged, paths)
 		}
 		if transitions {
 			cudaLaunch(g, "count", b.count, []int{b.count, queryAt, qualityAt, pathWords}, pairs, staged, paths, g.Out(0), b.of(g.Out(1), 4))

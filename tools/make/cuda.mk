@@ -1,17 +1,32 @@
 # The CUDA back end. docs/cuda.md describes these targets.
-.PHONY: build-cuda generate-ptx check-ptx cuda-emulator
+SETUP += setup-cuda
+CHECKS += lint-cuda check-ptx test-cuda
+FULL += test-cuda-full
+GENERATE += generate-ptx
 
-CUDA_INCLUDE = $(or $(shell bash tools/cuda/headers.sh),$(error the headers of CUDA 12 are missing))
-CUDA_ENV = CGO_ENABLED=1 CGO_CPPFLAGS="-I$(CUDA_INCLUDE)"
-NVRTC := $(CURDIR)/.tools/nvrtc/targets/x86_64-linux
-PTX = CPATH=$(NVRTC)/include LIBRARY_PATH=$(NVRTC)/lib LD_LIBRARY_PATH=$(NVRTC)/lib go run -tags cuda ./tools/cuda/ptx
-EMULATOR := $(CURDIR)/.tools/cuda-emulator
+.PHONY: build-cuda generate-ptx check-ptx lint-cuda test-cuda test-cuda-full gpu-check gpu-check-bundle
+CUDA_TASK := bash tools/cuda/tasks.sh
+
+build-cuda:
+	$(CUDA_TASK) build
 
 generate-ptx: setup-cuda
-	$(PTX)
+	$(CUDA_TASK) generate
 
 check-ptx: setup-cuda
-	$(PTX) -check -ptxas .tools/cuda/bin/ptxas
+	$(CUDA_TASK) check-ptx
 
-cuda-emulator: setup-cuda
-	$(MAKE) -s -j2 -f tools/cuda/emulator/Makefile OUT=$(EMULATOR) INCLUDE=$(CUDA_INCLUDE)
+lint-cuda: setup-cuda .tools/bin/golangci-lint
+	$(CUDA_TASK) lint
+
+test-cuda: setup-cuda
+	$(CUDA_TASK) test
+
+test-cuda-full: setup-cuda
+	$(CUDA_TASK) test-full
+
+gpu-check:
+	$(CUDA_TASK) gpu-check $(GPU_CHECK_FLAGS)
+
+gpu-check-bundle:
+	$(CUDA_TASK) bundle

@@ -8,7 +8,8 @@ OBJECTS := $(KERNELS:%.cu=$(OUT)/%.o) $(OUT)/driver.o $(OUT)/launch.o $(OUT)/thr
 
 FLAGS := -std=c++17 -O2 -g1 -fPIC -fno-strict-aliasing -Wall -Wno-unknown-pragmas -I$(HERE)
 # A card converts an out-of-range float without complaint, but no kernel should rely on it.
-SANITIZE := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fsanitize-sections=emu_shared
+SANITIZE := -fsanitize=address,alignment,bounds-strict,shift,signed-integer-overflow,integer-divide-by-zero,float-cast-overflow,return \
+	-fno-sanitize-recover=all -fsanitize-sections=emu_shared
 FUSE := $(shell grep -qw fma /proc/cpuinfo && echo -mfma -ffp-contract=fast)
 
 # -Bsymbolic keeps the library's calls to itself away from the program's forwarders.

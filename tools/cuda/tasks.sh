@@ -1,0 +1,160 @@
+#!/usr/bin/env bash
+# The work behind the targets of tools/make/cuda.mk. Usage: tasks.sh TASK
+. tools/setup/lib.sh
+set -o pipefail
+WORK=$TOOLS/cuda-work
+NVRTC=$TOOLS/nvrtc/targets/x86_64-linux
+PACKAGES=(./internal/driver/cuda ./gpukit/cuda ./kernels/... ./internal/conformance ./tools/cuda/...)
+
+fail() {
+	echo "cuda: $*" >&2
+	exit 1
+}
+
+use_headers() {
+	INCLUDE=$(bash tools/cuda/headers.sh)
+	export CGO_ENABLED=1 CGO_CPPFLAGS="-I$INCLUDE ${CGO_CPPFLAGS:-}"
+}
+
+# use_tools skips the task if the set-up could not get its tools, or fails it in CI.
+use_tools() {
+	if ! { [ -e "$TOOLS/cuda/.complete" ] && [ -e "$TOOLS/nvrtc/.complete" ] && command -v g++ >/dev/null; }; then
+		[ "${CI:-}" != true ] || fail "the tools of tools/setup/cuda.sh are missing"
+		echo "cuda: skipped, since the tools of tools/setup/cuda.sh are missing" >&2
+		exit 0
+	fi
+	CUDA_HOME=$TOOLS/cuda use_headers
+	mkdir -p "$WORK"
+}
+
+# build FILE builds the command, which has to start on a machine without CUDA.
+build() {
+	go build -tags cuda -o "$1" ./cmd/gpukit
+	local needed
+	needed=$(readelf -d "$1")
+	[[ $needed != *libcuda* ]] || fail "$1 needs libcuda to start"
+}
+
+ptx() {
+	CPATH=$NVRTC/include LIBRARY_PATH=$NVRTC/lib LD_LIBRARY_PATH=$NVRTC/lib \
+		go run -tags cuda ./tools/cuda/ptx -ptxas "$TOOLS/cuda/bin/ptxas" "$@"
+}
+
+# emulator ROOT FOLDER builds the emulator from the kernels under ROOT.
+emulator() { make -s -j"$(nproc)" -f tools/cuda/emulator/Makefile ROOT="$1" OUT="$2" INCLUDE="$INCLUDE"; }
+
+# suite FOLDER ORDER VARIANT [FLAG...] runs the conformance suite on an emulator.
+suite() {
+	echo "cuda: conformance suite on $3 (emulated), threads in $2 order"
+	(cd internal/conformance && CI=true GPUKIT_EMULATOR_ORDER=$2 GPUKIT_TEST_DEVICES=$3 \
+		../../tools/cuda/emulated.sh "$1" "$WORK/conformance.test" "${@:4}")
+}
+
+prepare_suite() {
+	use_tools
+	emulator . "$WORK/emulator"
+	go test -tags cuda -c -o "$WORK/conformance.test" ./internal/conformance
+}
+
+# expect TEXT COMMAND... fails unless the command succeeds and says TEXT.
+expect() {
+	local said
+	said=$("${@:2}" 2>&1) && [[ $said == *"$1"* ]] || fail "${*:2} did not succeed with \"$1\":"$'\n'"$said"
+}
+
+test_command() {
+	local gpukit=$WORK/gpukit emulated=(tools/cuda/emulated.sh "$WORK/emulator")
+	build "$gpukit"
+	grep -qs libcuda.so.1 /etc/ld.so.cache || expect "no NVIDIA driver" env -u LD_LIBRARY_PATH "$gpukit" devices
+	expect "CUDA_VISIBLE_DEVICES" env GPUKIT_EMULATOR_FAULT=no-device "${emulated[@]}" "$gpukit" devices
+	expect "cuda (emulated)" "${emulated[@]}" "$gpukit" devices
+	printf 'centre\tquery\nACGTTTTACG\tACGTTTACG\n' >"$WORK/pair.tsv"
+	for choice in --device=auto --no-gpu; do
+		expect ACGTTT-ACG env GPUKIT_EMULATOR_FAULT=no-device "${emulated[@]}" "$gpukit" align "$choice" "$WORK/pair.tsv"
+	done
+	expect ACGTTT-ACG "${emulated[@]}" "$gpukit" align --device cuda "$WORK/pair.tsv"
+	! GPUKIT_EMULATOR_FAULT=no-device "${emulated[@]}" "$gpukit" align --device cuda "$WORK/pair.tsv" &>/dev/null ||
+		fail "--device cuda fell back to another device"
+}
+
+# mutant FILE EDIT TESTS REPORT spoils a copy of a kernel with the sed command
+# EDIT, and requires those tests to fail with REPORT in one of two orders.
+mutant() {
+	local root=$WORK/mutant order
+	rm -rf "$root"
+	mkdir -p "$root"
+	cp -a kernels "$WORK/emulator" "$root"
+	sed -i "$2" "$root/$1"
+	! cmp -s "$1" "$root/$1" || fail "$2 no longer changes $1"
+	emulator "$root" "$root/emulator"
+	for order in forward reverse; do
+		if ! suite "$root/emulator" $order cuda -test.run "$3" &>"$root/log"; then
+			echo "cuda: $1 with $2 fails in $order order:"
+			grep -m1 -E -e "$4" "$root/log" || fail "but not with $4; see $root/log"
+			return
+		fi
+	done
+	fail "$1 with $2 passes $3"
+}
+
+# bundle FOLDER builds all that gpu-check runs.
+bundle() {
+	use_headers
+	rm -rf "$1"
+	build "$1/gpukit"
+	go build -o "$1/gpu-check" ./tools/cuda/gpucheck
+	for package in internal/conformance internal/driver/cuda; do
+		go test -tags cuda -c -ldflags=-w -o "$1/$package/test" "./$package"
+	done
+	cp LICENSE docs/cuda.md "$1"
+}
+
+case $1 in
+build)
+	use_headers
+	build bin/gpukit
+	;;
+generate)
+	use_tools
+	ptx
+	;;
+check-ptx)
+	use_tools
+	ptx -check
+	;;
+lint)
+	use_tools
+	CGO_ENABLED=0 go vet -tags cuda ./gpukit/cuda
+	export CPATH=$NVRTC/include
+	go vet -tags cuda "${PACKAGES[@]}"
+	golangci-lint run --allow-serial-runners --build-tags cuda "${PACKAGES[@]}"
+	;;
+test)
+	prepare_suite
+	CI=true go test -tags cuda -count 1 -exec "'$PWD/tools/cuda/emulated.sh' '$WORK/emulator'" ./internal/driver/cuda
+	suite "$WORK/emulator" forward cuda
+	suite "$WORK/emulator" reverse cuda
+	test_command
+	;;
+test-full)
+	prepare_suite
+	# Those traces do not fit 64 KiB. They do fit the buffers of every card.
+	suite "$WORK/emulator" shuffled cuda+small+worker -test.skip AlignLongPairs
+	mutant kernels/gemm/tile.cuh '/the slice is whole/d' GEMM 'the product differs'
+	mutant kernels/gemm/gemm.cu 's/if (j + e < p.n) //' GEMM 'AddressSanitizer|the product differs'
+	mutant kernels/align/align.cu '/shared.rates.load/{n;d}' Align 'FAIL: TestAlign'
+	mutant kernels/align/align.cu '/^  if (k >= count) return;/d' Align 'SUMMARY: AddressSanitizer.*align.cu'
+	;;
+gpu-check)
+	bundle "$WORK/gpu-check"
+	"$WORK/gpu-check/gpu-check" -out out/gpu-check.txt "${@:2}"
+	;;
+bundle)
+	bundle "$WORK/gpu-check"
+	mkdir -p dist
+	archive=dist/gpu-check-linux-$(go env GOARCH).tar.gz
+	tar -C "$WORK" -czf "$archive" gpu-check
+	echo "$archive: unpack it on the machine with the card, and run gpu-check/gpu-check"
+	;;
+*) fail "there is no task $1" ;;
+esac
