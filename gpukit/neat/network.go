@@ -114,6 +114,15 @@ func (n *Network) Nodes() []Node {
 	return nodes
 }
 
+// OutputNodes returns the position of each output's node.
+func (n *Network) OutputNodes() []int {
+	positions := make([]int, len(n.outputs))
+	for i, node := range n.outputs {
+		positions[i] = int(node)
+	}
+	return positions
+}
+
 // Connections lists the connections, with any that a file has disabled.
 func (n *Network) Connections() []Connection {
 	connections := make([]Connection, len(n.links))

@@ -72,7 +72,8 @@ fn safe_tanh(x: f32) -> f32 {
 // The built-in sin promises only 11 bits, and only within ±π.
 fn sine(x: f32) -> f32 {
     let k = round(x * 0.318309886);
-    let r = clamp(fma(k, -9.67653590e-4, fma(k, -3.140625, x)), -2.0, 2.0);
+    // π comes off in two parts; the inner clamp stops fast math from joining them.
+    let r = clamp(fma(k, -9.67653590e-4, clamp(fma(k, -3.140625, x), -1e4, 1e4)), -2.0, 2.0);
     let q = r * r;
     let s = r + r * q * (-0.166666597 + q * (8.33307858e-3 + q * (-1.98106907e-4 + q * 2.60831598e-6)));
     return select(s, -s, fract(0.5 * k) != 0.0);

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// activateFiles writes a network that computes a + 2b, and some rows.
+func activateFiles(t *testing.T, rows string) (networkPath, rowsPath string) {
+	const network = `{"input":2,"output":1,"nodes":[{},{},{"bias":0,"squash":"IDENTITY"}],` +
+		`"connections":[{"from":0,"to":2,"weight":1},{"from":1,"to":2,"weight":2}]}`
+	networkPath, rowsPath = filepath.Join(t.TempDir(), "net.json"), filepath.Join(t.TempDir(), "rows.csv")
+	for path, text := range map[string]string{networkPath: "[" + network + "," + network + "]", rowsPath: rows} {
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return networkPath, rowsPath
+}
+
+func TestActivateReadsRowsAsPeopleSaveThem(t *testing.T) {
+	for _, text := range []string{"0.5,1\n-1,0.25\n", "\ufeffa;b\r\n0,5;1\r\n\r\n-1;0,25\r\n\r\n", "x1\tx2\n.5\t1\n-1\t2.5e-1"} {
+		network, rows := activateFiles(t, text)
+		if got := runCLI(t, "", "activate", network, rows); got != (outcome{stdout: "2.5,2.5\n-0.5,-0.5\n"}) {
+			t.Errorf("%q: %+v", text, got)
+		}
+	}
+}
+
+func TestActivateNamesTheBadRow(t *testing.T) {
+	for text, want := range map[string]string{
+		"1,2\n\n1,2,3\n": "row 3: it has 3 values, but the network has 2 inputs",
+		"1,2\n1,x\n":     "row 2, column 2",
+		"a,b\n":          "no rows",
+	} {
+		network, rows := activateFiles(t, text)
+		got := runCLI(t, "", "activate", network, rows)
+		if got.status != exitFailure || got.stdout != "" || !strings.Contains(got.stderr, want) || !strings.Contains(got.stderr, rows) {
+			t.Errorf("%q: %+v; want %q", text, got, want)
+		}
+	}
+}
+
+func TestActivatePrintsAsJavaScript(t *testing.T) {
+	for want, x := range map[string]float64{
+		"0": math.Copysign(0, -1), "0.000001": 1e-6, "1.5e-7": 1.5e-7, "-1e-20": -1e-20, "1e+21": 1e21,
+		"Infinity": math.Inf(1), "-Infinity": math.Inf(-1), "NaN": math.NaN(),
+	} {
+		if got := string(activateAppendNumber(nil, x, 64)); got != want {
+			t.Errorf("got %s; want %s", got, want)
+		}
+	}
+}
+
+func TestCompareActivateTakesFiles(t *testing.T) {
+	network, rows := activateFiles(t, "1,2\n3,4\n")
+	got := runCLI(t, "", "compare", "activate", network, rows, "--no-gpu", "--out", t.TempDir())
+	if got.status != 0 || !strings.Contains(got.stdout, "population of 2 networks") {
+		t.Errorf("%+v", got)
+	}
+}
