@@ -137,11 +137,13 @@ func (s *Session) fail(op string, err error) error {
 // run queues call. Every typed operation ends here.
 func (s *Session) run(ctx context.Context, call kernels.Call, in, out []*Tensor) error {
 	ids := make([]engine.ID, 0, len(in)+len(out))
-	for _, t := range slices.Concat(in, out) {
-		if err := s.owns(t); err != nil {
-			return s.fail(call.Name(), err)
+	for _, tensors := range [][]*Tensor{in, out} {
+		for _, t := range tensors {
+			if err := s.owns(t); err != nil {
+				return s.fail(call.Name(), err)
+			}
+			ids = append(ids, t.id)
 		}
-		ids = append(ids, t.id)
 	}
 	access.Trace(ctx, call)
 	return s.fail(call.Name(), s.engine.Run(ctx, call, ids[:len(in)], ids[len(in):]))

@@ -41,6 +41,16 @@ func Recover(err *error) {
 // worker is below min(n, h.Threads) and is never in two calls at once, so it
 // can index per-worker state. The context is checked between tasks.
 func (h *Host) Parallel(n int, task func(worker, i int)) error {
+	workers := min(n, h.Threads)
+	if workers <= 1 {
+		for i := range n {
+			if err := h.Ctx.Err(); err != nil {
+				return err
+			}
+			task(0, i)
+		}
+		return nil
+	}
 	var next atomic.Int64
 	work := func(worker int) (err error) {
 		defer next.Store(int64(n))
@@ -52,10 +62,6 @@ func (h *Host) Parallel(n int, task func(worker, i int)) error {
 			task(worker, i)
 		}
 		return nil
-	}
-	workers := min(n, h.Threads)
-	if workers <= 1 {
-		return work(0)
 	}
 	errs := make([]error, workers)
 	var wg sync.WaitGroup
@@ -74,8 +80,7 @@ func (h *Host) Parallel(n int, task func(worker, i int)) error {
 
 // As views b as elements of T, which must hold no pointers.
 func As[T any](b []byte) []T {
-	var zero T
-	n := len(b) / int(unsafe.Sizeof(zero))
+	n := len(b) / int(unsafe.Sizeof(*(*T)(nil)))
 	if n == 0 {
 		return nil
 	}
@@ -92,8 +97,7 @@ func Bytes[T any](s []T) []byte {
 
 // Scratch is h.Scratch for n elements of T.
 func Scratch[T any](h *Host, n int) []T {
-	var zero T
-	return As[T](h.Scratch(n * int(unsafe.Sizeof(zero))))
+	return As[T](h.Scratch(n * int(unsafe.Sizeof(*(*T)(nil)))))
 }
 
 // CeilDiv returns a/b rounded up.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 	"unsafe"
@@ -25,6 +26,11 @@ type hostStore struct {
 	block *block[[]byte]
 	data  []byte
 }
+
+var epoch = time.Now()
+
+// now reads one clock where time.Now reads two.
+func now() time.Duration { return time.Since(epoch) }
 
 // NewHost returns the backend for c.Device, which is "reference" or "cpu".
 func NewHost(c Config) Backend {
@@ -52,10 +58,10 @@ func allocHost(size int) ([]byte, error) {
 	return b[skip : skip+size], nil
 }
 
-func (h *host) take(size int) (*hostStore, error) {
+func (h *host) take(size int) (hostStore, error) {
 	b, err := h.pool.get(size)
 	if err != nil {
-		return nil, err
+		return hostStore{}, err
 	}
 	data := b.mem[:size:size]
 	if h.poison && size > 0 {
@@ -64,11 +70,11 @@ func (h *host) take(size int) (*hostStore, error) {
 			copy(data[n:], data[:n])
 		}
 	}
-	return &hostStore{b, data}, nil
+	return hostStore{b, data}, nil
 }
 
 func (h *host) Alloc(_ context.Context, size int, zero bool) (Store, error) {
-	start := time.Now()
+	start := now()
 	s, err := h.take(size)
 	if err != nil {
 		return nil, err
@@ -76,72 +82,79 @@ func (h *host) Alloc(_ context.Context, size int, zero bool) (Store, error) {
 	if zero {
 		clear(s.data)
 	}
-	h.meter.update(func(st *Stats) { st.Phases.Allocate += time.Since(start) })
-	return s, nil
+	h.meter.update(func(st *Stats) { st.Phases.Allocate += now() - start })
+	return &s, nil
 }
 
 func (h *host) Free(s Store) { h.pool.put(s.(*hostStore).block) }
 
 func (h *host) Write(_ context.Context, src Piece) error {
-	start := time.Now()
+	start := now()
 	n := copy(src.Store.(*hostStore).data[src.Offset:], src.Data)
 	h.meter.update(func(s *Stats) {
 		s.BytesUploaded += int64(n)
-		s.Phases.Upload += time.Since(start)
+		s.Phases.Upload += now() - start
 	})
 	return nil
 }
 
 func (h *host) Read(_ context.Context, dst []Piece) error {
-	start, n := time.Now(), 0
+	start, n := now(), 0
 	for _, p := range dst {
 		n += copy(p.Data, p.Store.(*hostStore).data[p.Offset:])
 	}
 	h.meter.update(func(s *Stats) {
 		s.ReadBacks++
 		s.BytesRead += int64(n)
-		s.Phases.ReadBack += time.Since(start)
+		s.Phases.ReadBack += now() - start
 	})
 	return nil
 }
 
-func hostBytes(stores []Store) [][]byte {
-	data := make([][]byte, len(stores))
-	for i, s := range stores {
-		data[i] = s.(*hostStore).data
+// A hostRun is one operation. It holds the usual numbers of arguments and
+// scratch areas itself, since allocating shows in calls of a few microseconds.
+type hostRun struct {
+	kernels.Host
+	host *host
+	args [8][]byte
+
+	mu      sync.Mutex
+	scratch []*block[[]byte]
+	first   [4]*block[[]byte]
+}
+
+func (r *hostRun) lend(size int) []byte {
+	s, err := r.host.take(size)
+	if err != nil {
+		panic(kernels.Abort{Err: err})
 	}
-	return data
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.scratch = append(r.scratch, s.block)
+	return s.data
 }
 
 func (h *host) Run(ctx context.Context, call kernels.Call, in, out []Store) (err error) {
-	var (
-		mu      sync.Mutex
-		scratch []*hostStore
-		start   = time.Now()
-	)
+	start, r := now(), &hostRun{host: h}
+	args := r.args[:0]
+	for _, stores := range [][]Store{in, out} {
+		for _, s := range stores {
+			args = append(args, s.(*hostStore).data)
+		}
+	}
+	r.Host = kernels.Host{Ctx: ctx, In: args[:len(in):len(in)], Out: args[len(in):], Threads: h.info.Threads, Scratch: r.lend}
+	r.scratch = r.first[:0]
 	defer func() {
-		for i := len(scratch) - 1; i >= 0; i-- {
-			h.Free(scratch[i])
+		for _, b := range slices.Backward(r.scratch) {
+			h.pool.put(b)
 		}
 		h.meter.update(func(s *Stats) {
 			s.Operations++
-			s.Phases.Compute += time.Since(start)
+			s.Phases.Compute += now() - start
 		})
 	}()
 	defer kernels.Recover(&err)
-	return call.RunHost(&kernels.Host{
-		Ctx: ctx, In: hostBytes(in), Out: hostBytes(out), Threads: h.info.Threads,
-		Scratch: func(size int) []byte {
-			s, err := h.take(size)
-			if err != nil {
-				panic(kernels.Abort{Err: err})
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			scratch = append(scratch, s)
-			return s.data
-		},
-	}, h.info.Device == "cpu")
+	return call.RunHost(&r.Host, h.info.Device == "cpu")
 }
 
 func (h *host) Close() error {

@@ -1,10 +1,10 @@
 package engine
 
 import (
-	"container/list"
 	"errors"
 	"fmt"
 	"math/bits"
+	"slices"
 	"sync"
 
 	"github.com/gpukit-go/gpukit/internal/driver"
@@ -21,9 +21,9 @@ func bucket(size int) int { return 1 << bits.Len(uint(max(size, minBucket)-1)) }
 
 // A block is one pooled buffer.
 type block[M any] struct {
-	mem  M
-	size int
-	age  *list.Element // its place among the idle blocks
+	mem       M
+	size      int
+	idleSince uint64 // by the pool's clock
 }
 
 // A pool recycles buffers by bucket. The one returned last is lent first, which
@@ -35,20 +35,21 @@ type pool[M any] struct {
 	meter  *meter
 
 	mu              sync.Mutex
-	idle            map[int][]*block[M]
-	byAge           list.List
+	idle            [64][]*block[M] // by the logarithm of their size, oldest first
+	clock           uint64
 	inUse, reserved int64
 }
+
+func (p *pool[M]) stack(size int) *[]*block[M] { return &p.idle[bits.TrailingZeros(uint(size))] }
 
 func (p *pool[M]) get(size int) (*block[M], error) {
 	size = bucket(size)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if stack := p.idle[size]; len(stack) > 0 {
+	if stack := *p.stack(size); len(stack) > 0 {
 		b := stack[len(stack)-1]
 		stack[len(stack)-1] = nil
-		p.idle[size] = stack[:len(stack)-1]
-		p.byAge.Remove(b.age)
+		*p.stack(size) = stack[:len(stack)-1]
 		p.inUse += int64(size)
 		p.publish(0, 1)
 		return b, nil
@@ -77,11 +78,9 @@ func (p *pool[M]) get(size int) (*block[M], error) {
 func (p *pool[M]) put(b *block[M]) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.idle == nil {
-		p.idle = map[int][]*block[M]{}
-	}
-	p.idle[b.size] = append(p.idle[b.size], b)
-	b.age = p.byAge.PushBack(b)
+	p.clock++
+	b.idleSince = p.clock
+	*p.stack(b.size) = append(*p.stack(b.size), b)
 	p.inUse -= int64(b.size)
 	p.evict(p.inUse + maxIdle)
 }
@@ -95,11 +94,14 @@ func (p *pool[M]) trim() {
 
 // evict frees idle buffers until at most limit bytes are reserved.
 func (p *pool[M]) evict(limit int64) {
-	for p.reserved > limit && p.byAge.Len() > 0 {
-		b := p.byAge.Remove(p.byAge.Front()).(*block[M])
-		stack := p.idle[b.size] // the oldest of all is the oldest of its bucket
-		stack[0] = nil
-		p.idle[b.size] = stack[1:]
+	for p.reserved > limit && p.reserved > p.inUse {
+		var b *block[M]
+		for _, stack := range p.idle {
+			if len(stack) > 0 && (b == nil || stack[0].idleSince < b.idleSince) {
+				b = stack[0]
+			}
+		}
+		*p.stack(b.size) = slices.Delete(*p.stack(b.size), 0, 1)
 		p.reserved -= int64(b.size)
 		p.free(b)
 	}
