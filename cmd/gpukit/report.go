@@ -1,0 +1,137 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gpukit-go/gpukit/gpukit/compare"
+	"github.com/gpukit-go/gpukit/internal/layout"
+	"github.com/gpukit-go/gpukit/internal/manifest"
+	"github.com/gpukit-go/gpukit/internal/progress"
+	"github.com/gpukit-go/gpukit/internal/publish"
+)
+
+func init() { commands = append(commands, reportCommand) }
+
+func reportCommand(a *app) *cobra.Command {
+	var (
+		out, check string
+		job        publish.Job
+	)
+	cmd := &cobra.Command{
+		Use:   "report NOTEBOOK.ipynb|SCRIPT.star --out DIR",
+		Short: "Run a notebook or script headless, and write a report that can be checked",
+		Long: `Writes report.html, which needs no network, and manifest.json: versions, devices,
+parameters, seeds, the hashes of the inputs, and a digest of every result that
+was shown, apart from timings.
+
+With --check it runs again, as the old manifest records, and says what differs.
+The exit status is 1 for a failing cell or a difference, and 3 for failed parity.`,
+		Example: "  gpukit report analysis.ipynb --out monday\n  gpukit report --check monday/manifest.json",
+		GroupID: groupExplore,
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			var old *manifest.Manifest
+			if check != "" {
+				if old, err = manifest.Load(check); err != nil {
+					return err
+				}
+				a.reportAsBefore(cmd, &job, old)
+			}
+			if len(args) > 0 {
+				job.Path = args[0]
+			}
+			switch {
+			case job.Path == "":
+				return usageErrorf("name a notebook or a script")
+			case out == "" && old == nil:
+				return usageErrorf("give --out DIR, --check OLD/manifest.json, or both")
+			case out != "" && reportSameFile(check, filepath.Join(out, "manifest.json")):
+				return usageErrorf("--out %s would replace the report that is being checked", out)
+			}
+			job.Settings, job.Session = a.cellSettings(), a.options()
+			r, err := reportRun(cmd.Context(), job)
+			if err != nil {
+				return err
+			}
+			if out != "" {
+				if err := r.Save(out); err != nil {
+					return err
+				}
+				fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s and manifest.json; the results' digest is %s\n", filepath.Join(out, "report.html"), r.Manifest.Digest)
+			}
+			if err = r.Err(); old != nil {
+				err = errors.Join(err, reportDifferences(cmd.OutOrStdout(), &r.Manifest, old))
+			}
+			if errors.Is(err, compare.ErrParity) {
+				return statusError{exitParity, err}
+			}
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&out, "out", "", "folder for report.html and manifest.json")
+	cmd.Flags().StringVar(&check, "check", "", "an earlier run's manifest.json, to compare with")
+	cmd.Flags().StringArrayVar(&job.Inputs, "input", nil, "also record this file's hash (may be repeated)")
+	return cmd
+}
+
+// reportAsBefore takes from old whatever the command line leaves open.
+func (a *app) reportAsBefore(cmd *cobra.Command, job *publish.Job, old *manifest.Manifest) {
+	job.Path = old.Source.Path
+	if job.Inputs == nil {
+		job.Inputs = old.Declared
+	}
+	if !cmd.Flags().Changed("device") && !a.noGPU {
+		a.device = old.Parameters.Device
+	}
+	if !cmd.Flags().Changed("threads") {
+		a.threads = old.Parameters.Threads
+	}
+	if !cmd.Flags().Changed("seed") {
+		a.seed = old.Parameters.Seed
+	}
+}
+
+func reportSameFile(a, b string) bool {
+	first, err1 := os.Stat(a)
+	second, err2 := os.Stat(b)
+	return err1 == nil && err2 == nil && os.SameFile(first, second)
+}
+
+func reportRun(ctx context.Context, job publish.Job) (*publish.Report, error) {
+	switch strings.ToLower(filepath.Ext(job.Path)) {
+	case ".star":
+		return publish.Script(ctx, job)
+	case ".ipynb":
+		home, err := notebookHome()
+		if err != nil {
+			return nil, err
+		}
+		progress.Note(ctx, "executing %s", job.Path)
+		return publish.Notebook(ctx, home, job)
+	}
+	return nil, usageErrorf("%s is neither a notebook (.ipynb) nor a script (.star)", job.Path)
+}
+
+func reportDifferences(w io.Writer, now, old *manifest.Manifest) error {
+	changes, setting := now.Diff(old)
+	if len(setting) > 0 {
+		fmt.Fprintln(w, "The set-up differs:"+layout.Bullets(setting, layout.PageWidth))
+	}
+	if len(changes) == 0 {
+		fmt.Fprintln(w, "Reproduced: the source, parameters, inputs and results are the same.")
+		return nil
+	}
+	fmt.Fprintln(w, "The work differs:"+layout.Bullets(changes, layout.PageWidth))
+	if now.Digest == old.Digest {
+		fmt.Fprintln(w, "The results are the same nonetheless.")
+	}
+	return errors.New("the run differs from the earlier one")
+}
