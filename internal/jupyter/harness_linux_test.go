@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -41,7 +42,7 @@ func TestMain(m *testing.M) {
 	if os.Getenv(HomeEnv) == "" {
 		_ = os.Setenv(HomeEnv, filepath.Join(repo, ".tools", "notebook"))
 	}
-	buildArea = must(os.MkdirTemp("", "gpukit-test-"))
+	buildArea = must(os.MkdirTemp("", "gpukit-notebook-test-"))
 	defer func() { _ = os.RemoveAll(buildArea) }()
 	m.Run()
 }
@@ -165,6 +166,10 @@ func startServer(t *testing.T) *server {
 	case <-time.After(3 * patience):
 		t.Fatal("JupyterLab gave no address")
 	}
+	eventually(t, "JupyterLab listens", func() bool {
+		conn, err := net.Dial("tcp", strings.TrimPrefix(s.url, "http://"))
+		return err == nil && conn.Close() == nil
+	})
 	return s
 }
 
