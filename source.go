@@ -5,7 +5,9 @@ package source
 
 import "embed"
 
-// Files holds what cells may import, and the examples.
+// Files holds what cells may import, and the examples. The kernels' files are
+// named by kind to leave out CUDA's, which are large and which no cell links.
 //
-//go:embed go.mod go.sum LICENSE gpukit kernels internal notebooks/*.ipynb
+//go:embed go.mod go.sum LICENSE gpukit internal notebooks/*.ipynb
+//go:embed kernels/*.go kernels/*/*.go kernels/*/*.s kernels/*/*.wgsl kernels/*/wgsl
 var Files embed.FS

@@ -100,7 +100,7 @@ func newExplorer(ctx context.Context, workloads []string) (*explorer, error) {
 			return nil, fmt.Errorf("explore: there is no workload %q, only %s", name, strings.Join(all, ", "))
 		}
 		w := compare.Builtin(name, Seed(), nil)
-		sliders := []slider{{"size", w.Sizes, min(len(w.Sizes)-1, 2)}}
+		sliders := []slider{{"size", w.Sizes, min(len(w.Sizes), exploreSizes) - 1}}
 		for _, k := range knobs[name] {
 			sliders = append(sliders, knobSlider(k))
 		}

@@ -26,6 +26,10 @@ func newScratch() (*scratch, error) {
 	if err != nil || len(parent) > maxTempDir {
 		parent = "/tmp"
 	}
+	return newScratchIn(parent)
+}
+
+func newScratchIn(parent string) (*scratch, error) {
 	sweep(parent)
 	dir, err := os.MkdirTemp(parent, scratchPrefix)
 	if err != nil {

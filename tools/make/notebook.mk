@@ -2,8 +2,9 @@
 export GPUKIT_NOTEBOOK_HOME ?= $(CURDIR)/.tools/notebook
 NOTEBOOKS ?= $(wildcard notebooks/*.ipynb)
 SETUP += setup-notebook
+BENCH += bench-cell
 
-.PHONY: notebook execute-notebooks
+.PHONY: notebook execute-notebooks bench-cell
 
 setup-notebook: build
 
@@ -13,3 +14,6 @@ notebook: setup-vulkan build
 # For one: make execute-notebooks NOTEBOOKS=notebooks/tour.ipynb
 execute-notebooks: setup-vulkan build
 	bin/gpukit notebook execute $(NOTEBOOKS)
+
+bench-cell: build
+	go run ./tools/bench/cell bin/gpukit

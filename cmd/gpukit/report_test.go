@@ -1,0 +1,105 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/gpukit-go/gpukit/internal/devtest"
+)
+
+// Reports of notebooks are tested in internal/jupyter, with the real Jupyter.
+
+// reportFolder moves the test into a copy of the sample report's folder.
+func reportFolder(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS("../../testdata/report")); err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(dir)
+}
+
+func reportRead(path string) string { return string(devtest.Must(os.ReadFile(path))) }
+
+func reportWrite(t *testing.T, path, text string) {
+	t.Helper()
+	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func reportExpect(t *testing.T, args string, status int, want ...string) {
+	t.Helper()
+	got := runCLI(t, "", append([]string{"report"}, strings.Fields(args)...)...)
+	for _, text := range want {
+		if got.status != status || !strings.Contains(got.stdout+got.stderr, text) {
+			t.Errorf("report %s: want status %d and %q, got %+v", args, status, text, got)
+		}
+	}
+}
+
+func TestReportReproducesTheSampleManifest(t *testing.T) {
+	reportFolder(t)
+	reportExpect(t, "--check manifest.json --out a", 0, "Reproduced")
+	reportWrite(t, "study.star", "\uFEFF"+strings.ReplaceAll(reportRead("study.star"), "\n", "\r\n"))
+	reportExpect(t, "study.star --no-gpu --out b", 0, "Wrote")
+	if a, b := reportRead("a/manifest.json"), reportRead("b/manifest.json"); a != b {
+		t.Errorf("two runs differ:\n%s\n%s", a, b)
+	}
+	if page := reportRead("a/report.html"); strings.Contains(page, "<script") || !strings.Contains(page, "&lt;script&gt;alert(1)") {
+		t.Error("a sample's name did not stay text")
+	}
+}
+
+func TestReportSaysWhatDiffers(t *testing.T) {
+	for _, c := range []struct {
+		file, old, new, flags string
+		want                  []string
+	}{
+		{"counts.tsv", "120", "121", "", []string{"input counts.tsv: was", `was "reads: 165", is "reads: 166"`, "result 3 (table)"}},
+		{"counts.tsv", "45\n", "45\r", "", []string{"input counts.tsv: was", "The results are the same"}},
+		{"study.star", "[3, 4]", "[3, 4.000001]", "", []string{"source study.star", `result 2 (tensor "float32[2 2]"): its values changed`}},
+		{"study.star", "\ncounts\n", "\n", "", []string{"result 3 (table): gone"}},
+		{"study.star", "", "", "--seed 2 --input README.md", []string{"parameter seed: was 1, is 2", "input README.md: new"}},
+	} {
+		t.Run(c.want[0], func(t *testing.T) {
+			reportFolder(t)
+			reportWrite(t, c.file, strings.Replace(reportRead(c.file), c.old, c.new, 1))
+			reportExpect(t, "--check manifest.json "+c.flags, exitFailure, c.want...)
+		})
+	}
+}
+
+func TestReportFailsWithItsScript(t *testing.T) {
+	reportFolder(t)
+	reportWrite(t, "broken.star", "print(1)\nread_table('none.tsv')\n")
+	reportExpect(t, "broken.star --out a", exitFailure, "broken.star", "none.tsv")
+	if _, err := os.Stat("a"); err == nil {
+		t.Error("a failed run left a report")
+	}
+	const wrong = "compare(lambda n: 1, expect=lambda n: 2, devices=['cpu'], sizes=[1], repeats=1)\n"
+	for out, script := range map[string]string{"shown": wrong, "hidden": "r = " + wrong} {
+		reportWrite(t, "wrong.star", script)
+		reportExpect(t, "wrong.star --out "+out, exitParity, "parity failed")
+		if !strings.Contains(reportRead(filepath.Join(out, "report.html")), "verdict failed") {
+			t.Errorf("the page of a %s failure does not say so", out)
+		}
+	}
+}
+
+func TestReportRefusesMistakes(t *testing.T) {
+	reportFolder(t)
+	reportExpect(t, "study.star", exitUsage, "--out")
+	reportExpect(t, "--out a", exitUsage, "name a notebook")
+	reportExpect(t, "counts.tsv --out a", exitUsage, "neither a notebook")
+	reportExpect(t, "--check manifest.json --out .", exitUsage, "would replace")
+	reportExpect(t, "none.ipynb --out a", exitFailure, "none.ipynb")
+	reportExpect(t, "study.star --out a --input none.tsv", exitFailure, "none.tsv")
+	reportExpect(t, "--check counts.tsv", exitFailure, "counts.tsv: not a report's manifest")
+	sample := reportRead("manifest.json")
+	reportWrite(t, "newer.json", strings.Replace(sample, `"format": 1`, `"format": 2`, 1))
+	reportExpect(t, "--check newer.json", exitFailure, "has format 2")
+	reportWrite(t, "edited.json", strings.Replace(sample, `"kind": "table"`, `"kind": "text"`, 1))
+	reportExpect(t, "--check edited.json", exitFailure, "damaged")
+}

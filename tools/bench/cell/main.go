@@ -1,0 +1,132 @@
+// Command cell times a warm notebook cell that uses the session and draws a
+// chart, beside a cell that draws with gonum/plot alone. Its argument is the
+// gpukit command.
+//
+// The kinds of cell take turns in one notebook, on one kernel. Each differs from
+// all before it, as an edited cell does, and prints the clock as it ends: so its
+// time covers Jupyter, GoNB, compiling, linking, running and drawing.
+package main
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gpukit-go/gpukit/internal/jupyter"
+)
+
+var rounds = flag.Int("rounds", 7, "how often to time each kind of cell")
+
+const imports = `import (
+	"bytes"
+	"fmt"
+	"time"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/chart"
+	"github.com/gpukit-go/gpukit/gpukit/nb"
+	"github.com/janpfeifer/gonb/gonbui"
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+)`
+
+const useSession = `ctx, s := nb.Start()
+w := nb.Must(s.Keep(ctx, "w", func() (*gpukit.Tensor, error) { return s.Upload(ctx, []float64{1, 2, 3, 4}, 2, 2) }))
+y := nb.Must(nb.Must(s.GEMM(ctx, w, w)).Float64s(ctx))
+`
+
+const makePlot = `p := plot.New()
+p.Title.Text = title
+line, _ := plotter.NewLine(plotter.XYs{{1, y[0]}, {2, y[1]}, {3, y[2]}, {4, y[3]}})
+p.Add(line)
+`
+
+var kinds = []struct{ name, code string }{
+	{"gonum/plot alone", "y := []float64{7, 10, 15, 22}\n" + makePlot + `image, _ := p.WriterTo(6*vg.Inch, 3.6*vg.Inch, "png")
+var b bytes.Buffer
+image.WriteTo(&b)
+gonbui.DisplayPNG(b.Bytes())
+gonbui.Sync()`},
+	{"session and gonum/plot", useSession + makePlot + "nb.Show(p)"},
+	{"session and chart.Figure", useSession + "nb.Show(chart.Figure{Title: title, Series: []chart.Series{{Y: y}}})"},
+}
+
+func main() {
+	flag.Parse()
+	log.SetFlags(0)
+	if flag.NArg() != 1 || *rounds < 1 {
+		log.Fatal("usage: cell [-rounds N] GPUKIT")
+	}
+	ends, err := execute(flag.Arg(0))
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("A warm, edited notebook cell: median of %d\n", *rounds)
+	var bare time.Duration
+	for k, kind := range kinds {
+		var times []time.Duration
+		for i := len(kinds) + k; i < len(ends); i += len(kinds) { // the first round warms up
+			times = append(times, ends[i]-ends[i-1])
+		}
+		slices.Sort(times)
+		median := times[len(times)/2]
+		if k == 0 {
+			bare = median
+		}
+		fmt.Printf("  %-26s %5.2f s  (%.2f to %.2f)  %.2f×\n", kind.name, median.Seconds(), times[0].Seconds(), times[len(times)-1].Seconds(), median.Seconds()/bare.Seconds())
+	}
+}
+
+// execute runs the notebook, and returns when each timed cell ended.
+func execute(gpukit string) ([]time.Duration, error) {
+	dir, err := os.MkdirTemp("", "gpukit-bench-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	path := filepath.Join(dir, "cells.ipynb")
+	if err := os.WriteFile(path, notebook(), 0o666); err != nil {
+		return nil, err
+	}
+	if out, err := exec.Command(gpukit, "notebook", "execute", path).CombinedOutput(); err != nil {
+		return nil, fmt.Errorf("%w\n%s", err, out)
+	}
+	executed, err := jupyter.ReadNotebook(path)
+	if err != nil {
+		return nil, err
+	}
+	var ends []time.Duration
+	for _, c := range executed.Cells[1:] {
+		if len(c.Outputs) != 2 || c.Outputs[0].Data["image/png"] == "" {
+			return nil, fmt.Errorf("this cell did not show a chart and then the clock:\n%s", c.Source)
+		}
+		clock, err := strconv.ParseInt(strings.TrimSpace(string(c.Outputs[1].Text)), 10, 64)
+		if err != nil {
+			return nil, err
+		}
+		ends = append(ends, time.Duration(clock))
+	}
+	return ends, nil
+}
+
+func notebook() []byte {
+	sources := []string{imports}
+	for i := range (*rounds + 1) * len(kinds) {
+		sources = append(sources, fmt.Sprintf("%%%%\ntitle := \"cell %d\"\n%s\nfmt.Println(time.Now().UnixNano())", i, kinds[i%len(kinds)].code))
+	}
+	var cells []any
+	for _, source := range sources {
+		cells = append(cells, map[string]any{"cell_type": "code", "source": source, "metadata": struct{}{}, "outputs": []any{}, "execution_count": nil})
+	}
+	data, _ := json.Marshal(map[string]any{"nbformat": 4, "nbformat_minor": 4, "metadata": struct{}{}, "cells": cells})
+	return data
+}
