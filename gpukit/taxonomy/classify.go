@@ -15,7 +15,7 @@ const (
 	minQuery   = 50 // shorter sequences are not assigned, as in DADA2
 	maxQuery   = gemm.MaxPicks
 	// chunkQueries bounds the memory of a call, and sets the pace of progress.
-	chunkQueries = 4096
+	chunkQueries = 8192
 	// strandProbes is how many queries are tried reversed for the warning alone.
 	strandProbes = 64
 )
@@ -99,7 +99,7 @@ func (s scorer) classify(ctx context.Context, chunk []Assignment, tryRC bool) (t
 	for i := 0; i < n; i += every {
 		queries = append(queries, reverseComplement(queries[i]))
 	}
-	best, scores, err := s.best(ctx, queries, whole)
+	best, scores, err := s.best(ctx, queries, nil, whole)
 	if err != nil {
 		return tally{}, err
 	}
@@ -126,7 +126,7 @@ func (s scorer) classify(ctx context.Context, chunk []Assignment, tryRC bool) (t
 		}
 	}
 
-	drawn, _, err := s.best(ctx, queries[:n], bootstrap)
+	drawn, _, err := s.best(ctx, queries[:n], best, bootstrap)
 	if err != nil {
 		return tally{}, err
 	}

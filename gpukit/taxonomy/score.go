@@ -2,6 +2,7 @@ package taxonomy
 
 import (
 	"context"
+	"slices"
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/internal/ops"
@@ -31,19 +32,17 @@ func (how sampling) length(words int) int {
 	return words / wordLength
 }
 
-// The sizes at which a batch closes: the first keeps a block of the expanded
-// model in a core's cache, and the second bounds an upload.
-const (
-	batchWords = 1 << 14
-	batchPicks = 1 << 23
-)
+// batchPicks bounds an upload. Batches are otherwise as large as can be, because
+// each one has the device pass over the whole model.
+const batchPicks = 1 << 24
 
 // best returns the winning class and its score for each row of each query.
-func (s scorer) best(ctx context.Context, queries [][]uint16, how sampling) (classes []int32, scores []float32, err error) {
+// Queries of one kin, if that is given, share words and are scored together.
+func (s scorer) best(ctx context.Context, queries [][]uint16, kin []int32, how sampling) (classes []int32, scores []float32, err error) {
 	rows := int(how)
 	classes, scores = make([]int32, rows*len(queries)), make([]float32, rows*len(queries))
 	for order := byLength(queries); len(order) > 0; {
-		b := s.nextBatch(queries, order, how)
+		b := s.nextBatch(queries, kin, order, how)
 		won, score, err := s.run(ctx, b, how == whole)
 		if err != nil {
 			return nil, nil, err
@@ -65,15 +64,15 @@ type batch struct {
 }
 
 // nextBatch takes queries from the front of order, which is by length, while
-// they fit and need little padding.
-func (s scorer) nextBatch(queries [][]uint16, order []int, how sampling) batch {
+// they fit and need little padding. It sorts those that it takes by kin.
+func (s scorer) nextBatch(queries [][]uint16, kin []int32, order []int, how sampling) batch {
 	b := batch{Sparse: gemm.Sparse{Cols: len(s.Lineages), Starts: s.Starts}}
 	var seen [wordCount]bool
 	n, distinct := 0, 0
 	for ; n < len(order); n++ {
 		words := queries[order[n]]
 		length := (how.length(len(words)) + 1) &^ 1
-		if n > 0 && (distinct+len(words) > batchWords || (n+1)*int(how)*length > batchPicks || len(words) > 2*len(queries[order[0]])) {
+		if n > 0 && (distinct+len(words) > gemm.MaxPicks || (n+1)*int(how)*length > batchPicks || len(words) > 2*len(queries[order[0]])) {
 			break
 		}
 		b.Len = length
@@ -83,6 +82,9 @@ func (s scorer) nextBatch(queries [][]uint16, order []int, how sampling) batch {
 				distinct++
 			}
 		}
+	}
+	if kin != nil {
+		slices.SortFunc(order[:n], func(a, b int) int { return int(kin[a] - kin[b]) })
 	}
 	var place [wordCount]uint16
 	for w, used := range &seen {

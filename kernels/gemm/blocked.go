@@ -1,6 +1,7 @@
 package gemm
 
 import (
+	"math/bits"
 	"sync"
 	"unsafe"
 
@@ -12,7 +13,7 @@ import (
 // packs its part of B into panels that stay in the L2 cache. It then copies a few
 // rows of A at a time to a panel that stays in L1, and sweeps along those rows of
 // C. The stretches depend on K alone, so results do not depend on the threads.
-var (
+const (
 	blockDepth = 256
 	blockBytes = 512 << 10 // of packed B
 )
@@ -107,17 +108,20 @@ func (x *blocked[T]) compute(w *workspace[T], t task, c []T, ldc int) {
 		for i := 0; i < t.m; i += height {
 			j := 0
 			if x.overlap {
-				j = max(0, t.i+i-t.j) / cols * cols
+				j = max(0, t.i+i-t.j) &^ (cols - 1)
 			}
 			if j >= t.n {
 				break
 			}
 			rows := min(height, t.m-i)
-			kind := (rows - 1) / x.rowStep
+			kind := len(x.byHeight) - 1
+			if rows < height {
+				kind = (rows - 1) / x.rowStep
+			}
 			tiles, padded := x.byHeight[kind], (kind+1)*x.rowStep
 			packA(w.panelA, x.a[x.sa.at(t.batch, t.i+i, k):], x.sa, rows, padded, depth)
 			next := &x.a[x.sa.at(t.batch, min(t.i+i+height, x.M-1), k)]
-			if whole := (t.n - j) / cols; rows == padded && whole > 0 {
+			if whole := (t.n - j) >> bits.TrailingZeros(uint(cols)); rows == padded && whole > 0 {
 				tiles(&w.panelA[0], &w.packedB[j*depth], &c[i*ldc+j], ldc, depth, whole, k > 0, next, x.sa.row)
 				j += whole * cols
 			}
@@ -194,16 +198,28 @@ func packB[T float](packed, b []T, s strides, depth, n, cols int) {
 // along a few rows of b at once, which the processor's prefetcher can follow.
 func packLines[T float](packed, b []T, ldb, depth, n, cols int) {
 	const band = 8
-	type line = [64]byte
-	perLine := len(line{}) / sizeOf[T]()
-	for first := 0; first < depth; first += band {
+	width, stride := cols*sizeOf[T](), ldb*sizeOf[T]()
+	for k := 0; k < depth; k += band {
+		rows := min(band, depth-k)
 		for j := 0; j < n; j += cols {
-			for k := first; k < min(depth, first+band); k++ {
-				for x := 0; x < cols; x += perLine {
-					moved := *(*line)(unsafe.Pointer(&b[k*ldb+j+x]))
-					*(*line)(unsafe.Pointer(&packed[j*depth+k*cols+x])) = moved
-				}
-			}
+			to := unsafe.Pointer(&packed[j*depth+k*cols:][:rows*cols][0])
+			from := unsafe.Pointer(&b[k*ldb+j:][:(rows-1)*ldb+cols][0])
+			copyLines(to, from, rows, width, stride)
+		}
+	}
+}
+
+// copyLines joins rows of width bytes that lie stride apart. At 64 or 128 bytes
+// a row, a call of copy would cost more than the copying.
+func copyLines(to, from unsafe.Pointer, rows, width, stride int) {
+	type line = [4][16]byte
+	for i := range rows {
+		for x := 0; x < width; x += 64 {
+			dst, src := (*line)(unsafe.Add(to, i*width+x)), (*line)(unsafe.Add(from, i*stride+x))
+			dst[0] = src[0]
+			dst[1] = src[1]
+			dst[2] = src[2]
+			dst[3] = src[3]
 		}
 	}
 }

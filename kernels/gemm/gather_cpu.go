@@ -7,12 +7,15 @@ import (
 )
 
 // gatherStripsGo sets sums[r] to the sum of the strips that row r picks, and bit
-// c of masks[r] if column c of it reaches bars[r].
+// c of masks[r] if column c is its largest and reaches bars[r].
 func gatherStripsGo(table []strip, picks []uint16, length int, bars []float32, sums []strip, masks []uint32) {
 	for r, bar := range bars {
 		sums[r], masks[r] = sumGo(table, picks[r*length:][:length]), 0
 		for c, sum := range &sums[r] {
-			if sum >= bar {
+			if sum > bar {
+				bar, masks[r] = sum, 0
+			}
+			if sum == bar {
 				masks[r] |= 1 << c
 			}
 		}

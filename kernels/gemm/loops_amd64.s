@@ -1707,6 +1707,16 @@ pair:
 
 pairDone:
 	VBROADCASTSS (SI), Y8
+	VMAXPS       Y0, Y8, Y8
+	VMAXPS       Y1, Y8, Y8
+	VMAXPS       Y2, Y8, Y8
+	VMAXPS       Y3, Y8, Y8
+	VPERM2F128   $0x01, Y8, Y8, Y9
+	VMAXPS       Y9, Y8, Y8
+	VSHUFPS      $0x4e, Y8, Y8, Y9
+	VMAXPS       Y9, Y8, Y8
+	VSHUFPS      $0xb1, Y8, Y8, Y9
+	VMAXPS       Y9, Y8, Y8
 	XORL         R9, R9
 	VMOVUPS      Y0, (DI)
 	VCMPPS       $0x1d, Y8, Y0, Y0
@@ -1731,6 +1741,16 @@ pairDone:
 	MOVL         R9, (R8)
 	ADDQ         BX, CX
 	VBROADCASTSS 4(SI), Y0
+	VMAXPS       Y4, Y0, Y0
+	VMAXPS       Y5, Y0, Y0
+	VMAXPS       Y6, Y0, Y0
+	VMAXPS       Y7, Y0, Y0
+	VPERM2F128   $0x01, Y0, Y0, Y1
+	VMAXPS       Y1, Y0, Y0
+	VSHUFPS      $0x4e, Y0, Y0, Y1
+	VMAXPS       Y1, Y0, Y0
+	VSHUFPS      $0xb1, Y0, Y0, Y1
+	VMAXPS       Y1, Y0, Y0
 	XORL         R9, R9
 	VMOVUPS      Y4, 128(DI)
 	VCMPPS       $0x1d, Y0, Y4, Y4
@@ -4541,6 +4561,16 @@ pair:
 
 pairDone:
 	VBROADCASTSS (SI), Z8
+	VMAXPS       Z0, Z8, Z8
+	VMAXPS       Z1, Z8, Z8
+	VSHUFF32X4   $0x4e, Z8, Z8, Z9
+	VMAXPS       Z9, Z8, Z8
+	VSHUFF32X4   $0xb1, Z8, Z8, Z9
+	VMAXPS       Z9, Z8, Z8
+	VSHUFPS      $0x4e, Z8, Z8, Z9
+	VMAXPS       Z9, Z8, Z8
+	VSHUFPS      $0xb1, Z8, Z8, Z9
+	VMAXPS       Z9, Z8, Z8
 	XORL         R9, R9
 	VMOVUPS      Z0, (DI)
 	VCMPPS       $0x1d, Z8, Z0, K1
@@ -4555,6 +4585,16 @@ pairDone:
 	MOVL         R9, (R8)
 	ADDQ         BX, CX
 	VBROADCASTSS 4(SI), Z0
+	VMAXPS       Z2, Z0, Z0
+	VMAXPS       Z3, Z0, Z0
+	VSHUFF32X4   $0x4e, Z0, Z0, Z1
+	VMAXPS       Z1, Z0, Z0
+	VSHUFF32X4   $0xb1, Z0, Z0, Z1
+	VMAXPS       Z1, Z0, Z0
+	VSHUFPS      $0x4e, Z0, Z0, Z1
+	VMAXPS       Z1, Z0, Z0
+	VSHUFPS      $0xb1, Z0, Z0, Z1
+	VMAXPS       Z1, Z0, Z0
 	XORL         R9, R9
 	VMOVUPS      Z2, 128(DI)
 	VCMPPS       $0x1d, Z0, Z2, K1
@@ -4569,6 +4609,16 @@ pairDone:
 	MOVL         R9, 4(R8)
 	ADDQ         BX, CX
 	VBROADCASTSS 8(SI), Z0
+	VMAXPS       Z4, Z0, Z0
+	VMAXPS       Z5, Z0, Z0
+	VSHUFF32X4   $0x4e, Z0, Z0, Z1
+	VMAXPS       Z1, Z0, Z0
+	VSHUFF32X4   $0xb1, Z0, Z0, Z1
+	VMAXPS       Z1, Z0, Z0
+	VSHUFPS      $0x4e, Z0, Z0, Z1
+	VMAXPS       Z1, Z0, Z0
+	VSHUFPS      $0xb1, Z0, Z0, Z1
+	VMAXPS       Z1, Z0, Z0
 	XORL         R9, R9
 	VMOVUPS      Z4, 256(DI)
 	VCMPPS       $0x1d, Z0, Z4, K1
@@ -4583,6 +4633,16 @@ pairDone:
 	MOVL         R9, 8(R8)
 	ADDQ         BX, CX
 	VBROADCASTSS 12(SI), Z0
+	VMAXPS       Z6, Z0, Z0
+	VMAXPS       Z7, Z0, Z0
+	VSHUFF32X4   $0x4e, Z0, Z0, Z1
+	VMAXPS       Z1, Z0, Z0
+	VSHUFF32X4   $0xb1, Z0, Z0, Z1
+	VMAXPS       Z1, Z0, Z0
+	VSHUFPS      $0x4e, Z0, Z0, Z1
+	VMAXPS       Z1, Z0, Z0
+	VSHUFPS      $0xb1, Z0, Z0, Z1
+	VMAXPS       Z1, Z0, Z0
 	XORL         R9, R9
 	VMOVUPS      Z6, 384(DI)
 	VCMPPS       $0x1d, Z0, Z6, K1

@@ -20,7 +20,7 @@ type tileFunc[T float] func(a, b, c *T, ldc, depth, count int, resume bool, next
 
 // A tiling is the inner loops for one instruction set and element type.
 type tiling[T float] struct {
-	cols int
+	cols int // a power of two
 	// byHeight[i] computes tiles of (i+1)·rowStep rows.
 	rowStep  int
 	byHeight []tileFunc[T]

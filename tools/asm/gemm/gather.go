@@ -55,6 +55,7 @@ func gather(set isa) {
 			}
 			bar, mask := set.vector(), GP32()
 			VBROADCASTSS(at(bars, 4*r), bar)
+			set.raise(bar, sums[r*width:][:width])
 			XORL(mask, mask)
 			for v, sum := range sums[r*width:][:width] {
 				VMOVUPS(sum, at(out, r*stripBytes+v*set.bytes))
@@ -70,6 +71,27 @@ func gather(set isa) {
 	})
 	VZEROUPPER()
 	RET()
+}
+
+// raise sets every lane of bar to the largest lane of itself and of sums.
+func (set isa) raise(bar reg.VecVirtual, sums []reg.VecVirtual) {
+	for _, sum := range sums {
+		VMAXPS(sum, bar, bar)
+	}
+	other := set.vector()
+	fold := func(shuffle func(...operand.Op), pattern uint8) {
+		shuffle(operand.U8(pattern), bar, bar, other)
+		VMAXPS(other, bar, bar)
+	}
+	const halves, neighbours = 0x4e, 0xb1
+	if set.bytes == avx512.bytes {
+		fold(VSHUFF32X4, halves)
+		fold(VSHUFF32X4, neighbours)
+	} else {
+		fold(func(o ...operand.Op) { VPERM2F128(o[0], o[1], o[2], o[3]) }, 1)
+	}
+	fold(VSHUFPS, halves)
+	fold(VSHUFPS, neighbours)
 }
 
 // reaching returns a bit for each lane of x that is at least bar. It may overwrite x.
