@@ -115,20 +115,14 @@ func (p Profile) Parts() []Part {
 // diagnose picks the counters that explain a part, and the remedy they suggest.
 func (p Profile) diagnose(part string, info Info) (evidence, remedy string) {
 	st := p.Stats
-	count := func(n int64, one, many string) string {
-		if n == 1 {
-			return "1 " + one
-		}
-		return units.Count(n) + " " + many
-	}
-	operations := count(st.Operations, "operation", "operations")
+	operations := units.Of(st.Operations, "operations")
 	switch part {
 	case "host code":
 		return "spent outside the session", "No device speeds this up. Prepare inputs once, outside the loop, or pass more work per call."
 	case "prepare":
 		return operations + " planned", "Pass larger batches, so that fewer operations are planned."
 	case "allocate":
-		evidence = count(st.Allocations, "new buffer", "new buffers") + ", " + units.Count(st.Reuses) + " from the pool"
+		evidence = units.Of(st.Allocations, "new buffers") + ", " + units.Count(st.Reuses) + " from the pool"
 		if st.Allocations > 0 {
 			return evidence, "Keep one session, and Release tensors when done so that the pool can serve the next call."
 		}
@@ -136,18 +130,18 @@ func (p Profile) diagnose(part string, info Info) (evidence, remedy string) {
 	case "upload":
 		return engine.FormatBytes(st.BytesUploaded) + " uploaded", "Leave inputs that do not change on the device, with Session.Keep."
 	case "compile":
-		return count(st.PipelinesCompiled, "pipeline", "pipelines") + " compiled", "This is paid once per session: keep the session, and call Session.Warm ahead of time."
+		return units.Of(st.PipelinesCompiled, "pipelines") + " compiled", "This is paid once per session: keep the session, and call Session.Warm ahead of time."
 	case "bind":
-		return count(st.BindGroupsCreated, "bind group", "bind groups") + " made, " + units.Count(st.BindGroupsReused) + " reused",
+		return units.Of(st.BindGroupsCreated, "bind groups") + " made, " + units.Count(st.BindGroupsReused) + " reused",
 			"Write into the same tensors on each call, so that their bind groups are reused."
 	case "submit":
-		evidence = count(st.Dispatches, "dispatch", "dispatches") + " in " + count(st.Submissions, "submission", "submissions")
+		evidence = units.Of(st.Dispatches, "dispatches") + " in " + units.Of(st.Submissions, "submissions")
 		if st.Submissions > 1 {
 			return evidence, "Queue several operations before reading: every read ends a submission."
 		}
 		return evidence, "A submission has a fixed cost: pass a larger batch, or run work this small on cpu."
 	case "read back":
-		return engine.FormatBytes(st.BytesRead) + " in " + count(st.ReadBacks, "read-back", "read-backs"),
+		return engine.FormatBytes(st.BytesRead) + " in " + units.Of(st.ReadBacks, "read-backs"),
 			"Reduce results on the device first (Argmax), and fetch several tensors in one Session.Read."
 	case "transport":
 		return engine.FormatBytes(st.BytesUploaded+st.BytesRead) + " and " + operations + " crossed the worker's socket",

@@ -128,5 +128,5 @@ func demoSpeed(r *compare.Result, d compare.Device) string {
 		return ""
 	}
 	speedup := float64(rival.Points[i].Median) / float64(d.Points[i].Median)
-	return fmt.Sprintf("%s than %s at %s %s", units.Factor(speedup), rival.Device, units.Count(d.Points[i].Size), r.Unit)
+	return fmt.Sprintf("%s than %s at %s", units.Factor(speedup), rival.Device, units.Of(d.Points[i].Size, r.Unit))
 }

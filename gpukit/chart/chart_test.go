@@ -142,6 +142,7 @@ func TestFiguresOfAResultCarryTheSoftwareLabel(t *testing.T) {
 	if err := errors.Join(err, json.Unmarshal(data, &r)); err != nil {
 		t.Fatal(err)
 	}
+	r.Budget = 0 // so that parity does not depend on time
 	var names []string
 	for _, f := range Of(&r) {
 		names = append(names, fmt.Sprint(f.Name, ":", f.Timed))

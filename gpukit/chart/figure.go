@@ -21,7 +21,8 @@ type Figure struct {
 	// Panels are drawn in a grid, under one legend, instead of Series. A panel
 	// whose axis has no Label shares this figure's, range included.
 	Panels []Figure
-	// Timed marks a figure of measured times, which differ from run to run.
+	// Timed marks a figure that depends on measured times, and so may differ
+	// from run to run.
 	Timed bool
 }
 

@@ -28,7 +28,7 @@ func Phases(r *compare.Result) Figure {
 		f.Panels = append(f.Panels, phasePanel(r, d, "warm", func(p compare.Point) gpukit.Profile { return p.Warm }))
 
 		first, last := d.Points[0], d.Points[len(d.Points)-1]
-		f.Title = fmt.Sprintf("On %s, %s at %s %s", d.Label(), bottleneck(last.Warm, "a warm run"), units.Count(last.Size), r.Unit)
+		f.Title = fmt.Sprintf("On %s, %s at %s", d.Label(), bottleneck(last.Warm, "a warm run"), units.Of(last.Size, r.Unit))
 		if first.Warm.Bottleneck != last.Warm.Bottleneck {
 			f.Title += fmt.Sprintf("; at %s, %s leads", units.Count(first.Size), first.Warm.Bottleneck)
 		}

@@ -19,10 +19,14 @@ func Of(r *compare.Result) []Figure {
 		figures = []Figure{Timing(r), Speedup(r), Parity(r), Phases(r), Errors(r)}
 		for i, h := range r.Histograms {
 			figures = append(figures, histogramFigure(fmt.Sprint("histogram-", i+1), h))
+			figures[len(figures)-1].Timed = budgeted(r)
 		}
 	}
 	return slices.DeleteFunc(figures, func(f Figure) bool { return len(f.Series)+len(f.Panels) == 0 })
 }
+
+// budgeted reports that timing may have decided which sizes ran.
+func budgeted(r *compare.Result) bool { return r.Budget > 0 && len(r.Sizes) > 1 }
 
 // deviceColour is the same in every figure.
 func deviceColour(d compare.Device) int {
@@ -34,7 +38,7 @@ func deviceColour(d compare.Device) int {
 func overSizes(r *compare.Result, f Figure, value func(compare.Device, compare.Point) (y, low, high float64)) Figure {
 	f.X, f.Timed = Axis{Label: r.Unit, Log: true}, true
 	if len(r.Sizes) == 1 {
-		f.X, f.Y.Log = Axis{Categories: []string{units.Count(r.Sizes[0]) + " " + r.Unit}}, false
+		f.X, f.Y.Log = Axis{Categories: []string{units.Of(r.Sizes[0], r.Unit)}}, false
 	}
 	for _, d := range r.Devices {
 		s := Series{Name: d.Label(), Color: deviceColour(d)}
@@ -84,7 +88,7 @@ func fastest(r *compare.Result) string {
 	if winners == nil {
 		return "Nothing was timed"
 	}
-	last, cost := len(winners)-1, fmt.Sprintf("%s for %s %s", units.Duration(best.Median), units.Count(best.Size), r.Unit)
+	last, cost := len(winners)-1, fmt.Sprintf("%s for %s", units.Duration(best.Median), units.Of(best.Size, r.Unit))
 	from := last
 	for from > 0 && winners[from-1] == winners[last] {
 		from--
@@ -97,7 +101,7 @@ func fastest(r *compare.Result) string {
 	case from == 0:
 		return fmt.Sprintf("%s is fastest at every size: %s", winners[last], cost)
 	}
-	return fmt.Sprintf("%s is fastest from %s %s: %s", winners[last], units.Count(r.Sizes[from]), r.Unit, cost)
+	return fmt.Sprintf("%s is fastest from %s: %s", winners[last], units.Of(r.Sizes[from], r.Unit), cost)
 }
 
 // Speedup draws each device's speed over the baseline's against size.
@@ -122,7 +126,7 @@ func Speedup(r *compare.Result) Figure {
 
 // Parity draws the shares of each output that are identical, close, tied or wrong.
 func Parity(r *compare.Result) Figure {
-	f := Figure{Name: "parity", Title: r.Verdict(), Stacked: true, Y: Axis{Label: "share of the values", Unit: Percent}}
+	f := Figure{Name: "parity", Title: r.Verdict(), Stacked: true, Timed: budgeted(r), Y: Axis{Label: "share of the values", Unit: Percent}}
 	kinds := []Series{{Name: "identical", Color: blue}, {Name: "within bound", Color: sky}, {Name: "near tie", Color: yellow}, {Name: "wrong", Color: vermilion}}
 	var compared, wrong int64
 	for _, d := range r.Devices {
@@ -147,7 +151,7 @@ func Parity(r *compare.Result) Figure {
 // bound. It has no panels if every value was identical.
 func Errors(r *compare.Result) Figure {
 	f := Figure{
-		Name: "errors", Title: "No value has a measurable error",
+		Name: "errors", Title: "No value has a measurable error", Timed: budgeted(r),
 		Caption: r.Workload + ": values that are not identical, by the size of their error",
 	}
 	worst := -1.0 // as a share of the bound

@@ -10,6 +10,14 @@ import (
 
 // Verdict says in a sentence whether the devices gave the same answer.
 func (r *Result) Verdict() string {
+	verdict, source := r.agreement(), r.Device(r.Against)
+	if source != nil && r.Passed() && slices.ContainsFunc(r.Devices, func(d Device) bool { return len(d.Points) > len(source.Points) }) {
+		verdict += ", up to " + r.size(r.Sizes[len(source.Points)-1])
+	}
+	return verdict
+}
+
+func (r *Result) agreement() string {
 	var wrong, rounded, identical []string
 	for _, d := range r.Devices {
 		switch {

@@ -37,6 +37,8 @@ type Result struct {
 	Parameters map[string]any    `json:"parameters,omitempty"`
 	Seed       uint64            `json:"seed"`
 	Inputs     []Input           `json:"inputs,omitempty"`
+	Repeats    int               `json:"repeats"`
+	Budget     time.Duration     `json:"budget_ns"`
 	// Expected is the SHA-256 of the expected answer at the smallest size.
 	Expected string `json:"expected_sha256,omitempty"`
 

@@ -57,6 +57,7 @@ func runSweep(ctx context.Context, w Workload, options []Option, profiled bool) 
 	r := &Result{
 		Format: resultFormat, Workload: w.Name, About: w.About, Unit: cmp.Or(w.Unit, "items"), Sizes: set.sizes,
 		Profiled: profiled, EndToEnd: w.EndToEnd, Parameters: w.Parameters, Seed: w.Seed, Inputs: w.Inputs,
+		Repeats: set.repeats, Budget: set.budget,
 		Versions: map[string]string{"gpukit": version.String(), "go": runtime.Version(), "platform": runtime.GOOS + "/" + runtime.GOARCH},
 	}
 	if !profiled {
@@ -189,4 +190,4 @@ func (s *sweep) conclusive() error {
 }
 
 // size writes a size with its unit.
-func (r *Result) size(n int) string { return units.Count(n) + " " + r.Unit }
+func (r *Result) size(n int) string { return units.Of(n, r.Unit) }

@@ -3,6 +3,7 @@ package units
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,6 +16,21 @@ func Count[T int | int64](n T) string {
 		digits = digits[:i] + "," + digits[i:]
 	}
 	return digits
+}
+
+// Of writes n with a unit that is given in the plural, as in "1 query" or
+// "2,000 rows of 64". The unit's first word that ends in s is the noun.
+func Of[T int | int64](n T, unit string) string {
+	words := strings.Split(unit, " ")
+	if i := slices.IndexFunc(words, func(w string) bool { return strings.HasSuffix(w, "s") }); n == 1 && i >= 0 {
+		for _, ending := range [][2]string{{"ies", "y"}, {"ches", "ch"}, {"sses", "ss"}, {"s", ""}} {
+			if stem, ok := strings.CutSuffix(words[i], ending[0]); ok {
+				words[i] = stem + ending[1]
+				break
+			}
+		}
+	}
+	return Count(n) + " " + strings.Join(words, " ")
 }
 
 // Number writes v to three digits, or whole from 1,000 up to a billion.
