@@ -67,6 +67,13 @@ func TestTicks(t *testing.T) {
 	}
 }
 
+func TestARangeTooSmallToDivideIsWidened(t *testing.T) {
+	f := Figure{X: Axis{Max: 5e-324}, Series: []Series{{X: []float64{5e-324}, Y: []float64{1e-310}}}}
+	if text := f.String(); !strings.Contains(text, "-0.5") {
+		t.Error(text)
+	}
+}
+
 func TestHistogramBins(t *testing.T) {
 	s := Histogram("", []float64{1, 2, 2, 4, math.NaN()}, false)
 	if got := fmt.Sprint(s.X, s.Y); got != "[0.5 1.5 2.5 3.5 4.5] [1 2 0 1]" {

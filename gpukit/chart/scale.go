@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -110,7 +109,7 @@ func newScale(a Axis, e extent) scale {
 	s := scale{Axis: a, lo: e.lo, hi: e.hi}
 	lo, loOK := a.transform(a.Min)
 	hi, hiOK := a.transform(a.Max)
-	if loOK && hiOK && lo < hi {
+	if loOK && hiOK && hi-lo > 1e-290 {
 		s.lo, s.hi = lo, hi
 		return s
 	}
@@ -126,8 +125,10 @@ func newScale(a Axis, e extent) scale {
 	pad := 0.05 * (s.hi - s.lo) // markers at the ends stay whole
 	if a.Log {
 		pad = max(pad, (0.6-(s.hi-s.lo))/2)
-	} else if pad <= 1e-10*math.Abs(s.hi) || pad < 1e-300 {
-		pad = cmp.Or(math.Abs(s.hi)/2, 1)
+	} else if pad <= 1e-10*math.Abs(s.hi) || pad < 1e-290 {
+		if pad = math.Abs(s.hi) / 2; pad < 1e-290 {
+			pad = 1
+		}
 	}
 	if s.hi += pad; !e.fromZero || s.lo < 0 && grounded {
 		s.lo -= pad
@@ -151,7 +152,7 @@ func (s scale) clamped(v float64) float64 {
 
 // roundStep returns the least of 1, 2 or 5 times a power of ten that reaches x.
 func roundStep(x float64) float64 {
-	power := math.Pow10(int(math.Floor(math.Log10(x))))
+	power := math.Pow10(int(math.Floor(math.Log10(max(x, 1e-300)))))
 	for _, m := range []float64{1, 2, 5} {
 		if m*power >= x*(1-1e-9) {
 			return m * power
@@ -179,7 +180,7 @@ func (s scale) ticks(room func(label string) float64) []tick {
 	if s.Log && span < 2.5 {
 		candidates = append(candidates, series(1, 1, 2, 5), series(1, 1, 3))
 	}
-	for step := roundStep(span / 8); step < 4*span || s.Log && step <= 1; step = roundStep(step * 1.5) {
+	for i, step := 0, roundStep(span/8); i < 5; i, step = i+1, roundStep(step*1.5) {
 		if s.Log {
 			candidates = append(candidates, series(max(step, 1), 1))
 		} else {
