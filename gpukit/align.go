@@ -3,12 +3,10 @@ package gpukit
 import (
 	"context"
 	"fmt"
-	"maps"
 	"math/bits"
 	"slices"
 	"sync"
 	"unicode/utf8"
-	"unsafe"
 
 	"github.com/gpukit-go/gpukit/kernels"
 	"github.com/gpukit-go/gpukit/kernels/align"
@@ -96,26 +94,29 @@ const alignCallBytes = 8 << 20
 func (s *Session) AlignPairs(ctx context.Context, pairs []Pair) ([]Alignment, error) {
 	// A GPU gives every pair of a call the memory of the largest, so pairs go
 	// in classes of like size.
-	classes := map[int][]int{}
-	for i, p := range pairs {
+	var classes [8 * 10][]int // by the octaves of length and of band
+	for i := range pairs {
+		p := &pairs[i]
 		if err := p.Check(); err != nil {
 			return nil, s.fail(align.Pairs.Name, fmt.Errorf("pair %d: %w", i+1, err))
 		}
 		n, m := len(p.Centre), len(p.Query)
 		width := align.Width(n, m, min(p.Scoring.Band, MaxSequenceLength))
-		class := bits.Len(uint(n+m)/256)<<8 | bits.Len(uint(width-1)/align.NarrowWidth)
-		classes[class] = append(classes[class], i)
+		class := &classes[bits.Len(uint(n+m)/256)*10+bits.Len(uint(width-1)/align.NarrowWidth)]
+		*class = append(*class, i)
 	}
 	aligned := make([]Alignment, len(pairs))
 	batch := pairBatches.Get().(*pairBatch)
 	defer pairBatches.Put(batch)
-	for _, class := range slices.Sorted(maps.Keys(classes)) {
-		for rest := classes[class]; len(rest) > 0; {
+	for _, rest := range classes {
+		for len(rest) > 0 {
 			n := batch.fill(pairs, rest)
 			if err := batch.run(ctx, s); err != nil {
 				return nil, err
 			}
-			batch.spell(aligned, pairs, rest[:n])
+			align.Spell(batch.letters, batch.pairs, batch.paths, batch.shape.PathWords(), func(k int, centre, query string) {
+				aligned[rest[k]] = Alignment{centre, query}
+			})
 			rest = rest[n:]
 		}
 	}
@@ -148,7 +149,7 @@ func (b *pairBatch) fill(pairs []Pair, chosen []int) int {
 		return last[side].at
 	}
 	for _, i := range chosen {
-		p := pairs[i]
+		p := &pairs[i]
 		scoring, _ := p.Scoring.lower() // checked already
 		b.pairs = append(b.pairs, align.Pair{
 			CentreAt: place(0, p.Centre), N: uint32(len(p.Centre)),
@@ -164,28 +165,13 @@ func (b *pairBatch) fill(pairs []Pair, chosen []int) int {
 }
 
 func (b *pairBatch) run(ctx context.Context, s *Session) error {
-	b.paths = resized(b.paths, b.shape.Count*b.shape.PathWords())
+	words := b.shape.Count * b.shape.PathWords()
+	b.paths = resized(b.paths, words+align.Slack)
 	c := alignCall{session: s, ctx: ctx}
 	defer c.release()
-	paths := c.output(len(b.paths))
+	paths := c.output(words)
 	c.run(align.Pairs.With(b.shape), []*Tensor{c.upload(wordsOf(b.letters)), c.upload(wordsOf(b.pairs))}, paths)
-	return c.read(paths.Into(0, b.paths))
-}
-
-func (b *pairBatch) spell(aligned []Alignment, pairs []Pair, chosen []int) {
-	stride, total := b.shape.PathWords(), 0
-	columns := make([]int, len(chosen))
-	for k, p := range b.pairs {
-		columns[k] = align.Columns(b.paths[k*stride:][:stride], int(p.N), int(p.M))
-		total += 2 * columns[k]
-	}
-	text := make([]byte, total)
-	for k, i := range chosen {
-		n := columns[k]
-		align.Spell(text[:n], text[n:2*n], b.paths[k*stride:][:stride], pairs[i].Centre, pairs[i].Query)
-		aligned[i] = Alignment{unsafe.String(&text[0], n), unsafe.String(&text[n], n)}
-		text = text[2*n:]
-	}
+	return c.read(paths.Into(0, b.paths[:words]))
 }
 
 // An alignCall owns the temporary tensors of a few operations. After an error

@@ -126,10 +126,10 @@ func compareCPU(h *kernels.Host, p CompareParams) error {
 			todo.keys = append(todo.keys, key|uint64(k))
 		}
 	}
-	todo.done = func(w *worker, keys []uint64, lanes []lane) {
+	todo.done = func(w *worker, keys []uint64) {
 		w.prepare(h, p.M)
 		for k, key := range keys {
-			finish(&w.finisher, indexOf(key), lanes[k].path)
+			finish(&w.finisher, indexOf(key), w.path(k))
 		}
 		w.flush(rates)
 	}
@@ -162,15 +162,15 @@ func transitionsCPU(h *kernels.Host, s Shape) error {
 	todo, pairs := schedulePairs(h, s)
 	totals, hamming := kernels.As[uint64](h.Out[0]), kernels.As[uint32](h.Out[1])
 	sums := make([]*[RateCells]uint64, h.Threads)
-	todo.done = func(w *worker, keys []uint64, lanes []lane) {
+	todo.done = func(w *worker, keys []uint64) {
 		if w.prepare(h, s.M); sums[w.id] == nil {
 			sums[w.id] = &kernels.Scratch[[RateCells]uint64](h, 1)[0]
 			clear(sums[w.id][:])
 		}
 		sum, index := sums[w.id], w.cells[0][:]
 		for k, key := range keys {
-			p, l := &pairs[indexOf(key)], &lanes[k]
-			path, reads := l.path, uint64(p.Reads)
+			p, l := &pairs[indexOf(key)], &w.lanes[k]
+			path, reads := w.path(k), uint64(p.Reads)
 			if p.Band == 0 {
 				path = nil
 			}
@@ -198,9 +198,9 @@ func transitionsCPU(h *kernels.Host, s Shape) error {
 func pairsCPU(h *kernels.Host, s Shape) error {
 	todo, _ := schedulePairs(h, s)
 	paths := kernels.As[uint32](h.Out[0])
-	todo.done = func(_ *worker, keys []uint64, lanes []lane) {
+	todo.done = func(w *worker, keys []uint64) {
 		for k, key := range keys {
-			copy(paths[indexOf(key)*s.PathWords():], lanes[k].path)
+			copy(paths[indexOf(key)*s.PathWords():], w.path(k))
 		}
 	}
 	return todo.run()

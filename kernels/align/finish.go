@@ -1,6 +1,12 @@
 package align
 
-import "github.com/gpukit-go/gpukit/kernels"
+import (
+	"encoding/binary"
+	"math/bits"
+	"unsafe"
+
+	"github.com/gpukit-go/gpukit/kernels"
+)
 
 // chains is the number of λ products under way at once. Each must be taken in
 // order, and eight hide the latency of a multiplication.
@@ -8,8 +14,8 @@ const chains = 8
 
 // A finisher turns paths into substitutions, and those into λ.
 type finisher struct {
-	paired []byte
-	subs   []uint32
+	changes []byte // a query's substitutions, a byte each
+	subs    []uint32
 
 	// The products that wait: their factors' cells, and where each goes.
 	cells   *[chains][MaxLength + 16]uint16
@@ -22,35 +28,25 @@ type finisher struct {
 func (f *finisher) prepare(h *kernels.Host, m int) {
 	if f.cells == nil {
 		f.cells = &kernels.Scratch[[chains][MaxLength + 16]uint16](h, 1)[0]
-		f.paired, f.subs = h.Scratch(m+32), kernels.Scratch[uint32](h, PackedWords(m)+2)
+		f.changes, f.subs = h.Scratch(m+64), kernels.Scratch[uint32](h, PackedWords(m)+2)
 	}
 }
 
-// eachRun calls visit for each run of columns that hold two bases. A nil path
-// pairs position with position.
-func eachRun(path []uint32, n, m int, visit func(i, j, run int)) {
-	if path == nil {
-		visit(0, 0, min(n, m))
-		return
-	}
-	for w := (walk{path: path, i: n, j: m}); ; {
-		i, j, run, move := w.next()
-		if run > 0 {
-			visit(i, j, run)
-		}
-		if move == diagonal {
-			return
-		}
-	}
-}
-
-// substitute leaves the substitutions of a record's bases u in f.subs, and counts them.
-func (f *finisher) substitute(path []uint32, c, u []byte) int {
-	whole := u[:(len(u)+31)&^31] // runs on into the record, and so does paired
-	paired := f.paired[:len(whole)]
+// substituteGo leaves the substitutions of the bases u in f.subs, and counts them.
+func (f *finisher) substituteGo(path []uint32, c, u []byte) (count int) {
+	whole := u[:(len(u)+15)&^15] // runs on into the record, where nothing changes
+	paired := f.changes[:len(whole)]
 	copy(paired, whole)
 	eachRun(path, len(c), len(u), func(i, j, run int) { copy(paired[j:j+run], c[i:]) })
-	return differences(f.subs, paired, whole)
+	out := kernels.As[uint16](kernels.Bytes(f.subs))
+	for i := 0; i < len(whole); i += 8 {
+		d := binary.LittleEndian.Uint64(paired[i:]) ^ binary.LittleEndian.Uint64(whole[i:])
+		count += bits.OnesCount64(nonZero(d))
+		d = (d | d>>6) & 0x000F000F000F000F
+		d = (d | d>>12) & 0x000000FF000000FF
+		out[i/8] = uint16(d | d>>24)
+	}
+	return count
 }
 
 // multiply queues a query's λ, which reaches target by the next flush.
@@ -85,16 +81,18 @@ func (f *finisher) flush(rates []float64) {
 
 // interleaved returns the product of the first n factors of each chain.
 func interleaved(table *[RateCells]float64, cells *[chains][MaxLength + 16]uint16, n int) [chains]float64 {
+	// A Cell is always inside the table, and checking would be a third of the work.
+	rate := func(cell uint16) float64 { return *(*float64)(unsafe.Add(unsafe.Pointer(table), 8*uintptr(cell))) }
 	p0, p1, p2, p3, p4, p5, p6, p7 := 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0
 	for j := range cells[0][:n] {
-		p0 *= table[cells[0][j]%RateCells]
-		p1 *= table[cells[1][j]%RateCells]
-		p2 *= table[cells[2][j]%RateCells]
-		p3 *= table[cells[3][j]%RateCells]
-		p4 *= table[cells[4][j]%RateCells]
-		p5 *= table[cells[5][j]%RateCells]
-		p6 *= table[cells[6][j]%RateCells]
-		p7 *= table[cells[7][j]%RateCells]
+		p0 *= rate(cells[0][j])
+		p1 *= rate(cells[1][j])
+		p2 *= rate(cells[2][j])
+		p3 *= rate(cells[3][j])
+		p4 *= rate(cells[4][j])
+		p5 *= rate(cells[5][j])
+		p6 *= rate(cells[6][j])
+		p7 *= rate(cells[7][j])
 	}
 	return [chains]float64{p0, p1, p2, p3, p4, p5, p6, p7}
 }

@@ -53,7 +53,6 @@ func (s Scoring) fitsLanes() bool {
 type lane struct {
 	c, u []byte
 	Scoring
-	path []uint32
 
 	padRows, padColumns, lo, hi int
 }
@@ -68,12 +67,17 @@ type batch struct {
 	lanes  []lane
 	// shared says that the lanes are records with one centre and one scoring.
 	shared bool
+	// paths has a path of stride words for each lane.
+	paths  []uint32
+	stride int
 
 	n, m, lo, hi int
 	width        int  // cells stored per row
 	runs         bool // some lane has a homopolymer gap
 	banded       bool // the lanes' bands differ
 	paddedRows   int  // later rows meet no pad
+	penalties    vec  // of each lane's ordinary gap
+	maxPenalty   int
 
 	rows, columns         []side
 	rowCosts, columnCosts []side // with runs, the gap penalties as letters
@@ -97,7 +101,7 @@ func carve[T any](memory []byte, used *int, n int) []T {
 
 // newBatch returns a batch with room for any pairs within s.
 func newBatch(h *kernels.Host, s Shape) *batch {
-	b := &batch{lanes: make([]lane, 0, laneCount)}
+	b := &batch{lanes: make([]lane, 0, laneCount), stride: s.PathWords()}
 	// Every band holds the corner's diagonal, so together they span under two widths.
 	diagonals := 2*s.Width + 8
 	cells := max(s.M, min(s.N*min(diagonals, s.M), maxTurnBytes/16))
@@ -105,12 +109,14 @@ func newBatch(h *kernels.Host, s Shape) *batch {
 		if scores := carve[[4]vec](memory, &used, 1); scores != nil {
 			b.scores = &scores[0]
 		}
-		// The vector routines run up to 16 elements over.
+		// The vector routines run up to 16 elements past an array, or 4 before it.
 		b.rows, b.columns = carve[side](memory, &used, s.N+17), carve[side](memory, &used, s.M+17)
 		b.band = carve[vec](memory, &used, diagonals)
+		clear(carve[uint64](memory, &used, 4))
 		b.at, b.topEdge = carve[uint64](memory, &used, diagonals), carve[uint64](memory, &used, diagonals)
+		b.paths = carve[uint32](memory, &used, laneCount*b.stride+16)
 		b.staging = carve[byte](memory, &used, laneCount*stagingStride(max(s.N, s.M)))
-		b.turns = carve[turns](memory, &used, cells+4)
+		b.turns = carve[turns](memory, &used, cells)
 		b.rowCosts, b.columnCosts = carve[side](memory, &used, s.N+17), carve[side](memory, &used, s.M+17)
 		return used
 	}
@@ -121,10 +127,13 @@ func newBatch(h *kernels.Host, s Shape) *batch {
 // stagingStride is an odd multiple of 16, so that lanes spread over the cache's sets.
 func stagingStride(n int) int { return (n+15)&^15 | 16 }
 
-// align fills every lane's path, which must be zero.
+func (b *batch) path(k int) []uint32 { return b.paths[k*b.stride:][:b.stride] }
+
+// align finds every lane's path.
 func (b *batch) align() {
+	clear(b.paths[:len(b.lanes)*b.stride])
 	b.load()
-	blockRows := (len(b.turns) - 4) / b.width
+	blockRows := len(b.turns) / b.width
 	if blockRows >= b.n {
 		b.fill(1, b.n)
 		t := b.startTrace(1)
@@ -175,7 +184,9 @@ func (b *batch) load() {
 	b.loadScores()
 	centre, query := func(l *lane) []byte { return l.c }, func(l *lane) []byte { return l.u }
 	if b.shared && !b.runs {
-		clear(b.rows[:b.n+1])
+		for i := range b.n + 1 {
+			b.rows[i].step = vec{}
+		}
 	} else {
 		b.spread(b.rows, b.n, centre, false)
 	}
@@ -270,14 +281,14 @@ func penalties(dst, seq []byte, gap, homoGap byte) {
 // a gap penalty inside the band and zero outside. Each is a range per lane, so
 // it marks the two ends and takes a running XOR.
 func (b *batch) loadBorders() {
-	var gaps vec
 	diagonals := b.hi - b.lo + 1
 	clear(b.band[:diagonals+1])
 	clear(b.topEdge[:diagonals])
 	lastRow, lastColumn := 0, 0
+	b.maxPenalty = 0
 	for k := range b.lanes {
 		l := &b.lanes[k]
-		gaps[k] = byte(-l.Gap)
+		b.penalties[k], b.maxPenalty = byte(-l.Gap), max(b.maxPenalty, int(-l.Gap), int(-l.HomoGap))
 		row, column := l.padColumns-l.lo+1, l.padRows+l.hi+1 // the first outside the band
 		b.rows[l.padRows+1].step[k] ^= 255
 		b.rows[row].step[k] ^= 255
@@ -287,10 +298,10 @@ func (b *batch) loadBorders() {
 		b.topEdge[l.hi-b.lo] |= 1 << k
 		lastRow, lastColumn = max(lastRow, row), max(lastColumn, column)
 	}
-	border := func(sides, costs []side) {
+	sweep := func(sides, costs []side) {
 		var inside [laneCount / 8]uint64
 		for i := 1; i < len(sides); i++ {
-			step, cost := sides[i].step.words(), gaps.words()
+			step, cost := sides[i].step.words(), b.penalties.words()
 			if b.runs {
 				cost = costs[i].letter.words()
 			}
@@ -300,8 +311,8 @@ func (b *batch) loadBorders() {
 			}
 		}
 	}
-	border(b.rows[:min(lastRow, b.n)+1], b.rowCosts)
-	border(b.columns[:min(lastColumn, b.m)+1], b.columnCosts)
+	sweep(b.rows[:min(lastRow, b.n)+1], b.rowCosts)
+	sweep(b.columns[:min(lastColumn, b.m)+1], b.columnCosts)
 	for d := 1; d < diagonals; d++ {
 		mask, before := b.band[d].words(), b.band[d-1].words()
 		for w := range mask {

@@ -7,10 +7,8 @@
 package align
 
 import (
-	"encoding/binary"
 	"math/bits"
 	"slices"
-	"unsafe"
 
 	"github.com/gpukit-go/gpukit/kernels"
 )
@@ -216,92 +214,13 @@ func record(set []byte, at, n uint32) (bases, quality []byte) {
 	return letters(set, at, n), letters(set, at+uint32(Words(int(n))), n)
 }
 
-// The moves of a path. A path lists them from cell (n, m) backwards and stops
-// at row 0 or column 0; the rest of its PackedWords(n+m) words is zero.
-const (
-	diagonal = iota
-	up
-	left
-)
-
-func setField(packed []uint32, i int, v uint32) { packed[i>>4] |= v << (i & 15 * 2) }
-func field(packed []uint32, i int) uint32       { return packed[i>>4] >> (i & 15 * 2) & 3 }
-
-// A walk follows a path from its end. i and j count the letters not yet passed.
-type walk struct {
-	path       []uint32
-	i, j, step int
-}
-
-// next passes a run of diagonal moves, which may be empty, and the move that
-// ends it. The run pairs centre[i:i+run] with query[j:j+run]. At the border the
-// move is diagonal, and the walk is over.
-func (w *walk) next() (i, j, run int, move uint32) {
-	room := min(w.i, w.j)
-	for run < room {
-		at := w.step + run
-		if rest := w.path[at>>4] >> (at & 15 * 2); rest != 0 {
-			run += bits.TrailingZeros32(rest) / 2
-			break
-		}
-		run += 16 - at&15
-	}
-	if run >= room {
-		w.i, w.j = w.i-room, w.j-room
-		return w.i, w.j, room, diagonal
-	}
-	i, j, move = w.i-run, w.j-run, field(w.path, w.step+run)
-	w.i, w.j, w.step = i-int(move&up), j-int(move>>1), w.step+run+1
-	return i, j, run, move
-}
-
-// Columns returns the length of the alignment that path describes.
-func Columns(path []uint32, n, m int) int {
-	ups, lefts := 0, 0
-	for _, word := range path {
-		ups += bits.OnesCount32(word & 0x55555555)
-		lefts += bits.OnesCount32(word & 0xAAAAAAAA)
-	}
-	return n + m - min(n-ups, m-lefts)
-}
-
-// Spell fills top and bottom, each of Columns bytes, with the aligned centre
-// and query.
-func Spell(top, bottom []byte, path []uint32, centre, query string) {
-	w, end := walk{path: path, i: len(centre), j: len(query)}, len(top)
-	for {
-		i, j, run, move := w.next()
-		end -= run
-		copy(top[end:], centre[i:i+run])
-		copy(bottom[end:], query[j:j+run])
-		if move == diagonal {
-			break
-		}
-		end--
-		if move == up {
-			top[end], bottom[end] = centre[i-1], '-'
-		} else {
-			top[end], bottom[end] = '-', query[j-1]
-		}
-	}
-	for k := range end {
-		top[k], bottom[k] = '-', '-'
-	}
-	copy(top, centre[:w.i])
-	copy(bottom, query[:w.j])
-}
-
 // FirstNonLetter returns the index of the first byte outside A to Z, or −1.
 func FirstNonLetter(seq string) int {
-	raw, i := unsafe.Slice(unsafe.StringData(seq), len(seq)), 0
-	for ; i+8 <= len(raw); i += 8 {
-		// A byte's top bit is set by one of these unless it is in range.
-		if w := binary.LittleEndian.Uint64(raw[i:]); (w|(w-'A'*ones)|(w+(0x7F-'Z')*ones))&tops != 0 {
-			break
-		}
+	if surelyLetters(seq) {
+		return -1
 	}
-	for ; i < len(raw); i++ {
-		if raw[i] < 'A' || raw[i] > 'Z' {
+	for i := range len(seq) {
+		if seq[i]-'A' > 'Z'-'A' {
 			return i
 		}
 	}

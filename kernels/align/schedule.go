@@ -19,8 +19,8 @@ type schedule struct {
 	shared bool
 	// keys sort the alignments; their low bits are the index.
 	keys []uint64
-	// done receives the paths of a batch, in the order of its keys.
-	done func(w *worker, keys []uint64, lanes []lane)
+	// done receives each aligned batch, and the key of each of its lanes.
+	done func(w *worker, keys []uint64)
 }
 
 const indexBits = 27
@@ -74,7 +74,6 @@ type worker struct {
 	id int
 	*batch
 	scalar scalar
-	paths  []uint32
 	finisher
 }
 
@@ -84,24 +83,23 @@ func (s *schedule) run() error {
 	for at := 0; at < len(s.keys); starts = append(starts, at) {
 		at += s.cut(s.keys[at:])
 	}
-	workers, stride := make([]*worker, s.h.Threads), s.shape.PathWords()
+	workers := make([]*worker, s.h.Threads)
 	return s.h.Parallel(len(starts)-1, func(id, i int) {
 		if workers[id] == nil {
-			workers[id] = &worker{id: id, batch: newBatch(s.h, s.shape), paths: kernels.Scratch[uint32](s.h, laneCount*stride)}
+			workers[id] = &worker{id: id, batch: newBatch(s.h, s.shape)}
 		}
 		w, keys := workers[id], s.keys[starts[i]:starts[i+1]]
 		w.lanes, w.shared = w.lanes[:len(keys)], s.shared
-		clear(w.paths[:len(keys)*stride])
 		for k, key := range keys {
 			p, l := s.pair(indexOf(key)), &w.lanes[k]
 			l.c, l.u = letters(s.centres, p.CentreAt, p.N), letters(s.queries, p.QueryAt, p.M)
-			l.Scoring, l.path = p.Scoring, w.paths[k*stride:][:stride]
+			l.Scoring = p.Scoring
 		}
 		if l := &w.lanes[0]; l.fitsLanes() {
 			w.align()
 		} else {
-			w.scalar.align(l.path, l.c, l.u, l.Scoring)
+			w.scalar.align(w.path(0), l.c, l.u, l.Scoring)
 		}
-		s.done(w, keys, w.lanes)
+		s.done(w, keys)
 	})
 }

@@ -69,20 +69,35 @@ func fillSharedBandedAVX512(rows *byte, columns *byte, rowData *byte, columnCost
 //go:noescape
 func transposeAVX2(dst *byte, src *byte, stride int, n int)
 
-// turningAVX2 is turningGo. It reads n rounded up to 4 cells.
+// bestEndsAVX2 is bestEndsGo for 16 lanes. Each pointer is to the data of one gap, and moves on by its stride.
 //
 //go:noescape
-func turningAVX2(row *byte, at *uint64, n int) uint64
+func bestEndsAVX2(count *int16, gain *int16, step *byte, cost *byte, band *byte, up *byte, costStride int, bandStride int, upStride int, reach int)
+
+// followAVX2 is followGo for rows without pads. state is a tracer's position; edge is i + lo, and bit 2·(n − i), of the first row.
+//
+//go:noescape
+func followAVX2(state *int, row *byte, at *uint64, topEdge *uint64, paths *uint32, edge int, lastEdge int, m int, stride int, bit int)
+
+// substituteAVX2 is substituteGo. It uses 32 bytes before and after the m of changes, and reads 32 before c and u and 8 after path.
+//
+//go:noescape
+func substituteAVX2(subs *uint32, changes *byte, c *byte, u *byte, path *uint32, n int, m int) int
+
+// spellAVX2 is spellGo. It writes up to 32 bytes before top and bottom, and reads 32 before c and u and 8 after path.
+//
+//go:noescape
+func spellAVX2(top *byte, bottom *byte, c *byte, u *byte, path *uint32, n int, m int, end int) (i int, j int, head int)
 
 // inPlaceAVX2 is inPlaceGo for n positions. It reads n rounded up to 32, and 4 more.
 //
 //go:noescape
 func inPlaceAVX2(c *byte, u *byte, n int) int
 
-// differencesAVX2 is differencesGo.
+// allLettersAVX2 reports whether n ≥ 32 bytes are all from A to Z.
 //
 //go:noescape
-func differencesAVX2(subs *uint32, x *byte, u *byte, n int) int
+func allLettersAVX2(seq *byte, n int) bool
 
 // cellsAVX2 is cellsGo. It reads and writes n rounded up to 16.
 //

@@ -2667,35 +2667,365 @@ block:
 	VZEROUPPER
 	RET
 
-// func turningAVX2(row *byte, at *uint64, n int) uint64
-// Requires: AVX, AVX2, BMI2
-TEXT ·turningAVX2(SB), NOSPLIT, $0-32
-	MOVQ  row+0(FP), AX
-	MOVQ  at+8(FP), CX
-	MOVQ  n+16(FP), DX
-	XORQ  BX, BX
-	XORQ  SI, SI
+DATA laneBits<>+0(SB)/2, $0x0001
+DATA laneBits<>+2(SB)/2, $0x0002
+DATA laneBits<>+4(SB)/2, $0x0004
+DATA laneBits<>+6(SB)/2, $0x0008
+DATA laneBits<>+8(SB)/2, $0x0010
+DATA laneBits<>+10(SB)/2, $0x0020
+DATA laneBits<>+12(SB)/2, $0x0040
+DATA laneBits<>+14(SB)/2, $0x0080
+DATA laneBits<>+16(SB)/2, $0x0100
+DATA laneBits<>+18(SB)/2, $0x0200
+DATA laneBits<>+20(SB)/2, $0x0400
+DATA laneBits<>+22(SB)/2, $0x0800
+DATA laneBits<>+24(SB)/2, $0x1000
+DATA laneBits<>+26(SB)/2, $0x2000
+DATA laneBits<>+28(SB)/2, $0x4000
+DATA laneBits<>+30(SB)/2, $0x8000
+GLOBL laneBits<>(SB), RODATA|NOPTR, $32
+
+// func bestEndsAVX2(count *int16, gain *int16, step *byte, cost *byte, band *byte, up *byte, costStride int, bandStride int, upStride int, reach int)
+// Requires: AVX, AVX2
+TEXT ·bestEndsAVX2(SB), NOSPLIT, $0-80
+	MOVQ     step+16(FP), AX
+	MOVQ     cost+24(FP), CX
+	MOVQ     band+32(FP), DX
+	MOVQ     up+40(FP), BX
+	MOVQ     reach+72(FP), SI
+	MOVQ     costStride+48(FP), DI
+	MOVQ     bandStride+56(FP), R8
+	MOVQ     upStride+64(FP), R9
+	VPXOR    Y0, Y0, Y0
+	VPXOR    Y1, Y1, Y1
+	VPXOR    Y2, Y2, Y2
+	VPXOR    Y3, Y3, Y3
+	VPCMPEQW Y0, Y0, Y5
+	VMOVDQA  Y5, Y4
+	VMOVDQU  laneBits<>+0(SB), Y6
+
+gap:
+	VPMOVZXBW    (CX), Y7
+	VPMOVZXBW    (AX), Y8
+	VPMOVSXBW    (DX), Y9
+	VPBROADCASTW (BX), Y10
+	VPSUBW       Y8, Y7, Y7
+	VPADDSW      Y7, Y1, Y1
+	VPSUBW       Y5, Y0, Y0
+	VPCMPGTW     Y1, Y2, Y7
+	VPANDN       Y9, Y7, Y7
+	VPAND        Y6, Y10, Y10
+	VPCMPEQW     Y6, Y10, Y10
+	VPSUBW       Y10, Y1, Y10
+	VPBLENDVB    Y7, Y0, Y3, Y3
+	VPBLENDVB    Y7, Y1, Y4, Y4
+	VPBLENDVB    Y7, Y10, Y2, Y2
+	SUBQ         $+128, AX
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	DECQ         SI
+	JG           gap
+	MOVQ         count+0(FP), AX
+	VMOVDQU      Y3, (AX)
+	MOVQ         gain+8(FP), AX
+	VMOVDQU      Y4, (AX)
+	VZEROUPPER
+	RET
+
+// func followAVX2(state *int, row *byte, at *uint64, topEdge *uint64, paths *uint32, edge int, lastEdge int, m int, stride int, bit int)
+// Requires: AVX, AVX2, BMI, BMI2, CMOV
+TEXT ·followAVX2(SB), NOSPLIT, $32-80
+	MOVQ  state+0(FP), AX
+	MOVQ  at+16(FP), CX
+	MOVQ  row+8(FP), DX
+	MOVQ  DX, (SP)
+	MOVQ  edge+40(FP), DX
+	MOVQ  DX, 8(SP)
+	MOVQ  bit+72(FP), DX
+	MOVQ  DX, 16(SP)
 	VPXOR Y0, Y0, Y0
 
-four:
-	VMOVDQU     (AX), Y1
-	VMOVDQU     32(AX), Y2
+row:
+	MOVQ    $+1, DX
+	MOVQ    (SP), BX
+	MOVQ    m+56(FP), SI
+	SUBQ    8(SP), DX
+	MOVQ    $+0, DI
+	CMPQ    DX, DI
+	CMOVQLT DI, DX
+	MOVQ    DX, 24(SP)
+	MOVQ    DX, DI
+	SHLQ    $0x04, DI
+	SUBQ    DI, BX
+	CMPQ    DX, (AX)
+	CMOVQLT (AX), DX
+	SUBQ    8(SP), SI
+	CMPQ    SI, 8(AX)
+	CMOVQGT 8(AX), SI
+	CMPQ    SI, DX
+	JL      next
+
+scan:
+	LEAQ        (SI)(SI*1), DI
+	VMOVDQU     -48(BX)(DI*8), Y1
+	VMOVDQU     -16(BX)(DI*8), Y2
 	VPUNPCKLQDQ Y2, Y1, Y3
 	VPUNPCKHQDQ Y2, Y1, Y1
 	VPOR        Y1, Y3, Y3
 	VPERMQ      $0xd8, Y3, Y3
-	VPAND       (CX)(SI*8), Y3, Y3
+	VPAND       -24(CX)(SI*8), Y3, Y3
 	VPCMPEQQ    Y0, Y3, Y3
 	VMOVMSKPD   Y3, DI
-	SHLXQ       SI, DI, DI
-	ORQ         DI, BX
-	ADDQ        $+64, AX
-	ADDQ        $+4, SI
+	XORQ        $+15, DI
+	JNZ         hit
+	SUBQ        $+4, SI
 	CMPQ        SI, DX
-	JL          four
-	NOTQ        BX
-	BZHIQ       DX, BX, BX
-	MOVQ        BX, ret+24(FP)
+	JGE         scan
+	JMP         next
+
+hit:
+	BSRQ DI, DI
+	LEAQ -3(SI)(DI*1), SI
+	CMPQ SI, DX
+	JL   next
+	MOVQ (CX)(SI*8), DI
+
+turn:
+	LEAQ    (SI)(SI*1), R11
+	MOVQ    (BX)(R11*8), R8
+	MOVQ    8(BX)(R11*8), R9
+	ORQ     R8, R9
+	ANDQ    DI, R9
+	XORQ    R9, DI
+	MOVQ    DI, (CX)(SI*8)
+	TESTQ   R9, R9
+	JZ      resume
+	MOVQ    topEdge+24(FP), DI
+	MOVQ    (DI)(SI*8), R11
+	ANDNQ   R8, R11, R8
+	ANDQ    R9, R8
+	ANDNQ   R9, R8, R10
+	ORQ     R8, 8(CX)(SI*8)
+	CMPQ    R8, $+1
+	MOVQ    SI, R11
+	SBBQ    $-1, R11
+	CMPQ    R11, 8(AX)
+	CMOVQLT 8(AX), R11
+	MOVQ    R11, 8(AX)
+
+lane:
+	TZCNTQ  R9, DI
+	SHRXQ   DI, R10, R8
+	ANDQ    $+1, R8
+	MOVQ    16(AX)(DI*8), R11
+	ADDQ    R8, R11
+	ADDQ    R11, R8
+	MOVQ    R8, 16(AX)(DI*8)
+	ADDQ    16(SP), R11
+	MOVQ    $+1, DI
+	SHLXQ   R11, DI, DI
+	SHRQ    $0x06, R11
+	MOVQ    paths+32(FP), R8
+	ORQ     DI, (R8)(R11*8)
+	BLSRQ   R9, R9
+	JNZ     lane
+	TESTQ   R10, R10
+	JZ      resume
+	DECQ    SI
+	CMPQ    SI, 24(SP)
+	JL      next
+	MOVQ    (CX)(SI*8), DI
+	ORQ     R10, DI
+	MOVQ    (AX), R8
+	CMPQ    R8, SI
+	CMOVQGT SI, R8
+	MOVQ    R8, (AX)
+	JMP     turn
+
+resume:
+	DECQ SI
+	CMPQ SI, DX
+	JGE  scan
+
+next:
+	MOVQ (AX), DX
+	MOVQ 8(AX), BX
+	CMPQ (CX)(DX*8), $+1
+	ADCQ $+0, DX
+	CMPQ (CX)(BX*8), $+1
+	SBBQ $+0, BX
+	MOVQ DX, (AX)
+	MOVQ BX, 8(AX)
+	CMPQ DX, BX
+	JG   done
+	MOVQ stride+64(FP), DX
+	SUBQ DX, (SP)
+	ADDQ $+2, 16(SP)
+	MOVQ 8(SP), DX
+	DECQ DX
+	MOVQ DX, 8(SP)
+	MOVQ lastEdge+48(FP), BX
+	CMPQ DX, BX
+	JGE  row
+
+done:
+	VZEROUPPER
+	RET
+
+// func substituteAVX2(subs *uint32, changes *byte, c *byte, u *byte, path *uint32, n int, m int) int
+// Requires: AVX, AVX2, BMI, BMI2, CMOV, POPCNT
+TEXT ·substituteAVX2(SB), NOSPLIT, $0-64
+	MOVQ    changes+8(FP), AX
+	MOVQ    c+16(FP), CX
+	MOVQ    u+24(FP), DX
+	MOVQ    n+40(FP), BX
+	MOVQ    m+48(FP), SI
+	VPXOR   Y0, Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	MOVQ    path+32(FP), DI
+	MOVQ    $+0, R8
+
+walk:
+	VMOVDQU -32(CX)(BX*1), Y1
+	VPXOR   -32(DX)(SI*1), Y1, Y1
+	VMOVDQU Y1, -32(AX)(SI*1)
+	MOVQ    R8, R9
+	MOVQ    R8, R10
+	MOVQ    BX, R11
+	SHRQ    $0x03, R9
+	ANDQ    $+7, R10
+	SHRXQ   R10, (DI)(R9*1), R9
+	MOVQ    R9, R10
+	BTSQ    $0x38, R10
+	TZCNTQ  R10, R10
+	ANDQ    $-2, R10
+	SHRXQ   R10, R9, R9
+	SHRQ    $0x01, R10
+	CMPQ    R11, SI
+	CMOVQGT SI, R11
+	CMPQ    R10, R11
+	CMOVQGE R11, R10
+	SBBQ    R11, R11
+	ANDQ    R11, R9
+	MOVQ    R9, R11
+	ANDQ    $+1, R11
+	SHRQ    $0x01, R9
+	ANDQ    $+1, R9
+	LEAQ    (R8)(R10*2), R8
+	LEAQ    (R8)(R11*2), R8
+	LEAQ    (R8)(R9*2), R8
+	SUBQ    R10, BX
+	SUBQ    R10, SI
+	SUBQ    R11, BX
+	SUBQ    R9, SI
+	ADDQ    SI, R9
+	MOVB    $0x00, -1(AX)(R9*1)
+	MOVQ    BX, R9
+	IMULQ   SI, R9
+	TESTQ   R9, R9
+	JNZ     walk
+
+head:
+	VMOVDQU      Y0, -32(AX)(SI*1)
+	SUBQ         $+32, SI
+	JG           head
+	MOVQ         subs+0(FP), CX
+	MOVQ         m+48(FP), DX
+	MOVQ         $+0, BX
+	MOVL         $0x04010401, SI
+	VMOVD        SI, X1
+	VPBROADCASTD X1, Y1
+	MOVL         $0x00100001, SI
+	VMOVD        SI, X2
+	VPBROADCASTD X2, Y2
+	MOVL         $0x0c080400, SI
+	VMOVD        SI, X3
+	VPBROADCASTD X3, Y3
+
+pack:
+	VMOVDQU      (AX), Y4
+	VPCMPGTB     Y0, Y4, Y5
+	VPMOVMSKB    Y5, SI
+	POPCNTQ      SI, SI
+	ADDQ         SI, BX
+	VPMADDUBSW   Y1, Y4, Y4
+	VPMADDWD     Y2, Y4, Y4
+	VPSHUFB      Y3, Y4, Y4
+	VMOVD        X4, (CX)
+	VEXTRACTI128 $0x01, Y4, X4
+	VMOVD        X4, 4(CX)
+	ADDQ         $+8, CX
+	ADDQ         $+32, AX
+	SUBQ         $+32, DX
+	JG           pack
+	MOVQ         BX, ret+56(FP)
+	VZEROUPPER
+	RET
+
+// func spellAVX2(top *byte, bottom *byte, c *byte, u *byte, path *uint32, n int, m int, end int) (i int, j int, head int)
+// Requires: AVX, BMI, BMI2, CMOV
+TEXT ·spellAVX2(SB), NOSPLIT, $0-88
+	MOVQ c+16(FP), AX
+	MOVQ u+24(FP), CX
+	MOVQ n+40(FP), DX
+	MOVQ m+48(FP), BX
+	MOVQ end+56(FP), SI
+	MOVQ path+32(FP), DI
+	MOVQ $+0, R8
+
+walk:
+	VMOVDQU -32(AX)(DX*1), Y0
+	MOVQ    top+0(FP), R9
+	VMOVDQU Y0, -32(R9)(SI*1)
+	VMOVDQU -32(CX)(BX*1), Y0
+	MOVQ    bottom+8(FP), R9
+	VMOVDQU Y0, -32(R9)(SI*1)
+	MOVQ    R8, R9
+	MOVQ    R8, R10
+	MOVQ    DX, R11
+	SHRQ    $0x03, R9
+	ANDQ    $+7, R10
+	SHRXQ   R10, (DI)(R9*1), R9
+	MOVQ    R9, R10
+	BTSQ    $0x38, R10
+	TZCNTQ  R10, R10
+	ANDQ    $-2, R10
+	SHRXQ   R10, R9, R9
+	SHRQ    $0x01, R10
+	CMPQ    R11, BX
+	CMOVQGT BX, R11
+	CMPQ    R10, R11
+	CMOVQGE R11, R10
+	SBBQ    R11, R11
+	ANDQ    R11, R9
+	MOVQ    R9, R11
+	ANDQ    $+1, R11
+	SHRQ    $0x01, R9
+	ANDQ    $+1, R9
+	LEAQ    (R8)(R10*2), R8
+	LEAQ    (R8)(R11*2), R8
+	LEAQ    (R8)(R9*2), R8
+	SUBQ    R10, DX
+	SUBQ    R10, BX
+	SUBQ    R11, DX
+	SUBQ    R9, BX
+	SUBQ    R10, SI
+	SUBQ    R11, SI
+	SUBQ    R9, SI
+	ADDQ    SI, R9
+	ADDQ    SI, R11
+	MOVQ    top+0(FP), R10
+	MOVB    $0x2d, -1(R10)(R9*1)
+	MOVQ    bottom+8(FP), R9
+	MOVB    $0x2d, -1(R9)(R11*1)
+	MOVQ    DX, R9
+	IMULQ   BX, R9
+	TESTQ   R9, R9
+	JNZ     walk
+	MOVQ    BX, j+72(FP)
+	MOVQ    SI, head+80(FP)
+	MOVQ    DX, i+64(FP)
 	VZEROUPPER
 	RET
 
@@ -2740,44 +3070,31 @@ last:
 	VZEROUPPER
 	RET
 
-// func differencesAVX2(subs *uint32, x *byte, u *byte, n int) int
-// Requires: AVX, AVX2, POPCNT
-TEXT ·differencesAVX2(SB), NOSPLIT, $0-40
-	MOVQ         subs+0(FP), AX
-	MOVQ         x+8(FP), CX
-	MOVQ         u+16(FP), DX
-	MOVQ         n+24(FP), BX
-	MOVL         $0x04010401, SI
-	VMOVD        SI, X0
+// func allLettersAVX2(seq *byte, n int) bool
+// Requires: AVX, AVX2
+TEXT ·allLettersAVX2(SB), NOSPLIT, $0-17
+	MOVQ         seq+0(FP), AX
+	MOVQ         n+8(FP), CX
+	MOVL         $0x41414141, DX
+	VMOVD        DX, X0
 	VPBROADCASTD X0, Y0
-	MOVL         $0x00100001, SI
-	VMOVD        SI, X1
+	MOVL         $0x19191919, DX
+	VMOVD        DX, X1
 	VPBROADCASTD X1, Y1
-	MOVL         $0x0c080400, SI
-	VMOVD        SI, X2
-	VPBROADCASTD X2, Y2
-	XORQ         SI, SI
-	VPXOR        Y3, Y3, Y3
+	VMOVDQU      (AX), Y2
+	VPSUBB       Y0, Y2, Y2
+	SUBQ         $+32, CX
 
 block:
-	VMOVDQU      (CX), Y4
-	VPXOR        (DX), Y4, Y4
-	VPCMPGTB     Y3, Y4, Y5
-	VPMOVMSKB    Y5, DI
-	POPCNTQ      DI, DI
-	ADDQ         DI, SI
-	VPMADDUBSW   Y0, Y4, Y4
-	VPMADDWD     Y1, Y4, Y4
-	VPSHUFB      Y2, Y4, Y4
-	VMOVD        X4, (AX)
-	VEXTRACTI128 $0x01, Y4, X4
-	VMOVD        X4, 4(AX)
-	ADDQ         $+8, AX
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	SUBQ         $+32, BX
-	JG           block
-	MOVQ         SI, ret+32(FP)
+	VMOVDQU  (AX)(CX*1), Y3
+	VPSUBB   Y0, Y3, Y3
+	VPMAXUB  Y3, Y2, Y2
+	SUBQ     $+32, CX
+	JG       block
+	VPSUBUSB Y1, Y2, Y2
+	VPTEST   Y2, Y2
+	SETEQ    AL
+	MOVB     AL, ret+16(FP)
 	VZEROUPPER
 	RET
 

@@ -1,9 +1,6 @@
 package align
 
 import (
-	"encoding/binary"
-	"math/bits"
-
 	"github.com/gpukit-go/gpukit/kernels"
 )
 
@@ -71,36 +68,12 @@ func transposeGo(dst []side, src []byte, stride, n, lanes int) {
 	}
 }
 
-// turningGo sets bit k, below n ≤ 64, if a lane of at[k] turns in row[k].
-func turningGo(row []turns, at []uint64, n int) (hits uint64) {
-	for k, cell := range row[:n] {
-		if at[k]&(cell.up|cell.left) != 0 {
-			hits |= 1 << k
-		}
-	}
-	return hits
-}
-
 // inPlaceGo counts the positions at which c and u begin the same 5-mer.
 func inPlaceGo(c, u []byte) (count int) {
 	var equal uint // a bit for each position so far
 	for i := range min(len(c), len(u)) {
 		equal = equal<<1 | uint(flag(c[i] == u[i]))
 		count += flag(equal&31 == 31)
-	}
-	return count
-}
-
-// differencesGo packs x XOR u into subs, two bits each, and counts those that are
-// not zero. The length is a multiple of 32.
-func differencesGo(subs []uint32, x, u []byte) (count int) {
-	out := kernels.As[uint16](kernels.Bytes(subs))
-	for i := 0; i < len(x); i += 8 {
-		d := binary.LittleEndian.Uint64(x[i:]) ^ binary.LittleEndian.Uint64(u[i:])
-		count += bits.OnesCount64(nonZero(d))
-		d = (d | d>>6) & 0x000F000F000F000F
-		d = (d | d>>12) & 0x000000FF000000FF
-		out[i/8] = uint16(d | d>>24)
 	}
 	return count
 }

@@ -2,7 +2,11 @@
 
 package align
 
-import "github.com/gpukit-go/gpukit/kernels"
+import (
+	"unsafe"
+
+	"github.com/gpukit-go/gpukit/kernels"
+)
 
 // A fillFunc is fillGo for rows i to last of 32 or 64 lanes. Each pointer is to
 // the first such lane of its array. rowData is the rows' costs or, for a shared
@@ -71,25 +75,11 @@ func transpose(dst []side, src []byte, stride, n, lanes int) {
 	}
 }
 
-func turning(row []turns, at []uint64, n int) uint64 {
-	if !kernels.AVX2 || n <= 4 {
-		return turningGo(row, at, n)
-	}
-	return turningAVX2(&kernels.Bytes(row)[0], &at[0], n)
-}
-
 func inPlace(c, u []byte) int {
 	if !kernels.AVX2 {
 		return inPlaceGo(c, u)
 	}
 	return inPlaceAVX2(&c[0], &u[0], min(len(c), len(u))-(kmerLen-1))
-}
-
-func differences(subs []uint32, x, u []byte) int {
-	if !kernels.AVX2 {
-		return differencesGo(subs, x, u)
-	}
-	return differencesAVX2(&subs[0], &x[0], &u[0], len(x))
 }
 
 func cells(dst []uint16, u, quality []byte, subs []uint32) {
@@ -98,4 +88,65 @@ func cells(dst []uint16, u, quality []byte, subs []uint32) {
 		return
 	}
 	cellsAVX2(&dst[0], &u[0], &quality[0], &subs[0], len(u))
+}
+
+func (b *batch) bestEnds(e *ends, along *border) {
+	// A score that saturates below could then never climb back to zero.
+	if !kernels.AVX2 || along.reach == 0 || along.reach*b.maxPenalty > 32000 {
+		b.bestEndsGo(e, along)
+		return
+	}
+	var counts, gains [laneCount]int16
+	var never turns
+	last := len(along.sides) - 1
+	cost, costStride, up, upStride := &b.penalties, 0, unsafe.Pointer(&never), 0
+	if b.runs {
+		cost, costStride = &along.costs[last].letter, -int(unsafe.Sizeof(side{}))
+	}
+	if len(along.turns) > 1 {
+		up, upStride = unsafe.Pointer(&along.turns[len(along.turns)-2]), -int(unsafe.Sizeof(never))
+	}
+	band := &b.band[b.m-b.n-b.lo+along.direction]
+	for k := 0; k < len(b.lanes); k += 16 {
+		bestEndsAVX2(&counts[k], &gains[k], &along.sides[last].step[k], &cost[k], &band[k], (*byte)(unsafe.Add(up, k/8)),
+			costStride, along.direction*laneCount, upStride, along.reach)
+	}
+	for k := range e {
+		e[k] = end{int32(counts[k]), int32(gains[k])}
+	}
+}
+
+func (t *tracer) follow(first, last int) {
+	if stop := max(first, t.paddedRows+1); kernels.AVX2 && stop <= last && t.low <= t.high {
+		cells, _ := t.row(first, last)
+		followAVX2(&t.low, &kernels.Bytes(cells)[0], &t.at[0], &t.topEdge[0], &t.paths[0], last+t.lo, stop+t.lo, t.m, 16*t.width, 2*(t.n-last))
+		last = stop - 1
+	}
+	t.followGo(first, last)
+}
+
+func (f *finisher) substitute(path []uint32, c, u []byte) int {
+	if !kernels.AVX2 {
+		return f.substituteGo(path, c, u)
+	}
+	if path == nil {
+		clear(f.subs)
+		path, c, u = noGaps[:], c[:min(len(c), len(u))], u[:min(len(c), len(u))]
+	}
+	return substituteAVX2(&f.subs[0], &f.changes[32], &c[0], &u[0], &path[0], len(c), len(u))
+}
+
+// noGaps is the path of any two sequences of one length, position by position.
+var noGaps [MaxLength/16 + 4]uint32
+
+func spell(top, bottom []byte, path []uint32, c, u []byte) (i, j, head int) {
+	if !kernels.AVX2 {
+		return spellGo(top, bottom, path, c, u)
+	}
+	return spellAVX2(&top[0], &bottom[0], &c[0], &u[0], &path[0], len(c), len(u), len(top))
+}
+
+// surelyLetters may miss that seq is all letters, but is quick.
+func surelyLetters(seq string) bool {
+	return kernels.AVX2 && len(seq) >= 32 && allLettersAVX2(unsafe.StringData(seq), len(seq))
 }

@@ -2,12 +2,17 @@
 
 package align
 
-func (b *batch) fill(first, last int) { b.fillGo(first, last) }
+func (b *batch) fill(first, last int)            { b.fillGo(first, last) }
+func (b *batch) bestEnds(e *ends, along *border) { b.bestEndsGo(e, along) }
+func (t *tracer) follow(first, last int)         { t.followGo(first, last) }
+
+func (f *finisher) substitute(path []uint32, c, u []byte) int { return f.substituteGo(path, c, u) }
+
+func surelyLetters(string) bool { return false }
 
 var (
-	transpose   = transposeGo
-	turning     = turningGo
-	inPlace     = inPlaceGo
-	differences = differencesGo
-	cells       = cellsGo
+	transpose = transposeGo
+	inPlace   = inPlaceGo
+	cells     = cellsGo
+	spell     = spellGo
 )

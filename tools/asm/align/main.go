@@ -16,9 +16,12 @@ func main() {
 		}
 	}
 	transpose()
-	turning()
+	bestEnds()
+	follow()
+	substitute()
+	spell()
 	inPlace()
-	differences()
+	allLetters()
 	cells()
 	build.Generate()
 }

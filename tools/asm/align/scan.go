@@ -62,36 +62,6 @@ func transpose() {
 	finish(nil)
 }
 
-func turning() {
-	function("turningAVX2", "func(row *byte, at *uint64, n int) uint64", "is turningGo. It reads n rounded up to 4 cells.")
-	row, lanes, n := param("row"), param("at"), param("n")
-	straight, k, zero := build.GP64(), build.GP64(), build.YMM()
-	build.XORQ(straight, straight)
-	build.XORQ(k, k)
-	build.VPXOR(zero, zero, zero)
-
-	build.Label("four")
-	a, b, either, bits := build.YMM(), build.YMM(), build.YMM(), build.GP64()
-	build.VMOVDQU(at(row, 0), a)
-	build.VMOVDQU(at(row, 32), b)
-	build.VPUNPCKLQDQ(b, a, either)
-	build.VPUNPCKHQDQ(b, a, a)
-	build.VPOR(a, either, either)
-	build.VPERMQ(operand.U8(0b11_01_10_00), either, either)
-	build.VPAND(operand.Mem{Base: lanes, Index: k, Scale: 8}, either, either)
-	build.VPCMPEQQ(zero, either, either)
-	build.VMOVMSKPD(either, bits.As32())
-	build.SHLXQ(k, bits, bits)
-	build.ORQ(bits, straight)
-	build.ADDQ(imm(4*turnsSize), row)
-	build.ADDQ(imm(4), k)
-	build.CMPQ(k, n)
-	build.JL(ref("four"))
-	build.NOTQ(straight)
-	build.BZHIQ(n, straight, straight)
-	finish(straight)
-}
-
 func inPlace() {
 	function("inPlaceAVX2", "func(c, u *byte, n int) int", "is inPlaceGo for n positions. It reads n rounded up to 32, and 4 more.")
 	c, u, n := param("c"), param("u"), param("n")
@@ -125,36 +95,6 @@ func inPlace() {
 	build.BZHIQ(n, bits, bits)
 	build.POPCNTQ(bits, count)
 	build.ADDQ(count, total)
-	finish(total)
-}
-
-func differences() {
-	function("differencesAVX2", "func(subs *uint32, x, u *byte, n int) int", "is differencesGo.")
-	subs, x, u, n := param("subs"), param("x"), param("u"), param("n")
-	byPairs, byFours, lowBytes := splat(0x04010401), splat(0x00100001), splat(0x0C080400)
-	total, zero := build.GP64(), build.YMM()
-	build.XORQ(total, total)
-	build.VPXOR(zero, zero, zero)
-
-	build.Label("block")
-	v, changed, bits := build.YMM(), build.YMM(), build.GP64()
-	build.VMOVDQU(at(x, 0), v)
-	build.VPXOR(at(u, 0), v, v)
-	build.VPCMPGTB(zero, v, changed)
-	build.VPMOVMSKB(changed, bits.As32())
-	build.POPCNTQ(bits, bits)
-	build.ADDQ(bits, total)
-	build.VPMADDUBSW(byPairs, v, v)
-	build.VPMADDWD(byFours, v, v)
-	build.VPSHUFB(lowBytes, v, v)
-	build.VMOVD(v.AsX(), at(subs, 0))
-	build.VEXTRACTI128(operand.U8(1), v, v.AsX())
-	build.VMOVD(v.AsX(), at(subs, 4))
-	build.ADDQ(imm(8), subs)
-	build.ADDQ(imm(32), x)
-	build.ADDQ(imm(32), u)
-	build.SUBQ(imm(32), n)
-	build.JG(ref("block"))
 	finish(total)
 }
 
@@ -196,4 +136,26 @@ func cells() {
 	build.SUBQ(imm(16), n)
 	build.JG(ref("block"))
 	finish(nil)
+}
+
+func allLetters() {
+	function("allLettersAVX2", "func(seq *byte, n int) bool", "reports whether n ≥ 32 bytes are all from A to Z.")
+	seq, n := param("seq"), param("n")
+	first, span, highest := splat(0x41414141), splat(0x19191919), build.YMM()
+	build.VMOVDQU(at(seq, 0), highest)
+	build.VPSUBB(first, highest, highest)
+	build.SUBQ(imm(32), n)
+
+	build.Label("block")
+	v := build.YMM()
+	build.VMOVDQU(indexed(seq, n, 1, 0), v)
+	build.VPSUBB(first, v, v)
+	build.VPMAXUB(v, highest, highest)
+	build.SUBQ(imm(32), n)
+	build.JG(ref("block"))
+	ok := build.GP8()
+	build.VPSUBUSB(span, highest, highest)
+	build.VPTEST(highest, highest)
+	build.SETEQ(ok)
+	finish(ok)
 }
