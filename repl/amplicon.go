@@ -12,6 +12,7 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
 	"github.com/gpukit-go/gpukit/internal/pipeline"
+	"github.com/gpukit-go/gpukit/internal/units"
 )
 
 // errorRates are an error matrix, with its evidence if it was learned.
@@ -51,7 +52,7 @@ func (d *denoised) String() string {
 	for _, v := range d.Variants {
 		total += v.Reads
 	}
-	return fmt.Sprintf("%s with %d of %s", count(len(d.Variants), "variant"), total, count(d.reads.Total(), "read"))
+	return fmt.Sprintf("%s with %s of %s", count(len(d.Variants), "variant"), units.Count(total), count(d.reads.Total(), "read"))
 }
 
 func init() {

@@ -3,6 +3,7 @@ package repl
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/layout"
 	"github.com/gpukit-go/gpukit/internal/units"
 )
 
@@ -58,13 +60,18 @@ func describeDevice(info gpukit.Info) string {
 
 func listDevices(c *call) *table {
 	list := gpukit.Devices(c.ctx, c.Options...)
-	return newTable([]string{"device", "usable", "f64", "description"}, len(list), func(i, j int) any {
-		d, description := list[i], list[i].Problem
-		if d.Usable {
-			description = strings.TrimLeft(strings.TrimPrefix(describeDevice(d.Info), d.Device), ": ")
-		}
-		return []any{d.Device, d.Usable, d.F64, description}[j]
+	t := newTable([]string{"device", "usable", "f64", "software", "adapter"}, len(list), func(i, j int) any {
+		d := list[i]
+		return []any{d.Device, d.Usable, d.F64, d.Software || d.Emulated, d.Adapter}[j]
 	})
+	var problems []string
+	for _, d := range list {
+		if !d.Usable {
+			problems = append(problems, c.hang(d.Device+": ", d.Problem))
+		}
+	}
+	t.note = strings.Join(problems, "\n")
+	return t
 }
 
 func use(c *call, device string) error {
@@ -78,33 +85,35 @@ func use(c *call, device string) error {
 	return err
 }
 
-func reopen(c *call, s *gpukit.Session) error {
-	c.heap.dropUploads(s)
-	named, err := s.Reopen(c.ctx)
-	if err != nil {
-		return err
+// reopen sees to every device that the shell has used, the current one at least.
+func reopen(c *call, current *gpukit.Session) error {
+	if c.comparing {
+		return errors.New("a function that is being compared cannot reopen the device")
 	}
 	c.heap.collect()
-	for _, e := range c.heap.entries {
-		if t, ok := e.copies[s].(*gpukit.Tensor); ok && isLost(c, s, t) {
-			t.Release()
-			delete(e.copies, s)
+	var named []string
+	for _, device := range slices.Sorted(maps.Keys(c.sessions)) {
+		s := c.sessions[device]
+		c.heap.dropUploads(s)
+		lost, err := s.Reopen(c.ctx)
+		if err != nil {
+			return err
 		}
+		named = append(named, lost...)
+		c.heap.drop(s, func(e heapEntry) bool {
+			t, ok := e.copies[s].(*gpukit.Tensor)
+			return ok && isLost(c, s, t)
+		})
 	}
-	var variables []string
-	for _, name := range c.variables() {
-		if holdsLostTensor(c.globals[name], s, maxSides) {
-			variables = append(variables, name)
-		}
-	}
-	text := describeDevice(s.Info()) + " is open."
-	if variables != nil {
+	variables := slices.DeleteFunc(c.variables(), func(name string) bool { return !holdsLostTensor(c.globals[name], maxNesting) })
+	text := current.Info().Label() + " is open."
+	if len(variables) > 0 {
 		text += "\nLost variables: " + strings.Join(variables, ", ")
 	}
-	if named != nil {
-		text += "\nLost named tensors: " + strings.Join(named, ", ")
+	if len(named) > 0 {
+		text += "\nLost named tensors: " + layout.Plain(strings.Join(named, ", "))
 	}
-	if variables == nil && named == nil {
+	if len(variables)+len(named) == 0 {
 		text += " No tensor was lost."
 	}
 	return c.say(text)
@@ -115,12 +124,14 @@ func isLost(c *call, s *gpukit.Session, t *gpukit.Tensor) bool {
 	return errors.Is(s.Read(c.ctx, t.Into(0, probe)), gpukit.ErrDeviceLost)
 }
 
-// holdsLostTensor looks for a tensor whose home is s and that has no copy left.
-func holdsLostTensor(v starlark.Value, s *gpukit.Session, depth int) bool {
+// maxNesting is how deep in lists and dicts a lost tensor is looked for.
+const maxNesting = 3
+
+func holdsLostTensor(v starlark.Value, depth int) bool {
 	var inner []starlark.Value
 	switch v := v.(type) {
 	case *tensor:
-		return v.home == s && v.lost()
+		return v.lost()
 	case *starlark.List:
 		inner = slices.Collect(v.Elements())
 	case starlark.Tuple:
@@ -130,7 +141,7 @@ func holdsLostTensor(v starlark.Value, s *gpukit.Session, depth int) bool {
 			inner = append(inner, value)
 		}
 	}
-	return depth > 0 && slices.ContainsFunc(inner, func(item starlark.Value) bool { return holdsLostTensor(item, s, depth/2) })
+	return depth > 0 && slices.ContainsFunc(inner, func(item starlark.Value) bool { return holdsLostTensor(item, depth-1) })
 }
 
 // measure calls f that many times, and returns its last result and every time.

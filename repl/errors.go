@@ -27,7 +27,13 @@ func (e explained) Unwrap() error { return e.cause }
 // undefinedError has Starlark's own words, so that explain treats both alike.
 func undefinedError(name string) error { return fmt.Errorf("undefined: %s", name) }
 
-var undefinedPattern = regexp.MustCompile(`^(?:undefined: |internal error: predeclared variable )(\S+)`)
+// Starlark reports these errors only in words.
+var (
+	undefinedPattern = regexp.MustCompile(`^(?:undefined: |internal error: predeclared variable )(\S+)`)
+	misusePattern    = regexp.MustCompile(`(\w+)(?: value is not iterable| has no len|, want iterable)|(?:binary op:|slice operand) (\w+)`)
+)
+
+const reopenHint = "Call reopen() to open the device again and see which tensors were lost."
 
 const maxFrames = 6 // of a traceback, besides the outermost
 
@@ -53,7 +59,14 @@ func (sh *shell) explain(err error) error {
 		message += sh.shadowHint()
 	}
 	if errors.Is(err, gpukit.ErrDeviceLost) {
-		message += "\nCall reopen() to open the device again and see which tensors were lost."
+		message += "\n" + reopenHint
+	}
+	if m := misusePattern.FindStringSubmatch(message); m != nil {
+		if name := m[1] + m[2]; name == "tensor" {
+			message += "\nA tensor stays on its device: .shape gives its sides, and .tolist() its values."
+		} else if slices.ContainsFunc(allKinds(), func(k *kind) bool { return k.name == name }) {
+			message += fmt.Sprintf("\nhelp(%q) lists what it has.", name)
+		}
 	}
 	return explained{locate(message, frames), err}
 }

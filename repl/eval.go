@@ -8,6 +8,7 @@ import (
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
+	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/internal/textio"
 )
 
@@ -37,6 +38,8 @@ func (sh *shell) within(ctx context.Context, f func(*starlark.Thread) error) err
 	switch {
 	case err == nil:
 		return nil
+	case ctx.Err() != nil && errors.Is(err, gpukit.ErrDeviceLost):
+		return errors.Join(ctx.Err(), gpukit.ErrDeviceLost) // the price of stopping a kernel
 	case ctx.Err() != nil:
 		return ctx.Err()
 	}

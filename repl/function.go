@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 
 	"go.starlark.net/starlark"
 
@@ -73,7 +72,7 @@ func (c *call) trial(ctx context.Context, s *gpukit.Session, f starlark.Callable
 			})
 		},
 		Answer:  func(context.Context) (compare.Answer, error) { return compare.Answer{Outputs: outputs}, nil },
-		Release: func() { c.heap.dropAll(s) },
+		Release: func() { c.heap.drop(s, func(heapEntry) bool { return true }) },
 	}, nil
 }
 
@@ -114,6 +113,9 @@ func (c *call) expectation(what, expect starlark.Value, o sweep) (func(context.C
 // outputsOf reads a function's result as arrays to check. Each tensor, column or
 // member of a tuple or dict is one; nested lists are flattened.
 func (c *call) outputsOf(name string, v starlark.Value, depth int) (outputs []compare.Output, err error) {
+	if depth == 0 {
+		return nil, errTooDeep
+	}
 	add := func(name string, part starlark.Value) {
 		if err == nil {
 			var more []compare.Output
@@ -132,7 +134,14 @@ func (c *call) outputsOf(name string, v starlark.Value, depth int) (outputs []co
 		}
 		values := make([]float64, v.size) // one type, so that expect may give a list
 		for i := range values {
-			values[i] = data.Index(i).Convert(reflect.TypeFor[float64]()).Float()
+			switch x := data.Index(i); {
+			case x.CanFloat():
+				values[i] = x.Float()
+			case x.CanInt():
+				values[i] = float64(x.Int())
+			default:
+				values[i] = float64(x.Uint())
+			}
 		}
 		return []compare.Output{{Name: name, Values: values, Max: boundOf(v.dtype == gpukit.Float32 || v.dtype == gpukit.Float64)}}, nil
 	case *table:
@@ -146,9 +155,7 @@ func (c *call) outputsOf(name string, v starlark.Value, depth int) (outputs []co
 		}
 	case *starlark.Dict:
 		for key, part := range v.Entries() {
-			if depth > 0 {
-				add(plain(key), part)
-			}
+			add(plain(key), part)
 		}
 	case starlark.Tuple:
 		for i, part := range v {
@@ -176,7 +183,7 @@ func (c *call) listOutput(name string, v starlark.Value) ([]compare.Output, erro
 	walk = func(v starlark.Value, depth int) (err error) {
 		switch t, isTensor := v.(*tensor); {
 		case depth > maxSides:
-			return fmt.Errorf("the lists are nested more than %d deep", maxSides)
+			return errTooDeep
 		case isTensor:
 			if v, err = t.list(c); err != nil {
 				return err

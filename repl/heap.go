@@ -84,10 +84,10 @@ func (h *heap) collect() int {
 	return before - h.liveCount
 }
 
-// dropUploads forgets the copies on s that can be made again, and counts them.
-func (h *heap) dropUploads(s *gpukit.Session) (dropped int) {
+// drop frees the copies on s of the entries that match, and counts them.
+func (h *heap) drop(s *gpukit.Session, match func(heapEntry) bool) (dropped int) {
 	for _, e := range h.entries {
-		if r := e.copies[s]; r != nil && e.uploaded {
+		if r := e.copies[s]; r != nil && match(e) {
 			r.Release()
 			delete(e.copies, s)
 			dropped++
@@ -96,14 +96,9 @@ func (h *heap) dropUploads(s *gpukit.Session) (dropped int) {
 	return dropped
 }
 
-// dropAll forgets every copy on s.
-func (h *heap) dropAll(s *gpukit.Session) {
-	for _, e := range h.entries {
-		if r := e.copies[s]; r != nil {
-			r.Release()
-			delete(e.copies, s)
-		}
-	}
+// dropUploads drops the copies on s that can be made again.
+func (h *heap) dropUploads(s *gpukit.Session) int {
+	return h.drop(s, func(e heapEntry) bool { return e.uploaded })
 }
 
 // on returns r's copy on s, which upload makes the first time.

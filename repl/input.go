@@ -126,7 +126,7 @@ func (sh *shell) accept(ctx context.Context, in *input) (failed bool, end error)
 	case errors.As(err, new(ExitError)):
 		return false, err
 	case ctx.Err() != nil:
-		return true, ctx.Err()
+		return true, errors.Join(err, ctx.Err())
 	case sh.interactive && !strings.Contains(text, "\n"):
 		fmt.Fprintln(sh.Err, "error:", strings.TrimSuffix(strings.TrimPrefix(err.Error(), fmt.Sprintf("line %d: ", first)),
 			fmt.Sprintf("\n  called from line %d", first)))

@@ -71,7 +71,7 @@ func init() {
 	})
 }
 
-func sum(c *call, values []starlark.Value, total starlark.Value) (_ starlark.Value, err error) {
+func sum(_ *call, values []starlark.Value, total starlark.Value) (_ starlark.Value, err error) {
 	for _, v := range values {
 		if b, ok := v.(starlark.Bool); ok {
 			v = starlark.MakeInt(map[starlark.Bool]int{true: 1}[b])

@@ -82,6 +82,8 @@ func upload(c *call, s *gpukit.Session, values starlark.Value, dtype gpukit.DTyp
 // maxSides stops the descent into a list that holds itself.
 const maxSides = 32
 
+var errTooDeep = fmt.Errorf("the values are nested more than %d deep", maxSides)
+
 // flatten returns the numbers in nested lists, row by row, and the lists' shape.
 func flatten(c *call, values starlark.Value, dtype gpukit.DType) (data reflect.Value, sides []int, err error) {
 	if t, ok := values.(*tensor); ok {
@@ -93,7 +95,7 @@ func flatten(c *call, values starlark.Value, dtype gpukit.DType) (data reflect.V
 	for v := values; isList(v); v = v.(starlark.Indexable).Index(0) {
 		n := starlark.Len(v)
 		if sides = append(sides, n); len(sides) > maxSides {
-			return data, nil, fmt.Errorf("the lists are nested more than %d deep", maxSides)
+			return data, nil, errTooDeep
 		}
 		size *= min(n, maxElements+1)
 		if err := checkHostSize(size); err != nil {

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/internal/version"
 )
 
@@ -45,10 +46,14 @@ func Interact(ctx context.Context, config Config, tty *os.File) error {
 		_, end := sh.accept(running, &in)
 		stop()
 		sh.parityFailed = false // it has been seen, and is no reason to fail on leaving
-		if errors.Is(end, context.Canceled) && ctx.Err() == nil {
-			fmt.Fprintln(sh.Err, "\rInterrupted. Your variables are kept.")
-		} else if end != nil {
+		switch {
+		case end == nil:
+		case !errors.Is(end, context.Canceled) || ctx.Err() != nil:
 			return sh.outcome(end)
+		case errors.Is(end, gpukit.ErrDeviceLost):
+			fmt.Fprintln(sh.Err, "\rInterrupted, and the device went down with its work.\n"+reopenHint)
+		default:
+			fmt.Fprintln(sh.Err, "\rInterrupted. Your variables are kept.")
 		}
 	}
 }
