@@ -58,8 +58,10 @@ func (sh *shell) complete(line string) (start int, choices []string) {
 		if last := strings.TrimRight(line[:start], " "); callee != nil && strings.ContainsAny(last[len(last)-1:], "(,") {
 			choices = callee.keywordArguments()
 		}
-		if word != "" || callee == nil {
-			choices = slices.Concat(choices, sh.names(), reserved)
+		if slices.ContainsFunc(choices, func(keyword string) bool { return strings.HasPrefix(keyword, word) }) {
+			choices = append(choices, sh.variables()...) // a function is less likely meant
+		} else {
+			choices = slices.Concat(sh.names(), reserved)
 		}
 	}
 	choices = slices.DeleteFunc(choices, func(choice string) bool { return !strings.HasPrefix(choice, line[start:]) })

@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 	"unicode/utf8"
 
 	"golang.org/x/term"
@@ -42,9 +43,7 @@ func Interact(ctx context.Context, config Config, tty *os.File) error {
 		} else if err != nil {
 			return err
 		}
-		running, stop := signal.NotifyContext(ctx, os.Interrupt)
-		_, end := sh.accept(running, &in)
-		stop()
+		end := sh.interruptibly(ctx, &in)
 		sh.parityFailed = false // it has been seen, and is no reason to fail on leaving
 		switch {
 		case end == nil:
@@ -56,6 +55,23 @@ func Interact(ctx context.Context, config Config, tty *os.File) error {
 			fmt.Fprintln(sh.Err, "\rInterrupted. Your variables are kept.")
 		}
 	}
+}
+
+// interruptibly runs an input until Ctrl-C, and says so if stopping takes a while.
+func (sh *shell) interruptibly(ctx context.Context, in *input) error {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	defer stop()
+	finished := make(chan struct{})
+	defer close(finished)
+	defer context.AfterFunc(ctx, func() {
+		select {
+		case <-finished:
+		case <-time.After(time.Second):
+			fmt.Fprintln(sh.Err, "\rStopping; the present step has to end first.")
+		}
+	})()
+	_, end := sh.accept(ctx, in)
+	return end
 }
 
 // An editor reads lines from a terminal.

@@ -1,0 +1,248 @@
+package repl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"go.starlark.net/starlark"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/devtest"
+)
+
+func TestMain(m *testing.M) { devtest.Main(m) }
+
+// piped returns all that a program writes, and its result.
+func piped(t *testing.T, program string) (string, error) {
+	t.Helper()
+	var out strings.Builder
+	err := Pipe(t.Context(), Config{Device: "cpu", Seed: 1, Out: &out, Err: &out}, strings.NewReader(program))
+	return strings.TrimSuffix(out.String(), "\n"), err
+}
+
+// A dialogue feeds one shell an input at a time.
+type dialogue struct {
+	t *testing.T
+	*shell
+	out strings.Builder
+}
+
+func converse(t *testing.T, variant string) *dialogue {
+	d := &dialogue{t: t}
+	device, _, _ := strings.Cut(variant, "+")
+	devtest.Open(t, variant) // skips the test if the device is missing
+	d.shell = newShell(Config{Device: device, Options: devtest.Options(variant), Seed: 1, Out: &d.out, Err: &d.out})
+	t.Cleanup(d.close)
+	return d
+}
+
+func (d *dialogue) try(ctx context.Context, text string) (output string, failed bool, end error) {
+	var in input
+	for line := range strings.SplitSeq(text, "\n") {
+		in.add(line)
+	}
+	d.out.Reset()
+	failed, end = d.accept(ctx, &in)
+	return strings.TrimSuffix(d.out.String(), "\n"), failed, end
+}
+
+// ask runs text, which must succeed, and returns its output.
+func (d *dialogue) ask(text string) string {
+	d.t.Helper()
+	output, failed, end := d.try(d.t.Context(), text)
+	if failed || end != nil {
+		d.t.Fatalf("%s\n%s\n%v", text, output, end)
+	}
+	return output
+}
+
+func (d *dialogue) want(text, output string) {
+	d.t.Helper()
+	if got := d.ask(text); got != output {
+		d.t.Errorf("%s\ngave\n%s\nwant\n%s", text, got, output)
+	}
+}
+
+func (d *dialogue) wantPart(text string, parts ...string) {
+	d.t.Helper()
+	d.holds(text, d.ask(text), parts)
+}
+
+func (d *dialogue) wantError(text string, parts ...string) {
+	d.t.Helper()
+	output, failed, end := d.try(d.t.Context(), text)
+	if !failed || end != nil {
+		d.t.Errorf("%s did not fail: %s, %v", text, output, end)
+	}
+	d.holds(text, output, parts)
+}
+
+func (d *dialogue) holds(text, output string, parts []string) {
+	d.t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(output, part) {
+			d.t.Errorf("%s\ngave\n%s\nwithout %q", text, output, part)
+		}
+	}
+}
+
+func writeFile(t *testing.T, name, text string) {
+	t.Helper()
+	if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
+var programs = map[string]string{
+	"1 + 1\nNone\n'a'\n_ * 2":                                                "2\n\"a\"\n\"aa\"",
+	"def h(): return n\nn = 1\nn += 9\nh()":                                  "10",
+	"def f():\n  return g()\n\ndef g():\n\n  return 3\nf()":                  "3",
+	"def f(): return 1\nf = 5\nf":                                            "5",
+	"def fib(n):\n  return n if n < 2 else fib(n-1) + fib(n-2)\nfib(10)":     "55",
+	"for i, (a, b) in enumerate([(1, 2)]):\n  [c, d] = a, b\nprint(i, c, d)": "0 1 2",
+	"if False:\n  x = 1\n# why\nelse:\n  x = 2\nx":                           "2",
+	"x = [1, # (\n\n  2]\nx[0] += 5\nx":                                      "[6, 2]",
+	"s = '''a\n\nb ('''\nlen(s)\n1 + \\\n 2":                                 "6\n3",
+	"    x = 4\n    x":                                                       "4",
+	"\uFEFFx = 1\r\nx\r\n":                                                   "1",
+	`"%.2f|%-4s|%03d|%s|%%" % (2.345678, "a", 7, [1])`:                       `"2.35|a   |007|[1]|%"`,
+	`"%(a)s" % {"a": 1}`:                                                     `"1"`,
+	"sum([1, 2.5, True]), round(2.5), round(0.126, 2)":                       "(4.5, 2, 0.13)",
+	"sum = 3\ngpukit.sum([sum, 1])":                                          "4",
+	"def time(x): return x\ntime(len('ab'))":                                 "2",
+	"list(range(101))":                                                       "[0, 1, 2, 3, 4, 5, 6, 7, …, 93, 94, 95, 96, 97, 98, 99, 100] (101 items)",
+	"1\nexit\n2":                                                             "1",
+}
+
+func TestLanguage(t *testing.T) {
+	for program, want := range programs {
+		if got, err := piped(t, program); err != nil || got != want {
+			t.Errorf("%s\ngave %q, %v\nwant %q", program, got, err, want)
+		}
+	}
+}
+
+func TestErrorsExplainAndNeverEndTheShell(t *testing.T) {
+	for program, want := range map[string]string{
+		"gem(1)":                           "line 1: gem is not defined; did you mean gemm?",
+		"n += 1":                           "n is not defined",
+		"\ndef f():\n  return 1 // 0\nf()": "line 3, in f: floored division by zero\n  called from line 4",
+		"2 ** 3":                           "math.pow",
+		"import numpy":                     "Nothing needs importing",
+		"x = 'open":                        "unexpected newline in string",
+		"x = 1 +":                          "line 1: got newline, want primary expression\n  x = 1 +\n         ^",
+		"zeros(2, dtyp='int32')":           "no parameter dtyp; did you mean dtype?\nUsage: zeros(",
+		"gemm(zeros(1))":                   "gemm: missing 1 argument (b)",
+		"gemm([1], [2])":                   "a: got list, want a tensor",
+		"stats = 1\nstats()":               "gpukit.stats",
+		"len(zeros(2))":                    ".tolist()",
+		"use('abacus')":                    "abacus",
+		"def f(): f()\nf()":                "stack overflow",
+		"x = []\nx.append(x)\ntensor(x)":   "nested more than",
+		"zeros(1 << 40, 1 << 20)":          "limit",
+		"tensor(range(1 << 40))":           "more than the",
+		"load('x', 'y')":                   "source(path)",
+		strings.Repeat("(", 5000) + strings.Repeat(")", 5000): "line 1",
+	} {
+		got, err := piped(t, program+"\n'alive'")
+		if !errors.Is(err, ExitError{1}) || !strings.Contains(got, want) || !strings.HasSuffix(got, `"alive"`) || len(got) > 500 {
+			t.Errorf("%.50s\ngave %.600q, %v\nwant %q", program, got, err, want)
+		}
+	}
+}
+
+func TestPanicInABindingIsAnError(t *testing.T) {
+	d := converse(t, "cpu")
+	d.globals["bad"] = starlark.NewBuiltin("bad", func(*starlark.Thread, *starlark.Builtin, starlark.Tuple, []starlark.Tuple) (starlark.Value, error) {
+		panic("boom")
+	})
+	d.wantError("bad()", "internal error", "boom")
+	d.want("1", "1")
+}
+
+func TestCancellingKeepsVariables(t *testing.T) {
+	d := converse(t, "cpu")
+	ctx, cancel := context.WithCancel(t.Context())
+	d.Display = func(any) error { cancel(); return nil }
+	if _, _, end := d.try(ctx, "x = tensor([7])\nwhile True: print()"); !errors.Is(end, context.Canceled) {
+		t.Fatal(end)
+	}
+	d.Display = nil
+	d.want("x[0]", "7.0")
+}
+
+func TestScripts(t *testing.T) {
+	t.Chdir(t.TempDir())
+	run := func(script string) (shown []string, err error) {
+		writeFile(t, "s.star", script)
+		err = Run(t.Context(), Config{Device: "cpu", Args: []string{"a"}, Display: func(v any) error {
+			if text, ok := v.(string); ok {
+				shown = append(shown, text)
+			} else {
+				shown = append(shown, fmt.Sprintf("%T", v))
+			}
+			return nil
+		}}, "s.star")
+		return shown, err
+	}
+	writeFile(t, "lib.star", "def twice(x): return 2 * x")
+	shown, err := run("'Not shown.'\nsource('lib.star')\ntwice(argv)\nzeros(1)\nstats()\ntable(x=[1])\nplot([1, 2])\nduration(wait())")
+	want := fmt.Sprintf(`["a", "a"] *gpukit.Tensor %T *repl.table chart.Figure time.Duration`, gpukit.Stats{})
+	if got := strings.Join(shown, " "); err != nil || got != want {
+		t.Errorf("showed %s, %v", got, err)
+	}
+	for script, want := range map[string]string{
+		"print(1)\ndef f(): return tensr": "s.star:2: tensr is not defined; did you mean tensor?",
+		"x = 1\nfail('no')\nprint(1)":     "s.star:2: fail: no",
+		"source('s.star')":                "more than 100 deep",
+		"source('absent.star')\nprint(1)": "absent.star: no such file",
+		"def f(): exit(7)\nf()\nprint(1)": "exit status 7",
+	} {
+		if shown, err := run(script); shown != nil || err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s\nshowed %q, %v; want %q", script, shown, err, want)
+		}
+	}
+}
+
+func TestSavedScriptRepeatsTheInputs(t *testing.T) {
+	t.Chdir(t.TempDir())
+	work := "def f(n):\n  return random(n)\nf(3)\n"
+	want, _ := piped(t, work)
+	if _, err := piped(t, "help()\nmistake\n"+work+"save_script('s.star')"); !errors.Is(err, ExitError{1}) {
+		t.Fatal(err)
+	}
+	var got strings.Builder
+	if err := Run(t.Context(), Config{Device: "cpu", Seed: 1, Out: &got}, "s.star"); err != nil || got.String() != want+"\n" {
+		t.Errorf("%q, %v; want %q", got.String(), err, want)
+	}
+}
+
+// FuzzInput takes text through everything that this package parses, short of running it.
+func FuzzInput(f *testing.F) {
+	for program := range programs {
+		f.Add(program)
+	}
+	sh := newShell(Config{})
+	f.Fuzz(func(t *testing.T, text string) {
+		var in input
+		for line := range strings.SplitSeq(text, "\n") {
+			if start, _ := sh.complete(line); start < 0 || start > len(line) {
+				t.Errorf("completion of %q starts at %d", line, start)
+			}
+			in.add(line)
+		}
+		_, _ = template{text: text}.Binary(0, starlark.Tuple{starlark.Float(1.5), starlark.None}, starlark.Left)
+		text, first := in.take()
+		file, err := dialect.Parse(inputName, text, 0)
+		if err != nil {
+			_ = withSource(err, text, first)
+			return
+		}
+		sh.rewrite(file, false)
+		_, _ = starlark.FileProgram(file, func(string) bool { return true })
+	})
+}
