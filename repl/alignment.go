@@ -19,6 +19,11 @@ type scoring struct {
 	HomopolymerGap             *int
 }
 
+func scoringKeywords() string {
+	d := gpukit.DefaultScoring()
+	return keywords(scoring{d.Band, d.Match, d.Mismatch, d.Gap, nil})
+}
+
 func (s scoring) resolve() gpukit.Scoring {
 	return gpukit.Scoring{Band: s.Band, Match: s.Match, Mismatch: s.Mismatch, Gap: s.Gap, HomopolymerGap: *cmp.Or(s.HomopolymerGap, &s.Gap)}
 }
@@ -34,7 +39,7 @@ type screens struct {
 
 func init() {
 	d := gpukit.DefaultCentreOptions()
-	scores := keywords(scoring{d.Scoring.Band, d.Scoring.Match, d.Scoring.Mismatch, d.Scoring.Gap, nil})
+	scores := scoringKeywords()
 	define(topicAlignment, "align(centre, query, "+scores+")", `Align two sequences, or lists of them, with free ends and DADA2's ties.
 Two strings give an alignment. If either is a list, the result is a table. A negative band is no limit.
     align("ACGTTGCA", "ACGTGCA")

@@ -123,17 +123,13 @@ func sampleList(c *call, v starlark.Value) (samples []*reads, err error) {
 	return samples, nil
 }
 
-// withDenoiser runs f, and adds the shell's remedy to an error about N.
 func withDenoiser(s *gpukit.Session, o amplicon.Options, f func(*amplicon.Denoiser) error) error {
 	d, err := amplicon.NewDenoiser(s, o)
 	if err != nil {
 		return err
 	}
 	defer d.Release()
-	if err = f(d); errors.Is(err, amplicon.ErrAmbiguous) {
-		return fmt.Errorf("%w\nRead the file with read_fastq(path, filter=True)", err)
-	}
-	return err
+	return f(d)
 }
 
 func learnErrors(c *call, s *gpukit.Session, given starlark.Value, o amplicon.Options) (rates *errorRates, err error) {

@@ -53,14 +53,19 @@ var builtins = map[string]*builtin{}
 // receiver, then one parameter for each of the signature's; toGo lists their
 // types, and a struct from keywords stands for several. It returns a result, an error, or both.
 func define(topic, signature, doc string, fn any) *builtin {
+	b := newBuiltin(topic, signature, doc, fn)
+	if builtins[b.name] != nil {
+		panic("repl: " + b.name + " is defined twice")
+	}
+	builtins[b.name] = b
+	return b
+}
+
+func newBuiltin(topic, signature, doc string, fn any) *builtin {
 	signature = strings.ReplaceAll(signature, "'", `"`)
 	name, params, _ := strings.Cut(signature, "(")
-	if builtins[name] != nil {
-		panic("repl: " + name + " is defined twice")
-	}
 	b := &builtin{name: name, signature: signature, topic: topic, doc: doc, fn: reflect.ValueOf(fn)}
 	b.binder = sync.OnceValue(func() binder { return newBinder(params) })
-	builtins[name] = b
 	return b
 }
 

@@ -16,10 +16,19 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/units"
 )
 
-// maxElements bounds a list that is turned into a Go slice.
-const maxElements = 1 << 28
+// maxElements bounds the lists that the shell makes or converts, because running
+// out of memory would end the process.
+const maxElements = 1 << 26
+
+func checkHostSize(n int) error {
+	if n > maxElements {
+		return fmt.Errorf("more than the limit of %s values for a list", units.Count(maxElements))
+	}
+	return nil
+}
 
 // A path is a file name in which a leading "~" has been expanded.
 type path string
@@ -74,7 +83,7 @@ func (c *call) toGo(v starlark.Value, t reflect.Type) (reflect.Value, error) {
 		return reflect.ValueOf(x), err
 	}
 	if reflect.TypeOf(v).AssignableTo(t) {
-		return reflect.ValueOf(v), nil
+		return reflect.ValueOf(v).Convert(t), nil
 	}
 	if k := kinds[t]; k != nil {
 		return reflect.Value{}, mismatch(v, k.name)
@@ -166,8 +175,8 @@ func (c *call) toSlice(v starlark.Value, t reflect.Type) (out reflect.Value, err
 		return out, mismatch(v, "a list")
 	}
 	n := max(0, starlark.Len(v))
-	if n > maxElements {
-		return out, fmt.Errorf("%d items are more than the limit of %d", n, maxElements)
+	if err := checkHostSize(n); err != nil {
+		return out, err
 	}
 	out = reflect.MakeSlice(t, 0, n)
 	for item := range starlark.Elements(items) {

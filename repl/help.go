@@ -78,13 +78,17 @@ func allKinds() []*kind {
 }
 
 // Names lists, in order, everything that the shell adds to Starlark: functions
-// and methods with their signatures, attributes as "kind.name", and variables.
+// and methods with their signatures, those of compare's workloads, attributes as "kind.name", and variables.
 func Names() []string {
 	names := []string{"argv", "gpukit", "json", "math"}
 	for name, b := range builtins {
 		if !hidden(name) {
 			names = append(names, b.signature)
 		}
+	}
+	for _, b := range workloads {
+		head, params := asCompare(b)
+		names = append(names, head+params)
 	}
 	for _, k := range allKinds() {
 		for _, f := range k.fields {

@@ -8,10 +8,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/gpukit-go/gpukit/internal/devtest"
 )
 
 func TestSignaturesMatchTheirFunctions(t *testing.T) {
-	for _, b := range slices.Concat(slices.Collect(maps.Values(builtins)), slices.Collect(maps.Values(dataWorkloads))) {
+	for _, b := range slices.Concat(slices.Collect(maps.Values(builtins)), slices.Collect(maps.Values(workloads))) {
 		params, fn := 0, b.fn.Type()
 		for i := 1; i < fn.NumIn(); i++ {
 			if i > 1 || fn.In(i) != sessionType {
@@ -79,5 +81,28 @@ func TestCompletion(t *testing.T) {
 		if got := strings.Join(choices, "|"); got != want {
 			t.Errorf("%s: %s, want %s", line, got, want)
 		}
+	}
+}
+
+// TestManual runs the manual's examples in order, and checks that it names every function.
+func TestManual(t *testing.T) {
+	manual := string(devtest.Must(os.ReadFile("../docs/repl.md")))
+	for name := range builtins {
+		if !hidden(name) && !strings.Contains(name, ".") && !strings.Contains(manual, "`"+name+"`") {
+			t.Errorf("the manual does not list %s", name)
+		}
+	}
+	if testing.Short() {
+		return
+	}
+	t.Chdir(t.TempDir())
+	d := converse(t, "webgpu+worker")
+	d.ask("use('cpu')")
+	for _, block := range strings.Split(manual, "```python\n")[1:] {
+		example, _, _ := strings.Cut(block, "```")
+		d.ask(example)
+	}
+	if d.parityFailed {
+		t.Error("an example's parity check failed")
 	}
 }

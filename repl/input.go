@@ -139,7 +139,10 @@ func (sh *shell) accept(ctx context.Context, in *input) (failed bool, end error)
 // Pipe runs statements as they arrive from r. An error is written to Config.Err
 // and the next statement runs; the result is then an ExitError.
 func Pipe(ctx context.Context, config Config, r io.Reader) error {
-	sh := newShell(config)
+	sh, err := start(ctx, config)
+	if err != nil {
+		return err
+	}
 	defer sh.close()
 	var in input
 	failures := 0
@@ -150,7 +153,7 @@ func Pipe(ctx context.Context, config Config, r io.Reader) error {
 		}
 		return end
 	}
-	err := eachLine(ctx, r, func(line string) error {
+	err = eachLine(ctx, r, func(line string) error {
 		if in.endedBy(line) {
 			if err := run(); err != nil {
 				return err

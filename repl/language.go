@@ -30,11 +30,26 @@ func predeclared() starlark.StringDict {
 		}
 	}
 	all := maps.Clone(starlark.Universe)
+	for _, name := range []string{"enumerate", "list", "reversed", "set", "sorted", "tuple"} {
+		all[name] = bounded(all[name].(*starlark.Builtin))
+	}
 	maps.Copy(all, own)
 	maps.DeleteFunc(own, func(name string, _ starlark.Value) bool { return hidden(name) })
 	all["gpukit"] = &starlarkstruct.Module{Name: "gpukit", Members: own}
 	all["math"], all["json"] = starmath.Module, json.Module
 	return all
+}
+
+// bounded makes a function that gathers its first argument refuse a vast range.
+func bounded(gather *starlark.Builtin) *starlark.Builtin {
+	return starlark.NewBuiltin(gather.Name(), func(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+		if len(args) > 0 {
+			if err := checkHostSize(starlark.Len(args[0])); err != nil {
+				return nil, fmt.Errorf("%s: %w", gather.Name(), err)
+			}
+		}
+		return gather.CallInternal(thread, args, kwargs)
+	})
 }
 
 func hidden(name string) bool { return strings.HasPrefix(name, "<") }

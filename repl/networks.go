@@ -256,10 +256,8 @@ func activate(c *call, s *gpukit.Session, what, given starlark.Value, each bool)
 	if err != nil {
 		return nil, err
 	}
-	var rows [][]float64
 	oneRow := isList(given) && starlark.Len(given) > 0 && !isList(given.(starlark.Indexable).Index(0))
-	switch v := given.(type) {
-	case *tensor:
+	if v, ok := given.(*tensor); ok {
 		t, err := v.on(c.ctx, s)
 		if err == nil && each && len(v.shape) == 2 {
 			t, err = t.Reshape(v.shape[0]/len(networks), len(networks), v.shape[1])
@@ -268,16 +266,12 @@ func activate(c *call, s *gpukit.Session, what, given starlark.Value, each bool)
 			return nil, err
 		}
 		return e.Run(c.ctx, t)
-	case starlark.String:
-		rows, err = neat.LoadRows(c.ctx, expandHome(string(v)), networks[0].Inputs())
-	default:
-		if oneRow {
-			given = starlark.Tuple{given}
-		}
-		rows, err = as[[][]float64](c, given)
+	} else if oneRow {
+		given = starlark.Tuple{given}
 	}
+	rows, err := toRows(c, given, networks[0].Network)
 	if err != nil {
-		return nil, fmt.Errorf("rows: %w", err)
+		return nil, err
 	}
 	run := e.Activate
 	if each {
@@ -287,6 +281,17 @@ func activate(c *call, s *gpukit.Session, what, given starlark.Value, each bool)
 		return slices.Concat(rows...), err
 	}
 	return rows, err
+}
+
+// toRows converts lists of inputs for n, or reads a file of them.
+func toRows(c *call, v starlark.Value, n *neat.Network) (rows [][]float64, err error) {
+	if name, ok := starlark.AsString(v); ok {
+		return neat.LoadRows(c.ctx, expandHome(name), n.Inputs())
+	}
+	if rows, err = as[[][]float64](c, v); err != nil {
+		return nil, fmt.Errorf("rows: %w", err)
+	}
+	return rows, nil
 }
 
 func activateJobs(c *call, s *gpukit.Session, jobs []starlark.Value) ([][]float64, error) {

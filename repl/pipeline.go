@@ -7,6 +7,7 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
 	"github.com/gpukit-go/gpukit/internal/pipeline"
+	"github.com/gpukit-go/gpukit/internal/pipeline/summary"
 )
 
 // folderOptions are the options of amplicon besides those of its steps.
@@ -47,8 +48,10 @@ options are those of denoise, merge_pairs and remove_bimeras.
 		t.note = count(len(st.Table.Sequences), "sequence") + " are in .table."
 		return c.show(t)
 	})
-	define(topicAmplicon, "study.save(folder)", "Write table.tsv, track.tsv, the error rates and the sequences.",
-		func(c *call, st *study, dir path) error { return pipeline.Publish(c.ctx, string(dir), st.TableFiles()) })
+	define(topicAmplicon, "study.save(folder)", "Write the command's outputs: table.tsv, track.tsv, report.html and the others.",
+		func(c *call, s *gpukit.Session, st *study, dir path) error {
+			return summary.Publish(c.ctx, s, st.Result, summary.Options{}, string(dir))
+		})
 }
 
 func (st *study) track() *table {
@@ -61,13 +64,10 @@ func (st *study) track() *table {
 	})
 }
 
-func runPipeline(c *call, s *gpukit.Session, dir path, o folderOptions, denoise amplicon.Options, merge amplicon.MergeOptions, bimeras amplicon.BimeraOptions) (*study, error) {
+// config finds the samples in dir.
+func (o folderOptions) config(c *call, dir path) (pipeline.Config, error) {
 	samples, err := pipeline.FindSamples(c.ctx, string(dir), o.SingleEnd)
-	if err != nil {
-		return nil, err
-	}
 	config := pipeline.DefaultConfig(samples)
-	config.Denoise, config.Merge, config.Bimeras = denoise, merge, bimeras
 	config.Read = amplicon.ReadOptions{
 		Filter: cmp.Or(o.Filter, config.Read.Filter), ReverseFilter: cmp.Or(o.ReverseFilter, o.Filter, config.Read.ReverseFilter),
 		MatchIDs: o.MatchIDs, Phred64: o.Phred64,
@@ -78,6 +78,15 @@ func runPipeline(c *call, s *gpukit.Session, dir path, o folderOptions, denoise 
 			config.Errors = append(config.Errors, e.Errors)
 		}
 	}
+	return config, err
+}
+
+func runPipeline(c *call, s *gpukit.Session, dir path, o folderOptions, denoise amplicon.Options, merge amplicon.MergeOptions, bimeras amplicon.BimeraOptions) (*study, error) {
+	config, err := o.config(c, dir)
+	if err != nil {
+		return nil, err
+	}
+	config.Denoise, config.Merge, config.Bimeras = denoise, merge, bimeras
 	result, err := pipeline.Run(c.ctx, s, config)
 	if err != nil {
 		return nil, err

@@ -12,8 +12,10 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
+	"github.com/gpukit-go/gpukit/gpukit/compare"
 	"github.com/gpukit-go/gpukit/gpukit/sample"
 	"github.com/gpukit-go/gpukit/gpukit/taxonomy"
+	"github.com/gpukit-go/gpukit/internal/progress"
 	"github.com/gpukit-go/gpukit/internal/seqio"
 )
 
@@ -26,6 +28,7 @@ type reads struct {
 	*amplicon.Uniques
 	queries       *resource
 	substitutions *resource
+	inputs        []compare.Input // the file that they came from
 }
 
 func (sh *shell) newReads(u *amplicon.Uniques) *reads {
@@ -33,7 +36,7 @@ func (sh *shell) newReads(u *amplicon.Uniques) *reads {
 	for _, sequence := range u.Sequences {
 		size += 3 * len(sequence)
 	}
-	return &reads{u, sh.heap.track(size, true), sh.heap.track(0, true)}
+	return &reads{Uniques: u, queries: sh.heap.track(size, true), substitutions: sh.heap.track(0, true)}
 }
 
 func (r *reads) on(c *call, s *gpukit.Session) (*gpukit.Queries, error) {
@@ -89,13 +92,14 @@ func init() {
 	accept(toSequences)
 
 	define(topicReads, "read_fastq(path, filter=None, phred64=False)", `Read a FASTQ file as one sample of distinct sequences.
-filter is True for DADA2's defaults, or a quality_filter. Denoising needs one, to be rid of N.
+filter is True for DADA2's defaults, or a quality_filter. Without one, only reads that cannot be aligned are
+left out, such as those with N.
     reads = read_fastq("S01_R1.fastq.gz", filter=quality_filter(trunc_len=240, max_ee=2))`, readFASTQ)
 	define(topicReads, "read_pairs(forward, reverse, filter=True, reverse_filter=None, match_ids=False, phred64=False)",
 		`Read two FASTQ files of mates, and keep the pairs that pass the filters.
     forward, reverse = read_pairs("S01_R1.fastq.gz", "S01_R2.fastq.gz")`,
 		func(c *call, forward, reverse path, filter, reverseFilter *amplicon.Filter, matchIDs, phred64 bool) ([]*reads, error) {
-			options := amplicon.ReadOptions{Filter: filter, ReverseFilter: reverseFilter, MatchIDs: matchIDs, Phred64: phred64}
+			options := amplicon.ReadOptions{Filter: cmp.Or(filter, &alignable), ReverseFilter: reverseFilter, MatchIDs: matchIDs, Phred64: phred64}
 			f, r, err := amplicon.ReadPairs(c.ctx, string(forward), string(reverse), options)
 			if err != nil {
 				return nil, err
@@ -162,12 +166,20 @@ type readCount int
 
 const maxSimulatedReads = 1_000_000
 
+// alignable is the least filter: it drops only the reads that no operation takes.
+var alignable = amplicon.Filter{TruncQ: -1, MaxLen: gpukit.MaxSequenceLength}
+
 func readFASTQ(c *call, name path, filter *amplicon.Filter, phred64 bool) (*reads, error) {
-	u, err := amplicon.ReadUniques(c.ctx, string(name), amplicon.ReadOptions{Filter: filter, Phred64: phred64})
+	u, err := amplicon.ReadUniques(c.ctx, string(name), amplicon.ReadOptions{Filter: cmp.Or(filter, &alignable), Phred64: phred64})
 	if err != nil {
 		return nil, err
 	}
-	return c.newReads(u), nil
+	if lost := u.Input.Reads - u.Total(); filter == nil && lost > 0 {
+		progress.Note(c.ctx, "%s: left out %s, empty, over %d bases or with N", name, count(lost, "read"), alignable.MaxLen)
+	}
+	r := c.newReads(u)
+	r.inputs = inputsOf(string(name))
+	return r, nil
 }
 
 func dereplicate(c *call, sequences, qualities []string) (*reads, error) {

@@ -75,12 +75,23 @@ func newShell(config Config) *shell {
 	return sh
 }
 
+// start returns a shell, or the reason why the device asked for by name is missing.
+func start(ctx context.Context, config Config) (sh *shell, err error) {
+	if sh = newShell(config); sh.Device != "auto" {
+		_, err = sh.session(ctx)
+	}
+	return sh, err
+}
+
 // Run runs the script at path, showing the value of each top-level expression.
 // It stops at the first error, which names the line.
 func Run(ctx context.Context, config Config, path string) error {
-	sh := newShell(config)
+	sh, err := start(ctx, config)
+	if err != nil {
+		return err
+	}
 	defer sh.close()
-	err := sh.within(ctx, func(thread *starlark.Thread) error { return sh.source(thread, path) })
+	err = sh.within(ctx, func(thread *starlark.Thread) error { return sh.source(thread, path) })
 	return sh.outcome(err)
 }
 

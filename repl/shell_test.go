@@ -144,7 +144,9 @@ func TestErrorsExplainAndNeverEndTheShell(t *testing.T) {
 		"def f(): f()\nf()":                "stack overflow",
 		"x = []\nx.append(x)\ntensor(x)":   "nested more than",
 		"zeros(1 << 40, 1 << 20)":          "limit",
-		"tensor(range(1 << 40))":           "more than the",
+		"tensor(range(1 << 40))":           "more than the limit",
+		"list(range(1 << 36))":             "more than the limit",
+		"zeros(1 << 36, 0).tolist()":       "more than the limit",
 		"load('x', 'y')":                   "source(path)",
 		strings.Repeat("(", 5000) + strings.Repeat(")", 5000): "line 1",
 	} {

@@ -64,16 +64,30 @@ func (sh *shell) adopt(t *gpukit.Tensor) *tensor {
 // on returns the tensor as it is on s, copying it there the first time.
 func (t *tensor) on(ctx context.Context, s *gpukit.Session) (*gpukit.Tensor, error) {
 	there, err := on(t.resource, s, func() (*gpukit.Tensor, error) {
-		data, err := t.read(ctx, 0, t.size)
-		if err != nil {
-			return nil, err
-		}
-		return s.Upload(ctx, data.Interface())
+		return fill(ctx, s, t.dtype, []int{t.size}, func(offset, n int) (reflect.Value, error) { return t.read(ctx, offset, n) })
 	})
 	if err != nil {
 		return nil, err
 	}
 	return there.Reshape(t.shape...)
+}
+
+// fill makes a tensor piece by piece, so that the host never holds all of it. next
+// is called at least once.
+func fill(ctx context.Context, s *gpukit.Session, dtype gpukit.DType, sides []int, next func(offset, n int) (reflect.Value, error)) (*gpukit.Tensor, error) {
+	const piece = 1 << 20
+	t, err := s.Zeros(ctx, dtype, sides...)
+	for offset := 0; err == nil && offset < max(t.Len(), 1); offset += piece {
+		var data reflect.Value
+		if data, err = next(offset, min(piece, t.Len()-offset)); err == nil {
+			err = t.Write(ctx, offset, data.Interface())
+		}
+	}
+	if err != nil {
+		t.Release()
+		return nil, err
+	}
+	return t, nil
 }
 
 // changing is on for a tensor about to be written: s becomes its only home.
@@ -113,21 +127,25 @@ func (st *storage) read(ctx context.Context, offset, n int) (reflect.Value, erro
 	return data.Slice(lead, lead+n), s.Read(ctx, home.Into(offset-lead, data.Interface()))
 }
 
-// checkHostSize refuses to make a slice that could end the process for lack of memory.
-func checkHostSize(n int) error {
-	if n > maxElements {
-		return fmt.Errorf("%d values are more than the %d that the shell handles at once on the host", n, maxElements)
-	}
-	return nil
-}
-
 // list reads the tensor as nested lists, or as a number if it has no sides.
 func (t *tensor) list(c *call) (starlark.Value, error) {
-	data, err := t.read(c.ctx, 0, t.size)
+	return t.part(c.ctx, 0, t.shape)
+}
+
+// part reads the values from offset that fill a shape.
+func (t *tensor) part(ctx context.Context, offset int, shape []int) (starlark.Value, error) {
+	n := 1
+	for _, side := range shape { // a tensor without values can still have many lists
+		n *= min(side, maxElements+1)
+		if err := checkHostSize(n); err != nil {
+			return nil, err
+		}
+	}
+	data, err := t.read(ctx, offset, n)
 	if err != nil {
 		return nil, err
 	}
-	return nest(data, t.shape), nil
+	return nest(data, shape), nil
 }
 
 func nest(data reflect.Value, shape []int) starlark.Value {
@@ -163,11 +181,8 @@ func (t *tensor) Get(key starlark.Value) (starlark.Value, bool, error) {
 		n /= t.shape[axis]
 		offset += i * n
 	}
-	data, err := t.read(t.shell.running, offset, n)
-	if err != nil {
-		return nil, false, err
-	}
-	return nest(data, t.shape[len(keys):]), true, nil
+	v, err := t.part(t.shell.running, offset, t.shape[len(keys):])
+	return v, err == nil, err
 }
 
 var tensorFields = []string{"device", "dtype", "shape", "size"}

@@ -3,6 +3,7 @@ package repl
 import (
 	"context"
 	"errors"
+	"os"
 	"strconv"
 	"testing"
 	"time"
@@ -83,6 +84,7 @@ func TestOwnKernel(t *testing.T) {
 
 func TestLostDeviceReopens(t *testing.T) {
 	d := converse(t, "webgpu+worker")
+	d.Options = append(d.Options, gpukit.GPUsInWorker(devtest.Must(os.Executable())))
 	kill := devtest.WatchWorkers(t)
 	d.ask("use('cpu')\nsafe = tensor([[2]])\nuse('webgpu')\nnet = mlp(1, 1)\nbefore = activate(net, [1])")
 	d.ask("c = [gemm(safe, safe)]\nw = keep('weights', lambda: random(4))\nwait()")

@@ -106,8 +106,8 @@ func flatten(c *call, values starlark.Value, dtype gpukit.DType) (data reflect.V
 	}
 	data = makeSlice(dtype, size)
 	var at []int
-	var fill func(v starlark.Value, offset int) error
-	fill = func(v starlark.Value, offset int) error {
+	var visit func(v starlark.Value, offset int) error
+	visit = func(v starlark.Value, offset int) error {
 		if len(at) == len(sides) {
 			return setScalar(data.Index(offset), v)
 		}
@@ -117,14 +117,14 @@ func flatten(c *call, values starlark.Value, dtype gpukit.DType) (data reflect.V
 		}
 		for i := range n {
 			at = append(at, i)
-			if err := fill(v.(starlark.Indexable).Index(i), offset*n+i); err != nil {
+			if err := visit(v.(starlark.Indexable).Index(i), offset*n+i); err != nil {
 				return err
 			}
 			at = at[:len(at)-1]
 		}
 		return c.ctx.Err()
 	}
-	if err = fill(values, 0); err != nil && len(at) > 0 {
+	if err = visit(values, 0); err != nil && len(at) > 0 {
 		err = fmt.Errorf("at %v: %w", at, err)
 	}
 	return data, sides, err
@@ -145,16 +145,11 @@ func random(c *call, s *gpukit.Session, sides shape, low, high float64, dtype gp
 			return nil, fmt.Errorf("low and high: %w", err)
 		}
 	}
-	t, err := s.Zeros(c.ctx, dtype, sides...)
-	if err != nil {
-		return nil, err
-	}
 	rng := rand.New(rand.NewPCG(c.freshSeed(seed), 0))
-	chunk := makeSlice(dtype, min(t.Len(), 1<<20))
-	for offset := 0; offset < t.Len(); offset += chunk.Len() {
-		chunk = chunk.Slice(0, min(chunk.Len(), t.Len()-offset))
-		for i := range chunk.Len() {
-			switch x := chunk.Index(i); {
+	return fill(c.ctx, s, dtype, sides, func(_, n int) (reflect.Value, error) {
+		data := makeSlice(dtype, n)
+		for i := range n {
+			switch x := data.Index(i); {
 			case x.CanFloat(): // 24 bits, so that narrowing never rounds up to 1
 				x.SetFloat(low + float64((high-low)*float64(rng.Float32())))
 			case x.CanInt():
@@ -163,12 +158,8 @@ func random(c *call, s *gpukit.Session, sides shape, low, high float64, dtype gp
 				x.SetUint(uint64(low) + rng.Uint64N(uint64(high-low)))
 			}
 		}
-		if err := t.Write(c.ctx, offset, chunk.Interface()); err != nil {
-			t.Release()
-			return nil, err
-		}
-	}
-	return t, nil
+		return data, nil
+	})
 }
 
 // freshSeed returns the seed given, or else the next of a series that the shell's seed fixes.

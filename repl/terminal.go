@@ -23,7 +23,10 @@ import (
 // Interact runs the shell on the terminal tty until the user leaves. Ctrl-C
 // stops a computation and not the shell, so ctx should not end on it.
 func Interact(ctx context.Context, config Config, tty *os.File) error {
-	sh := newShell(config)
+	sh, err := start(ctx, config)
+	if err != nil {
+		return err
+	}
 	sh.interactive = true
 	defer sh.close()
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGHUP)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gpukit-go/gpukit/gpukit/compare"
 	"github.com/gpukit-go/gpukit/internal/devtest"
 )
 
@@ -63,7 +64,7 @@ steps = remove_bimeras(sequence_table({s: merge_pairs(f, r) for s, f, r in zip((
 	d.want("classify('ACGT', train_classifier(m.variants)).Kingdom, len(read_sequences('train.fa'))", "([None], 150)")
 
 	writeFile(t, "n.fastq", "@a\nACGTNACGTACGT\n+\nIIIIIIIIIIIII\n")
-	d.wantError("denoise('n.fastq')", "filter=True")
+	d.wantPart("read_fastq('n.fastq')", "0 reads", "1 by max_n")
 	writeFile(t, "cut.fastq", "@a\nACGT\n+\nII")
 	d.wantError("read_fastq('cut.fastq')", "cut.fastq: record 1", "4 bases but 2 qualities")
 }
@@ -107,6 +108,30 @@ func TestCompareOwnFunction(t *testing.T) {
 		}
 	}
 	d.wantPart("time(gemm(a, a), repeat=3).shape", "on cpu (median of 2;", "(8, 8)")
+}
+
+func TestCompareEveryWorkload(t *testing.T) {
+	t.Chdir(t.TempDir())
+	d := converse(t, "cpu")
+	d.ask(`m = simulate()
+m.write_folder("reads", samples=1, reads=300)
+counts = table(id=["a", "b"], x=[1, 1], y=[0, 2])
+def check(name, size, *data, **settings):
+    r = compare(name, sizes=[size], devices="cpu", repeats=1, *data, **settings)
+    return r.passed and min(r.parity.compared) > 0`)
+	for _, args := range []string{
+		"'align', 8, band=4", "'align', 8, 'reads/S01_R1.fastq.gz', screens=False", "'gemm', 8, dtype='float64'",
+		"'classify', 2", "'classify', 2, m.variants, m.variants[:4]", "'diversity', 3", "'diversity', 2, counts",
+		"'activate', 64, rows=2", "'activate', 2, mlp(1, 1), [[1], [2]]", "'population', 2", "'denoise', 1, 'reads'",
+	} {
+		d.want("check("+args+")", "True")
+	}
+	d.want("sorted(set(profile('gemm', sizes=[8, 16], devices='cpu', repeats=1).timings.size))", "[8, 16]")
+	d.wantError("compare('align', bnd=3)", "did you mean band?")
+	d.wantError("compare('diversity', counts, features=3)", "no setting for your own data")
+	for name := range compare.Builtins() {
+		d.wantPart("workloads()", `compare("`+name)
+	}
 }
 
 func TestFailedParityIsTheProgramsResult(t *testing.T) {

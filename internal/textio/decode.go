@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"unicode/utf8"
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
@@ -39,7 +40,7 @@ var foreign = []struct{ magic, advice string }{
 func decode(r io.Reader) (io.Reader, error) {
 	packed := &counter{r: r}
 	in := bufio.NewReaderSize(packed, 64<<10)
-	head, err := in.Peek(headSize)
+	head, err := peekHead(in)
 	if bytes.HasPrefix(head, []byte(gzipMagic)) {
 		// The small buffer serves Peek; large reads bypass it.
 		in = bufio.NewReaderSize(&gunzipper{in: in, packed: packed}, headSize)
@@ -67,6 +68,21 @@ func decode(r io.Reader) (io.Reader, error) {
 		_, _ = io.CopyN(io.Discard, text, int64(len(bom)))
 	}
 	return text, nil
+}
+
+// peekHead is Peek(headSize), except that it does not wait for more once it has
+// whole lines of plain text. A program at the other end of a pipe may be waiting
+// for an answer to them.
+func peekHead(in *bufio.Reader) (head []byte, err error) {
+	for n := 2; err == nil && len(head) < headSize; n = len(head) + 1 {
+		if head, err = in.Peek(n); err == nil {
+			head, _ = in.Peek(min(in.Buffered(), headSize))
+		}
+		if bytes.HasSuffix(head, []byte{'\n'}) && bytes.IndexByte(head, 0) < 0 && utf8.Valid(head) {
+			break
+		}
+	}
+	return head, err
 }
 
 // utf16Order recognises UTF-16 by its mark or, without one, by the zero that

@@ -89,6 +89,19 @@ func TestEndingSplitBetweenReads(t *testing.T) {
 	}
 }
 
+func TestFirstLineOfAPipeArrivesAtOnce(t *testing.T) {
+	r, w := io.Pipe()
+	defer func() { _ = w.Close() }()
+	go func() { _, _ = io.WriteString(w, "1\n") }()
+	f, err := NewReader(r, "in")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if line, err := f.Line(); string(line) != "1" || err != nil {
+		t.Errorf("%q, %v", line, err)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	whole := zipped(strings.Repeat("some text\n", 1000))
 	for data, want := range map[string]string{
@@ -149,6 +162,9 @@ func FuzzLines(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data string) {
 		whole, err := readLines(strings.NewReader(data))
 		pieces, piecesErr := readLines(iotest.OneByteReader(strings.NewReader(data)))
+		if before, _, found := strings.Cut(data, "\x00"); found && strings.Contains(before, "\n") {
+			return // a pipe's encoding is judged from its first line
+		}
 		if (err == nil) != (piecesErr == nil) || err == nil && !slices.Equal(whole, pieces) {
 			t.Errorf("whole: %q, %v; in pieces: %q, %v", whole, err, pieces, piecesErr)
 		}
