@@ -69,7 +69,8 @@ type SparseOptions struct {
 	Back, Self, Gated float64
 }
 
-// Sparse returns a seeded random graph, like those that evolution grows.
+// Sparse returns a seeded random graph, like those that evolution grows. A node
+// that would feed no later one gets a connection more, so all reach an output.
 func Sparse(seed uint64, o SparseOptions) (*Network, error) {
 	o.FanIn = cmp.Or(o.FanIn, 3)
 	if min(o.Inputs, o.Outputs, o.FanIn) < 1 || o.Hidden < 0 {
@@ -109,6 +110,12 @@ func Sparse(seed uint64, o SparseOptions) (*Network, error) {
 		}
 		if b.Float64() < o.Gated {
 			b.connections[first+b.IntN(len(b.connections)-first)].Gater = o.Inputs + b.IntN(size-o.Inputs)
+		}
+	}
+	for from, last := range joined[:size-o.Outputs] {
+		if last <= from {
+			first := max(from+1, o.Inputs)
+			b.connections = append(b.connections, Connection{From: from, To: first + b.IntN(size-first), Weight: b.weight(o.FanIn)})
 		}
 	}
 	return New(o.Inputs, o.Outputs, b.nodes, b.connections)

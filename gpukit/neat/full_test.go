@@ -44,3 +44,18 @@ func TestFreshNetworksMatchNeataptic(t *testing.T) {
 		})
 	}
 }
+
+// The levels alone outlast one dispatch's loop budget.
+func TestDeepChain(t *testing.T) {
+	const depth = 20000
+	nodes, connections := []neat.Node{{}}, []neat.Connection(nil)
+	for i := range depth {
+		nodes = append(nodes, neat.Node{Function: "identity", Bias: 1})
+		connections = append(connections, neat.Connection{From: i, To: i + 1, Weight: 1})
+	}
+	s := devtest.Shared(t, "webgpu")
+	got := devtest.Must(population(t, s, devtest.Must(neat.New(1, 1, nodes, connections))).Activate(t.Context(), [][]float64{{0}, {5}}))
+	if got[0][0] != depth || got[1][0] != depth+5 {
+		t.Errorf("got %v", got)
+	}
+}

@@ -211,3 +211,50 @@ func TestReleaseFreesEverything(t *testing.T) {
 		t.Errorf("got %v with %d bytes in use", err, s.Stats().BytesInUse)
 	}
 }
+
+func TestLostDevice(t *testing.T) {
+	for _, variant := range []string{"auto+any+worker", "webgpu+worker"} {
+		t.Run(variant, func(t *testing.T) {
+			kill, ctx := devtest.WatchWorkers(t), t.Context()
+			s := devtest.Open(t, variant)
+			p, idle, q := population(t, s, feedback()), population(t, s, feedback()), neat.NewQueue(s)
+			state := idle.NewState()
+			flush := func() ([][]float64, error) {
+				devtest.Must(q.Add(p.Networks()[0], feedbackRows[0]))
+				return q.Flush(ctx)
+			}
+			devtest.Must(p.Activate(ctx, feedbackRows))
+			devtest.Must(state.Activate(ctx, feedbackRows))
+			devtest.Must(flush())
+			kill()
+
+			lost := func(_ [][]float64, err error) {
+				t.Helper()
+				if !errors.Is(err, gpukit.ErrDeviceLost) {
+					t.Errorf("got %v; want a lost device", err)
+				}
+			}
+			if variant == "webgpu+worker" {
+				lost(p.Activate(ctx, feedbackRows))
+				devtest.Must(s.Reopen(ctx))
+			}
+			agree(t, s, devtest.Must(p.Activate(ctx, feedbackRows)), feedbackOutputs)
+			agree(t, s, devtest.Must(flush()), feedbackOutputs[:1])
+			lost(state.Activate(ctx, feedbackRows)) // it must not start afresh unnoticed
+			state.Clear()
+			agree(t, s, devtest.Must(state.Activate(ctx, feedbackRows)), feedbackOutputs)
+		})
+	}
+}
+
+func TestSparseIsSeededAndConnected(t *testing.T) {
+	a, b := sparse(2, small), sparse(1, small)
+	if !slices.Equal(a[0].Connections(), b[0].Connections()) || slices.Equal(a[0].Connections(), a[1].Connections()) {
+		t.Error("the seed does not decide the network")
+	}
+	for node := range small.Inputs + small.Hidden {
+		if !slices.ContainsFunc(a[0].Connections(), func(c neat.Connection) bool { return c.From == node }) {
+			t.Errorf("node %d feeds nothing", node)
+		}
+	}
+}

@@ -91,7 +91,7 @@ func (q *Queue) Flush(ctx context.Context) ([][]float64, error) {
 	if len(jobs) == 0 {
 		return nil, nil
 	}
-	err := repeatIfLost(q.session, func() error { return q.evaluate(ctx, jobs) })
+	err := repeatIfLost(func() error { return q.evaluate(ctx, jobs) })
 	var outputs [][]float64
 	for _, j := range jobs {
 		if j.err = err; err == nil {

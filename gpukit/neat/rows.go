@@ -35,7 +35,7 @@ func (p *Population) activate(ctx context.Context, state *State, rows [][]float6
 	if state != nil && state.tensor != nil { // a lost state cannot be had again
 		err = once()
 	} else {
-		err = repeatIfLost(p.session, func() error {
+		err = repeatIfLost(func() error {
 			state.forget()
 			return once()
 		})
@@ -43,11 +43,11 @@ func (p *Population) activate(ctx context.Context, state *State, rows [][]float6
 	return out, err
 }
 
-// repeatIfLost repeats a step that lost its device under auto, which by then
-// has moved to the CPU.
-func repeatIfLost(s *gpukit.Session, step func() error) error {
+// repeatIfLost gives a step that lost its tensors a second try. That succeeds
+// under auto, which has moved to the CPU, and on a device that was reopened.
+func repeatIfLost(step func() error) error {
 	err := step()
-	if errors.Is(err, gpukit.ErrDeviceLost) && s.Info().Device == "auto" {
+	if errors.Is(err, gpukit.ErrDeviceLost) {
 		err = step()
 	}
 	return err

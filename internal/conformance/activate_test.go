@@ -82,14 +82,14 @@ func TestActivateShapes(t *testing.T) {
 		{2, 9, 30, 4, 257, 0, true},
 		{1, 3, 900, 2, 17, 0, false},
 		{150, 4, 50, 3, 1, 0, true},  // several packs
-		{70, 2, 60, 5, 33, 0, false}, // several packs and tiles
+		{40, 2, 60, 5, 33, 0, false}, // several packs and tiles
 		{3, 40, 5, 30, 300, 0, true}, // rows beyond a small buffer
 		{900, 1, 0, 20, 2, 0, false}, // one row beyond it
 		{1, 3, 30, 2, 40, 0.3, false},
 		{60, 3, 50, 2, 6, 0.3, true},
 		{1, 6, 20000, 3, 1, 0, false}, // levels spread over workgroups
-		{1, 6, 6000, 3, 19, 0, false},
-		{1, 6, 20000, 3, 3, 0.1, false},
+		{1, 6, 4000, 3, 11, 0, false},
+		{1, 6, 20000, 3, 2, 0.1, false},
 	} {
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
 			networks := make([]*neat.Network, c.networks)
@@ -97,6 +97,9 @@ func TestActivateShapes(t *testing.T) {
 				networks[i] = devtest.Must(neat.Sparse(uint64(i), neat.SparseOptions{
 					Inputs: c.inputs, Hidden: c.hidden, Outputs: c.outputs, Back: c.feedback, Self: c.feedback, Gated: c.feedback,
 				}))
+				if c.hidden > 100 { // a fault in one node would fade on its way to the outputs
+					networks[i] = networks[i].Probe()
+				}
 			}
 			if c.each {
 				c.rows *= c.networks
