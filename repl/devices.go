@@ -45,7 +45,7 @@ Times can be compared, divided and plotted, and .seconds makes one a number.
 		return median(times), err
 	}).defers = true
 
-	describe("device", "A device, from device().", describeDevice, exported[gpukit.Info]())
+	describe("device", "A device, from device().", describeDevice, exported[gpukit.Info]().with(fields[gpukit.Info]{"label": func(i gpukit.Info) any { return i.Label() }}))
 	describe("stats", "A device's counters, from stats().", gpukit.Stats.String,
 		exported[gpukit.Stats]().with(fields[gpukit.Stats]{"reuse_rate": func(s gpukit.Stats) any { return s.ReuseRate() }}))
 	shownBy(func(c *call, s gpukit.Stats) error { return c.emit(s, s.String()) })

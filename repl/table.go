@@ -3,21 +3,12 @@ package repl
 import (
 	"errors"
 	"fmt"
-	"io"
 	"reflect"
 	"slices"
-	"time"
 
-	startime "go.starlark.net/lib/time"
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
-
-	"github.com/gpukit-go/gpukit/internal/atomicfile"
-	tsv "github.com/gpukit-go/gpukit/internal/table"
 )
-
-// maxCells bounds a table that read_table holds in memory.
-const maxCells = 20_000_000
 
 // A table is a read-only view of rows under named columns. Its cells are made
 // when they are asked for.
@@ -147,41 +138,9 @@ func (t *table) Table() (header []string, rows [][]string) {
 	return t.columns, rows
 }
 
-func (t *table) save(name path) error {
-	return atomicfile.Write(string(name), func(out io.Writer) error {
-		w := tsv.NewWriter(out)
-		w.Row(t.columns...)
-		for i := range t.rows {
-			for j := range t.columns {
-				switch v := t.cell(i, j).(type) {
-				case starlark.Float:
-					w.Float(float64(v))
-				case startime.Duration:
-					w.Float(time.Duration(v).Seconds())
-				case starlark.Int:
-					w.Verbatim(v.String())
-				case starlark.NoneType:
-					w.Verbatim("NA")
-				default:
-					if t.aligned {
-						w.Verbatim(plain(v))
-					} else {
-						w.Text(plain(v))
-					}
-				}
-			}
-			w.End()
-		}
-		return w.Flush()
-	})
-}
-
 func init() {
 	define(topicTables, "table(**columns)", `Make a table from lists of equal length.
     table(size=[64, 128], seconds=[0.1, 0.7])`, makeTable)
-	define(topicTables, "read_table(path)", `Read a TSV or CSV file that has a header.
-A column in which every cell is a number becomes numbers; the others stay text.`, readTable)
-	define(topicTables, "table.save(path)", "Write the table as TSV.", func(_ *call, t *table, name path) error { return t.save(name) })
 	define(topicTables, "table.sort(column, reverse=False)", "Return the table ordered by a column.", sortTable)
 	define(topicTables, "table.where(test)", `Return the rows for which test(row) is true.
     t.where(lambda row: row.reads > 10)`, filterTable)
@@ -204,54 +163,6 @@ func makeTable(c *call, columns *starlark.Dict) (*table, error) {
 		return nil, errors.New("give at least one column, as in table(x=[1, 2])")
 	}
 	return newTable(names, len(lists[0]), func(i, j int) any { return lists[j][i] }), nil
-}
-
-func readTable(c *call, name path) (*table, error) {
-	r, err := tsv.Open(string(name), tsv.Options{})
-	if err != nil {
-		return nil, err
-	}
-	defer r.Close()
-	type column struct {
-		texts   []string
-		numbers []float64 // shorter than texts once a cell is no number
-		err     error     // about the first number that has two readings
-	}
-	columns, rows := make([]column, len(r.Header())), 0
-	for ; r.Next() && c.ctx.Err() == nil; rows++ {
-		if (rows+1)*len(columns) > maxCells {
-			return nil, r.Errorf("more than the limit of %d cells", maxCells)
-		}
-		for j := range columns {
-			col := &columns[j]
-			col.texts = append(col.texts, r.Text(j))
-			if len(col.numbers) == rows && tsv.IsNumber(r.Text(j)) {
-				x, err := r.Float(j)
-				if col.numbers = append(col.numbers, x); col.err == nil {
-					col.err = err
-				}
-			}
-		}
-	}
-	for _, col := range columns {
-		if len(col.numbers) == rows && col.err != nil {
-			return nil, col.err
-		}
-	}
-	return newTable(r.Header(), rows, func(i, j int) any {
-		if len(columns[j].numbers) < rows {
-			return columns[j].texts[i]
-		}
-		return number(columns[j].numbers[i])
-	}), errors.Join(r.Err(), c.ctx.Err())
-}
-
-// number gives a whole number as an int.
-func number(x float64) any {
-	if n := int64(x); float64(n) == x && max(n, -n) < 1<<53 {
-		return n
-	}
-	return x
 }
 
 func sortTable(_ *call, t *table, column string, reverse bool) (*table, error) {

@@ -23,6 +23,8 @@ func TestTables(t *testing.T) {
 	d.wantPart("table(**{'column %d' % i: range(1000) for i in range(50)})", "999", "(1,000 rows; the first 10 of 50 columns)")
 	d.wantError("table(a=[1], b=[1, 2])", "b has 2 values, but a has 1")
 	d.wantError("t['nam']", "did you mean name?")
+	writeFile(t, "gaps.csv", "id,n,m\na,1,1\nb,NA,2\nc,,about 3\n")
+	d.want("t = read_table('gaps.csv')\nt.n, t.m", `([1, None, None], ["1", "2", "about 3"])`)
 	writeFile(t, "vague.csv", "id;n\na;1,234\n")
 	d.wantError("read_table('vague.csv')", "could be 1234 or 1.234")
 }

@@ -139,6 +139,9 @@ func (r *Reader) findHeader() (header *row, body []row, err error) {
 		width := commonWidth(rows)
 		first := slices.IndexFunc(rows, func(w row) bool {
 			n := countNumbers(w.cells)
+			if !slices.ContainsFunc(w.cells, func(cell string) bool { return !IsMissing(cell) }) {
+				return true // bad data, which must not pass for a header
+			}
 			return !w.hash && n > 0 && (len(w.cells) >= width && !isCaption(w) || 2*n > len(w.cells))
 		})
 		if first < 0 { // no numbers: all but one row must be reported as bad

@@ -2,8 +2,11 @@ package table
 
 import (
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/width"
 )
 
 // marks is a set of decimal marks.
@@ -64,6 +67,13 @@ func IsNumber(cell string) bool {
 	return valid != 0
 }
 
+// missing matches what programs write where they have no number, spreadsheets'
+// errors in any language among them: #DIV/0!, #WERT!, #NAME?.
+var missing = regexp.MustCompile(`^((?i:#?n/?a|#nv|nan|null|[-+]?inf(inity)?)|#[\p{Lu}/0¡¿]+[!?])$`)
+
+// IsMissing reports whether a cell stands for the lack of a number, as NA does.
+func IsMissing(cell string) bool { return missing.MatchString(cell) }
+
 func countNumbers(cells []string) int {
 	n := 0
 	for _, cell := range cells {
@@ -122,7 +132,10 @@ func readings(cell string) (asPoint, asComma float64, valid marks) {
 		}
 	}
 	if !plain {
-		cell = strings.TrimSpace(typography.Replace(cell))
+		cell = strings.TrimSpace(typography.Replace(width.Narrow.String(cell)))
+		if strings.Trim(cell, "0123456789.,+-eE ") != "" {
+			return 0, 0, 0
+		}
 	}
 	var ok bool
 	if asPoint, ok = parse(cell, '.', ','); ok {

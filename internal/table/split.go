@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -19,7 +20,7 @@ type line struct {
 type row struct {
 	cells    []string
 	line     int
-	hash     bool // it starts with an unquoted '#'
+	hash     bool // it starts with an unquoted '#' that is no spreadsheet error
 	afterGap bool // an empty row precedes it
 }
 
@@ -35,6 +36,9 @@ var (
 
 func (r *Reader) readLine() (line, error) {
 	text, err := r.text.Line()
+	if bytes.HasPrefix(text, []byte("```")) { // around a table copied from Markdown
+		text = nil
+	}
 	return line{string(textio.ToUTF8(text)), r.text.LineNumber()}, err
 }
 
@@ -66,8 +70,10 @@ func (r *Reader) readRow(cells []string) (row, error) {
 		if errors.Is(err, errOpenQuote) || errors.Is(err, errTooWide) {
 			err = fmt.Errorf("%s: row %d: %w", r.Name(), l.number, err)
 		}
-		if err != nil || len(cells) > 0 {
-			return row{cells, l.number, hash, gap}, err
+		if err != nil {
+			return row{}, err
+		} else if len(cells) > 0 {
+			return row{cells, l.number, hash && !IsMissing(cells[0]), gap}, nil
 		}
 	}
 }

@@ -36,6 +36,7 @@ const features = "id|A|B/x|1.5|2000/y|0|3"
 
 var labelled = map[string]string{
 	"id\tA\tB\nx\t1.5\t2000\ny\t0\t3\n":                          features,
+	"```csv\nid,A,B\nx,１．５,2000\ny,0,3\n```\n":                   features,
 	"id, A, B\nx, 1.5, 2e3\ny, 0, 3":                             features,
 	"id;A;B\r\nx;1,5;2.000\r\ny;0;3\r\n":                         features,
 	"id|A|B\nx|1.5|2 000\ny|0|3\n":                               features,
@@ -47,13 +48,13 @@ var labelled = map[string]string{
 	"# a,\"b\nid,A,B\nx,1.5,2000\n# remark, 1, 2\ny,0,3\n#end\n": features,
 	",,\n,id,A,B\n,x,1.5,2000\n,y,0,3\n":                         features,
 	"# From biom\n#OTU ID\tA\tB\nx\t1\t2\n#3\t4\t5\n":            "#OTU ID|A|B/x|1|2/#3|4|5",
-	"A\tB\nx\t1\t2\n":                                            "|A|B/x|1|2",
-	"A\nx\t1\ny\t2\n":                                            "|A/x|1/y|2",
-	",A\nx,1\n":                                                  "|A/x|1",
-	"Title\nid\t1\t2\nx\t1.234\t2\n":                             "id|1|2/x|1.234|2",
-	"id,A,B,taxonomy\nx,1,2,k;p;c\ny,3,4,k;p;c\n":                "id|A|B|taxonomy/x|1|2|k;p;c/y|3|4|k;p;c",
-	"id,A,B\nx,1,2,k;p\ny,3,4,k;p\n":                             "id|A|B|/x|1|2|k;p/y|3|4|k;p",
-	"id,\"A\nB\",\"C \"\"c\"\"\"\nM\xfcller,1,2\n":               "id|A\nB|C \"c\"/Müller|1|2",
+	"A\tB\nx\t1\t2\n":                "|A|B/x|1|2",
+	"A\nx\t1\ny\t2\n":                "|A/x|1/y|2",
+	",A\nx,1\n":                      "|A/x|1",
+	"Title\nid\t1\t2\nx\t1.234\t2\n": "id|1|2/x|1.234|2",
+	"id,A,B,taxonomy\nx,1,2,k;p;c\ny,3,4,k;p;c\n":  "id|A|B|taxonomy/x|1|2|k;p;c/y|3|4|k;p;c",
+	"id,A,B\nx,1,2,k;p\ny,3,4,k;p\n":               "id|A|B|/x|1|2|k;p/y|3|4|k;p",
+	"id,\"A\nB\",\"C \"\"c\"\"\"\nM\xfcller,1,2\n": "id|A\nB|C \"c\"/Müller|1|2",
 }
 
 func TestLabelledTables(t *testing.T) {
@@ -116,10 +117,18 @@ func TestErrors(t *testing.T) {
 		{Options{}, "id,A,B\n\"x,1,2\ny,1,2\n", "row 2: a quotation mark is never closed"},
 		{Options{}, strings.Repeat("1,", MaxColumns+1), "limit"},
 		{Options{Names: []string{"centre"}}, "a\tb\n", `no header with the columns centre; row 1 has "a, b"`},
+		{numbers, "#DIV/0!,1\n2,3\n", `row 1, column 1: "#DIV/0!" is not a number`},
+		{numbers, "2,3\n#N/A,#N/A\n", `row 2, column 1: "#N/A" is not a number`},
+		{numbers, "NaN,NaN\n2,3\n", `row 1, column 1: "NaN" is not a number`},
+		{numbers, "1,ｉｎｆ\n2,3\n", "not a number"},
 		{numbers, "1,x\n2,3\n", `row 1, column 2: "x" is not a number`},
-		{numbers, "a,b\nNA,NA\n2,3\n", `row 2, column 2 ("b"): "NA" is not a number`},
+		{numbers, "a,b\nNA,NA\n2,3\n", `row 2, column 1 ("a"): "NA" is not a number`},
 	} {
-		if _, err := render(c.data, c.options, 1, 3); err == nil || !strings.Contains(err.Error(), c.want) {
+		first := 1
+		if c.options.OptionalHeader {
+			first = 0
+		}
+		if _, err := render(c.data, c.options, first, 3); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%.40q: %v; want %q", c.data, err, c.want)
 		}
 	}

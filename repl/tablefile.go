@@ -1,0 +1,122 @@
+package repl
+
+import (
+	"errors"
+	"io"
+	"math"
+	"time"
+
+	startime "go.starlark.net/lib/time"
+	"go.starlark.net/starlark"
+
+	"github.com/gpukit-go/gpukit/internal/atomicfile"
+	"github.com/gpukit-go/gpukit/internal/progress"
+	tsv "github.com/gpukit-go/gpukit/internal/table"
+)
+
+// Limits on a table that read_table holds in memory.
+const (
+	maxCells      = 20_000_000
+	maxTableBytes = 1 << 30
+)
+
+func init() {
+	define(topicTables, "read_table(path)", `Read a TSV or CSV file that has a header.
+A column of numbers becomes numbers, with None for an empty cell, NA or the like. Any other column stays text.`, readTable)
+	define(topicTables, "table.save(path)", "Write the table as TSV.", func(_ *call, t *table, name path) error { return t.save(name) })
+}
+
+func (t *table) save(name path) error {
+	return atomicfile.Write(string(name), func(out io.Writer) error {
+		w := tsv.NewWriter(out)
+		w.Row(t.columns...)
+		for i := range t.rows {
+			for j := range t.columns {
+				switch v := t.cell(i, j).(type) {
+				case starlark.Float:
+					w.Float(float64(v))
+				case startime.Duration:
+					w.Float(time.Duration(v).Seconds())
+				case starlark.Int:
+					w.Verbatim(v.String())
+				case starlark.NoneType:
+					w.Verbatim("NA")
+				default:
+					if t.aligned {
+						w.Verbatim(plain(v))
+					} else {
+						w.Text(plain(v))
+					}
+				}
+			}
+			w.End()
+		}
+		return w.Flush()
+	})
+}
+
+// A fileColumn is read both ways until the file's end shows which it is.
+type fileColumn struct {
+	texts          []string
+	values         []float64 // NaN where the cell is no number
+	numbers, words int
+	firstWord      error
+	firstVague     error // about a number that has two readings
+}
+
+func (col *fileColumn) add(r *tsv.Reader, j int) {
+	text, x := r.Text(j), math.NaN()
+	if tsv.IsNumber(text) {
+		var err error
+		if x, err = r.Float(j); col.firstVague == nil {
+			col.firstVague = err
+		}
+		col.numbers++
+	} else if text != "" && (len(text) > 16 || !tsv.IsMissing(text)) {
+		if col.words++; col.words == 1 {
+			col.firstWord = r.CellErrorf(j, "%.40q is not a number", text)
+		}
+	}
+	col.texts, col.values = append(col.texts, text), append(col.values, x)
+}
+
+func (col *fileColumn) at(row int) any {
+	switch x := col.values[row]; {
+	case col.words > 0 || col.numbers == 0:
+		return col.texts[row]
+	case math.IsNaN(x):
+		return nil
+	case x == math.Trunc(x) && math.Abs(x) < 1<<53:
+		return int64(x)
+	}
+	return col.values[row]
+}
+
+func readTable(c *call, name path) (*table, error) {
+	r, err := tsv.Open(string(name), tsv.Options{})
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	columns, rows, size := make([]fileColumn, len(r.Header())), 0, 0
+	for ; r.Next() && c.ctx.Err() == nil; rows++ {
+		for j := range columns {
+			columns[j].add(r, j)
+			size += len(r.Text(j))
+		}
+		if (rows+1)*len(columns) > maxCells || size > maxTableBytes {
+			return nil, r.Errorf("more than the limit of %d cells or 1 GiB", maxCells)
+		}
+	}
+	if err := errors.Join(r.Err(), c.ctx.Err()); err != nil {
+		return nil, err
+	}
+	for _, col := range columns {
+		if col.words == 0 && col.firstVague != nil {
+			return nil, col.firstVague
+		} else if col.words > 0 && col.numbers > col.words {
+			progress.Note(c.ctx, "%v, so the column stays text", col.firstWord)
+		}
+	}
+	return newTable(r.Header(), rows, func(i, j int) any { return columns[j].at(i) }), nil
+}
