@@ -12,7 +12,7 @@ import (
 func (r *Result) Verdict() string {
 	verdict, source := r.agreement(), r.Device(r.Against)
 	if source != nil && r.Passed() && slices.ContainsFunc(r.Devices, func(d Device) bool { return len(d.Points) > len(source.Points) }) {
-		verdict += ", up to " + r.size(r.Sizes[len(source.Points)-1])
+		verdict += " (checked up to " + r.size(r.Sizes[len(source.Points)-1]) + ")"
 	}
 	return verdict
 }

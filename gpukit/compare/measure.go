@@ -78,7 +78,7 @@ func (d *runner) affords(size int) bool {
 		return true
 	}
 	d.Status = Partial
-	d.Problem = fmt.Sprintf("from %s: a run of about %s would pass its budget of %s", d.sweep.result.size(size), units.Seconds(run), units.Duration(budget))
+	d.Problem = fmt.Sprintf("from %s: a run of about %s would exceed its budget of %s", d.sweep.result.size(size), units.Seconds(run), units.Duration(budget))
 	return false
 }
 
@@ -117,9 +117,32 @@ func (d *runner) counted(p gpukit.Profile) time.Duration {
 	return max(t, 1)
 }
 
-// measure runs one size: once cold, then warm for as long as its share of the
-// budget lasts. That is a third of an even split over the sizes left, which
-// saves the most for the first runs of the largest.
+// repeat makes warm runs for as long as this size's share of the time left lasts.
+// That is a third of an even split, which saves the most for the largest sizes.
+func (d *runner) repeat(ctx context.Context, trial Trial, first gpukit.Profile, left time.Duration, sizesLeft int) ([]gpukit.Profile, error) {
+	share := left / time.Duration(3*sizesLeft)
+	// One run is worth going over that share for, except on the source of expected
+	// answers, which should rather reach the next size. A run that compiled, or
+	// the device's very first, says too little of a warm one to go without.
+	least := 0
+	if len(d.Points) == 0 || first.Stats.PipelinesCompiled > 0 || first.Wall < left && d.Device.Device != d.sweep.result.Against {
+		least = 1
+	}
+	var runs []gpukit.Profile
+	for start, next := time.Now(), first.Wall; len(runs) < d.sweep.repeats && ctx.Err() == nil; {
+		if d.sweep.budget > 0 && len(runs) >= least && time.Since(start)+next > share {
+			break
+		}
+		p, err := d.profile(ctx, trial.Run)
+		if err != nil {
+			return nil, err
+		}
+		runs, next = append(runs, p), p.Wall
+	}
+	return runs, nil
+}
+
+// measure runs one size, cold and then warm.
 func (d *runner) measure(ctx context.Context, size, sizesLeft int) (point Point, answer Answer, err error) {
 	if d.sweep.result.Profiled && len(d.Points) > 0 {
 		if err := d.open(ctx); err != nil {
@@ -128,6 +151,7 @@ func (d *runner) measure(ctx context.Context, size, sizesLeft int) (point Point,
 	}
 	var (
 		trial Trial
+		first gpukit.Profile // without the set-up
 		tally workTally
 		start = time.Now()
 	)
@@ -143,7 +167,8 @@ func (d *runner) measure(ctx context.Context, size, sizesLeft int) (point Point,
 			return err
 		}
 		trial = prepared
-		return trial.Run(access.WithTrace(ctx, tally.add))
+		first, err = d.profile(access.WithTrace(ctx, tally.add), trial.Run)
+		return err
 	})
 	if err != nil {
 		return point, answer, err
@@ -153,22 +178,12 @@ func (d *runner) measure(ctx context.Context, size, sizesLeft int) (point Point,
 		start = time.Now()
 	}
 
-	var runs []gpukit.Profile
-	unlimited, left, warmed := d.sweep.budget == 0, d.sweep.budget-d.spent-time.Since(start), time.Now()
-	// A first run that compiled, or any at the smallest size, says too little of a warm one.
-	needed := len(d.Points) == 0 || point.Cold.Stats.PipelinesCompiled > 0 || point.Cold.Wall < left
-	for len(runs) < d.sweep.repeats && ctx.Err() == nil {
-		if n := time.Duration(len(runs)); !unlimited && (n == 0 && !needed || n > 0 && time.Since(warmed)*(n+1)/n > left/time.Duration(3*sizesLeft)) {
-			break
-		}
-		p, err := d.profile(ctx, trial.Run)
-		if err != nil {
-			return point, answer, err
-		}
-		runs = append(runs, p)
+	runs, err := d.repeat(ctx, trial, first, d.sweep.budget-d.spent-time.Since(start), sizesLeft)
+	if err != nil {
+		return point, answer, err
 	}
 	if point.Runs = len(runs); point.Runs == 0 {
-		runs = append(runs, point.Cold)
+		runs = append(runs, first)
 	}
 	slices.SortFunc(runs, func(a, b gpukit.Profile) int { return cmp.Compare(d.counted(a), d.counted(b)) })
 	point.Warm = runs[(len(runs)-1)/2]

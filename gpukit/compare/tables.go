@@ -66,7 +66,7 @@ func (r *Result) timingTable() Table {
 			if p.Runs > 1 {
 				row[3] = "±" + strings.TrimPrefix(units.Percent(float64(p.High-p.Low)/float64(2*p.Median)), "<")
 			} else if p.Runs == 0 {
-				row[4] = "cold only"
+				row[4] = "first only"
 			}
 			if p.Warm.Phases.Transport > 0 {
 				row[6] = units.Duration(p.Warm.Phases.Transport)

@@ -69,7 +69,7 @@ func Bullets(items []string, width int) string {
 	return b.String()
 }
 
-var quantity = regexp.MustCompile(`^([-+±<>]?[0-9][0-9.,]*(e[-+]?[0-9]+)? ?([%×]|× (fast|slow)er|[nµm]?s|[KMGT]?i?B)?|∞|NA|NaN|cold only|)$`)
+var quantity = regexp.MustCompile(`^([-+±<>]?[0-9][0-9.,]*(e[-+]?[0-9]+)? ?([%×]|× (fast|slow)er|[nµm]?s|[KMGT]?i?B)?|∞|NA|NaN|first only|)$`)
 
 // Numeric reports whether a column holds only quantities, which align right.
 func Numeric(rows [][]string, column int) bool {

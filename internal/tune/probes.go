@@ -1,0 +1,172 @@
+package tune
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/compare"
+	"github.com/gpukit-go/gpukit/gpukit/sample"
+)
+
+// A probe is a workload whose time goes to one operation. Its answer is unused.
+type probe struct {
+	operation string
+	compare.Workload
+}
+
+func probes(seed uint64) []probe {
+	reads, sides := []int{256, 1024, 4096, 16384, 65536}, []int{64, 128, 256, 512, 1024, 2048}
+	of := func(operation, unit string, sizes []int, prepare func(context.Context, *gpukit.Session, int) (compare.Trial, error)) probe {
+		return probe{operation, compare.Workload{Unit: unit, Sizes: sizes, Prepare: prepare}}
+	}
+	d := data{seed, sample.MiSeq(seed)}
+	return []probe{
+		of("align.compare", "queries", reads, d.comparing(false)),
+		of("align.lambda", "queries", reads, d.comparing(true)),
+		of("align.transitions", "queries", reads, d.transitions),
+		of("align.pairs", "pairs", reads, d.pairs),
+		of("gemm.multiply", "rows", sides, d.matrix(1, func(ctx context.Context, s *gpukit.Session, x *gpukit.Tensor) error {
+			return fetch(ctx)(s.GEMM(ctx, x, x))
+		})),
+		of("gemm.argmax", "rows", sides, d.matrix(1, func(ctx context.Context, s *gpukit.Session, x *gpukit.Tensor) error {
+			return fetchWinners(ctx)(s.GEMMArgmax(ctx, x, x))
+		})),
+		of("gemm.braycurtis", "samples", sides, d.matrix(1, func(ctx context.Context, s *gpukit.Session, x *gpukit.Tensor) error {
+			return fetch(ctx)(s.BrayCurtis(ctx, x))
+		})),
+		{"gemm.gather", compare.Builtin("classify", seed, nil)},
+		of("reduce.argmax", "rows", sides, d.matrix(4, func(ctx context.Context, s *gpukit.Session, x *gpukit.Tensor) error {
+			return fetchWinners(ctx)(s.Argmax(ctx, x))
+		})),
+		of("reduce.summarize", "rows", sides, d.matrix(4, func(ctx context.Context, s *gpukit.Session, x *gpukit.Tensor) error {
+			return fetch(ctx)(s.Summarize(ctx, x))
+		})),
+		{"activate.run", compare.Builtin("activate", seed, nil)},
+	}
+}
+
+// data makes the probes' inputs.
+type data struct {
+	seed      uint64
+	community *sample.Community
+}
+
+// matrix times f on a matrix of n rows and width×n columns. The upload is timed
+// too: auto consults a crossover when the inputs are not on the GPU yet.
+func (d data) matrix(width int, f func(context.Context, *gpukit.Session, *gpukit.Tensor) error) func(context.Context, *gpukit.Session, int) (compare.Trial, error) {
+	return func(_ context.Context, s *gpukit.Session, n int) (compare.Trial, error) {
+		values, r := make([]float32, n*n*width), rand.New(rand.NewPCG(d.seed, 0))
+		for i := range values {
+			values[i] = float32(r.IntN(100))
+		}
+		return compare.Trial{Run: func(ctx context.Context) error {
+			x, err := s.Upload(ctx, values, n, n*width)
+			if err != nil {
+				return err
+			}
+			defer x.Release()
+			return f(ctx, s, x)
+		}}, nil
+	}
+}
+
+func fetch(ctx context.Context) func(*gpukit.Tensor, error) error {
+	return func(t *gpukit.Tensor, err error) error {
+		if err != nil {
+			return err
+		}
+		defer t.Release()
+		if t.DType() == gpukit.Float64 {
+			_, err = t.Float64s(ctx)
+		} else {
+			_, err = t.Float32s(ctx)
+		}
+		return err
+	}
+}
+
+func fetchWinners(ctx context.Context) func(*gpukit.Winners, error) error {
+	return func(w *gpukit.Winners, err error) error {
+		if err != nil {
+			return err
+		}
+		defer w.Release()
+		_, err = w.Int32s(ctx)
+		return err
+	}
+}
+
+func (d data) queries(ctx context.Context, s *gpukit.Session, n int) (*gpukit.Queries, error) {
+	sequences, qualities := d.community.Reads(0, n)
+	queries := make([]gpukit.Query, n)
+	for i, sequence := range sequences {
+		queries[i] = gpukit.Query{Sequence: sequence, Quality: []byte(qualities[i]), Reads: 1}
+		for j := range queries[i].Quality {
+			queries[i].Quality[j] -= 33
+		}
+	}
+	return s.UploadQueries(ctx, queries)
+}
+
+// comparing times one centre against n queries. With keep, runs after the first
+// only recompute λ.
+func (d data) comparing(keep bool) func(context.Context, *gpukit.Session, int) (compare.Trial, error) {
+	var matrix [16][]float64
+	for row := range matrix {
+		for q := range 41 {
+			p := math.Pow(10, -float64(q)/10) / 4
+			if row%5 == 0 {
+				p = 1 - 3*p
+			}
+			matrix[row] = append(matrix[row], p)
+		}
+	}
+	return func(ctx context.Context, s *gpukit.Session, n int) (compare.Trial, error) {
+		q, err := d.queries(ctx, s, n)
+		if err != nil {
+			return compare.Trial{}, err
+		}
+		rates, err := s.UploadErrorRates(ctx, matrix)
+		if err != nil {
+			q.Release()
+			return compare.Trial{}, err
+		}
+		var result gpukit.Comparison
+		options, kept := gpukit.DefaultCentreOptions(), &gpukit.Substitutions{}
+		if keep {
+			options.Keep = kept
+		}
+		return compare.Trial{
+			Run: func(ctx context.Context) error {
+				return s.CompareCentre(ctx, q, rates, gpukit.Centre{}, options, &result)
+			},
+			Release: func() { kept.Release(); rates.Release(); q.Release() },
+		}, nil
+	}
+}
+
+func (d data) transitions(ctx context.Context, s *gpukit.Session, n int) (compare.Trial, error) {
+	q, err := d.queries(ctx, s, n)
+	if err != nil {
+		return compare.Trial{}, err
+	}
+	centres := make([]int32, n)
+	return compare.Trial{Release: q.Release, Run: func(ctx context.Context) error {
+		_, err := s.CountTransitions(ctx, q, centres, gpukit.DefaultScoring())
+		return err
+	}}, nil
+}
+
+func (d data) pairs(_ context.Context, s *gpukit.Session, n int) (compare.Trial, error) {
+	sequences, _ := d.community.Reads(0, n+1)
+	pairs := make([]gpukit.Pair, n)
+	for i := range pairs {
+		pairs[i] = gpukit.Pair{Centre: sequences[i], Query: sequences[i+1], Scoring: gpukit.DefaultScoring()}
+	}
+	return compare.Trial{Run: func(ctx context.Context) error {
+		_, err := s.AlignPairs(ctx, pairs)
+		return err
+	}}, nil
+}
