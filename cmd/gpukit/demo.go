@@ -62,7 +62,7 @@ func runDemo(cmd *cobra.Command, a *app, f *sweepFlags) error {
 
 	if f.out != "" {
 		page := report.New("gpukit demo")
-		page.Text("Every workload on seeded, simulated data, on every device of this machine: is it the same answer, and is it faster here?")
+		page.Text("Every workload on simulated data, on every device here: is it the same answer, and is it faster?")
 		page.Table(summary.Title, summary.Columns, summary.Rows)
 		page.Notes(notes...)
 		for _, r := range results {

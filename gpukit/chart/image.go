@@ -85,7 +85,17 @@ func (l headerLine) height() vg.Length { return l.style.Font.Size * 1.35 }
 
 var legendText = aligned(lettering(9.5, ink), text.XLeft, text.YCenter)
 
-func legendWidth(s Series) vg.Length { return 36 + legendText.Width(shorten(s.Name, legendText, 240)) }
+// keyWidth is the room of a series' swatch or line in the legend.
+func keyWidth(s Series) vg.Length {
+	if s.Mark == Bars {
+		return 10
+	}
+	return 18
+}
+
+func legendWidth(s Series) vg.Length {
+	return keyWidth(s) + 16 + legendText.Width(shorten(s.Name, legendText, 240))
+}
 
 func (f Figure) page() (page, error) {
 	sc, err := f.compose()
@@ -176,10 +186,10 @@ func (p page) draw(c draw.Canvas) {
 }
 
 func drawKey(c draw.Canvas, s Series, at vg.Point) {
-	fill, indent := hueOf(s.Color).solid(), vg.Length(22)
+	fill, indent := hueOf(s.Color).solid(), keyWidth(s)+4
 	switch s.Mark {
 	case Bars:
-		fillBox(c, fill, at.X+8, at.Y-5, at.X+18, at.Y+5)
+		fillBox(c, fill, at.X, at.Y-5, at.X+10, at.Y+5)
 	case Line, Dashed:
 		c.StrokeLine2(s.stroke(), at.X, at.Y, at.X+18, at.Y)
 	}

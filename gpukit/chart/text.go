@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"github.com/gpukit-go/gpukit/internal/layout"
 )
 
@@ -41,13 +39,13 @@ func (f Figure) Text(width int, color bool) (string, error) {
 				if j == len(block) {
 					block = append(block, "")
 				}
-				block[j] = layout.Left(block[j], i*(w+2)) + ansi.Truncate(line, w, "…")
+				block[j] = layout.Left(block[j], i*(w+2)) + layout.Cut(line, w)
 			}
 		}
 		lines = append(lines, block...)
 	}
 	for i, line := range lines {
-		lines[i] = strings.TrimRight(ansi.Truncate(line, width, "…"), " ")
+		lines[i] = strings.TrimRight(layout.Cut(line, width), " ")
 	}
 	return strings.Join(lines, "\n"), nil
 }
@@ -129,7 +127,7 @@ func (t typist) rowLines(p panel, width int) []string {
 	cell := func(at float64) int { return int(math.Round(at * length)) }
 	var lines []string
 	for i, name := range p.X.Categories {
-		line := layout.Right(ansi.Truncate(layout.Plain(name), names, "…"), names) + " │"
+		line := layout.Right(layout.Cut(layout.Plain(name), names), names) + " │"
 		for k, s := range p.Series {
 			from, to, _ := p.bar(s, i)
 			bar := t.tinted(s.Color, strings.Repeat(string(t.symbol(s)), cell(to)-cell(from)))
@@ -163,7 +161,7 @@ func (p panel) rowLabel(s Series, i int) string {
 			s = other
 		}
 	}
-	return ansi.Truncate(layout.Plain(s.Name), 12, "…") + " " + p.Y.format(s.Y[i], false)
+	return layout.Cut(layout.Plain(s.Name), 12) + " " + p.Y.format(s.Y[i], false)
 }
 
 // plotLines draws lines, points and histograms between two axes.

@@ -78,7 +78,7 @@ func (d *runner) affords(size int) bool {
 		return true
 	}
 	d.Status = Partial
-	d.Problem = fmt.Sprintf("from %s: a run of about %s would exceed its budget of %s", d.sweep.result.size(size), units.Seconds(run), units.Duration(budget))
+	d.Problem = fmt.Sprintf("from %s: a run of about %s would exceed what is left of its budget of %s", d.sweep.result.size(size), units.Seconds(run), units.Duration(budget))
 	return false
 }
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/charmbracelet/x/ansi"
+	"github.com/clipperhouse/displaywidth"
 )
 
 // PageWidth is where prose wraps.
@@ -24,8 +24,15 @@ func Plain(text string) string {
 	}, text)
 }
 
+// widths takes colour codes for what they are. Unlike its peers, the library
+// builds no tables at start-up, which every notebook cell would pay for.
+var widths = displaywidth.Options{ControlSequences: true}
+
 // Width returns the columns that text takes on a terminal.
-func Width(text string) int { return ansi.StringWidth(text) }
+func Width(text string) int { return widths.String(text) }
+
+// Cut shortens text to width, with an ellipsis.
+func Cut(text string, width int) string { return widths.TruncateString(text, width, "…") }
 
 // Left pads text to width on the right.
 func Left(text string, width int) string {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"html"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/gpukit-go/gpukit/gpukit/chart"
@@ -24,6 +25,7 @@ type Page struct {
 	title    string
 	sections []string
 	body     strings.Builder
+	noted    []string
 	gallery  bool // a run of figures is open
 	err      error
 }
@@ -66,8 +68,12 @@ func (p *Page) Verdict(passed bool, text string) {
 // List adds bullet points, if there are any.
 func (p *Page) List(items ...string) { p.list("points", items) }
 
-// Notes adds caveats and warnings in a box, if there are any.
-func (p *Page) Notes(items ...string) { p.list("notes", items) }
+// Notes adds caveats and warnings in a box, apart from those the page has shown.
+func (p *Page) Notes(items ...string) {
+	items = slices.DeleteFunc(slices.Clone(items), func(item string) bool { return slices.Contains(p.noted, item) })
+	p.noted = append(p.noted, items...)
+	p.list("notes", items)
+}
 
 func (p *Page) list(class string, items []string) {
 	if len(items) == 0 {
