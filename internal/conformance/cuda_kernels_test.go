@@ -117,3 +117,12 @@ func TestCUDAProductsAcrossTiles(t *testing.T) {
 		t.Run("float64", func(t *testing.T) { cudaProducts[float64](t, s) })
 	})
 }
+
+// A row longer than a buffer is summarized in two passes of several launches.
+func TestCUDASummaryOfASplitRow(t *testing.T) {
+	cudaEach(t, func(t *testing.T, _ *gpukit.Session) {
+		reduceCheck[float64](t, devtest.Shared(t, "cuda+small"), func(s *gpukit.Session, x *gpukit.Tensor) (*gpukit.Tensor, error) {
+			return s.Summarize(t.Context(), x)
+		}, [2]int{2, 17001})
+	})
+}

@@ -50,6 +50,11 @@ suite() {
 		../../tools/cuda/emulated.sh "$1" "$WORK/conformance.test" "${@:4}")
 }
 
+# on_emulator ARG... is `go test` with the emulator as the driver.
+on_emulator() {
+	CI=true GPUKIT_TEST_DEVICES=cuda go test -tags cuda -count 1 -exec "'$PWD/tools/cuda/emulated.sh' '$WORK/emulator'" "$@"
+}
+
 prepare_suite() {
 	use_tools
 	emulator . "$WORK/emulator"
@@ -131,7 +136,7 @@ lint)
 	;;
 test)
 	prepare_suite
-	CI=true go test -tags cuda -count 1 -exec "'$PWD/tools/cuda/emulated.sh' '$WORK/emulator'" ./internal/driver/cuda
+	on_emulator ./internal/driver/cuda
 	suite "$WORK/emulator" forward cuda
 	suite "$WORK/emulator" reverse cuda
 	test_command
@@ -140,6 +145,7 @@ test-full)
 	prepare_suite
 	# Those traces do not fit 64 KiB. They do fit the buffers of every card.
 	suite "$WORK/emulator" shuffled cuda+small+worker -test.skip AlignLongPairs
+	on_emulator ./gpukit/neat ./gpukit/taxonomy ./gpukit/diversity
 	mutant kernels/gemm/tile.cuh '/the slice is whole/d' GEMM 'the product differs'
 	mutant kernels/gemm/gemm.cu 's/if (j + e < p.n) //' GEMM 'AddressSanitizer|the product differs'
 	mutant kernels/align/align.cu '/shared.rates.load/{n;d}' Align 'FAIL: TestAlign'
