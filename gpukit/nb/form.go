@@ -110,7 +110,8 @@ func (f *form) receive(_, text string) {
 func (f *form) connect(ctx context.Context) bool {
 	id := string(f.slot)
 	comms.Subscribe(id, f.receive)
-	f.slot.setHTML(fmt.Sprintf(`<div id="%s" class="gpukit-explorer" style="line-height:2">%s<button type="button">Done</button> `+
+	// JupyterLab would take the arrow keys, but for the attribute.
+	f.slot.setHTML(fmt.Sprintf(`<div id="%s" class="gpukit-explorer" data-lm-suppress-shortcuts="true" style="line-height:2">%s<button type="button">Done</button> `+
 		"Other cells wait until you press it.</div>\n<script>(%s)(%[1]q)</script>", id, f.body.String(), formScript))
 	for attempt := range connectAttempts {
 		timeout := time.After(connectWait)

@@ -4,7 +4,8 @@
   let serial = 0;
   let form = null;
   let pending;
-  const send = (done) => {
+  let done = false;
+  const send = () => {
     if (!form || !globalThis.gonb_comm) return;
     const values = {};
     for (const input of form.querySelectorAll("[name]")) {
@@ -26,17 +27,20 @@
     form.addEventListener("input", () => {
       refresh();
       clearTimeout(pending);
-      pending = setTimeout(() => send(false), 150);
+      pending = setTimeout(send, 150);
     });
-    form.querySelector("button").addEventListener("click", () => send(true));
+    form.querySelector("button").addEventListener("click", () => {
+      done = true;
+      send();
+    });
     refresh();
   };
   // JupyterLab takes a cell out of the page while it is scrolled away, so the
   // form may appear late. It loses its parent only when the cell replaces it.
   const beat = () => {
     if (!form) connect();
-    send(false);
-    if (!form || form.parentNode) setTimeout(beat, 1000);
+    send();
+    if (!done && (!form || form.parentNode)) setTimeout(beat, 1000);
   };
   beat();
 }

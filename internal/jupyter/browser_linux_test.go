@@ -56,6 +56,7 @@ func openBrowser(t *testing.T, url string) *browser {
 	})
 	target := b.call("Target.createTarget", map[string]any{"url": url}).TargetID
 	b.session = b.call("Target.attachToTarget", map[string]any{"targetId": target, "flatten": true}).SessionID
+	b.call("Page.bringToFront", map[string]any{})
 	return b
 }
 
@@ -108,12 +109,16 @@ func (b *browser) await(condition string) {
 	eventually(b.t, condition, func() bool { return b.eval("Boolean("+condition+")") == true })
 }
 
-// press sends a key to the element that selector finds.
-func (b *browser) press(selector, key string, code int) {
+// drag moves the mouse, pressed, between two fractions of an element's width.
+func (b *browser) drag(selector string, from, to float64) {
 	b.t.Helper()
-	b.eval("document.querySelector(`" + selector + "`).focus()")
-	for _, kind := range []string{"rawKeyDown", "keyUp"} {
-		b.call("Input.dispatchKeyEvent", map[string]any{"type": kind, "key": key, "code": key, "windowsVirtualKeyCode": code})
+	box := b.eval("document.querySelector(`" + selector + "`).getBoundingClientRect().toJSON()").(map[string]any)
+	left, top, width, height := box["x"].(float64), box["y"].(float64), box["width"].(float64), box["height"].(float64)
+	for _, step := range []struct {
+		kind string
+		at   float64
+	}{{"mousePressed", from}, {"mouseMoved", to}, {"mouseReleased", to}} {
+		b.call("Input.dispatchMouseEvent", map[string]any{"type": step.kind, "x": left + step.at*width, "y": top + height/2, "button": "left", "clickCount": 1})
 	}
 }
 
@@ -132,7 +137,10 @@ func TestSliderRedrawsTheChartsInJupyterLab(t *testing.T) {
 	)
 	b.await(settled + ` && document.querySelector('` + band + ` + output').textContent == "16"`)
 	b.eval(`globalThis.before = {chart: ` + charts + `[0].src, band: ` + output + `.textContent.match(/band\d+/)[0]}`)
-	b.press(band, "ArrowLeft", 37)
+	b.drag(band, 0.25, 0.1)
+	if got := b.eval(`document.querySelector('` + band + `').value`); got == "16" {
+		t.Fatal("the slider did not move")
+	}
 	// The findings' folded table of the set-up names the band that was measured.
 	b.await(settled + ` && ` + charts + `[0].src != before.chart && ` + output + `.textContent.match(/band\d+/)[0] != before.band`)
 	if *screenshot != "" {
@@ -141,9 +149,9 @@ func TestSliderRedrawsTheChartsInJupyterLab(t *testing.T) {
 		}
 	}
 
-	b.press(".gpukit-explorer select", "ArrowDown", 40)
+	b.eval(`{ const list = document.querySelector(".gpukit-explorer select"); list.value = 1; list.dispatchEvent(new Event("input", {bubbles: true})) }`)
 	b.await(settled + ` && ` + output + `.innerText.includes("gemm:")`)
 
-	b.eval(`document.querySelector(".gpukit-explorer button").click()`)
+	b.drag(".gpukit-explorer button", 0.5, 0.5)
 	b.await(output + `.innerText.includes("Run the cell again") && jupyterapp.shell.currentWidget.sessionContext.session.kernel.status == "idle"`)
 }

@@ -134,12 +134,13 @@ square("webgpu")`, "lost: true [w]", "cpu [7 10 15 22] compiled false uploaded 0
 		s.leavesNothing(t, func() { s.call(t, "DELETE", k.path) })
 	})
 
-	// The rest end a kernel whose cell holds a GPU and ignores interrupts.
-	busy := func(t *testing.T) *kernel {
+	// The rest end a kernel whose cell is running, and holds a GPU.
+	const stubborn = "signal.Ignore(os.Interrupt)"
+	busy := func(t *testing.T, statement string) *kernel {
 		k := s.startKernel(t)
 		output, ok := k.run(t, imports+`%%
 nb.Start(gpukit.On("webgpu"))
-signal.Ignore(os.Interrupt)
+`+statement+`
 fmt.Println("busy")
 time.Sleep(time.Hour)`, func(output string) bool { return strings.Contains(output, "busy") })
 		if !ok {
@@ -148,12 +149,19 @@ time.Sleep(time.Hour)`, func(output string) bool { return strings.Contains(outpu
 		return k
 	}
 	t.Run("a killed GoNB leaves nothing", func(t *testing.T) {
-		k := busy(t)
+		k := busy(t, stubborn)
 		s.leavesNothing(t, func() { kill(t, s.process(t, "gonb --kernel")) })
 		s.call(t, "DELETE", k.path)
 	})
+	t.Run("a killed kernel leaves nothing once Jupyter has started it again", func(t *testing.T) {
+		k := busy(t, "")
+		s.leavesNothing(t, func() { kill(t, s.process(t, "gpukit kernel")) })
+		k.connect(t)
+		k.expect(t, "!echo again", "again")
+		s.call(t, "DELETE", k.path)
+	})
 	t.Run("a killed Jupyter leaves nothing", func(t *testing.T) {
-		busy(t)
+		busy(t, stubborn)
 		s.leavesNothing(t, func() { kill(t, s.process(t, "jupyter-lab")) })
 	})
 }
@@ -181,7 +189,5 @@ func (s *server) leavesNothing(t *testing.T, end func()) {
 	for pid, line := range processes {
 		eventually(t, line+" has ended", func() bool { return !running(pid) })
 	}
-	if exists(filepath.Dir(sockets[0])) {
-		t.Errorf("the folder of %s is left", sockets[0])
-	}
+	eventually(t, "the socket's folder is gone", func() bool { return !exists(filepath.Dir(sockets[0])) })
 }

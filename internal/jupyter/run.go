@@ -69,7 +69,7 @@ func (h *Home) RunLab(ctx context.Context, lab Lab, log io.Writer) error {
 	cmd.Args = append(cmd.Args, "-y", "--ip=127.0.0.1", "--port="+strconv.Itoa(lab.Port),
 		"--ServerApp.open_browser="+strconv.FormatBool(lab.Browser),
 		"--MappingKernelManager.default_kernel_name="+kernelName,
-		"--LabApp.extension_manager=readonly")
+		"--LabApp.extension_manager=readonly", "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate")
 	if os.Getuid() == 0 {
 		cmd.Args = append(cmd.Args, "--allow-root")
 	}

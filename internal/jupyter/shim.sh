@@ -1,7 +1,7 @@
 #!/bin/sh
 # The go command as GoNB sees it. GoNB starts a module with `go mod init gonb_*`
 # and runs a bare `go get` before each cell. Those two are answered here, so that
-# cells import gpukit with no set-up and no network; the rest is passed on.
+# cells import gpukit with no set-up and no network. The rest is passed on.
 library=github.com/gpukit-go/gpukit
 here=${0%/*}
 
@@ -14,6 +14,12 @@ case "$*" in
 "mod init gonb_"*)
 	{ echo "module $3" && cat "$here/cell.mod"; } >go.mod && cat "$here/cell.sum" >go.sum
 	exit
+	;;
+"build -o "*/gonb_*/gonb_*)
+	# Debugging tables take a third of a cell's time, and stack traces do not need
+	# them. A user's own -ldflags comes later, and wins.
+	shift
+	set -- build "-ldflags=-s -w" "$@"
 	;;
 get | "get -t")
 	# Most cells import what an earlier one did, and then even `go list` is saved.
