@@ -78,10 +78,14 @@ func stepSamplesCommand(a *app) *cobra.Command {
 				other = append(other, path)
 			}
 		}
+		var samples []map[string]any
+		for _, s := range c.Samples {
+			samples = append(samples, map[string]any{"name": s.Name, "id": s.ID(), "files": s.Files})
+		}
 		out := json.NewEncoder(cmd.OutOrStdout())
 		out.SetIndent("", "  ")
 		return out.Encode(map[string]any{
-			"format": 1, "pool": c.Denoise.Pool, "checkpoints": c.Checkpoints, "samples": c.Samples, "other_inputs": other,
+			"format": 1, "pool": c.Denoise.Pool, "checkpoints": c.Checkpoints, "samples": samples, "other_inputs": other,
 		})
 	}
 	return cmd

@@ -18,15 +18,10 @@ type comparison struct {
 // A member is the state of one unique.
 type member struct {
 	current comparison
-	// stored are the comparisons worth keeping, by rising cluster. threshold is
-	// the most reads that any centre is sure to explain; a comparison that cannot
-	// beat it even with every read of the sample is not stored.
-	stored    []comparison
-	threshold float64
-	place     int32 // in its cluster's list
-	visited   int32 // the last pass that chose a cluster for it
-	locked    bool
-	prior     bool
+	stored  []comparison // those worth keeping, by rising cluster
+	place   int32        // in its cluster's list
+	visited int32        // the last pass that chose a cluster for it
+	prior   bool
 }
 
 type cluster struct {
@@ -64,16 +59,23 @@ func (c *candidate) consider(other candidate) {
 // splitting off the least plausible member until errors explain all the rest.
 type partition struct {
 	*Options
-	sample   *resident
-	reads    []int
-	total    float64
-	errors   Errors
-	rates    *rateTable
-	members  []member
-	clusters []*cluster
-	pass     int32
-	queries  []int32 // scratch
-	moves    []move  // scratch
+	sample  *resident
+	reads   []int
+	total   float64
+	errors  Errors
+	rates   *rateTable
+	members []member
+	// A unique's threshold is the most reads that any centre is sure to explain. A
+	// comparison that cannot beat it even with every read of the sample is not
+	// stored. A locked unique is not compared at all.
+	thresholds []float64
+	locked     []bool
+	clusters   []*cluster
+
+	pass    int32
+	queries []int32 // scratch
+	moves   []move  // scratch
+	scorers []*scorer
 }
 
 type move struct {
@@ -86,7 +88,7 @@ func newPartition(ctx context.Context, sample *resident, o *Options, e Errors, p
 	n, total := len(u.Reads), u.Total()
 	p := &partition{
 		Options: o, sample: sample, reads: u.Reads, total: float64(total), errors: e, rates: newRateTable(e),
-		members: make([]member, n),
+		members: make([]member, n), thresholds: make([]float64, n), locked: make([]bool, n),
 	}
 	first := &cluster{members: make([]int32, n), reads: total, settled: total, stale: true, birthHamming: -1}
 	const room = 3 // most uniques store no more comparisons than this
@@ -107,45 +109,6 @@ func newPartition(ctx context.Context, sample *resident, o *Options, e Errors, p
 			return p, nil
 		}
 	}
-}
-
-// compare sets the newest centre against every unique.
-func (p *partition) compare(ctx context.Context) error {
-	id := int32(len(p.clusters) - 1)
-	c := p.clusters[id]
-	centre := c.members[0]
-	p.queries = p.queries[:0]
-	for i := range p.members {
-		if !p.Greedy || !p.members[i].locked && p.reads[i] <= p.reads[centre] {
-			p.queries = append(p.queries, int32(i))
-		}
-	}
-	row, err := p.sample.compare(ctx, centre, p.queries)
-	if err != nil {
-		return err
-	}
-	c.alignments = row.alignments
-	u, centreReads := p.sample.uniques, float64(p.reads[centre])
-	for _, i := range p.queries {
-		subs, passed := row.substitutions(i)
-		if !passed {
-			continue
-		}
-		m, query, scores := &p.members[i], u.Sequences[i], u.Qualities[i]
-		next := comparison{cluster: id, hamming: int32(len(subs))}
-		if p.rates.exceeds(query, scores, subs, p.total, m.threshold) {
-			next.lambda = p.rates.lambda(query, scores, subs)
-		}
-		if id == 0 || i == centre {
-			m.current = next
-		}
-		if id == 0 || next.lambda*p.total > m.threshold {
-			m.threshold = max(m.threshold, next.lambda*centreReads)
-			m.stored = append(m.stored, next)
-			c.compared = append(c.compared, i)
-		}
-	}
-	return nil
 }
 
 // shuffle moves each unique to the cluster that explains the most of its reads,
@@ -218,8 +181,8 @@ func (p *partition) lock() {
 	c := p.clusters[len(p.clusters)-1]
 	centreReads := float64(p.reads[c.members[0]])
 	for k, i := range c.members {
-		if m := &p.members[i]; k == 0 || m.current.lambda*centreReads > float64(p.reads[i]) {
-			m.locked = true
+		if k == 0 || p.members[i].current.lambda*centreReads > float64(p.reads[i]) {
+			p.locked[i] = true
 		}
 	}
 }
@@ -282,7 +245,7 @@ func (p *partition) bud() bool {
 	}
 	m := &p.members[best.unique]
 	p.clusters = append(p.clusters, &cluster{birthP: best.p, birthHamming: int(m.current.hamming)})
-	m.locked = false
+	p.locked[best.unique] = false
 	p.move(best.unique, comparison{cluster: int32(len(p.clusters) - 1)})
 	return true
 }

@@ -3,6 +3,8 @@ package amplicon
 import (
 	"context"
 	"errors"
+	"fmt"
+	"math"
 	"time"
 
 	"github.com/gpukit-go/gpukit/gpukit"
@@ -24,7 +26,7 @@ func surviving(s *gpukit.Session, reset func(), step func() error) error {
 type row struct {
 	// state is by unique: unseen, rejected, or 2·(1 + its offset in subs), plus 1
 	// if the pair was gapless.
-	state []int
+	state []uint32
 	// subs holds for each pair a count, and then that many substitutions.
 	subs []substitution
 	// alignments is how many of the latest queries needed an alignment.
@@ -33,16 +35,13 @@ type row struct {
 
 const unseen, rejected = 0, 1
 
-func (r *row) substitutions(unique int32) (subs []substitution, passed bool) {
-	state := r.state[unique]
-	if state <= rejected {
-		return nil, false
-	}
-	start := state / 2
-	return r.subs[start : start+int(r.subs[start-1])], true
+// substitutions returns those of a unique that passed the screen.
+func (r *row) substitutions(unique int32) []substitution {
+	start := int(r.state[unique] / 2)
+	return r.subs[start : start+int(r.subs[start-1])]
 }
 
-func (r *row) bytes() int64 { return int64(8*cap(r.state) + 2*cap(r.subs)) }
+func (r *row) bytes() int64 { return int64(4*cap(r.state) + 2*cap(r.subs)) }
 
 // A resident is a sample on the device, with the results that the host keeps
 // for it. A lost device takes only the queries along. One goroutine uses a
@@ -109,39 +108,40 @@ func (r *resident) onDevice(ctx context.Context, step func() error) error {
 }
 
 // compare returns a row that covers the queries, asking the device only about
-// those that no earlier round has set against this centre.
-func (r *resident) compare(ctx context.Context, centre int32, queries []int32) (*row, error) {
-	known := r.rows[centre]
+// those that no earlier round has set against this centre. It reuses
+// queries for the list of those that passed the screen.
+func (r *resident) compare(ctx context.Context, centre int32, queries []int32) (known *row, passed []int32, err error) {
+	known = r.rows[centre]
 	if known != nil {
 		r.cached.Add(-known.bytes())
 		delete(r.rows, centre)
 	} else {
 		known = &r.scratch
-		known.state, known.subs = append(known.state[:0], make([]int, len(r.skip))...), known.subs[:0]
+		known.state, known.subs = append(known.state[:0], make([]uint32, len(r.skip))...), known.subs[:0]
 	}
 	if err := r.extend(ctx, known, centre, queries); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	gapless, passed := 0, 0
-	for _, i := range queries {
-		if state := known.state[i]; state > rejected {
-			passed++
-			gapless += state & 1
-		}
+	gapless, n := 0, 0
+	for _, i := range queries { // without branches, which would be unpredictable
+		state := known.state[i]
+		pass := int(min(state/2, 1))
+		queries[n] = i
+		n, gapless = n+pass, gapless+int(state)&pass
 	}
-	known.alignments = passed - gapless
-	r.work.Add(Work{Skipped: len(r.skip) - len(queries), Rejected: len(queries) - passed, Gapless: gapless, Aligned: known.alignments})
+	passed, known.alignments = queries[:n], n-gapless
+	r.work.Add(Work{Skipped: len(r.skip) - len(queries), Rejected: len(queries) - n, Gapless: gapless, Aligned: known.alignments})
 
 	if r.rows == nil {
-		return known, nil
+		return known, passed, nil
 	}
 	if r.cached.Add(known.bytes()) > int64(r.options.CacheBytes) {
 		r.cached.Add(-known.bytes())
-		return known, nil
+		return known, passed, nil
 	}
 	kept := *known
 	r.rows[centre], *known = &kept, row{}
-	return &kept, nil
+	return &kept, passed, nil
 }
 
 func (r *resident) extend(ctx context.Context, known *row, centre int32, queries []int32) error {
@@ -175,6 +175,9 @@ func (r *resident) extend(ctx context.Context, known *row, centre int32, queries
 	for _, hamming := range r.result.Hamming {
 		size += int(hamming) + 1
 	}
+	if size >= math.MaxInt32 {
+		return fmt.Errorf("%s is too large: its sequences differ from one centre in over 2 billion bases", r.uniques.Name)
+	}
 	if size > cap(known.subs) {
 		known.subs = append(make([]substitution, 0, size+size/16), known.subs...)
 	}
@@ -184,7 +187,7 @@ func (r *resident) extend(ctx context.Context, known *row, centre int32, queries
 			known.state[i] = rejected
 		case gpukit.Gapless, gpukit.Aligned:
 			known.subs = append(known.subs, uint16(r.result.Hamming[i]))
-			if known.state[i] = 2 * len(known.subs); outcome == gpukit.Gapless {
+			if known.state[i] = uint32(2 * len(known.subs)); outcome == gpukit.Gapless {
 				known.state[i]++
 			}
 			known.subs = append(known.subs, r.result.Substitutions(i)...)

@@ -125,7 +125,7 @@ func (r *run) denoise(ctx context.Context, m *model, samples ...*loaded) error {
 }
 
 func (r *run) checkpointOf(folder string, i int) string {
-	return filepath.Join(folder, r.Samples[i].Name)
+	return filepath.Join(folder, r.Samples[i].ID())
 }
 
 // loadSample returns nil if there is no valid checkpoint.

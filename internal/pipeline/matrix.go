@@ -16,10 +16,13 @@ var TransitionNames = strings.Fields("A2A A2C A2G A2T C2A C2C C2G C2T G2A G2C G2
 // maxQualities is the most columns of an error matrix: FASTQ ends at quality 93.
 const maxQualities = 94
 
+// errorsLayout finds the header by its first quality, because the others are numbers too.
+var errorsLayout = table.Options{Names: []string{"0"}}
+
 // ReadErrors reads an error matrix: a row per transition, named in the first
 // column, and a column per quality from 0.
 func ReadErrors(path string) (amplicon.Errors, error) {
-	r, err := table.Open(path, table.Options{})
+	r, err := table.Open(path, errorsLayout)
 	if err != nil {
 		return amplicon.Errors{}, err
 	}
@@ -34,8 +37,7 @@ func parseErrors(r *table.Reader) (e amplicon.Errors, err error) {
 			r.Name(), maxQualities, len(header))
 	}
 	for q, name := range header[1:] {
-		// R's read.table puts an X before a numeric name.
-		if strings.TrimLeft(name, "XQxq") != strconv.Itoa(q) {
+		if name != strconv.Itoa(q) {
 			return e, fmt.Errorf("%s: column %d is headed %.20q, but the qualities must count up from 0", r.Name(), q+2, name)
 		}
 	}

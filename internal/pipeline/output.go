@@ -104,13 +104,17 @@ func (res *Result) writeVariants(w *table.Writer) {
 	w.Row("sample", "sequence", "abundance", "n0", "n1", "nunq", "birth_pval", "birth_ham")
 	for _, s := range res.Samples {
 		for _, v := range s.Denoised[0].Variants {
-			w.Text(s.Name, v.Sequence).Int(v.Reads).Int(v.N0).Int(v.N1).Int(v.Uniques)
-			if v.BirthHamming < 0 {
-				w.Row("NA", "NA")
-			} else {
-				w.Float(v.BirthP).Int(v.BirthHamming).End()
-			}
+			writeVariant(w.Text(s.Name), v)
 		}
+	}
+}
+
+func writeVariant(w *table.Writer, v amplicon.Variant) {
+	w.Text(v.Sequence).Int(v.Reads).Int(v.N0).Int(v.N1).Int(v.Uniques)
+	if v.BirthHamming < 0 {
+		w.Row("NA", "NA")
+	} else {
+		w.Float(v.BirthP).Int(v.BirthHamming).End()
 	}
 }
 

@@ -14,8 +14,21 @@ import (
 
 // A Sample is a name and one FASTQ file, or a forward and a reverse one.
 type Sample struct {
-	Name  string   `json:"name"`
-	Files []string `json:"files"`
+	Name  string
+	Files []string
+}
+
+var unsafeInID = regexp.MustCompile(`^-|[^\w-]`)
+
+// ID names the sample's checkpoints. It is the name itself if that is safe in a
+// path, a shell and a workflow's wildcard.
+func (s Sample) ID() string {
+	const longest = 100
+	id := unsafeInID.ReplaceAllString(s.Name, "_")
+	if id == s.Name && id != "" && len(id) <= longest {
+		return id
+	}
+	return id[:min(len(id), longest)] + "." + digest(s.Name)[:16]
 }
 
 var (

@@ -16,10 +16,10 @@ type StepName string
 // The steps, with the checkpoints that they write.
 const (
 	Learn     StepName = "learn"      // errors.json
-	FirstPass StepName = "first-pass" // first/NAME.json, under pseudo-pooling
+	FirstPass StepName = "first-pass" // first/ID.json, under pseudo-pooling
 	Priors    StepName = "priors"     // priors.json, under pseudo-pooling
-	OneSample StepName = "sample"     // samples/NAME.json, unless pooled
-	Pool      StepName = "pool"       // samples/NAME.json of all samples, if pooled
+	OneSample StepName = "sample"     // samples/ID.json, unless pooled
+	Pool      StepName = "pool"       // samples/ID.json of all samples, if pooled
 	Gather    StepName = "gather"     // none
 )
 

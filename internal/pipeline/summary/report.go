@@ -5,7 +5,6 @@ import (
 	"io"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
 	"github.com/gpukit-go/gpukit/gpukit/chart"
@@ -17,30 +16,6 @@ import (
 
 func (sum *summary) writeReport(w io.Writer) error {
 	page := report.New("Amplicon run")
-	// Drawing takes longer than the rest of a small run's output, so every figure
-	// starts at once and is waited for where it belongs.
-	var failure error
-	draw := func(f chart.Figure) (add func()) {
-		image := sync.OnceValues(f.PNG)
-		go func() { _, _ = image() }()
-		return func() {
-			if data, err := image(); err != nil {
-				failure = fmt.Errorf("draw %s: %w", f.Name, err)
-			} else {
-				page.PNG(f.Title, data)
-			}
-		}
-	}
-	quality, kept, stages := draw(sum.qualityFigure()), draw(sum.keptFigure()), draw(sum.stagesFigure())
-	var curves []func()
-	for side := range sum.Learned {
-		curves = append(curves, draw(sum.errorsFigure(side)))
-	}
-	composition := func() { page.Text("No sequence is left.") }
-	if len(sum.Table.Sequences) > 0 {
-		composition = draw(sum.compositionFigure())
-	}
-
 	steps, reads := sum.Track()
 	totals := columnSums(reads)
 	page.Text(fmt.Sprintf("%s samples gave %s ASVs. %s of %s reads are in the table, and %s sequences were removed as bimeras.",
@@ -49,26 +24,26 @@ func (sum *summary) writeReport(w io.Writer) error {
 	page.Notes(sum.Notes...)
 
 	page.Section("Reads")
-	quality()
-	kept()
+	page.Vectors(sum.qualityFigure(), sum.keptFigure())
 	page.Table("Reads after each step", append([]string{"sample"}, steps...), sum.trackRows(reads))
 	page.Section("Error rates")
-	for _, add := range curves {
-		add()
+	var curves []chart.Figure
+	for side := range sum.Learned {
+		curves = append(curves, sum.errorsFigure(side))
 	}
+	page.Vectors(curves...)
 	page.Section("Composition")
-	composition()
+	if len(sum.Table.Sequences) > 0 {
+		page.Vectors(sum.compositionFigure())
+	}
 	if sum.diversity != nil {
 		page.Table("Diversity within samples", []string{"sample", "ASVs", "Shannon", "Simpson"}, sum.alphaRows())
 	}
 	page.Section("Time, and whether a GPU would pay")
 	sum.addWork(page)
-	stages()
+	page.Vectors(sum.stagesFigure())
 	page.Section("Settings")
 	page.Table("", []string{"setting", "value"}, sum.settings())
-	if failure != nil {
-		return failure
-	}
 	return page.Write(w)
 }
 

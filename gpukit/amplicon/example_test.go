@@ -1,0 +1,69 @@
+package amplicon_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/amplicon"
+	"github.com/gpukit-go/gpukit/gpukit/sample"
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		log.Fatal(err)
+	}
+	return v
+}
+
+// One simulated sample, from its two FASTQ files to a table without bimeras.
+func Example() {
+	ctx := context.Background()
+	s := must(gpukit.Open(ctx, gpukit.On("cpu")))
+	defer func() { _ = s.Close() }()
+	dir := must(os.MkdirTemp("", "reads"))
+	defer func() { _ = os.RemoveAll(dir) }()
+	community := sample.MiSeq(1)
+	if err := community.WriteFolder(dir, 1, 3000); err != nil {
+		log.Fatal(err)
+	}
+
+	forward, reverse := amplicon.DefaultFilter(), amplicon.DefaultFilter()
+	forward.TruncLen, forward.MaxEE = 240, 2
+	reverse.TruncLen, reverse.MaxEE = 160, 2
+	fwd, rev, err := amplicon.ReadPairs(ctx, filepath.Join(dir, "S01_R1.fastq.gz"), filepath.Join(dir, "S01_R2.fastq.gz"),
+		amplicon.ReadOptions{Filter: &forward, ReverseFilter: &reverse})
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	d := must(amplicon.NewDenoiser(s, amplicon.DefaultOptions()))
+	defer d.Release()
+	denoise := func(samples ...*amplicon.Uniques) []*amplicon.Denoised {
+		learned := must(d.Learn(ctx, samples))
+		return must(d.Denoise(ctx, samples, learned.Errors))
+	}
+	merged := must(amplicon.Merge(ctx, s, fwd, rev, denoise(fwd)[0], denoise(rev)[0], amplicon.DefaultMergeOptions()))
+	table := must(amplicon.NewTable([]string{"S01"}, [][]amplicon.Count{merged.Counts}))
+	table = must(amplicon.RemoveBimeras(ctx, s, table, amplicon.DefaultBimeraOptions()))
+
+	truth, _ := community.Variants()
+	right := 0
+	for _, sequence := range table.Sequences {
+		if slices.Contains(truth, sequence) {
+			right++
+		}
+	}
+	fmt.Printf("%d distinct forward reads, %d ASVs, %d of them true\n", len(fwd.Sequences), len(table.Sequences), right)
+	// Output: XX
+}
+
+func ExampleDereplicate() {
+	u := must(amplicon.Dereplicate([]string{"TTGA", "acgt", "ACGT", "CCCC"}, []string{"IIII", "5555", "6668", "IIII"}))
+	fmt.Println(u.Sequences, u.Reads, u.Qualities[0], u.Map)
+	// Output: [ACGT CCCC TTGA] [2 1 1] [21 21 21 22] [2 0 0 1]
+}
