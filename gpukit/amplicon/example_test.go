@@ -59,7 +59,7 @@ func Example() {
 		}
 	}
 	fmt.Printf("%d distinct forward reads, %d ASVs, %d of them true\n", len(fwd.Sequences), len(table.Sequences), right)
-	// Output: XX
+	// Output: 909 distinct forward reads, 48 ASVs, 46 of them true
 }
 
 func ExampleDereplicate() {
