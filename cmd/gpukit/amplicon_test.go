@@ -126,7 +126,7 @@ func TestAmpliconExplainsItsInput(t *testing.T) {
 		"three lengths": {flags: "--trunc-len 1,2,3", status: 2, says: []string{"--trunc-len"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, file := ampliconCLI(t, append(strings.Fields(c.flags), "amplicon", ampliconFolder(t, c.edit))...)
+			got, file := ampliconCLI(t, append([]string{"amplicon", ampliconFolder(t, c.edit)}, strings.Fields(c.flags)...)...)
 			if got.status != c.status || c.says == nil && strings.Count(got.stderr, "\n") != 1 {
 				t.Fatalf("%+v", got)
 			}
