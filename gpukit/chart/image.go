@@ -214,9 +214,8 @@ func shorten(s string, style text.Style, width vg.Length) string {
 // draw lets gonum/plot set the axes, over positions from 0 to 1.
 func (p panel) draw(c draw.Canvas, labelled bool) {
 	size := c.Size()
+	top := c.Max.Y
 	if p.Title != "" {
-		style := aligned(bold(9.5), text.XCenter, text.YTop)
-		c.FillText(style, vg.Point{X: c.Center().X + 12, Y: c.Max.Y}, shorten(p.Title, style, size.X-24))
 		c.Max.Y -= 14
 	}
 	small := lettering(9, muted)
@@ -259,7 +258,12 @@ func (p panel) draw(c draw.Canvas, labelled bool) {
 	styleAxis(&frame.Y, shorten(yLabel, lettering(10, ink), size.Y), marks.up, small)
 	frame.Y.Color, frame.Y.Tick.Color, frame.Y.Tick.Length = color.Transparent, color.Transparent, 2
 	frame.Add(marks)
-	frame.Draw(draw.Crop(c, 0, -marks.overhang, 0, 0))
+	c.Max.X -= marks.overhang
+	frame.Draw(c)
+	if p.Title != "" {
+		style, data := aligned(bold(9.5), text.XCenter, text.YTop), frame.DataCanvas(c)
+		c.FillText(style, vg.Point{X: data.Center().X, Y: top}, shorten(p.Title, style, data.Size().X+gutter))
+	}
 }
 
 func styleAxis(a *plot.Axis, label string, ticks []tick, small text.Style) {

@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -16,7 +17,7 @@ func (f Figure) Text(width int, color bool) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	t := typist{sc, color}
+	t := typist{sc, color, sc.byArea()}
 	width = min(max(width, 40), 200)
 	var lines []string
 	for _, line := range layout.WrapAt(f.Title, width) {
@@ -62,6 +63,27 @@ func (f Figure) String() string {
 type typist struct {
 	scene
 	color bool
+	fills []int // colours, in the order that they take fill characters
+}
+
+// byArea lists the colours of bars, those that cover the most first.
+func (sc scene) byArea() []int {
+	var colours []int
+	area := map[int]float64{}
+	for _, p := range sc.panels {
+		for _, s := range p.Series {
+			if s.Mark == Bars && !slices.Contains(colours, s.Color) {
+				colours = append(colours, s.Color)
+			}
+			if p.Stacked && p.bars() {
+				for _, v := range s.Y {
+					area[s.Color] += v
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(colours, func(a, b int) int { return cmp.Compare(area[b], area[a]) })
+	return colours
 }
 
 func (t typist) styled(code, text string) string {
@@ -83,8 +105,8 @@ func (t typist) symbol(s Series) rune {
 	if s.Mark != Bars {
 		return []rune("●▲■◆○△□◇")[shapeOf(s.Color)+4*(max(s.Color-1, 0)/4%2)]
 	}
-	fills := []rune("█░▓▒▚#=+:x%o")
-	if i := slices.IndexFunc(t.legend, func(l Series) bool { return l.Color == s.Color }); i >= 0 && !t.color {
+	fills := []rune("█░▒▓#=+:x%o/")
+	if i := slices.Index(t.fills, s.Color); i >= 0 && !t.color {
 		return fills[i%len(fills)]
 	}
 	return fills[0]

@@ -94,8 +94,8 @@ func (r *Result) Findings() []string {
 		}
 		if r.Profiled && len(d.Points) > 0 {
 			p := d.Points[len(d.Points)-1]
-			findings = append(findings, fmt.Sprintf("On %s at %s the bottleneck is %s when warm (%s) and %s when cold (%s)", d.Label(), r.size(p.Size),
-				p.Warm.Bottleneck, units.Percent(p.Warm.WeakPoints[0].Share), p.Cold.Bottleneck, units.Percent(p.Cold.WeakPoints[0].Share)))
+			findings = append(findings, fmt.Sprintf("On %s at %s the bottleneck is %s when warm and %s when cold",
+				d.Label(), r.size(p.Size), bottleneck(p.Warm), bottleneck(p.Cold)))
 		}
 	}
 	if r.Profiled {

@@ -198,7 +198,7 @@ func (r *Result) phaseTable(d Device) Table {
 
 // weakTable ranks each phase by its worst share in the runs of phaseTable.
 func (r *Result) weakTable(d Device) Table {
-	t := Table{Title: "Weak points on " + d.Label() + ", worst first", Columns: []string{"phase", "share", "run", "evidence and remedy"}}
+	t := Table{Title: "Weak points on " + d.Label() + ", worst first and warm before cold", Columns: []string{"phase", "share", "run", "evidence and remedy"}}
 	for _, w := range weakPoints(ends(d)) {
 		t.add(w.Name, units.Percent(w.Share), w.run, strings.ToUpper(w.Evidence[:1])+w.Evidence[1:]+". "+w.Remedy)
 	}

@@ -11,6 +11,7 @@ import (
 type namedRun struct {
 	gpukit.Profile
 	name string
+	cold bool
 }
 
 // ends returns the cold and warm runs of a device's smallest and largest size.
@@ -18,9 +19,9 @@ func ends(d Device) []namedRun {
 	var runs []namedRun
 	for _, i := range slices.Compact([]int{0, len(d.Points) - 1}) {
 		p := d.Points[i]
-		runs = append(runs, namedRun{p.Cold, units.Count(p.Size) + " cold"})
+		runs = append(runs, namedRun{p.Cold, units.Count(p.Size) + " cold", true})
 		if p.Runs > 0 {
-			runs = append(runs, namedRun{p.Warm, units.Count(p.Size) + " warm"})
+			runs = append(runs, namedRun{p.Warm, units.Count(p.Size) + " warm", false})
 		}
 	}
 	return runs
@@ -31,19 +32,33 @@ type weakPoint struct {
 	run string
 }
 
-// weakPoints keeps each phase's worst showing in the runs, worst first.
+// weakPoints keeps each phase's worst showing, worst first. Cold runs are paid
+// for once, so they only add the phases that no warm run shows.
 func weakPoints(runs []namedRun) []weakPoint {
-	var all, kept []weakPoint
-	for _, run := range runs {
-		for _, w := range run.WeakPoints {
-			all = append(all, weakPoint{w, run.name})
+	var kept []weakPoint
+	for _, cold := range []bool{false, true} {
+		var all []weakPoint
+		for _, run := range runs {
+			for _, w := range run.WeakPoints {
+				if run.cold == cold {
+					all = append(all, weakPoint{w, run.name})
+				}
+			}
 		}
-	}
-	slices.SortStableFunc(all, func(a, b weakPoint) int { return cmp.Compare(b.Share, a.Share) })
-	for _, w := range all {
-		if !slices.ContainsFunc(kept, func(k weakPoint) bool { return k.Name == w.Name }) {
-			kept = append(kept, w)
+		slices.SortStableFunc(all, func(a, b weakPoint) int { return cmp.Compare(b.Share, a.Share) })
+		for _, w := range all {
+			if !slices.ContainsFunc(kept, func(k weakPoint) bool { return k.Name == w.Name }) {
+				kept = append(kept, w)
+			}
 		}
 	}
 	return kept
+}
+
+// bottleneck names a profile's longest part with its share.
+func bottleneck(p gpukit.Profile) string {
+	if len(p.WeakPoints) == 0 { // the run was quicker than the clock
+		return p.Bottleneck
+	}
+	return p.Bottleneck + " (" + units.Percent(p.WeakPoints[0].Share) + ")"
 }

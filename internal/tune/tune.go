@@ -81,7 +81,7 @@ func (p probe) sweep(ctx context.Context, cpu, gpu *gpukit.Session, limit time.D
 			break
 		}
 	}
-	c.Work, c.Estimated = crossing(timings)
+	c.Work, c.Estimated = crossing(timings, c.Default)
 	return c, nil
 }
 
@@ -124,8 +124,9 @@ func (p probe) time(ctx context.Context, s *gpukit.Session, size int, limit time
 
 // crossing returns the work from which the GPU won at every size: midway, on a
 // log scale, from the last loss. If it lost at the end, but each further unit
-// of work cost it under half the CPU's time, the lines are extended until they meet.
-func crossing(timings []timing) (work float64, estimated bool) {
+// of work cost it under half the CPU's time, the lines are extended until they
+// meet, unless all that ran was small beside its fixed cost: then the default stands.
+func crossing(timings []timing, untuned float64) (work float64, estimated bool) {
 	n, from := len(timings), len(timings)
 	for from > 0 && timings[from-1].won() {
 		from--
@@ -137,8 +138,10 @@ func crossing(timings []timing) (work float64, estimated bool) {
 		return math.Sqrt(timings[from-1].work * timings[from].work), false
 	case n > 1:
 		a, b := timings[n-2], timings[n-1]
-		// The CPU's growth must be large enough to stand out of the GPU's noise.
-		if cpu, gpu := b.cpu-a.cpu, max(b.gpu-a.gpu, 0); gpu < cpu/2 && cpu > b.gpu/5 {
+		cpu, gpu := b.cpu-a.cpu, max(b.gpu-a.gpu, 0)
+		if max(cpu, gpu) < b.gpu/5 {
+			return max(untuned, 2*b.work), true
+		} else if gpu < cpu/2 {
 			return b.work + (b.work-a.work)*(b.gpu-margin*b.cpu)/(margin*cpu-gpu), true
 		}
 	}

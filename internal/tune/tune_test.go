@@ -22,9 +22,9 @@ func TestCrossing(t *testing.T) {
 		"a fluke, then not": {[]timing{{10, 2, 1}, {40, 4, 8}, {160, 16, 32}}, never, false},
 		"a draw":            {[]timing{{10, 1, 0.95}, {40, 4, 3.8}}, never, false},
 		"closing in":        {[]timing{{10, 1, 9}, {40, 4, 9}}, 100, true},
-		"lost in the noise": {[]timing{{10, 1, 900}, {40, 4, 899}}, never, false},
+		"lost in the noise": {[]timing{{10, 1, 900}, {40, 4, 899}}, 5000, true},
 	} {
-		if work, estimated := crossing(c.timings); work != c.work && !(math.Abs(work-c.work) < 1e-9) || estimated != c.estimated {
+		if work, estimated := crossing(c.timings, 5000); work != c.work && !(math.Abs(work-c.work) < 1e-9) || estimated != c.estimated {
 			t.Errorf("%s: crossing = %v, %v; want %v, %v", name, work, estimated, c.work, c.estimated)
 		}
 	}
