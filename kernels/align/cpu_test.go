@@ -37,9 +37,9 @@ func TestLanesEqualReference(t *testing.T) {
 		align.SetTurnBytes(t, turnBytes)
 		rapid.Check(t, func(r *rapid.T) {
 			src := aligntest.New(rapid.Uint64().Draw(r, "seed"))
-			n, scoring := 1+src.IntN(150), src.Scoring()
+			n, scoring := 1+src.IntN(1+src.IntN(300)), src.Scoring()
 			sameLength, mixing := src.IntN(3) == 0, src.IntN(4)
-			pairs := make([]gpukit.Pair, 1+src.IntN(140))
+			pairs := make([]gpukit.Pair, 1+src.IntN(100))
 			for i := range pairs {
 				switch mixing {
 				case 1:

@@ -29,7 +29,7 @@ const laneCount = 64
 
 // maxTurnBytes bounds the moves that a worker holds. A larger matrix is filled a
 // second time, block by block, as the traceback needs it. Tests lower it.
-var maxTurnBytes = 32 << 20
+var maxTurnBytes = 96 << 20
 
 type (
 	vec [laneCount]byte

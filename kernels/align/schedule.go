@@ -33,40 +33,64 @@ func sizeClass(n int) uint64 {
 	return uint64(4*shift + n>>shift)
 }
 
-// sortKey brings together the pairs that waste least in one batch. Its top two
-// bits part those that need another routine.
+// sortKey brings together the pairs that waste least in one batch: those of one
+// kind, like in length and band, and then by the difference of their lengths.
 func sortKey(p *Pair, index int) uint64 {
-	n, m := int(p.N), int(p.M)
 	key := uint64(2*flag(!p.fitsLanes()) + flag(p.HomoGap != p.Gap))
-	key = key<<6 | sizeClass(n)/2
-	key = key<<6 | sizeClass(Width(n, m, int(p.Band)))/2
-	key = key<<15 | uint64(m-n+MaxLength)
-	key = key<<8 | uint64(p.Band&255)
+	key = key<<6 | sizeClass(int(p.N))/2
+	key = key<<6 | sizeClass(int(min(uint32(p.Band), MaxLength)))
+	key = key<<15 | uint64(p.M+MaxLength-p.N)
 	return key<<indexBits | uint64(index)
 }
 
-// cut returns how many of the sorted keys make the next batch. It stops early
-// rather than let one pair multiply the cells of all.
-func (s *schedule) cut(keys []uint64) int {
-	limit := min(len(keys), laneCount)
-	if keys[0]>>63 != 0 {
-		return 1
+// kind parts the pairs that need different routines. From scalarKind they do not
+// fit the lanes.
+func kind(key uint64) uint64 { return key >> (indexBits + 27) }
+
+const scalarKind = 2
+
+// An extent is the rows, columns and diagonals that some pairs cover when their
+// corners coincide.
+type extent struct{ n, m, lo, hi int }
+
+func (s *schedule) extent(key uint64) extent {
+	p := s.pair(indexOf(key))
+	n, m := int(p.N), int(p.M)
+	lo, hi := limits(n, m, int(p.Band))
+	return extent{n, m, lo + n - m, hi + n - m}
+}
+
+func (e extent) cells() int { return e.n * min(e.hi-e.lo+1, e.m) }
+
+// cut takes the next batch from the sorted keys. A batch costs as much as its
+// largest pair, so it starts at the costlier end, where outliers gather, and
+// leaves cheap pairs for the last and partial batch. It stops early rather than
+// take a pair that adds more cells than it has.
+func (s *schedule) cut(keys []uint64) (batch, rest []uint64) {
+	last, count := len(keys)-1, min(len(keys), laneCount)
+	all, first, step := s.extent(keys[0]), 0, 1
+	if other := s.extent(keys[last]); other.cells() > all.cells() {
+		all, first, step = other, last, -1
 	}
-	const classes = indexBits + 8 + 15
-	if keys[0]>>classes == keys[limit-1]>>classes {
-		return limit
+	if kind(keys[first]) >= scalarKind {
+		count = 1
 	}
-	var n, width, cells int
-	for k, key := range keys[:limit] {
-		p := s.pair(indexOf(key))
-		own := min(Width(int(p.N), int(p.M), int(p.Band)), int(p.M))
-		n, width = max(n, int(p.N)), max(width, own)
-		if k > 0 && (key>>62 != keys[0]>>62 || n*width > cells+int(p.N)*own) {
-			return k
+	for k := 1; k < count; k++ {
+		key := keys[first+k*step]
+		if key>>indexBits == keys[first+(k-1)*step]>>indexBits {
+			continue
 		}
-		cells = n * width
+		e := s.extent(key)
+		wider := extent{max(all.n, e.n), max(all.m, e.m), min(all.lo, e.lo), max(all.hi, e.hi)}
+		if kind(key) != kind(keys[first]) || wider.cells() > all.cells()+e.cells() {
+			count = k
+		}
+		all = wider
 	}
-	return limit
+	if step < 0 {
+		return keys[len(keys)-count:], keys[:len(keys)-count]
+	}
+	return keys[:count], keys[count:]
 }
 
 // A worker is one thread's memory.
@@ -79,16 +103,18 @@ type worker struct {
 
 func (s *schedule) run() error {
 	slices.Sort(s.keys)
-	starts := make([]int, 1, len(s.keys)/laneCount+4)
-	for at := 0; at < len(s.keys); starts = append(starts, at) {
-		at += s.cut(s.keys[at:])
+	batches := make([][]uint64, 0, len(s.keys)/laneCount+4)
+	for rest := s.keys; len(rest) > 0; {
+		var keys []uint64
+		keys, rest = s.cut(rest)
+		batches = append(batches, keys)
 	}
 	workers := make([]*worker, s.h.Threads)
-	return s.h.Parallel(len(starts)-1, func(id, i int) {
+	return s.h.Parallel(len(batches), func(id, i int) {
 		if workers[id] == nil {
 			workers[id] = &worker{id: id, batch: newBatch(s.h, s.shape)}
 		}
-		w, keys := workers[id], s.keys[starts[i]:starts[i+1]]
+		w, keys := workers[id], batches[i]
 		w.lanes, w.shared = w.lanes[:len(keys)], s.shared
 		for k, key := range keys {
 			p, l := s.pair(indexOf(key)), &w.lanes[k]

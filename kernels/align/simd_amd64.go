@@ -7,62 +7,62 @@ package align
 // fillPlainAVX2 is a fillFunc.
 //
 //go:noescape
-func fillPlainAVX2(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, m int, stride int)
+func fillPlainAVX2(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, from int, to int, stride int)
 
 // fillBandedAVX2 is a fillFunc.
 //
 //go:noescape
-func fillBandedAVX2(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, m int, stride int)
+func fillBandedAVX2(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, from int, to int, stride int)
 
 // fillPaddedAVX2 is a fillFunc.
 //
 //go:noescape
-func fillPaddedAVX2(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, m int, stride int)
+func fillPaddedAVX2(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, from int, to int, stride int)
 
 // fillRunsAVX2 is a fillFunc.
 //
 //go:noescape
-func fillRunsAVX2(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, m int, stride int)
+func fillRunsAVX2(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, from int, to int, stride int)
 
 // fillSharedAVX2 is a fillFunc.
 //
 //go:noescape
-func fillSharedAVX2(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, m int, stride int)
+func fillSharedAVX2(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, from int, to int, stride int)
 
 // fillSharedBandedAVX2 is a fillFunc.
 //
 //go:noescape
-func fillSharedBandedAVX2(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, m int, stride int)
+func fillSharedBandedAVX2(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, from int, to int, stride int)
 
 // fillPlainAVX512 is a fillFunc.
 //
 //go:noescape
-func fillPlainAVX512(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, m int, stride int)
+func fillPlainAVX512(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, from int, to int, stride int)
 
 // fillBandedAVX512 is a fillFunc.
 //
 //go:noescape
-func fillBandedAVX512(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, m int, stride int)
+func fillBandedAVX512(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, from int, to int, stride int)
 
 // fillPaddedAVX512 is a fillFunc.
 //
 //go:noescape
-func fillPaddedAVX512(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, m int, stride int)
+func fillPaddedAVX512(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, from int, to int, stride int)
 
 // fillRunsAVX512 is a fillFunc.
 //
 //go:noescape
-func fillRunsAVX512(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, m int, stride int)
+func fillRunsAVX512(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, from int, to int, stride int)
 
 // fillSharedAVX512 is a fillFunc.
 //
 //go:noescape
-func fillSharedAVX512(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, m int, stride int)
+func fillSharedAVX512(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, from int, to int, stride int)
 
 // fillSharedBandedAVX512 is a fillFunc.
 //
 //go:noescape
-func fillSharedBandedAVX512(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, m int, stride int)
+func fillSharedBandedAVX512(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, from int, to int, stride int)
 
 // transposeAVX2 is transposeGo for 32 lanes.
 //
@@ -74,7 +74,7 @@ func transposeAVX2(dst *byte, src *byte, stride int, n int)
 //go:noescape
 func bestEndsAVX2(count *int16, gain *int16, step *byte, cost *byte, band *byte, up *byte, costStride int, bandStride int, upStride int, reach int)
 
-// followAVX2 is followGo for rows without pads. state is a tracer's position; edge is i + lo, and bit 2·(n − i), of the first row.
+// followAVX2 is followGo. state is a tracer's position; edge is i + lo, and bit 2·(n − i), of the first row.
 //
 //go:noescape
 func followAVX2(state *int, row *byte, at *uint64, topEdge *uint64, paths *uint32, edge int, lastEdge int, m int, stride int, bit int)

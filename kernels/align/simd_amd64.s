@@ -4,9 +4,9 @@
 
 #include "textflag.h"
 
-// func fillPlainAVX2(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, m int, stride int)
+// func fillPlainAVX2(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, from int, to int, stride int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·fillPlainAVX2(SB), NOSPLIT, $0-104
+TEXT ·fillPlainAVX2(SB), NOSPLIT, $0-112
 	MOVQ i+56(FP), AX
 	MOVQ turns+48(FP), CX
 
@@ -22,22 +22,27 @@ row:
 	VMOVDQU 64(BX), Y3
 	VPXOR   Y3, Y2, Y2
 	MOVQ    lo+72(FP), BX
-	MOVQ    hi+80(FP), DI
-	MOVQ    m+88(FP), R8
-	ADDQ    AX, BX
 	MOVQ    $+1, SI
-	CMPQ    BX, SI
-	CMOVQGT BX, SI
-	ADDQ    AX, DI
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	SUBQ    SI, DI
-	MOVQ    SI, BX
+	MOVQ    from+88(FP), DI
+	MOVQ    hi+80(FP), R8
+	ADDQ    AX, BX
+	CMPQ    SI, BX
+	CMOVQLT BX, SI
+	CMPQ    DI, SI
+	CMOVQLT SI, DI
+	ADDQ    AX, R8
+	MOVQ    to+96(FP), BX
+	CMPQ    R8, BX
+	CMOVQGT BX, R8
+	SUBQ    DI, R8
+	MOVQ    DI, BX
 	SHLQ    $0x07, BX
-	MOVQ    columns+8(FP), SI
-	ADDQ    SI, BX
-	MOVQ    CX, SI
-	SUBQ    $+7, DI
+	MOVQ    columns+8(FP), R9
+	ADDQ    R9, BX
+	SUBQ    SI, DI
+	SHLQ    $0x04, DI
+	ADDQ    CX, DI
+	SUBQ    $+7, R8
 	JL      rest
 
 many:
@@ -48,11 +53,11 @@ many:
 	VPMAXUB   Y5, Y4, Y4
 	VPMAXUB   Y0, Y4, Y4
 	VPCMPEQB  Y4, Y5, Y6
-	VPMOVMSKB Y6, R8
-	MOVL      R8, (SI)
+	VPMOVMSKB Y6, SI
+	MOVL      SI, (DI)
 	VPCMPEQB  Y4, Y0, Y6
-	VPMOVMSKB Y6, R8
-	MOVL      R8, 8(SI)
+	VPMOVMSKB Y6, SI
+	MOVL      SI, 8(DI)
 	VPSUBB    Y0, Y4, Y6
 	VPSUBB    Y5, Y4, Y0
 	VMOVDQU   Y6, 64(BX)
@@ -63,11 +68,11 @@ many:
 	VPMAXUB   Y5, Y4, Y4
 	VPMAXUB   Y0, Y4, Y4
 	VPCMPEQB  Y4, Y5, Y6
-	VPMOVMSKB Y6, R8
-	MOVL      R8, 16(SI)
+	VPMOVMSKB Y6, SI
+	MOVL      SI, 16(DI)
 	VPCMPEQB  Y4, Y0, Y6
-	VPMOVMSKB Y6, R8
-	MOVL      R8, 24(SI)
+	VPMOVMSKB Y6, SI
+	MOVL      SI, 24(DI)
 	VPSUBB    Y0, Y4, Y6
 	VPSUBB    Y5, Y4, Y0
 	VMOVDQU   Y6, 192(BX)
@@ -78,11 +83,11 @@ many:
 	VPMAXUB   Y5, Y4, Y4
 	VPMAXUB   Y0, Y4, Y4
 	VPCMPEQB  Y4, Y5, Y6
-	VPMOVMSKB Y6, R8
-	MOVL      R8, 32(SI)
+	VPMOVMSKB Y6, SI
+	MOVL      SI, 32(DI)
 	VPCMPEQB  Y4, Y0, Y6
-	VPMOVMSKB Y6, R8
-	MOVL      R8, 40(SI)
+	VPMOVMSKB Y6, SI
+	MOVL      SI, 40(DI)
 	VPSUBB    Y0, Y4, Y6
 	VPSUBB    Y5, Y4, Y0
 	VMOVDQU   Y6, 320(BX)
@@ -93,11 +98,11 @@ many:
 	VPMAXUB   Y5, Y4, Y4
 	VPMAXUB   Y0, Y4, Y4
 	VPCMPEQB  Y4, Y5, Y6
-	VPMOVMSKB Y6, R8
-	MOVL      R8, 48(SI)
+	VPMOVMSKB Y6, SI
+	MOVL      SI, 48(DI)
 	VPCMPEQB  Y4, Y0, Y6
-	VPMOVMSKB Y6, R8
-	MOVL      R8, 56(SI)
+	VPMOVMSKB Y6, SI
+	MOVL      SI, 56(DI)
 	VPSUBB    Y0, Y4, Y6
 	VPSUBB    Y5, Y4, Y0
 	VMOVDQU   Y6, 448(BX)
@@ -108,11 +113,11 @@ many:
 	VPMAXUB   Y5, Y4, Y4
 	VPMAXUB   Y0, Y4, Y4
 	VPCMPEQB  Y4, Y5, Y6
-	VPMOVMSKB Y6, R8
-	MOVL      R8, 64(SI)
+	VPMOVMSKB Y6, SI
+	MOVL      SI, 64(DI)
 	VPCMPEQB  Y4, Y0, Y6
-	VPMOVMSKB Y6, R8
-	MOVL      R8, 72(SI)
+	VPMOVMSKB Y6, SI
+	MOVL      SI, 72(DI)
 	VPSUBB    Y0, Y4, Y6
 	VPSUBB    Y5, Y4, Y0
 	VMOVDQU   Y6, 576(BX)
@@ -123,11 +128,11 @@ many:
 	VPMAXUB   Y5, Y4, Y4
 	VPMAXUB   Y0, Y4, Y4
 	VPCMPEQB  Y4, Y5, Y6
-	VPMOVMSKB Y6, R8
-	MOVL      R8, 80(SI)
+	VPMOVMSKB Y6, SI
+	MOVL      SI, 80(DI)
 	VPCMPEQB  Y4, Y0, Y6
-	VPMOVMSKB Y6, R8
-	MOVL      R8, 88(SI)
+	VPMOVMSKB Y6, SI
+	MOVL      SI, 88(DI)
 	VPSUBB    Y0, Y4, Y6
 	VPSUBB    Y5, Y4, Y0
 	VMOVDQU   Y6, 704(BX)
@@ -138,11 +143,11 @@ many:
 	VPMAXUB   Y5, Y4, Y4
 	VPMAXUB   Y0, Y4, Y4
 	VPCMPEQB  Y4, Y5, Y6
-	VPMOVMSKB Y6, R8
-	MOVL      R8, 96(SI)
+	VPMOVMSKB Y6, SI
+	MOVL      SI, 96(DI)
 	VPCMPEQB  Y4, Y0, Y6
-	VPMOVMSKB Y6, R8
-	MOVL      R8, 104(SI)
+	VPMOVMSKB Y6, SI
+	MOVL      SI, 104(DI)
 	VPSUBB    Y0, Y4, Y6
 	VPSUBB    Y5, Y4, Y0
 	VMOVDQU   Y6, 832(BX)
@@ -153,21 +158,21 @@ many:
 	VPMAXUB   Y5, Y4, Y4
 	VPMAXUB   Y0, Y4, Y4
 	VPCMPEQB  Y4, Y5, Y6
-	VPMOVMSKB Y6, R8
-	MOVL      R8, 112(SI)
+	VPMOVMSKB Y6, SI
+	MOVL      SI, 112(DI)
 	VPCMPEQB  Y4, Y0, Y6
-	VPMOVMSKB Y6, R8
-	MOVL      R8, 120(SI)
+	VPMOVMSKB Y6, SI
+	MOVL      SI, 120(DI)
 	VPSUBB    Y0, Y4, Y6
 	VPSUBB    Y5, Y4, Y0
 	VMOVDQU   Y6, 960(BX)
 	ADDQ      $+1024, BX
-	ADDQ      $+128, SI
-	SUBQ      $+8, DI
+	ADDQ      $+128, DI
+	SUBQ      $+8, R8
 	JGE       many
 
 rest:
-	ADDQ $+8, DI
+	ADDQ $+8, R8
 	JZ   done
 
 one:
@@ -178,22 +183,22 @@ one:
 	VPMAXUB   Y5, Y4, Y4
 	VPMAXUB   Y0, Y4, Y4
 	VPCMPEQB  Y4, Y5, Y6
-	VPMOVMSKB Y6, R8
-	MOVL      R8, (SI)
+	VPMOVMSKB Y6, SI
+	MOVL      SI, (DI)
 	VPCMPEQB  Y4, Y0, Y6
-	VPMOVMSKB Y6, R8
-	MOVL      R8, 8(SI)
+	VPMOVMSKB Y6, SI
+	MOVL      SI, 8(DI)
 	VPSUBB    Y0, Y4, Y6
 	VPSUBB    Y5, Y4, Y0
 	VMOVDQU   Y6, 64(BX)
 	ADDQ      $+128, BX
-	ADDQ      $+16, SI
-	DECQ      DI
+	ADDQ      $+16, DI
+	DECQ      R8
 	JNZ       one
 
 done:
 	VMOVDQU Y0, 64(DX)
-	MOVQ    stride+96(FP), DX
+	MOVQ    stride+104(FP), DX
 	ADDQ    DX, CX
 	INCQ    AX
 	MOVQ    last+64(FP), DX
@@ -202,9 +207,9 @@ done:
 	VZEROUPPER
 	RET
 
-// func fillBandedAVX2(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, m int, stride int)
+// func fillBandedAVX2(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, from int, to int, stride int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·fillBandedAVX2(SB), NOSPLIT, $0-104
+TEXT ·fillBandedAVX2(SB), NOSPLIT, $0-112
 	MOVQ i+56(FP), AX
 	MOVQ turns+48(FP), CX
 
@@ -220,194 +225,200 @@ row:
 	VMOVDQU 64(BX), Y3
 	VPXOR   Y3, Y2, Y2
 	MOVQ    lo+72(FP), BX
-	MOVQ    hi+80(FP), DI
-	MOVQ    m+88(FP), R8
-	ADDQ    AX, BX
 	MOVQ    $+1, SI
-	CMPQ    BX, SI
-	CMOVQGT BX, SI
-	ADDQ    AX, DI
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	SUBQ    SI, DI
-	MOVQ    SI, R8
-	SHLQ    $0x07, R8
-	MOVQ    columns+8(FP), R9
-	ADDQ    R9, R8
-	MOVQ    CX, R9
-	SUBQ    BX, SI
-	MOVQ    SI, BX
+	MOVQ    from+88(FP), DI
+	MOVQ    hi+80(FP), R8
+	ADDQ    AX, BX
+	CMPQ    SI, BX
+	CMOVQLT BX, SI
+	CMPQ    DI, SI
+	CMOVQLT SI, DI
+	ADDQ    AX, R8
+	MOVQ    to+96(FP), R9
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	SUBQ    DI, R8
+	MOVQ    DI, R9
+	SHLQ    $0x07, R9
+	MOVQ    columns+8(FP), R10
+	ADDQ    R10, R9
+	MOVQ    DI, R10
+	SUBQ    SI, R10
+	SHLQ    $0x04, R10
+	ADDQ    CX, R10
+	SUBQ    BX, DI
+	MOVQ    DI, BX
 	SHLQ    $0x06, BX
 	MOVQ    band+32(FP), SI
 	ADDQ    SI, BX
-	SUBQ    $+7, DI
+	SUBQ    $+7, R8
 	JL      rest
 
 many:
-	VPCMPEQB  (R8), Y1, Y4
+	VPCMPEQB  (R9), Y1, Y4
 	VPAND     Y2, Y4, Y4
 	VPXOR     Y3, Y4, Y4
 	VPAND     (BX), Y4, Y4
-	VMOVDQU   64(R8), Y5
+	VMOVDQU   64(R9), Y5
 	VPMAXUB   Y5, Y4, Y4
 	VPMAXUB   Y0, Y4, Y4
 	VPCMPEQB  Y4, Y5, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, (R9)
+	MOVL      SI, (R10)
 	VPCMPEQB  Y4, Y0, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, 8(R9)
+	MOVL      SI, 8(R10)
 	VPSUBB    Y0, Y4, Y6
 	VPSUBB    Y5, Y4, Y0
-	VMOVDQU   Y6, 64(R8)
-	VPCMPEQB  128(R8), Y1, Y4
+	VMOVDQU   Y6, 64(R9)
+	VPCMPEQB  128(R9), Y1, Y4
 	VPAND     Y2, Y4, Y4
 	VPXOR     Y3, Y4, Y4
 	VPAND     64(BX), Y4, Y4
-	VMOVDQU   192(R8), Y5
+	VMOVDQU   192(R9), Y5
 	VPMAXUB   Y5, Y4, Y4
 	VPMAXUB   Y0, Y4, Y4
 	VPCMPEQB  Y4, Y5, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, 16(R9)
+	MOVL      SI, 16(R10)
 	VPCMPEQB  Y4, Y0, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, 24(R9)
+	MOVL      SI, 24(R10)
 	VPSUBB    Y0, Y4, Y6
 	VPSUBB    Y5, Y4, Y0
-	VMOVDQU   Y6, 192(R8)
-	VPCMPEQB  256(R8), Y1, Y4
+	VMOVDQU   Y6, 192(R9)
+	VPCMPEQB  256(R9), Y1, Y4
 	VPAND     Y2, Y4, Y4
 	VPXOR     Y3, Y4, Y4
 	VPAND     128(BX), Y4, Y4
-	VMOVDQU   320(R8), Y5
+	VMOVDQU   320(R9), Y5
 	VPMAXUB   Y5, Y4, Y4
 	VPMAXUB   Y0, Y4, Y4
 	VPCMPEQB  Y4, Y5, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, 32(R9)
+	MOVL      SI, 32(R10)
 	VPCMPEQB  Y4, Y0, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, 40(R9)
+	MOVL      SI, 40(R10)
 	VPSUBB    Y0, Y4, Y6
 	VPSUBB    Y5, Y4, Y0
-	VMOVDQU   Y6, 320(R8)
-	VPCMPEQB  384(R8), Y1, Y4
+	VMOVDQU   Y6, 320(R9)
+	VPCMPEQB  384(R9), Y1, Y4
 	VPAND     Y2, Y4, Y4
 	VPXOR     Y3, Y4, Y4
 	VPAND     192(BX), Y4, Y4
-	VMOVDQU   448(R8), Y5
+	VMOVDQU   448(R9), Y5
 	VPMAXUB   Y5, Y4, Y4
 	VPMAXUB   Y0, Y4, Y4
 	VPCMPEQB  Y4, Y5, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, 48(R9)
+	MOVL      SI, 48(R10)
 	VPCMPEQB  Y4, Y0, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, 56(R9)
+	MOVL      SI, 56(R10)
 	VPSUBB    Y0, Y4, Y6
 	VPSUBB    Y5, Y4, Y0
-	VMOVDQU   Y6, 448(R8)
-	VPCMPEQB  512(R8), Y1, Y4
+	VMOVDQU   Y6, 448(R9)
+	VPCMPEQB  512(R9), Y1, Y4
 	VPAND     Y2, Y4, Y4
 	VPXOR     Y3, Y4, Y4
 	VPAND     256(BX), Y4, Y4
-	VMOVDQU   576(R8), Y5
+	VMOVDQU   576(R9), Y5
 	VPMAXUB   Y5, Y4, Y4
 	VPMAXUB   Y0, Y4, Y4
 	VPCMPEQB  Y4, Y5, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, 64(R9)
+	MOVL      SI, 64(R10)
 	VPCMPEQB  Y4, Y0, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, 72(R9)
+	MOVL      SI, 72(R10)
 	VPSUBB    Y0, Y4, Y6
 	VPSUBB    Y5, Y4, Y0
-	VMOVDQU   Y6, 576(R8)
-	VPCMPEQB  640(R8), Y1, Y4
+	VMOVDQU   Y6, 576(R9)
+	VPCMPEQB  640(R9), Y1, Y4
 	VPAND     Y2, Y4, Y4
 	VPXOR     Y3, Y4, Y4
 	VPAND     320(BX), Y4, Y4
-	VMOVDQU   704(R8), Y5
+	VMOVDQU   704(R9), Y5
 	VPMAXUB   Y5, Y4, Y4
 	VPMAXUB   Y0, Y4, Y4
 	VPCMPEQB  Y4, Y5, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, 80(R9)
+	MOVL      SI, 80(R10)
 	VPCMPEQB  Y4, Y0, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, 88(R9)
+	MOVL      SI, 88(R10)
 	VPSUBB    Y0, Y4, Y6
 	VPSUBB    Y5, Y4, Y0
-	VMOVDQU   Y6, 704(R8)
-	VPCMPEQB  768(R8), Y1, Y4
+	VMOVDQU   Y6, 704(R9)
+	VPCMPEQB  768(R9), Y1, Y4
 	VPAND     Y2, Y4, Y4
 	VPXOR     Y3, Y4, Y4
 	VPAND     384(BX), Y4, Y4
-	VMOVDQU   832(R8), Y5
+	VMOVDQU   832(R9), Y5
 	VPMAXUB   Y5, Y4, Y4
 	VPMAXUB   Y0, Y4, Y4
 	VPCMPEQB  Y4, Y5, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, 96(R9)
+	MOVL      SI, 96(R10)
 	VPCMPEQB  Y4, Y0, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, 104(R9)
+	MOVL      SI, 104(R10)
 	VPSUBB    Y0, Y4, Y6
 	VPSUBB    Y5, Y4, Y0
-	VMOVDQU   Y6, 832(R8)
-	VPCMPEQB  896(R8), Y1, Y4
+	VMOVDQU   Y6, 832(R9)
+	VPCMPEQB  896(R9), Y1, Y4
 	VPAND     Y2, Y4, Y4
 	VPXOR     Y3, Y4, Y4
 	VPAND     448(BX), Y4, Y4
-	VMOVDQU   960(R8), Y5
+	VMOVDQU   960(R9), Y5
 	VPMAXUB   Y5, Y4, Y4
 	VPMAXUB   Y0, Y4, Y4
 	VPCMPEQB  Y4, Y5, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, 112(R9)
+	MOVL      SI, 112(R10)
 	VPCMPEQB  Y4, Y0, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, 120(R9)
+	MOVL      SI, 120(R10)
 	VPSUBB    Y0, Y4, Y6
 	VPSUBB    Y5, Y4, Y0
-	VMOVDQU   Y6, 960(R8)
-	ADDQ      $+1024, R8
-	ADDQ      $+128, R9
+	VMOVDQU   Y6, 960(R9)
+	ADDQ      $+1024, R9
+	ADDQ      $+128, R10
 	ADDQ      $+512, BX
-	SUBQ      $+8, DI
+	SUBQ      $+8, R8
 	JGE       many
 
 rest:
-	ADDQ $+8, DI
+	ADDQ $+8, R8
 	JZ   done
 
 one:
-	VPCMPEQB  (R8), Y1, Y4
+	VPCMPEQB  (R9), Y1, Y4
 	VPAND     Y2, Y4, Y4
 	VPXOR     Y3, Y4, Y4
 	VPAND     (BX), Y4, Y4
-	VMOVDQU   64(R8), Y5
+	VMOVDQU   64(R9), Y5
 	VPMAXUB   Y5, Y4, Y4
 	VPMAXUB   Y0, Y4, Y4
 	VPCMPEQB  Y4, Y5, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, (R9)
+	MOVL      SI, (R10)
 	VPCMPEQB  Y4, Y0, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, 8(R9)
+	MOVL      SI, 8(R10)
 	VPSUBB    Y0, Y4, Y6
 	VPSUBB    Y5, Y4, Y0
-	VMOVDQU   Y6, 64(R8)
-	ADDQ      $+128, R8
-	ADDQ      $+16, R9
+	VMOVDQU   Y6, 64(R9)
+	ADDQ      $+128, R9
+	ADDQ      $+16, R10
 	ADDQ      $+64, BX
-	DECQ      DI
+	DECQ      R8
 	JNZ       one
 
 done:
 	VMOVDQU Y0, 64(DX)
-	MOVQ    stride+96(FP), DX
+	MOVQ    stride+104(FP), DX
 	ADDQ    DX, CX
 	INCQ    AX
 	MOVQ    last+64(FP), DX
@@ -416,9 +427,9 @@ done:
 	VZEROUPPER
 	RET
 
-// func fillPaddedAVX2(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, m int, stride int)
+// func fillPaddedAVX2(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, from int, to int, stride int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·fillPaddedAVX2(SB), NOSPLIT, $0-104
+TEXT ·fillPaddedAVX2(SB), NOSPLIT, $0-112
 	MOVQ i+56(FP), AX
 	MOVQ turns+48(FP), CX
 
@@ -436,203 +447,209 @@ row:
 	VPSIGNB Y1, Y3, Y3
 	VPXOR   Y3, Y2, Y2
 	MOVQ    lo+72(FP), BX
-	MOVQ    hi+80(FP), DI
-	MOVQ    m+88(FP), R8
-	ADDQ    AX, BX
 	MOVQ    $+1, SI
-	CMPQ    BX, SI
-	CMOVQGT BX, SI
-	ADDQ    AX, DI
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	SUBQ    SI, DI
-	MOVQ    SI, R8
-	SHLQ    $0x07, R8
-	MOVQ    columns+8(FP), R9
-	ADDQ    R9, R8
-	MOVQ    CX, R9
-	SUBQ    BX, SI
-	MOVQ    SI, BX
+	MOVQ    from+88(FP), DI
+	MOVQ    hi+80(FP), R8
+	ADDQ    AX, BX
+	CMPQ    SI, BX
+	CMOVQLT BX, SI
+	CMPQ    DI, SI
+	CMOVQLT SI, DI
+	ADDQ    AX, R8
+	MOVQ    to+96(FP), R9
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	SUBQ    DI, R8
+	MOVQ    DI, R9
+	SHLQ    $0x07, R9
+	MOVQ    columns+8(FP), R10
+	ADDQ    R10, R9
+	MOVQ    DI, R10
+	SUBQ    SI, R10
+	SHLQ    $0x04, R10
+	ADDQ    CX, R10
+	SUBQ    BX, DI
+	MOVQ    DI, BX
 	SHLQ    $0x06, BX
 	MOVQ    band+32(FP), SI
 	ADDQ    SI, BX
-	SUBQ    $+7, DI
+	SUBQ    $+7, R8
 	JL      rest
 
 many:
-	VPCMPEQB  (R8), Y1, Y4
+	VPCMPEQB  (R9), Y1, Y4
 	VPAND     Y2, Y4, Y4
 	VPXOR     Y3, Y4, Y4
-	VPSIGNB   (R8), Y4, Y4
+	VPSIGNB   (R9), Y4, Y4
 	VPAND     (BX), Y4, Y4
-	VMOVDQU   64(R8), Y5
+	VMOVDQU   64(R9), Y5
 	VPMAXUB   Y5, Y4, Y4
 	VPMAXUB   Y0, Y4, Y4
 	VPCMPEQB  Y4, Y5, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, (R9)
+	MOVL      SI, (R10)
 	VPCMPEQB  Y4, Y0, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, 8(R9)
+	MOVL      SI, 8(R10)
 	VPSUBB    Y0, Y4, Y6
 	VPSUBB    Y5, Y4, Y0
-	VMOVDQU   Y6, 64(R8)
-	VPCMPEQB  128(R8), Y1, Y4
+	VMOVDQU   Y6, 64(R9)
+	VPCMPEQB  128(R9), Y1, Y4
 	VPAND     Y2, Y4, Y4
 	VPXOR     Y3, Y4, Y4
-	VPSIGNB   128(R8), Y4, Y4
+	VPSIGNB   128(R9), Y4, Y4
 	VPAND     64(BX), Y4, Y4
-	VMOVDQU   192(R8), Y5
+	VMOVDQU   192(R9), Y5
 	VPMAXUB   Y5, Y4, Y4
 	VPMAXUB   Y0, Y4, Y4
 	VPCMPEQB  Y4, Y5, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, 16(R9)
+	MOVL      SI, 16(R10)
 	VPCMPEQB  Y4, Y0, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, 24(R9)
+	MOVL      SI, 24(R10)
 	VPSUBB    Y0, Y4, Y6
 	VPSUBB    Y5, Y4, Y0
-	VMOVDQU   Y6, 192(R8)
-	VPCMPEQB  256(R8), Y1, Y4
+	VMOVDQU   Y6, 192(R9)
+	VPCMPEQB  256(R9), Y1, Y4
 	VPAND     Y2, Y4, Y4
 	VPXOR     Y3, Y4, Y4
-	VPSIGNB   256(R8), Y4, Y4
+	VPSIGNB   256(R9), Y4, Y4
 	VPAND     128(BX), Y4, Y4
-	VMOVDQU   320(R8), Y5
+	VMOVDQU   320(R9), Y5
 	VPMAXUB   Y5, Y4, Y4
 	VPMAXUB   Y0, Y4, Y4
 	VPCMPEQB  Y4, Y5, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, 32(R9)
+	MOVL      SI, 32(R10)
 	VPCMPEQB  Y4, Y0, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, 40(R9)
+	MOVL      SI, 40(R10)
 	VPSUBB    Y0, Y4, Y6
 	VPSUBB    Y5, Y4, Y0
-	VMOVDQU   Y6, 320(R8)
-	VPCMPEQB  384(R8), Y1, Y4
+	VMOVDQU   Y6, 320(R9)
+	VPCMPEQB  384(R9), Y1, Y4
 	VPAND     Y2, Y4, Y4
 	VPXOR     Y3, Y4, Y4
-	VPSIGNB   384(R8), Y4, Y4
+	VPSIGNB   384(R9), Y4, Y4
 	VPAND     192(BX), Y4, Y4
-	VMOVDQU   448(R8), Y5
+	VMOVDQU   448(R9), Y5
 	VPMAXUB   Y5, Y4, Y4
 	VPMAXUB   Y0, Y4, Y4
 	VPCMPEQB  Y4, Y5, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, 48(R9)
+	MOVL      SI, 48(R10)
 	VPCMPEQB  Y4, Y0, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, 56(R9)
+	MOVL      SI, 56(R10)
 	VPSUBB    Y0, Y4, Y6
 	VPSUBB    Y5, Y4, Y0
-	VMOVDQU   Y6, 448(R8)
-	VPCMPEQB  512(R8), Y1, Y4
+	VMOVDQU   Y6, 448(R9)
+	VPCMPEQB  512(R9), Y1, Y4
 	VPAND     Y2, Y4, Y4
 	VPXOR     Y3, Y4, Y4
-	VPSIGNB   512(R8), Y4, Y4
+	VPSIGNB   512(R9), Y4, Y4
 	VPAND     256(BX), Y4, Y4
-	VMOVDQU   576(R8), Y5
+	VMOVDQU   576(R9), Y5
 	VPMAXUB   Y5, Y4, Y4
 	VPMAXUB   Y0, Y4, Y4
 	VPCMPEQB  Y4, Y5, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, 64(R9)
+	MOVL      SI, 64(R10)
 	VPCMPEQB  Y4, Y0, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, 72(R9)
+	MOVL      SI, 72(R10)
 	VPSUBB    Y0, Y4, Y6
 	VPSUBB    Y5, Y4, Y0
-	VMOVDQU   Y6, 576(R8)
-	VPCMPEQB  640(R8), Y1, Y4
+	VMOVDQU   Y6, 576(R9)
+	VPCMPEQB  640(R9), Y1, Y4
 	VPAND     Y2, Y4, Y4
 	VPXOR     Y3, Y4, Y4
-	VPSIGNB   640(R8), Y4, Y4
+	VPSIGNB   640(R9), Y4, Y4
 	VPAND     320(BX), Y4, Y4
-	VMOVDQU   704(R8), Y5
+	VMOVDQU   704(R9), Y5
 	VPMAXUB   Y5, Y4, Y4
 	VPMAXUB   Y0, Y4, Y4
 	VPCMPEQB  Y4, Y5, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, 80(R9)
+	MOVL      SI, 80(R10)
 	VPCMPEQB  Y4, Y0, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, 88(R9)
+	MOVL      SI, 88(R10)
 	VPSUBB    Y0, Y4, Y6
 	VPSUBB    Y5, Y4, Y0
-	VMOVDQU   Y6, 704(R8)
-	VPCMPEQB  768(R8), Y1, Y4
+	VMOVDQU   Y6, 704(R9)
+	VPCMPEQB  768(R9), Y1, Y4
 	VPAND     Y2, Y4, Y4
 	VPXOR     Y3, Y4, Y4
-	VPSIGNB   768(R8), Y4, Y4
+	VPSIGNB   768(R9), Y4, Y4
 	VPAND     384(BX), Y4, Y4
-	VMOVDQU   832(R8), Y5
+	VMOVDQU   832(R9), Y5
 	VPMAXUB   Y5, Y4, Y4
 	VPMAXUB   Y0, Y4, Y4
 	VPCMPEQB  Y4, Y5, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, 96(R9)
+	MOVL      SI, 96(R10)
 	VPCMPEQB  Y4, Y0, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, 104(R9)
+	MOVL      SI, 104(R10)
 	VPSUBB    Y0, Y4, Y6
 	VPSUBB    Y5, Y4, Y0
-	VMOVDQU   Y6, 832(R8)
-	VPCMPEQB  896(R8), Y1, Y4
+	VMOVDQU   Y6, 832(R9)
+	VPCMPEQB  896(R9), Y1, Y4
 	VPAND     Y2, Y4, Y4
 	VPXOR     Y3, Y4, Y4
-	VPSIGNB   896(R8), Y4, Y4
+	VPSIGNB   896(R9), Y4, Y4
 	VPAND     448(BX), Y4, Y4
-	VMOVDQU   960(R8), Y5
+	VMOVDQU   960(R9), Y5
 	VPMAXUB   Y5, Y4, Y4
 	VPMAXUB   Y0, Y4, Y4
 	VPCMPEQB  Y4, Y5, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, 112(R9)
+	MOVL      SI, 112(R10)
 	VPCMPEQB  Y4, Y0, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, 120(R9)
+	MOVL      SI, 120(R10)
 	VPSUBB    Y0, Y4, Y6
 	VPSUBB    Y5, Y4, Y0
-	VMOVDQU   Y6, 960(R8)
-	ADDQ      $+1024, R8
-	ADDQ      $+128, R9
+	VMOVDQU   Y6, 960(R9)
+	ADDQ      $+1024, R9
+	ADDQ      $+128, R10
 	ADDQ      $+512, BX
-	SUBQ      $+8, DI
+	SUBQ      $+8, R8
 	JGE       many
 
 rest:
-	ADDQ $+8, DI
+	ADDQ $+8, R8
 	JZ   done
 
 one:
-	VPCMPEQB  (R8), Y1, Y4
+	VPCMPEQB  (R9), Y1, Y4
 	VPAND     Y2, Y4, Y4
 	VPXOR     Y3, Y4, Y4
-	VPSIGNB   (R8), Y4, Y4
+	VPSIGNB   (R9), Y4, Y4
 	VPAND     (BX), Y4, Y4
-	VMOVDQU   64(R8), Y5
+	VMOVDQU   64(R9), Y5
 	VPMAXUB   Y5, Y4, Y4
 	VPMAXUB   Y0, Y4, Y4
 	VPCMPEQB  Y4, Y5, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, (R9)
+	MOVL      SI, (R10)
 	VPCMPEQB  Y4, Y0, Y6
 	VPMOVMSKB Y6, SI
-	MOVL      SI, 8(R9)
+	MOVL      SI, 8(R10)
 	VPSUBB    Y0, Y4, Y6
 	VPSUBB    Y5, Y4, Y0
-	VMOVDQU   Y6, 64(R8)
-	ADDQ      $+128, R8
-	ADDQ      $+16, R9
+	VMOVDQU   Y6, 64(R9)
+	ADDQ      $+128, R9
+	ADDQ      $+16, R10
 	ADDQ      $+64, BX
-	DECQ      DI
+	DECQ      R8
 	JNZ       one
 
 done:
 	VMOVDQU Y0, 64(DX)
-	MOVQ    stride+96(FP), DX
+	MOVQ    stride+104(FP), DX
 	ADDQ    DX, CX
 	INCQ    AX
 	MOVQ    last+64(FP), DX
@@ -641,9 +658,9 @@ done:
 	VZEROUPPER
 	RET
 
-// func fillRunsAVX2(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, m int, stride int)
+// func fillRunsAVX2(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, from int, to int, stride int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·fillRunsAVX2(SB), NOSPLIT, $0-104
+TEXT ·fillRunsAVX2(SB), NOSPLIT, $0-112
 	MOVQ i+56(FP), AX
 	MOVQ turns+48(FP), CX
 
@@ -670,236 +687,242 @@ row:
 	VMOVDQU 128(BX), Y4
 	VPXOR   Y3, Y2, Y2
 	MOVQ    lo+72(FP), BX
-	MOVQ    hi+80(FP), DI
-	MOVQ    m+88(FP), R8
-	ADDQ    AX, BX
 	MOVQ    $+1, SI
-	CMPQ    BX, SI
-	CMOVQGT BX, SI
-	ADDQ    AX, DI
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	SUBQ    SI, DI
-	MOVQ    SI, R8
-	SHLQ    $0x07, R8
-	MOVQ    columns+8(FP), R9
-	ADDQ    R9, R8
-	MOVQ    CX, R9
-	MOVQ    SI, R10
-	SHLQ    $0x07, R10
+	MOVQ    from+88(FP), DI
+	MOVQ    hi+80(FP), R8
+	ADDQ    AX, BX
+	CMPQ    SI, BX
+	CMOVQLT BX, SI
+	CMPQ    DI, SI
+	CMOVQLT SI, DI
+	ADDQ    AX, R8
+	MOVQ    to+96(FP), R9
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	SUBQ    DI, R8
+	MOVQ    DI, R9
+	SHLQ    $0x07, R9
+	MOVQ    columns+8(FP), R10
+	ADDQ    R10, R9
+	MOVQ    DI, R10
+	SUBQ    SI, R10
+	SHLQ    $0x04, R10
+	ADDQ    CX, R10
+	MOVQ    DI, SI
+	SHLQ    $0x07, SI
 	MOVQ    columnCosts+24(FP), R11
-	ADDQ    R11, R10
-	SUBQ    BX, SI
-	MOVQ    SI, BX
+	ADDQ    R11, SI
+	SUBQ    BX, DI
+	MOVQ    DI, BX
 	SHLQ    $0x06, BX
-	MOVQ    band+32(FP), SI
-	ADDQ    SI, BX
-	SUBQ    $+7, DI
+	MOVQ    band+32(FP), DI
+	ADDQ    DI, BX
+	SUBQ    $+7, R8
 	JL      rest
 
 many:
-	VPCMPEQB  (R8), Y1, Y5
+	VPCMPEQB  (R9), Y1, Y5
 	VPAND     Y2, Y5, Y5
 	VPXOR     Y3, Y5, Y5
-	VPADDB    (R10), Y5, Y5
+	VPADDB    (SI), Y5, Y5
 	VPSUBUSB  Y4, Y5, Y5
 	VPSIGNB   Y1, Y5, Y5
-	VPSIGNB   (R8), Y5, Y5
+	VPSIGNB   (R9), Y5, Y5
 	VPAND     (BX), Y5, Y5
-	VMOVDQU   64(R8), Y6
+	VMOVDQU   64(R9), Y6
 	VPMAXUB   Y6, Y5, Y5
 	VPMAXUB   Y0, Y5, Y5
 	VPCMPEQB  Y5, Y6, Y7
-	VPMOVMSKB Y7, SI
-	MOVL      SI, (R9)
+	VPMOVMSKB Y7, DI
+	MOVL      DI, (R10)
 	VPCMPEQB  Y5, Y0, Y7
-	VPMOVMSKB Y7, SI
-	MOVL      SI, 8(R9)
+	VPMOVMSKB Y7, DI
+	MOVL      DI, 8(R10)
 	VPSUBB    Y0, Y5, Y7
 	VPSUBB    Y6, Y5, Y0
-	VMOVDQU   Y7, 64(R8)
-	VPCMPEQB  128(R8), Y1, Y5
+	VMOVDQU   Y7, 64(R9)
+	VPCMPEQB  128(R9), Y1, Y5
 	VPAND     Y2, Y5, Y5
 	VPXOR     Y3, Y5, Y5
-	VPADDB    128(R10), Y5, Y5
+	VPADDB    128(SI), Y5, Y5
 	VPSUBUSB  Y4, Y5, Y5
 	VPSIGNB   Y1, Y5, Y5
-	VPSIGNB   128(R8), Y5, Y5
+	VPSIGNB   128(R9), Y5, Y5
 	VPAND     64(BX), Y5, Y5
-	VMOVDQU   192(R8), Y6
+	VMOVDQU   192(R9), Y6
 	VPMAXUB   Y6, Y5, Y5
 	VPMAXUB   Y0, Y5, Y5
 	VPCMPEQB  Y5, Y6, Y7
-	VPMOVMSKB Y7, SI
-	MOVL      SI, 16(R9)
+	VPMOVMSKB Y7, DI
+	MOVL      DI, 16(R10)
 	VPCMPEQB  Y5, Y0, Y7
-	VPMOVMSKB Y7, SI
-	MOVL      SI, 24(R9)
+	VPMOVMSKB Y7, DI
+	MOVL      DI, 24(R10)
 	VPSUBB    Y0, Y5, Y7
 	VPSUBB    Y6, Y5, Y0
-	VMOVDQU   Y7, 192(R8)
-	VPCMPEQB  256(R8), Y1, Y5
+	VMOVDQU   Y7, 192(R9)
+	VPCMPEQB  256(R9), Y1, Y5
 	VPAND     Y2, Y5, Y5
 	VPXOR     Y3, Y5, Y5
-	VPADDB    256(R10), Y5, Y5
+	VPADDB    256(SI), Y5, Y5
 	VPSUBUSB  Y4, Y5, Y5
 	VPSIGNB   Y1, Y5, Y5
-	VPSIGNB   256(R8), Y5, Y5
+	VPSIGNB   256(R9), Y5, Y5
 	VPAND     128(BX), Y5, Y5
-	VMOVDQU   320(R8), Y6
+	VMOVDQU   320(R9), Y6
 	VPMAXUB   Y6, Y5, Y5
 	VPMAXUB   Y0, Y5, Y5
 	VPCMPEQB  Y5, Y6, Y7
-	VPMOVMSKB Y7, SI
-	MOVL      SI, 32(R9)
+	VPMOVMSKB Y7, DI
+	MOVL      DI, 32(R10)
 	VPCMPEQB  Y5, Y0, Y7
-	VPMOVMSKB Y7, SI
-	MOVL      SI, 40(R9)
+	VPMOVMSKB Y7, DI
+	MOVL      DI, 40(R10)
 	VPSUBB    Y0, Y5, Y7
 	VPSUBB    Y6, Y5, Y0
-	VMOVDQU   Y7, 320(R8)
-	VPCMPEQB  384(R8), Y1, Y5
+	VMOVDQU   Y7, 320(R9)
+	VPCMPEQB  384(R9), Y1, Y5
 	VPAND     Y2, Y5, Y5
 	VPXOR     Y3, Y5, Y5
-	VPADDB    384(R10), Y5, Y5
+	VPADDB    384(SI), Y5, Y5
 	VPSUBUSB  Y4, Y5, Y5
 	VPSIGNB   Y1, Y5, Y5
-	VPSIGNB   384(R8), Y5, Y5
+	VPSIGNB   384(R9), Y5, Y5
 	VPAND     192(BX), Y5, Y5
-	VMOVDQU   448(R8), Y6
+	VMOVDQU   448(R9), Y6
 	VPMAXUB   Y6, Y5, Y5
 	VPMAXUB   Y0, Y5, Y5
 	VPCMPEQB  Y5, Y6, Y7
-	VPMOVMSKB Y7, SI
-	MOVL      SI, 48(R9)
+	VPMOVMSKB Y7, DI
+	MOVL      DI, 48(R10)
 	VPCMPEQB  Y5, Y0, Y7
-	VPMOVMSKB Y7, SI
-	MOVL      SI, 56(R9)
+	VPMOVMSKB Y7, DI
+	MOVL      DI, 56(R10)
 	VPSUBB    Y0, Y5, Y7
 	VPSUBB    Y6, Y5, Y0
-	VMOVDQU   Y7, 448(R8)
-	VPCMPEQB  512(R8), Y1, Y5
+	VMOVDQU   Y7, 448(R9)
+	VPCMPEQB  512(R9), Y1, Y5
 	VPAND     Y2, Y5, Y5
 	VPXOR     Y3, Y5, Y5
-	VPADDB    512(R10), Y5, Y5
+	VPADDB    512(SI), Y5, Y5
 	VPSUBUSB  Y4, Y5, Y5
 	VPSIGNB   Y1, Y5, Y5
-	VPSIGNB   512(R8), Y5, Y5
+	VPSIGNB   512(R9), Y5, Y5
 	VPAND     256(BX), Y5, Y5
-	VMOVDQU   576(R8), Y6
+	VMOVDQU   576(R9), Y6
 	VPMAXUB   Y6, Y5, Y5
 	VPMAXUB   Y0, Y5, Y5
 	VPCMPEQB  Y5, Y6, Y7
-	VPMOVMSKB Y7, SI
-	MOVL      SI, 64(R9)
+	VPMOVMSKB Y7, DI
+	MOVL      DI, 64(R10)
 	VPCMPEQB  Y5, Y0, Y7
-	VPMOVMSKB Y7, SI
-	MOVL      SI, 72(R9)
+	VPMOVMSKB Y7, DI
+	MOVL      DI, 72(R10)
 	VPSUBB    Y0, Y5, Y7
 	VPSUBB    Y6, Y5, Y0
-	VMOVDQU   Y7, 576(R8)
-	VPCMPEQB  640(R8), Y1, Y5
+	VMOVDQU   Y7, 576(R9)
+	VPCMPEQB  640(R9), Y1, Y5
 	VPAND     Y2, Y5, Y5
 	VPXOR     Y3, Y5, Y5
-	VPADDB    640(R10), Y5, Y5
+	VPADDB    640(SI), Y5, Y5
 	VPSUBUSB  Y4, Y5, Y5
 	VPSIGNB   Y1, Y5, Y5
-	VPSIGNB   640(R8), Y5, Y5
+	VPSIGNB   640(R9), Y5, Y5
 	VPAND     320(BX), Y5, Y5
-	VMOVDQU   704(R8), Y6
+	VMOVDQU   704(R9), Y6
 	VPMAXUB   Y6, Y5, Y5
 	VPMAXUB   Y0, Y5, Y5
 	VPCMPEQB  Y5, Y6, Y7
-	VPMOVMSKB Y7, SI
-	MOVL      SI, 80(R9)
+	VPMOVMSKB Y7, DI
+	MOVL      DI, 80(R10)
 	VPCMPEQB  Y5, Y0, Y7
-	VPMOVMSKB Y7, SI
-	MOVL      SI, 88(R9)
+	VPMOVMSKB Y7, DI
+	MOVL      DI, 88(R10)
 	VPSUBB    Y0, Y5, Y7
 	VPSUBB    Y6, Y5, Y0
-	VMOVDQU   Y7, 704(R8)
-	VPCMPEQB  768(R8), Y1, Y5
+	VMOVDQU   Y7, 704(R9)
+	VPCMPEQB  768(R9), Y1, Y5
 	VPAND     Y2, Y5, Y5
 	VPXOR     Y3, Y5, Y5
-	VPADDB    768(R10), Y5, Y5
+	VPADDB    768(SI), Y5, Y5
 	VPSUBUSB  Y4, Y5, Y5
 	VPSIGNB   Y1, Y5, Y5
-	VPSIGNB   768(R8), Y5, Y5
+	VPSIGNB   768(R9), Y5, Y5
 	VPAND     384(BX), Y5, Y5
-	VMOVDQU   832(R8), Y6
+	VMOVDQU   832(R9), Y6
 	VPMAXUB   Y6, Y5, Y5
 	VPMAXUB   Y0, Y5, Y5
 	VPCMPEQB  Y5, Y6, Y7
-	VPMOVMSKB Y7, SI
-	MOVL      SI, 96(R9)
+	VPMOVMSKB Y7, DI
+	MOVL      DI, 96(R10)
 	VPCMPEQB  Y5, Y0, Y7
-	VPMOVMSKB Y7, SI
-	MOVL      SI, 104(R9)
+	VPMOVMSKB Y7, DI
+	MOVL      DI, 104(R10)
 	VPSUBB    Y0, Y5, Y7
 	VPSUBB    Y6, Y5, Y0
-	VMOVDQU   Y7, 832(R8)
-	VPCMPEQB  896(R8), Y1, Y5
+	VMOVDQU   Y7, 832(R9)
+	VPCMPEQB  896(R9), Y1, Y5
 	VPAND     Y2, Y5, Y5
 	VPXOR     Y3, Y5, Y5
-	VPADDB    896(R10), Y5, Y5
+	VPADDB    896(SI), Y5, Y5
 	VPSUBUSB  Y4, Y5, Y5
 	VPSIGNB   Y1, Y5, Y5
-	VPSIGNB   896(R8), Y5, Y5
+	VPSIGNB   896(R9), Y5, Y5
 	VPAND     448(BX), Y5, Y5
-	VMOVDQU   960(R8), Y6
+	VMOVDQU   960(R9), Y6
 	VPMAXUB   Y6, Y5, Y5
 	VPMAXUB   Y0, Y5, Y5
 	VPCMPEQB  Y5, Y6, Y7
-	VPMOVMSKB Y7, SI
-	MOVL      SI, 112(R9)
+	VPMOVMSKB Y7, DI
+	MOVL      DI, 112(R10)
 	VPCMPEQB  Y5, Y0, Y7
-	VPMOVMSKB Y7, SI
-	MOVL      SI, 120(R9)
+	VPMOVMSKB Y7, DI
+	MOVL      DI, 120(R10)
 	VPSUBB    Y0, Y5, Y7
 	VPSUBB    Y6, Y5, Y0
-	VMOVDQU   Y7, 960(R8)
-	ADDQ      $+1024, R8
-	ADDQ      $+128, R9
+	VMOVDQU   Y7, 960(R9)
+	ADDQ      $+1024, R9
+	ADDQ      $+128, R10
 	ADDQ      $+512, BX
-	ADDQ      $+1024, R10
-	SUBQ      $+8, DI
+	ADDQ      $+1024, SI
+	SUBQ      $+8, R8
 	JGE       many
 
 rest:
-	ADDQ $+8, DI
+	ADDQ $+8, R8
 	JZ   done
 
 one:
-	VPCMPEQB  (R8), Y1, Y5
+	VPCMPEQB  (R9), Y1, Y5
 	VPAND     Y2, Y5, Y5
 	VPXOR     Y3, Y5, Y5
-	VPADDB    (R10), Y5, Y5
+	VPADDB    (SI), Y5, Y5
 	VPSUBUSB  Y4, Y5, Y5
 	VPSIGNB   Y1, Y5, Y5
-	VPSIGNB   (R8), Y5, Y5
+	VPSIGNB   (R9), Y5, Y5
 	VPAND     (BX), Y5, Y5
-	VMOVDQU   64(R8), Y6
+	VMOVDQU   64(R9), Y6
 	VPMAXUB   Y6, Y5, Y5
 	VPMAXUB   Y0, Y5, Y5
 	VPCMPEQB  Y5, Y6, Y7
-	VPMOVMSKB Y7, SI
-	MOVL      SI, (R9)
+	VPMOVMSKB Y7, DI
+	MOVL      DI, (R10)
 	VPCMPEQB  Y5, Y0, Y7
-	VPMOVMSKB Y7, SI
-	MOVL      SI, 8(R9)
+	VPMOVMSKB Y7, DI
+	MOVL      DI, 8(R10)
 	VPSUBB    Y0, Y5, Y7
 	VPSUBB    Y6, Y5, Y0
-	VMOVDQU   Y7, 64(R8)
-	ADDQ      $+128, R8
-	ADDQ      $+16, R9
+	VMOVDQU   Y7, 64(R9)
+	ADDQ      $+128, R9
+	ADDQ      $+16, R10
 	ADDQ      $+64, BX
-	ADDQ      $+128, R10
-	DECQ      DI
+	ADDQ      $+128, SI
+	DECQ      R8
 	JNZ       one
 
 done:
 	VMOVDQU Y0, 64(DX)
-	MOVQ    stride+96(FP), DX
+	MOVQ    stride+104(FP), DX
 	ADDQ    DX, CX
 	INCQ    AX
 	MOVQ    last+64(FP), DX
@@ -908,9 +931,9 @@ done:
 	VZEROUPPER
 	RET
 
-// func fillSharedAVX2(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, m int, stride int)
+// func fillSharedAVX2(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, from int, to int, stride int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·fillSharedAVX2(SB), NOSPLIT, $0-104
+TEXT ·fillSharedAVX2(SB), NOSPLIT, $0-112
 	MOVQ i+56(FP), AX
 	MOVQ turns+48(FP), CX
 
@@ -928,22 +951,27 @@ row:
 	ADDQ    SI, BX
 	VMOVDQU (BX), Y1
 	MOVQ    lo+72(FP), BX
-	MOVQ    hi+80(FP), DI
-	MOVQ    m+88(FP), R8
-	ADDQ    AX, BX
 	MOVQ    $+1, SI
-	CMPQ    BX, SI
-	CMOVQGT BX, SI
-	ADDQ    AX, DI
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	SUBQ    SI, DI
-	MOVQ    SI, BX
+	MOVQ    from+88(FP), DI
+	MOVQ    hi+80(FP), R8
+	ADDQ    AX, BX
+	CMPQ    SI, BX
+	CMOVQLT BX, SI
+	CMPQ    DI, SI
+	CMOVQLT SI, DI
+	ADDQ    AX, R8
+	MOVQ    to+96(FP), BX
+	CMPQ    R8, BX
+	CMOVQGT BX, R8
+	SUBQ    DI, R8
+	MOVQ    DI, BX
 	SHLQ    $0x07, BX
-	MOVQ    columns+8(FP), SI
-	ADDQ    SI, BX
-	MOVQ    CX, SI
-	SUBQ    $+7, DI
+	MOVQ    columns+8(FP), R9
+	ADDQ    R9, BX
+	SUBQ    SI, DI
+	SHLQ    $0x04, DI
+	ADDQ    CX, DI
+	SUBQ    $+7, R8
 	JL      rest
 
 many:
@@ -952,11 +980,11 @@ many:
 	VPMAXUB   Y3, Y2, Y2
 	VPMAXUB   Y0, Y2, Y2
 	VPCMPEQB  Y2, Y3, Y4
-	VPMOVMSKB Y4, R8
-	MOVL      R8, (SI)
+	VPMOVMSKB Y4, SI
+	MOVL      SI, (DI)
 	VPCMPEQB  Y2, Y0, Y4
-	VPMOVMSKB Y4, R8
-	MOVL      R8, 8(SI)
+	VPMOVMSKB Y4, SI
+	MOVL      SI, 8(DI)
 	VPSUBB    Y0, Y2, Y4
 	VPSUBB    Y3, Y2, Y0
 	VMOVDQU   Y4, 64(BX)
@@ -965,11 +993,11 @@ many:
 	VPMAXUB   Y3, Y2, Y2
 	VPMAXUB   Y0, Y2, Y2
 	VPCMPEQB  Y2, Y3, Y4
-	VPMOVMSKB Y4, R8
-	MOVL      R8, 16(SI)
+	VPMOVMSKB Y4, SI
+	MOVL      SI, 16(DI)
 	VPCMPEQB  Y2, Y0, Y4
-	VPMOVMSKB Y4, R8
-	MOVL      R8, 24(SI)
+	VPMOVMSKB Y4, SI
+	MOVL      SI, 24(DI)
 	VPSUBB    Y0, Y2, Y4
 	VPSUBB    Y3, Y2, Y0
 	VMOVDQU   Y4, 192(BX)
@@ -978,11 +1006,11 @@ many:
 	VPMAXUB   Y3, Y2, Y2
 	VPMAXUB   Y0, Y2, Y2
 	VPCMPEQB  Y2, Y3, Y4
-	VPMOVMSKB Y4, R8
-	MOVL      R8, 32(SI)
+	VPMOVMSKB Y4, SI
+	MOVL      SI, 32(DI)
 	VPCMPEQB  Y2, Y0, Y4
-	VPMOVMSKB Y4, R8
-	MOVL      R8, 40(SI)
+	VPMOVMSKB Y4, SI
+	MOVL      SI, 40(DI)
 	VPSUBB    Y0, Y2, Y4
 	VPSUBB    Y3, Y2, Y0
 	VMOVDQU   Y4, 320(BX)
@@ -991,11 +1019,11 @@ many:
 	VPMAXUB   Y3, Y2, Y2
 	VPMAXUB   Y0, Y2, Y2
 	VPCMPEQB  Y2, Y3, Y4
-	VPMOVMSKB Y4, R8
-	MOVL      R8, 48(SI)
+	VPMOVMSKB Y4, SI
+	MOVL      SI, 48(DI)
 	VPCMPEQB  Y2, Y0, Y4
-	VPMOVMSKB Y4, R8
-	MOVL      R8, 56(SI)
+	VPMOVMSKB Y4, SI
+	MOVL      SI, 56(DI)
 	VPSUBB    Y0, Y2, Y4
 	VPSUBB    Y3, Y2, Y0
 	VMOVDQU   Y4, 448(BX)
@@ -1004,11 +1032,11 @@ many:
 	VPMAXUB   Y3, Y2, Y2
 	VPMAXUB   Y0, Y2, Y2
 	VPCMPEQB  Y2, Y3, Y4
-	VPMOVMSKB Y4, R8
-	MOVL      R8, 64(SI)
+	VPMOVMSKB Y4, SI
+	MOVL      SI, 64(DI)
 	VPCMPEQB  Y2, Y0, Y4
-	VPMOVMSKB Y4, R8
-	MOVL      R8, 72(SI)
+	VPMOVMSKB Y4, SI
+	MOVL      SI, 72(DI)
 	VPSUBB    Y0, Y2, Y4
 	VPSUBB    Y3, Y2, Y0
 	VMOVDQU   Y4, 576(BX)
@@ -1017,11 +1045,11 @@ many:
 	VPMAXUB   Y3, Y2, Y2
 	VPMAXUB   Y0, Y2, Y2
 	VPCMPEQB  Y2, Y3, Y4
-	VPMOVMSKB Y4, R8
-	MOVL      R8, 80(SI)
+	VPMOVMSKB Y4, SI
+	MOVL      SI, 80(DI)
 	VPCMPEQB  Y2, Y0, Y4
-	VPMOVMSKB Y4, R8
-	MOVL      R8, 88(SI)
+	VPMOVMSKB Y4, SI
+	MOVL      SI, 88(DI)
 	VPSUBB    Y0, Y2, Y4
 	VPSUBB    Y3, Y2, Y0
 	VMOVDQU   Y4, 704(BX)
@@ -1030,11 +1058,11 @@ many:
 	VPMAXUB   Y3, Y2, Y2
 	VPMAXUB   Y0, Y2, Y2
 	VPCMPEQB  Y2, Y3, Y4
-	VPMOVMSKB Y4, R8
-	MOVL      R8, 96(SI)
+	VPMOVMSKB Y4, SI
+	MOVL      SI, 96(DI)
 	VPCMPEQB  Y2, Y0, Y4
-	VPMOVMSKB Y4, R8
-	MOVL      R8, 104(SI)
+	VPMOVMSKB Y4, SI
+	MOVL      SI, 104(DI)
 	VPSUBB    Y0, Y2, Y4
 	VPSUBB    Y3, Y2, Y0
 	VMOVDQU   Y4, 832(BX)
@@ -1043,21 +1071,21 @@ many:
 	VPMAXUB   Y3, Y2, Y2
 	VPMAXUB   Y0, Y2, Y2
 	VPCMPEQB  Y2, Y3, Y4
-	VPMOVMSKB Y4, R8
-	MOVL      R8, 112(SI)
+	VPMOVMSKB Y4, SI
+	MOVL      SI, 112(DI)
 	VPCMPEQB  Y2, Y0, Y4
-	VPMOVMSKB Y4, R8
-	MOVL      R8, 120(SI)
+	VPMOVMSKB Y4, SI
+	MOVL      SI, 120(DI)
 	VPSUBB    Y0, Y2, Y4
 	VPSUBB    Y3, Y2, Y0
 	VMOVDQU   Y4, 960(BX)
 	ADDQ      $+1024, BX
-	ADDQ      $+128, SI
-	SUBQ      $+8, DI
+	ADDQ      $+128, DI
+	SUBQ      $+8, R8
 	JGE       many
 
 rest:
-	ADDQ $+8, DI
+	ADDQ $+8, R8
 	JZ   done
 
 one:
@@ -1066,22 +1094,22 @@ one:
 	VPMAXUB   Y3, Y2, Y2
 	VPMAXUB   Y0, Y2, Y2
 	VPCMPEQB  Y2, Y3, Y4
-	VPMOVMSKB Y4, R8
-	MOVL      R8, (SI)
+	VPMOVMSKB Y4, SI
+	MOVL      SI, (DI)
 	VPCMPEQB  Y2, Y0, Y4
-	VPMOVMSKB Y4, R8
-	MOVL      R8, 8(SI)
+	VPMOVMSKB Y4, SI
+	MOVL      SI, 8(DI)
 	VPSUBB    Y0, Y2, Y4
 	VPSUBB    Y3, Y2, Y0
 	VMOVDQU   Y4, 64(BX)
 	ADDQ      $+128, BX
-	ADDQ      $+16, SI
-	DECQ      DI
+	ADDQ      $+16, DI
+	DECQ      R8
 	JNZ       one
 
 done:
 	VMOVDQU Y0, 64(DX)
-	MOVQ    stride+96(FP), DX
+	MOVQ    stride+104(FP), DX
 	ADDQ    DX, CX
 	INCQ    AX
 	MOVQ    last+64(FP), DX
@@ -1090,9 +1118,9 @@ done:
 	VZEROUPPER
 	RET
 
-// func fillSharedBandedAVX2(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, m int, stride int)
+// func fillSharedBandedAVX2(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, from int, to int, stride int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·fillSharedBandedAVX2(SB), NOSPLIT, $0-104
+TEXT ·fillSharedBandedAVX2(SB), NOSPLIT, $0-112
 	MOVQ i+56(FP), AX
 	MOVQ turns+48(FP), CX
 
@@ -1110,176 +1138,182 @@ row:
 	ADDQ    SI, BX
 	VMOVDQU (BX), Y1
 	MOVQ    lo+72(FP), BX
-	MOVQ    hi+80(FP), DI
-	MOVQ    m+88(FP), R8
-	ADDQ    AX, BX
 	MOVQ    $+1, SI
-	CMPQ    BX, SI
-	CMOVQGT BX, SI
-	ADDQ    AX, DI
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	SUBQ    SI, DI
-	MOVQ    SI, R8
-	SHLQ    $0x07, R8
-	MOVQ    columns+8(FP), R9
-	ADDQ    R9, R8
-	MOVQ    CX, R9
-	SUBQ    BX, SI
-	MOVQ    SI, BX
+	MOVQ    from+88(FP), DI
+	MOVQ    hi+80(FP), R8
+	ADDQ    AX, BX
+	CMPQ    SI, BX
+	CMOVQLT BX, SI
+	CMPQ    DI, SI
+	CMOVQLT SI, DI
+	ADDQ    AX, R8
+	MOVQ    to+96(FP), R9
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	SUBQ    DI, R8
+	MOVQ    DI, R9
+	SHLQ    $0x07, R9
+	MOVQ    columns+8(FP), R10
+	ADDQ    R10, R9
+	MOVQ    DI, R10
+	SUBQ    SI, R10
+	SHLQ    $0x04, R10
+	ADDQ    CX, R10
+	SUBQ    BX, DI
+	MOVQ    DI, BX
 	SHLQ    $0x06, BX
 	MOVQ    band+32(FP), SI
 	ADDQ    SI, BX
-	SUBQ    $+7, DI
+	SUBQ    $+7, R8
 	JL      rest
 
 many:
-	VPSHUFB   (R8), Y1, Y2
+	VPSHUFB   (R9), Y1, Y2
 	VPAND     (BX), Y2, Y2
-	VMOVDQU   64(R8), Y3
+	VMOVDQU   64(R9), Y3
 	VPMAXUB   Y3, Y2, Y2
 	VPMAXUB   Y0, Y2, Y2
 	VPCMPEQB  Y2, Y3, Y4
 	VPMOVMSKB Y4, SI
-	MOVL      SI, (R9)
+	MOVL      SI, (R10)
 	VPCMPEQB  Y2, Y0, Y4
 	VPMOVMSKB Y4, SI
-	MOVL      SI, 8(R9)
+	MOVL      SI, 8(R10)
 	VPSUBB    Y0, Y2, Y4
 	VPSUBB    Y3, Y2, Y0
-	VMOVDQU   Y4, 64(R8)
-	VPSHUFB   128(R8), Y1, Y2
+	VMOVDQU   Y4, 64(R9)
+	VPSHUFB   128(R9), Y1, Y2
 	VPAND     64(BX), Y2, Y2
-	VMOVDQU   192(R8), Y3
+	VMOVDQU   192(R9), Y3
 	VPMAXUB   Y3, Y2, Y2
 	VPMAXUB   Y0, Y2, Y2
 	VPCMPEQB  Y2, Y3, Y4
 	VPMOVMSKB Y4, SI
-	MOVL      SI, 16(R9)
+	MOVL      SI, 16(R10)
 	VPCMPEQB  Y2, Y0, Y4
 	VPMOVMSKB Y4, SI
-	MOVL      SI, 24(R9)
+	MOVL      SI, 24(R10)
 	VPSUBB    Y0, Y2, Y4
 	VPSUBB    Y3, Y2, Y0
-	VMOVDQU   Y4, 192(R8)
-	VPSHUFB   256(R8), Y1, Y2
+	VMOVDQU   Y4, 192(R9)
+	VPSHUFB   256(R9), Y1, Y2
 	VPAND     128(BX), Y2, Y2
-	VMOVDQU   320(R8), Y3
+	VMOVDQU   320(R9), Y3
 	VPMAXUB   Y3, Y2, Y2
 	VPMAXUB   Y0, Y2, Y2
 	VPCMPEQB  Y2, Y3, Y4
 	VPMOVMSKB Y4, SI
-	MOVL      SI, 32(R9)
+	MOVL      SI, 32(R10)
 	VPCMPEQB  Y2, Y0, Y4
 	VPMOVMSKB Y4, SI
-	MOVL      SI, 40(R9)
+	MOVL      SI, 40(R10)
 	VPSUBB    Y0, Y2, Y4
 	VPSUBB    Y3, Y2, Y0
-	VMOVDQU   Y4, 320(R8)
-	VPSHUFB   384(R8), Y1, Y2
+	VMOVDQU   Y4, 320(R9)
+	VPSHUFB   384(R9), Y1, Y2
 	VPAND     192(BX), Y2, Y2
-	VMOVDQU   448(R8), Y3
+	VMOVDQU   448(R9), Y3
 	VPMAXUB   Y3, Y2, Y2
 	VPMAXUB   Y0, Y2, Y2
 	VPCMPEQB  Y2, Y3, Y4
 	VPMOVMSKB Y4, SI
-	MOVL      SI, 48(R9)
+	MOVL      SI, 48(R10)
 	VPCMPEQB  Y2, Y0, Y4
 	VPMOVMSKB Y4, SI
-	MOVL      SI, 56(R9)
+	MOVL      SI, 56(R10)
 	VPSUBB    Y0, Y2, Y4
 	VPSUBB    Y3, Y2, Y0
-	VMOVDQU   Y4, 448(R8)
-	VPSHUFB   512(R8), Y1, Y2
+	VMOVDQU   Y4, 448(R9)
+	VPSHUFB   512(R9), Y1, Y2
 	VPAND     256(BX), Y2, Y2
-	VMOVDQU   576(R8), Y3
+	VMOVDQU   576(R9), Y3
 	VPMAXUB   Y3, Y2, Y2
 	VPMAXUB   Y0, Y2, Y2
 	VPCMPEQB  Y2, Y3, Y4
 	VPMOVMSKB Y4, SI
-	MOVL      SI, 64(R9)
+	MOVL      SI, 64(R10)
 	VPCMPEQB  Y2, Y0, Y4
 	VPMOVMSKB Y4, SI
-	MOVL      SI, 72(R9)
+	MOVL      SI, 72(R10)
 	VPSUBB    Y0, Y2, Y4
 	VPSUBB    Y3, Y2, Y0
-	VMOVDQU   Y4, 576(R8)
-	VPSHUFB   640(R8), Y1, Y2
+	VMOVDQU   Y4, 576(R9)
+	VPSHUFB   640(R9), Y1, Y2
 	VPAND     320(BX), Y2, Y2
-	VMOVDQU   704(R8), Y3
+	VMOVDQU   704(R9), Y3
 	VPMAXUB   Y3, Y2, Y2
 	VPMAXUB   Y0, Y2, Y2
 	VPCMPEQB  Y2, Y3, Y4
 	VPMOVMSKB Y4, SI
-	MOVL      SI, 80(R9)
+	MOVL      SI, 80(R10)
 	VPCMPEQB  Y2, Y0, Y4
 	VPMOVMSKB Y4, SI
-	MOVL      SI, 88(R9)
+	MOVL      SI, 88(R10)
 	VPSUBB    Y0, Y2, Y4
 	VPSUBB    Y3, Y2, Y0
-	VMOVDQU   Y4, 704(R8)
-	VPSHUFB   768(R8), Y1, Y2
+	VMOVDQU   Y4, 704(R9)
+	VPSHUFB   768(R9), Y1, Y2
 	VPAND     384(BX), Y2, Y2
-	VMOVDQU   832(R8), Y3
+	VMOVDQU   832(R9), Y3
 	VPMAXUB   Y3, Y2, Y2
 	VPMAXUB   Y0, Y2, Y2
 	VPCMPEQB  Y2, Y3, Y4
 	VPMOVMSKB Y4, SI
-	MOVL      SI, 96(R9)
+	MOVL      SI, 96(R10)
 	VPCMPEQB  Y2, Y0, Y4
 	VPMOVMSKB Y4, SI
-	MOVL      SI, 104(R9)
+	MOVL      SI, 104(R10)
 	VPSUBB    Y0, Y2, Y4
 	VPSUBB    Y3, Y2, Y0
-	VMOVDQU   Y4, 832(R8)
-	VPSHUFB   896(R8), Y1, Y2
+	VMOVDQU   Y4, 832(R9)
+	VPSHUFB   896(R9), Y1, Y2
 	VPAND     448(BX), Y2, Y2
-	VMOVDQU   960(R8), Y3
+	VMOVDQU   960(R9), Y3
 	VPMAXUB   Y3, Y2, Y2
 	VPMAXUB   Y0, Y2, Y2
 	VPCMPEQB  Y2, Y3, Y4
 	VPMOVMSKB Y4, SI
-	MOVL      SI, 112(R9)
+	MOVL      SI, 112(R10)
 	VPCMPEQB  Y2, Y0, Y4
 	VPMOVMSKB Y4, SI
-	MOVL      SI, 120(R9)
+	MOVL      SI, 120(R10)
 	VPSUBB    Y0, Y2, Y4
 	VPSUBB    Y3, Y2, Y0
-	VMOVDQU   Y4, 960(R8)
-	ADDQ      $+1024, R8
-	ADDQ      $+128, R9
+	VMOVDQU   Y4, 960(R9)
+	ADDQ      $+1024, R9
+	ADDQ      $+128, R10
 	ADDQ      $+512, BX
-	SUBQ      $+8, DI
+	SUBQ      $+8, R8
 	JGE       many
 
 rest:
-	ADDQ $+8, DI
+	ADDQ $+8, R8
 	JZ   done
 
 one:
-	VPSHUFB   (R8), Y1, Y2
+	VPSHUFB   (R9), Y1, Y2
 	VPAND     (BX), Y2, Y2
-	VMOVDQU   64(R8), Y3
+	VMOVDQU   64(R9), Y3
 	VPMAXUB   Y3, Y2, Y2
 	VPMAXUB   Y0, Y2, Y2
 	VPCMPEQB  Y2, Y3, Y4
 	VPMOVMSKB Y4, SI
-	MOVL      SI, (R9)
+	MOVL      SI, (R10)
 	VPCMPEQB  Y2, Y0, Y4
 	VPMOVMSKB Y4, SI
-	MOVL      SI, 8(R9)
+	MOVL      SI, 8(R10)
 	VPSUBB    Y0, Y2, Y4
 	VPSUBB    Y3, Y2, Y0
-	VMOVDQU   Y4, 64(R8)
-	ADDQ      $+128, R8
-	ADDQ      $+16, R9
+	VMOVDQU   Y4, 64(R9)
+	ADDQ      $+128, R9
+	ADDQ      $+16, R10
 	ADDQ      $+64, BX
-	DECQ      DI
+	DECQ      R8
 	JNZ       one
 
 done:
 	VMOVDQU Y0, 64(DX)
-	MOVQ    stride+96(FP), DX
+	MOVQ    stride+104(FP), DX
 	ADDQ    DX, CX
 	INCQ    AX
 	MOVQ    last+64(FP), DX
@@ -1288,9 +1322,9 @@ done:
 	VZEROUPPER
 	RET
 
-// func fillPlainAVX512(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, m int, stride int)
+// func fillPlainAVX512(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, from int, to int, stride int)
 // Requires: AVX, AVX512BW, AVX512F, CMOV
-TEXT ·fillPlainAVX512(SB), NOSPLIT, $0-104
+TEXT ·fillPlainAVX512(SB), NOSPLIT, $0-112
 	MOVQ i+56(FP), AX
 	MOVQ turns+48(FP), CX
 
@@ -1305,22 +1339,27 @@ row:
 	VMOVDQU64 (BX), Z2
 	VMOVDQU64 64(BX), Z3
 	MOVQ      lo+72(FP), BX
-	MOVQ      hi+80(FP), DI
-	MOVQ      m+88(FP), R8
-	ADDQ      AX, BX
 	MOVQ      $+1, SI
-	CMPQ      BX, SI
-	CMOVQGT   BX, SI
-	ADDQ      AX, DI
-	CMPQ      DI, R8
-	CMOVQGT   R8, DI
-	SUBQ      SI, DI
-	MOVQ      SI, BX
+	MOVQ      from+88(FP), DI
+	MOVQ      hi+80(FP), R8
+	ADDQ      AX, BX
+	CMPQ      SI, BX
+	CMOVQLT   BX, SI
+	CMPQ      DI, SI
+	CMOVQLT   SI, DI
+	ADDQ      AX, R8
+	MOVQ      to+96(FP), BX
+	CMPQ      R8, BX
+	CMOVQGT   BX, R8
+	SUBQ      DI, R8
+	MOVQ      DI, BX
 	SHLQ      $0x07, BX
-	MOVQ      columns+8(FP), SI
-	ADDQ      SI, BX
-	MOVQ      CX, SI
-	SUBQ      $+7, DI
+	MOVQ      columns+8(FP), R9
+	ADDQ      R9, BX
+	SUBQ      SI, DI
+	SHLQ      $0x04, DI
+	ADDQ      CX, DI
+	SUBQ      $+7, R8
 	JL        rest
 
 many:
@@ -1330,9 +1369,9 @@ many:
 	VPMAXUB   Z5, Z4, Z4
 	VPMAXUB   Z0, Z4, Z4
 	VPCMPEQB  Z4, Z5, K1
-	KMOVQ     K1, (SI)
+	KMOVQ     K1, (DI)
 	VPCMPEQB  Z4, Z0, K1
-	KMOVQ     K1, 8(SI)
+	KMOVQ     K1, 8(DI)
 	VPSUBB    Z0, Z4, Z6
 	VPSUBB    Z5, Z4, Z0
 	VMOVDQU64 Z6, 64(BX)
@@ -1342,9 +1381,9 @@ many:
 	VPMAXUB   Z5, Z7, Z7
 	VPMAXUB   Z0, Z7, Z7
 	VPCMPEQB  Z7, Z5, K1
-	KMOVQ     K1, 16(SI)
+	KMOVQ     K1, 16(DI)
 	VPCMPEQB  Z7, Z0, K1
-	KMOVQ     K1, 24(SI)
+	KMOVQ     K1, 24(DI)
 	VPSUBB    Z0, Z7, Z6
 	VPSUBB    Z5, Z7, Z0
 	VMOVDQU64 Z6, 192(BX)
@@ -1354,9 +1393,9 @@ many:
 	VPMAXUB   Z5, Z8, Z8
 	VPMAXUB   Z0, Z8, Z8
 	VPCMPEQB  Z8, Z5, K1
-	KMOVQ     K1, 32(SI)
+	KMOVQ     K1, 32(DI)
 	VPCMPEQB  Z8, Z0, K1
-	KMOVQ     K1, 40(SI)
+	KMOVQ     K1, 40(DI)
 	VPSUBB    Z0, Z8, Z6
 	VPSUBB    Z5, Z8, Z0
 	VMOVDQU64 Z6, 320(BX)
@@ -1366,9 +1405,9 @@ many:
 	VPMAXUB   Z5, Z9, Z9
 	VPMAXUB   Z0, Z9, Z9
 	VPCMPEQB  Z9, Z5, K1
-	KMOVQ     K1, 48(SI)
+	KMOVQ     K1, 48(DI)
 	VPCMPEQB  Z9, Z0, K1
-	KMOVQ     K1, 56(SI)
+	KMOVQ     K1, 56(DI)
 	VPSUBB    Z0, Z9, Z6
 	VPSUBB    Z5, Z9, Z0
 	VMOVDQU64 Z6, 448(BX)
@@ -1378,9 +1417,9 @@ many:
 	VPMAXUB   Z5, Z10, Z10
 	VPMAXUB   Z0, Z10, Z10
 	VPCMPEQB  Z10, Z5, K1
-	KMOVQ     K1, 64(SI)
+	KMOVQ     K1, 64(DI)
 	VPCMPEQB  Z10, Z0, K1
-	KMOVQ     K1, 72(SI)
+	KMOVQ     K1, 72(DI)
 	VPSUBB    Z0, Z10, Z6
 	VPSUBB    Z5, Z10, Z0
 	VMOVDQU64 Z6, 576(BX)
@@ -1390,9 +1429,9 @@ many:
 	VPMAXUB   Z5, Z11, Z11
 	VPMAXUB   Z0, Z11, Z11
 	VPCMPEQB  Z11, Z5, K1
-	KMOVQ     K1, 80(SI)
+	KMOVQ     K1, 80(DI)
 	VPCMPEQB  Z11, Z0, K1
-	KMOVQ     K1, 88(SI)
+	KMOVQ     K1, 88(DI)
 	VPSUBB    Z0, Z11, Z6
 	VPSUBB    Z5, Z11, Z0
 	VMOVDQU64 Z6, 704(BX)
@@ -1402,9 +1441,9 @@ many:
 	VPMAXUB   Z5, Z12, Z12
 	VPMAXUB   Z0, Z12, Z12
 	VPCMPEQB  Z12, Z5, K1
-	KMOVQ     K1, 96(SI)
+	KMOVQ     K1, 96(DI)
 	VPCMPEQB  Z12, Z0, K1
-	KMOVQ     K1, 104(SI)
+	KMOVQ     K1, 104(DI)
 	VPSUBB    Z0, Z12, Z6
 	VPSUBB    Z5, Z12, Z0
 	VMOVDQU64 Z6, 832(BX)
@@ -1414,19 +1453,19 @@ many:
 	VPMAXUB   Z5, Z13, Z13
 	VPMAXUB   Z0, Z13, Z13
 	VPCMPEQB  Z13, Z5, K1
-	KMOVQ     K1, 112(SI)
+	KMOVQ     K1, 112(DI)
 	VPCMPEQB  Z13, Z0, K1
-	KMOVQ     K1, 120(SI)
+	KMOVQ     K1, 120(DI)
 	VPSUBB    Z0, Z13, Z6
 	VPSUBB    Z5, Z13, Z0
 	VMOVDQU64 Z6, 960(BX)
 	ADDQ      $+1024, BX
-	ADDQ      $+128, SI
-	SUBQ      $+8, DI
+	ADDQ      $+128, DI
+	SUBQ      $+8, R8
 	JGE       many
 
 rest:
-	ADDQ $+8, DI
+	ADDQ $+8, R8
 	JZ   done
 
 one:
@@ -1436,20 +1475,20 @@ one:
 	VPMAXUB   Z5, Z14, Z14
 	VPMAXUB   Z0, Z14, Z14
 	VPCMPEQB  Z14, Z5, K1
-	KMOVQ     K1, (SI)
+	KMOVQ     K1, (DI)
 	VPCMPEQB  Z14, Z0, K1
-	KMOVQ     K1, 8(SI)
+	KMOVQ     K1, 8(DI)
 	VPSUBB    Z0, Z14, Z6
 	VPSUBB    Z5, Z14, Z0
 	VMOVDQU64 Z6, 64(BX)
 	ADDQ      $+128, BX
-	ADDQ      $+16, SI
-	DECQ      DI
+	ADDQ      $+16, DI
+	DECQ      R8
 	JNZ       one
 
 done:
 	VMOVDQU64 Z0, 64(DX)
-	MOVQ      stride+96(FP), DX
+	MOVQ      stride+104(FP), DX
 	ADDQ      DX, CX
 	INCQ      AX
 	MOVQ      last+64(FP), DX
@@ -1458,9 +1497,9 @@ done:
 	VZEROUPPER
 	RET
 
-// func fillBandedAVX512(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, m int, stride int)
+// func fillBandedAVX512(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, from int, to int, stride int)
 // Requires: AVX, AVX512BW, AVX512F, CMOV
-TEXT ·fillBandedAVX512(SB), NOSPLIT, $0-104
+TEXT ·fillBandedAVX512(SB), NOSPLIT, $0-112
 	MOVQ i+56(FP), AX
 	MOVQ turns+48(FP), CX
 
@@ -1475,167 +1514,173 @@ row:
 	VMOVDQU64 (BX), Z2
 	VMOVDQU64 64(BX), Z3
 	MOVQ      lo+72(FP), BX
-	MOVQ      hi+80(FP), DI
-	MOVQ      m+88(FP), R8
-	ADDQ      AX, BX
 	MOVQ      $+1, SI
-	CMPQ      BX, SI
-	CMOVQGT   BX, SI
-	ADDQ      AX, DI
-	CMPQ      DI, R8
-	CMOVQGT   R8, DI
-	SUBQ      SI, DI
-	MOVQ      SI, R8
-	SHLQ      $0x07, R8
-	MOVQ      columns+8(FP), R9
-	ADDQ      R9, R8
-	MOVQ      CX, R9
-	SUBQ      BX, SI
-	MOVQ      SI, BX
+	MOVQ      from+88(FP), DI
+	MOVQ      hi+80(FP), R8
+	ADDQ      AX, BX
+	CMPQ      SI, BX
+	CMOVQLT   BX, SI
+	CMPQ      DI, SI
+	CMOVQLT   SI, DI
+	ADDQ      AX, R8
+	MOVQ      to+96(FP), R9
+	CMPQ      R8, R9
+	CMOVQGT   R9, R8
+	SUBQ      DI, R8
+	MOVQ      DI, R9
+	SHLQ      $0x07, R9
+	MOVQ      columns+8(FP), R10
+	ADDQ      R10, R9
+	MOVQ      DI, R10
+	SUBQ      SI, R10
+	SHLQ      $0x04, R10
+	ADDQ      CX, R10
+	SUBQ      BX, DI
+	MOVQ      DI, BX
 	SHLQ      $0x06, BX
 	MOVQ      band+32(FP), SI
 	ADDQ      SI, BX
-	SUBQ      $+7, DI
+	SUBQ      $+7, R8
 	JL        rest
 
 many:
-	VPCMPEQB  (R8), Z1, K1
+	VPCMPEQB  (R9), Z1, K1
 	VPBLENDMB Z2, Z3, K1, Z4
 	VPANDQ    (BX), Z4, Z4
-	VMOVDQU64 64(R8), Z5
+	VMOVDQU64 64(R9), Z5
 	VPMAXUB   Z5, Z4, Z4
 	VPMAXUB   Z0, Z4, Z4
 	VPCMPEQB  Z4, Z5, K1
-	KMOVQ     K1, (R9)
+	KMOVQ     K1, (R10)
 	VPCMPEQB  Z4, Z0, K1
-	KMOVQ     K1, 8(R9)
+	KMOVQ     K1, 8(R10)
 	VPSUBB    Z0, Z4, Z6
 	VPSUBB    Z5, Z4, Z0
-	VMOVDQU64 Z6, 64(R8)
-	VPCMPEQB  128(R8), Z1, K1
+	VMOVDQU64 Z6, 64(R9)
+	VPCMPEQB  128(R9), Z1, K1
 	VPBLENDMB Z2, Z3, K1, Z7
 	VPANDQ    64(BX), Z7, Z7
-	VMOVDQU64 192(R8), Z5
+	VMOVDQU64 192(R9), Z5
 	VPMAXUB   Z5, Z7, Z7
 	VPMAXUB   Z0, Z7, Z7
 	VPCMPEQB  Z7, Z5, K1
-	KMOVQ     K1, 16(R9)
+	KMOVQ     K1, 16(R10)
 	VPCMPEQB  Z7, Z0, K1
-	KMOVQ     K1, 24(R9)
+	KMOVQ     K1, 24(R10)
 	VPSUBB    Z0, Z7, Z6
 	VPSUBB    Z5, Z7, Z0
-	VMOVDQU64 Z6, 192(R8)
-	VPCMPEQB  256(R8), Z1, K1
+	VMOVDQU64 Z6, 192(R9)
+	VPCMPEQB  256(R9), Z1, K1
 	VPBLENDMB Z2, Z3, K1, Z8
 	VPANDQ    128(BX), Z8, Z8
-	VMOVDQU64 320(R8), Z5
+	VMOVDQU64 320(R9), Z5
 	VPMAXUB   Z5, Z8, Z8
 	VPMAXUB   Z0, Z8, Z8
 	VPCMPEQB  Z8, Z5, K1
-	KMOVQ     K1, 32(R9)
+	KMOVQ     K1, 32(R10)
 	VPCMPEQB  Z8, Z0, K1
-	KMOVQ     K1, 40(R9)
+	KMOVQ     K1, 40(R10)
 	VPSUBB    Z0, Z8, Z6
 	VPSUBB    Z5, Z8, Z0
-	VMOVDQU64 Z6, 320(R8)
-	VPCMPEQB  384(R8), Z1, K1
+	VMOVDQU64 Z6, 320(R9)
+	VPCMPEQB  384(R9), Z1, K1
 	VPBLENDMB Z2, Z3, K1, Z9
 	VPANDQ    192(BX), Z9, Z9
-	VMOVDQU64 448(R8), Z5
+	VMOVDQU64 448(R9), Z5
 	VPMAXUB   Z5, Z9, Z9
 	VPMAXUB   Z0, Z9, Z9
 	VPCMPEQB  Z9, Z5, K1
-	KMOVQ     K1, 48(R9)
+	KMOVQ     K1, 48(R10)
 	VPCMPEQB  Z9, Z0, K1
-	KMOVQ     K1, 56(R9)
+	KMOVQ     K1, 56(R10)
 	VPSUBB    Z0, Z9, Z6
 	VPSUBB    Z5, Z9, Z0
-	VMOVDQU64 Z6, 448(R8)
-	VPCMPEQB  512(R8), Z1, K1
+	VMOVDQU64 Z6, 448(R9)
+	VPCMPEQB  512(R9), Z1, K1
 	VPBLENDMB Z2, Z3, K1, Z10
 	VPANDQ    256(BX), Z10, Z10
-	VMOVDQU64 576(R8), Z5
+	VMOVDQU64 576(R9), Z5
 	VPMAXUB   Z5, Z10, Z10
 	VPMAXUB   Z0, Z10, Z10
 	VPCMPEQB  Z10, Z5, K1
-	KMOVQ     K1, 64(R9)
+	KMOVQ     K1, 64(R10)
 	VPCMPEQB  Z10, Z0, K1
-	KMOVQ     K1, 72(R9)
+	KMOVQ     K1, 72(R10)
 	VPSUBB    Z0, Z10, Z6
 	VPSUBB    Z5, Z10, Z0
-	VMOVDQU64 Z6, 576(R8)
-	VPCMPEQB  640(R8), Z1, K1
+	VMOVDQU64 Z6, 576(R9)
+	VPCMPEQB  640(R9), Z1, K1
 	VPBLENDMB Z2, Z3, K1, Z11
 	VPANDQ    320(BX), Z11, Z11
-	VMOVDQU64 704(R8), Z5
+	VMOVDQU64 704(R9), Z5
 	VPMAXUB   Z5, Z11, Z11
 	VPMAXUB   Z0, Z11, Z11
 	VPCMPEQB  Z11, Z5, K1
-	KMOVQ     K1, 80(R9)
+	KMOVQ     K1, 80(R10)
 	VPCMPEQB  Z11, Z0, K1
-	KMOVQ     K1, 88(R9)
+	KMOVQ     K1, 88(R10)
 	VPSUBB    Z0, Z11, Z6
 	VPSUBB    Z5, Z11, Z0
-	VMOVDQU64 Z6, 704(R8)
-	VPCMPEQB  768(R8), Z1, K1
+	VMOVDQU64 Z6, 704(R9)
+	VPCMPEQB  768(R9), Z1, K1
 	VPBLENDMB Z2, Z3, K1, Z12
 	VPANDQ    384(BX), Z12, Z12
-	VMOVDQU64 832(R8), Z5
+	VMOVDQU64 832(R9), Z5
 	VPMAXUB   Z5, Z12, Z12
 	VPMAXUB   Z0, Z12, Z12
 	VPCMPEQB  Z12, Z5, K1
-	KMOVQ     K1, 96(R9)
+	KMOVQ     K1, 96(R10)
 	VPCMPEQB  Z12, Z0, K1
-	KMOVQ     K1, 104(R9)
+	KMOVQ     K1, 104(R10)
 	VPSUBB    Z0, Z12, Z6
 	VPSUBB    Z5, Z12, Z0
-	VMOVDQU64 Z6, 832(R8)
-	VPCMPEQB  896(R8), Z1, K1
+	VMOVDQU64 Z6, 832(R9)
+	VPCMPEQB  896(R9), Z1, K1
 	VPBLENDMB Z2, Z3, K1, Z13
 	VPANDQ    448(BX), Z13, Z13
-	VMOVDQU64 960(R8), Z5
+	VMOVDQU64 960(R9), Z5
 	VPMAXUB   Z5, Z13, Z13
 	VPMAXUB   Z0, Z13, Z13
 	VPCMPEQB  Z13, Z5, K1
-	KMOVQ     K1, 112(R9)
+	KMOVQ     K1, 112(R10)
 	VPCMPEQB  Z13, Z0, K1
-	KMOVQ     K1, 120(R9)
+	KMOVQ     K1, 120(R10)
 	VPSUBB    Z0, Z13, Z6
 	VPSUBB    Z5, Z13, Z0
-	VMOVDQU64 Z6, 960(R8)
-	ADDQ      $+1024, R8
-	ADDQ      $+128, R9
+	VMOVDQU64 Z6, 960(R9)
+	ADDQ      $+1024, R9
+	ADDQ      $+128, R10
 	ADDQ      $+512, BX
-	SUBQ      $+8, DI
+	SUBQ      $+8, R8
 	JGE       many
 
 rest:
-	ADDQ $+8, DI
+	ADDQ $+8, R8
 	JZ   done
 
 one:
-	VPCMPEQB  (R8), Z1, K1
+	VPCMPEQB  (R9), Z1, K1
 	VPBLENDMB Z2, Z3, K1, Z14
 	VPANDQ    (BX), Z14, Z14
-	VMOVDQU64 64(R8), Z5
+	VMOVDQU64 64(R9), Z5
 	VPMAXUB   Z5, Z14, Z14
 	VPMAXUB   Z0, Z14, Z14
 	VPCMPEQB  Z14, Z5, K1
-	KMOVQ     K1, (R9)
+	KMOVQ     K1, (R10)
 	VPCMPEQB  Z14, Z0, K1
-	KMOVQ     K1, 8(R9)
+	KMOVQ     K1, 8(R10)
 	VPSUBB    Z0, Z14, Z6
 	VPSUBB    Z5, Z14, Z0
-	VMOVDQU64 Z6, 64(R8)
-	ADDQ      $+128, R8
-	ADDQ      $+16, R9
+	VMOVDQU64 Z6, 64(R9)
+	ADDQ      $+128, R9
+	ADDQ      $+16, R10
 	ADDQ      $+64, BX
-	DECQ      DI
+	DECQ      R8
 	JNZ       one
 
 done:
 	VMOVDQU64 Z0, 64(DX)
-	MOVQ      stride+96(FP), DX
+	MOVQ      stride+104(FP), DX
 	ADDQ      DX, CX
 	INCQ      AX
 	MOVQ      last+64(FP), DX
@@ -1644,9 +1689,9 @@ done:
 	VZEROUPPER
 	RET
 
-// func fillPaddedAVX512(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, m int, stride int)
+// func fillPaddedAVX512(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, from int, to int, stride int)
 // Requires: AVX, AVX512BW, AVX512F, CMOV
-TEXT ·fillPaddedAVX512(SB), NOSPLIT, $0-104
+TEXT ·fillPaddedAVX512(SB), NOSPLIT, $0-112
 	VPXORQ Z0, Z0, Z0
 	MOVQ   i+56(FP), AX
 	MOVQ   turns+48(FP), CX
@@ -1666,185 +1711,191 @@ row:
 	VPCMPB     $0x04, Z2, Z0, K1
 	VMOVDQU8.Z Z4, K1, Z4
 	MOVQ       lo+72(FP), BX
-	MOVQ       hi+80(FP), DI
-	MOVQ       m+88(FP), R8
-	ADDQ       AX, BX
 	MOVQ       $+1, SI
-	CMPQ       BX, SI
-	CMOVQGT    BX, SI
-	ADDQ       AX, DI
-	CMPQ       DI, R8
-	CMOVQGT    R8, DI
-	SUBQ       SI, DI
-	MOVQ       SI, R8
-	SHLQ       $0x07, R8
-	MOVQ       columns+8(FP), R9
-	ADDQ       R9, R8
-	MOVQ       CX, R9
-	SUBQ       BX, SI
-	MOVQ       SI, BX
+	MOVQ       from+88(FP), DI
+	MOVQ       hi+80(FP), R8
+	ADDQ       AX, BX
+	CMPQ       SI, BX
+	CMOVQLT    BX, SI
+	CMPQ       DI, SI
+	CMOVQLT    SI, DI
+	ADDQ       AX, R8
+	MOVQ       to+96(FP), R9
+	CMPQ       R8, R9
+	CMOVQGT    R9, R8
+	SUBQ       DI, R8
+	MOVQ       DI, R9
+	SHLQ       $0x07, R9
+	MOVQ       columns+8(FP), R10
+	ADDQ       R10, R9
+	MOVQ       DI, R10
+	SUBQ       SI, R10
+	SHLQ       $0x04, R10
+	ADDQ       CX, R10
+	SUBQ       BX, DI
+	MOVQ       DI, BX
 	SHLQ       $0x06, BX
 	MOVQ       band+32(FP), SI
 	ADDQ       SI, BX
-	SUBQ       $+7, DI
+	SUBQ       $+7, R8
 	JL         rest
 
 many:
-	VPCMPEQB   (R8), Z2, K1
+	VPCMPEQB   (R9), Z2, K1
 	VPBLENDMB  Z3, Z4, K1, Z5
-	VPCMPB     $0x04, (R8), Z0, K1
+	VPCMPB     $0x04, (R9), Z0, K1
 	VMOVDQU8.Z Z5, K1, Z5
 	VPANDQ     (BX), Z5, Z5
-	VMOVDQU64  64(R8), Z6
+	VMOVDQU64  64(R9), Z6
 	VPMAXUB    Z6, Z5, Z5
 	VPMAXUB    Z1, Z5, Z5
 	VPCMPEQB   Z5, Z6, K1
-	KMOVQ      K1, (R9)
+	KMOVQ      K1, (R10)
 	VPCMPEQB   Z5, Z1, K1
-	KMOVQ      K1, 8(R9)
+	KMOVQ      K1, 8(R10)
 	VPSUBB     Z1, Z5, Z7
 	VPSUBB     Z6, Z5, Z1
-	VMOVDQU64  Z7, 64(R8)
-	VPCMPEQB   128(R8), Z2, K1
+	VMOVDQU64  Z7, 64(R9)
+	VPCMPEQB   128(R9), Z2, K1
 	VPBLENDMB  Z3, Z4, K1, Z8
-	VPCMPB     $0x04, 128(R8), Z0, K1
+	VPCMPB     $0x04, 128(R9), Z0, K1
 	VMOVDQU8.Z Z8, K1, Z8
 	VPANDQ     64(BX), Z8, Z8
-	VMOVDQU64  192(R8), Z6
+	VMOVDQU64  192(R9), Z6
 	VPMAXUB    Z6, Z8, Z8
 	VPMAXUB    Z1, Z8, Z8
 	VPCMPEQB   Z8, Z6, K1
-	KMOVQ      K1, 16(R9)
+	KMOVQ      K1, 16(R10)
 	VPCMPEQB   Z8, Z1, K1
-	KMOVQ      K1, 24(R9)
+	KMOVQ      K1, 24(R10)
 	VPSUBB     Z1, Z8, Z7
 	VPSUBB     Z6, Z8, Z1
-	VMOVDQU64  Z7, 192(R8)
-	VPCMPEQB   256(R8), Z2, K1
+	VMOVDQU64  Z7, 192(R9)
+	VPCMPEQB   256(R9), Z2, K1
 	VPBLENDMB  Z3, Z4, K1, Z9
-	VPCMPB     $0x04, 256(R8), Z0, K1
+	VPCMPB     $0x04, 256(R9), Z0, K1
 	VMOVDQU8.Z Z9, K1, Z9
 	VPANDQ     128(BX), Z9, Z9
-	VMOVDQU64  320(R8), Z6
+	VMOVDQU64  320(R9), Z6
 	VPMAXUB    Z6, Z9, Z9
 	VPMAXUB    Z1, Z9, Z9
 	VPCMPEQB   Z9, Z6, K1
-	KMOVQ      K1, 32(R9)
+	KMOVQ      K1, 32(R10)
 	VPCMPEQB   Z9, Z1, K1
-	KMOVQ      K1, 40(R9)
+	KMOVQ      K1, 40(R10)
 	VPSUBB     Z1, Z9, Z7
 	VPSUBB     Z6, Z9, Z1
-	VMOVDQU64  Z7, 320(R8)
-	VPCMPEQB   384(R8), Z2, K1
+	VMOVDQU64  Z7, 320(R9)
+	VPCMPEQB   384(R9), Z2, K1
 	VPBLENDMB  Z3, Z4, K1, Z10
-	VPCMPB     $0x04, 384(R8), Z0, K1
+	VPCMPB     $0x04, 384(R9), Z0, K1
 	VMOVDQU8.Z Z10, K1, Z10
 	VPANDQ     192(BX), Z10, Z10
-	VMOVDQU64  448(R8), Z6
+	VMOVDQU64  448(R9), Z6
 	VPMAXUB    Z6, Z10, Z10
 	VPMAXUB    Z1, Z10, Z10
 	VPCMPEQB   Z10, Z6, K1
-	KMOVQ      K1, 48(R9)
+	KMOVQ      K1, 48(R10)
 	VPCMPEQB   Z10, Z1, K1
-	KMOVQ      K1, 56(R9)
+	KMOVQ      K1, 56(R10)
 	VPSUBB     Z1, Z10, Z7
 	VPSUBB     Z6, Z10, Z1
-	VMOVDQU64  Z7, 448(R8)
-	VPCMPEQB   512(R8), Z2, K1
+	VMOVDQU64  Z7, 448(R9)
+	VPCMPEQB   512(R9), Z2, K1
 	VPBLENDMB  Z3, Z4, K1, Z11
-	VPCMPB     $0x04, 512(R8), Z0, K1
+	VPCMPB     $0x04, 512(R9), Z0, K1
 	VMOVDQU8.Z Z11, K1, Z11
 	VPANDQ     256(BX), Z11, Z11
-	VMOVDQU64  576(R8), Z6
+	VMOVDQU64  576(R9), Z6
 	VPMAXUB    Z6, Z11, Z11
 	VPMAXUB    Z1, Z11, Z11
 	VPCMPEQB   Z11, Z6, K1
-	KMOVQ      K1, 64(R9)
+	KMOVQ      K1, 64(R10)
 	VPCMPEQB   Z11, Z1, K1
-	KMOVQ      K1, 72(R9)
+	KMOVQ      K1, 72(R10)
 	VPSUBB     Z1, Z11, Z7
 	VPSUBB     Z6, Z11, Z1
-	VMOVDQU64  Z7, 576(R8)
-	VPCMPEQB   640(R8), Z2, K1
+	VMOVDQU64  Z7, 576(R9)
+	VPCMPEQB   640(R9), Z2, K1
 	VPBLENDMB  Z3, Z4, K1, Z12
-	VPCMPB     $0x04, 640(R8), Z0, K1
+	VPCMPB     $0x04, 640(R9), Z0, K1
 	VMOVDQU8.Z Z12, K1, Z12
 	VPANDQ     320(BX), Z12, Z12
-	VMOVDQU64  704(R8), Z6
+	VMOVDQU64  704(R9), Z6
 	VPMAXUB    Z6, Z12, Z12
 	VPMAXUB    Z1, Z12, Z12
 	VPCMPEQB   Z12, Z6, K1
-	KMOVQ      K1, 80(R9)
+	KMOVQ      K1, 80(R10)
 	VPCMPEQB   Z12, Z1, K1
-	KMOVQ      K1, 88(R9)
+	KMOVQ      K1, 88(R10)
 	VPSUBB     Z1, Z12, Z7
 	VPSUBB     Z6, Z12, Z1
-	VMOVDQU64  Z7, 704(R8)
-	VPCMPEQB   768(R8), Z2, K1
+	VMOVDQU64  Z7, 704(R9)
+	VPCMPEQB   768(R9), Z2, K1
 	VPBLENDMB  Z3, Z4, K1, Z13
-	VPCMPB     $0x04, 768(R8), Z0, K1
+	VPCMPB     $0x04, 768(R9), Z0, K1
 	VMOVDQU8.Z Z13, K1, Z13
 	VPANDQ     384(BX), Z13, Z13
-	VMOVDQU64  832(R8), Z6
+	VMOVDQU64  832(R9), Z6
 	VPMAXUB    Z6, Z13, Z13
 	VPMAXUB    Z1, Z13, Z13
 	VPCMPEQB   Z13, Z6, K1
-	KMOVQ      K1, 96(R9)
+	KMOVQ      K1, 96(R10)
 	VPCMPEQB   Z13, Z1, K1
-	KMOVQ      K1, 104(R9)
+	KMOVQ      K1, 104(R10)
 	VPSUBB     Z1, Z13, Z7
 	VPSUBB     Z6, Z13, Z1
-	VMOVDQU64  Z7, 832(R8)
-	VPCMPEQB   896(R8), Z2, K1
+	VMOVDQU64  Z7, 832(R9)
+	VPCMPEQB   896(R9), Z2, K1
 	VPBLENDMB  Z3, Z4, K1, Z14
-	VPCMPB     $0x04, 896(R8), Z0, K1
+	VPCMPB     $0x04, 896(R9), Z0, K1
 	VMOVDQU8.Z Z14, K1, Z14
 	VPANDQ     448(BX), Z14, Z14
-	VMOVDQU64  960(R8), Z6
+	VMOVDQU64  960(R9), Z6
 	VPMAXUB    Z6, Z14, Z14
 	VPMAXUB    Z1, Z14, Z14
 	VPCMPEQB   Z14, Z6, K1
-	KMOVQ      K1, 112(R9)
+	KMOVQ      K1, 112(R10)
 	VPCMPEQB   Z14, Z1, K1
-	KMOVQ      K1, 120(R9)
+	KMOVQ      K1, 120(R10)
 	VPSUBB     Z1, Z14, Z7
 	VPSUBB     Z6, Z14, Z1
-	VMOVDQU64  Z7, 960(R8)
-	ADDQ       $+1024, R8
-	ADDQ       $+128, R9
+	VMOVDQU64  Z7, 960(R9)
+	ADDQ       $+1024, R9
+	ADDQ       $+128, R10
 	ADDQ       $+512, BX
-	SUBQ       $+8, DI
+	SUBQ       $+8, R8
 	JGE        many
 
 rest:
-	ADDQ $+8, DI
+	ADDQ $+8, R8
 	JZ   done
 
 one:
-	VPCMPEQB   (R8), Z2, K1
+	VPCMPEQB   (R9), Z2, K1
 	VPBLENDMB  Z3, Z4, K1, Z15
-	VPCMPB     $0x04, (R8), Z0, K1
+	VPCMPB     $0x04, (R9), Z0, K1
 	VMOVDQU8.Z Z15, K1, Z15
 	VPANDQ     (BX), Z15, Z15
-	VMOVDQU64  64(R8), Z6
+	VMOVDQU64  64(R9), Z6
 	VPMAXUB    Z6, Z15, Z15
 	VPMAXUB    Z1, Z15, Z15
 	VPCMPEQB   Z15, Z6, K1
-	KMOVQ      K1, (R9)
+	KMOVQ      K1, (R10)
 	VPCMPEQB   Z15, Z1, K1
-	KMOVQ      K1, 8(R9)
+	KMOVQ      K1, 8(R10)
 	VPSUBB     Z1, Z15, Z7
 	VPSUBB     Z6, Z15, Z1
-	VMOVDQU64  Z7, 64(R8)
-	ADDQ       $+128, R8
-	ADDQ       $+16, R9
+	VMOVDQU64  Z7, 64(R9)
+	ADDQ       $+128, R9
+	ADDQ       $+16, R10
 	ADDQ       $+64, BX
-	DECQ       DI
+	DECQ       R8
 	JNZ        one
 
 done:
 	VMOVDQU64 Z1, 64(DX)
-	MOVQ      stride+96(FP), DX
+	MOVQ      stride+104(FP), DX
 	ADDQ      DX, CX
 	INCQ      AX
 	MOVQ      last+64(FP), DX
@@ -1853,9 +1904,9 @@ done:
 	VZEROUPPER
 	RET
 
-// func fillRunsAVX512(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, m int, stride int)
+// func fillRunsAVX512(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, from int, to int, stride int)
 // Requires: AVX, AVX512BW, AVX512F, CMOV
-TEXT ·fillRunsAVX512(SB), NOSPLIT, $0-104
+TEXT ·fillRunsAVX512(SB), NOSPLIT, $0-112
 	VPXORQ Z0, Z0, Z0
 	MOVQ   i+56(FP), AX
 	MOVQ   turns+48(FP), CX
@@ -1882,227 +1933,233 @@ row:
 	VPADDB    (SI), Z4, Z4
 	VMOVDQU64 128(BX), Z5
 	MOVQ      lo+72(FP), BX
-	MOVQ      hi+80(FP), DI
-	MOVQ      m+88(FP), R8
-	ADDQ      AX, BX
 	MOVQ      $+1, SI
-	CMPQ      BX, SI
-	CMOVQGT   BX, SI
-	ADDQ      AX, DI
-	CMPQ      DI, R8
-	CMOVQGT   R8, DI
-	SUBQ      SI, DI
-	MOVQ      SI, R8
-	SHLQ      $0x07, R8
-	MOVQ      columns+8(FP), R9
-	ADDQ      R9, R8
-	MOVQ      CX, R9
-	MOVQ      SI, R10
-	SHLQ      $0x07, R10
+	MOVQ      from+88(FP), DI
+	MOVQ      hi+80(FP), R8
+	ADDQ      AX, BX
+	CMPQ      SI, BX
+	CMOVQLT   BX, SI
+	CMPQ      DI, SI
+	CMOVQLT   SI, DI
+	ADDQ      AX, R8
+	MOVQ      to+96(FP), R9
+	CMPQ      R8, R9
+	CMOVQGT   R9, R8
+	SUBQ      DI, R8
+	MOVQ      DI, R9
+	SHLQ      $0x07, R9
+	MOVQ      columns+8(FP), R10
+	ADDQ      R10, R9
+	MOVQ      DI, R10
+	SUBQ      SI, R10
+	SHLQ      $0x04, R10
+	ADDQ      CX, R10
+	MOVQ      DI, SI
+	SHLQ      $0x07, SI
 	MOVQ      columnCosts+24(FP), R11
-	ADDQ      R11, R10
-	SUBQ      BX, SI
-	MOVQ      SI, BX
+	ADDQ      R11, SI
+	SUBQ      BX, DI
+	MOVQ      DI, BX
 	SHLQ      $0x06, BX
-	MOVQ      band+32(FP), SI
-	ADDQ      SI, BX
-	SUBQ      $+7, DI
+	MOVQ      band+32(FP), DI
+	ADDQ      DI, BX
+	SUBQ      $+7, R8
 	JL        rest
 
 many:
-	VPCMPEQB   (R8), Z2, K1
+	VPCMPEQB   (R9), Z2, K1
 	VPBLENDMB  Z3, Z4, K1, Z6
-	VPADDB     (R10), Z6, Z6
+	VPADDB     (SI), Z6, Z6
 	VPSUBUSB   Z5, Z6, Z6
 	VPCMPB     $0x04, Z2, Z0, K1
 	VMOVDQU8.Z Z6, K1, Z6
-	VPCMPB     $0x04, (R8), Z0, K1
+	VPCMPB     $0x04, (R9), Z0, K1
 	VMOVDQU8.Z Z6, K1, Z6
 	VPANDQ     (BX), Z6, Z6
-	VMOVDQU64  64(R8), Z7
+	VMOVDQU64  64(R9), Z7
 	VPMAXUB    Z7, Z6, Z6
 	VPMAXUB    Z1, Z6, Z6
 	VPCMPEQB   Z6, Z7, K1
-	KMOVQ      K1, (R9)
+	KMOVQ      K1, (R10)
 	VPCMPEQB   Z6, Z1, K1
-	KMOVQ      K1, 8(R9)
+	KMOVQ      K1, 8(R10)
 	VPSUBB     Z1, Z6, Z8
 	VPSUBB     Z7, Z6, Z1
-	VMOVDQU64  Z8, 64(R8)
-	VPCMPEQB   128(R8), Z2, K1
+	VMOVDQU64  Z8, 64(R9)
+	VPCMPEQB   128(R9), Z2, K1
 	VPBLENDMB  Z3, Z4, K1, Z9
-	VPADDB     128(R10), Z9, Z9
+	VPADDB     128(SI), Z9, Z9
 	VPSUBUSB   Z5, Z9, Z9
 	VPCMPB     $0x04, Z2, Z0, K1
 	VMOVDQU8.Z Z9, K1, Z9
-	VPCMPB     $0x04, 128(R8), Z0, K1
+	VPCMPB     $0x04, 128(R9), Z0, K1
 	VMOVDQU8.Z Z9, K1, Z9
 	VPANDQ     64(BX), Z9, Z9
-	VMOVDQU64  192(R8), Z7
+	VMOVDQU64  192(R9), Z7
 	VPMAXUB    Z7, Z9, Z9
 	VPMAXUB    Z1, Z9, Z9
 	VPCMPEQB   Z9, Z7, K1
-	KMOVQ      K1, 16(R9)
+	KMOVQ      K1, 16(R10)
 	VPCMPEQB   Z9, Z1, K1
-	KMOVQ      K1, 24(R9)
+	KMOVQ      K1, 24(R10)
 	VPSUBB     Z1, Z9, Z8
 	VPSUBB     Z7, Z9, Z1
-	VMOVDQU64  Z8, 192(R8)
-	VPCMPEQB   256(R8), Z2, K1
+	VMOVDQU64  Z8, 192(R9)
+	VPCMPEQB   256(R9), Z2, K1
 	VPBLENDMB  Z3, Z4, K1, Z10
-	VPADDB     256(R10), Z10, Z10
+	VPADDB     256(SI), Z10, Z10
 	VPSUBUSB   Z5, Z10, Z10
 	VPCMPB     $0x04, Z2, Z0, K1
 	VMOVDQU8.Z Z10, K1, Z10
-	VPCMPB     $0x04, 256(R8), Z0, K1
+	VPCMPB     $0x04, 256(R9), Z0, K1
 	VMOVDQU8.Z Z10, K1, Z10
 	VPANDQ     128(BX), Z10, Z10
-	VMOVDQU64  320(R8), Z7
+	VMOVDQU64  320(R9), Z7
 	VPMAXUB    Z7, Z10, Z10
 	VPMAXUB    Z1, Z10, Z10
 	VPCMPEQB   Z10, Z7, K1
-	KMOVQ      K1, 32(R9)
+	KMOVQ      K1, 32(R10)
 	VPCMPEQB   Z10, Z1, K1
-	KMOVQ      K1, 40(R9)
+	KMOVQ      K1, 40(R10)
 	VPSUBB     Z1, Z10, Z8
 	VPSUBB     Z7, Z10, Z1
-	VMOVDQU64  Z8, 320(R8)
-	VPCMPEQB   384(R8), Z2, K1
+	VMOVDQU64  Z8, 320(R9)
+	VPCMPEQB   384(R9), Z2, K1
 	VPBLENDMB  Z3, Z4, K1, Z11
-	VPADDB     384(R10), Z11, Z11
+	VPADDB     384(SI), Z11, Z11
 	VPSUBUSB   Z5, Z11, Z11
 	VPCMPB     $0x04, Z2, Z0, K1
 	VMOVDQU8.Z Z11, K1, Z11
-	VPCMPB     $0x04, 384(R8), Z0, K1
+	VPCMPB     $0x04, 384(R9), Z0, K1
 	VMOVDQU8.Z Z11, K1, Z11
 	VPANDQ     192(BX), Z11, Z11
-	VMOVDQU64  448(R8), Z7
+	VMOVDQU64  448(R9), Z7
 	VPMAXUB    Z7, Z11, Z11
 	VPMAXUB    Z1, Z11, Z11
 	VPCMPEQB   Z11, Z7, K1
-	KMOVQ      K1, 48(R9)
+	KMOVQ      K1, 48(R10)
 	VPCMPEQB   Z11, Z1, K1
-	KMOVQ      K1, 56(R9)
+	KMOVQ      K1, 56(R10)
 	VPSUBB     Z1, Z11, Z8
 	VPSUBB     Z7, Z11, Z1
-	VMOVDQU64  Z8, 448(R8)
-	VPCMPEQB   512(R8), Z2, K1
+	VMOVDQU64  Z8, 448(R9)
+	VPCMPEQB   512(R9), Z2, K1
 	VPBLENDMB  Z3, Z4, K1, Z12
-	VPADDB     512(R10), Z12, Z12
+	VPADDB     512(SI), Z12, Z12
 	VPSUBUSB   Z5, Z12, Z12
 	VPCMPB     $0x04, Z2, Z0, K1
 	VMOVDQU8.Z Z12, K1, Z12
-	VPCMPB     $0x04, 512(R8), Z0, K1
+	VPCMPB     $0x04, 512(R9), Z0, K1
 	VMOVDQU8.Z Z12, K1, Z12
 	VPANDQ     256(BX), Z12, Z12
-	VMOVDQU64  576(R8), Z7
+	VMOVDQU64  576(R9), Z7
 	VPMAXUB    Z7, Z12, Z12
 	VPMAXUB    Z1, Z12, Z12
 	VPCMPEQB   Z12, Z7, K1
-	KMOVQ      K1, 64(R9)
+	KMOVQ      K1, 64(R10)
 	VPCMPEQB   Z12, Z1, K1
-	KMOVQ      K1, 72(R9)
+	KMOVQ      K1, 72(R10)
 	VPSUBB     Z1, Z12, Z8
 	VPSUBB     Z7, Z12, Z1
-	VMOVDQU64  Z8, 576(R8)
-	VPCMPEQB   640(R8), Z2, K1
+	VMOVDQU64  Z8, 576(R9)
+	VPCMPEQB   640(R9), Z2, K1
 	VPBLENDMB  Z3, Z4, K1, Z13
-	VPADDB     640(R10), Z13, Z13
+	VPADDB     640(SI), Z13, Z13
 	VPSUBUSB   Z5, Z13, Z13
 	VPCMPB     $0x04, Z2, Z0, K1
 	VMOVDQU8.Z Z13, K1, Z13
-	VPCMPB     $0x04, 640(R8), Z0, K1
+	VPCMPB     $0x04, 640(R9), Z0, K1
 	VMOVDQU8.Z Z13, K1, Z13
 	VPANDQ     320(BX), Z13, Z13
-	VMOVDQU64  704(R8), Z7
+	VMOVDQU64  704(R9), Z7
 	VPMAXUB    Z7, Z13, Z13
 	VPMAXUB    Z1, Z13, Z13
 	VPCMPEQB   Z13, Z7, K1
-	KMOVQ      K1, 80(R9)
+	KMOVQ      K1, 80(R10)
 	VPCMPEQB   Z13, Z1, K1
-	KMOVQ      K1, 88(R9)
+	KMOVQ      K1, 88(R10)
 	VPSUBB     Z1, Z13, Z8
 	VPSUBB     Z7, Z13, Z1
-	VMOVDQU64  Z8, 704(R8)
-	VPCMPEQB   768(R8), Z2, K1
+	VMOVDQU64  Z8, 704(R9)
+	VPCMPEQB   768(R9), Z2, K1
 	VPBLENDMB  Z3, Z4, K1, Z14
-	VPADDB     768(R10), Z14, Z14
+	VPADDB     768(SI), Z14, Z14
 	VPSUBUSB   Z5, Z14, Z14
 	VPCMPB     $0x04, Z2, Z0, K1
 	VMOVDQU8.Z Z14, K1, Z14
-	VPCMPB     $0x04, 768(R8), Z0, K1
+	VPCMPB     $0x04, 768(R9), Z0, K1
 	VMOVDQU8.Z Z14, K1, Z14
 	VPANDQ     384(BX), Z14, Z14
-	VMOVDQU64  832(R8), Z7
+	VMOVDQU64  832(R9), Z7
 	VPMAXUB    Z7, Z14, Z14
 	VPMAXUB    Z1, Z14, Z14
 	VPCMPEQB   Z14, Z7, K1
-	KMOVQ      K1, 96(R9)
+	KMOVQ      K1, 96(R10)
 	VPCMPEQB   Z14, Z1, K1
-	KMOVQ      K1, 104(R9)
+	KMOVQ      K1, 104(R10)
 	VPSUBB     Z1, Z14, Z8
 	VPSUBB     Z7, Z14, Z1
-	VMOVDQU64  Z8, 832(R8)
-	VPCMPEQB   896(R8), Z2, K1
+	VMOVDQU64  Z8, 832(R9)
+	VPCMPEQB   896(R9), Z2, K1
 	VPBLENDMB  Z3, Z4, K1, Z15
-	VPADDB     896(R10), Z15, Z15
+	VPADDB     896(SI), Z15, Z15
 	VPSUBUSB   Z5, Z15, Z15
 	VPCMPB     $0x04, Z2, Z0, K1
 	VMOVDQU8.Z Z15, K1, Z15
-	VPCMPB     $0x04, 896(R8), Z0, K1
+	VPCMPB     $0x04, 896(R9), Z0, K1
 	VMOVDQU8.Z Z15, K1, Z15
 	VPANDQ     448(BX), Z15, Z15
-	VMOVDQU64  960(R8), Z7
+	VMOVDQU64  960(R9), Z7
 	VPMAXUB    Z7, Z15, Z15
 	VPMAXUB    Z1, Z15, Z15
 	VPCMPEQB   Z15, Z7, K1
-	KMOVQ      K1, 112(R9)
+	KMOVQ      K1, 112(R10)
 	VPCMPEQB   Z15, Z1, K1
-	KMOVQ      K1, 120(R9)
+	KMOVQ      K1, 120(R10)
 	VPSUBB     Z1, Z15, Z8
 	VPSUBB     Z7, Z15, Z1
-	VMOVDQU64  Z8, 960(R8)
-	ADDQ       $+1024, R8
-	ADDQ       $+128, R9
+	VMOVDQU64  Z8, 960(R9)
+	ADDQ       $+1024, R9
+	ADDQ       $+128, R10
 	ADDQ       $+512, BX
-	ADDQ       $+1024, R10
-	SUBQ       $+8, DI
+	ADDQ       $+1024, SI
+	SUBQ       $+8, R8
 	JGE        many
 
 rest:
-	ADDQ $+8, DI
+	ADDQ $+8, R8
 	JZ   done
 
 one:
-	VPCMPEQB   (R8), Z2, K1
+	VPCMPEQB   (R9), Z2, K1
 	VPBLENDMB  Z3, Z4, K1, Z16
-	VPADDB     (R10), Z16, Z16
+	VPADDB     (SI), Z16, Z16
 	VPSUBUSB   Z5, Z16, Z16
 	VPCMPB     $0x04, Z2, Z0, K1
 	VMOVDQU8.Z Z16, K1, Z16
-	VPCMPB     $0x04, (R8), Z0, K1
+	VPCMPB     $0x04, (R9), Z0, K1
 	VMOVDQU8.Z Z16, K1, Z16
 	VPANDQ     (BX), Z16, Z16
-	VMOVDQU64  64(R8), Z7
+	VMOVDQU64  64(R9), Z7
 	VPMAXUB    Z7, Z16, Z16
 	VPMAXUB    Z1, Z16, Z16
 	VPCMPEQB   Z16, Z7, K1
-	KMOVQ      K1, (R9)
+	KMOVQ      K1, (R10)
 	VPCMPEQB   Z16, Z1, K1
-	KMOVQ      K1, 8(R9)
+	KMOVQ      K1, 8(R10)
 	VPSUBB     Z1, Z16, Z8
 	VPSUBB     Z7, Z16, Z1
-	VMOVDQU64  Z8, 64(R8)
-	ADDQ       $+128, R8
-	ADDQ       $+16, R9
+	VMOVDQU64  Z8, 64(R9)
+	ADDQ       $+128, R9
+	ADDQ       $+16, R10
 	ADDQ       $+64, BX
-	ADDQ       $+128, R10
-	DECQ       DI
+	ADDQ       $+128, SI
+	DECQ       R8
 	JNZ        one
 
 done:
 	VMOVDQU64 Z1, 64(DX)
-	MOVQ      stride+96(FP), DX
+	MOVQ      stride+104(FP), DX
 	ADDQ      DX, CX
 	INCQ      AX
 	MOVQ      last+64(FP), DX
@@ -2111,9 +2168,9 @@ done:
 	VZEROUPPER
 	RET
 
-// func fillSharedAVX512(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, m int, stride int)
+// func fillSharedAVX512(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, from int, to int, stride int)
 // Requires: AVX, AVX512BW, AVX512F, CMOV
-TEXT ·fillSharedAVX512(SB), NOSPLIT, $0-104
+TEXT ·fillSharedAVX512(SB), NOSPLIT, $0-112
 	MOVQ i+56(FP), AX
 	MOVQ turns+48(FP), CX
 
@@ -2131,22 +2188,27 @@ row:
 	ADDQ      SI, BX
 	VMOVDQU64 (BX), Z1
 	MOVQ      lo+72(FP), BX
-	MOVQ      hi+80(FP), DI
-	MOVQ      m+88(FP), R8
-	ADDQ      AX, BX
 	MOVQ      $+1, SI
-	CMPQ      BX, SI
-	CMOVQGT   BX, SI
-	ADDQ      AX, DI
-	CMPQ      DI, R8
-	CMOVQGT   R8, DI
-	SUBQ      SI, DI
-	MOVQ      SI, BX
+	MOVQ      from+88(FP), DI
+	MOVQ      hi+80(FP), R8
+	ADDQ      AX, BX
+	CMPQ      SI, BX
+	CMOVQLT   BX, SI
+	CMPQ      DI, SI
+	CMOVQLT   SI, DI
+	ADDQ      AX, R8
+	MOVQ      to+96(FP), BX
+	CMPQ      R8, BX
+	CMOVQGT   BX, R8
+	SUBQ      DI, R8
+	MOVQ      DI, BX
 	SHLQ      $0x07, BX
-	MOVQ      columns+8(FP), SI
-	ADDQ      SI, BX
-	MOVQ      CX, SI
-	SUBQ      $+7, DI
+	MOVQ      columns+8(FP), R9
+	ADDQ      R9, BX
+	SUBQ      SI, DI
+	SHLQ      $0x04, DI
+	ADDQ      CX, DI
+	SUBQ      $+7, R8
 	JL        rest
 
 many:
@@ -2155,9 +2217,9 @@ many:
 	VPMAXUB   Z3, Z2, Z2
 	VPMAXUB   Z0, Z2, Z2
 	VPCMPEQB  Z2, Z3, K1
-	KMOVQ     K1, (SI)
+	KMOVQ     K1, (DI)
 	VPCMPEQB  Z2, Z0, K1
-	KMOVQ     K1, 8(SI)
+	KMOVQ     K1, 8(DI)
 	VPSUBB    Z0, Z2, Z4
 	VPSUBB    Z3, Z2, Z0
 	VMOVDQU64 Z4, 64(BX)
@@ -2166,9 +2228,9 @@ many:
 	VPMAXUB   Z3, Z2, Z2
 	VPMAXUB   Z0, Z2, Z2
 	VPCMPEQB  Z2, Z3, K1
-	KMOVQ     K1, 16(SI)
+	KMOVQ     K1, 16(DI)
 	VPCMPEQB  Z2, Z0, K1
-	KMOVQ     K1, 24(SI)
+	KMOVQ     K1, 24(DI)
 	VPSUBB    Z0, Z2, Z4
 	VPSUBB    Z3, Z2, Z0
 	VMOVDQU64 Z4, 192(BX)
@@ -2177,9 +2239,9 @@ many:
 	VPMAXUB   Z3, Z2, Z2
 	VPMAXUB   Z0, Z2, Z2
 	VPCMPEQB  Z2, Z3, K1
-	KMOVQ     K1, 32(SI)
+	KMOVQ     K1, 32(DI)
 	VPCMPEQB  Z2, Z0, K1
-	KMOVQ     K1, 40(SI)
+	KMOVQ     K1, 40(DI)
 	VPSUBB    Z0, Z2, Z4
 	VPSUBB    Z3, Z2, Z0
 	VMOVDQU64 Z4, 320(BX)
@@ -2188,9 +2250,9 @@ many:
 	VPMAXUB   Z3, Z2, Z2
 	VPMAXUB   Z0, Z2, Z2
 	VPCMPEQB  Z2, Z3, K1
-	KMOVQ     K1, 48(SI)
+	KMOVQ     K1, 48(DI)
 	VPCMPEQB  Z2, Z0, K1
-	KMOVQ     K1, 56(SI)
+	KMOVQ     K1, 56(DI)
 	VPSUBB    Z0, Z2, Z4
 	VPSUBB    Z3, Z2, Z0
 	VMOVDQU64 Z4, 448(BX)
@@ -2199,9 +2261,9 @@ many:
 	VPMAXUB   Z3, Z2, Z2
 	VPMAXUB   Z0, Z2, Z2
 	VPCMPEQB  Z2, Z3, K1
-	KMOVQ     K1, 64(SI)
+	KMOVQ     K1, 64(DI)
 	VPCMPEQB  Z2, Z0, K1
-	KMOVQ     K1, 72(SI)
+	KMOVQ     K1, 72(DI)
 	VPSUBB    Z0, Z2, Z4
 	VPSUBB    Z3, Z2, Z0
 	VMOVDQU64 Z4, 576(BX)
@@ -2210,9 +2272,9 @@ many:
 	VPMAXUB   Z3, Z2, Z2
 	VPMAXUB   Z0, Z2, Z2
 	VPCMPEQB  Z2, Z3, K1
-	KMOVQ     K1, 80(SI)
+	KMOVQ     K1, 80(DI)
 	VPCMPEQB  Z2, Z0, K1
-	KMOVQ     K1, 88(SI)
+	KMOVQ     K1, 88(DI)
 	VPSUBB    Z0, Z2, Z4
 	VPSUBB    Z3, Z2, Z0
 	VMOVDQU64 Z4, 704(BX)
@@ -2221,9 +2283,9 @@ many:
 	VPMAXUB   Z3, Z2, Z2
 	VPMAXUB   Z0, Z2, Z2
 	VPCMPEQB  Z2, Z3, K1
-	KMOVQ     K1, 96(SI)
+	KMOVQ     K1, 96(DI)
 	VPCMPEQB  Z2, Z0, K1
-	KMOVQ     K1, 104(SI)
+	KMOVQ     K1, 104(DI)
 	VPSUBB    Z0, Z2, Z4
 	VPSUBB    Z3, Z2, Z0
 	VMOVDQU64 Z4, 832(BX)
@@ -2232,19 +2294,19 @@ many:
 	VPMAXUB   Z3, Z2, Z2
 	VPMAXUB   Z0, Z2, Z2
 	VPCMPEQB  Z2, Z3, K1
-	KMOVQ     K1, 112(SI)
+	KMOVQ     K1, 112(DI)
 	VPCMPEQB  Z2, Z0, K1
-	KMOVQ     K1, 120(SI)
+	KMOVQ     K1, 120(DI)
 	VPSUBB    Z0, Z2, Z4
 	VPSUBB    Z3, Z2, Z0
 	VMOVDQU64 Z4, 960(BX)
 	ADDQ      $+1024, BX
-	ADDQ      $+128, SI
-	SUBQ      $+8, DI
+	ADDQ      $+128, DI
+	SUBQ      $+8, R8
 	JGE       many
 
 rest:
-	ADDQ $+8, DI
+	ADDQ $+8, R8
 	JZ   done
 
 one:
@@ -2253,20 +2315,20 @@ one:
 	VPMAXUB   Z3, Z2, Z2
 	VPMAXUB   Z0, Z2, Z2
 	VPCMPEQB  Z2, Z3, K1
-	KMOVQ     K1, (SI)
+	KMOVQ     K1, (DI)
 	VPCMPEQB  Z2, Z0, K1
-	KMOVQ     K1, 8(SI)
+	KMOVQ     K1, 8(DI)
 	VPSUBB    Z0, Z2, Z4
 	VPSUBB    Z3, Z2, Z0
 	VMOVDQU64 Z4, 64(BX)
 	ADDQ      $+128, BX
-	ADDQ      $+16, SI
-	DECQ      DI
+	ADDQ      $+16, DI
+	DECQ      R8
 	JNZ       one
 
 done:
 	VMOVDQU64 Z0, 64(DX)
-	MOVQ      stride+96(FP), DX
+	MOVQ      stride+104(FP), DX
 	ADDQ      DX, CX
 	INCQ      AX
 	MOVQ      last+64(FP), DX
@@ -2275,9 +2337,9 @@ done:
 	VZEROUPPER
 	RET
 
-// func fillSharedBandedAVX512(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, m int, stride int)
+// func fillSharedBandedAVX512(rows *byte, columns *byte, rowData *byte, columnCosts *byte, band *byte, scores *byte, turns *byte, i int, last int, lo int, hi int, from int, to int, stride int)
 // Requires: AVX, AVX512BW, AVX512F, CMOV
-TEXT ·fillSharedBandedAVX512(SB), NOSPLIT, $0-104
+TEXT ·fillSharedBandedAVX512(SB), NOSPLIT, $0-112
 	MOVQ i+56(FP), AX
 	MOVQ turns+48(FP), CX
 
@@ -2295,158 +2357,164 @@ row:
 	ADDQ      SI, BX
 	VMOVDQU64 (BX), Z1
 	MOVQ      lo+72(FP), BX
-	MOVQ      hi+80(FP), DI
-	MOVQ      m+88(FP), R8
-	ADDQ      AX, BX
 	MOVQ      $+1, SI
-	CMPQ      BX, SI
-	CMOVQGT   BX, SI
-	ADDQ      AX, DI
-	CMPQ      DI, R8
-	CMOVQGT   R8, DI
-	SUBQ      SI, DI
-	MOVQ      SI, R8
-	SHLQ      $0x07, R8
-	MOVQ      columns+8(FP), R9
-	ADDQ      R9, R8
-	MOVQ      CX, R9
-	SUBQ      BX, SI
-	MOVQ      SI, BX
+	MOVQ      from+88(FP), DI
+	MOVQ      hi+80(FP), R8
+	ADDQ      AX, BX
+	CMPQ      SI, BX
+	CMOVQLT   BX, SI
+	CMPQ      DI, SI
+	CMOVQLT   SI, DI
+	ADDQ      AX, R8
+	MOVQ      to+96(FP), R9
+	CMPQ      R8, R9
+	CMOVQGT   R9, R8
+	SUBQ      DI, R8
+	MOVQ      DI, R9
+	SHLQ      $0x07, R9
+	MOVQ      columns+8(FP), R10
+	ADDQ      R10, R9
+	MOVQ      DI, R10
+	SUBQ      SI, R10
+	SHLQ      $0x04, R10
+	ADDQ      CX, R10
+	SUBQ      BX, DI
+	MOVQ      DI, BX
 	SHLQ      $0x06, BX
 	MOVQ      band+32(FP), SI
 	ADDQ      SI, BX
-	SUBQ      $+7, DI
+	SUBQ      $+7, R8
 	JL        rest
 
 many:
-	VPSHUFB   (R8), Z1, Z2
+	VPSHUFB   (R9), Z1, Z2
 	VPANDQ    (BX), Z2, Z2
-	VMOVDQU64 64(R8), Z3
+	VMOVDQU64 64(R9), Z3
 	VPMAXUB   Z3, Z2, Z2
 	VPMAXUB   Z0, Z2, Z2
 	VPCMPEQB  Z2, Z3, K1
-	KMOVQ     K1, (R9)
+	KMOVQ     K1, (R10)
 	VPCMPEQB  Z2, Z0, K1
-	KMOVQ     K1, 8(R9)
+	KMOVQ     K1, 8(R10)
 	VPSUBB    Z0, Z2, Z4
 	VPSUBB    Z3, Z2, Z0
-	VMOVDQU64 Z4, 64(R8)
-	VPSHUFB   128(R8), Z1, Z2
+	VMOVDQU64 Z4, 64(R9)
+	VPSHUFB   128(R9), Z1, Z2
 	VPANDQ    64(BX), Z2, Z2
-	VMOVDQU64 192(R8), Z3
+	VMOVDQU64 192(R9), Z3
 	VPMAXUB   Z3, Z2, Z2
 	VPMAXUB   Z0, Z2, Z2
 	VPCMPEQB  Z2, Z3, K1
-	KMOVQ     K1, 16(R9)
+	KMOVQ     K1, 16(R10)
 	VPCMPEQB  Z2, Z0, K1
-	KMOVQ     K1, 24(R9)
+	KMOVQ     K1, 24(R10)
 	VPSUBB    Z0, Z2, Z4
 	VPSUBB    Z3, Z2, Z0
-	VMOVDQU64 Z4, 192(R8)
-	VPSHUFB   256(R8), Z1, Z2
+	VMOVDQU64 Z4, 192(R9)
+	VPSHUFB   256(R9), Z1, Z2
 	VPANDQ    128(BX), Z2, Z2
-	VMOVDQU64 320(R8), Z3
+	VMOVDQU64 320(R9), Z3
 	VPMAXUB   Z3, Z2, Z2
 	VPMAXUB   Z0, Z2, Z2
 	VPCMPEQB  Z2, Z3, K1
-	KMOVQ     K1, 32(R9)
+	KMOVQ     K1, 32(R10)
 	VPCMPEQB  Z2, Z0, K1
-	KMOVQ     K1, 40(R9)
+	KMOVQ     K1, 40(R10)
 	VPSUBB    Z0, Z2, Z4
 	VPSUBB    Z3, Z2, Z0
-	VMOVDQU64 Z4, 320(R8)
-	VPSHUFB   384(R8), Z1, Z2
+	VMOVDQU64 Z4, 320(R9)
+	VPSHUFB   384(R9), Z1, Z2
 	VPANDQ    192(BX), Z2, Z2
-	VMOVDQU64 448(R8), Z3
+	VMOVDQU64 448(R9), Z3
 	VPMAXUB   Z3, Z2, Z2
 	VPMAXUB   Z0, Z2, Z2
 	VPCMPEQB  Z2, Z3, K1
-	KMOVQ     K1, 48(R9)
+	KMOVQ     K1, 48(R10)
 	VPCMPEQB  Z2, Z0, K1
-	KMOVQ     K1, 56(R9)
+	KMOVQ     K1, 56(R10)
 	VPSUBB    Z0, Z2, Z4
 	VPSUBB    Z3, Z2, Z0
-	VMOVDQU64 Z4, 448(R8)
-	VPSHUFB   512(R8), Z1, Z2
+	VMOVDQU64 Z4, 448(R9)
+	VPSHUFB   512(R9), Z1, Z2
 	VPANDQ    256(BX), Z2, Z2
-	VMOVDQU64 576(R8), Z3
+	VMOVDQU64 576(R9), Z3
 	VPMAXUB   Z3, Z2, Z2
 	VPMAXUB   Z0, Z2, Z2
 	VPCMPEQB  Z2, Z3, K1
-	KMOVQ     K1, 64(R9)
+	KMOVQ     K1, 64(R10)
 	VPCMPEQB  Z2, Z0, K1
-	KMOVQ     K1, 72(R9)
+	KMOVQ     K1, 72(R10)
 	VPSUBB    Z0, Z2, Z4
 	VPSUBB    Z3, Z2, Z0
-	VMOVDQU64 Z4, 576(R8)
-	VPSHUFB   640(R8), Z1, Z2
+	VMOVDQU64 Z4, 576(R9)
+	VPSHUFB   640(R9), Z1, Z2
 	VPANDQ    320(BX), Z2, Z2
-	VMOVDQU64 704(R8), Z3
+	VMOVDQU64 704(R9), Z3
 	VPMAXUB   Z3, Z2, Z2
 	VPMAXUB   Z0, Z2, Z2
 	VPCMPEQB  Z2, Z3, K1
-	KMOVQ     K1, 80(R9)
+	KMOVQ     K1, 80(R10)
 	VPCMPEQB  Z2, Z0, K1
-	KMOVQ     K1, 88(R9)
+	KMOVQ     K1, 88(R10)
 	VPSUBB    Z0, Z2, Z4
 	VPSUBB    Z3, Z2, Z0
-	VMOVDQU64 Z4, 704(R8)
-	VPSHUFB   768(R8), Z1, Z2
+	VMOVDQU64 Z4, 704(R9)
+	VPSHUFB   768(R9), Z1, Z2
 	VPANDQ    384(BX), Z2, Z2
-	VMOVDQU64 832(R8), Z3
+	VMOVDQU64 832(R9), Z3
 	VPMAXUB   Z3, Z2, Z2
 	VPMAXUB   Z0, Z2, Z2
 	VPCMPEQB  Z2, Z3, K1
-	KMOVQ     K1, 96(R9)
+	KMOVQ     K1, 96(R10)
 	VPCMPEQB  Z2, Z0, K1
-	KMOVQ     K1, 104(R9)
+	KMOVQ     K1, 104(R10)
 	VPSUBB    Z0, Z2, Z4
 	VPSUBB    Z3, Z2, Z0
-	VMOVDQU64 Z4, 832(R8)
-	VPSHUFB   896(R8), Z1, Z2
+	VMOVDQU64 Z4, 832(R9)
+	VPSHUFB   896(R9), Z1, Z2
 	VPANDQ    448(BX), Z2, Z2
-	VMOVDQU64 960(R8), Z3
+	VMOVDQU64 960(R9), Z3
 	VPMAXUB   Z3, Z2, Z2
 	VPMAXUB   Z0, Z2, Z2
 	VPCMPEQB  Z2, Z3, K1
-	KMOVQ     K1, 112(R9)
+	KMOVQ     K1, 112(R10)
 	VPCMPEQB  Z2, Z0, K1
-	KMOVQ     K1, 120(R9)
+	KMOVQ     K1, 120(R10)
 	VPSUBB    Z0, Z2, Z4
 	VPSUBB    Z3, Z2, Z0
-	VMOVDQU64 Z4, 960(R8)
-	ADDQ      $+1024, R8
-	ADDQ      $+128, R9
+	VMOVDQU64 Z4, 960(R9)
+	ADDQ      $+1024, R9
+	ADDQ      $+128, R10
 	ADDQ      $+512, BX
-	SUBQ      $+8, DI
+	SUBQ      $+8, R8
 	JGE       many
 
 rest:
-	ADDQ $+8, DI
+	ADDQ $+8, R8
 	JZ   done
 
 one:
-	VPSHUFB   (R8), Z1, Z2
+	VPSHUFB   (R9), Z1, Z2
 	VPANDQ    (BX), Z2, Z2
-	VMOVDQU64 64(R8), Z3
+	VMOVDQU64 64(R9), Z3
 	VPMAXUB   Z3, Z2, Z2
 	VPMAXUB   Z0, Z2, Z2
 	VPCMPEQB  Z2, Z3, K1
-	KMOVQ     K1, (R9)
+	KMOVQ     K1, (R10)
 	VPCMPEQB  Z2, Z0, K1
-	KMOVQ     K1, 8(R9)
+	KMOVQ     K1, 8(R10)
 	VPSUBB    Z0, Z2, Z4
 	VPSUBB    Z3, Z2, Z0
-	VMOVDQU64 Z4, 64(R8)
-	ADDQ      $+128, R8
-	ADDQ      $+16, R9
+	VMOVDQU64 Z4, 64(R9)
+	ADDQ      $+128, R9
+	ADDQ      $+16, R10
 	ADDQ      $+64, BX
-	DECQ      DI
+	DECQ      R8
 	JNZ       one
 
 done:
 	VMOVDQU64 Z0, 64(DX)
-	MOVQ      stride+96(FP), DX
+	MOVQ      stride+104(FP), DX
 	ADDQ      DX, CX
 	INCQ      AX
 	MOVQ      last+64(FP), DX
@@ -2792,20 +2860,45 @@ hit:
 	MOVQ (CX)(SI*8), DI
 
 turn:
-	LEAQ    (SI)(SI*1), R11
-	MOVQ    (BX)(R11*8), R8
-	MOVQ    8(BX)(R11*8), R9
-	ORQ     R8, R9
-	ANDQ    DI, R9
-	XORQ    R9, DI
-	MOVQ    DI, (CX)(SI*8)
-	TESTQ   R9, R9
-	JZ      resume
-	MOVQ    topEdge+24(FP), DI
-	MOVQ    (DI)(SI*8), R11
-	ANDNQ   R8, R11, R8
-	ANDQ    R9, R8
-	ANDNQ   R9, R8, R10
+	LEAQ  (SI)(SI*1), R11
+	MOVQ  (BX)(R11*8), R8
+	MOVQ  8(BX)(R11*8), R9
+	ORQ   R8, R9
+	ANDQ  DI, R9
+	XORQ  R9, DI
+	MOVQ  DI, (CX)(SI*8)
+	TESTQ R9, R9
+	JZ    resume
+	MOVQ  topEdge+24(FP), DI
+	MOVQ  (DI)(SI*8), R11
+	ANDNQ R8, R11, R8
+	ANDQ  R9, R8
+	ANDNQ R9, R8, R10
+
+lane:
+	TZCNTQ R9, DI
+	MOVQ   8(SP), R12
+	CMPQ   R12, 528(AX)(DI*8)
+	JLE    retire
+	ADDQ   SI, R12
+	CMPQ   R12, 1040(AX)(DI*8)
+	JLE    retire
+	SHRXQ  DI, R10, R11
+	ANDQ   $+1, R11
+	MOVQ   16(AX)(DI*8), R12
+	ADDQ   R11, R12
+	ADDQ   R12, R11
+	MOVQ   R11, 16(AX)(DI*8)
+	ADDQ   16(SP), R12
+	MOVQ   $+1, DI
+	SHLXQ  R12, DI, DI
+	SHRQ   $0x06, R12
+	MOVQ   paths+32(FP), R11
+	ORQ    DI, (R11)(R12*8)
+
+recorded:
+	BLSRQ   R9, R9
+	JNZ     lane
 	ORQ     R8, 8(CX)(SI*8)
 	CMPQ    R8, $+1
 	MOVQ    SI, R11
@@ -2813,23 +2906,6 @@ turn:
 	CMPQ    R11, 8(AX)
 	CMOVQLT 8(AX), R11
 	MOVQ    R11, 8(AX)
-
-lane:
-	TZCNTQ  R9, DI
-	SHRXQ   DI, R10, R8
-	ANDQ    $+1, R8
-	MOVQ    16(AX)(DI*8), R11
-	ADDQ    R8, R11
-	ADDQ    R11, R8
-	MOVQ    R8, 16(AX)(DI*8)
-	ADDQ    16(SP), R11
-	MOVQ    $+1, DI
-	SHLXQ   R11, DI, DI
-	SHRQ    $0x06, R11
-	MOVQ    paths+32(FP), R8
-	ORQ     DI, (R8)(R11*8)
-	BLSRQ   R9, R9
-	JNZ     lane
 	TESTQ   R10, R10
 	JZ      resume
 	DECQ    SI
@@ -2842,6 +2918,11 @@ lane:
 	CMOVQGT SI, R8
 	MOVQ    R8, (AX)
 	JMP     turn
+
+retire:
+	BTRQ DI, R8
+	BTRQ DI, R10
+	JMP  recorded
 
 resume:
 	DECQ SI

@@ -17,6 +17,8 @@ type position struct {
 	// A lane's move out of row i goes to bit cursors[k] + 2·(n − i) of paths, so a
 	// left move adds 2 to its cursor.
 	cursors [laneCount]int
+	// A lane is done at i + lo ≤ rowEnds[k] or in a column ≤ columnEnds[k].
+	rowEnds, columnEnds [laneCount]int
 }
 
 // row returns the turns of row i, in a block that starts at row first, and the
@@ -88,6 +90,7 @@ func (b *batch) startTrace(first int) tracer {
 			b.paths[word] = moves
 		}
 		b.paths[word] = moves & uint32(uint64(1)<<(2*count&63)-1)
+		t.rowEnds[k], t.columnEnds[k] = b.lanes[k].padRows+b.lo, b.lanes[k].padColumns
 		d := corner + upCount - leftCount
 		b.at[d] |= 1 << (k & 63)
 		t.low, t.high, t.cursors[k] = min(t.low, d), max(t.high, d), 32*k*b.stride+2*leftCount
@@ -121,7 +124,7 @@ func (t *tracer) turn(i, d int, cell turns) {
 	ups := cell.up &^ t.topEdge[d]
 	for ; moving != 0; moving &= moving - 1 {
 		k := bits.TrailingZeros64(moving)
-		if l := &t.lanes[k]; i <= l.padRows || i+d+t.lo <= l.padColumns {
+		if i+t.lo <= t.rowEnds[k] || i+t.lo+d <= t.columnEnds[k] {
 			continue
 		}
 		isLeft := int(^ups >> k & 1)

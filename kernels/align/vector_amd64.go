@@ -8,10 +8,11 @@ import (
 	"github.com/gpukit-go/gpukit/kernels"
 )
 
-// A fillFunc is fillGo for rows i to last of 32 or 64 lanes. Each pointer is to
-// the first such lane of its array. rowData is the rows' costs or, for a shared
-// centre, its bases; stride is the bytes of a row's turns.
-type fillFunc func(rows, columns, rowData, columnCosts, band, scores, turns *byte, i, last, lo, hi, m, stride int)
+// A fillFunc is fillGo for 32 or 64 lanes, in rows i to last and the columns
+// from and to; no row may be empty there. Each pointer is to the first such lane
+// of its array. rowData is the rows' costs or, for a shared centre, its bases;
+// stride is the bytes of a row's turns.
+type fillFunc func(rows, columns, rowData, columnCosts, band, scores, turns *byte, i, last, lo, hi, from, to, stride int)
 
 // fillFuncs has a routine for each amount of care that a cell can need.
 type fillFuncs struct{ plain, banded, padded, runs, shared, sharedBanded fillFunc }
@@ -47,21 +48,29 @@ func (b *batch) fill(first, last int) {
 	if kernels.AVX512 && len(b.lanes) > 32 {
 		funcs, lanes = &fillAVX512, 64
 	}
-	// Both halves pass over a few rows while those are in the first-level cache.
-	together := max(4, 512/b.width)
-	for i := first; i <= last; {
-		fill, end := b.choose(funcs, i)
-		end = min(end, last, i+together*(lanes/32)*(lanes/32))
-		cells, _ := b.row(first, i)
-		for k := 0; k < len(b.lanes); k += lanes {
-			rowData := &b.rowCosts[0].letter[k]
-			if b.shared && !b.runs {
-				rowData = &b.lanes[0].c[0]
+	// Tiles stay in the first-level cache, also for the second 32 lanes.
+	const tileRows, tileColumns = 32, 96
+	for top := first; top <= last; {
+		fill, bottom := b.choose(funcs, top)
+		bottom = min(bottom, last, top+tileRows-1)
+		for from, end := max(1, top+b.lo), min(b.m, bottom+b.hi); from <= end; {
+			to := from + tileColumns - 1
+			if end-from < 2*tileColumns {
+				to = end
 			}
-			fill(&b.rows[0].letter[k], &b.columns[0].letter[k], rowData, &b.columnCosts[0].letter[k], &b.band[0][k], &b.scores[0][k],
-				&kernels.Bytes(cells)[k/8], i, end, b.lo, b.hi, b.m, 16*b.width)
+			i := max(top, from-b.hi)
+			cells, _ := b.row(first, i)
+			for k := 0; k < len(b.lanes); k += lanes {
+				rowData := &b.rowCosts[0].letter[k]
+				if b.shared && !b.runs {
+					rowData = &b.lanes[0].c[0]
+				}
+				fill(&b.rows[0].letter[k], &b.columns[0].letter[k], rowData, &b.columnCosts[0].letter[k], &b.band[0][k], &b.scores[0][k],
+					&kernels.Bytes(cells)[k/8], i, min(bottom, to-b.lo), b.lo, b.hi, from, to, 16*b.width)
+			}
+			from = to + 1
 		}
-		i = end + 1
+		top = bottom + 1
 	}
 }
 
@@ -117,12 +126,12 @@ func (b *batch) bestEnds(e *ends, along *border) {
 }
 
 func (t *tracer) follow(first, last int) {
-	if stop := max(first, t.paddedRows+1); kernels.AVX2 && stop <= last && t.low <= t.high {
-		cells, _ := t.row(first, last)
-		followAVX2(&t.low, &kernels.Bytes(cells)[0], &t.at[0], &t.topEdge[0], &t.paths[0], last+t.lo, stop+t.lo, t.m, 16*t.width, 2*(t.n-last))
-		last = stop - 1
+	if !kernels.AVX2 || t.low > t.high {
+		t.followGo(first, last)
+		return
 	}
-	t.followGo(first, last)
+	cells, _ := t.row(first, last)
+	followAVX2(&t.low, &kernels.Bytes(cells)[0], &t.at[0], &t.topEdge[0], &t.paths[0], last+t.lo, first+t.lo, t.m, 16*t.width, 2*(t.n-last))
 }
 
 func (f *finisher) substitute(path []uint32, c, u []byte) int {

@@ -183,7 +183,7 @@ func fill(v variant, wide bool) {
 	if wide {
 		name = "fill" + v.name + "AVX512"
 	}
-	function(name, "func(rows, columns, rowData, columnCosts, band, scores, turns *byte, i, last, lo, hi, m, stride int)", "is a fillFunc.")
+	function(name, "func(rows, columns, rowData, columnCosts, band, scores, turns *byte, i, last, lo, hi, from, to, stride int)", "is a fillFunc.")
 	if wide && v.pads {
 		f.zero = f.vec()
 		build.VPXORQ(f.zero, f.zero, f.zero)
@@ -193,17 +193,17 @@ func fill(v variant, wide bool) {
 	build.Label("row")
 	row := element("rows", i, 7)
 	f.startRow(i, row)
-	edge, first, count, m := param("lo"), build.GP64(), param("hi"), param("m")
+	edge, start, first, count := param("lo"), copyOf(imm(1)), param("from"), param("hi")
 	build.ADDQ(i, edge)
-	build.MOVQ(imm(1), first)
-	build.CMPQ(edge, first)
-	build.CMOVQGT(edge, first) // max(1, i + lo)
+	atLeast(start, edge) // the column that the row's turns begin with
+	atLeast(first, start)
 	build.ADDQ(i, count)
-	build.CMPQ(count, m)
-	build.CMOVQGT(m, count)
-	build.SUBQ(first, count) // one less than the cells of the row
-	f.column, f.turns = element("columns", first, 7), build.GP64()
-	build.MOVQ(rowTurns, f.turns)
+	atMost(count, param("to"))
+	build.SUBQ(first, count) // one less than the cells to fill
+	f.column, f.turns = element("columns", first, 7), copyOf(first)
+	build.SUBQ(start, f.turns)
+	build.SHLQ(operand.U8(4), f.turns)
+	build.ADDQ(rowTurns, f.turns)
 	if v.runs {
 		f.cost = element("columnCosts", first, 7)
 	}

@@ -74,10 +74,10 @@ func bestEnds() {
 
 func follow() {
 	function("followAVX2", "func(state *int, row *byte, at, topEdge *uint64, paths *uint32, edge, lastEdge, m, stride, bit int)",
-		"is followGo for rows without pads. state is a tracer's position; edge is i + lo, and bit 2·(n − i), of the first row.")
+		"is followGo. state is a tracer's position; edge is i + lo, and bit 2·(n − i), of the first row.")
 	state, lanes := param("state"), param("at")
 	low, high := at(state, 0), at(state, 8)
-	const cursors = 16
+	const cursors, lastRows, lastColumns = 16, 16 + 512, 16 + 2*512
 	locals := build.AllocLocal(32)
 	row, edge, bit, floor := locals, locals.Offset(8), locals.Offset(16), locals.Offset(24)
 	build.MOVQ(param("row"), row)
@@ -142,16 +142,16 @@ func follow() {
 	build.ANDNQ(ups, t, ups)
 	build.ANDQ(moving, ups)
 	build.ANDNQ(moving, ups, lefts)
-	build.ORQ(ups, indexed(lanes, d, 8, 8))
-	build.CMPQ(ups, imm(1))
-	build.MOVQ(d, t)
-	build.SBBQ(imm(-1), t) // d + 1 if any lane went up
-	atLeast(t, high)
-	build.MOVQ(t, high)
 
 	build.Label("lane")
 	k, isLeft, place := build.GP64(), build.GP64(), build.GP64()
 	build.TZCNTQ(moving, k)
+	build.MOVQ(edge, place)
+	build.CMPQ(place, indexed(state, k, 8, lastRows))
+	build.JLE(ref("retire"))
+	build.ADDQ(d, place)
+	build.CMPQ(place, indexed(state, k, 8, lastColumns))
+	build.JLE(ref("retire"))
 	build.SHRXQ(k, lefts, isLeft)
 	build.ANDQ(imm(1), isLeft)
 	build.MOVQ(indexed(state, k, 8, cursors), place)
@@ -163,9 +163,16 @@ func follow() {
 	build.SHLXQ(place, mask, mask)
 	build.SHRQ(operand.U8(6), place)
 	build.ORQ(mask, indexed(param("paths"), place, 8, 0))
+	build.Label("recorded")
 	build.BLSRQ(moving, moving)
 	build.JNZ(ref("lane"))
 
+	build.ORQ(ups, indexed(lanes, d, 8, 8))
+	build.CMPQ(ups, imm(1))
+	build.MOVQ(d, t)
+	build.SBBQ(imm(-1), t) // d + 1 if any lane went up
+	atLeast(t, high)
+	build.MOVQ(t, high)
 	build.TESTQ(lefts, lefts)
 	build.JZ(ref("resume"))
 	build.DECQ(d)
@@ -177,6 +184,11 @@ func follow() {
 	atMost(lowest, d)
 	build.MOVQ(lowest, low)
 	build.JMP(ref("turn"))
+
+	build.Label("retire")
+	build.BTRQ(k, ups)
+	build.BTRQ(k, lefts)
+	build.JMP(ref("recorded"))
 
 	build.Label("resume")
 	build.DECQ(d)
