@@ -122,6 +122,9 @@ func (f *filler) gain(k int) reg.VecVirtual {
 // cells fills n cells and moves the pointers past them.
 func (f *filler) cells(n int) {
 	for k := range n {
+		if k%4 == 1 {
+			build.PREFETCHT0(at(f.turns, 1024+k*turnsSize)) // a store that misses holds up all later ones
+		}
 		best, step := f.gain(k), at(f.column, k*sideSize+vecSize)
 		across, next := f.load(step), f.vec()
 		build.VPMAXUB(across, best, best)

@@ -101,9 +101,15 @@ func follow() {
 	build.CMPQ(d, bottom)
 	build.JL(ref("next"))
 
+	// A long alignment's turns have left the nearer caches.
+	ahead := param("stride")
+	build.IMUL3Q(imm(-6), ahead, ahead)
+	build.ADDQ(cells, ahead)
+
 	build.Label("scan")
 	a, b, either, twice, hits := build.YMM(), build.YMM(), build.YMM(), build.GP64(), build.GP64()
 	build.LEAQ(indexed(d, d, 1, 0), twice)
+	build.PREFETCHT0(indexed(ahead, twice, 8, 0))
 	build.VMOVDQU(indexed(cells, twice, 8, -3*turnsSize), a)
 	build.VMOVDQU(indexed(cells, twice, 8, -turnsSize), b)
 	build.VPUNPCKLQDQ(b, a, either)
