@@ -113,6 +113,7 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 		"id\tA\tB 2\tSILVA 138\nx\t1\t2.5\tBacteria;Firmicutes\ny\t0\t4\tBacteria\n",
 		"id\tA\tB 2\tSILVA 138\nx\t1\t2.5\tUnassigned\ny\t0\t4\tBacteria;Firmicutes\n",
 		"id\tA\tB 2\tKingdom\tGenus\tboot_Genus\nx\t1\t2.5\tBacteria\tNA\t3\ny\t0\t4\tNA\tNA\t4\n",
+		"id,A,B 2,Total,Remarks\nx,1,2.5,3.5,checked\ny,0,4,4,\nTotal,1,6.5,7.5,\n",
 		"id,A,B 2,Taxon,Confidence\nx,1,2.5,Bacteria,0.99\ny,0,4,Bacteria,0.7\n",
 		"id;A;B 2;taxonomy\nx;1;2,5;\"Bacteria;Firmicutes\"\ny;0;4;Bacteria\n",
 		"\"A\"\t\"B 2\"\n\"x\"\t1\t2.5\n\"y\"\t0\t4\n",
@@ -124,6 +125,22 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 	}
 	if got, err := read(t, "sample,x,y\nA,1,0\nB 2,2.5,4\n", true); !reflect.DeepEqual(got, want) {
 		t.Errorf("transposed: got %v, %v", got, err)
+	}
+}
+
+func TestATotalThatIsNoneIsKept(t *testing.T) {
+	if table, err := read(t, "id\tA\nx\t1\ny\t2\ntotal\t9\n", false); err != nil || len(table.Features) != 3 {
+		t.Errorf("got %v, %v", table, err)
+	}
+}
+
+func TestAutoSurvivesALostDevice(t *testing.T) {
+	kill, table := devtest.WatchWorkers(t), devtest.Must(read(t, "id\tA\tB\nx\t3\t1\n", false))
+	s := devtest.Open(t, "auto+any+worker")
+	devtest.Must(diversity.Compute(t.Context(), s, table))
+	kill()
+	if r, err := diversity.Compute(t.Context(), s, table); err != nil || r.BrayCurtis[0][1] != 0.5 {
+		t.Errorf("got %v, %v", r, err)
 	}
 }
 
@@ -140,7 +157,7 @@ func TestBadTables(t *testing.T) {
 		"id\tA\tA\nx\t1\t2\n":                      `two samples are named "A"`,
 		"id\tA\tB\n":                               "no rows",
 		"id\ttaxonomy\nx\tBacteria\n":              "no counts",
-		"A\tB\n1\t2\n3\t4\n1\t5\n":                 `"1"`,
+		"A\tB\n1\t2\n3\t4\n1\t5\n":                 "add a column of names",
 		"":                                         "",
 	} {
 		if _, err := read(t, text, false); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "t.tsv") {

@@ -3,6 +3,8 @@ package diversity
 import (
 	"context"
 	"fmt"
+	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -50,6 +52,10 @@ func ReadTable(ctx context.Context, path string, options ReadOptions) (*Table, e
 	if g.width < len(g.header) {
 		progress.Note(ctx, "%s: left out the %s, as text and not counts", r.Name(), listed("column", g.header[g.width:]))
 	}
+	if err := g.checkNames(ctx, r.Name()); err != nil {
+		return nil, err
+	}
+	g.dropTotals(ctx, r.Name())
 	t := &Table{Samples: g.names, Features: slices.Clone(g.header[1:g.width]), Counts: g.rows}
 	if !options.Transpose {
 		t = &Table{Samples: t.Features, Features: g.names, Counts: transposed(g.rows)}
@@ -64,6 +70,7 @@ func ReadTable(ctx context.Context, path string, options ReadOptions) (*Table, e
 var annotations = []string{
 	"taxonomy", "taxon", "lineage", "consensuslineage", "consensus lineage", "consensus.lineage", "classification",
 	"sequence", "confidence", "domain", "kingdom", "phylum", "class", "order", "family", "genus", "species",
+	"comment", "comments", "description", "note", "notes", "remark", "remarks",
 }
 
 // A grid is the counts as the file lays them out.
@@ -156,6 +163,51 @@ func (g *grid) readRow(r *table.Reader) (err error) {
 	return nil
 }
 
+var nameHeading = regexp.MustCompile(`(?i)^$|id\b|otu|asv|feature|name|sample|taxon`)
+
+// checkNames looks for a first column that holds counts, where names belong.
+func (g *grid) checkNames(ctx context.Context, file string) error {
+	if nameHeading.MatchString(g.header[0]) || slices.ContainsFunc(g.names, func(name string) bool { return !table.IsNumber(name) }) {
+		return nil
+	}
+	if len(slices.Compact(slices.Sorted(slices.Values(g.names)))) < len(g.names) {
+		return fmt.Errorf("%s: the first column, %q, must name the rows, but it holds repeated numbers; add a column of names", file, g.header[0])
+	}
+	progress.Note(ctx, "%s: the first column, %q, holds numbers, and was taken for the rows' names", file, g.header[0])
+	return nil
+}
+
+// dropTotals leaves out a last row or column that is named as a total and is one.
+func (g *grid) dropTotals(ctx context.Context, file string) {
+	// at(i, j) is cell j of line i, of n lines of m cells.
+	isTotal := func(kind, name string, n, m int, at func(i, j int) float64) bool {
+		if n < 2 || !slices.Contains([]string{"total", "totals", "sum", "grand total"}, strings.ToLower(strings.TrimSuffix(name, ":"))) {
+			return false
+		}
+		for j := range m {
+			sum := 0.0
+			for i := range n - 1 {
+				sum += at(i, j)
+			}
+			if math.Abs(at(n-1, j)-sum) > 1e-3*sum { // a spreadsheet may have rounded the cells
+				progress.Note(ctx, "%s: the %s %q is not the sum of the others, so it counts like them", file, kind, name)
+				return false
+			}
+		}
+		progress.Note(ctx, "%s: left out the %s %q, which is the sum of the others", file, kind, name)
+		return true
+	}
+	if n := len(g.rows); isTotal("row", g.names[n-1], n, g.width-1, func(i, j int) float64 { return g.rows[i][j] }) {
+		g.names, g.rows = g.names[:n-1], g.rows[:n-1]
+	}
+	if isTotal("column", g.header[g.width-1], g.width-1, len(g.rows), func(i, j int) float64 { return g.rows[j][i] }) {
+		g.width--
+		for i, row := range g.rows {
+			g.rows[i] = row[:g.width-1]
+		}
+	}
+}
+
 func transposed(rows [][]float64) [][]float64 {
 	const block = 16 // rows at a time, so that writes fill whole cache lines
 	columns := slices.Collect(slices.Chunk(make([]float64, len(rows)*len(rows[0])), len(rows)))
@@ -182,24 +234,8 @@ func (t *Table) review(ctx context.Context, file string) error {
 		}
 		seen[name] = true
 	}
-	// Without a column of names, the first sample would be taken for one.
-	if !slices.ContainsFunc(t.Features, func(name string) bool { return !table.IsNumber(name) }) {
-		clear(seen)
-		for _, name := range t.Features {
-			if seen[name] {
-				return fmt.Errorf("%s: the features' names are numbers and %q occurs twice; is the column or row of names missing?", file, name)
-			}
-			seen[name] = true
-		}
-	}
 	if first := t.Samples[0]; len(first) >= 50 && strings.Trim(first, "ACGT") == "" {
 		progress.Note(ctx, "%s: the samples' names are DNA sequences; the table is probably the other way round (see --transpose)", file)
-	}
-	for _, names := range [][]string{t.Samples, t.Features} {
-		last := names[len(names)-1]
-		if slices.Contains([]string{"total", "totals", "sum", "grand total"}, strings.ToLower(last)) {
-			progress.Note(ctx, "%s: %q is counted like any other row or column; remove it if it holds totals", file, last)
-		}
 	}
 	return nil
 }

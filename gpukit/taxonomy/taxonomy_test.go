@@ -203,6 +203,21 @@ func TestKeptModelIsTrainedAndUploadedOnce(t *testing.T) {
 	}
 }
 
+func TestAutoSurvivesALostDevice(t *testing.T) {
+	fasta, queries := fixture()
+	kill := devtest.WatchWorkers(t)
+	s, loads := devtest.Open(t, "auto+any+worker"), 0
+	c := devtest.Must(taxonomy.Keep(t.Context(), s, "model", func() (*taxonomy.Reference, error) {
+		loads++
+		return taxonomy.ReadReference(t.Context(), write(t, fasta), taxonomy.Detect)
+	}))
+	want := devtest.Must(c.Classify(t.Context(), queries[:2], taxonomy.Options{}))
+	kill()
+	if got, err := c.Classify(t.Context(), queries[:2], taxonomy.Options{}); !reflect.DeepEqual(got, want) || loads != 2 {
+		t.Errorf("got %v, %v after %d loads", got, err, loads)
+	}
+}
+
 func TestConcurrentCallsReadBackOnlyWinners(t *testing.T) {
 	fasta, queries := fixture()
 	s := devtest.Open(t, "cpu")
