@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/internal/progress"
 	"github.com/gpukit-go/gpukit/kernels/gemm"
 )
@@ -46,18 +47,18 @@ func (c *Classifier) Classify(ctx context.Context, sequences []string, options O
 			return nil, fmt.Errorf("classify: sequence %d: %w", i+1, tooLong(len(sequence)))
 		}
 		result.Assignments[i] = Assignment{
-			Sequence: sequence, Lineage: make([]string, len(c.ranks)), Support: make([]int, len(c.ranks)),
+			Sequence: sequence, Lineage: make([]string, len(result.Ranks)), Support: make([]int, len(result.Ranks)),
 		}
 	}
+	s := scorer{c.session, c.model, options.Seed}
 	var all tally
 	for done := 0; done < len(sequences); done += chunkQueries {
 		progress.Step(ctx, "classifying", done, len(sequences))
-		var part tally
-		err := c.use(ctx, func(m *model) (err error) {
-			chunk := result.Assignments[done:min(len(sequences), done+chunkQueries)]
-			part, err = scorer{c.session, m, options.Seed}.classify(ctx, chunk, options.TryRC)
-			return err
-		})
+		chunk := result.Assignments[done:min(len(sequences), done+chunkQueries)]
+		part, err := s.classify(ctx, chunk, options.TryRC)
+		if errors.Is(err, gpukit.ErrDeviceLost) && c.session.Info().Device == "auto" {
+			part, err = s.classify(ctx, chunk, options.TryRC) // auto has kept the model on the host too
+		}
 		if err != nil {
 			return nil, fmt.Errorf("classify: %w", err)
 		}

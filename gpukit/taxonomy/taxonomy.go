@@ -13,7 +13,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/gpukit-go/gpukit/gpukit"
 )
@@ -21,38 +20,22 @@ import (
 // A Classifier is a model on a device. It is safe for concurrent use.
 type Classifier struct {
 	session *gpukit.Session
-	// build makes the model, and makes it again if auto loses its device.
-	build   func(context.Context) (*model, error)
-	ranks   []string
-	classes int
-
-	mu    sync.RWMutex // held for reading while model is in use
-	model *model       // nil once released
+	model   *model
 }
 
-func newClassifier(ctx context.Context, s *gpukit.Session, build func(context.Context) (*model, error)) (*Classifier, error) {
+var errNoSession = errors.New("train: the session is nil")
+
+// Train builds the model of a reference on the session's device. It takes 8
+// bytes for each distinct word of each class.
+func Train(ctx context.Context, s *gpukit.Session, reference *Reference) (*Classifier, error) {
 	if s == nil {
-		return nil, errors.New("train: the session is nil")
+		return nil, errNoSession
 	}
-	m, err := build(ctx)
-	if recoverable(s, err) {
-		m, err = build(ctx)
-	}
+	m, err := train(ctx, s, reference)
 	if err != nil {
 		return nil, err
 	}
-	return &Classifier{session: s, build: build, ranks: m.Ranks, classes: len(m.Lineages), model: m}, nil
-}
-
-func recoverable(s *gpukit.Session, err error) bool {
-	return errors.Is(err, gpukit.ErrDeviceLost) && s.Info().Device == "auto"
-}
-
-// Train builds the model of a reference on the session's device. It takes 8
-// bytes for each distinct word of each class. The reference must not change
-// while the classifier is in use.
-func Train(ctx context.Context, s *gpukit.Session, reference *Reference) (*Classifier, error) {
-	return newClassifier(ctx, s, func(ctx context.Context) (*model, error) { return train(ctx, s, reference) })
+	return &Classifier{s, m}, nil
 }
 
 // Keep returns the classifier of that name. Only if the session has none does
@@ -60,16 +43,19 @@ func Train(ctx context.Context, s *gpukit.Session, reference *Reference) (*Class
 // session's end, in a notebook across cells. It is held by the named tensors
 // name, name/entries and name/fill.
 func Keep(ctx context.Context, s *gpukit.Session, name string, load func() (*Reference, error)) (*Classifier, error) {
-	return newClassifier(ctx, s, func(ctx context.Context) (*model, error) {
-		m, err := attach(ctx, s, name, load)
-		if errors.Is(err, errIncomplete) {
-			if err := Forget(ctx, s, name); err != nil {
-				return nil, err
-			}
-			return attach(ctx, s, name, load)
+	if s == nil {
+		return nil, errNoSession
+	}
+	m, err := attach(ctx, s, name, load)
+	if errors.Is(err, errIncomplete) {
+		if err = Forget(ctx, s, name); err == nil {
+			m, err = attach(ctx, s, name, load)
 		}
-		return m, err
-	})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Classifier{s, m}, nil
 }
 
 // Forget drops the names that [Keep] made. The model goes with its last classifier.
@@ -147,54 +133,15 @@ func trainNamed(ctx context.Context, s *gpukit.Session, name string, load func()
 }
 
 // Ranks returns the names of the reference's ranks: Kingdom, Phylum and so on.
-func (c *Classifier) Ranks() []string { return slices.Clone(c.ranks) }
+func (c *Classifier) Ranks() []string { return slices.Clone(c.model.Ranks) }
 
 // Classes returns the number of distinct lineages.
-func (c *Classifier) Classes() int { return c.classes }
+func (c *Classifier) Classes() int { return len(c.model.Lineages) }
 
 // Release frees the model, unless a name holds it. Releasing twice, or nil, is
 // harmless.
 func (c *Classifier) Release() {
 	if c != nil {
-		c.mu.Lock()
-		defer c.mu.Unlock()
 		c.model.release()
-		c.model = nil
 	}
-}
-
-// use runs f on the model, and once more on a new one if auto loses its device.
-func (c *Classifier) use(ctx context.Context, f func(*model) error) error {
-	try := func() (*model, error) {
-		c.mu.RLock()
-		defer c.mu.RUnlock()
-		if c.model == nil {
-			return nil, gpukit.ErrReleased
-		}
-		return c.model, f(c.model)
-	}
-	lost, err := try()
-	if !recoverable(c.session, err) {
-		return err
-	}
-	if err := c.replace(ctx, lost); err != nil {
-		return err
-	}
-	_, err = try()
-	return err
-}
-
-// replace builds the model again, unless another goroutine already has.
-func (c *Classifier) replace(ctx context.Context, lost *model) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.model != lost {
-		return nil
-	}
-	m, err := c.build(ctx)
-	if err == nil {
-		lost.release()
-		c.model = m
-	}
-	return err
 }

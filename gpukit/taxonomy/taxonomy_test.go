@@ -206,15 +206,12 @@ func TestKeptModelIsTrainedAndUploadedOnce(t *testing.T) {
 func TestAutoSurvivesALostDevice(t *testing.T) {
 	fasta, queries := fixture()
 	kill := devtest.WatchWorkers(t)
-	s, loads := devtest.Open(t, "auto+any+worker"), 0
-	c := devtest.Must(taxonomy.Keep(t.Context(), s, "model", func() (*taxonomy.Reference, error) {
-		loads++
-		return taxonomy.ReadReference(t.Context(), write(t, fasta), taxonomy.Detect)
-	}))
+	c := trained(t, devtest.Open(t, "auto+any+worker"), fasta)
 	want := devtest.Must(c.Classify(t.Context(), queries[:2], taxonomy.Options{}))
 	kill()
-	if got, err := c.Classify(t.Context(), queries[:2], taxonomy.Options{}); !reflect.DeepEqual(got, want) || loads != 2 {
-		t.Errorf("got %v, %v after %d loads", got, err, loads)
+	ctx, notes := noting(t)
+	if got, err := c.Classify(ctx, queries[:2], taxonomy.Options{}); !reflect.DeepEqual(got, want) || !strings.Contains(notes.String(), "carries on with the CPU") {
+		t.Errorf("got %v, %v with the notes %q", got, err, notes)
 	}
 }
 
