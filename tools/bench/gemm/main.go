@@ -1,8 +1,9 @@
 // Command gemm times Session.GEMM on the CPU beside OpenBLAS and gonum, with
 // equal threads and like instruction sets. Run it from the repository's root.
 //
-// Each figure is the shortest of repeated products, so that a disturbance does
-// not count against either side. Ours includes allocating and releasing C.
+// A shared machine's speed drifts, so the two sides take turns, each for its
+// shortest of repeated products, and the round with the median ratio is shown.
+// Ours includes allocating and releasing C.
 package main
 
 import (
@@ -16,6 +17,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"sort"
 	"strings"
 	"time"
 
@@ -27,9 +29,9 @@ import (
 )
 
 var (
-	window = flag.Duration("window", 250*time.Millisecond, "how long to repeat each product")
+	window = flag.Duration("window", 50*time.Millisecond, "how long each side repeats a product in one round")
+	rounds = flag.Int("rounds", 7, "how many turns each side takes")
 	only   = flag.String("only", "", "time only the shapes that contain this text")
-	skip   = flag.Bool("no-gonum", false, "leave gonum out")
 )
 
 type shape struct{ m, k, n int }
@@ -82,16 +84,18 @@ func compare[T float32 | float64](s shape, bits, threads int, sets []instruction
 	defer func() { _ = session.Close() }()
 	a, b := random[T](s.m*s.k), random[T](s.k*s.n)
 	ta, tb := must(session.Upload(ctx, a, s.m, s.k)), must(session.Upload(ctx, b, s.k, s.n))
-	plain := math.NaN()
-	if !*skip {
-		c := make([]T, s.m*s.n)
-		plain = s.gigaflops(shortest(func() { gonumGEMM(s, a, b, c) }))
-	}
+	c := make([]T, s.m*s.n)
+	plain := s.gigaflops(shortest(func() { gonumGEMM(s, a, b, c) }))
 	for _, set := range sets {
 		kernels.AVX512 = set.avx512
-		ours := s.gigaflops(shortest(func() { must(session.GEMM(ctx, ta, tb)).Release() }))
-		seconds, core := openBLAS(peer, s, bits, threads, set.core)
-		theirs := s.gigaflops(seconds)
+		var core string
+		turns := make([]struct{ ours, theirs float64 }, max(1, *rounds))
+		for i := range turns {
+			turns[i].ours = shortest(func() { must(session.GEMM(ctx, ta, tb)).Release() })
+			turns[i].theirs, core = openBLAS(peer, s, bits, threads, set.core)
+		}
+		sort.Slice(turns, func(i, j int) bool { return turns[i].ours/turns[i].theirs < turns[j].ours/turns[j].theirs })
+		ours, theirs := s.gigaflops(turns[len(turns)/2].ours), s.gigaflops(turns[len(turns)/2].theirs)
 		fmt.Printf("%-15v float%d %7d  %-8s %7.1f  %6.1f %-11s %6.2f %6.1f %6.1f\n",
 			s, bits, threads, set.name, ours, theirs, core, ours/theirs, plain, ours/plain)
 	}
