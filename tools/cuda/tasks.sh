@@ -4,7 +4,7 @@
 set -o pipefail
 WORK=$TOOLS/cuda-work
 NVRTC=$TOOLS/nvrtc/targets/x86_64-linux
-PACKAGES=(./internal/driver/cuda ./gpukit/cuda ./kernels/... ./internal/conformance ./tools/cuda/...)
+PACKAGES=(./internal/{driver/cuda,devtest,conformance} ./gpukit/cuda ./cmd/gpukit ./kernels/... ./tools/cuda/...)
 
 fail() {
 	echo "cuda: $*" >&2
