@@ -120,7 +120,7 @@ func newScale(a Axis, e extent) scale {
 	if grounded {
 		s.lo, s.hi = min(s.lo, 0), max(s.hi, 0)
 	} else if e.fromZero {
-		s.lo = math.Ceil(s.lo-0.3) - 1 + 0.05 // the shortest bar still shows
+		s.lo -= max(0.3, 0.1*(s.hi-s.lo)) // the shortest bar still shows
 	}
 	pad := 0.05 * (s.hi - s.lo) // markers at the ends stay whole
 	if a.Log {

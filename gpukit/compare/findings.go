@@ -8,13 +8,29 @@ import (
 	"github.com/gpukit-go/gpukit/internal/units"
 )
 
-// Verdict says in a sentence whether the devices gave the same answer.
+// Verdict says in a sentence whether the devices gave the same answer, and how
+// far that was checked if not at every size.
 func (r *Result) Verdict() string {
-	verdict, source := r.agreement(), r.Device(r.Against)
-	if source != nil && r.Passed() && slices.ContainsFunc(r.Devices, func(d Device) bool { return len(d.Points) > len(source.Points) }) {
-		verdict += " (checked up to " + r.size(r.Sizes[len(source.Points)-1]) + ")"
+	var reaches, each []string
+	for _, d := range r.Devices {
+		n := 0
+		for n < len(d.Points) && d.Points[n].Against == r.Against {
+			n++
+		}
+		if len(d.Parity) > 0 && n > 0 {
+			reaches = append(reaches, r.size(r.Sizes[n-1]))
+			if n < len(r.Sizes) {
+				each = append(each, r.size(r.Sizes[n-1])+" on "+d.Label())
+			}
+		}
 	}
-	return verdict
+	switch {
+	case each == nil || !r.Passed():
+		return r.agreement()
+	case len(slices.Compact(reaches)) == 1:
+		return r.agreement() + "; checked up to " + reaches[0]
+	}
+	return r.agreement() + "; checked up to " + units.List(each)
 }
 
 func (r *Result) agreement() string {

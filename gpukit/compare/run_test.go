@@ -123,7 +123,8 @@ func TestDevicesThatStop(t *testing.T) {
 func TestBudgetSkipsTheLargestSizesAndSaysSo(t *testing.T) {
 	w := twoFaced(func(int) any { return 1 }, 1, 1, 2, 3)
 	r := runOnCPU(t, w, compare.Budget(time.Nanosecond))
-	if d := r.Device("cpu"); d.Status != compare.Partial || len(d.Points) != 1 || d.Points[0].Runs != 1 || !strings.Contains(r.String(), "cpu skipped sizes from 2 items") {
+	if d := r.Device("cpu"); d.Status != compare.Partial || len(d.Points) != 1 || d.Points[0].Runs != 1 || !strings.Contains(r.String(), "cpu skipped sizes from 2 items") ||
+		!strings.HasSuffix(r.Verdict(), "; checked up to 1 item") {
 		t.Errorf("%v", r)
 	}
 	full := runOnCPU(t, w, compare.Budget(0))
