@@ -52,9 +52,17 @@ func (f Figure) SVG() ([]byte, error) {
 	p.draw(draw.New(canvas))
 	var b bytes.Buffer
 	_, err = canvas.WriteTo(&b)
-	// Arial has the same widths, for viewers that lack the font.
-	return bytes.ReplaceAll(b.Bytes(), []byte("font-family:Liberation Sans"), []byte("font-family:Liberation Sans,Arial,sans-serif")), err
+	svg := strings.ReplaceAll(b.String(), "font-family:Liberation Sans", "font-family:Liberation Sans,Arial,ChartFallback,sans-serif")
+	return []byte(strings.Replace(svg, "</svg>", fallbackFonts+"</svg>", 1)), err
 }
+
+// Text is placed by the widths of Liberation Sans, which Arial shares. A viewer
+// with neither mostly has DejaVu Sans, which is scaled down to match.
+const fallbackFonts = `<style>
+@font-face { font-family: ChartFallback; src: local("DejaVu Sans"); size-adjust: 87% }
+@font-face { font-family: ChartFallback; src: local("DejaVu Sans Bold"); size-adjust: 84%; font-weight: bold }
+</style>
+`
 
 // Save writes the figure to a file whose name ends in .png or .svg.
 func (f Figure) Save(path string) error {
@@ -127,7 +135,7 @@ func (p page) panelHeight() vg.Length {
 			if !panel.Stacked {
 				thickness = 9 + 13*len(panel.Series)
 			}
-			if h = vg.Length(min(thickness*len(panel.X.Categories), 2400) + 34); panel.Title != "" {
+			if h = vg.Length(min(thickness*len(panel.X.Categories), 2400)+34) + panel.headroom(); panel.Title != "" {
 				h += 16
 			}
 		}
@@ -135,6 +143,9 @@ func (p page) panelHeight() vg.Length {
 	}
 	return height
 }
+
+// headroom is left above a bar chart for the labels of its rules.
+func (p panel) headroom() vg.Length { return vg.Length(12 * min(len(p.Rules), 1)) }
 
 // sharedLabels reports that the axes are labelled once, around the whole grid.
 func (p page) sharedLabels() bool {
@@ -229,6 +240,7 @@ func (p panel) draw(c draw.Canvas, labelled bool) {
 	xLabel, yLabel := p.X.Label, p.Y.Label
 	if p.bars() {
 		xLabel, yLabel = yLabel, xLabel
+		c.Max.Y -= p.headroom()
 		var widest vg.Length
 		for i, name := range p.X.Categories {
 			if n := len(p.X.Categories); i%(1+n/200) == 0 {

@@ -146,7 +146,7 @@ func (m marks) drawRows(c draw.Canvas) {
 				continue
 			}
 			if v > 0 {
-				fillBox(c, h.solid(), left, top-thickness, max(right-0.6, left+0.4), top)
+				fillBox(c, h.solid(), left, top-thickness, max(right-0.6, left+1), top)
 			}
 			style := aligned(lettering(8.5, h.lettering()), text.XCenter, text.YCenter)
 			for _, label := range []string{layout.Plain(s.Name) + " " + label, label} {
@@ -176,7 +176,9 @@ func (m marks) labelRule(c draw.Canvas, label string, line vg.Rectangle, taken [
 	style := lettering(9, ink)
 	w, h := style.Width(label), vg.Length(11)
 	var corners []vg.Point
-	if x, y := line.Max.X, line.Max.Y; line.Min.X == x {
+	if x, y := line.Max.X, line.Max.Y; m.bars() { // above the bars, in room left for it
+		corners = []vg.Point{{X: min(x-w/2, c.Max.X-w), Y: y + 1}}
+	} else if line.Min.X == x {
 		for y -= h; y >= line.Min.Y || corners == nil; y -= h + 1 {
 			corners = append(corners, vg.Point{X: x + 4, Y: y}, vg.Point{X: x - 4 - w, Y: y})
 		}

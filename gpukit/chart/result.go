@@ -37,9 +37,6 @@ func deviceColour(d compare.Device) int {
 // there is one size. value gives a point's value and range, or NaN.
 func overSizes(r *compare.Result, f Figure, value func(compare.Device, compare.Point) (y, low, high float64)) Figure {
 	f.X, f.Timed = Axis{Label: r.Unit, Log: true}, true
-	if len(r.Sizes) == 1 {
-		f.X, f.Y.Log = Axis{Categories: []string{units.Of(r.Sizes[0], r.Unit)}}, false
-	}
 	for _, d := range r.Devices {
 		s := Series{Name: d.Label(), Color: deviceColour(d)}
 		for _, p := range d.Points {
@@ -51,6 +48,14 @@ func overSizes(r *compare.Result, f Figure, value func(compare.Device, compare.P
 			f.Series = append(f.Series, s)
 		}
 	}
+	if len(r.Sizes) == 1 && f.Series != nil {
+		var bars Series
+		f.X, f.Y.Log = Axis{}, false
+		for _, s := range f.Series {
+			f.X.Categories, bars.Y = append(f.X.Categories, s.Name), append(bars.Y, s.Y[0])
+		}
+		f.Series = []Series{bars}
+	}
 	return f
 }
 
@@ -60,7 +65,9 @@ func Timing(r *compare.Result) Figure {
 	if f.Caption = r.Workload + ": median warm time inside the engine"; r.EndToEnd {
 		f.Caption = r.Workload + ": median warm time of a whole run"
 	}
-	f.Caption += ", with whiskers to the quartiles"
+	if len(r.Sizes) > 1 {
+		f.Caption += ", with whiskers to the quartiles"
+	}
 	return overSizes(r, f, func(_ compare.Device, p compare.Point) (y, low, high float64) {
 		return p.Median.Seconds(), p.Low.Seconds(), p.High.Seconds()
 	})

@@ -166,6 +166,11 @@ func (t typist) rowLines(p panel, width int) []string {
 	if p.X.Label != "" && axes != "" {
 		axes += ", by " + p.X.Label
 	}
+	for _, r := range p.Rules {
+		if r.Label != "" && !r.OnX {
+			axes += fmt.Sprintf("; %s is %s", p.Y.format(r.At, false), r.Label)
+		}
+	}
 	return append(lines, strings.Repeat(" ", names+2)+t.styled("2", layout.Plain(axes)))
 }
 
