@@ -89,7 +89,7 @@ func rowGo[T float](h *kernels.Host, p Product, r int, c []T) {
 	for k := range p.K {
 		x, first := a[sa.at(batch, i, k)], sb.at(batch, k, 0)
 		for j := range c {
-			c[j] += T(x * b[first+j*sb.col])
+			c[j] += T(x * b[first+j*sb.col]) //nolint:unconvert // it keeps arm64 from fusing the two
 		}
 	}
 }
