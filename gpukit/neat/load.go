@@ -86,8 +86,8 @@ func (l *loader) population() error {
 // known only at its end.
 type document struct {
 	input, output, version *int
-	nodes                  []fileNode
-	connections            []fileConnection
+	nodes                  []*fileNode
+	connections            []*fileConnection
 	annotations
 
 	pythonVersion, networkType string
@@ -171,11 +171,11 @@ func (l *loader) network(top bool) error {
 }
 
 // list reads an array of nodes or connections, stopping where it grows too long.
-func list[T any](l *loader, what string, into *[]T, check func(n int) error) error {
+func list[T any](l *loader, what string, into *[]*T, check func(n int) error) error {
 	if err := l.open('[', fmt.Sprintf(`an array under "%ss"`, what)); err != nil {
 		return err
 	}
-	*into = []T{}
+	*into = []*T{}
 	return l.elements(what, func() error {
 		if l.items++; l.items > maxFileItems {
 			return fmt.Errorf("a file may have %d nodes and connections at most", maxFileItems)
@@ -183,8 +183,8 @@ func list[T any](l *loader, what string, into *[]T, check func(n int) error) err
 		if err := check(len(*into) + 1); err != nil {
 			return err
 		}
-		*into = append(*into, *new(T))
-		return l.value(&(*into)[len(*into)-1])
+		*into = append(*into, new(T))
+		return l.value((*into)[len(*into)-1])
 	})
 }
 
@@ -207,13 +207,12 @@ func (doc *document) javascript() (*Network, error) {
 	if err := d.takeLast(*doc.output); err != nil {
 		return nil, err
 	}
-	for i := range doc.nodes {
-		if err := d.setNode(i, &doc.nodes[i]); err != nil {
+	for i, n := range doc.nodes {
+		if err := d.setNode(i, n); err != nil {
 			return nil, fmt.Errorf("node %d: %w", i, err)
 		}
 	}
-	for i := range doc.connections {
-		c := &doc.connections[i]
+	for i, c := range doc.connections {
 		var f fieldReader
 		l := link{from: f.index("from", c.From), to: f.index("to", c.To), gater: ungated, gain: 1}
 		if c.Gater.present && !c.Gater.null {

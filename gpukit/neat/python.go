@@ -89,8 +89,8 @@ func (doc *document) python() (*Network, error) {
 	for _, key := range t.OutputKeys {
 		k.outputs = append(k.outputs, uint32(k.orZero(key)))
 	}
-	for i := range doc.connections {
-		if err := k.connect(&doc.connections[i], defined); err != nil {
+	for i, c := range doc.connections {
+		if err := k.connect(c, defined); err != nil {
 			return nil, fmt.Errorf("connection %d: %w", i, err)
 		}
 	}
@@ -102,7 +102,7 @@ func (doc *document) python() (*Network, error) {
 	return k.finish()
 }
 
-func (n fileNode) python() (made node, bias float64, err error) {
+func (n *fileNode) python() (made node, bias float64, err error) {
 	if n.Activation == nil || n.Aggregation == nil {
 		return made, 0, errors.New(`it needs "activation" and "aggregation"`)
 	}

@@ -86,9 +86,9 @@ func (v *pack[T]) argument(node uint32, response T, values []T, stride, offset i
 		s = 1
 	}
 	for e := r.firstEdge; e < r.firstEdge+r.count(); e++ {
-		t := T(values[int(v.from[e])*stride+offset] * v.weights[e])
+		t := product(values[int(v.from[e])*stride+offset], v.weights[e])
 		if r.kind&gatedBit != 0 && v.gate[e] != NoGate {
-			t = T(t * values[int(v.gate[e])*stride+offset])
+			t = product(t, values[int(v.gate[e])*stride+offset])
 		}
 		switch {
 		case how <= Sum || how == Mean:
@@ -110,5 +110,10 @@ func (v *pack[T]) argument(node uint32, response T, values []T, stride, offset i
 		slices.Sort(sorted)
 		s = (sorted[(n-1)/2] + sorted[n/2]) / 2
 	}
-	return v.biases[node] + T(response*s), s
+	return v.biases[node] + product(response, s), s
+}
+
+// product is rounded, so Go cannot fuse it with a sum that follows.
+func product[T float](a, b T) T {
+	return T(a * b) //nolint:unconvert // the conversion is what rounds
 }
