@@ -270,7 +270,7 @@ func (p panel) draw(c draw.Canvas, labelled bool) {
 	styleAxis(&frame.Y, shorten(yLabel, lettering(10, ink), size.Y), marks.up, small)
 	frame.Y.Color, frame.Y.Tick.Color, frame.Y.Tick.Length = color.Transparent, color.Transparent, 2
 	frame.Add(marks)
-	c.Max.X -= marks.overhang
+	c.Max.X -= min(marks.overhang, size.X/3)
 	frame.Draw(c)
 	if p.Title != "" {
 		style, data := aligned(bold(9.5), text.XCenter, text.YTop), frame.DataCanvas(c)

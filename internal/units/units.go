@@ -104,7 +104,7 @@ func Percent(share float64) string {
 	case share >= 0.995 && share < 1:
 		return ">99%"
 	}
-	return strconv.FormatFloat(100*share, 'f', 0, 64) + "%"
+	return Number(math.Round(100*share)) + "%"
 }
 
 // List joins words as a sentence does.
