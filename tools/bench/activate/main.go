@@ -131,7 +131,7 @@ func (l workload) timeOurs(ctx context.Context, s *gpukit.Session, text []byte) 
 	rows := randomRows(l.networks * l.rows)
 	for range 4 {
 		start, passes := time.Now(), 0
-		for ; time.Since(start) < 200*time.Millisecond; passes++ {
+		for ; time.Since(start) < 500*time.Millisecond; passes++ {
 			if _, err := p.ActivateEach(ctx, rows); err != nil {
 				return 0, err
 			}
