@@ -31,7 +31,7 @@ import (
 var (
 	threads = flag.String("threads", "2", "threads for both programs")
 	asvs    = flag.String("queries", "", "the small set of queries (default: 167 V4 regions of the reference, with errors)")
-	only    = flag.String("cases", "abc", "which cases to run; d takes R minutes")
+	only    = flag.String("cases", "abc", "a and b have a class per genus, c and d per header; b and d have 5,000 queries and take R minutes")
 )
 
 func must[T any](v T, err error) T {
