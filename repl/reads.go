@@ -2,7 +2,6 @@ package repl
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,9 +17,6 @@ import (
 	"github.com/gpukit-go/gpukit/internal/progress"
 	"github.com/gpukit-go/gpukit/internal/seqio"
 )
-
-// maxSequenceBytes bounds what read_sequences holds in memory.
-const maxSequenceBytes = 2 << 30
 
 // reads are one sample's distinct sequences, which go to a device when they are
 // first aligned there.
@@ -194,8 +190,8 @@ func readSequences(c *call, name path) (*table, error) {
 	var rows [][2]string
 	size := 0
 	err := seqio.Each(c.ctx, string(name), func(r *seqio.Record) error {
-		if size += len(r.Name) + len(r.Seq) + 64; size > maxSequenceBytes {
-			return errors.New("the records so far pass the limit of 2 GiB")
+		if size += len(r.Name) + len(r.Seq); size > maxTableBytes || 2*len(rows) >= maxCells {
+			return errTableTooLarge
 		}
 		rows = append(rows, [2]string{string(r.Name), string(r.Seq)})
 		return nil

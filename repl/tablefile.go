@@ -14,11 +14,13 @@ import (
 	tsv "github.com/gpukit-go/gpukit/internal/table"
 )
 
-// Limits on a table that read_table holds in memory.
+// Limits on a table that is read from a file.
 const (
-	maxCells      = 20_000_000
+	maxCells      = 10_000_000
 	maxTableBytes = 1 << 30
 )
+
+var errTableTooLarge = errors.New("the table is over the shell's limit of 10 million cells or 1 GiB")
 
 func init() {
 	define(topicTables, "read_table(path)", `Read a TSV or CSV file that has a header.
@@ -105,7 +107,7 @@ func readTable(c *call, name path) (*table, error) {
 			size += len(r.Text(j))
 		}
 		if (rows+1)*len(columns) > maxCells || size > maxTableBytes {
-			return nil, r.Errorf("more than the limit of %d cells or 1 GiB", maxCells)
+			return nil, r.Errorf("%w", errTableTooLarge)
 		}
 	}
 	if err := errors.Join(r.Err(), c.ctx.Err()); err != nil {

@@ -63,6 +63,9 @@ func (r *Reader) Int(column int) (int, error) {
 
 // IsNumber reports whether a cell is a finite number under either decimal mark.
 func IsNumber(cell string) bool {
+	if _, ok := smallInteger(cell); ok {
+		return true
+	}
 	_, _, valid := readings(cell)
 	return valid != 0
 }

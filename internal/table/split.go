@@ -73,7 +73,8 @@ func (r *Reader) readRow(cells []string) (row, error) {
 		if err != nil {
 			return row{}, err
 		} else if len(cells) > 0 {
-			return row{cells, l.number, hash && !IsMissing(cells[0]), gap}, nil
+			overflow := len(cells) > 1 && len(cells[0]) > 2 && strings.Trim(cells[0], "#") == "" // a column too narrow
+			return row{cells, l.number, hash && !overflow && !IsMissing(cells[0]), gap}, nil
 		}
 	}
 }

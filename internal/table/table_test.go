@@ -119,6 +119,7 @@ func TestErrors(t *testing.T) {
 		{Options{Names: []string{"centre"}}, "a\tb\n", `no header with the columns centre; row 1 has "a, b"`},
 		{numbers, "#DIV/0!,1\n2,3\n", `row 1, column 1: "#DIV/0!" is not a number`},
 		{numbers, "2,3\n#N/A,#N/A\n", `row 2, column 1: "#N/A" is not a number`},
+		{numbers, "#####\n2,3\n####,1\n", `row 3, column 1: "####" is not a number`},
 		{numbers, "NaN,NaN\n2,3\n", `row 1, column 1: "NaN" is not a number`},
 		{numbers, "1,ｉｎｆ\n2,3\n", "not a number"},
 		{numbers, "1,x\n2,3\n", `row 1, column 2: "x" is not a number`},

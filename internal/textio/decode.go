@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Past its first freeExpansion bytes, a gzip file may expand at most
+// A gzip file that has given freeExpansion bytes may have expanded at most
 // maxExpansion times. Reads shrink 5 to 50 times; deflate's ceiling is 1032.
 const (
 	maxExpansion  = 500
@@ -128,7 +128,7 @@ func (g *gunzipper) Read(p []byte) (n int, err error) {
 	}
 	g.unpacked += int64(n)
 	switch {
-	case g.unpacked > freeExpansion+maxExpansion*g.packed.n:
+	case g.unpacked > freeExpansion && g.unpacked > maxExpansion*(g.packed.n-int64(g.in.Buffered())):
 		err = fmt.Errorf("the gzip data expands more than %d times, which is the limit; if the file is genuine, unpack it first", maxExpansion)
 	case err == nil, errors.Is(err, io.EOF):
 	case errors.Is(err, io.ErrUnexpectedEOF):

@@ -133,7 +133,7 @@ func TestBombIsRefusedEarly(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if n, err := io.Copy(io.Discard, f); err == nil || !strings.Contains(err.Error(), "expands") || n > 256<<20 {
+	if n, err := io.Copy(io.Discard, f); err == nil || !strings.Contains(err.Error(), "expands") || n > freeExpansion+1<<20 {
 		t.Errorf("after %d bytes: %v", n, err)
 	}
 }
