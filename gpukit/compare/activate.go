@@ -19,8 +19,8 @@ const activateMax, activateMean = 1e-3, 1e-4
 // Built-in networks have this many inputs and outputs.
 const activateInputs, activateOutputs = 8, 4
 
-func init() {
-	builtins["activate"] = builtin{
+func activateBuiltin() builtin {
+	return builtin{
 		[]Knob{{"rows", 1, 4096, 256}},
 		func(seed uint64, knobs map[string]int) Workload { return ActivateNodes(seed, knobs["rows"]) },
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/gpukit-go/gpukit/internal/units"
 )
 
-func init() {
-	builtins["align"] = builtin{[]Knob{{"band", 0, 64, 16}, {"centres", 1, 32, 4}, {"screens", 0, 1, 1}},
+func alignBuiltin() builtin {
+	return builtin{[]Knob{{"band", 0, 64, 16}, {"centres", 1, 32, 4}, {"screens", 0, 1, 1}},
 		func(seed uint64, knobs map[string]int) Workload {
 			o := DefaultAlignOptions()
 			o.Scoring.Band, o.Centres, o.NoScreens = knobs["band"], knobs["centres"], knobs["screens"] == 0

@@ -19,13 +19,19 @@ type builtin struct {
 	build func(seed uint64, knobs map[string]int) Workload
 }
 
-// builtins is written only while the package initialises.
-var builtins = map[string]builtin{}
+// builtins is a function, not a table filled at start-up, so that the linker can
+// drop every workload from a program that uses none: a notebook's cell links sooner.
+func builtins() map[string]builtin {
+	return map[string]builtin{
+		"activate": activateBuiltin(), "align": alignBuiltin(), "classify": classifyBuiltin(),
+		"denoise": denoiseBuiltin(), "diversity": diversityBuiltin(), "gemm": gemmBuiltin(),
+	}
+}
 
 // Builtins maps the names that [Builtin] takes to their knobs.
 func Builtins() map[string][]Knob {
 	all := map[string][]Knob{}
-	for name, b := range builtins {
+	for name, b := range builtins() {
 		all[name] = slices.Clone(b.knobs)
 	}
 	return all
@@ -37,9 +43,9 @@ func Builtin(name string, seed uint64, knobs map[string]int) Workload {
 	refuse := func(format string, args ...any) Workload {
 		return Workload{Name: name, err: fmt.Errorf(format, args...)}
 	}
-	b, ok := builtins[name]
+	b, ok := builtins()[name]
 	if !ok {
-		return refuse("no such workload; there are %s", strings.Join(slices.Sorted(maps.Keys(builtins)), ", "))
+		return refuse("no such workload; there are %s", strings.Join(slices.Sorted(maps.Keys(builtins())), ", "))
 	}
 	values := map[string]int{}
 	for _, k := range b.knobs {

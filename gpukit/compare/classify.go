@@ -11,8 +11,8 @@ import (
 	"github.com/gpukit-go/gpukit/internal/simulate"
 )
 
-func init() {
-	builtins["classify"] = builtin{[]Knob{{"classes", 8, 2000, 200}}, func(seed uint64, knobs map[string]int) Workload {
+func classifyBuiltin() builtin {
+	return builtin{[]Knob{{"classes", 8, 2000, 200}}, func(seed uint64, knobs map[string]int) Workload {
 		community := simulate.New(simulate.Config{Seed: seed, Genera: knobs["classes"], Variants: 2 * knobs["classes"]})
 		var reference taxonomy.Reference
 		for t := range community.Reference(3) {

@@ -15,8 +15,8 @@ import (
 	"github.com/gpukit-go/gpukit/internal/units"
 )
 
-func init() {
-	builtins["denoise"] = builtin{[]Knob{{"samples", 1, 16, 2}, {"variants", 5, 500, 60}}, simulatedDenoise}
+func denoiseBuiltin() builtin {
+	return builtin{[]Knob{{"samples", 1, 16, 2}, {"variants", 5, 500, 60}}, simulatedDenoise}
 }
 
 const denoiseAbout = "One run reads and filters FASTQ files, learns error rates, denoises, merges pairs and removes bimeras."

@@ -12,8 +12,8 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit/diversity"
 )
 
-func init() {
-	builtins["diversity"] = builtin{[]Knob{{"features", 10, 5000, 500}}, func(seed uint64, knobs map[string]int) Workload {
+func diversityBuiltin() builtin {
+	return builtin{[]Knob{{"features", 10, 5000, 500}}, func(seed uint64, knobs map[string]int) Workload {
 		w := Diversity(randomCounts(seed, 1024, knobs["features"]))
 		w.Seed = seed
 		return w

@@ -9,8 +9,8 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit"
 )
 
-func init() {
-	builtins["gemm"] = builtin{[]Knob{{"float64", 0, 1, 0}}, func(seed uint64, knobs map[string]int) Workload {
+func gemmBuiltin() builtin {
+	return builtin{[]Knob{{"float64", 0, 1, 0}}, func(seed uint64, knobs map[string]int) Workload {
 		return GEMM([]gpukit.DType{gpukit.Float32, gpukit.Float64}[knobs["float64"]], seed)
 	}}
 }
