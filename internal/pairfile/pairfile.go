@@ -97,7 +97,7 @@ const batchBytes = 4 << 20
 func (f *File) Align(ctx context.Context, s *gpukit.Session, out io.Writer) error {
 	group, ctx := errgroup.WithContext(ctx)
 	// Each batch has a channel that delivers it once aligned; these queue in order.
-	queue := make(chan chan *batch, 2)
+	queue := make(chan chan *batch, 1)
 	group.Go(func() error {
 		defer close(queue)
 		for ctx.Err() == nil {
