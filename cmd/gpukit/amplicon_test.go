@@ -169,6 +169,20 @@ func TestAmpliconKeepsNamesText(t *testing.T) {
 	}
 }
 
+func TestAmpliconWritesTheSameFilesOnWebGPU(t *testing.T) {
+	devtest.Shared(t, "webgpu+worker") // skips without an adapter
+	reads, out := ampliconFolder(t, func(_ int, s *[2][]simulate.Read) { s[0], s[1] = s[0][:150], s[1][:150] }), t.TempDir()
+	_, want := ampliconCLI(t, "amplicon", reads)
+	if got := runCLI(t, "", "amplicon", reads, "--device", "webgpu", "--out", out); got.status != 0 {
+		t.Fatalf("%+v", got)
+	}
+	for _, path := range devtest.Must(filepath.Glob(filepath.Join(out, "*.tsv"))) {
+		if string(devtest.Must(os.ReadFile(path))) != want(filepath.Base(path)) {
+			t.Errorf("%s differs", filepath.Base(path))
+		}
+	}
+}
+
 func TestDenoiseCommand(t *testing.T) {
 	reads := filepath.Join(ampliconFolder(t, ampliconEachRead(func(i int, r *simulate.Read) {
 		if i == 5 {

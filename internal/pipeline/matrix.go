@@ -8,6 +8,7 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
 	"github.com/gpukit-go/gpukit/internal/table"
+	"github.com/gpukit-go/gpukit/internal/textio"
 )
 
 // TransitionNames are the rows of an error matrix.
@@ -16,29 +17,36 @@ var TransitionNames = strings.Fields("A2A A2C A2G A2T C2A C2C C2G C2T G2A G2C G2
 // maxQualities is the most columns of an error matrix: FASTQ ends at quality 93.
 const maxQualities = 94
 
-// errorsLayout finds the header by its first quality, because the others are numbers too.
-var errorsLayout = table.Options{Names: []string{"0"}}
+// maxMatrixBytes is thirty times the size of the widest matrix.
+const maxMatrixBytes = 1 << 20
 
 // ReadErrors reads an error matrix: a row per transition, named in the first
 // column, and a column per quality from 0.
 func ReadErrors(path string) (amplicon.Errors, error) {
-	r, err := table.Open(path, errorsLayout)
+	text, err := textio.ReadFile(path, maxMatrixBytes)
 	if err != nil {
 		return amplicon.Errors{}, err
 	}
-	defer r.Close()
-	return parseErrors(r)
+	return parseErrors(string(text), path)
 }
 
-func parseErrors(r *table.Reader) (e amplicon.Errors, err error) {
+func parseErrors(text, name string) (e amplicon.Errors, err error) {
+	// A header of numbers looks like data, so it is found by name. R leaves the first out.
+	r, err := table.NewReader(strings.NewReader(text), name, table.Options{Names: []string{"transition"}})
+	if err != nil {
+		if r, _ = table.NewReader(strings.NewReader(text), name, table.Options{Names: []string{"0"}}); r == nil {
+			return e, err
+		}
+	}
+	defer r.Close()
 	header := r.Header()
 	if len(header) < 2 || len(header) > 1+maxQualities {
 		return e, fmt.Errorf("%s: an error matrix has a column of names and one for each of 1 to %d qualities, but this has %d columns",
 			r.Name(), maxQualities, len(header))
 	}
-	for q, name := range header[1:] {
-		if name != strconv.Itoa(q) {
-			return e, fmt.Errorf("%s: column %d is headed %.20q, but the qualities must count up from 0", r.Name(), q+2, name)
+	for q, title := range header[1:] {
+		if n, err := strconv.ParseFloat(strings.Replace(title, ",", ".", 1), 64); err != nil || n != float64(q) {
+			return e, fmt.Errorf("%s: column %d is headed %.20q, but the qualities must count up from 0", r.Name(), q+2, title)
 		}
 	}
 	for r.Next() {

@@ -6,18 +6,11 @@ import (
 	"testing"
 
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
-	"github.com/gpukit-go/gpukit/internal/table"
 )
 
 func matrixText(e amplicon.Errors) string { return render([]File{matrixFile("", e)})[""] }
 
-func errorsFrom(text string) (amplicon.Errors, error) {
-	r, err := table.NewReader(strings.NewReader(text), "err.tsv", errorsLayout)
-	if err != nil {
-		return amplicon.Errors{}, err
-	}
-	return parseErrors(r)
-}
+func errorsFrom(text string) (amplicon.Errors, error) { return parseErrors(text, "err.tsv") }
 
 func TestReadErrors(t *testing.T) {
 	want := amplicon.PhredErrors()
@@ -25,6 +18,7 @@ func TestReadErrors(t *testing.T) {
 	for name, saved := range map[string]string{
 		"as written":  text,
 		"spreadsheet": "\ufeffError rates\r\n" + strings.NewReplacer("\t", ";", ".", ",", "\n", "\r\n").Replace(text),
+		"reals":       strings.Replace(text, "\t0\t1\t", "\t0E+00\t1.0\t", 1),
 		"write.csv":   strings.NewReplacer("transition", `""`, "\t", ",").Replace(text),
 		"write.table": strings.TrimPrefix(text, "transition\t"),
 	} {

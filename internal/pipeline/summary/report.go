@@ -36,9 +36,7 @@ func (sum *summary) writeReport(w io.Writer) error {
 	if len(sum.Table.Sequences) > 0 {
 		page.Vectors(sum.compositionFigure())
 	}
-	if sum.diversity != nil {
-		page.Table("Diversity within samples", []string{"sample", "ASVs", "Shannon", "Simpson"}, sum.alphaRows())
-	}
+	page.Table("Diversity within samples", []string{"sample", "ASVs", "Shannon", "Simpson"}, sum.alphaRows())
 	page.Section("Time, and whether a GPU would pay")
 	sum.addWork(page)
 	page.Vectors(sum.stagesFigure())

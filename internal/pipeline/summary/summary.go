@@ -4,7 +4,6 @@ package summary
 
 import (
 	"context"
-	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -25,7 +24,7 @@ type Options struct {
 	MinBoot   int
 }
 
-// A summary is a run with what is derived from its table. Either part may be nil.
+// A summary is a run with what is derived from its table. taxa may be nil.
 type summary struct {
 	*pipeline.Result
 	minBoot   int
@@ -43,15 +42,13 @@ func Publish(ctx context.Context, s *gpukit.Session, res *pipeline.Result, o Opt
 		}
 		files = append(files, pipeline.File{Name: "taxonomy.tsv", Write: func(w io.Writer) error { return sum.taxa.WriteTSV(w, o.MinBoot) }})
 	}
-	if err := sum.measureDiversity(noting, s); err != nil {
+	if err := sum.measureDiversity(noting); err != nil {
 		return err
 	}
-	if sum.diversity != nil {
-		files = append(files,
-			pipeline.File{Name: "alpha.tsv", Write: sum.diversity.WriteAlpha},
-			pipeline.File{Name: "braycurtis.tsv", Write: sum.diversity.WriteBrayCurtis})
-	}
-	for _, name := range []string{"taxonomy.tsv", "alpha.tsv", "braycurtis.tsv", "err_rev.tsv"} {
+	files = append(files,
+		pipeline.File{Name: "alpha.tsv", Write: sum.diversity.WriteAlpha},
+		pipeline.File{Name: "braycurtis.tsv", Write: sum.diversity.WriteBrayCurtis})
+	for _, name := range []string{"taxonomy.tsv", "err_rev.tsv"} {
 		_, err := os.Stat(filepath.Join(dir, name))
 		if err == nil && !slices.ContainsFunc(files, func(f pipeline.File) bool { return f.Name == name }) {
 			progress.Note(noting, "%s is left from an earlier run, and may not match this one", name)
@@ -71,8 +68,15 @@ func (sum *summary) classify(ctx context.Context, s *gpukit.Session, o Options) 
 	return err
 }
 
-func (sum *summary) measureDiversity(ctx context.Context, s *gpukit.Session) (err error) {
+// measureDiversity always uses the CPU. Another device would round differently,
+// or lack float64, and a run's files must not depend on where it aligned.
+func (sum *summary) measureDiversity(ctx context.Context) error {
 	defer sum.Timed("diversity", time.Now())
+	s, err := gpukit.Open(ctx, gpukit.On("cpu"), gpukit.Private())
+	if err != nil {
+		return err
+	}
+	defer func() { _ = s.Close() }()
 	t := &diversity.Table{Samples: sum.Table.Samples}
 	for sample := range t.Samples {
 		// A table without sequences is measured as one feature that nobody has.
@@ -82,9 +86,6 @@ func (sum *summary) measureDiversity(ctx context.Context, s *gpukit.Session) (er
 		}
 		t.Counts = append(t.Counts, counts)
 	}
-	if sum.diversity, err = diversity.Compute(ctx, s, t); errors.Is(err, errors.ErrUnsupported) {
-		progress.Note(ctx, "alpha.tsv and braycurtis.tsv are left out (%v); gpukit diversity makes them from table.tsv", err)
-		return nil
-	}
+	sum.diversity, err = diversity.Compute(ctx, s, t)
 	return err
 }
