@@ -110,8 +110,11 @@ func (d *runner) profile(ctx context.Context, f func(context.Context) error) (gp
 
 // counted returns the part of a run that devices are compared by.
 func (d *runner) counted(p gpukit.Profile) time.Duration {
+	if d.sweep.workload.EndToEnd {
+		return max(p.Wall, 1) // host code runs during transport, so none can be taken off
+	}
 	t := p.Wall - p.Phases.Transport
-	if !d.sweep.workload.EndToEnd && p.Stats.Operations > 0 {
+	if p.Stats.Operations > 0 {
 		t -= p.Host
 	}
 	return max(t, 1)

@@ -30,9 +30,9 @@ func TestCrossoverSentences(t *testing.T) {
 	}
 }
 
-func TestCountedTimeLeavesOutTransport(t *testing.T) {
+func TestCountedTimeIsTheEnginesOrTheWholeJobs(t *testing.T) {
 	p := gpukit.Profile{Wall: 111, Host: 1, Phases: gpukit.Phases{Compute: 10, Transport: 100}, Stats: gpukit.Stats{Operations: 1}}
-	for endToEnd, want := range map[bool]time.Duration{false: 10, true: 11} {
+	for endToEnd, want := range map[bool]time.Duration{false: 10, true: 111} {
 		d := runner{sweep: &sweep{workload: Workload{EndToEnd: endToEnd}}}
 		if got := d.counted(p); got != want {
 			t.Errorf("end to end %v: %d, want %d", endToEnd, got, want)

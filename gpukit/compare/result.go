@@ -75,7 +75,8 @@ type Device struct {
 	Crossover int `json:"crossover"`
 }
 
-// A Point is one size on one device. Its times leave out transport to a worker.
+// A Point is one size on one device. Its times leave out transport to a worker,
+// unless the workload is EndToEnd.
 type Point struct {
 	Size int `json:"size"`
 	// Median, the quartiles Low and High, and Fastest are over Runs warm runs. If

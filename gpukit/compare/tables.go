@@ -52,11 +52,10 @@ func (r *Result) String() string {
 }
 
 func (r *Result) timingTable() Table {
-	t := Table{Title: "Time inside the engine", Columns: []string{"device", r.Unit, "warm median", "spread", "runs", "cold", "transport", "against " + r.Baseline}}
+	t := Table{Title: "Time inside the engine, with transport apart", Columns: []string{"device", r.Unit, "warm median", "spread", "runs", "cold", "transport", "against " + r.Baseline}}
 	if r.EndToEnd {
-		t.Title = "Time of a whole run"
+		t.Title = "Time of a whole run, transport included"
 	}
-	t.Title += ", with transport apart"
 	for _, d := range r.Devices {
 		for i, p := range d.Points {
 			row := []string{"", units.Count(p.Size), units.Duration(p.Median), "", units.Count(p.Runs), units.Duration(p.First), "", ""}

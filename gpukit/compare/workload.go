@@ -34,8 +34,8 @@ type Workload struct {
 	Expect func(ctx context.Context, size int) (Answer, error)
 	// Explain, if set, is asked for a sentence about a failed parity check.
 	Explain func(ctx context.Context, s *gpukit.Session, size int) (string, error)
-	// EndToEnd counts host code towards a run's time. Otherwise only time inside
-	// the session counts.
+	// EndToEnd counts a run's whole time, host code and transport included.
+	// Otherwise only time inside the engine counts.
 	EndToEnd bool
 
 	// These are recorded in the result.

@@ -1,0 +1,136 @@
+package main
+
+import (
+	"flag"
+	"fmt"
+	"go/importer"
+	"go/token"
+	"go/types"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/gpukit-go/gpukit/internal/devtest"
+	"github.com/gpukit-go/gpukit/repl"
+)
+
+var recordAPI = flag.Bool("record-api", false, "add the new public names to the record")
+
+const (
+	apiRecord = "../../testdata/api.txt"
+	apiHeader = "# Every public Go name, command, flag and REPL name. Lines are added by 'make api', and never change or go.\n"
+	apiRoot   = "github.com/gpukit-go/gpukit/gpukit"
+)
+
+func TestPublicAPIOnlyGrows(t *testing.T) {
+	now := slices.Concat(apiOfPackages(t), apiOfCommand((&app{}).root()))
+	for _, name := range repl.Names() {
+		now = append(now, "repl "+name)
+	}
+	text, _ := os.ReadFile(apiRecord)
+	recorded := strings.FieldsFunc(strings.TrimPrefix(string(text), apiHeader), func(r rune) bool { return r == '\n' })
+	for _, line := range recorded {
+		if !slices.Contains(now, line) {
+			t.Errorf("this is gone or changed, which breaks users: %s", line)
+		}
+	}
+	for _, line := range now {
+		if !slices.Contains(recorded, line) && !*recordAPI {
+			t.Errorf("this is new; if it is to stay for good, run 'make api': %s", line)
+		}
+	}
+	if all := slices.Concat(recorded, now); *recordAPI {
+		slices.Sort(all)
+		if err := os.WriteFile(apiRecord, []byte(apiHeader+strings.Join(slices.Compact(all), "\n")+"\n"), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func apiOfCommand(cmd *cobra.Command) []string {
+	lines := []string{"command " + cmd.CommandPath()}
+	cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
+		lines = append(lines, fmt.Sprintf("command %s --%s %s", cmd.CommandPath(), f.Name, f.Value.Type()))
+		if f.Shorthand != "" {
+			lines = append(lines, fmt.Sprintf("command %s -%s for --%s", cmd.CommandPath(), f.Shorthand, f.Name))
+		}
+	})
+	for _, sub := range cmd.Commands() {
+		if !sub.Hidden {
+			lines = append(lines, apiOfCommand(sub)...)
+		}
+	}
+	return lines
+}
+
+func apiOfPackages(t *testing.T) (lines []string) {
+	list, err := exec.Command("go", "list", "-deps", "-export", "-f", "{{.ImportPath}} {{.Export}}", "../../gpukit/...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	exports := map[string]string{}
+	for line := range strings.Lines(string(list)) {
+		path, file, _ := strings.Cut(strings.TrimSpace(line), " ")
+		exports[path] = file
+	}
+	load := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) })
+	for path := range exports {
+		if !strings.HasPrefix(path, apiRoot) || strings.Contains(path, "/internal") {
+			continue
+		}
+		pkg := devtest.Must(load.Import(path))
+		for _, name := range pkg.Scope().Names() {
+			if object := pkg.Scope().Lookup(name); object.Exported() {
+				lines = append(lines, apiOfObject("go "+pkg.Name()+"."+name, object)...)
+			}
+		}
+	}
+	return lines
+}
+
+func apiOfObject(name string, object types.Object) (lines []string) {
+	if c, ok := object.(*types.Const); ok {
+		return []string{fmt.Sprintf("%s %s = %v", name, apiOfType(c.Type()), c.Val())}
+	}
+	if _, ok := object.(*types.TypeName); !ok {
+		return []string{name + " " + apiOfType(object.Type())}
+	}
+	switch under := object.Type().Underlying().(type) {
+	case *types.Struct:
+		lines = append(lines, name+" struct")
+		for field := range under.Fields() {
+			if field.Exported() {
+				lines = append(lines, name+"."+field.Name()+" "+apiOfType(field.Type()))
+			}
+		}
+	default:
+		lines = append(lines, name+" type "+apiOfType(under))
+	}
+	for method := range types.NewMethodSet(types.NewPointer(object.Type())).Methods() {
+		if method.Obj().Exported() {
+			lines = append(lines, name+"."+method.Obj().Name()+" "+apiOfType(method.Type()))
+		}
+	}
+	return lines
+}
+
+// apiOfType leaves out the names of a function's parameters, which may change.
+func apiOfType(t types.Type) string {
+	if f, ok := t.(*types.Signature); ok && f.TypeParams().Len() == 0 {
+		unnamed := func(tuple *types.Tuple) *types.Tuple {
+			var vars []*types.Var
+			for v := range tuple.Variables() {
+				vars = append(vars, types.NewParam(0, nil, "", v.Type()))
+			}
+			return types.NewTuple(vars...)
+		}
+		t = types.NewSignatureType(nil, nil, nil, unnamed(f.Params()), unnamed(f.Results()), f.Variadic())
+	}
+	return types.TypeString(t, (*types.Package).Name)
+}
