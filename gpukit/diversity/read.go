@@ -118,8 +118,6 @@ func (g *grid) read(ctx context.Context, r *table.Reader, samplesAreRows bool) e
 		switch n := len(g.rows) + 1; {
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case r.Len() > len(g.header) && g.width == len(g.header): // but an unquoted lineage may spill over
-			return r.Errorf("there are %d cells, but the header has %d", r.Len(), len(g.header))
 		case samplesAreRows && n > maxSamples, !samplesAreRows && g.width-1 > maxSamples:
 			return r.Errorf("%v", tooManySamples())
 		case n > maxFeatures || n*(g.width-1) > maxCells || nameBytes > maxNameBytes:

@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 
+	"github.com/gpukit-go/gpukit/internal/progress"
 	"github.com/gpukit-go/gpukit/internal/table"
 )
 
@@ -14,6 +16,7 @@ const maxRowValues = 1 << 27
 
 // LoadRows reads a file with one row of inputs per line, as CSV or TSV. It may
 // be gzipped, and have a header, empty lines, or semicolons and decimal commas.
+// A first row of 0, 1, 2 … is data, and is pointed out in a note.
 func LoadRows(ctx context.Context, path string, inputs int) ([][]float64, error) {
 	if inputs < 1 {
 		return nil, fmt.Errorf("%s: a row cannot have %d inputs", path, inputs)
@@ -33,6 +36,10 @@ func LoadRows(ctx context.Context, path string, inputs int) ([][]float64, error)
 		case rows%1024 == 0 && ctx.Err() != nil:
 			return nil, ctx.Err()
 		}
+		if rows == 1 && r.Header() == nil && countsColumns(r) {
+			progress.Note(ctx, "%s: row %d counts up from 0, as pandas heads unnamed columns, but was read as inputs; "+
+				"if it is a header, delete it or name the columns", r.Name(), r.Line())
+		}
 		for column := range inputs {
 			x, err := r.Float(column)
 			if err != nil {
@@ -48,4 +55,14 @@ func LoadRows(ctx context.Context, path string, inputs int) ([][]float64, error)
 		return nil, fmt.Errorf("%s: there are no rows of numbers", r.Name())
 	}
 	return slices.Collect(slices.Chunk(values, inputs)), nil
+}
+
+// countsColumns reports whether each cell of the row is its own index.
+func countsColumns(r *table.Reader) bool {
+	for column := range r.Len() {
+		if r.Text(column) != strconv.Itoa(column) {
+			return false
+		}
+	}
+	return true
 }

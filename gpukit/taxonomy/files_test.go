@@ -81,6 +81,8 @@ func TestReadSequences(t *testing.T) {
 		"sequence\tS1\nACGT\t1\nTTN\t2\n",
 		"My ASVs\nid;\"Sequence\"\n1;acgt\n\n2;TTN\n",
 		"sequence\nACGT\nTTN\n",
+		"id\tsequence\n#1\tACGT\n# a remark\n#2\tTTN\n",
+		"Sequence #,Sequence\n1,ACGT\n2,TTN\n",
 	} {
 		if got, err := ReadSequences(t.Context(), file(t, text)); !slices.Equal(got, []string{"ACGT", "TTN"}) {
 			t.Errorf("%q: got %q, %v", text, got, err)

@@ -59,7 +59,11 @@ func Open(path string, stdin io.Reader) (*File, error) {
 	}
 	f := &File{reader: r, header: slices.Clone(r.Header()), inputs: len(r.Header())}
 	f.roles = slices.Repeat([]role{other}, f.inputs)
+	sequences := []int{r.Column(names[centre]), r.Column(names[query])}
 	for column, name := range f.header {
+		if slices.Contains(sequences, column) {
+			name = strings.Trim(name, "# ") // as in NumPy's "# centre"
+		}
 		known := role(slices.Index(names[:], strings.ToLower(name)))
 		if known < 0 {
 			continue
@@ -214,7 +218,11 @@ func (f *File) write(w *table.Writer, b *batch) error {
 			case alignedQuery:
 				w.Verbatim(b.aligned[i].Query)
 			case other:
-				w.Text(others[0])
+				if cell := others[0]; strings.HasPrefix(cell, "-") && table.IsNumber(cell) {
+					w.Verbatim(cell) // Text would take it for a formula
+				} else {
+					w.Text(cell)
+				}
 				others = others[1:]
 			default:
 				w.Int(*number(&p.Scoring, role))

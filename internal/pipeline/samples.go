@@ -33,6 +33,7 @@ func (s Sample) ID() string {
 
 var (
 	fastqSuffix = regexp.MustCompile(`(?i)\.f(ast)?q(\.gz)?$`)
+	otherPacked = regexp.MustCompile(`(?i)\.f(ast)?q\.(bz2|xz|zst|zip)$`)
 	indexReads  = regexp.MustCompile(`_I[12](_\d{3})?$`)
 
 	// mateMarks split a file's stem into sample, mark, side and tail. A file takes
@@ -139,10 +140,13 @@ func listReads(ctx context.Context, dir string) ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("list the folder of reads: %w", err)
 	}
-	var paths, indexes []string
+	var paths, indexes, packed []string
 	for _, e := range entries {
 		switch name := e.Name(); {
-		case e.IsDir() || name[0] == '.' || !fastqSuffix.MatchString(name):
+		case e.IsDir() || name[0] == '.':
+		case otherPacked.MatchString(name):
+			packed = append(packed, name)
+		case !fastqSuffix.MatchString(name):
 		case indexReads.MatchString(stemOf(name)) && hasMainReads(entries, name):
 			indexes = append(indexes, name)
 		default:
@@ -151,6 +155,9 @@ func listReads(ctx context.Context, dir string) ([]string, error) {
 	}
 	if len(indexes) > 0 {
 		progress.Note(ctx, "index reads are left out: %s", some(indexes))
+	}
+	if len(packed) > 0 {
+		progress.Note(ctx, "only plain and gzipped reads can be used, so these are left out: %s", some(packed))
 	}
 	if len(paths) == 0 {
 		return nil, fmt.Errorf("%s holds no file ending in .fastq, .fq, .fastq.gz or .fq.gz (subfolders are not searched)", dir)

@@ -110,9 +110,6 @@ func (r *Reader) Name() string { return r.text.Name() }
 // FASTQ reports whether the records have qualities.
 func (r *Reader) FASTQ() bool { return r.fastq }
 
-// Count returns how many records have been read.
-func (r *Reader) Count() int { return r.count }
-
 // Errorf returns an error that names the file and the current record.
 func (r *Reader) Errorf(format string, args ...any) error {
 	place := fmt.Sprintf("line %d", r.line)

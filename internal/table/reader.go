@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -94,9 +95,13 @@ func (r *Reader) Name() string { return r.text.Name() }
 func (r *Reader) Header() []string { return r.header }
 
 // Column returns the index of the first column of that name, in any case, or -1.
+// Only if there is none may the name have a '#' beside it.
 func (r *Reader) Column(name string) int { return columnOf(r.header, name) }
 
 func columnOf(header []string, name string) int {
+	if i := slices.IndexFunc(header, func(cell string) bool { return strings.EqualFold(cell, name) }); i >= 0 {
+		return i
+	}
 	return slices.IndexFunc(header, func(cell string) bool {
 		return strings.EqualFold(strings.Trim(cell, "# "), name)
 	})
@@ -129,8 +134,13 @@ func (r *Reader) Next() bool {
 	return false
 }
 
+var serial = regexp.MustCompile(`^#\d+$`)
+
 // isComment tells a remark from a row whose name happens to start with '#'.
 func (r *Reader) isComment(w row) bool {
+	if w.hash && r.options.Names != nil && len(w.cells) > 1 && serial.MatchString(w.cells[0]) {
+		return false // a row of text has no other number to show that it is data
+	}
 	return w.hash && (r.options.OptionalHeader || strings.HasPrefix(w.cells[0], "# ") ||
 		len(w.cells) < len(r.header)-1 || countNumbers(w.cells[1:]) == 0)
 }
