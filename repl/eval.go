@@ -75,6 +75,7 @@ func (sh *shell) exec(thread *starlark.Thread, name string, line int, text strin
 	}
 	script := name != inputName
 	assigned := sh.rewrite(file, script)
+	assigned["_"] = true // by each value that is shown
 	// A script's misspelt name is found before it has done any work. An input may
 	// use a name that a later one defines.
 	program, err := starlark.FileProgram(file, func(name string) bool {

@@ -15,7 +15,7 @@ import (
 	"github.com/gpukit-go/gpukit/internal/units"
 )
 
-// How much of a large value is shown. print and save give all of it.
+// How much of a large value is shown. print gives all of a list, and save all of a table.
 const (
 	fullRows     = 24
 	edgeRows     = 8

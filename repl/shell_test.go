@@ -223,6 +223,21 @@ func TestSavedScriptRepeatsTheInputs(t *testing.T) {
 	}
 }
 
+func TestSavedScriptCanUseTheLastValue(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if out, err := piped(t, "6\n_ * 7\nsave_script('s.star')"); err != nil {
+		t.Fatal(out, err)
+	}
+	var got strings.Builder
+	if err := Run(t.Context(), Config{Device: "cpu", Out: &got}, "s.star"); err != nil || got.String() != "6\n42\n" {
+		t.Errorf("%q, %v", got.String(), err)
+	}
+	writeFile(t, "s.star", "_ * 7")
+	if err := Run(t.Context(), Config{Device: "cpu"}, "s.star"); err == nil || !strings.Contains(err.Error(), "s.star:1: _ is not defined") {
+		t.Errorf("before any value is shown: %v", err)
+	}
+}
+
 // FuzzInput takes text through everything that this package parses, short of running it.
 func FuzzInput(f *testing.F) {
 	for program := range programs {
