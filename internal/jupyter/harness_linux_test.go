@@ -130,7 +130,12 @@ func startServer(t *testing.T) *server {
 		w.WriteHeader(http.StatusForbidden)
 	}))
 	t.Cleanup(proxy.Close)
-	s := &server{dir: t.TempDir(), temp: must(os.MkdirTemp("", "nb"))}
+	// The kernel would pass over a long TMPDIR, where the tests look for its socket.
+	parent := os.TempDir()
+	if len(parent)+len("/nb4294967295") > maxTempDir {
+		parent = "/tmp"
+	}
+	s := &server{dir: t.TempDir(), temp: must(os.MkdirTemp(parent, "nb"))}
 	s.cmd = exec.Command(executable(t), "notebook", s.dir, "--no-browser", "--port=0", "--", "--expose-app-in-browser")
 	state := t.TempDir()
 	s.cmd.Env = append(os.Environ(), "TMPDIR="+s.temp, "GOPROXY="+proxy.URL,

@@ -104,6 +104,18 @@ func TestBrokenNotebooksAreNamed(t *testing.T) {
 	}
 }
 
+func TestAFailedRunNamesItsCause(t *testing.T) {
+	for log, want := range map[string]string{
+		"":           "nbconvert failed: signal: killed",
+		"starting\n": "nbconvert failed: signal: killed\nstarting",
+		"Traceback\nnbclient.exceptions.CellExecutionError: \x1b[31mno such sample\n": "no such sample",
+	} {
+		if got := failure(errors.New("signal: killed"), log); got != want {
+			t.Errorf("%q: got %q, want %q", log, got, want)
+		}
+	}
+}
+
 func FuzzParseNotebook(f *testing.F) {
 	f.Add(`{"nbformat": 4, "cells": [{"source": ["a\n", "b"], "outputs": [{"text": "c", "data": {"application/json": {}}}]}]}`)
 	f.Add("{\n")

@@ -114,7 +114,7 @@ func (h *Home) Execute(ctx context.Context, path string, env ...string) ([]byte,
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case err != nil:
-		return nil, fmt.Errorf("%s: %s", path, failure(log.String()))
+		return nil, fmt.Errorf("%s: %s", path, failure(err, log.String()))
 	}
 	return executed.Bytes(), nil
 }
@@ -125,11 +125,12 @@ var (
 )
 
 // failure picks the failing cell and its error out of nbconvert's log, which
-// also holds GoNB's and a Python traceback.
-func failure(log string) string {
+// also holds GoNB's and a Python traceback. A program that could not start, or
+// was killed, leaves only err.
+func failure(err error, log string) string {
 	log = colours.ReplaceAllString(log, "")
 	if match := nbclientError.FindStringSubmatch(log); match != nil {
 		return strings.TrimSpace(match[1])
 	}
-	return "nbconvert failed:\n" + lastLines(log, 20)
+	return strings.TrimSpace(fmt.Sprintf("nbconvert failed: %v\n%s", err, lastLines(log, 20)))
 }
