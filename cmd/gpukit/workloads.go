@@ -10,7 +10,7 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit/compare"
 )
 
-// A workload is a subcommand of compare and profile, and a part of demo and tune.
+// A workload is a subcommand of compare and profile, and a part of demo.
 type workload struct {
 	name     string
 	files    string // how usage shows its arguments, such as "[READS.fastq]"

@@ -120,3 +120,17 @@ func TestPlots(t *testing.T) {
 		t.Errorf("a nil gave %v, %v", outputs, err)
 	}
 }
+
+func TestAPointerInATableShowsItsValue(t *testing.T) {
+	type row struct {
+		Share *float64
+		Took  *time.Duration
+	}
+	rows := func(share float64) []row { return []row{{&share, new(time.Second)}, {}} }
+	if got := strings.Join(strings.Fields(plainOutput(rows(0.25)).Text), " "); got != "Share Took 0.25 1s <nil> <nil>" {
+		t.Errorf("shown as %q", got)
+	}
+	if first := digests(t, rows(0.25)); first != digests(t, rows(0.25)) || first == digests(t, rows(0.5)) {
+		t.Error("the digest does not follow the value")
+	}
+}

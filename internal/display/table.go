@@ -125,8 +125,12 @@ func (t Table) output() Output {
 	return t.render(Facts{Kind: "table", Title: t.Title, Digest: d.sum()})
 }
 
-// printable turns bytes that are text, such as a sequence, into a string.
+// printable turns bytes that are text, such as a sequence, into a string. It
+// follows a pointer that would print as its address, which differs in each run.
 func printable(value any) any {
+	if v := reflect.ValueOf(value); v.Kind() == reflect.Pointer && !v.IsNil() && v.NumMethod() == v.Elem().NumMethod() && v.Elem().Kind() != reflect.Struct {
+		value = v.Elem().Interface()
+	}
 	if b, ok := value.([]byte); ok && !strings.ContainsFunc(string(b), func(r rune) bool { return r < ' ' || r > '~' }) {
 		return string(b)
 	}
