@@ -71,6 +71,26 @@ func TestAutoCarriesOnAfterALoss(t *testing.T) {
 	})
 }
 
+func TestOldTensorsLeaveAutoItsReopenedGPU(t *testing.T) {
+	kill := devtest.WatchWorkers(t)
+	s, ctx := devtest.Open(t, "auto+any+worker"), t.Context()
+	x := devtest.Must(s.Upload(ctx, ramp(100, 0)))
+	y := devtest.Must(add(ctx, s, x, addParams{Add: 1}))
+	kill()
+	devtest.Must(s.Reopen(ctx))
+	before := s.Stats()
+	if err := x.Write(ctx, 0, ramp(100, 40)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := y.Uint32s(ctx); !errors.Is(err, gpukit.ErrDeviceLost) {
+		t.Errorf("an old result: %v", err)
+	}
+	wantRamp(t, devtest.Must(add(ctx, s, x, addParams{Add: 2})), 42)
+	if got := s.Stats().Since(before); got.Dispatches != 1 || got.Fallbacks != 0 {
+		t.Errorf("after reopening:\n%v", got)
+	}
+}
+
 func TestDeviceOutOfMemory(t *testing.T) {
 	faults := devtest.FaultyVulkan(t)
 	named, auto := devtest.Open(t, "webgpu+worker"), devtest.Open(t, "auto+any+worker")

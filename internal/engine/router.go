@@ -99,7 +99,7 @@ func (r *router) notice(ctx context.Context, kind, format string, args ...any) {
 
 // watch gives the GPU up if err says that it is lost, and returns err.
 func (r *router) watch(ctx context.Context, err error) error {
-	if errors.Is(err, driver.ErrDeviceLost) && r.missing.CompareAndSwap(nil, &err) {
+	if errors.Is(err, driver.ErrDeviceLost) && !errors.Is(err, errStale) && r.missing.CompareAndSwap(nil, &err) {
 		r.notice(ctx, "gpu", "auto carries on with the CPU: %v", err)
 	}
 	return err

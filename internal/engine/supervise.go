@@ -16,6 +16,9 @@ import (
 // its device is given up. Nothing else can stop a running kernel.
 const runawayGrace = 2 * time.Second
 
+// errStale is a tensor's loss alone: the device that is open now may be healthy.
+var errStale = fmt.Errorf("%w: the tensor is from before the device was reopened", driver.ErrDeviceLost)
+
 // Supervise returns a backend on the engine that open returns. It remembers
 // which tensors a lost device took along, and calls open again at Reopen.
 func Supervise(ctx context.Context, open func(context.Context) (Engine, error)) (Backend, error) {
@@ -74,7 +77,7 @@ func (s *supervisor) use(ctx context.Context, stores []Store, f func(l *life, id
 	for i, store := range stores {
 		t := store.(lifeStore)
 		if t.life != l {
-			return fmt.Errorf("%w: the tensor is from before the device was reopened", driver.ErrDeviceLost)
+			return errStale
 		}
 		ids[i] = t.id
 	}
