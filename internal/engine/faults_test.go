@@ -132,6 +132,24 @@ func TestEndlessKernelCanBeInterrupted(t *testing.T) {
 	roundTrip(t, s, 100, addParams{Add: 2})
 }
 
+// Neither read waits for the kernel, so neither shows that it has ended.
+func TestEndlessKernelOutlastsPrefetchedAndEmptyReads(t *testing.T) {
+	s := devtest.Open(t, "webgpu+worker")
+	x, state := devtest.Must(s.Upload(t.Context(), ramp(100, 0))), devtest.Must(s.Zeros(t.Context(), gpukit.Uint32, 1))
+	if err := errors.Join(x.Prefetch(t.Context()), s.Launch(t.Context(), spin(state, 65535, 65535))); err != nil {
+		t.Fatal(err)
+	}
+	wantRamp(t, x, 0)
+	if err := x.Read(t.Context(), 0, []uint32{}); err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+	defer cancel()
+	if _, err := state.Uint32s(ctx); !errors.Is(err, gpukit.ErrDeviceLost) {
+		t.Fatal(err)
+	}
+}
+
 // The library's own wait gives up after 5 s and hands over stale data.
 func TestSlowWorkIsWaitedFor(t *testing.T) {
 	if testing.Short() {

@@ -44,6 +44,7 @@ type life struct {
 	Engine
 	loss    atomic.Pointer[error]
 	foreign atomic.Bool // a user's kernel may be running
+	ahead   sync.Map    // the IDs that were prefetched and not read since
 	last    atomic.Pointer[Stats]
 }
 
@@ -110,6 +111,7 @@ func (s *supervisor) Alloc(ctx context.Context, size int, zero bool) (store Stor
 
 func (s *supervisor) Free(store Store) {
 	t := store.(lifeStore)
+	t.life.ahead.Delete(t.id)
 	t.life.Free(t.id)
 }
 
@@ -123,9 +125,15 @@ func (s *supervisor) Read(ctx context.Context, dst []Piece) error {
 		stores[i] = p.Store
 	}
 	return s.use(ctx, stores, func(l *life, ids []ID) error {
-		spans := make([]Span, len(dst))
+		spans, waits := make([]Span, len(dst)), false
 		for i, p := range dst {
 			spans[i] = Span{ids[i], p.Offset, p.Data}
+			if _, prefetched := l.ahead.LoadAndDelete(ids[i]); !prefetched && len(p.Data) > 0 {
+				waits = true
+			}
+		}
+		if !waits { // so it says nothing of the kernels that are queued
+			return l.Read(ctx, spans)
 		}
 		return l.drained(l.Read(ctx, spans))
 	})
@@ -140,7 +148,10 @@ func (l *life) drained(err error) error {
 }
 
 func (s *supervisor) Prefetch(ctx context.Context, store Store) error {
-	return s.use(ctx, []Store{store}, func(l *life, ids []ID) error { return l.Prefetch(ctx, ids[0]) })
+	return s.use(ctx, []Store{store}, func(l *life, ids []ID) error {
+		l.ahead.Store(ids[0], true)
+		return l.Prefetch(ctx, ids[0])
+	})
 }
 
 func (s *supervisor) Run(ctx context.Context, call kernels.Call, in, out []Store) error {
