@@ -5,9 +5,8 @@ import (
 	"fmt"
 )
 
-// GPU is what a launch plan sees. Calls only queue work, in order; Read is the
-// one wait. A call that fails unwinds the plan and fails the operation, so
-// plans check no errors.
+// GPU is what a launch plan sees. Calls only queue work, in order. A call that
+// fails unwinds the plan and fails the operation, so plans check no errors.
 type GPU interface {
 	Context() context.Context
 	Caps() Caps
@@ -40,10 +39,6 @@ type GPU interface {
 	// A region that starts at a multiple of Caps().Align and lies in one device
 	// buffer is bound in place. The engine copies any other there and back.
 	Launch(p Program, groups [3]int, scalars []uint32, regions ...Region)
-
-	// Read submits, waits and fills dst. It breaks a chain of operations into
-	// two submissions, so plans avoid it.
-	Read(dst []byte, src Region)
 }
 
 const (
@@ -88,6 +83,15 @@ func (r Region) Slice(offset, size int) Region {
 		panic(fmt.Sprintf("kernels: bytes %d to %d of a region of %d", offset, offset+size, r.Size))
 	}
 	return Region{r.Store, r.Offset + offset, size}
+}
+
+// Scalars returns integers as the scalars of a launch.
+func Scalars(values ...int) []uint32 {
+	words := make([]uint32, len(values))
+	for i, v := range values {
+		words[i] = uint32(v)
+	}
+	return words
 }
 
 // Grid lays n groups out in two dimensions. A kernel numbers its group

@@ -56,10 +56,6 @@ func (p *plan) Upload(data []byte) kernels.Region {
 	return r
 }
 
-func (p *plan) Read(dst []byte, src kernels.Region) {
-	p.readBack([]Piece{{src.Store, src.Offset, dst[:min(len(dst), src.Size)]}})
-}
-
 func (p *plan) Copy(dst, src kernels.Region) {
 	if dst.Size < src.Size {
 		check(fmt.Errorf("internal error: copying %d bytes into %d", src.Size, dst.Size))

@@ -109,7 +109,7 @@ func (b batch) launch(g kernels.GPU, program kernels.Program) {
 	}
 	lanes, tiles := b.tiling(most, limit)
 	var values kernels.Region
-	var stateful uint32
+	var stateful int
 	if b.Stateful {
 		values, stateful = b.nodes.times(planes).of(g.Out(OutState)), 1
 	} else {
@@ -126,14 +126,9 @@ func (b batch) launch(g kernels.GPU, program kernels.Program) {
 			inputs(row, rows).of(g.In(InRows)), outputs(row, rows).of(g.Out(OutRows)), values, g.Guard(),
 		}
 		b.dispatches(kernels.CeilDiv(rows, lanes*tiles), lanes, tiles, func(from, count, spread int) {
-			var scalars []uint32
-			for _, n := range []int{
-				from / len(b.Phases), from % len(b.Phases), count, len(b.Phases), rows, lanes, b.Inputs, b.Outputs,
-				b.inputAt(1, 0), b.inputAt(0, 1), b.outputAt(1, 0),
-			} {
-				scalars = append(scalars, uint32(n))
-			}
-			g.Launch(program, [3]int{spread, tiles, b.packs.len()}, append(scalars, stateful), regions...)
+			scalars := kernels.Scalars(from/len(b.Phases), from%len(b.Phases), count, len(b.Phases), rows, lanes,
+				b.Inputs, b.Outputs, b.inputAt(1, 0), b.inputAt(0, 1), b.outputAt(1, 0), stateful)
+			g.Launch(program, [3]int{spread, tiles, b.packs.len()}, scalars, regions...)
 		})
 		if err := g.Context().Err(); err != nil {
 			panic(kernels.Abort{Err: err})

@@ -45,7 +45,7 @@ func cudaPrograms(names ...string) (list []kernels.Program) {
 
 // cudaLaunch starts at least count threads.
 func cudaLaunch(g kernels.GPU, kernel string, count int, values []int, regions ...kernels.Region) {
-	g.Launch(cudaPrograms(kernel)[0], kernels.Grid(kernels.CeilDiv(count, cudaBlock)), scalars(values...), regions...)
+	g.Launch(cudaPrograms(kernel)[0], kernels.Grid(kernels.CeilDiv(count, cudaBlock)), kernels.Scalars(values...), regions...)
 }
 
 // cudaRoom returns how many items of the given words fit a scratch area.

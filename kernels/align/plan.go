@@ -42,14 +42,6 @@ func (pl *planner) programs(kernels.Caps) []kernels.Program {
 	return []kernels.Program{pl.gather, pl.screen, pl.narrow[0], pl.narrow[1], pl.wide, pl.trace, pl.substitute, pl.tally, pl.product}
 }
 
-func scalars(values ...int) []uint32 {
-	words := make([]uint32, len(values))
-	for i, v := range values {
-		words[i] = uint32(v)
-	}
-	return words
-}
-
 func flag(b bool) int {
 	if b {
 		return 1
@@ -99,7 +91,7 @@ func (pl *planner) gatherRows(g kernels.GPU, dst rows, src kernels.Region, jobs 
 	grid := [3]int{kernels.CeilDiv(dst.stride, groupSize), jobs.Size / (4 * jobs.stride), 1}
 	for at := 0; at < src.Size; at += g.Caps().MaxBinding {
 		window := src.Slice(at, min(g.Caps().MaxBinding, src.Size-at))
-		g.Launch(pl.gather, grid, scalars(dst.stride, jobs.stride, field, at/4, window.Size/4), jobs.Region, window, dst.Region)
+		g.Launch(pl.gather, grid, kernels.Scalars(dst.stride, jobs.stride, field, at/4, window.Size/4), jobs.Region, window, dst.Region)
 	}
 }
 
@@ -152,7 +144,7 @@ func (a *aligner) align(count int, pairs kernels.Region, work *kernels.Region, p
 		list = *work
 	}
 	launch := func(p kernels.Program, slab int, regions ...kernels.Region) {
-		args := scalars(count, flag(work != nil), slab*a.slabRows+1, (slab+1)*a.slabRows, a.rowWords, a.minColumn,
+		args := kernels.Scalars(count, flag(work != nil), slab*a.slabRows+1, (slab+1)*a.slabRows, a.rowWords, a.minColumn,
 			a.centreAt, a.centres.stride, a.queries.stride, paths.stride)
 		a.g.Launch(p, threads(count), args, append([]kernels.Region{a.g.Guard(), pairs, list, a.state, a.slabs[slab]}, regions...)...)
 	}
@@ -178,12 +170,12 @@ func (a *aligner) alignPairs(count int, pairs, paths rows) {
 
 // visit launches a program that walks the columns of each path.
 func (a *aligner) visit(p kernels.Program, count int, pairs kernels.Region, paths, first rows, second kernels.Region) {
-	a.g.Launch(p, threads(count), scalars(count, a.centreAt, a.centres.stride, a.queries.stride, paths.stride, first.stride),
+	a.g.Launch(p, threads(count), kernels.Scalars(count, a.centreAt, a.centres.stride, a.queries.stride, paths.stride, first.stride),
 		a.g.Guard(), pairs, a.centres.Region, a.queries.Region, paths.Region, first.Region, second)
 }
 
 func (pl *planner) multiply(g kernels.GPU, count int, jobs, queries, subs, out rows) {
-	g.Launch(pl.product, threads(count), scalars(count, queries.stride, subs.stride, out.stride),
+	g.Launch(pl.product, threads(count), kernels.Scalars(count, queries.stride, subs.stride, out.stride),
 		g.Guard(), jobs.Region, queries.Region, subs.Region, g.In(3), out.Region)
 }
 
@@ -205,7 +197,7 @@ func (pl *planner) compare(g kernels.GPU, p CompareParams) error {
 		g.Zero(work.Slice(0, 4))
 		s := p.Scoring
 		g.Launch(pl.screen, [3]int{count, 1, 1},
-			scalars(count, a.queries.stride, centreAt, p.N, flag(p.Kmers), flag(p.GaplessScreen),
+			kernels.Scalars(count, a.queries.stride, centreAt, p.N, flag(p.Kmers), flag(p.GaplessScreen),
 				int(s.Band), int(s.Match), int(s.Mismatch), int(s.Gap), int(s.HomoGap)),
 			g.Guard(), jobs.Region, g.In(2), a.queries.Region, pairs, work, results.Region)
 		a.align(count, pairs, &work, paths)

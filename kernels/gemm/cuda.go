@@ -59,10 +59,10 @@ func cudaArgmax(g kernels.GPU, p Product) error {
 	}
 	a, b, _ := p.strides()
 	g.Launch(cudaKernel("argmax", p.F64), [3]int{parts, tiles, p.Batch},
-		scalars(p.M, p.K, p.N, a.batch, a.row, a.col, b.batch, b.row, b.col), g.In(0), g.In(1), index, value)
+		kernels.Scalars(p.M, p.K, p.N, a.batch, a.row, a.col, b.batch, b.row, b.col), g.In(0), g.In(1), index, value)
 	if parts > 1 {
 		const rowsPerBlock = 2 // a warp each
-		g.Launch(cudaKernel("merge", p.F64), kernels.Grid(kernels.CeilDiv(rows, rowsPerBlock)), scalars(rows, parts), index, value, g.Out(0), g.Out(1))
+		g.Launch(cudaKernel("merge", p.F64), kernels.Grid(kernels.CeilDiv(rows, rowsPerBlock)), kernels.Scalars(rows, parts), index, value, g.Out(0), g.Out(1))
 	}
 	return nil
 }

@@ -60,14 +60,6 @@ func programs(names ...string) func(kernels.Caps) []kernels.Program {
 	}
 }
 
-func scalars(values ...int) []uint32 {
-	words := make([]uint32, len(values))
-	for i, v := range values {
-		words[i] = uint32(v)
-	}
-	return words
-}
-
 const (
 	tileSide = 64 // of the square of C that a workgroup computes
 	// maxDepth is the k of one launch. It keeps the shader's loops inside
@@ -153,7 +145,7 @@ func (l launcher) product(corner, whole box, c operand) {
 					e := box{min(step.batch, whole.batch-b), min(step.m, whole.m-i), min(step.k, whole.k-k), min(step.n, whole.n-j)}
 					l.g.Launch(l.program,
 						[3]int{kernels.CeilDiv(e.n, tileSide), kernels.CeilDiv(e.m, tileSide), e.batch},
-						scalars(e.m, e.k, e.n, min(k, 1), l.a.batch, l.a.row, l.a.col, l.b.batch, l.b.row, l.b.col, c.batch, c.row),
+						kernels.Scalars(e.m, e.k, e.n, min(k, 1), l.a.batch, l.a.row, l.a.col, l.b.batch, l.b.row, l.b.col, c.batch, c.row),
 						l.a.Slice(l.size*l.a.at(corner.batch+b, corner.m+i, k), l.size*l.a.span(e.batch, e.m, e.k)),
 						l.b.Slice(l.size*l.b.at(corner.batch+b, k, corner.n+j), l.size*l.b.span(e.batch, e.k, e.n)),
 						c.Slice(l.size*c.at(b, i, j), l.size*c.span(e.batch, e.m, e.n)),
@@ -226,7 +218,7 @@ func planBrayCurtis(g kernels.GPU, p Product) error {
 			if kernel == "diagonal" {
 				grid = [3]int{kernels.CeilDiv(n, 64), 1, 1}
 			}
-			g.Launch(program(g.Caps(), kernel, p.F64), grid, scalars(i, n, p.M), g.Out(0).Slice(i*p.M*l.size, n*p.M*l.size), sums)
+			g.Launch(program(g.Caps(), kernel, p.F64), grid, kernels.Scalars(i, n, p.M), g.Out(0).Slice(i*p.M*l.size, n*p.M*l.size), sums)
 		}
 	}
 	return nil
@@ -259,19 +251,19 @@ func planGather(g kernels.GPU, p Sparse) error {
 	for j := 0; j < p.Cols; j += cols {
 		n := min(cols, p.Cols-j)
 		g.Launch(program(c, "spread", false), kernels.Grid(kernels.CeilDiv(p.Used*n, groupSize)),
-			scalars(p.Used*n, p.Used, j, n), table, fill.Slice(4*j, 4*n), used)
+			kernels.Scalars(p.Used*n, p.Used, j, n), table, fill.Slice(4*j, 4*n), used)
 		// Cutting at the ends of device buffers lets the entries be bound in place.
 		end := entrySize * p.Starts[kernels.CeilDiv(j+n, BlockCols)]
 		for at := entrySize * p.Starts[j/BlockCols] / c.Align * c.Align; at < end; {
 			size := min(end-at, c.MaxBinding-at%c.MaxBinding)
 			skip := max(0, p.Starts[j/BlockCols]-at/entrySize)
 			g.Launch(program(c, "scatter", false), kernels.Grid(kernels.CeilDiv(size/entrySize, groupSize)),
-				scalars(size/entrySize, p.Used, j, n, skip), table, entries.Slice(at, size), used)
+				kernels.Scalars(size/entrySize, p.Used, j, n, skip), table, entries.Slice(at, size), used)
 			at += size
 		}
 		for i := 0; i < p.Rows; i += rows {
 			m := min(rows, p.Rows-i)
-			g.Launch(program(c, "gather", false), kernels.Grid(m), scalars(m, p.Len, p.Used, j, n),
+			g.Launch(program(c, "gather", false), kernels.Grid(m), kernels.Scalars(m, p.Len, p.Used, j, n),
 				table, picks.Slice(2*i*p.Len, 2*m*p.Len), salts.Slice(4*i, 4*m),
 				g.Out(0).Slice(4*i, 4*m), g.Out(1).Slice(4*i, 4*m), g.Guard())
 		}
