@@ -69,7 +69,7 @@ func (s *Session) product(a, b *Tensor, transpose []Transpose) (p gemm.Product, 
 	case a.dtype != b.dtype:
 		return p, nil, errors.New("the element types differ")
 	case k != p.K:
-		return p, nil, innerSidesError(p.M, p.K, k, p.N)
+		return p, nil, fmt.Errorf("%d×%d cannot multiply %d×%d: the inner sides differ", p.M, p.K, k, p.N)
 	case p.SharedA && p.SharedB:
 		return p, []int{p.M, p.N}, nil
 	case p.SharedA:
@@ -84,10 +84,6 @@ func (s *Session) product(a, b *Tensor, transpose []Transpose) (p gemm.Product, 
 		p.Batch, p.M = 1, p.Batch*p.M // the batch is one tall matrix
 	}
 	return p, shape, nil
-}
-
-func innerSidesError(m, k, rows, n int) error {
-	return fmt.Errorf("%d×%d cannot multiply %d×%d: the inner sides differ", m, k, rows, n)
 }
 
 func matrixSides(t *Tensor, transposed bool) (rows, cols int) {

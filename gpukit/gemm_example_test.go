@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"log"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/gpukit-go/gpukit/gpukit"
 )
 
@@ -32,23 +30,4 @@ func ExampleSession_GEMMArgmax() {
 	}
 	fmt.Println(best.Read(ctx)) // the only read-back
 	// Output: [1 2] [5 8] <nil>
-}
-
-func ExampleSession_MatMul() {
-	ctx := context.Background()
-	s, err := gpukit.Open(ctx)
-	if err != nil {
-		log.Fatal(err)
-	}
-	defer func() { _ = s.Close() }()
-
-	a := mat.NewDense(2, 3, []float64{1, 2, 3, 4, 5, 6})
-	c, err := s.MatMul(ctx, a, a.T())
-	if err != nil {
-		log.Fatal(err)
-	}
-	fmt.Println(mat.Formatted(c))
-	// Output:
-	// ⎡14  32⎤
-	// ⎣32  77⎦
 }

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/internal/devtest"
 )
@@ -56,25 +54,6 @@ func TestGEMMNamesItsOperandsInErrors(t *testing.T) {
 	}
 	if _, err := s.Argmax(ctx, zeros(gpukit.Float32)); err == nil {
 		t.Error("Argmax took a scalar")
-	}
-}
-
-func TestMatMulTakesAnyGonumMatrix(t *testing.T) {
-	s, d := devtest.Open(t, "cpu"), mat.NewDense(6, 6, gemmNormals[float64](36))
-	square, diagonal := d.Slice(1, 4, 2, 5), mat.NewDiagDense(3, []float64{1, 2, 3})
-	vector := mat.NewVecDense(3, []float64{4, 5, 6})
-	for i, c := range [][2]mat.Matrix{
-		{d, d.T()}, {d.T(), d}, {square, square.T()}, {diagonal, square}, {square, vector}, {vector.T(), square},
-		{mat.NewTriDense(3, mat.Upper, gemmNormals[float64](9)).T(), square}, {d.Slice(0, 2, 0, 6), d},
-	} {
-		var want mat.Dense
-		want.Mul(c[0], c[1])
-		if got, err := s.MatMul(t.Context(), c[0], c[1]); err != nil || !mat.EqualApprox(got, &want, 1e-13) {
-			t.Errorf("case %d: got %v, %v; want %v", i, got, err, want)
-		}
-	}
-	if _, err := s.MatMul(t.Context(), d, square); err == nil {
-		t.Error("6×6 multiplied 3×3")
 	}
 }
 

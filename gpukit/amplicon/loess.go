@@ -1,12 +1,8 @@
 package amplicon
 
 import (
-	"errors"
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 )
 
 // A point is an observed log10 rate y at quality q, with weight w.
@@ -21,7 +17,7 @@ type knot struct{ q, value, slope float64 }
 type curve []knot
 
 // fitLoess takes at least three points in rising order of q.
-func fitLoess(points []point) (curve, error) {
+func fitLoess(points []point) curve {
 	n := len(points)
 	margin := float64(0.005 * (points[n-1].q - points[0].q))
 	low, high := points[0].q-margin, points[n-1].q+margin
@@ -45,17 +41,15 @@ func fitLoess(points []point) (curve, error) {
 	c = append(c, knot{q: high})
 
 	for i := range c {
-		if err := c[i].fit(points); err != nil {
-			return nil, err
-		}
+		c[i].fit(points)
 	}
-	return c, nil
+	return c
 }
 
 // fit solves the tricube-weighted quadratic around k.q. Scaling the columns
 // and dropping tiny singular values selects R's solution when fewer than three
 // points carry weight.
-func (k *knot) fit(points []point) error {
+func (k *knot) fit(points []point) {
 	n := len(points)
 	distances := make([]float64, n)
 	for i, p := range points {
@@ -64,32 +58,27 @@ func (k *knot) fit(points []point) error {
 	slices.Sort(distances)
 	radius := distances[3*n/4-1]
 
-	columns := mat.NewDense(3, n, nil) // the design, transposed
-	response := mat.NewVecDense(n, nil)
+	columns := [3][]float64{make([]float64, n), make([]float64, n), make([]float64, n)}
+	response := make([]float64, n)
 	for i, p := range points {
 		d := p.q - k.q
 		if z := math.Abs(d) / radius; z < 1 {
 			t := 1 - float64(z*z*z)
 			root := math.Sqrt(p.w * t * t * t)
-			columns.SetCol(i, []float64{root, root * d, root * d * d})
-			response.SetVec(i, root*p.y)
+			columns[0][i], columns[1][i], columns[2][i], response[i] = root, root*d, root*d*d, root*p.y
 		}
 	}
 	scale := [3]float64{1, 1, 1}
 	for j := range scale {
-		if norm := floats.Norm(columns.RawRowView(j), 2); norm > 0 {
+		if norm := math.Sqrt(dot(columns[j], columns[j])); norm > 0 {
 			scale[j] = 1 / norm
-			floats.Scale(scale[j], columns.RawRowView(j))
+			for i := range columns[j] {
+				columns[j][i] *= scale[j]
+			}
 		}
 	}
-	var svd mat.SVD
-	if !svd.Factorize(columns.T(), mat.SVDThin) {
-		return errors.New("the loess fit did not converge")
-	}
-	var beta mat.VecDense
-	svd.SolveVecTo(&beta, response, svd.Rank(100*0x1p-52))
-	k.value, k.slope = beta.AtVec(0)*scale[0], beta.AtVec(1)*scale[1]
-	return nil
+	beta := leastSquares(columns, response, 100*0x1p-52)
+	k.value, k.slope = beta[0]*scale[0], beta[1]*scale[1]
 }
 
 // at interpolates between the knots around q by the cubic Hermite form.

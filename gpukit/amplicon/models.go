@@ -83,10 +83,7 @@ func fitSmooth(t *Transitions, row int, rates []float64) error {
 		return fmt.Errorf("base %c occurs at %d distinct qualities, and a curve needs 3; use the quality-blind error model, noqual",
 			bases[row/4], len(points))
 	}
-	c, err := fitLoess(points)
-	if err != nil {
-		return err
-	}
+	c := fitLoess(points)
 	for q := range rates {
 		rates[q] = clampRate(math.Pow(10, c.at(min(max(float64(q), points[0].q), points[len(points)-1].q))))
 	}

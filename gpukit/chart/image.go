@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"image/color"
-	"image/png"
 	"math"
 	"path/filepath"
 	"strings"
@@ -15,6 +14,8 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgimg"
 	"gonum.org/v1/plot/vg/vgsvg"
+
+	"github.com/gpukit-go/gpukit/internal/quickpng"
 
 	"github.com/gpukit-go/gpukit/internal/atomicfile"
 	"github.com/gpukit-go/gpukit/internal/layout"
@@ -37,9 +38,7 @@ func (f Figure) PNG() ([]byte, error) {
 	}
 	canvas := vgimg.NewWith(vgimg.UseWH(pageWidth, p.height()), vgimg.UseDPI(dpi))
 	p.draw(draw.New(canvas))
-	var b bytes.Buffer
-	err = png.Encode(&b, canvas.Image())
-	return b.Bytes(), err
+	return quickpng.Encode(canvas.Image())
 }
 
 // SVG draws the figure as a vector image.

@@ -3,11 +3,9 @@
 package display
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"image"
-	"image/png"
 	"reflect"
 
 	"gonum.org/v1/plot"
@@ -18,6 +16,7 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/chart"
 	"github.com/gpukit-go/gpukit/gpukit/compare"
+	"github.com/gpukit-go/gpukit/internal/quickpng"
 )
 
 // MetadataKey is where a notebook's output keeps its Facts.
@@ -175,8 +174,7 @@ func plotOutput(p *plot.Plot) (output Output, err error) {
 }
 
 func imageOutput(title string, picture image.Image, width int) (Output, error) {
-	var b bytes.Buffer
-	err := png.Encode(&b, picture)
-	facts := Facts{Kind: "figure", Title: title, Digest: DigestBytes(b.Bytes())}
-	return Output{Text: "Figure: " + title, PNG: b.Bytes(), Width: width, Facts: facts}, err
+	data, err := quickpng.Encode(picture)
+	facts := Facts{Kind: "figure", Title: title, Digest: DigestBytes(data)}
+	return Output{Text: "Figure: " + title, PNG: data, Width: width, Facts: facts}, err
 }

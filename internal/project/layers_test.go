@@ -36,7 +36,7 @@ var layers = [][]string{
 	{"internal/remote"},
 	{"internal/device"},
 	{"gpukit", "internal/ops"},
-	{"gpukit/amplicon", "gpukit/taxonomy", "gpukit/diversity", "gpukit/neat", "gpukit/sample"},
+	{"gpukit/amplicon", "gpukit/taxonomy", "gpukit/diversity", "gpukit/neat", "gpukit/sample", "gpukit/matrix"},
 	{"gpukit/compare"},
 	{"gpukit/chart"},
 	{"gpukit/nb", "internal/report"},
