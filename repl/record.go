@@ -87,6 +87,8 @@ type record struct {
 	source any
 	names  []string
 	get    func(i int) starlark.Value
+
+	printing bool // a field may lead back here
 }
 
 func (k *kind) record(source any) *record {
@@ -119,6 +121,11 @@ func (r *record) String() string {
 		summary, _, _ := strings.Cut(r.kind.text(r.source), "\n")
 		return fmt.Sprintf("<%s: %s>", r.kind.name, summary)
 	}
+	if r.printing {
+		return "record(...)"
+	}
+	r.printing = true
+	defer func() { r.printing = false }()
 	parts := make([]string, len(r.names))
 	for i, name := range r.names {
 		parts[i] = name + "=" + r.get(i).String()

@@ -175,8 +175,18 @@ func sortTable(_ *call, t *table, column string, reverse bool) (*table, error) {
 		rows[i] = i
 	}
 	slices.SortStableFunc(rows, func(a, b int) int {
+		_, numberA := starlark.AsFloat(keys.Index(a))
+		if _, numberB := starlark.AsFloat(keys.Index(b)); numberA != numberB {
+			if numberA { // numbers come before NA, in either direction
+				return -1
+			}
+			return 1
+		}
 		if reverse {
 			a, b = b, a
+		}
+		if keys.Index(a) == starlark.None && keys.Index(b) == starlark.None {
+			return 0
 		}
 		order, failed := compareValues(keys.Index(a), keys.Index(b))
 		if err == nil {

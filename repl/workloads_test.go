@@ -25,6 +25,8 @@ func TestTables(t *testing.T) {
 	d.wantError("t['nam']", "did you mean name?")
 	writeFile(t, "gaps.csv", "id,n,m\na,1,1\nb,NA,2\nc,,about 3\n")
 	d.want("t = read_table('gaps.csv')\nt.n, t.m", `([1, None, None], ["1", "2", "about 3"])`)
+	d.want("t.sort('n').id, t.sort('n', reverse=True).id", `(["a", "b", "c"], ["a", "b", "c"])`)
+	d.want("loop = []\nloop.append(table(x=[loop])[0])\n'...' in str(loop)", "True")
 	writeFile(t, "vague.csv", "id;n\na;1,234\n")
 	d.wantError("read_table('vague.csv')", "could be 1234 or 1.234")
 }

@@ -121,6 +121,10 @@ func mateID(header []byte) []byte {
 	if end := bytes.IndexAny(header, " \t"); end >= 0 {
 		header = header[:end]
 	}
+	// fastq-dump -I writes RUN.SPOT.MATE, as in SRR1.5.2.
+	if len(header) > 3 && string(header[1:3]) == "RR" && bytes.Count(header, []byte(".")) == 2 {
+		return header[:bytes.LastIndexByte(header, '.')]
+	}
 	return bytes.TrimSuffix(bytes.TrimSuffix(header, []byte("/1")), []byte("/2"))
 }
 

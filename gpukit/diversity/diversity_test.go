@@ -182,3 +182,14 @@ func FuzzReadTable(f *testing.F) {
 		}
 	})
 }
+
+func TestHeaderOfNumbersGetsANote(t *testing.T) {
+	for text, want := range map[string]bool{"otu1\t5\t0\notu2\t1\t2\n": true, "id\t5\tb\notu2\t1\t2\n": false} {
+		notes := ""
+		ctx := gpukit.WithNotes(t.Context(), func(note string) { notes += note })
+		devtest.Must(diversity.ReadTable(ctx, save(t, filepath.Join(t.TempDir(), "t.tsv"), text), diversity.ReadOptions{}))
+		if strings.Contains(notes, "add a header") != want {
+			t.Errorf("%q: notes %q", text, notes)
+		}
+	}
+}

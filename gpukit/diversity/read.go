@@ -52,6 +52,9 @@ func ReadTable(ctx context.Context, path string, options ReadOptions) (*Table, e
 	if g.width < len(g.header) {
 		progress.Note(ctx, "%s: left out the %s, as text and not counts", r.Name(), listed("column", g.header[g.width:]))
 	}
+	if names := g.header[1:g.width]; len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return !table.IsNumber(name) }) {
+		progress.Note(ctx, "%s: the row %q is taken as the header, though it holds only numbers; if they are counts, add a header", r.Name(), g.header[0])
+	}
 	if err := g.checkNames(ctx, r.Name()); err != nil {
 		return nil, err
 	}

@@ -93,7 +93,7 @@ func (r *router) runOnGPU(ctx context.Context, gpu Backend, call kernels.Call, t
 		if err := r.toGPU(ctx, gpu, t); err != nil {
 			return err
 		}
-		stores[i] = t.gpu
+		stores[i] = t.onDevice()
 	}
 	err := gpu.Run(ctx, call, stores[:inputs], stores[inputs:])
 	for _, t := range twins[inputs:] {

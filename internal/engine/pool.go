@@ -43,10 +43,12 @@ type pool[M any] struct {
 func (p *pool[M]) stack(size int) *[]*block[M] { return &p.idle[bits.TrailingZeros(uint(size))] }
 
 func (p *pool[M]) get(size int) (*block[M], error) {
-	size = bucket(size)
+	if size <= maxIdle { // a larger buffer is never kept, so rounding it up gains nothing
+		size = bucket(size)
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if stack := *p.stack(size); len(stack) > 0 {
+	if stack := *p.stack(size); size <= maxIdle && len(stack) > 0 {
 		b := stack[len(stack)-1]
 		stack[len(stack)-1] = nil
 		*p.stack(size) = stack[:len(stack)-1]
@@ -78,9 +80,14 @@ func (p *pool[M]) get(size int) (*block[M], error) {
 func (p *pool[M]) put(b *block[M]) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.clock++
-	b.idleSince = p.clock
-	*p.stack(b.size) = append(*p.stack(b.size), b)
+	if b.size > maxIdle {
+		p.reserved -= int64(b.size)
+		p.free(b)
+	} else {
+		p.clock++
+		b.idleSince = p.clock
+		*p.stack(b.size) = append(*p.stack(b.size), b)
+	}
 	p.inUse -= int64(b.size)
 	p.evict(p.inUse + maxIdle)
 }

@@ -155,6 +155,12 @@ func (t *twin) where() (onCPU, onGPU bool) {
 	return t.onCPU, t.onGPU
 }
 
+func (t *twin) onDevice() Store {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.gpu
+}
+
 func (t *twin) settle(onCPU, onGPU bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -61,7 +61,7 @@ func Open(path string, stdin io.Reader) (*File, error) {
 	f.roles = slices.Repeat([]role{other}, f.inputs)
 	sequences := []int{r.Column(names[centre]), r.Column(names[query])}
 	for column, name := range f.header {
-		if slices.Contains(sequences, column) {
+		if column == 0 && strings.HasPrefix(name, "#") || slices.Contains(sequences, column) {
 			name = strings.Trim(name, "# ") // as in NumPy's "# centre"
 		}
 		known := role(slices.Index(names[:], strings.ToLower(name)))

@@ -50,9 +50,6 @@ func (p *Page) Section(title string) {
 	p.HTML(fmt.Sprintf(`<h2 id="section-%d">%s</h2>`, len(p.sections), escape(title)))
 }
 
-// Heading adds a heading within a section.
-func (p *Page) Heading(title string) { p.HTML("<h3>" + escape(title) + "</h3>") }
-
 // Text adds a paragraph.
 func (p *Page) Text(text string) { p.HTML("<p>" + escape(text) + "</p>") }
 

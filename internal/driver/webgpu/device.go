@@ -106,8 +106,10 @@ func (d *device) open() (err error) {
 	if err := d.openBatch(); err != nil {
 		return err
 	}
-	if d.gpu.HasFeature(wgpu.FeatureNameTimestampQuery) {
-		return d.openClock()
+	if d.gpu.HasFeature(wgpu.FeatureNameTimestampQuery) && d.openClock() != nil {
+		// The adapter is still of use without its timestamps.
+		release(d.clock.queries)
+		d.clock = clock{ticks: d.clock.ticks}
 	}
 	return nil
 }
