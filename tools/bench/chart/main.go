@@ -19,8 +19,8 @@ func main() {
 	}
 	headline, _, _ := strings.Cut(string(page), "\n## ")
 	figure := chart.Figure{
-		Title:   "On the CPU, gpukit is many times as fast as DADA2 and neataptic, and level with OpenBLAS",
-		Caption: "Each beside its peer in one run, with equal threads.",
+		Title:   "Many times as fast as DADA2 and neataptic, and level with OpenBLAS",
+		Caption: "On the CPU, each beside its peer in one run, with equal threads.",
 		Y:       chart.Axis{Label: "times as fast as the peer", Unit: chart.Ratio},
 		Series:  []chart.Series{{Mark: chart.Bars}},
 	}
