@@ -40,7 +40,8 @@ func Recover(err *error) {
 // Parallel calls task(worker, i) for every i below n, handing out i in order.
 // worker is below min(n, h.Threads) and is never in two calls at once, so it
 // can index per-worker state. The context is checked between tasks.
-func (h *Host) Parallel(n int, task func(worker, i int)) error {
+func (h *Host) Parallel(n int, task func(worker, i int)) (err error) {
+	defer Recover(&err)
 	workers := min(n, h.Threads)
 	if workers <= 1 {
 		for i := range n {

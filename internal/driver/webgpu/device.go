@@ -52,11 +52,13 @@ func (d *device) findAdapter() error {
 	opening.Lock()
 	defer opening.Unlock()
 	// Mesa looks for a Wayland display, and complains on standard error if this
-	// is unset.
+	// is unset. Newer versions make a file there, and crash if they cannot.
 	const runtimeDir = "XDG_RUNTIME_DIR"
 	if runtime.GOOS == "linux" && os.Getenv(runtimeDir) == "" {
-		_ = os.Setenv(runtimeDir, os.DevNull)
-		defer func() { _ = os.Unsetenv(runtimeDir) }()
+		if dir, err := os.MkdirTemp("", "gpukit-"); err == nil {
+			_ = os.Setenv(runtimeDir, dir)
+			defer func() { _, _ = os.Unsetenv(runtimeDir), os.RemoveAll(dir) }()
+		}
 	}
 	wgpu.SetLogLevel(wgpu.LogLevelOff)
 	if d.instance = createInstance(); d.instance != nil {

@@ -26,10 +26,11 @@ func (sum *summary) sideName(side int) string {
 
 func (sum *summary) qualityFigure() chart.Figure {
 	f := chart.Figure{
-		Name: "quality", Title: "Quality along the reads",
+		Name:    "quality",
 		Caption: "Mean quality by position before filtering: the median over the samples, with the lowest and the highest.",
 		X:       chart.Axis{Label: "position"}, Y: chart.Axis{Label: "Phred score"},
 	}
+	var ends []string
 	for side := range sum.Learned {
 		length := 0
 		for _, s := range sum.Samples {
@@ -49,6 +50,9 @@ func (sum *summary) qualityFigure() chart.Figure {
 			median.X, median.Y = append(median.X, float64(p+1)), append(median.Y, means[len(means)/2])
 			low.Y, high.Y = append(low.Y, means[0]), append(high.Y, means[len(means)-1])
 		}
+		if n := len(median.Y); n > 0 {
+			ends = append(ends, fmt.Sprintf("the %s end at Q%.0f", sum.sideName(side), median.Y[n-1]))
+		}
 		low.X, high.X = median.X, median.X
 		panel := chart.Figure{Title: sum.sideName(side), Series: []chart.Series{low, high, median}}
 		if filter := []*amplicon.Filter{sum.Config.Read.Filter, sum.Config.Read.ReverseFilter}[side]; filter != nil && filter.TruncLen > 0 {
@@ -56,6 +60,7 @@ func (sum *summary) qualityFigure() chart.Figure {
 		}
 		f.Panels = append(f.Panels, panel)
 	}
+	f.Title = strings.TrimSuffix("Quality along the reads: "+strings.Join(ends, ", and "), ": ")
 	return f
 }
 
@@ -107,6 +112,17 @@ func (sum *summary) errorsFigure(side int) chart.Figure {
 		Name: "errors", Title: "Error rates of the " + sum.sideName(side),
 		Caption: fmt.Sprintf("Learned in %d rounds from %s bases. The fit should follow the points and fall with quality.", l.Rounds, units.Count(l.Bases)),
 		X:       chart.Axis{Label: "quality"}, Y: chart.Axis{Label: "error rate", Log: true},
+	}
+	var wrong, all int
+	for row, counts := range l.Transitions {
+		for _, n := range counts {
+			if all += n; row%5 != 0 {
+				wrong += n
+			}
+		}
+	}
+	if wrong > 0 {
+		f.Title += fmt.Sprintf(": one base in %s is misread", units.Count(all/wrong))
 	}
 	if l.Rounds == 0 {
 		f.Caption = "These rates were given, not learned."
@@ -170,14 +186,19 @@ func (sum *summary) compositionFigure() chart.Figure {
 		X: axis, Y: chart.Axis{Label: "share of reads", Unit: chart.Percent}, Stacked: true,
 	}
 	totals := map[string]int{}
+	all := 0
 	for i, row := range sum.Table.Counts {
 		for _, n := range row {
 			totals[labels[i]] += n
+			all += n
 		}
 	}
 	delete(totals, "")
 	names := slices.SortedFunc(maps.Keys(totals), func(a, b string) int { return cmp.Or(totals[b]-totals[a], strings.Compare(a, b)) })
 	names = names[:min(len(names), mostTaxa)]
+	if all > 0 && len(names) > 0 {
+		f.Title += fmt.Sprintf(": %s leads with %s of the reads", names[0], units.Percent(float64(totals[names[0]])/float64(all)))
+	}
 	for _, name := range names {
 		f.Series = append(f.Series, chart.Series{Name: name, Mark: chart.Bars, Y: make([]float64, len(axis.Categories))})
 	}
