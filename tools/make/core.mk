@@ -1,9 +1,15 @@
-.PHONY: check-portable check-race check-generated full-tagged full-drivers full-portable full-arm64 full-fuzz dist api
-CHECKS += check-portable check-generated check-race
+.PHONY: lint-python check-portable check-race check-generated full-tagged full-drivers full-portable full-arm64 full-fuzz dist api
+CHECKS += lint-python check-portable check-generated check-race
 FULL += full-tagged full-drivers full-portable full-arm64 full-fuzz
 
 # The packages whose tests reach the kernels.
 KERNEL_TESTS := ./kernels/... ./internal/conformance
+
+lint-python: setup-python
+	@if [ -x .tools/python/bin/mypy ] || [ "$$CI" = true ]; then \
+		.tools/python/bin/ruff check --no-cache tools/oracle && \
+		.tools/python/bin/mypy --cache-dir .tools/mypy --ignore-missing-imports --disallow-untyped-defs tools/oracle; \
+	fi
 
 check-portable:
 	CGO_ENABLED=0 go build ./gpukit/...
