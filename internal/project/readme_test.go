@@ -75,7 +75,7 @@ func TestREADMESnippets(t *testing.T) {
 }
 
 func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
-	link := regexp.MustCompile(`\]\(([^):#]+)[)#]`)
+	link := regexp.MustCompile(`\]\(([^):# ]+)[)#]`)
 	for _, page := range append(devtest.Must(filepath.Glob(root+"/docs/*.md")), root+"/README.md") {
 		for _, m := range link.FindAllSubmatch(devtest.Must(os.ReadFile(page)), -1) {
 			if _, err := os.Stat(filepath.Join(filepath.Dir(page), string(m[1]))); err != nil {
