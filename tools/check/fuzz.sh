@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Fuzzes each target for the time given. Go keeps a find in the package's
+# Fuzzes each target for the time or count given. Go keeps a find in the package's
 # testdata, where plain `go test` replays it.
 set -euo pipefail
 grep -rHoE --include='*_test.go' --exclude-dir=.tools '^func Fuzz\w+' . | while IFS=: read -r file func; do

@@ -38,7 +38,8 @@ full-portable:
 full-arm64: setup-drivers
 	CGO_ENABLED=0 GOARCH=arm64 GPUKIT_TEST_DEVICES=reference,cpu go test -exec qemu-aarch64 -short -skip TestCutLoopsAreNoticed -timeout 30m $(KERNEL_TESTS)
 
-FUZZTIME ?= 20s
+# A count, since Go can report the end of a timed run as a failure.
+FUZZTIME ?= 50000x
 full-fuzz:
 	@bash tools/check/fuzz.sh $(FUZZTIME)
 
