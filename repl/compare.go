@@ -58,7 +58,6 @@ A call is run once on the current device. With a workload's name, sizes or devic
 		"passed":   func(r result) any { return r.Passed() },
 		"findings": func(r result) any { return r.Findings() },
 		"notes":    func(r result) any { return r.Notes() },
-		"digest":   func(r result) any { return r.Digest() },
 		"timings":  func(r result) any { return timings(r) },
 		"parity":   func(r result) any { return parity(r) },
 		"crossover": func(r result) any {

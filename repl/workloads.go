@@ -9,10 +9,10 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
 	"github.com/gpukit-go/gpukit/gpukit/compare"
 	"github.com/gpukit-go/gpukit/gpukit/taxonomy"
+	"github.com/gpukit-go/gpukit/internal/preset"
 )
 
 // workloads holds what compare and profile take by name. Each is called as a
@@ -34,15 +34,14 @@ func init() {
 
 	defineWorkload(fmt.Sprintf("align(reads=None, errors=None, *, centres=%d, screens=True, %s)", compare.DefaultAlignOptions().Centres, scoringKeywords()),
 		"Screens, alignment and lambda against the most abundant sequences, by queries in a batch.", alignWorkload)
-	defineWorkload("gemm(dtype='float32')", "Square matrices, by their side.",
-		func(c *call, dtype gpukit.DType) compare.Workload { return compare.GEMM(dtype, c.Seed) })
+	defineWorkload("gemm(dtype='float32')", "Square matrices, by their side.", gemmWorkload)
 	defineWorkload("classify(sequences=None, classifier=None, *, try_rc=False, **knobs)", "Taxonomy, by sequences.", classifyWorkload)
 	defineWorkload("diversity(table=None, *, transpose=False, **knobs)", "Alpha diversity and Bray-Curtis, by samples.", diversityWorkload)
 	defineWorkload("activate(networks=None, rows=None)",
 		"Your networks by rows, which are random unless given. Without networks, one by its nodes, and rows is a number.", activateWorkload)
 	defineWorkload("population(nodes=64, rows=4)", "Differently wired networks, by their number.",
-		func(c *call, nodes, rows uint16) compare.Workload {
-			return compare.ActivatePopulation(c.Seed, int(nodes), int(rows))
+		func(c *call, nodes, rows int) compare.Workload {
+			return compare.Builtin("population", c.Seed, map[string]int{"nodes": nodes, "rows": rows})
 		})
 	defineWorkload("denoise(folder=None, *, filter=None, reverse_filter=None, single_end=False, **knobs)",
 		"A whole amplicon run, by samples.", denoiseWorkload)
@@ -54,7 +53,7 @@ func listWorkloads(c *call) error {
 		b, doc := workloads[name], workloads[name].doc
 		if b.binder().fn.HasKwargs() {
 			doc += " Knobs of the simulated data:"
-			for _, k := range compare.Builtins()[name] {
+			for _, k := range preset.Knobs[name] {
 				doc += fmt.Sprintf(" %s=%d", k.Name, k.Default)
 			}
 		}
@@ -119,7 +118,10 @@ func alignWorkload(c *call, data starlark.Value, rates *errorRates, centres int,
 		o.Errors = rates.Errors
 	}
 	if data == starlark.None {
-		return compare.SimulatedAlign(c.Seed, o), nil
+		simulated, err := preset.Reads(c.Seed)
+		w = compare.Align(simulated, o)
+		w.Seed = c.Seed
+		return w, err
 	}
 	r, err := as[*reads](c, data)
 	if err != nil {
@@ -128,6 +130,11 @@ func alignWorkload(c *call, data starlark.Value, rates *errorRates, centres int,
 	w = compare.Align(r.Uniques, o)
 	w.Inputs = r.inputs
 	return w, nil
+}
+
+func gemmWorkload(c *call, dtype string) (compare.Workload, error) {
+	wide, err := oneOf(dtype, map[string]int{"float32": 0, "float64": 1})
+	return compare.Builtin("gemm", c.Seed, map[string]int{"float64": wide}), err
 }
 
 func classifyWorkload(c *call, data, model starlark.Value, tryRC bool, knobs *starlark.Dict) (compare.Workload, error) {
@@ -163,9 +170,11 @@ func activateWorkload(c *call, data, given starlark.Value) (w compare.Workload, 
 	if data == starlark.None {
 		knobs := map[string]int{}
 		if given != starlark.None {
-			knobs["rows"], err = as[int](c, given)
+			if knobs["rows"], err = as[int](c, given); err != nil {
+				return w, fmt.Errorf("rows: %w", err)
+			}
 		}
-		return compare.Builtin("activate", c.Seed, knobs), err
+		return compare.Builtin("activate", c.Seed, knobs), nil
 	}
 	networks, err := toNetworks(c, data)
 	if err != nil {

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gpukit-go/gpukit/gpukit/compare"
 	"github.com/gpukit-go/gpukit/internal/devtest"
+	"github.com/gpukit-go/gpukit/internal/preset"
 )
 
 func TestTables(t *testing.T) {
@@ -133,7 +133,7 @@ def check(name, size, *data, **settings):
 	d.want("sorted(set(profile('gemm', sizes=[8, 16], devices='cpu', repeats=1).timings.size))", "[8, 16]")
 	d.wantError("compare('align', bnd=3)", "did you mean band?")
 	d.wantError("compare('diversity', counts, features=3)", "no setting for your own data")
-	for name := range compare.Builtins() {
+	for name := range preset.Knobs {
 		d.wantPart("workloads()", `compare("`+name)
 	}
 }

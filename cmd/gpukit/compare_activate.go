@@ -50,10 +50,10 @@ func activateSweeps(r workloadRequest, sweep string, rows int) ([]compare.Worklo
 	if err != nil {
 		return nil, err
 	}
-	byNodes := compare.ActivateNodes(r.seed, rows)
+	byNodes := compare.Builtin("activate", r.seed, map[string]int{"rows": rows})
 	byRows := compare.Activate(r.seed, []*neat.Network{network}, nil)
 	byRows.Name = "activate-rows"
-	byNetworks := compare.ActivatePopulation(r.seed, 64, 4)
+	byNetworks := compare.Builtin("population", r.seed, nil)
 	switch {
 	case r.quick:
 		byNodes.Sizes = []int{64, 256, 1024, 4096}

@@ -10,6 +10,7 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
 	"github.com/gpukit-go/gpukit/gpukit/compare"
 	"github.com/gpukit-go/gpukit/internal/pipeline"
+	"github.com/gpukit-go/gpukit/internal/preset"
 	"github.com/gpukit-go/gpukit/internal/progress"
 	"github.com/gpukit-go/gpukit/internal/units"
 )
@@ -39,11 +40,12 @@ func defineAlignWorkload(cmd *cobra.Command) workloadBuilder {
 			}
 		}
 		if len(r.files) == 0 {
-			w := compare.SimulatedAlign(r.seed, o)
-			if r.quick {
+			reads, err := preset.Reads(r.seed)
+			w := compare.Align(reads, o)
+			if w.Seed = r.seed; r.quick {
 				w.Sizes = []int{4, 16, 64, 256, 1024}
 			}
-			return []compare.Workload{w}, nil
+			return []compare.Workload{w}, err
 		}
 		reads, err := readAlignable(ctx, r.files[0], *phred64)
 		if err != nil {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/compare"
 	"github.com/gpukit-go/gpukit/gpukit/diversity"
 	"github.com/gpukit-go/gpukit/gpukit/taxonomy"
@@ -23,13 +22,13 @@ func defineGEMM(cmd *cobra.Command) workloadBuilder {
 	only := cmd.Flags().String("type", "", "float32 or float64 (default: both)")
 	return func(_ context.Context, r workloadRequest) (sweeps []compare.Workload, err error) {
 		if r.quick {
-			w := compare.GEMM(gpukit.Float32, r.seed)
+			w := compare.Builtin("gemm", r.seed, nil)
 			w.Sizes = []int{32, 64, 128, 256, 512}
 			return []compare.Workload{w}, nil
 		}
-		for _, dtype := range []gpukit.DType{gpukit.Float32, gpukit.Float64} {
-			if *only == "" || *only == dtype.String() {
-				sweeps = append(sweeps, compare.GEMM(dtype, r.seed))
+		for wide, dtype := range []string{"float32", "float64"} {
+			if *only == "" || *only == dtype {
+				sweeps = append(sweeps, compare.Builtin("gemm", r.seed, map[string]int{"float64": wide}))
 			}
 		}
 		if sweeps == nil {

@@ -1,9 +1,12 @@
 package chart_test
 
 import (
+	"context"
 	"fmt"
+	"log"
 
 	"github.com/gpukit-go/gpukit/gpukit/chart"
+	"github.com/gpukit-go/gpukit/gpukit/compare"
 )
 
 func ExampleFigure() {
@@ -20,4 +23,18 @@ func ExampleFigure() {
 	//  scores │████████████████████████████████ 120 kB
 	// winners │███ 12 kB
 	//          bytes read
+}
+
+func ExampleOf() {
+	result, err := compare.Run(context.Background(), compare.Builtin("gemm", 1, nil), compare.Devices("cpu"), compare.Sizes(8, 16))
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, f := range chart.Of(result)[:3] {
+		fmt.Println(f.Name) // f.Save(f.Name + ".png") writes it
+	}
+	// Output:
+	// timing
+	// speedup
+	// parity
 }

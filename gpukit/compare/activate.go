@@ -19,16 +19,10 @@ const activateMax, activateMean = 1e-3, 1e-4
 // Built-in networks have this many inputs and outputs.
 const activateInputs, activateOutputs = 8, 4
 
-func activateBuiltin() builtin {
-	return builtin{
-		[]Knob{{"rows", 1, 4096, 256}},
-		func(seed uint64, knobs map[string]int) Workload { return ActivateNodes(seed, knobs["rows"]) },
-	}
-}
-
-// ActivateNodes sweeps the size of one seeded sparse network with mixed
+// simulatedActivate sweeps the size of one seeded sparse network with mixed
 // functions, from 64 to 32,768 nodes, feeding it a batch of rows.
-func ActivateNodes(seed uint64, rows int) Workload {
+func simulatedActivate(seed uint64, knobs map[string]int) Workload {
+	rows := knobs["rows"]
 	w := activateSweep(func(nodes int) (activation, error) { return simulateActivation(seed, 1, nodes, rows) })
 	w.Name, w.Unit, w.Sizes = "activate", "nodes", []int{64, 256, 1024, 4096, 16384, 32768}
 	w.About = fmt.Sprintf("Feeds %s rows to one resident sparse network with mixed activation functions.", units.Count(rows))
@@ -36,9 +30,10 @@ func ActivateNodes(seed uint64, rows int) Workload {
 	return w
 }
 
-// ActivatePopulation sweeps the number of seeded, differently wired networks of
-// that many nodes, feeding all of them the same rows.
-func ActivatePopulation(seed uint64, nodes, rows int) Workload {
+// simulatedPopulation sweeps the number of seeded, differently wired networks,
+// feeding all of them the same rows.
+func simulatedPopulation(seed uint64, knobs map[string]int) Workload {
+	nodes, rows := knobs["nodes"], knobs["rows"]
 	w := activateSweep(func(networks int) (activation, error) { return simulateActivation(seed, networks, nodes, rows) })
 	w.Name, w.Unit, w.Sizes = "activate-population", "networks", []int{1, 10, 100, 1000}
 	w.About = fmt.Sprintf("Feeds %s rows to a resident population of differently wired networks of %s nodes.", units.Count(rows), units.Count(nodes))
@@ -150,7 +145,7 @@ func activateSweep(build func(size int) (activation, error)) Workload {
 			}
 			return a.trial(s)
 		},
-		Explain: func(ctx context.Context, s *gpukit.Session, size int) (string, error) {
+		explain: func(ctx context.Context, s *gpukit.Session, size int) (string, error) {
 			a, err := at(size)
 			if err != nil {
 				return "", err

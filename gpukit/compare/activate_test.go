@@ -16,7 +16,7 @@ func activateOnCPU(t *testing.T, w compare.Workload, sizes ...int) *compare.Resu
 func TestActivateSweepsKeepTheBound(t *testing.T) {
 	for _, r := range []*compare.Result{
 		activateOnCPU(t, compare.Builtin("activate", 1, map[string]int{"rows": 9}), 64, 32768),
-		activateOnCPU(t, compare.ActivatePopulation(1, 64, 2), 1, 100),
+		activateOnCPU(t, compare.Builtin("population", 1, map[string]int{"rows": 2}), 1, 100),
 		activateOnCPU(t, compare.Activate(1, []*neat.Network{devtest.Must(neat.MLP(1, "tanh", 3, 5, 2))}, nil), 1, 100),
 	} {
 		if !r.Passed() || r.Devices[1].Parity[0].Compared == 0 {
@@ -46,7 +46,7 @@ func TestActivateNamesTheNodeThatBreaksTheBound(t *testing.T) {
 	} {
 		r := activateOnCPU(t, compare.Activate(1, []*neat.Network{sound, n}, rows), 100)
 		got := r.Devices[1].Explanation
-		if r.Passed() || !strings.Contains(got, want[0]) || !strings.Contains(got, want[1]) {
+		if r.Passed() || !strings.Contains(got, want[0]) || !strings.Contains(got, want[1]) || !strings.Contains(r.Findings()[1], want[0]) {
 			t.Errorf("passed: %v; got %q; want %q", r.Passed(), got, want)
 		}
 	}
@@ -55,10 +55,10 @@ func TestActivateNamesTheNodeThatBreaksTheBound(t *testing.T) {
 func TestActivateRefusesBadArguments(t *testing.T) {
 	n := []*neat.Network{devtest.Must(neat.MLP(1, "tanh", 1, 1))}
 	for want, w := range map[string]compare.Workload{
-		"missing":        compare.Activate(1, nil, nil),
-		"only 1 rows":    compare.Activate(1, n, [][]float64{{1}}),
-		"number of rows": compare.ActivateNodes(1, 0),
-		"12 nodes":       compare.ActivatePopulation(1, 3, 1),
+		"missing":     compare.Activate(1, nil, nil),
+		"only 1 rows": compare.Activate(1, n, [][]float64{{1}}),
+		"rows is 0":   compare.Builtin("activate", 1, map[string]int{"rows": 0}),
+		"from 12":     compare.Builtin("population", 1, map[string]int{"nodes": 3}),
 	} {
 		_, err := compare.Run(t.Context(), w, compare.Devices("cpu"), compare.Sizes(64))
 		if err == nil || !strings.Contains(err.Error(), want) {

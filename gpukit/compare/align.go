@@ -4,21 +4,23 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
-	"github.com/gpukit-go/gpukit/gpukit/sample"
+	"github.com/gpukit-go/gpukit/internal/preset"
 	"github.com/gpukit-go/gpukit/internal/units"
 )
 
-func alignBuiltin() builtin {
-	return builtin{[]Knob{{"band", 0, 64, 16}, {"centres", 1, 32, 4}, {"screens", 0, 1, 1}},
-		func(seed uint64, knobs map[string]int) Workload {
-			o := DefaultAlignOptions()
-			o.Scoring.Band, o.Centres, o.NoScreens = knobs["band"], knobs["centres"], knobs["screens"] == 0
-			return SimulatedAlign(seed, o)
-		}}
+func simulatedAlign(seed uint64, knobs map[string]int) Workload {
+	reads, err := preset.Reads(seed)
+	if err != nil {
+		return Workload{Name: "align", err: err}
+	}
+	o := DefaultAlignOptions()
+	o.Scoring.Band, o.Centres, o.NoScreens = knobs["band"], knobs["centres"], knobs["screens"] == 0
+	w := Align(reads, o)
+	w.Seed = seed
+	return w
 }
 
 // AlignOptions steer [Align]. Start from [DefaultAlignOptions].
@@ -35,17 +37,6 @@ type AlignOptions struct {
 // DefaultAlignOptions returns DADA2's scoring and screens, with four centres.
 func DefaultAlignOptions() AlignOptions {
 	return AlignOptions{Scoring: gpukit.DefaultScoring(), Centres: 4}
-}
-
-// SimulatedAlign is [Align] on the reads of a simulated MiSeq sample.
-func SimulatedAlign(seed uint64, o AlignOptions) Workload {
-	reads, err := amplicon.Dereplicate(sample.MiSeq(seed).Reads(0, 8000))
-	if err != nil {
-		return Workload{Name: "align", err: err}
-	}
-	w := Align(reads, o)
-	w.Seed = seed
-	return w
 }
 
 // Align compares the most abundant sequences with batches of queries, as
@@ -165,6 +156,6 @@ func alignAnswer(results []gpukit.Comparison, label func(i int) string) Answer {
 			{Name: "Hamming", Values: hamming, Label: label},
 			{Name: "outcome", Values: outcomes, Label: label},
 		},
-		Counts: slices.Clone(counts[:]),
+		Counts: counts[:],
 	}
 }

@@ -5,50 +5,40 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/gpukit-go/gpukit/internal/preset"
 )
 
-// A Knob is a whole-number setting of a built-in workload, such as a band.
-type Knob struct {
-	Name              string
-	Min, Max, Default int
-}
-
-// A builtin makes a workload on built-in data. It is given every knob's value.
-type builtin struct {
-	knobs []Knob
-	build func(seed uint64, knobs map[string]int) Workload
-}
-
-// builtins is a function, not a table filled at start-up, so that the linker can
+// builders is a function, not a table filled at start-up, so that the linker can
 // drop every workload from a program that uses none: a notebook's cell links sooner.
-func builtins() map[string]builtin {
-	return map[string]builtin{
-		"activate": activateBuiltin(), "align": alignBuiltin(), "classify": classifyBuiltin(),
-		"denoise": denoiseBuiltin(), "diversity": diversityBuiltin(), "gemm": gemmBuiltin(),
+func builders() map[string]func(seed uint64, knobs map[string]int) Workload {
+	return map[string]func(uint64, map[string]int) Workload{
+		"activate": simulatedActivate, "align": simulatedAlign, "classify": simulatedClassify, "denoise": simulatedDenoise,
+		"diversity": simulatedDiversity, "gemm": simulatedGEMM, "population": simulatedPopulation,
 	}
-}
-
-// Builtins maps the names that [Builtin] takes to their knobs.
-func Builtins() map[string][]Knob {
-	all := map[string][]Knob{}
-	for name, b := range builtins() {
-		all[name] = slices.Clone(b.knobs)
-	}
-	return all
 }
 
 // Builtin returns the named workload on seeded, simulated data. Knobs that are
 // left out keep their defaults. [Run] reports an unknown name or a bad setting.
+//
+//	name        a size counts     knobs and their defaults
+//	activate    nodes             rows=256
+//	align       queries           band=16 centres=4 screens=1
+//	classify    sequences         classes=200
+//	denoise     pairs a sample    samples=2 variants=60
+//	diversity   samples           features=500
+//	gemm        rows a side       float64=0
+//	population  networks          nodes=64 rows=4
 func Builtin(name string, seed uint64, knobs map[string]int) Workload {
 	refuse := func(format string, args ...any) Workload {
 		return Workload{Name: name, err: fmt.Errorf(format, args...)}
 	}
-	b, ok := builtins()[name]
+	build, ok := builders()[name]
 	if !ok {
-		return refuse("no such workload; there are %s", strings.Join(slices.Sorted(maps.Keys(builtins())), ", "))
+		return refuse("no such workload; there are %s", strings.Join(preset.Names(), ", "))
 	}
 	values := map[string]int{}
-	for _, k := range b.knobs {
+	for _, k := range preset.Knobs[name] {
 		v, given := knobs[k.Name]
 		if !given {
 			v = k.Default
@@ -62,5 +52,5 @@ func Builtin(name string, seed uint64, knobs map[string]int) Workload {
 			return refuse("it has no knob %q, only %q", knob, slices.Sorted(maps.Keys(values)))
 		}
 	}
-	return b.build(seed, values)
+	return build(seed, values)
 }

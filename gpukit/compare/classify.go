@@ -11,21 +11,19 @@ import (
 	"github.com/gpukit-go/gpukit/internal/simulate"
 )
 
-func classifyBuiltin() builtin {
-	return builtin{[]Knob{{"classes", 8, 2000, 200}}, func(seed uint64, knobs map[string]int) Workload {
-		community := simulate.New(simulate.Config{Seed: seed, Genera: knobs["classes"], Variants: 2 * knobs["classes"]})
-		var reference taxonomy.Reference
-		for t := range community.Reference(3) {
-			if err := reference.Add(t.Sequence, t.Lineage...); err != nil {
-				return Workload{Name: "classify", err: err}
-			}
+func simulatedClassify(seed uint64, knobs map[string]int) Workload {
+	community := simulate.New(simulate.Config{Seed: seed, Genera: knobs["classes"], Variants: 2 * knobs["classes"]})
+	var reference taxonomy.Reference
+	for t := range community.Reference(3) {
+		if err := reference.Add(t.Sequence, t.Lineage...); err != nil {
+			return Workload{Name: "classify", err: err}
 		}
-		var reads []string
-		for read := range community.Sample(0).Reads(1024) {
-			reads = append(reads, string(read.Sequence))
-		}
-		return Classify(&reference, reads, taxonomy.Options{Seed: seed})
-	}}
+	}
+	var reads []string
+	for read := range community.Sample(0).Reads(1024) {
+		reads = append(reads, string(read.Sequence))
+	}
+	return Classify(&reference, reads, taxonomy.Options{Seed: seed})
 }
 
 // Classify assigns taxonomy to the first so many sequences, with the model

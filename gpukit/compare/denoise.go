@@ -15,10 +15,6 @@ import (
 	"github.com/gpukit-go/gpukit/internal/units"
 )
 
-func denoiseBuiltin() builtin {
-	return builtin{[]Knob{{"samples", 1, 16, 2}, {"variants", 5, 500, 60}}, simulatedDenoise}
-}
-
 const denoiseAbout = "One run reads and filters FASTQ files, learns error rates, denoises, merges pairs and removes bimeras."
 
 // Denoise times a whole amplicon run, and checks that the error rates, the
@@ -124,7 +120,7 @@ func denoiseAnswer(res *pipeline.Result) Answer {
 		},
 	}
 	if len(batches) > 0 {
-		a.Histograms = []Histogram{{
+		a.histograms = []Histogram{{
 			Title: fmt.Sprintf("Half of all alignments come in batches of %s or more: %s",
 				units.Number(pipeline.TypicalBatch(batches)), pipeline.GPUVerdict(batches)),
 			Unit: "alignments per centre", Of: "centres", Values: batches, Log: true, Marks: pipeline.BatchMarks(),

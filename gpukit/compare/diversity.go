@@ -12,12 +12,10 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit/diversity"
 )
 
-func diversityBuiltin() builtin {
-	return builtin{[]Knob{{"features", 10, 5000, 500}}, func(seed uint64, knobs map[string]int) Workload {
-		w := Diversity(randomCounts(seed, 1024, knobs["features"]))
-		w.Seed = seed
-		return w
-	}}
+func simulatedDiversity(seed uint64, knobs map[string]int) Workload {
+	w := Diversity(randomCounts(seed, 1024, knobs["features"]))
+	w.Seed = seed
+	return w
 }
 
 // randomCounts has log-normal abundances that fall with rank, and many zeros.

@@ -9,29 +9,18 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit"
 )
 
-func gemmBuiltin() builtin {
-	return builtin{[]Knob{{"float64", 0, 1, 0}}, func(seed uint64, knobs map[string]int) Workload {
-		return GEMM([]gpukit.DType{gpukit.Float32, gpukit.Float64}[knobs["float64"]], seed)
-	}}
-}
-
-// GEMM multiplies random square matrices of Float32 or Float64; a size is their
-// side. The right one stays on the device, as a model would.
-func GEMM(dtype gpukit.DType, seed uint64) Workload {
-	w := Workload{
-		Name: "gemm", Unit: "rows a side", Sizes: []int{16, 32, 64, 128, 256, 512, 1024},
+// simulatedGEMM multiplies random square matrices; a size is their side. The
+// right one stays on the device, as a model would.
+func simulatedGEMM(seed uint64, knobs map[string]int) Workload {
+	name, dtype, prepare := "gemm", gpukit.Float32, gemmTrials[float32](seed, 0x1p-24)
+	if knobs["float64"] == 1 {
+		name, dtype, prepare = "gemm-float64", gpukit.Float64, gemmTrials[float64](seed, 0x1p-53)
+	}
+	return Workload{
+		Name: name, Unit: "rows a side", Sizes: []int{16, 32, 64, 128, 256, 512, 1024}, Prepare: prepare,
 		About:      fmt.Sprintf("One run uploads a square %v matrix, multiplies it by a resident one and reads the product back.", dtype),
 		Parameters: map[string]any{"type": dtype.String()}, Seed: seed,
 	}
-	switch dtype {
-	case gpukit.Float32:
-		w.Prepare = gemmTrials[float32](seed, 0x1p-24)
-	case gpukit.Float64:
-		w.Name, w.Prepare = "gemm-float64", gemmTrials[float64](seed, 0x1p-53)
-	default:
-		w.err = fmt.Errorf("the element type is %v, not float32 or float64", dtype)
-	}
-	return w
 }
 
 // gemmMaxSide keeps the three matrices of a trial within 6 GiB.

@@ -194,9 +194,7 @@ func (d *runner) measure(ctx context.Context, size, sizesLeft int) (point Point,
 	quarter := (len(runs) - 1) / 4
 	point.Low, point.High = d.counted(runs[quarter]), d.counted(runs[len(runs)-1-quarter])
 
-	var total float64
-	point.Work, total = tally.means()
-	d.work = append(d.work, total)
+	d.work = append(d.work, tally.total)
 	answer, err = trial.Answer(ctx)
 	point.Counts = answer.Counts
 	d.spent += time.Since(start)
@@ -207,7 +205,7 @@ func (d *runner) measure(ctx context.Context, size, sizesLeft int) (point Point,
 func (d *runner) verify(ctx context.Context, point *Point, got, want Answer, against string) error {
 	passed, err := d.check(point.Size, got, want)
 	point.Against, point.Wrong = against, !passed
-	if explain := d.sweep.workload.Explain; err == nil && !passed && explain != nil && d.Explanation == "" {
+	if explain := d.sweep.workload.explain; err == nil && !passed && explain != nil && d.Explanation == "" {
 		var failure error
 		if d.Explanation, failure = explain(ctx, d.session, point.Size); failure != nil {
 			d.Explanation = "The cause could not be traced: " + failure.Error()
@@ -216,27 +214,15 @@ func (d *runner) verify(ctx context.Context, point *Point, got, want Answer, aga
 	return err
 }
 
-// A workTally sums the work of calls by operation.
+// A workTally sums the work of calls, which may come from several goroutines.
 type workTally struct {
-	mu          sync.Mutex
-	work, calls map[string]float64
+	mu    sync.Mutex
+	total float64
 }
 
 func (t *workTally) add(call kernels.Call) {
 	work, _ := call.Work()
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.work == nil {
-		t.work, t.calls = map[string]float64{}, map[string]float64{}
-	}
-	t.work[call.Name()] += work
-	t.calls[call.Name()]++
-}
-
-func (t *workTally) means() (means map[string]float64, total float64) {
-	means = map[string]float64{}
-	for op, work := range t.work {
-		means[op], total = work/t.calls[op], total+work
-	}
-	return means, total
+	t.total += work
 }

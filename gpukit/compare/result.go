@@ -1,7 +1,6 @@
 package compare
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -43,9 +42,22 @@ type Result struct {
 	Expected string `json:"expected_sha256,omitempty"`
 
 	Devices []Device `json:"devices"`
-	// Details and Histograms are the workload's own, from the largest size.
-	Details    []Table     `json:"details,omitempty"`
+	// Histograms come with the workload denoise, from the largest size.
 	Histograms []Histogram `json:"histograms,omitempty"`
+}
+
+// A Histogram is a distribution that a workload found.
+type Histogram struct {
+	// Title states the finding, Unit what the values measure ("alignments per
+	// centre") and Of what is counted ("centres").
+	Title string `json:"title"`
+	Unit  string `json:"unit"`
+	Of    string `json:"of"`
+	// Values are finite. Log bins them on a logarithmic axis.
+	Values []float64 `json:"values"`
+	Log    bool      `json:"log,omitempty"`
+	// Marks are labelled thresholds to draw.
+	Marks map[string]float64 `json:"marks,omitempty"`
 }
 
 // A Status says how far a device got.
@@ -98,8 +110,6 @@ type Point struct {
 	// Wrong reports that the check failed.
 	Wrong  bool    `json:"wrong,omitempty"`
 	Counts []Count `json:"counts,omitempty"`
-	// Work is the mean size of each operation's calls, as auto measures it.
-	Work map[string]float64 `json:"work,omitempty"`
 
 	// Cold is the profile behind First, and Warm that of the median run.
 	Cold gpukit.Profile `json:"cold"`
@@ -134,13 +144,6 @@ func (r *Result) Err() error {
 		}
 	}
 	return errors.Join(errs...)
-}
-
-// Digest is a SHA-256 of what timings cannot affect: the workload, its
-// parameters and inputs, the expected answer at the smallest size, the verdict.
-func (r *Result) Digest() string {
-	facts := fmt.Appendf(nil, "%q %v %v %d %q %s %t", r.Workload, r.Sizes, r.Parameters, r.Seed, r.Inputs, r.Expected, r.Passed())
-	return fmt.Sprintf("%x", sha256.Sum256(facts))
 }
 
 // Save writes the result as JSON.

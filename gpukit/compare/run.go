@@ -161,7 +161,7 @@ func (s *sweep) visit(ctx context.Context, i int) error {
 		}
 		d.Points = append(d.Points, point)
 		if !shown {
-			s.result.Details, s.result.Histograms, shown = answer.Tables, answer.Histograms, true
+			s.result.Histograms, shown = answer.histograms, true
 		}
 	}
 	return nil

@@ -8,7 +8,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -84,13 +83,12 @@ func TestParityVerdicts(t *testing.T) {
 
 func TestWorstCasesAndErrorBins(t *testing.T) {
 	w := twoFaced(func(int) any { return []float64{2e-9, 0.5, 5e-9, 0, 0.02, 2e-9, 2e-9} }, make([]float64, 7))
-	w.Explain = func(context.Context, *gpukit.Session, int) (string, error) { return "node 7 flips", nil }
 	r := runOnCPU(t, w)
 	p := r.Device("cpu").Parity[0]
 	if got := fmt.Sprint(p.Identical, p.Close, p.Wrong, p.Errors, len(p.Worst)); got != "1 4 2 map[-18:3 -17:1 -4:1 -1:1] 5" {
 		t.Error(got)
 	}
-	if p.Worst[0].Label != "value 1" || p.Worst[2].Label != "value 2" || !slices.Contains(r.Findings(), "cpu: node 7 flips") {
+	if p.Worst[0].Label != "value 1" || p.Worst[2].Label != "value 2" {
 		t.Errorf("%+v in\n%v", p.Worst, r)
 	}
 	if !runOnCPU(t, w, compare.Within(0.5)).Passed() {
@@ -131,8 +129,8 @@ func TestBudgetSkipsTheLargestSizesAndSaysSo(t *testing.T) {
 	if d := full.Device("cpu"); d.Status != compare.Complete || len(d.Points) != 3 || d.Points[2].Runs != 2 {
 		t.Errorf("%v", full)
 	}
-	if r.Digest() != full.Digest() || r.Digest() == runOnCPU(t, twoFaced(func(int) any { return 2 }, 2, 1, 2, 3)).Digest() {
-		t.Error("the digest must follow the answer, and not the timing")
+	if r.Expected != full.Expected || r.Expected == runOnCPU(t, twoFaced(func(int) any { return 2 }, 2, 1, 2, 3)).Expected {
+		t.Error("the hash of the expected answer must follow the answer, and not the timing")
 	}
 }
 

@@ -2,7 +2,6 @@ package compare
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -24,10 +23,10 @@ func (t Table) String() string {
 
 func (t *Table) add(cells ...string) { t.Rows = append(t.Rows, cells) }
 
-// Tables lays the measurements out: timing, parity, the worst cases, counts and
-// the workload's details; for a profile, the phases and the weak points.
+// Tables lays the measurements out: timing, parity, the worst cases and counts;
+// for a profile, the phases and the weak points.
 func (r *Result) Tables() []Table {
-	tables := append([]Table{r.timingTable(), r.parityTable(), r.worstTable(), r.countTable()}, r.Details...)
+	tables := []Table{r.timingTable(), r.parityTable(), r.worstTable(), r.countTable()}
 	if r.Profiled {
 		tables = nil
 		for _, d := range r.Devices {
@@ -201,28 +200,5 @@ func (r *Result) weakTable(d Device) Table {
 	for _, w := range weakPoints(ends(d)) {
 		t.add(w.Name, units.Percent(w.Share), w.run, strings.ToUpper(w.Evidence[:1])+w.Evidence[1:]+". "+w.Remedy)
 	}
-	return t
-}
-
-// Setup lists what is needed to repeat the measurement.
-func (r *Result) Setup() Table {
-	t := Table{Title: "Set-up", Columns: []string{"item", "value"}}
-	for _, d := range r.Devices {
-		if d.Status != Unavailable {
-			about := strings.TrimSuffix(d.Adapter+"; "+d.Driver, "; ")
-			if d.Threads > 1 {
-				about += fmt.Sprintf("; %d threads", d.Threads)
-			}
-			t.add(d.Label(), about)
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(r.Parameters)) {
-		t.add(name, fmt.Sprint(r.Parameters[name]))
-	}
-	t.add("seed", fmt.Sprint(r.Seed))
-	for _, in := range r.Inputs {
-		t.add(in.Name, "SHA-256 "+in.SHA256)
-	}
-	t.add("versions", fmt.Sprintf("gpukit %s, %s, %s", r.Versions["gpukit"], r.Versions["go"], r.Versions["platform"]))
 	return t
 }

@@ -2,8 +2,10 @@
 // by measuring: is it the same answer, and from what size is it faster?
 //
 // [Run] sweeps a [Workload] over its sizes and returns a [Result], which prints
-// itself, saves as JSON, and feeds the figures of package chart. [Func] and
-// [Kernel] make a workload of your own code.
+// itself, saves as JSON, and feeds the figures of package chart. A workload comes
+// from [Builtin] with simulated data; from [Align], [Denoise], [Classify],
+// [Diversity] or [Activate] with your own data; or from [Func] or [Kernel] with
+// your own code.
 package compare
 
 import (
@@ -32,8 +34,6 @@ type Workload struct {
 	// Expect, if set, computes the right answer in plain Go. It takes the place
 	// of the device reference, and is timed under the name "go".
 	Expect func(ctx context.Context, size int) (Answer, error)
-	// Explain, if set, is asked for a sentence about a failed parity check.
-	Explain func(ctx context.Context, s *gpukit.Session, size int) (string, error)
 	// EndToEnd counts a run's whole time, host code and transport included.
 	// Otherwise only time inside the engine counts.
 	EndToEnd bool
@@ -43,7 +43,9 @@ type Workload struct {
 	Seed       uint64
 	Inputs     []Input
 
-	err error // a mistake in a constructor's arguments, which Run returns
+	// explain, if set, is asked for a sentence about a failed parity check.
+	explain func(ctx context.Context, s *gpukit.Session, size int) (string, error)
+	err     error // a mistake in a constructor's arguments, which Run returns
 }
 
 // A Trial is a workload made ready at one size on one session.
@@ -63,9 +65,8 @@ type Answer struct {
 	Outputs []Output
 	// Counts are shown for each size. They are not checked.
 	Counts []Count
-	// Tables and Histograms are shown for the largest size that ran.
-	Tables     []Table
-	Histograms []Histogram
+
+	histograms []Histogram // drawn for the largest size that ran
 }
 
 // An Output is one array of an answer. All but Values are taken from the
@@ -91,20 +92,6 @@ type Output struct {
 type Count struct {
 	Name  string `json:"name"`
 	Value int64  `json:"value"`
-}
-
-// A Histogram is a distribution that a workload wants drawn.
-type Histogram struct {
-	// Title states the finding, Unit what the values measure ("alignments per
-	// centre") and Of what is counted ("centres").
-	Title string `json:"title"`
-	Unit  string `json:"unit"`
-	Of    string `json:"of"`
-	// Values are finite. Log bins them on a logarithmic axis.
-	Values []float64 `json:"values"`
-	Log    bool      `json:"log,omitempty"`
-	// Marks are labelled thresholds to draw.
-	Marks map[string]float64 `json:"marks,omitempty"`
 }
 
 // An Input identifies a file that a workload read.

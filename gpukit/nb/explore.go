@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"html"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit/compare"
 	"github.com/gpukit-go/gpukit/internal/cell"
 	"github.com/gpukit-go/gpukit/internal/display"
+	"github.com/gpukit-go/gpukit/internal/preset"
 )
 
 const (
@@ -27,7 +27,7 @@ const (
 // Explore shows controls for a workload, the devices, the largest size and the
 // workload's knobs, such as band or batch. Each change measures again and redraws
 // the timing and parity charts, until Done is pressed or the cell is interrupted.
-// It offers the named workloads of [compare.Builtins], or all of them.
+// It offers the named workloads of [compare.Builtin], or all of them.
 //
 // Headless, or where the page cannot connect to the kernel, it draws the first
 // workload with its defaults and returns.
@@ -81,8 +81,7 @@ func explore(ctx context.Context, workloads []string) error {
 }
 
 func newExplorer(ctx context.Context, workloads []string) (*explorer, error) {
-	knobs := compare.Builtins()
-	all := slices.Sorted(maps.Keys(knobs))
+	all := preset.Names()
 	if len(workloads) == 0 {
 		workloads = all
 	}
@@ -101,7 +100,7 @@ func newExplorer(ctx context.Context, workloads []string) (*explorer, error) {
 		}
 		w := compare.Builtin(name, Seed(), nil)
 		sliders := []slider{{"size", w.Sizes, min(len(w.Sizes), exploreSizes) - 1}}
-		for _, k := range knobs[name] {
+		for _, k := range preset.Knobs[name] {
 			sliders = append(sliders, knobSlider(k))
 		}
 		for j, s := range sliders {
@@ -116,7 +115,7 @@ func newExplorer(ctx context.Context, workloads []string) (*explorer, error) {
 	return e, nil
 }
 
-func knobSlider(k compare.Knob) slider {
+func knobSlider(k preset.Knob) slider {
 	steps := []int{k.Min, k.Default, k.Max}
 	for v := k.Min; v < k.Max; v++ {
 		if k.Max-k.Min <= maxSteps || v&(v-1) == 0 {

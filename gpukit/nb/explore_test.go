@@ -7,7 +7,7 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"github.com/gpukit-go/gpukit/gpukit/compare"
+	"github.com/gpukit-go/gpukit/internal/preset"
 )
 
 func TestOnlyTheLatestChangeIsDrawnToTheEnd(t *testing.T) {
@@ -56,7 +56,7 @@ func TestASilentPageEndsTheWait(t *testing.T) {
 }
 
 func TestKnobSteps(t *testing.T) {
-	for knob, want := range map[compare.Knob][]int{
+	for knob, want := range map[preset.Knob][]int{
 		{Min: -1, Max: 2, Default: 1}:   {-1, 0, 1, 2},
 		{Min: 3, Max: 100, Default: 50}: {3, 4, 8, 16, 32, 50, 64, 100},
 	} {

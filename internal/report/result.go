@@ -3,6 +3,7 @@ package report
 import (
 	"github.com/gpukit-go/gpukit/gpukit/chart"
 	"github.com/gpukit-go/gpukit/gpukit/compare"
+	"github.com/gpukit-go/gpukit/internal/display"
 )
 
 // Result adds a comparison or a profile, and returns its PNGs by figure name.
@@ -21,7 +22,7 @@ func (p *Page) Result(r *compare.Result) map[string][]byte {
 	for _, f := range chart.Of(r) {
 		images[f.Name] = p.Figure(f)
 	}
-	for _, t := range append(r.Tables(), r.Setup()) {
+	for _, t := range display.Tables(r) {
 		p.Table(t.Title, t.Columns, t.Rows)
 	}
 	return images
