@@ -77,28 +77,6 @@ func allKinds() []*kind {
 		func(a, b *kind) int { return cmp.Compare(a.name, b.name) })
 }
 
-// Names lists, in order, everything that the shell adds to Starlark: functions
-// and methods with their signatures, those of compare's workloads, attributes as "kind.name", and variables.
-func Names() []string {
-	names := []string{"argv", "gpukit", "json", "math"}
-	for name, b := range builtins {
-		if !hidden(name) {
-			names = append(names, b.signature)
-		}
-	}
-	for _, b := range workloads {
-		head, params := asCompare(b)
-		names = append(names, head+params)
-	}
-	for _, k := range allKinds() {
-		for _, f := range k.fields {
-			names = append(names, k.name+"."+f)
-		}
-	}
-	slices.Sort(names)
-	return names
-}
-
 func init() {
 	define(topicShell, "help(subject=None)", "Explain a function, a value or a topic; or list everything.",
 		func(c *call, subject starlark.Value) error {

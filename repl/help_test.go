@@ -42,14 +42,35 @@ func TestHelp(t *testing.T) {
 			t.Errorf("help() leaves out %s", name)
 		}
 		d.wantPart("help('"+name+"')", name+"(", strings.Fields(b.doc)[0])
-		if !slices.Contains(Names(), b.signature) {
-			t.Errorf("Names leaves out %s", b.signature)
-		}
 	}
 	d.wantPart("help(gemm)", "transpose_a=False")
 	d.wantPart("help(zeros(1))", "shape", "tolist()")
 	d.wantPart("def f(a, b=2):\n  'Mine.'\nhelp(f)", "f(a, b=2)", "Mine.")
 	d.wantError("help('tensrs')", "did you mean tensors?")
+}
+
+func TestNamesChangeOnlyWhenAScriptCouldBreak(t *testing.T) {
+	promises := func(positional string, options any) []string {
+		return newBuiltin("", "f("+positional+", *, "+keywords(options)+")", "", nil).promises("f(")
+	}
+	type options struct{ Band, MaxEE int }
+	before := promises("a, b=1", options{})
+	for _, c := range []struct {
+		now  []string
+		gone string
+	}{
+		{promises("a, b=1, c=2", struct{ Extra, MaxEE, Band int }{}), ""},
+		{promises("a, b=1", struct{ Band, MaxErrors int }{}), "f(max_ee=0)"},
+		{promises("a, b=1", struct{ MaxEE int }{}), "f(band=0)"},
+		{promises("a, b=1", options{Band: 8}), "f(band=0)"},
+		{promises("a, c=2, b=1", options{}), "f(2: b=1)"},
+		{promises("x, b=1", options{}), "f(a)"},
+	} {
+		gone := slices.DeleteFunc(slices.Clone(before), func(line string) bool { return slices.Contains(c.now, line) })
+		if got := strings.Join(gone, " "); got != c.gone {
+			t.Errorf("%v loses %q, want %q", c.now, got, c.gone)
+		}
+	}
 }
 
 func TestCompletion(t *testing.T) {

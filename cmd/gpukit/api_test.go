@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gpukit-go/gpukit/internal/devtest"
+	"github.com/gpukit-go/gpukit/internal/preset"
 	"github.com/gpukit-go/gpukit/repl"
 )
 
@@ -29,21 +30,13 @@ const (
 )
 
 func TestPublicAPIOnlyGrows(t *testing.T) {
-	now := slices.Concat(apiOfPackages(t), apiOfCommand((&app{}).root()))
-	for _, name := range repl.Names() {
-		now = append(now, "repl "+name)
+	now := slices.Concat(apiOfPackages(t), apiOfBuiltins(), apiOfCommand((&app{}).root()), apiOfShell(t, ""))
+	recorded := recordedAPI(t)
+	for _, line := range without(recorded, now) {
+		t.Errorf("this is gone or changed, which breaks users: %s", line)
 	}
-	text, _ := os.ReadFile(apiRecord)
-	recorded := strings.FieldsFunc(strings.TrimPrefix(string(text), apiHeader), func(r rune) bool { return r == '\n' })
-	for _, line := range recorded {
-		if !slices.Contains(now, line) {
-			t.Errorf("this is gone or changed, which breaks users: %s", line)
-		}
-	}
-	for _, line := range now {
-		if !slices.Contains(recorded, line) && !*recordAPI {
-			t.Errorf("this is new; if it is to stay for good, run 'make api': %s", line)
-		}
+	if added := without(now, recorded); len(added) > 0 && !*recordAPI {
+		t.Errorf("these are new; if they are to stay for good, run 'make api':\n%s", strings.Join(added, "\n"))
 	}
 	if all := slices.Concat(recorded, now); *recordAPI {
 		slices.Sort(all)
@@ -51,6 +44,68 @@ func TestPublicAPIOnlyGrows(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+}
+
+func TestPublicAPINoticesARenamedColumn(t *testing.T) {
+	const renamed = `
+def compare_centre(reads):
+    t = gpukit.compare_centre(reads)
+    return table(reads=t.reads, lambda_=t.lambda_, distance=t.hamming, outcome=t.outcome)
+`
+	gone := without(recordedAPI(t), apiOfShell(t, renamed))
+	gone = slices.DeleteFunc(gone, func(line string) bool { return !strings.HasPrefix(line, "repl ") })
+	if want := []string{"repl compare_centre().hamming"}; !slices.Equal(gone, want) {
+		t.Errorf("missed %q, want %q", gone, want)
+	}
+}
+
+func recordedAPI(t *testing.T) []string {
+	text, err := os.ReadFile(apiRecord)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.FieldsFunc(strings.TrimPrefix(string(text), apiHeader), func(r rune) bool { return r == '\n' })
+}
+
+func without(lines, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(others, line) })
+}
+
+// apiOfShell lists the names that the shell declares, and those that only its
+// results show. The script that finds the latter runs after prelude.
+func apiOfShell(t *testing.T, prelude string) (lines []string) {
+	var found string
+	t.Run("results", func(t *testing.T) {
+		script := devtest.Must(os.ReadFile("../../testdata/api.star"))
+		t.Chdir(t.TempDir())
+		if err := os.WriteFile("api.star", append([]byte(prelude), script...), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		got := runCLI(t, "", "run", "api.star", "--no-gpu")
+		if found = got.stdout; got.status != 0 {
+			t.Fatal(got.stderr)
+		}
+	})
+	shown := strings.Fields(found)
+	for _, name := range repl.Names() {
+		if isAttribute := strings.Contains(name, ".") && !strings.Contains(name, "("); isAttribute && name != "table.columns" && !slices.Contains(shown, name) {
+			t.Errorf("api.star makes no value that has %s", name)
+		}
+		lines = append(lines, "repl "+name)
+	}
+	for _, name := range shown {
+		lines = append(lines, "repl "+name)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(lines)))
+}
+
+func apiOfBuiltins() (lines []string) {
+	for name, knobs := range preset.Knobs {
+		for _, k := range knobs {
+			lines = append(lines, fmt.Sprintf("go compare.Builtin %s %s=%d", name, k.Name, k.Default))
+		}
+	}
+	return lines
 }
 
 func apiOfCommand(cmd *cobra.Command) []string {
