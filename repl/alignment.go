@@ -11,6 +11,7 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/internal/layout"
 	"github.com/gpukit-go/gpukit/internal/pipeline"
+	"github.com/gpukit-go/gpukit/internal/units"
 )
 
 // scoring is gpukit.Scoring in which the homopolymer gap follows the gap.
@@ -118,7 +119,7 @@ func align(c *call, s *gpukit.Session, centre, query starlark.Value, scores scor
 	} else if query.Type() == "string" {
 		sides[1] = slices.Repeat(sides[1], len(sides[0]))
 	} else if len(sides[0]) != len(sides[1]) {
-		return nil, fmt.Errorf("centre has %s, but query has %d", count(len(sides[0]), "sequence"), len(sides[1]))
+		return nil, fmt.Errorf("centre has %s, but query has %d", units.Of(len(sides[0]), "sequences"), len(sides[1]))
 	}
 	pairs := make([]gpukit.Pair, len(sides[0]))
 	for i := range pairs {

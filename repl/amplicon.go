@@ -52,7 +52,7 @@ func (d *denoised) String() string {
 	for _, v := range d.Variants {
 		total += v.Reads
 	}
-	return fmt.Sprintf("%s with %s of %s", count(len(d.Variants), "variant"), units.Count(total), count(d.reads.Total(), "read"))
+	return fmt.Sprintf("%s with %s of %s", units.Of(len(d.Variants), "variants"), units.Count(total), units.Of(d.reads.Total(), "reads"))
 }
 
 func init() {
@@ -140,7 +140,7 @@ func learnErrors(c *call, s *gpukit.Session, given starlark.Value, o amplicon.Op
 	err = withDenoiser(s, o, func(d *amplicon.Denoiser) error {
 		l, err := d.Learn(c.ctx, uniquesOf(samples))
 		if err == nil {
-			rates = c.newRates(*l, fmt.Sprintf("learned from %s in %s", count(l.Bases, "base"), count(l.Rounds, "round")))
+			rates = c.newRates(*l, fmt.Sprintf("learned from %s in %s", units.Of(l.Bases, "bases"), units.Of(l.Rounds, "rounds")))
 		}
 		return err
 	})
@@ -207,7 +207,7 @@ func mergePairs(c *call, s *gpukit.Session, f, r *denoised, o amplicon.MergeOpti
 		return nil, err
 	}
 	t := toStarlark(merged.Counts).(*table)
-	t.note = fmt.Sprintf("Refused: %s for too short an overlap, %d for mismatches.", count(merged.Short, "pair"), merged.Mismatched)
+	t.note = fmt.Sprintf("Refused: %s for too short an overlap, %d for mismatches.", units.Of(merged.Short, "pairs"), merged.Mismatched)
 	return t, nil
 }
 
@@ -300,6 +300,6 @@ func removeBimeras(c *call, s *gpukit.Session, t *amplicon.Table, o amplicon.Bim
 		return nil, err
 	}
 	result := featureTable(kept)
-	result.note = fmt.Sprintf("Removed %s.", count(len(t.Sequences)-len(kept.Sequences), "bimera"))
+	result.note = fmt.Sprintf("Removed %s.", units.Of(len(t.Sequences)-len(kept.Sequences), "bimeras"))
 	return result, nil
 }

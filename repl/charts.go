@@ -14,6 +14,7 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit/chart"
 	"github.com/gpukit-go/gpukit/gpukit/compare"
 	"github.com/gpukit-go/gpukit/internal/layout"
+	"github.com/gpukit-go/gpukit/internal/units"
 )
 
 // labels are the options of plot that any chart takes.
@@ -137,7 +138,7 @@ func dataFigure(c *call, x, y starlark.Value, kind string, l labels) (f chart.Fi
 			return f, fmt.Errorf("%s: %w", cmp.Or(s.Name, "y"), err)
 		}
 		if n := len(xs) + len(f.X.Categories); x != starlark.None && n != len(s.Y) {
-			return f, fmt.Errorf("x has %s, but %s has %d", count(n, "value"), cmp.Or(s.Name, "y"), len(s.Y))
+			return f, fmt.Errorf("x has %s, but %s has %d", units.Of(n, "values"), cmp.Or(s.Name, "y"), len(s.Y))
 		}
 		axis := &f.Y
 		if kind == "histogram" {

@@ -12,6 +12,7 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/diversity"
 	"github.com/gpukit-go/gpukit/gpukit/taxonomy"
+	"github.com/gpukit-go/gpukit/internal/units"
 )
 
 // A classifier is a reference, trained on each device that uses it.
@@ -39,13 +40,13 @@ bootstraps support is None.`, classify)
 table is a file or a table: features in rows, their names first, then a column for each sample.`, computeDiversity)
 
 	describe("classifier", "A trained model, for classify.", func(k *classifier) string {
-		return fmt.Sprintf("%s of %s, %s", count(k.classes, "lineage"), count(k.reference.Len(), "sequence"), strings.Join(k.ranks, " "))
+		return fmt.Sprintf("%s of %s, %s", units.Of(k.classes, "lineages"), units.Of(k.reference.Len(), "sequences"), strings.Join(k.ranks, " "))
 	}, fields[*classifier]{
 		"ranks":   func(k *classifier) any { return k.ranks },
 		"classes": func(k *classifier) any { return k.classes },
 	})
 	describe("diversity", "Diversity within samples (alpha) and between them (bray_curtis).",
-		func(r *diversity.Result) string { return count(len(r.Alpha), "sample") }, fields[*diversity.Result]{
+		func(r *diversity.Result) string { return units.Of(len(r.Alpha), "samples") }, fields[*diversity.Result]{
 			"alpha":       func(r *diversity.Result) any { return r.Alpha },
 			"bray_curtis": func(r *diversity.Result) any { return brayCurtisTable(r) },
 		})

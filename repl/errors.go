@@ -52,6 +52,7 @@ func (sh *shell) explain(err error) error {
 			message, frames = e.Msg, []starlark.CallFrame{{Pos: e.Pos}}
 		}
 	}
+	message = strings.TrimPrefix(message, "Starlark computation cancelled: ")
 	if m := undefinedPattern.FindStringSubmatch(message); m != nil {
 		message = m[1] + " is not defined" + suggest(m[1], sh.names())
 	}

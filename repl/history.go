@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/gpukit-go/gpukit/internal/atomicfile"
 )
 
 // maxHistory is how many lines are recalled. The file is cut back to that many
@@ -34,10 +36,18 @@ func loadHistory(file string, notes io.Writer) *history {
 	if errors.Is(err, fs.ErrNotExist) {
 		err = os.MkdirAll(filepath.Dir(file), 0o700)
 	} else if long {
-		err = os.WriteFile(file, []byte(strings.Join(h.lines, "\n")+"\n"), 0o600)
+		err = h.rewrite()
 	}
 	h.check(err)
 	return h
+}
+
+// rewrite replaces the file by the lines that are recalled, whole or not at all.
+func (h *history) rewrite() error {
+	if err := atomicfile.WriteBytes(h.file, []byte(strings.Join(h.lines, "\n")+"\n")); err != nil {
+		return err
+	}
+	return os.Chmod(h.file, 0o600)
 }
 
 func (h *history) check(err error) {

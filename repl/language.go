@@ -3,7 +3,6 @@ package repl
 import (
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"math"
 	"regexp"
@@ -18,6 +17,7 @@ import (
 	"go.starlark.net/syntax"
 
 	"github.com/gpukit-go/gpukit/internal/atomicfile"
+	"github.com/gpukit-go/gpukit/internal/units"
 )
 
 // predeclared returns the variables that a shell starts with. Starlark's own are
@@ -118,14 +118,23 @@ func saveScript(c *call, name path) error {
 	if len(inputs) == 0 {
 		return errors.New("no input has run yet")
 	}
-	err := atomicfile.Write(string(name), func(w io.Writer) error {
-		_, err := io.WriteString(w, strings.Join(inputs, "\n")+"\n")
-		return err
-	})
-	if err != nil {
+	if err := atomicfile.WriteBytes(string(name), []byte(strings.Join(inputs, "\n")+"\n")); err != nil {
 		return err
 	}
-	return c.say(fmt.Sprintf("Saved %s. Repeat them with: gpukit run %s", count(len(inputs), "input"), name))
+	return c.say(fmt.Sprintf("Saved %s. Repeat with: gpukit run %s", units.Of(len(inputs), "inputs"), shellWord(string(name))))
+}
+
+var bareWord = regexp.MustCompile(`^[\pL\d_./+,:@%-]+$`)
+
+// shellWord writes a file's name as an argument in a POSIX shell.
+func shellWord(name string) string {
+	if strings.HasPrefix(name, "-") {
+		name = "./" + name
+	}
+	if bareWord.MatchString(name) {
+		return name
+	}
+	return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
 }
 
 // A template is a string literal to the left of %. It adds the flags, widths and

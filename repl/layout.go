@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
 	startime "go.starlark.net/lib/time"
 	"go.starlark.net/starlark"
 
@@ -54,14 +53,6 @@ func plain(v starlark.Value) string {
 		return s
 	}
 	return v.String()
-}
-
-// count writes "1 row" or "2 rows".
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return units.Count(n) + " " + noun
 }
 
 // excerpt returns the indices below n if there are at most full of them, and
@@ -142,14 +133,14 @@ func (t *table) text(width int) string {
 	for i := range grid {
 		grid[i] = grid[i][:columns]
 		for j := range grid[i] {
-			grid[i][j].text = ansi.Truncate(grid[i][j].text, limit, "…")
+			grid[i][j].text = layout.Cut(grid[i][j].text, limit)
 		}
 	}
 	text := layOut(grid, "")
 	if columns < len(t.columns) {
-		text += fmt.Sprintf("\n(%s; the first %d of %d columns)", count(t.rows, "row"), columns, len(t.columns))
+		text += fmt.Sprintf("\n(%s; the first %d of %d columns)", units.Of(t.rows, "rows"), columns, len(t.columns))
 	} else if t.rows > fullRows || t.rows == 0 {
-		text += fmt.Sprintf("\n(%s)", count(t.rows, "row"))
+		text += fmt.Sprintf("\n(%s)", units.Of(t.rows, "rows"))
 	}
 	if t.note != "" {
 		text += "\n" + t.note

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/neat"
+	"github.com/gpukit-go/gpukit/internal/units"
 )
 
 // A population is networks whose topology stays on each device that has run them.
@@ -74,7 +75,7 @@ func init() {
 		if err != nil {
 			return nil, err
 		} else if len(networks) != 1 {
-			return nil, fmt.Errorf("%s holds %s; use read_networks", name, count(len(networks), "network"))
+			return nil, fmt.Errorf("%s holds %s; use read_networks", name, units.Of(len(networks), "networks"))
 		}
 		return networks[0], nil
 	})
@@ -145,10 +146,10 @@ row i goes to network i alone. A tensor of rows gives a tensor, which stays on t
 		return starlark.Tuple{starlark.Bool(ok), starlark.String(reason)}
 	})
 	describe("population", "Networks that are evaluated in one submission.",
-		func(p *population) string { return count(len(p.networks), "network") },
+		func(p *population) string { return units.Of(len(p.networks), "networks") },
 		fields[*population]{"networks": func(p *population) any { return p.networks }})
 	describe("network_state", "What feedback carries from one call of activate to the next.",
-		func(st *state) string { return "the memory of " + count(len(st.networks), "network") }, nil)
+		func(st *state) string { return "the memory of " + units.Of(len(st.networks), "networks") }, nil)
 	define(topicNetworks, "network_state.clear()", "Set the memory to zeros.", func(_ *call, st *state) { st.resident.copies.release() })
 }
 
@@ -182,7 +183,7 @@ func readNetworks(c *call, name path) ([]*network, error) {
 func unpack(c *call, v starlark.Value, into ...any) error {
 	items, err := as[[]starlark.Value](c, v)
 	if err == nil && len(items) != len(into) && len(items) != len(into)-1 {
-		err = fmt.Errorf("got %s, want %d", count(len(items), "value"), len(into))
+		err = fmt.Errorf("got %s, want %d", units.Of(len(items), "values"), len(into))
 	}
 	for i := 0; err == nil && i < len(items); i++ {
 		var x reflect.Value

@@ -8,6 +8,7 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
 	"github.com/gpukit-go/gpukit/internal/pipeline"
 	"github.com/gpukit-go/gpukit/internal/pipeline/summary"
+	"github.com/gpukit-go/gpukit/internal/units"
 )
 
 // folderOptions are the options of amplicon besides those of its steps.
@@ -34,7 +35,7 @@ options are those of denoise, merge_pairs and remove_bimeras.
     study = amplicon("reads/", pool="pseudo")
     diversity(study.table)`, runPipeline)
 	describe("study", "The result of amplicon(). track counts each sample's reads after each step.", func(st *study) string {
-		return fmt.Sprintf("%s in %s", count(len(st.Table.Sequences), "sequence"), count(len(st.Table.Samples), "sample"))
+		return fmt.Sprintf("%s in %s", units.Of(len(st.Table.Sequences), "sequences"), units.Of(len(st.Table.Samples), "samples"))
 	}, fields[*study]{
 		"table":        func(st *study) any { return featureTable(st.Table) },
 		"with_bimeras": func(st *study) any { return featureTable(st.WithBimeras) },
@@ -45,7 +46,7 @@ options are those of denoise, merge_pairs and remove_bimeras.
 	})
 	shownBy(func(c *call, st *study) error {
 		t := st.track()
-		t.note = count(len(st.Table.Sequences), "sequence") + " are in .table."
+		t.note = units.Of(len(st.Table.Sequences), "sequences") + " are in .table."
 		return c.show(t)
 	})
 	define(topicAmplicon, "study.save(folder)", "Write the command's outputs: table.tsv, track.tsv, report.html and the others.",

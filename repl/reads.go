@@ -16,6 +16,7 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit/taxonomy"
 	"github.com/gpukit-go/gpukit/internal/progress"
 	"github.com/gpukit-go/gpukit/internal/seqio"
+	"github.com/gpukit-go/gpukit/internal/units"
 )
 
 // reads are one sample's distinct sequences, which go to a device when they are
@@ -46,7 +47,7 @@ func (r *reads) on(c *call, s *gpukit.Session) (*gpukit.Queries, error) {
 }
 
 func (r *reads) String() string {
-	text := fmt.Sprintf("%s, %s", count(r.Total(), "read"), count(len(r.Sequences), "unique sequence"))
+	text := fmt.Sprintf("%s, %s", units.Of(r.Total(), "reads"), units.Of(len(r.Sequences), "unique sequences"))
 	if r.Name != "" {
 		text = r.Name + ": " + text
 	}
@@ -55,7 +56,7 @@ func (r *reads) String() string {
 		dropped = append(dropped, fmt.Sprintf("%d by %s", r.Input.Dropped[reason], snakeCase(reason)))
 	}
 	if dropped != nil {
-		text += fmt.Sprintf("\nOf %s in the file, the filter dropped %s.", count(r.Input.Reads, "read"), strings.Join(dropped, ", "))
+		text += fmt.Sprintf("\nOf %s in the file, the filter dropped %s.", units.Of(r.Input.Reads, "reads"), strings.Join(dropped, ", "))
 	}
 	return text
 }
@@ -171,7 +172,7 @@ func readFASTQ(c *call, name path, filter *amplicon.Filter, phred64 bool) (*read
 		return nil, err
 	}
 	if lost := u.Input.Reads - u.Total(); filter == nil && lost > 0 {
-		progress.Note(c.ctx, "%s: left out %s, empty, over %d bases or with N", name, count(lost, "read"), alignable.MaxLen)
+		progress.Note(c.ctx, "%s: left out %s, empty, over %d bases or with N", name, units.Of(lost, "reads"), alignable.MaxLen)
 	}
 	r := c.newReads(u)
 	r.inputs = inputsOf(string(name))

@@ -57,6 +57,7 @@ type shell struct {
 	phred    *errorRates     // made when it is first needed
 	running  context.Context // of the present input, for indexing, to which Starlark passes none
 
+	maxGrowth    int64    // bytes that one input or script may add; 0 for any
 	accepted     []string // the inputs that ran without error
 	draws        uint64   // how many seeds freshSeed has made
 	sourcing     int      // depth of source calls
@@ -66,7 +67,7 @@ type shell struct {
 }
 
 func newShell(config Config) *shell {
-	sh := &shell{Config: config, globals: predeclared(), sessions: map[string]*gpukit.Session{}}
+	sh := &shell{Config: config, globals: predeclared(), sessions: map[string]*gpukit.Session{}, maxGrowth: machineMemory() / growthShare}
 	sh.Device = cmp.Or(sh.Device, "auto")
 	sh.Out = cmp.Or(sh.Out, io.Discard)
 	sh.Err = cmp.Or(sh.Err, io.Discard)

@@ -223,6 +223,24 @@ func TestSavedScriptRepeatsTheInputs(t *testing.T) {
 	}
 }
 
+func TestTheHintAfterSavingCanBePasted(t *testing.T) {
+	t.Chdir(t.TempDir())
+	d := converse(t, "cpu")
+	d.ask("x = 1")
+	for name, want := range map[string]string{"a/s.star": "a/s.star", "my $work.star": "'my $work.star'", "it's": `'it'\''s'`, "-s": "./-s"} {
+		d.want(fmt.Sprintf("save_script(%q)", name), "Saved 1 input. Repeat with: gpukit run "+want)
+	}
+}
+
+func TestAnEndlessListIsStopped(t *testing.T) {
+	d := converse(t, "cpu")
+	d.maxGrowth = 16 << 20
+	d.wantError("xs = []\nwhile True: xs.append('ab' * 50)", "line 2", "16 MiB", "without end")
+	d.want("len(xs) > 1000, len([i for i in range(10000)])", "(True, 10000)")
+	d.want("xs = None\nfor i in range(1000): garbage = [i] * 10000", "")
+	d.want("tensors = [[zeros(1 << 20), [0 for j in range(500)]] for i in range(8)]", "")
+}
+
 func TestSavedScriptCanUseTheLastValue(t *testing.T) {
 	t.Chdir(t.TempDir())
 	if out, err := piped(t, "6\n_ * 7\nsave_script('s.star')"); err != nil {

@@ -8,6 +8,8 @@ import (
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
+
+	"github.com/gpukit-go/gpukit/internal/units"
 )
 
 // A table is a read-only view of rows under named columns. Its cells are made
@@ -36,7 +38,7 @@ func (t *table) Type() string         { return "table" }
 func (t *table) Truth() starlark.Bool { return t.rows > 0 }
 func (t *table) Len() int             { return t.rows }
 func (t *table) String() string {
-	return fmt.Sprintf("<table: %s, %s>", count(t.rows, "row"), count(len(t.columns), "column"))
+	return fmt.Sprintf("<table: %s, %s>", units.Of(t.rows, "rows"), units.Of(len(t.columns), "columns"))
 }
 
 func (t *table) Index(i int) starlark.Value {
@@ -156,7 +158,7 @@ func makeTable(c *call, columns *starlark.Dict) (*table, error) {
 		}
 		names, lists = append(names, plain(key)), append(lists, list)
 		if len(list) != len(lists[0]) {
-			return nil, fmt.Errorf("%s has %s, but %s has %d", plain(key), count(len(list), "value"), names[0], len(lists[0]))
+			return nil, fmt.Errorf("%s has %s, but %s has %d", plain(key), units.Of(len(list), "values"), names[0], len(lists[0]))
 		}
 	}
 	if names == nil {
