@@ -43,7 +43,9 @@ The exit status is 1 for a failing cell or a difference, and 3 for failed parity
 				if old, err = manifest.Load(check); err != nil {
 					return err
 				}
-				a.reportAsBefore(cmd, &job, old)
+				if err := a.reportAsBefore(cmd, &job, old); err != nil {
+					return fmt.Errorf("%s: its recorded %w", check, err)
+				}
 			}
 			if len(args) > 0 {
 				job.Path = args[0]
@@ -55,6 +57,9 @@ The exit status is 1 for a failing cell or a difference, and 3 for failed parity
 				return usageErrorf("give --out DIR, --check OLD/manifest.json, or both")
 			case out != "" && reportSameFile(check, filepath.Join(out, "manifest.json")):
 				return usageErrorf("--out %s would replace the report that is being checked", out)
+			}
+			if err := probeFolder(out); err != nil {
+				return err
 			}
 			job.Settings, job.Session = a.cellSettings(), a.options()
 			r, err := reportRun(cmd.Context(), job)
@@ -83,7 +88,7 @@ The exit status is 1 for a failing cell or a difference, and 3 for failed parity
 }
 
 // reportAsBefore takes from old whatever the command line leaves open.
-func (a *app) reportAsBefore(cmd *cobra.Command, job *publish.Job, old *manifest.Manifest) {
+func (a *app) reportAsBefore(cmd *cobra.Command, job *publish.Job, old *manifest.Manifest) error {
 	job.Path = old.Source.Path
 	if job.Inputs == nil {
 		job.Inputs = old.Declared
@@ -97,6 +102,7 @@ func (a *app) reportAsBefore(cmd *cobra.Command, job *publish.Job, old *manifest
 	if !cmd.Flags().Changed("seed") {
 		a.seed = old.Parameters.Seed
 	}
+	return cmd.Root().PersistentPreRunE(cmd, nil) // checks and applies them as it did the flags
 }
 
 func reportSameFile(a, b string) bool {

@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -102,4 +103,28 @@ func TestReportRefusesMistakes(t *testing.T) {
 	reportExpect(t, "--check newer.json", exitFailure, "has format 2")
 	reportWrite(t, "edited.json", strings.Replace(sample, `"kind": "table"`, `"kind": "text"`, 1))
 	reportExpect(t, "--check edited.json", exitFailure, "damaged")
+}
+
+func TestReportProbesItsFolderBeforeTheRun(t *testing.T) {
+	reportFolder(t)
+	reportWrite(t, "work.star", "table(x=[1]).save('ran.tsv')")
+	reportExpect(t, "work.star --out counts.tsv/a", exitFailure, "--out: cannot write in counts.tsv/a: not a directory")
+	if _, err := os.Stat("ran.tsv"); err == nil {
+		t.Error("the script ran")
+	}
+}
+
+func TestReportTreatsRecordedSettingsAsFlags(t *testing.T) {
+	reportFolder(t)
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	sample := reportRead("manifest.json")
+	record := func(old, now string) { reportWrite(t, "m.json", strings.ReplaceAll(sample, old, now)) }
+	record(`"threads": 0`, `"threads": -3`)
+	reportExpect(t, "--check m.json", exitFailure, "m.json: its recorded --threads -3")
+	record(`"device": "cpu"`, `"device": "tpu"`)
+	reportExpect(t, "--check m.json", exitFailure, `m.json: its recorded --device "tpu"`)
+	record(`"threads": 0`, `"threads": 5`)
+	if reportExpect(t, "--check m.json", 0, "Reproduced"); runtime.GOMAXPROCS(0) != 5 {
+		t.Errorf("it ran on %d threads", runtime.GOMAXPROCS(0))
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -81,13 +82,17 @@ func (s screen) result(r *compare.Result, figures []chart.Figure, shown ...strin
 	return nil
 }
 
-// probeFolder finds out before the measuring that dir cannot be written.
+// probeFolder finds out before the work that dir cannot be written. It does not
+// make dir, so that a run that fails leaves nothing.
 func probeFolder(dir string) error {
 	if dir == "" {
 		return nil
 	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return fmt.Errorf("--out: %w", err)
+	for dir != filepath.Dir(dir) {
+		if _, err := os.Lstat(dir); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+		dir = filepath.Dir(dir)
 	}
 	f, err := os.CreateTemp(dir, ".probe")
 	if err != nil {

@@ -9,17 +9,40 @@ import (
 	"strings"
 )
 
-// timing matches a duration as Go prints it or people write it (1m2.5s, 3.1 ms),
-// and a rate (12 GFLOP/s).
-var timing = regexp.MustCompile(`\b(\d+h)?(\d+m)?\d[\d,]*(\.\d+)?(e[-+]?\d+)? ?(ns|[µμu]s|ms|s|[A-Za-z ]{1,20}/s)\b`)
+// duration matches one as Go prints it or people write it (1m2.5s, 3.1 ms, 16 s).
+// Whole seconds without a space are a name, such as 16s: no measurement is that round.
+const duration = `(((\d+h)?\d+m\d+(\.\d+)?|\d+\.\d+|0)s|` + number + `( s| ?(ns|[µμu]s|ms)))`
+
+const number = `\d[\d,]*(\.\d+)?(e[-+]?\d+)?`
+
+var (
+	// timing matches a duration, a range of them, or a rate (12 GFLOP/s, 3 M cells/s).
+	timing = regexp.MustCompile(`\b(` + duration + `(-` + duration + `)?|` + number + ` ?([A-Za-z]+ )?[A-Za-z]+/s)\b`)
+	// These find that a match is part of a name, such as run-5ms or 2.5s.fastq.
+	joinedBefore, joinedAfter = regexp.MustCompile(`\w[-./]$`), regexp.MustCompile(`^[-.]\w`)
+)
+
+// maskedTime stands for a timing.
+const maskedTime = "(time)"
 
 // withoutTimings replaces the timings in text. Columns are padded to their
 // widths, so a text that has any loses its padding too.
 func withoutTimings(text string) string {
-	if !strings.Contains(text, "s") || !timing.MatchString(text) {
+	if !strings.Contains(text, "s") {
 		return text
 	}
-	lines := strings.Split(timing.ReplaceAllString(text, "(time)"), "\n")
+	var masked strings.Builder
+	done := 0
+	for _, at := range timing.FindAllStringIndex(text, -1) {
+		if !joinedBefore.MatchString(text[max(at[0]-2, 0):at[0]]) && !joinedAfter.MatchString(text[at[1]:]) {
+			masked.WriteString(text[done:at[0]] + maskedTime)
+			done = at[1]
+		}
+	}
+	if done == 0 {
+		return text
+	}
+	lines := strings.Split(masked.String()+text[done:], "\n")
 	for i, line := range lines {
 		lines[i] = strings.Join(strings.Fields(line), " ")
 	}

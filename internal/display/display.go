@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"image"
 	"reflect"
+	"time"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
@@ -92,6 +93,8 @@ func plainOutput(value any) Output {
 	switch v := value.(type) {
 	case gpukit.Stats:
 		return statsOutput(v)
+	case time.Duration:
+		return Output{Text: v.String(), Facts: Text(maskedTime).Facts}
 	case Table:
 		return v.output()
 	case *Table:

@@ -59,6 +59,8 @@ func TestDigestsFollowValuesAndNotTimings(t *testing.T) {
 	for name, c := range map[string]struct{ base, same, other any }{
 		"text":    {"7 reads  in 12.5ms, 3 GFLOP/s", "7 reads in 1m2.5s, 31.5 GFLOP/s", "8 reads  in 12.5ms, 3 GFLOP/s"},
 		"words":   {"16S: 5 samples in 3 µs", "16S: 5 samples in 1,200 s", "16S: 6 samples in 3 µs"},
+		"name":    {[][]string{{"gene"}, {"16s"}}, [][]string{{"gene"}, {"16s"}}, [][]string{{"gene"}, {"18s"}}},
+		"time":    {16 * time.Second, time.Millisecond, "16s"},
 		"table":   {long(1, time.Second), long(1, time.Microsecond), long(math.Nextafter(1, 2), time.Second)},
 		"structs": {[]row{{1, 5}}, []*row{{1, time.Hour}}, []row{{2, 5}}},
 		"tensor":  {tensor(1), tensor(1), tensor(2)},
@@ -70,6 +72,19 @@ func TestDigestsFollowValuesAndNotTimings(t *testing.T) {
 	} {
 		if base := digests(t, c.base); base == "" || base != digests(t, c.same) || base == digests(t, c.other) {
 			t.Errorf("%s: digests %q, of the same %q, of another %q", name, base, digests(t, c.same), digests(t, c.other))
+		}
+	}
+}
+
+func TestOnlyTimingsAreMasked(t *testing.T) {
+	for _, name := range []string{"16s", "the 16s rRNA", "1990s", "run-5ms", "2.5s.fastq", "data/10us/a", "5ms-b", "3 files in data/s.tsv", "S_1.5s"} {
+		if got := withoutTimings(name); got != name {
+			t.Errorf("%q became %q", name, got)
+		}
+	}
+	for _, took := range []string{"0s", "16.2s", "16 s", "12ms", "1h2m3s", "1m0.5s", "1,200 µs", "1e-3 ns", "1.5ms-2.1s", "3 GFLOP/s", "1.5 M cells/s"} {
+		if got, want := withoutTimings("16s took ("+took+"), t="+took+"."), "16s took ((time)), t=(time)."; got != want {
+			t.Errorf("%q gave %q", took, got)
 		}
 	}
 }

@@ -119,6 +119,9 @@ func (t Table) output() Output {
 	for _, row := range t.Rows {
 		d.text("row")
 		for _, value := range row {
+			if _, timed := printable(value).(time.Duration); timed {
+				value = maskedTime
+			}
 			d.text(fmt.Sprint(printable(value))) // floats in full
 		}
 	}

@@ -65,7 +65,7 @@ func ReadNotebook(path string) (*Notebook, error) {
 	if err != nil {
 		return nil, err
 	}
-	return ParseNotebook(path, textio.ToUTF8(data))
+	return ParseNotebook(path, data)
 }
 
 // ParseNotebook is ReadNotebook for data, which errors call name.

@@ -68,7 +68,7 @@ func Load(path string) (*Manifest, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, err := parse(textio.ToUTF8(data))
+	m, err := parse(data)
 	if err != nil {
 		return nil, &textio.Error{Name: path, Err: err}
 	}

@@ -23,7 +23,6 @@ func Script(ctx context.Context, job Job) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	source = textio.ToUTF8(source)
 	return job.record(ctx, ".", func(r *Report, inputLog string) error {
 		r.Manifest.Source.SHA256 = display.DigestBytes([]byte(strings.TrimRight(string(source), "\n")))
 		r.parts = append(r.parts, part{code: string(source)})
