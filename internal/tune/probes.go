@@ -2,10 +2,10 @@ package tune
 
 import (
 	"context"
-	"math"
 	"math/rand/v2"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/amplicon"
 	"github.com/gpukit-go/gpukit/gpukit/compare"
 	"github.com/gpukit-go/gpukit/gpukit/sample"
 )
@@ -16,9 +16,12 @@ type probe struct {
 	compare.Workload
 }
 
+// A preparer is a workload's Prepare.
+type preparer = func(context.Context, *gpukit.Session, int) (compare.Trial, error)
+
 func probes(seed uint64) []probe {
 	reads, sides := []int{256, 1024, 4096, 16384, 65536}, []int{64, 128, 256, 512, 1024, 2048}
-	of := func(operation, unit string, sizes []int, prepare func(context.Context, *gpukit.Session, int) (compare.Trial, error)) probe {
+	of := func(operation, unit string, sizes []int, prepare preparer) probe {
 		return probe{operation, compare.Workload{Unit: unit, Sizes: sizes, Prepare: prepare}}
 	}
 	d := data{seed, sample.MiSeq(seed)}
@@ -55,7 +58,7 @@ type data struct {
 
 // matrix times f on a matrix of n rows and width×n columns. The upload is timed
 // too: auto consults a crossover when the inputs are not on the GPU yet.
-func (d data) matrix(width int, f func(context.Context, *gpukit.Session, *gpukit.Tensor) error) func(context.Context, *gpukit.Session, int) (compare.Trial, error) {
+func (d data) matrix(width int, f func(context.Context, *gpukit.Session, *gpukit.Tensor) error) preparer {
 	return func(_ context.Context, s *gpukit.Session, n int) (compare.Trial, error) {
 		values, r := make([]float32, n*n*width), rand.New(rand.NewPCG(d.seed, 0))
 		for i := range values {
@@ -72,6 +75,7 @@ func (d data) matrix(width int, f func(context.Context, *gpukit.Session, *gpukit
 	}
 }
 
+// fetch and fetchWinners read a result back, which is part of what a GPU costs.
 func fetch(ctx context.Context) func(*gpukit.Tensor, error) error {
 	return func(t *gpukit.Tensor, err error) error {
 		if err != nil {
@@ -104,7 +108,7 @@ func (d data) queries(ctx context.Context, s *gpukit.Session, n int) (*gpukit.Qu
 	for i, sequence := range sequences {
 		queries[i] = gpukit.Query{Sequence: sequence, Quality: []byte(qualities[i]), Reads: 1}
 		for j := range queries[i].Quality {
-			queries[i].Quality[j] -= 33
+			queries[i].Quality[j] -= 33 // from Phred+33 text
 		}
 	}
 	return s.UploadQueries(ctx, queries)
@@ -112,23 +116,13 @@ func (d data) queries(ctx context.Context, s *gpukit.Session, n int) (*gpukit.Qu
 
 // comparing times one centre against n queries. With keep, runs after the first
 // only recompute λ.
-func (d data) comparing(keep bool) func(context.Context, *gpukit.Session, int) (compare.Trial, error) {
-	var matrix [16][]float64
-	for row := range matrix {
-		for q := range 41 {
-			p := math.Pow(10, -float64(q)/10) / 4
-			if row%5 == 0 {
-				p = 1 - 3*p
-			}
-			matrix[row] = append(matrix[row], p)
-		}
-	}
+func (d data) comparing(keep bool) preparer {
 	return func(ctx context.Context, s *gpukit.Session, n int) (compare.Trial, error) {
 		q, err := d.queries(ctx, s, n)
 		if err != nil {
 			return compare.Trial{}, err
 		}
-		rates, err := s.UploadErrorRates(ctx, matrix)
+		rates, err := s.UploadErrorRates(ctx, amplicon.PhredErrors())
 		if err != nil {
 			q.Release()
 			return compare.Trial{}, err
