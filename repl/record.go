@@ -63,8 +63,12 @@ func exported[T any]() fields[T] {
 
 var wordStart = regexp.MustCompile(`([a-z0-9])([A-Z])|([A-Z])([A-Z][a-z]{2})`)
 
-// snakeCase turns MaxEE into max_ee, and MatchIDs into match_ids.
+// snakeCase turns MaxEE into max_ee, and MatchIDs into match_ids. From becomes
+// from_, since the language reserves the word.
 func snakeCase(name string) string {
+	if name == "From" {
+		return "from_"
+	}
 	name = strings.ReplaceAll(name, "PhiX", "Phix")
 	return strings.ToLower(wordStart.ReplaceAllString(name, "${1}${3}_${2}${4}"))
 }

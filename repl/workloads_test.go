@@ -81,6 +81,7 @@ func TestNetworks(t *testing.T) {
 	d.want("p = population([net, other])\nactivate(p, [[1, 0], [0, 1]], each=True), activate(p, tensor([[1, 0], [0, 1]]), each=True).tolist()", "([[3.0], [2.0]], [[3.0], [2.0]])")
 	d.want("x = activate(p, [1, 1])\nbefore = stats()\nactivate(p, [1, 1]), stats(since=before).bytes_uploaded", "([6.0, 2.0], 8)")
 	d.want("activate_jobs([(other, [0, 5]), (net, [0, 0])])", "[[6.0], [1.0]]")
+	d.want("[(c.from_, c.to) for c in net.connections()]", "[(0, 2), (1, 2)]")
 	writeFile(t, "rows.csv", "a;b\n0,5;1\n")
 	d.want("save_networks(net, 'net.json')\nactivate(read_network('net.json'), 'rows.csv')", "[[5.0]]")
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"go.starlark.net/syntax"
 
 	"github.com/gpukit-go/gpukit/internal/devtest"
 	"github.com/gpukit-go/gpukit/internal/preset"
@@ -94,6 +95,9 @@ func apiOfShell(t *testing.T, prelude string) (lines []string) {
 		lines = append(lines, "repl "+name)
 	}
 	for _, name := range shown {
+		if _, err := (&syntax.FileOptions{}).ParseExpr("", "x"+name[strings.LastIndex(name, "."):], 0); err != nil {
+			t.Errorf("%s cannot be typed: %v", name, err)
+		}
 		lines = append(lines, "repl "+name)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(lines)))
