@@ -21,6 +21,11 @@ case "$*" in
 	shift
 	set -- build "-ldflags=-s -w" "$@"
 	;;
+"list -m -e -json ...")
+	# goimports asks this, and uses only the modules that are on disk. Go would look
+	# up all the others, which stalls a cell where the network is slow or absent.
+	export GOPROXY=off
+	;;
 get | "get -t")
 	# Most cells import what an earlier one did, and then even `go list` is saved.
 	resolved=$here/resolved-$(sed -n '/^import (/,/^)/p; /^import [^(]/p' ./*.go | cat - go.mod | cksum | tr -dc 0-9)
