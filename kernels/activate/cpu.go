@@ -15,6 +15,8 @@ const (
 	// With fewer, or a sequence, it holds several nodes of a level in one row.
 	// Both ways give the same bits.
 	minRowsAcross = 5
+	// Levels with fewer nodes on average leave vectors empty, so they go node by node.
+	minLevelAcross = 16
 	// A task takes up to tileRows rows, or fewer to stay within tileValues.
 	tileRows   = 128
 	tileValues = 4 << 20
@@ -24,9 +26,10 @@ const (
 
 // A job is one call on the CPU.
 type job struct {
-	*Params
-	h       *kernels.Host
+	Params
+	h       kernels.Host
 	in, out []float32
+	lent    [][]float32 // by worker
 }
 
 func tuned(h *kernels.Host, p Params) error {
@@ -38,24 +41,21 @@ func tuned(h *kernels.Host, p Params) error {
 	if across {
 		steps = kernels.CeilDiv(p.Rows, lineStep)
 	}
-	host := *h
-	host.Threads = min(h.Threads, 1+steps*(p.Edges+4*p.Nodes)/threadWork)
-	j := &job{&p, &host, kernels.As[float32](h.In[InRows]), kernels.As[float32](h.Out[OutRows])}
+	j := &job{Params: p, h: *h, in: kernels.As[float32](h.In[InRows]), out: kernels.As[float32](h.Out[OutRows])}
+	j.h.Threads = min(h.Threads, 1+steps*(p.Edges+4*p.Nodes)/threadWork)
+	j.lent = make([][]float32, j.h.Threads)
 	if across {
 		return j.acrossRows()
 	}
 	return j.acrossNodes()
 }
 
-// perWorker returns a function that gives each worker n values of scratch.
-func (j *job) perWorker(n int) func(worker int) []float32 {
-	lent := make([][]float32, j.h.Threads)
-	return func(worker int) []float32 {
-		if lent[worker] == nil {
-			lent[worker] = kernels.Scratch[float32](j.h, n)
-		}
-		return lent[worker]
+// scratch returns a worker's own n values. n is the same throughout a job.
+func (j *job) scratch(worker, n int) []float32 {
+	if j.lent[worker] == nil {
+		j.lent[worker] = kernels.Scratch[float32](&j.h, n)
 	}
+	return j.lent[worker]
 }
 
 func (j *job) largestPack() int {
@@ -67,11 +67,10 @@ func (j *job) acrossRows() error {
 	nodes := j.largestPack()
 	tile := max(lineStep, min(tileRows, j.Rows+lineStep-1, tileValues/nodes)/lineStep*lineStep)
 	tiles := kernels.CeilDiv(j.Rows, tile)
-	scratch := j.perWorker(nodes * tile)
 	functions := make([][]Function, j.h.Threads)
 	known := make([]int, j.h.Threads) // the pack that functions describes, from 1
 	return j.h.Parallel(len(j.Packs)*tiles, func(worker, task int) {
-		v := newPack[float32](j.h, &j.Packs[task/tiles])
+		v := newPack[float32](&j.h, &j.Packs[task/tiles])
 		if known[worker] != 1+task/tiles {
 			known[worker] = 1 + task/tiles
 			functions[worker] = slices.Grow(functions[worker], nodes)
@@ -81,7 +80,7 @@ func (j *job) acrossRows() error {
 		}
 		row := task % tiles * tile
 		for n := range int(v.Networks) {
-			j.runTile(&v, n, functions[worker][:nodes], row, min(tile, j.Rows-row), scratch(worker))
+			j.runTile(&v, n, functions[worker][:nodes], row, min(tile, j.Rows-row), j.scratch(worker, nodes*tile))
 		}
 	})
 }
@@ -124,39 +123,38 @@ func (j *job) runTile(v *pack[float32], n int, functions []Function, row, rows i
 
 // acrossNodes runs a pack level by level, one row at a time.
 func (j *job) acrossNodes() error {
-	scratch := j.perWorker(planes * j.largestPack())
+	slots := planes * j.largestPack()
 	return j.h.Parallel(len(j.Packs), func(worker, i int) {
-		v := newPack[float32](j.h, &j.Packs[i])
+		v := newPack[float32](&j.h, &j.Packs[i])
 		var values []float32
 		if j.Stateful {
-			values = v.state(j.h)
+			values = v.state(&j.h)
 		} else {
-			values = scratch(worker)[:v.slots()]
+			values = j.scratch(worker, slots)[:v.slots()]
 		}
-		var c chunk
+		var c *chunk
+		if len(v.schedule) >= minLevelAcross*int(v.Levels) || slices.ContainsFunc(v.schedule, entry.intricate) {
+			c = new(chunk)
+		}
 		for row := range j.Rows {
 			if err := j.h.Ctx.Err(); err != nil {
 				panic(kernels.Abort{Err: err})
 			}
-			j.step(&v, row, values, &c)
+			j.step(&v, row, values, c)
 		}
 	})
 }
 
+// step takes one row through a pack: by chunks or, if c is nil, node by node.
 func (j *job) step(v *pack[float32], row int, values []float32, c *chunk) {
 	for n := range int(v.Networks) {
 		first, _, _ := v.network(n, j.Outputs)
 		copy(values[first:], j.in[j.inputAt(row, int(v.FirstNetwork)+n):][:j.Inputs])
 	}
-	for l := 1; l <= int(v.Levels); l++ {
-		start, end := int(v.bounds[l-1]), int(v.bounds[l])
-		if len(j.Packs) < j.h.Threads && j.Phases[l].Edges > 2*threadWork {
-			j.share(*v, start, end, values)
-			continue
-		}
-		for ; start < end; start += chunkNodes {
-			c.run(v, start, end, values)
-		}
+	if c == nil {
+		runNodes(v, values, values[uint32(State)*v.Nodes:])
+	} else {
+		j.runLevels(v, values, c)
 	}
 	out := j.out[j.outputAt(row, int(v.FirstNetwork)):]
 	for n := range int(v.Networks) {
@@ -167,6 +165,19 @@ func (j *job) step(v *pack[float32], row int, values []float32, c *chunk) {
 	}
 	if j.Stateful {
 		copy(values[v.Nodes:], values[:v.Nodes])
+	}
+}
+
+func (j *job) runLevels(v *pack[float32], values []float32, c *chunk) {
+	for l := 1; l <= int(v.Levels); l++ {
+		start, end := int(v.bounds[l-1]), int(v.bounds[l])
+		if len(j.Packs) < j.h.Threads && j.Phases[l].Edges > 2*threadWork {
+			j.share(*v, start, end, values)
+			continue
+		}
+		for ; start < end; start += chunkNodes {
+			c.run(v, start, end, values)
+		}
 	}
 }
 
@@ -189,7 +200,7 @@ func (c *chunk) run(v *pack[float32], start, end int, values []float32) {
 	entries, hints := v.schedule[start:min(end, start+chunkNodes)], v.hints[start:]
 	states := values[uint32(State)*v.Nodes:]
 	sums := len(entries)
-	for ; sums > 0 && entries[sums-1]&intricateBit != 0; sums-- {
+	for ; sums > 0 && entries[sums-1].intricate(); sums-- {
 		node := entries[sums-1].node()
 		c.x[sums-1], states[node] = v.argument(node, v.records[node].response, values, 1, 0)
 	}

@@ -81,6 +81,7 @@ const (
 
 func (e entry) node() uint32       { return uint32(e) & (MaxNodes - 1) }
 func (e entry) function() Function { return Function(e >> functionShift & (Functions - 1)) }
+func (e entry) intricate() bool    { return e&intricateBit != 0 }
 
 // The CPU takes a level in chunks of chunkNodes entries, and counts places from
 // the start of the chunk. The hints of a chunk spare it mispredicted branches.
@@ -247,7 +248,7 @@ func (b *block) hint() {
 		for start := b.bounds[l]; start < b.bounds[l+1]; start += chunkNodes {
 			entries, hints := b.schedule[start:min(start+chunkNodes, b.bounds[l+1])], b.hints[start:]
 			order, _ := sortByKey(len(entries), 2*counts+1, func(i int) uint32 {
-				if entries[i]&intricateBit != 0 {
+				if entries[i].intricate() {
 					return 2 * counts
 				}
 				r := b.records[entries[i].node()]

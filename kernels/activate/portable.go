@@ -46,6 +46,15 @@ func sumNodesGo(x []float32, hints []hint, entries []entry, v *pack[float32], va
 	}
 }
 
+// runNodesGo evaluates a pack whose nodes all add, one after another.
+func runNodesGo(v *pack[float32], values, states []float32) {
+	for _, e := range v.schedule {
+		r := &v.records[e.node()]
+		x, s := v.argument(e.node(), r.response, values, 1, 0)
+		values[e.node()], states[e.node()] = r.mask*float32(definitions[e.function()](float64(x))), s
+	}
+}
+
 // narrowGo rounds the rows into to, and reports whether each has that many
 // values and every result is finite.
 func narrowGo(to []float32, rows [][]float64, width int) bool {

@@ -31,6 +31,9 @@ func sumRowsAVX512(x, values *float32, lanes int, from *uint32, weights *float32
 func sumNodesAVX2(x *float32, n int, hints *hint, entries *entry, records *record, from, gate *uint32, weights, biases, values, states *float32)
 
 //go:noescape
+func runNodesAVX2(n int, entries *entry, records *record, from, gate *uint32, weights, biases, values, states *float32)
+
+//go:noescape
 func narrowAVX2(to *float32, rows *[]float64, n, width int) (ok bool)
 
 //go:noescape
@@ -78,6 +81,15 @@ func sumNodes(x []float32, hints []hint, entries []entry, v *pack[float32], valu
 		return
 	}
 	sumNodesAVX2(&x[0], len(x), &hints[0], &entries[0], &v.records[0], unsafe.SliceData(v.from), unsafe.SliceData(v.gate),
+		unsafe.SliceData(v.weights), &v.biases[0], &values[0], &states[0])
+}
+
+func runNodes(v *pack[float32], values, states []float32) {
+	if !kernels.AVX2 || len(v.schedule) == 0 {
+		runNodesGo(v, values, states)
+		return
+	}
+	runNodesAVX2(len(v.schedule), &v.schedule[0], &v.records[0], unsafe.SliceData(v.from), unsafe.SliceData(v.gate),
 		unsafe.SliceData(v.weights), &v.biases[0], &values[0], &states[0])
 }
 

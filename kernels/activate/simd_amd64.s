@@ -4904,17 +4904,17 @@ done32:
 // func sumNodesAVX2(x *float32, n int, hints *uint32, entries *uint32, records *uint32, from *uint32, gate *uint32, weights *float32, biases *float32, values *float32, states *float32)
 // Requires: AVX, FMA3
 TEXT ·sumNodesAVX2(SB), NOSPLIT, $0-88
-	MOVQ n+8(FP), AX
-	MOVQ hints+16(FP), CX
-	MOVQ entries+24(FP), DX
+	MOVQ hints+16(FP), AX
+	MOVQ entries+24(FP), CX
 	MOVQ records+32(FP), BX
 	MOVQ from+40(FP), SI
 	MOVQ weights+56(FP), DI
 	MOVQ values+72(FP), R8
+	MOVQ n+8(FP), R9
 
 node:
-	MOVBQZX (CX), R9
-	MOVL    (DX)(R9*4), R10
+	MOVBQZX (AX), DX
+	MOVL    (CX)(DX*4), R10
 	ANDL    $0x000fffff, R10
 	LEAQ    (R10)(R10*1), R11
 	VMOVSS  8(BX)(R11*8), X2
@@ -4950,9 +4950,9 @@ store:
 	VMOVSS      X0, (R11)(R10*4)
 	VFMADD213SS X1, X2, X0
 	MOVQ        x+0(FP), R10
-	VMOVSS      X0, (R10)(R9*4)
-	ADDQ        $0x04, CX
-	DECQ        AX
+	VMOVSS      X0, (R10)(DX*4)
+	ADDQ        $0x04, AX
+	DECQ        R9
 	JNZ         node
 	RET
 
@@ -4970,6 +4970,1028 @@ add:
 	VADDSS X3, X0, X0
 	INCQ   R11
 	CMPQ   R11, R12
+	JB     gated
+	JMP    store
+
+// func runNodesAVX2(n int, entries *uint32, records *uint32, from *uint32, gate *uint32, weights *float32, biases *float32, values *float32, states *float32)
+// Requires: AVX, FMA3
+TEXT ·runNodesAVX2(SB), NOSPLIT, $0-72
+	MOVQ entries+8(FP), AX
+	MOVQ records+16(FP), CX
+	MOVQ from+24(FP), DX
+	MOVQ weights+40(FP), BX
+	MOVQ values+56(FP), SI
+	MOVQ n+0(FP), DI
+
+node:
+	MOVL   (AX), R8
+	ANDL   $0x000fffff, R8
+	LEAQ   (R8)(R8*1), R9
+	VMOVSS 8(CX)(R9*8), X2
+	MOVL   4(CX)(R9*8), R10
+	MOVL   (CX)(R9*8), R9
+	MOVQ   biases+48(FP), R11
+	VMOVSS (R11)(R8*4), X0
+	VXORPS X1, X1, X1
+
+	// Sum adds the bias last; Accumulate starts from it.
+	TESTB   $0x01, R10
+	JZ      count
+	VMOVAPS X0, X1
+	VXORPS  X0, X0, X0
+
+count:
+	// The gated bit is the last to be shifted out.
+	SHRL $0x04, R10
+	LEAQ (R9)(R10*1), R10
+	JZ   store
+	JC   gated
+
+plain:
+	MOVL        (DX)(R9*4), R11
+	VMOVSS      (BX)(R9*4), X3
+	VFMADD231SS (SI)(R11*4), X3, X0
+	INCQ        R9
+	CMPQ        R9, R10
+	JB          plain
+
+store:
+	MOVQ         states+64(FP), R9
+	VMOVSS       X0, (R9)(R8*4)
+	VFMADD213SS  X1, X2, X0
+	MOVL         (AX), R9
+	SHRL         $0x14, R9
+	CMPQ         R9, $0x10
+	JAE          from16
+	CMPQ         R9, $0x08
+	JAE          from8
+	CMPQ         R9, $0x04
+	JAE          from4
+	CMPQ         R9, $0x02
+	JAE          from2
+	CMPQ         R9, $0x01
+	JAE          from1
+	VBROADCASTSS constants<>+4(SB), X1
+	VXORPS       X1, X0, X0
+	VBROADCASTSS constants<>+8(SB), X1
+	VMAXPS       X0, X1, X0
+	VBROADCASTSS constants<>+12(SB), X1
+	VMINPS       X0, X1, X0
+	VBROADCASTSS constants<>+16(SB), X1
+	VBROADCASTSS constants<>+20(SB), X2
+	VFMADD213PS  X2, X0, X1
+	VBROADCASTSS constants<>+20(SB), X2
+	VSUBPS       X2, X1, X2
+	VBROADCASTSS constants<>+28(SB), X3
+	VFMADD213PS  X0, X2, X3
+	VBROADCASTSS constants<>+24(SB), X0
+	VFMADD213PS  X3, X2, X0
+	VBROADCASTSS constants<>+32(SB), X2
+	VBROADCASTSS constants<>+36(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+40(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+44(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+48(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+52(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VMULPS       X0, X0, X3
+	VFMADD213PS  X0, X3, X2
+	VPSLLD       $0x17, X1, X0
+	VBROADCASTSS constants<>+0(SB), X1
+	VPADDD       X1, X0, X0
+	VFMADD213PS  X0, X0, X2
+	VBROADCASTSS constants<>+0(SB), X0
+	VADDPS       X0, X2, X0
+	VBROADCASTSS constants<>+0(SB), X1
+	VDIVPS       X0, X1, X0
+	VMOVAPS      X0, X0
+	JMP          applied
+
+from1:
+	VADDPS       X0, X0, X0
+	VBROADCASTSS constants<>+8(SB), X1
+	VMAXPS       X0, X1, X0
+	VBROADCASTSS constants<>+12(SB), X1
+	VMINPS       X0, X1, X0
+	VBROADCASTSS constants<>+16(SB), X1
+	VBROADCASTSS constants<>+20(SB), X2
+	VFMADD213PS  X2, X0, X1
+	VBROADCASTSS constants<>+20(SB), X2
+	VSUBPS       X2, X1, X2
+	VBROADCASTSS constants<>+28(SB), X3
+	VFMADD213PS  X0, X2, X3
+	VBROADCASTSS constants<>+24(SB), X0
+	VFMADD213PS  X3, X2, X0
+	VBROADCASTSS constants<>+32(SB), X2
+	VBROADCASTSS constants<>+36(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+40(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+44(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+48(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+52(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VMULPS       X0, X0, X3
+	VFMADD213PS  X0, X3, X2
+	VPSLLD       $0x17, X1, X0
+	VBROADCASTSS constants<>+0(SB), X1
+	VPADDD       X1, X0, X0
+	VBROADCASTSS constants<>+0(SB), X1
+	VSUBPS       X1, X0, X1
+	VFMADD213PS  X1, X0, X2
+	VBROADCASTSS constants<>+56(SB), X0
+	VADDPS       X0, X2, X0
+	VDIVPS       X0, X2, X0
+	VMOVAPS      X0, X0
+	JMP          applied
+
+from2:
+	CMPQ    R9, $0x03
+	JAE     from3
+	VMOVAPS X0, X0
+	JMP     applied
+
+from3:
+	VBROADCASTSS constants<>+60(SB), X1
+	VBROADCASTSS constants<>+0(SB), X2
+	VBROADCASTSS constants<>+60(SB), X3
+	VCMPPS       $0x1e, X1, X0, X0
+	VBLENDVPS    X0, X2, X3, X0
+	VMOVAPS      X0, X0
+	JMP          applied
+
+from4:
+	CMPQ         R9, $0x06
+	JAE          from6
+	CMPQ         R9, $0x05
+	JAE          from5
+	VBROADCASTSS constants<>+60(SB), X1
+	VMAXPS       X1, X0, X0
+	VMOVAPS      X0, X0
+	JMP          applied
+
+from5:
+	VBROADCASTSS constants<>+64(SB), X1
+	VANDPS       X1, X0, X1
+	VBROADCASTSS constants<>+0(SB), X2
+	VADDPS       X2, X1, X1
+	VDIVPS       X1, X0, X0
+	VMOVAPS      X0, X0
+	JMP          applied
+
+from6:
+	CMPQ         R9, $0x07
+	JAE          from7
+	VBROADCASTSS constants<>+68(SB), X1
+	VBROADCASTSS constants<>+20(SB), X2
+	VFMADD213PS  X2, X0, X1
+	VBROADCASTSS constants<>+20(SB), X2
+	VSUBPS       X2, X1, X2
+	VBROADCASTSS constants<>+76(SB), X3
+	VFMADD213PS  X0, X2, X3
+	VBROADCASTSS constants<>+72(SB), X0
+	VFMADD213PS  X3, X2, X0
+	VBROADCASTSS constants<>+80(SB), X2
+	VMAXPS       X0, X2, X0
+	VBROADCASTSS constants<>+56(SB), X2
+	VMINPS       X0, X2, X0
+	VMULPS       X0, X0, X2
+	VBROADCASTSS constants<>+84(SB), X3
+	VBROADCASTSS constants<>+88(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+92(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+96(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+40(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+100(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VMULPS       X2, X0, X2
+	VFMADD213PS  X0, X2, X3
+	VPSLLD       $0x1f, X1, X0
+	VXORPS       X0, X3, X0
+	VMOVAPS      X0, X0
+	JMP          applied
+
+from7:
+	VMULPS       X0, X0, X0
+	VBROADCASTSS constants<>+4(SB), X1
+	VXORPS       X1, X0, X0
+	VBROADCASTSS constants<>+8(SB), X1
+	VMAXPS       X0, X1, X0
+	VBROADCASTSS constants<>+12(SB), X1
+	VMINPS       X0, X1, X0
+	VBROADCASTSS constants<>+16(SB), X1
+	VBROADCASTSS constants<>+20(SB), X2
+	VFMADD213PS  X2, X0, X1
+	VBROADCASTSS constants<>+20(SB), X2
+	VSUBPS       X2, X1, X2
+	VBROADCASTSS constants<>+28(SB), X3
+	VFMADD213PS  X0, X2, X3
+	VBROADCASTSS constants<>+24(SB), X0
+	VFMADD213PS  X3, X2, X0
+	VBROADCASTSS constants<>+32(SB), X2
+	VBROADCASTSS constants<>+36(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+40(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+44(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+48(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+52(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VMULPS       X0, X0, X3
+	VFMADD213PS  X0, X3, X2
+	VPSLLD       $0x17, X1, X0
+	VBROADCASTSS constants<>+0(SB), X1
+	VPADDD       X1, X0, X0
+	VFMADD213PS  X0, X0, X2
+	VMOVAPS      X2, X0
+	JMP          applied
+
+from8:
+	CMPQ         R9, $0x0c
+	JAE          from12
+	CMPQ         R9, $0x0a
+	JAE          from10
+	CMPQ         R9, $0x09
+	JAE          from9
+	VBROADCASTSS constants<>+64(SB), X1
+	VANDPS       X1, X0, X1
+	VBROADCASTSS constants<>+104(SB), X2
+	VMINPS       X1, X2, X1
+	VBROADCASTSS constants<>+64(SB), X2
+	VANDPS       X2, X0, X2
+	VBROADCASTSS constants<>+52(SB), X3
+	VMULPS       X3, X2, X2
+	VMOVAPS      X1, X3
+	VBROADCASTSS constants<>+0(SB), X4
+	VFMADD213PS  X4, X1, X3
+	VSQRTPS      X3, X3
+	VBROADCASTSS constants<>+0(SB), X4
+	VADDPS       X4, X3, X3
+	VDIVPS       X3, X1, X1
+	VMOVAPS      X2, X2
+	VFMADD213PS  X0, X1, X2
+	VMOVAPS      X2, X0
+	JMP          applied
+
+from9:
+	VBROADCASTSS constants<>+60(SB), X1
+	VBROADCASTSS constants<>+0(SB), X2
+	VBROADCASTSS constants<>+108(SB), X3
+	VCMPPS       $0x1e, X1, X0, X0
+	VBLENDVPS    X0, X2, X3, X0
+	VMOVAPS      X0, X0
+	JMP          applied
+
+from10:
+	CMPQ         R9, $0x0b
+	JAE          from11
+	VBROADCASTSS constants<>+8(SB), X1
+	VMAXPS       X0, X1, X0
+	VBROADCASTSS constants<>+12(SB), X1
+	VMINPS       X0, X1, X0
+	VBROADCASTSS constants<>+16(SB), X1
+	VBROADCASTSS constants<>+20(SB), X2
+	VFMADD213PS  X2, X0, X1
+	VBROADCASTSS constants<>+20(SB), X2
+	VSUBPS       X2, X1, X2
+	VBROADCASTSS constants<>+28(SB), X3
+	VFMADD213PS  X0, X2, X3
+	VBROADCASTSS constants<>+24(SB), X0
+	VFMADD213PS  X3, X2, X0
+	VBROADCASTSS constants<>+32(SB), X2
+	VBROADCASTSS constants<>+36(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+40(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+44(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+48(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+52(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VMULPS       X0, X0, X3
+	VFMADD213PS  X0, X3, X2
+	VPSLLD       $0x17, X1, X0
+	VBROADCASTSS constants<>+0(SB), X1
+	VPADDD       X1, X0, X0
+	VBROADCASTSS constants<>+0(SB), X1
+	VSUBPS       X1, X0, X1
+	VFMADD213PS  X1, X0, X2
+	VBROADCASTSS constants<>+56(SB), X0
+	VADDPS       X0, X2, X0
+	VDIVPS       X0, X2, X0
+	VMOVAPS      X0, X0
+	JMP          applied
+
+from11:
+	VBROADCASTSS constants<>+108(SB), X1
+	VMAXPS       X0, X1, X0
+	VBROADCASTSS constants<>+0(SB), X1
+	VMINPS       X0, X1, X0
+	VMOVAPS      X0, X0
+	JMP          applied
+
+from12:
+	CMPQ         R9, $0x0e
+	JAE          from14
+	CMPQ         R9, $0x0d
+	JAE          from13
+	VBROADCASTSS constants<>+64(SB), X1
+	VANDPS       X1, X0, X0
+	VMOVAPS      X0, X0
+	JMP          applied
+
+from13:
+	VBROADCASTSS constants<>+0(SB), X1
+	VSUBPS       X0, X1, X0
+	VMOVAPS      X0, X0
+	JMP          applied
+
+from14:
+	CMPQ         R9, $0x0f
+	JAE          from15
+	VBROADCASTSS constants<>+8(SB), X1
+	VMAXPS       X0, X1, X1
+	VBROADCASTSS constants<>+12(SB), X2
+	VMINPS       X1, X2, X1
+	VBROADCASTSS constants<>+16(SB), X2
+	VBROADCASTSS constants<>+20(SB), X3
+	VFMADD213PS  X3, X1, X2
+	VBROADCASTSS constants<>+20(SB), X3
+	VSUBPS       X3, X2, X3
+	VBROADCASTSS constants<>+28(SB), X4
+	VFMADD213PS  X1, X3, X4
+	VBROADCASTSS constants<>+24(SB), X1
+	VFMADD213PS  X4, X3, X1
+	VBROADCASTSS constants<>+32(SB), X3
+	VBROADCASTSS constants<>+36(SB), X4
+	VFMADD213PS  X4, X1, X3
+	VBROADCASTSS constants<>+40(SB), X4
+	VFMADD213PS  X4, X1, X3
+	VBROADCASTSS constants<>+44(SB), X4
+	VFMADD213PS  X4, X1, X3
+	VBROADCASTSS constants<>+48(SB), X4
+	VFMADD213PS  X4, X1, X3
+	VBROADCASTSS constants<>+52(SB), X4
+	VFMADD213PS  X4, X1, X3
+	VMULPS       X1, X1, X4
+	VFMADD213PS  X1, X4, X3
+	VPSLLD       $0x17, X2, X1
+	VBROADCASTSS constants<>+0(SB), X2
+	VPADDD       X2, X1, X1
+	VBROADCASTSS constants<>+0(SB), X2
+	VSUBPS       X2, X1, X2
+	VFMADD213PS  X2, X1, X3
+	VBROADCASTSS constants<>+112(SB), X1
+	VMULPS       X1, X3, X1
+	VBROADCASTSS constants<>+60(SB), X2
+	VCMPPS       $0x1e, X2, X0, X2
+	VBLENDVPS    X2, X0, X1, X2
+	VBROADCASTSS constants<>+116(SB), X0
+	VMULPS       X0, X2, X0
+	VMOVAPS      X0, X0
+	JMP          applied
+
+from15:
+	VBROADCASTSS constants<>+60(SB), X1
+	VMAXPS       X0, X1, X1
+	VBROADCASTSS constants<>+64(SB), X2
+	VANDPS       X2, X0, X0
+	VBROADCASTSS constants<>+4(SB), X2
+	VXORPS       X2, X0, X0
+	VBROADCASTSS constants<>+8(SB), X2
+	VMAXPS       X0, X2, X0
+	VBROADCASTSS constants<>+12(SB), X2
+	VMINPS       X0, X2, X0
+	VBROADCASTSS constants<>+16(SB), X2
+	VBROADCASTSS constants<>+20(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+20(SB), X3
+	VSUBPS       X3, X2, X3
+	VBROADCASTSS constants<>+28(SB), X4
+	VFMADD213PS  X0, X3, X4
+	VBROADCASTSS constants<>+24(SB), X0
+	VFMADD213PS  X4, X3, X0
+	VBROADCASTSS constants<>+32(SB), X3
+	VBROADCASTSS constants<>+36(SB), X4
+	VFMADD213PS  X4, X0, X3
+	VBROADCASTSS constants<>+40(SB), X4
+	VFMADD213PS  X4, X0, X3
+	VBROADCASTSS constants<>+44(SB), X4
+	VFMADD213PS  X4, X0, X3
+	VBROADCASTSS constants<>+48(SB), X4
+	VFMADD213PS  X4, X0, X3
+	VBROADCASTSS constants<>+52(SB), X4
+	VFMADD213PS  X4, X0, X3
+	VMULPS       X0, X0, X4
+	VFMADD213PS  X0, X4, X3
+	VPSLLD       $0x17, X2, X0
+	VBROADCASTSS constants<>+0(SB), X2
+	VPADDD       X2, X0, X0
+	VFMADD213PS  X0, X0, X3
+	VBROADCASTSS constants<>+56(SB), X0
+	VADDPS       X0, X3, X0
+	VDIVPS       X0, X3, X0
+	VMULPS       X0, X0, X2
+	VBROADCASTSS constants<>+120(SB), X3
+	VBROADCASTSS constants<>+124(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+128(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+132(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+136(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+140(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+56(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VMULPS       X3, X0, X0
+	VADDPS       X0, X1, X0
+	VMOVAPS      X0, X0
+	JMP          applied
+
+from16:
+	CMPQ         R9, $0x18
+	JAE          from24
+	CMPQ         R9, $0x14
+	JAE          from20
+	CMPQ         R9, $0x12
+	JAE          from18
+	CMPQ         R9, $0x11
+	JAE          from17
+	VBROADCASTSS constants<>+8(SB), X1
+	VMAXPS       X0, X1, X1
+	VBROADCASTSS constants<>+4(SB), X2
+	VXORPS       X2, X0, X0
+	VBROADCASTSS constants<>+8(SB), X2
+	VMAXPS       X0, X2, X0
+	VBROADCASTSS constants<>+12(SB), X2
+	VMINPS       X0, X2, X0
+	VBROADCASTSS constants<>+16(SB), X2
+	VBROADCASTSS constants<>+20(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+20(SB), X3
+	VSUBPS       X3, X2, X3
+	VBROADCASTSS constants<>+28(SB), X4
+	VFMADD213PS  X0, X3, X4
+	VBROADCASTSS constants<>+24(SB), X0
+	VFMADD213PS  X4, X3, X0
+	VBROADCASTSS constants<>+32(SB), X3
+	VBROADCASTSS constants<>+36(SB), X4
+	VFMADD213PS  X4, X0, X3
+	VBROADCASTSS constants<>+40(SB), X4
+	VFMADD213PS  X4, X0, X3
+	VBROADCASTSS constants<>+44(SB), X4
+	VFMADD213PS  X4, X0, X3
+	VBROADCASTSS constants<>+48(SB), X4
+	VFMADD213PS  X4, X0, X3
+	VBROADCASTSS constants<>+52(SB), X4
+	VFMADD213PS  X4, X0, X3
+	VMULPS       X0, X0, X4
+	VFMADD213PS  X0, X4, X3
+	VPSLLD       $0x17, X2, X0
+	VBROADCASTSS constants<>+0(SB), X2
+	VPADDD       X2, X0, X0
+	VFMADD213PS  X0, X0, X3
+	VBROADCASTSS constants<>+0(SB), X0
+	VADDPS       X0, X3, X0
+	VBROADCASTSS constants<>+0(SB), X2
+	VDIVPS       X0, X2, X0
+	VMULPS       X0, X1, X0
+	VMOVAPS      X0, X0
+	JMP          applied
+
+from17:
+	VBROADCASTSS constants<>+144(SB), X1
+	VMAXPS       X0, X1, X1
+	VMULPS       X0, X0, X2
+	VBROADCASTSS constants<>+148(SB), X3
+	VBROADCASTSS constants<>+152(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VMULPS       X3, X0, X0
+	VBROADCASTSS constants<>+4(SB), X2
+	VXORPS       X2, X0, X0
+	VBROADCASTSS constants<>+8(SB), X2
+	VMAXPS       X0, X2, X0
+	VBROADCASTSS constants<>+12(SB), X2
+	VMINPS       X0, X2, X0
+	VBROADCASTSS constants<>+16(SB), X2
+	VBROADCASTSS constants<>+20(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+20(SB), X3
+	VSUBPS       X3, X2, X3
+	VBROADCASTSS constants<>+28(SB), X4
+	VFMADD213PS  X0, X3, X4
+	VBROADCASTSS constants<>+24(SB), X0
+	VFMADD213PS  X4, X3, X0
+	VBROADCASTSS constants<>+32(SB), X3
+	VBROADCASTSS constants<>+36(SB), X4
+	VFMADD213PS  X4, X0, X3
+	VBROADCASTSS constants<>+40(SB), X4
+	VFMADD213PS  X4, X0, X3
+	VBROADCASTSS constants<>+44(SB), X4
+	VFMADD213PS  X4, X0, X3
+	VBROADCASTSS constants<>+48(SB), X4
+	VFMADD213PS  X4, X0, X3
+	VBROADCASTSS constants<>+52(SB), X4
+	VFMADD213PS  X4, X0, X3
+	VMULPS       X0, X0, X4
+	VFMADD213PS  X0, X4, X3
+	VPSLLD       $0x17, X2, X0
+	VBROADCASTSS constants<>+0(SB), X2
+	VPADDD       X2, X0, X0
+	VFMADD213PS  X0, X0, X3
+	VBROADCASTSS constants<>+0(SB), X0
+	VADDPS       X0, X3, X0
+	VBROADCASTSS constants<>+0(SB), X2
+	VDIVPS       X0, X2, X0
+	VMULPS       X0, X1, X0
+	VMOVAPS      X0, X0
+	JMP          applied
+
+from18:
+	CMPQ         R9, $0x13
+	JAE          from19
+	VBROADCASTSS constants<>+156(SB), X1
+	VMINPS       X0, X1, X1
+	VBROADCASTSS constants<>+8(SB), X2
+	VMAXPS       X1, X2, X1
+	VBROADCASTSS constants<>+12(SB), X2
+	VMINPS       X1, X2, X1
+	VBROADCASTSS constants<>+16(SB), X2
+	VBROADCASTSS constants<>+20(SB), X3
+	VFMADD213PS  X3, X1, X2
+	VBROADCASTSS constants<>+20(SB), X3
+	VSUBPS       X3, X2, X3
+	VBROADCASTSS constants<>+28(SB), X4
+	VFMADD213PS  X1, X3, X4
+	VBROADCASTSS constants<>+24(SB), X1
+	VFMADD213PS  X4, X3, X1
+	VBROADCASTSS constants<>+32(SB), X3
+	VBROADCASTSS constants<>+36(SB), X4
+	VFMADD213PS  X4, X1, X3
+	VBROADCASTSS constants<>+40(SB), X4
+	VFMADD213PS  X4, X1, X3
+	VBROADCASTSS constants<>+44(SB), X4
+	VFMADD213PS  X4, X1, X3
+	VBROADCASTSS constants<>+48(SB), X4
+	VFMADD213PS  X4, X1, X3
+	VBROADCASTSS constants<>+52(SB), X4
+	VFMADD213PS  X4, X1, X3
+	VMULPS       X1, X1, X4
+	VFMADD213PS  X1, X4, X3
+	VPSLLD       $0x17, X2, X1
+	VBROADCASTSS constants<>+0(SB), X2
+	VPADDD       X2, X1, X1
+	VFMADD213PS  X1, X1, X3
+	VBROADCASTSS constants<>+56(SB), X1
+	VADDPS       X1, X3, X1
+	VMULPS       X1, X3, X1
+	VBROADCASTSS constants<>+8(SB), X2
+	VMAXPS       X0, X2, X0
+	VBROADCASTSS constants<>+56(SB), X2
+	VADDPS       X2, X1, X2
+	VDIVPS       X2, X1, X1
+	VMULPS       X1, X0, X0
+	VMOVAPS      X0, X0
+	JMP          applied
+
+from19:
+	VBROADCASTSS constants<>+160(SB), X1
+	VMULPS       X1, X0, X0
+	VBROADCASTSS constants<>+164(SB), X1
+	VMAXPS       X0, X1, X0
+	VBROADCASTSS constants<>+168(SB), X1
+	VMINPS       X0, X1, X0
+	VBROADCASTSS constants<>+4(SB), X1
+	VXORPS       X1, X0, X0
+	VBROADCASTSS constants<>+8(SB), X1
+	VMAXPS       X0, X1, X0
+	VBROADCASTSS constants<>+12(SB), X1
+	VMINPS       X0, X1, X0
+	VBROADCASTSS constants<>+16(SB), X1
+	VBROADCASTSS constants<>+20(SB), X2
+	VFMADD213PS  X2, X0, X1
+	VBROADCASTSS constants<>+20(SB), X2
+	VSUBPS       X2, X1, X2
+	VBROADCASTSS constants<>+28(SB), X3
+	VFMADD213PS  X0, X2, X3
+	VBROADCASTSS constants<>+24(SB), X0
+	VFMADD213PS  X3, X2, X0
+	VBROADCASTSS constants<>+32(SB), X2
+	VBROADCASTSS constants<>+36(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+40(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+44(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+48(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+52(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VMULPS       X0, X0, X3
+	VFMADD213PS  X0, X3, X2
+	VPSLLD       $0x17, X1, X0
+	VBROADCASTSS constants<>+0(SB), X1
+	VPADDD       X1, X0, X0
+	VFMADD213PS  X0, X0, X2
+	VBROADCASTSS constants<>+0(SB), X0
+	VADDPS       X0, X2, X0
+	VBROADCASTSS constants<>+0(SB), X1
+	VDIVPS       X0, X1, X0
+	VMOVAPS      X0, X0
+	JMP          applied
+
+from20:
+	CMPQ         R9, $0x16
+	JAE          from22
+	CMPQ         R9, $0x15
+	JAE          from21
+	VBROADCASTSS constants<>+160(SB), X1
+	VMULPS       X1, X0, X0
+	VBROADCASTSS constants<>+8(SB), X1
+	VMAXPS       X0, X1, X0
+	VBROADCASTSS constants<>+12(SB), X1
+	VMINPS       X0, X1, X0
+	VBROADCASTSS constants<>+16(SB), X1
+	VBROADCASTSS constants<>+20(SB), X2
+	VFMADD213PS  X2, X0, X1
+	VBROADCASTSS constants<>+20(SB), X2
+	VSUBPS       X2, X1, X2
+	VBROADCASTSS constants<>+28(SB), X3
+	VFMADD213PS  X0, X2, X3
+	VBROADCASTSS constants<>+24(SB), X0
+	VFMADD213PS  X3, X2, X0
+	VBROADCASTSS constants<>+32(SB), X2
+	VBROADCASTSS constants<>+36(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+40(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+44(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+48(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+52(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VMULPS       X0, X0, X3
+	VFMADD213PS  X0, X3, X2
+	VPSLLD       $0x17, X1, X0
+	VBROADCASTSS constants<>+0(SB), X1
+	VPADDD       X1, X0, X0
+	VBROADCASTSS constants<>+0(SB), X1
+	VSUBPS       X1, X0, X1
+	VFMADD213PS  X1, X0, X2
+	VBROADCASTSS constants<>+56(SB), X0
+	VADDPS       X0, X2, X0
+	VDIVPS       X0, X2, X0
+	VMOVAPS      X0, X0
+	JMP          applied
+
+from21:
+	VBROADCASTSS constants<>+160(SB), X1
+	VMULPS       X1, X0, X0
+	VBROADCASTSS constants<>+164(SB), X1
+	VMAXPS       X0, X1, X0
+	VBROADCASTSS constants<>+168(SB), X1
+	VMINPS       X0, X1, X0
+	VBROADCASTSS constants<>+68(SB), X1
+	VBROADCASTSS constants<>+20(SB), X2
+	VFMADD213PS  X2, X0, X1
+	VBROADCASTSS constants<>+20(SB), X2
+	VSUBPS       X2, X1, X2
+	VBROADCASTSS constants<>+76(SB), X3
+	VFMADD213PS  X0, X2, X3
+	VBROADCASTSS constants<>+72(SB), X0
+	VFMADD213PS  X3, X2, X0
+	VBROADCASTSS constants<>+80(SB), X2
+	VMAXPS       X0, X2, X0
+	VBROADCASTSS constants<>+56(SB), X2
+	VMINPS       X0, X2, X0
+	VMULPS       X0, X0, X2
+	VBROADCASTSS constants<>+84(SB), X3
+	VBROADCASTSS constants<>+88(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+92(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+96(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+40(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+100(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VMULPS       X2, X0, X2
+	VFMADD213PS  X0, X2, X3
+	VPSLLD       $0x1f, X1, X0
+	VXORPS       X0, X3, X0
+	VMOVAPS      X0, X0
+	JMP          applied
+
+from22:
+	CMPQ         R9, $0x17
+	JAE          from23
+	VBROADCASTSS constants<>+160(SB), X1
+	VMULPS       X1, X0, X0
+	VBROADCASTSS constants<>+168(SB), X1
+	VMINPS       X0, X1, X0
+	VBROADCASTSS constants<>+60(SB), X1
+	VMAXPS       X0, X1, X1
+	VBROADCASTSS constants<>+64(SB), X2
+	VANDPS       X2, X0, X0
+	VBROADCASTSS constants<>+4(SB), X2
+	VXORPS       X2, X0, X0
+	VBROADCASTSS constants<>+8(SB), X2
+	VMAXPS       X0, X2, X0
+	VBROADCASTSS constants<>+12(SB), X2
+	VMINPS       X0, X2, X0
+	VBROADCASTSS constants<>+16(SB), X2
+	VBROADCASTSS constants<>+20(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+20(SB), X3
+	VSUBPS       X3, X2, X3
+	VBROADCASTSS constants<>+28(SB), X4
+	VFMADD213PS  X0, X3, X4
+	VBROADCASTSS constants<>+24(SB), X0
+	VFMADD213PS  X4, X3, X0
+	VBROADCASTSS constants<>+32(SB), X3
+	VBROADCASTSS constants<>+36(SB), X4
+	VFMADD213PS  X4, X0, X3
+	VBROADCASTSS constants<>+40(SB), X4
+	VFMADD213PS  X4, X0, X3
+	VBROADCASTSS constants<>+44(SB), X4
+	VFMADD213PS  X4, X0, X3
+	VBROADCASTSS constants<>+48(SB), X4
+	VFMADD213PS  X4, X0, X3
+	VBROADCASTSS constants<>+52(SB), X4
+	VFMADD213PS  X4, X0, X3
+	VMULPS       X0, X0, X4
+	VFMADD213PS  X0, X4, X3
+	VPSLLD       $0x17, X2, X0
+	VBROADCASTSS constants<>+0(SB), X2
+	VPADDD       X2, X0, X0
+	VFMADD213PS  X0, X0, X3
+	VBROADCASTSS constants<>+56(SB), X0
+	VADDPS       X0, X3, X0
+	VDIVPS       X0, X3, X0
+	VMULPS       X0, X0, X2
+	VBROADCASTSS constants<>+120(SB), X3
+	VBROADCASTSS constants<>+124(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+128(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+132(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+136(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+140(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+56(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VMULPS       X3, X0, X0
+	VADDPS       X0, X1, X0
+	VBROADCASTSS constants<>+172(SB), X1
+	VMULPS       X1, X0, X0
+	VMOVAPS      X0, X0
+	JMP          applied
+
+from23:
+	VMULPS       X0, X0, X0
+	VBROADCASTSS constants<>+176(SB), X1
+	VMINPS       X0, X1, X0
+	VBROADCASTSS constants<>+180(SB), X1
+	VMULPS       X1, X0, X0
+	VBROADCASTSS constants<>+8(SB), X1
+	VMAXPS       X0, X1, X0
+	VBROADCASTSS constants<>+12(SB), X1
+	VMINPS       X0, X1, X0
+	VBROADCASTSS constants<>+16(SB), X1
+	VBROADCASTSS constants<>+20(SB), X2
+	VFMADD213PS  X2, X0, X1
+	VBROADCASTSS constants<>+20(SB), X2
+	VSUBPS       X2, X1, X2
+	VBROADCASTSS constants<>+28(SB), X3
+	VFMADD213PS  X0, X2, X3
+	VBROADCASTSS constants<>+24(SB), X0
+	VFMADD213PS  X3, X2, X0
+	VBROADCASTSS constants<>+32(SB), X2
+	VBROADCASTSS constants<>+36(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+40(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+44(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+48(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+52(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VMULPS       X0, X0, X3
+	VFMADD213PS  X0, X3, X2
+	VPSLLD       $0x17, X1, X0
+	VBROADCASTSS constants<>+0(SB), X1
+	VPADDD       X1, X0, X0
+	VFMADD213PS  X0, X0, X2
+	VMOVAPS      X2, X0
+	JMP          applied
+
+from24:
+	CMPQ         R9, $0x1c
+	JAE          from28
+	CMPQ         R9, $0x1a
+	JAE          from26
+	CMPQ         R9, $0x19
+	JAE          from25
+	VBROADCASTSS constants<>+164(SB), X1
+	VMAXPS       X0, X1, X0
+	VBROADCASTSS constants<>+168(SB), X1
+	VMINPS       X0, X1, X0
+	VBROADCASTSS constants<>+8(SB), X1
+	VMAXPS       X0, X1, X0
+	VBROADCASTSS constants<>+12(SB), X1
+	VMINPS       X0, X1, X0
+	VBROADCASTSS constants<>+16(SB), X1
+	VBROADCASTSS constants<>+20(SB), X2
+	VFMADD213PS  X2, X0, X1
+	VBROADCASTSS constants<>+20(SB), X2
+	VSUBPS       X2, X1, X2
+	VBROADCASTSS constants<>+28(SB), X3
+	VFMADD213PS  X0, X2, X3
+	VBROADCASTSS constants<>+24(SB), X0
+	VFMADD213PS  X3, X2, X0
+	VBROADCASTSS constants<>+32(SB), X2
+	VBROADCASTSS constants<>+36(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+40(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+44(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+48(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VBROADCASTSS constants<>+52(SB), X3
+	VFMADD213PS  X3, X0, X2
+	VMULPS       X0, X0, X3
+	VFMADD213PS  X0, X3, X2
+	VPSLLD       $0x17, X1, X0
+	VBROADCASTSS constants<>+0(SB), X1
+	VPADDD       X1, X0, X0
+	VFMADD213PS  X0, X0, X2
+	VMOVAPS      X2, X0
+	JMP          applied
+
+from25:
+	VBROADCASTSS constants<>+64(SB), X1
+	VANDPS       X1, X0, X1
+	VBROADCASTSS constants<>+0(SB), X2
+	VDIVPS       X0, X2, X0
+	VBROADCASTSS constants<>+60(SB), X2
+	VBROADCASTSS constants<>+60(SB), X3
+	VCMPPS       $0x1e, X2, X1, X1
+	VBLENDVPS    X1, X0, X3, X1
+	VMOVAPS      X1, X0
+	JMP          applied
+
+from26:
+	CMPQ         R9, $0x1b
+	JAE          from27
+	VBROADCASTSS constants<>+184(SB), X1
+	VMAXPS       X0, X1, X0
+	VBROADCASTSS constants<>+188(SB), X1
+	VPSUBD       X1, X0, X1
+	VPSRAD       $0x17, X1, X1
+	VPSLLD       $0x17, X1, X2
+	VPSUBD       X2, X0, X0
+	VCVTDQ2PS    X1, X1
+	VBROADCASTSS constants<>+0(SB), X2
+	VSUBPS       X2, X0, X0
+	VBROADCASTSS constants<>+56(SB), X2
+	VADDPS       X2, X0, X2
+	VDIVPS       X2, X0, X0
+	VMULPS       X0, X0, X2
+	VBROADCASTSS constants<>+120(SB), X3
+	VBROADCASTSS constants<>+124(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+128(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+132(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+136(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+140(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+56(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VMULPS       X3, X0, X0
+	VBROADCASTSS constants<>+192(SB), X2
+	VFMADD213PS  X0, X1, X2
+	VMOVAPS      X2, X0
+	JMP          applied
+
+from27:
+	VBROADCASTSS constants<>+196(SB), X1
+	VMULPS       X1, X0, X1
+	VBROADCASTSS constants<>+60(SB), X2
+	VCMPPS       $0x1e, X2, X0, X2
+	VBLENDVPS    X2, X0, X1, X2
+	VMOVAPS      X2, X0
+	JMP          applied
+
+from28:
+	CMPQ         R9, $0x1e
+	JAE          from30
+	CMPQ         R9, $0x1d
+	JAE          from29
+	VBROADCASTSS constants<>+8(SB), X1
+	VMAXPS       X0, X1, X1
+	VBROADCASTSS constants<>+12(SB), X2
+	VMINPS       X1, X2, X1
+	VBROADCASTSS constants<>+16(SB), X2
+	VBROADCASTSS constants<>+20(SB), X3
+	VFMADD213PS  X3, X1, X2
+	VBROADCASTSS constants<>+20(SB), X3
+	VSUBPS       X3, X2, X3
+	VBROADCASTSS constants<>+28(SB), X4
+	VFMADD213PS  X1, X3, X4
+	VBROADCASTSS constants<>+24(SB), X1
+	VFMADD213PS  X4, X3, X1
+	VBROADCASTSS constants<>+32(SB), X3
+	VBROADCASTSS constants<>+36(SB), X4
+	VFMADD213PS  X4, X1, X3
+	VBROADCASTSS constants<>+40(SB), X4
+	VFMADD213PS  X4, X1, X3
+	VBROADCASTSS constants<>+44(SB), X4
+	VFMADD213PS  X4, X1, X3
+	VBROADCASTSS constants<>+48(SB), X4
+	VFMADD213PS  X4, X1, X3
+	VBROADCASTSS constants<>+52(SB), X4
+	VFMADD213PS  X4, X1, X3
+	VMULPS       X1, X1, X4
+	VFMADD213PS  X1, X4, X3
+	VPSLLD       $0x17, X2, X1
+	VBROADCASTSS constants<>+0(SB), X2
+	VPADDD       X2, X1, X1
+	VBROADCASTSS constants<>+0(SB), X2
+	VSUBPS       X2, X1, X2
+	VFMADD213PS  X2, X1, X3
+	VBROADCASTSS constants<>+60(SB), X1
+	VCMPPS       $0x1e, X1, X0, X1
+	VBLENDVPS    X1, X0, X3, X1
+	VMOVAPS      X1, X0
+	JMP          applied
+
+from29:
+	VBROADCASTSS constants<>+64(SB), X1
+	VANDPS       X1, X0, X0
+	VBROADCASTSS constants<>+0(SB), X1
+	VSUBPS       X0, X1, X0
+	VBROADCASTSS constants<>+60(SB), X1
+	VMAXPS       X0, X1, X0
+	VMOVAPS      X0, X0
+	JMP          applied
+
+from30:
+	CMPQ    R9, $0x1f
+	JAE     from31
+	VMULPS  X0, X0, X0
+	VMOVAPS X0, X0
+	JMP     applied
+
+from31:
+	VMULPS  X0, X0, X1
+	VMULPS  X0, X1, X0
+	VMOVAPS X0, X0
+
+applied:
+	LEAQ   (R8)(R8*1), R9
+	VMULSS 12(CX)(R9*8), X0, X0
+	VMOVSS X0, (SI)(R8*4)
+	ADDQ   $0x04, AX
+	DECQ   DI
+	JNZ    node
+	RET
+
+gated:
+	MOVL    (DX)(R9*4), R11
+	VMOVSS  (BX)(R9*4), X3
+	VMULSS  (SI)(R11*4), X3, X3
+	MOVQ    gate+32(FP), R11
+	MOVLQSX (R11)(R9*4), R11
+	TESTQ   R11, R11
+	JS      add
+	VMULSS  (SI)(R11*4), X3, X3
+
+add:
+	VADDSS X3, X0, X0
+	INCQ   R9
+	CMPQ   R9, R10
 	JB     gated
 	JMP    store
 

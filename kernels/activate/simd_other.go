@@ -7,6 +7,7 @@ var (
 	applyRuns = applyRunsGo
 	sumRows   = sumRowsGo
 	sumNodes  = sumNodesGo
+	runNodes  = runNodesGo
 	narrow    = narrowGo
 	widen     = widenGo
 	transpose = transposeGo

@@ -13,11 +13,12 @@ import (
 func main() {
 	build.ConstraintExpr("!purego")
 	applyRuns()
-	applyLine("applyLineAVX2", shape{false, 2})
-	applyLine("applyLineAVX512", shape{true, 2})
-	sumRows("sumRowsAVX2", false, 8, 2)
-	sumRows("sumRowsAVX512", true, 8, 4, 2)
+	applyLine("applyLineAVX2", shape{ymm, 2})
+	applyLine("applyLineAVX512", shape{zmm, 2})
+	sumRows("sumRowsAVX2", ymm, 8, 2)
+	sumRows("sumRowsAVX512", zmm, 8, 4, 2)
 	sumNodes()
+	runNodes()
 	narrow()
 	widen()
 	transpose()
@@ -49,13 +50,13 @@ func leave() {
 
 func store(v vec, to operand.Mem) {
 	for i := range v {
-		build.VMOVUPS(v[i], to.Offset(4*i*current.lanes()))
+		build.VMOVUPS(v[i], to.Offset(4*i*current.lanes))
 	}
 }
 
-// loops finds function f by bisection. That function's own loop then sets y to
-// finish(f(x)) from index i until it has passed end, and goes to "applied".
-func loops(f, y, x, i, end reg.Register, finish func(vec) vec) {
+// branches finds function f by bisection, and emits each function's own code,
+// which then goes to "applied".
+func branches(f reg.Register, emit func(name string, function func(vec) vec)) {
 	var choose func(low, high int)
 	choose = func(low, high int) {
 		if middle := (low + high) / 2; middle > low {
@@ -67,16 +68,23 @@ func loops(f, y, x, i, end reg.Register, finish func(vec) vec) {
 			choose(middle, high)
 			return
 		}
-		build.Label(functions[low].name)
-		argument := each(func(v int, r operand.Op) { build.VMOVUPS(at(x, i, 4).Offset(4*v*current.lanes()), r) })
-		store(finish(functions[low].emit(argument)), at(y, i, 4))
-		build.ADDQ(operand.U8(current.lanes()*current.registers), i)
-		build.CMPQ(i, end)
-		build.JB(label(functions[low].name))
+		emit(functions[low].name, functions[low].emit)
 		build.JMP(label("applied"))
 	}
 	choose(0, len(functions))
 	build.Label("applied")
+}
+
+// loops sets y to finish(f(x)) from index i until it has passed end.
+func loops(f, y, x, i, end reg.Register, finish func(vec) vec) {
+	branches(f, func(name string, function func(vec) vec) {
+		build.Label(name)
+		argument := each(func(v int, r operand.Op) { build.VMOVUPS(at(x, i, 4).Offset(4*v*current.lanes), r) })
+		store(finish(function(argument)), at(y, i, 4))
+		build.ADDQ(operand.U8(current.lanes*current.registers), i)
+		build.CMPQ(i, end)
+		build.JB(label(name))
+	})
 }
 
 func applyLine(name string, s shape) {
@@ -90,7 +98,7 @@ func applyLine(name string, s shape) {
 
 // applyRuns lets each run's last vector overhang; the next run writes over that.
 func applyRuns() {
-	current = shape{false, 1}
+	current = shape{ymm, 1}
 	build.TEXT("applyRunsAVX2", build.NOSPLIT, "func(y, x *float32, n int, hints *uint32)")
 	y, x, n, hints := param("y"), param("x"), param("n"), param("hints")
 	f, i, end := build.GP64(), build.GP64(), build.GP64()
@@ -107,7 +115,7 @@ func applyRuns() {
 
 // sumRows keeps many vectors of sums in registers while it walks the edges,
 // which hides the latency of FMA, and takes the rest of a line in smaller steps.
-func sumRows(name string, avx512 bool, steps ...int) {
+func sumRows(name string, width int, steps ...int) {
 	build.TEXT(name, build.NOSPLIT,
 		"func(x, values *float32, lanes int, from *uint32, weights *float32, edges, first int, start, scale, shift float32)")
 	x, values, left := param("x"), param("values"), param("lanes")
@@ -118,8 +126,8 @@ func sumRows(name string, avx512 bool, steps ...int) {
 	build.SUBQ(first, values)
 
 	for _, registers := range steps {
-		current = shape{avx512, registers}
-		lanes := registers * current.lanes()
+		current = shape{width, registers}
+		lanes := registers * current.lanes
 		name := func(part string) string { return fmt.Sprint(part, lanes) }
 		build.Label(name("block"))
 		build.CMPQ(left, operand.U32(lanes))
@@ -135,7 +143,7 @@ func sumRows(name string, avx512 bool, steps ...int) {
 		build.ADDQ(values, line)
 		weight := loaded(vec{at(weights, e, 4)})
 		for v, sum := range sums {
-			build.VFMADD231PS(operand.Mem{Base: line, Disp: 4 * v * current.lanes()}, weight[v], sum)
+			build.VFMADD231PS(operand.Mem{Base: line, Disp: 4 * v * current.lanes}, weight[v], sum)
 		}
 		build.INCQ(e)
 		build.Label(name("test"))
@@ -150,72 +158,4 @@ func sumRows(name string, avx512 bool, steps ...int) {
 		build.Label(name("done"))
 	}
 	leave()
-}
-
-// sumNodes is scalar. Gathers are no faster than loads on current processors,
-// and the sums of neighbouring nodes overlap by themselves. The bit fields are
-// those of kernels/activate/layout.go.
-func sumNodes() {
-	build.TEXT("sumNodesAVX2", build.NOSPLIT,
-		"func(x *float32, n int, hints, entries, records, from, gate *uint32, weights, biases, values, states *float32)")
-	n, hints, entries, records := param("n"), param("hints"), param("entries"), param("records")
-	from, weights, values := param("from"), param("weights"), param("values")
-	place, node, e, end := build.GP64(), build.GP64(), build.GP64(), build.GP64()
-	sum, shift, response, term := build.XMM(), build.XMM(), build.XMM(), build.XMM()
-
-	build.Label("node")
-	build.MOVBQZX(operand.Mem{Base: hints}, place)
-	build.MOVL(at(entries, place, 4), node.As32())
-	build.ANDL(operand.U32(1<<20-1), node.As32())
-	build.LEAQ(at(node, node, 1), e)
-	field := func(i int) operand.Mem { return at(records, e, 8).Offset(4 * i) }
-	build.VMOVSS(field(2), response)
-	build.MOVL(field(1), end.As32())
-	build.MOVL(field(0), e.As32())
-	build.VMOVSS(at(param("biases"), node, 4), sum)
-	build.VXORPS(shift, shift, shift)
-	build.Comment("Sum adds the bias last; Accumulate starts from it.")
-	build.TESTB(operand.U8(1), end.As8())
-	build.JZ(label("count"))
-	build.VMOVAPS(sum, shift)
-	build.VXORPS(sum, sum, sum)
-	build.Label("count")
-	build.Comment("The gated bit is the last to be shifted out.")
-	build.SHRL(operand.U8(4), end.As32())
-	build.LEAQ(at(e, end, 1), end)
-	build.JZ(label("store"))
-	build.JC(label("gated"))
-
-	edge := func(name string, add func(source operand.Mem)) {
-		build.Label(name)
-		slot := build.GP64()
-		build.MOVL(at(from, e, 4), slot.As32())
-		build.VMOVSS(at(weights, e, 4), term)
-		add(at(values, slot, 4))
-		build.INCQ(e)
-		build.CMPQ(e, end)
-		build.JB(label(name))
-	}
-	edge("plain", func(source operand.Mem) { build.VFMADD231SS(source, term, sum) })
-
-	build.Label("store")
-	build.VMOVSS(sum, at(param("states"), node, 4))
-	build.VFMADD213SS(shift, response, sum)
-	build.VMOVSS(sum, at(param("x"), place, 4))
-	build.ADDQ(operand.U8(4), hints)
-	build.DECQ(n)
-	build.JNZ(label("node"))
-	build.RET()
-
-	edge("gated", func(source operand.Mem) {
-		build.VMULSS(source, term, term)
-		gate := param("gate")
-		build.MOVLQSX(at(gate, e, 4), gate)
-		build.TESTQ(gate, gate)
-		build.JS(label("add"))
-		build.VMULSS(at(values, gate, 4), term, term)
-		build.Label("add")
-		build.VADDSS(term, sum, sum)
-	})
-	build.JMP(label("store"))
 }

@@ -12,25 +12,24 @@ import (
 // A shape is what one pass of a loop works on. Its registers' instructions
 // alternate, so that a function's long chain of dependencies overlaps another.
 type shape struct {
-	avx512    bool
+	lanes     int // of one register
 	registers int
 }
+
+// The float32 lanes of each kind of register.
+const xmm, ymm, zmm = 4, 8, 16
 
 // current is the shape of the routine being emitted.
 var current shape
 
-func (s shape) lanes() int {
-	if s.avx512 {
-		return 16
-	}
-	return 8
-}
-
 func (s shape) register() reg.VecVirtual {
-	if s.avx512 {
+	switch s.lanes {
+	case zmm:
 		return build.ZMM()
+	case ymm:
+		return build.YMM()
 	}
-	return build.YMM()
+	return build.XMM()
 }
 
 // A vec is a value in each register of the shape, or a single constant in
@@ -130,7 +129,7 @@ func ifPositive(x, yes, no vec) vec {
 	const greaterOrdered = operand.U8(0x1e)
 	zero, yes, no := loaded(k(0)), loaded(yes), loaded(no)
 	return each(func(i int, r operand.Op) {
-		if current.avx512 {
+		if current.lanes == zmm {
 			mask := build.K()
 			build.VCMPPS(greaterOrdered, zero[i], x[i], mask)
 			build.VBLENDMPS(yes[i], no[i], mask, r)
