@@ -78,11 +78,6 @@ func (x *blocked[T]) each(f func(*workspace[T], task)) error {
 	h.Threads = len(x.spaces)
 	return h.Parallel(kernels.CeilDiv(x.Batch, x.step.batch)*down*across, func(worker, n int) {
 		w := &x.spaces[worker]
-		if w.panelA == nil {
-			panel, edge := maxTileRows*panelStride/sizeOf[T](), maxTileRows*maxTileBytes/sizeOf[T]()
-			all := kernels.Scratch[T](x.host, panel+edge+x.step.k*x.step.n)
-			w.panelA, w.edge, w.packedB = all[:panel], all[panel:][:edge], all[panel+edge:]
-		}
 		t := task{batch: n / (down * across) * x.step.batch, i: n / across % down * x.step.m, j: n % across * x.step.n}
 		t.m, t.n = min(x.step.m, x.M-t.i), min(x.step.n, x.N-t.j)
 		for end := min(x.Batch, t.batch+x.step.batch); t.batch < end; t.batch++ {
@@ -93,6 +88,15 @@ func (x *blocked[T]) each(f func(*workspace[T], task)) error {
 
 // compute writes a task's block to c, whose rows lie ldc apart.
 func (x *blocked[T]) compute(w *workspace[T], t task, c []T, ldc int) {
+	if x.fitsInPlace(&x.Product, t.m, t.n) {
+		x.multiplyInPlace(&x.Product, x.a[x.sa.at(t.batch, t.i, 0):], x.b[x.sb.at(t.batch, 0, t.j):], c, t.m, t.n, ldc)
+		return
+	}
+	if w.panelA == nil {
+		panel, edge := maxTileRows*panelStride/sizeOf[T](), maxTileRows*maxTileBytes/sizeOf[T]()
+		all := kernels.Scratch[T](x.host, panel+edge+x.step.k*x.step.n)
+		w.panelA, w.edge, w.packedB = all[:panel], all[panel:][:edge], all[panel+edge:]
+	}
 	if x.K == 0 {
 		for i := range t.m {
 			clear(c[i*ldc:][:t.n])
@@ -227,6 +231,11 @@ func copyLines(to, from unsafe.Pointer, rows, width, stride int) {
 func multiplyFast[T float](h *kernels.Host, p Product) error {
 	c := kernels.As[T](h.Out[0])
 	if len(c) == 0 {
+		return nil
+	}
+	// Planning tasks takes as long as a product of sides 16.
+	if t := chooseTiling[T](false, p.N); p.Batch == 1 && p.work() < taskWork && t.fitsInPlace(&p, p.M, p.N) {
+		t.multiplyInPlace(&p, kernels.As[T](h.In[0]), kernels.As[T](h.In[1]), c, p.M, p.N, p.N)
 		return nil
 	}
 	x := newBlocked[T](h, p, false, 4096)

@@ -24,6 +24,21 @@ func multiply32Rows6AVX2(a *float32, b *float32, c *float32, ldc int, depth int,
 //go:noescape
 func overlap32Rows6AVX2(a *float32, b *float32, c *float32, ldc int, depth int, count int, resume bool, next *float32, ldNext int)
 
+// inPlace32Rows2AVX2 is an inPlaceFunc.
+//
+//go:noescape
+func inPlace32Rows2AVX2(a *float32, b *float32, c *float32, lda int, ldb int, ldc int, depth int, count int)
+
+// inPlace32Rows4AVX2 is an inPlaceFunc.
+//
+//go:noescape
+func inPlace32Rows4AVX2(a *float32, b *float32, c *float32, lda int, ldb int, ldc int, depth int, count int)
+
+// inPlace32Rows6AVX2 is an inPlaceFunc.
+//
+//go:noescape
+func inPlace32Rows6AVX2(a *float32, b *float32, c *float32, lda int, ldb int, ldc int, depth int, count int)
+
 // multiply64Rows2AVX2 is a tileFunc; tilesGo is its plain twin.
 //
 //go:noescape
@@ -43,6 +58,21 @@ func multiply64Rows6AVX2(a *float64, b *float64, c *float64, ldc int, depth int,
 //
 //go:noescape
 func overlap64Rows6AVX2(a *float64, b *float64, c *float64, ldc int, depth int, count int, resume bool, next *float64, ldNext int)
+
+// inPlace64Rows2AVX2 is an inPlaceFunc.
+//
+//go:noescape
+func inPlace64Rows2AVX2(a *float64, b *float64, c *float64, lda int, ldb int, ldc int, depth int, count int)
+
+// inPlace64Rows4AVX2 is an inPlaceFunc.
+//
+//go:noescape
+func inPlace64Rows4AVX2(a *float64, b *float64, c *float64, lda int, ldb int, ldc int, depth int, count int)
+
+// inPlace64Rows6AVX2 is an inPlaceFunc.
+//
+//go:noescape
+func inPlace64Rows6AVX2(a *float64, b *float64, c *float64, lda int, ldb int, ldc int, depth int, count int)
 
 // gatherAVX2 is gatherStripsGo for a multiple of 4 rows.
 //

@@ -18,12 +18,17 @@ const (
 // Meanwhile it may prefetch count rows of depth elements, ldNext apart from next.
 type tileFunc[T float] func(a, b, c *T, ldc, depth, count int, resume bool, next *T, ldNext int)
 
+// An inPlaceFunc overwrites count adjacent tiles of C from unpacked operands, whose
+// rows lie lda and ldb apart. It gives the same bits as a tileFunc.
+type inPlaceFunc[T float] func(a, b, c *T, lda, ldb, ldc, depth, count int)
+
 // A tiling is the inner loops for one instruction set and element type.
 type tiling[T float] struct {
 	cols int // a power of two
 	// byHeight[i] computes tiles of (i+1)·rowStep rows.
 	rowStep  int
 	byHeight []tileFunc[T]
+	inPlace  []inPlaceFunc[T] // likewise, or nil
 }
 
 func (t tiling[T]) rows() int { return t.rowStep * len(t.byHeight) }

@@ -8,20 +8,22 @@ import "github.com/gpukit-go/gpukit/kernels"
 // Each pair is the tiling of products and that of overlaps.
 var (
 	avx2Float32 = [2]tiling[float32]{
-		{16, 2, []tileFunc[float32]{multiply32Rows2AVX2, multiply32Rows4AVX2, multiply32Rows6AVX2}},
-		{16, 6, []tileFunc[float32]{overlap32Rows6AVX2}},
+		{16, 2, []tileFunc[float32]{multiply32Rows2AVX2, multiply32Rows4AVX2, multiply32Rows6AVX2},
+			[]inPlaceFunc[float32]{inPlace32Rows2AVX2, inPlace32Rows4AVX2, inPlace32Rows6AVX2}},
+		{16, 6, []tileFunc[float32]{overlap32Rows6AVX2}, nil},
 	}
 	avx2Float64 = [2]tiling[float64]{
-		{8, 2, []tileFunc[float64]{multiply64Rows2AVX2, multiply64Rows4AVX2, multiply64Rows6AVX2}},
-		{8, 6, []tileFunc[float64]{overlap64Rows6AVX2}},
+		{8, 2, []tileFunc[float64]{multiply64Rows2AVX2, multiply64Rows4AVX2, multiply64Rows6AVX2},
+			[]inPlaceFunc[float64]{inPlace64Rows2AVX2, inPlace64Rows4AVX2, inPlace64Rows6AVX2}},
+		{8, 6, []tileFunc[float64]{overlap64Rows6AVX2}, nil},
 	}
 	avx512Float32 = [2]tiling[float32]{
-		{32, 4, []tileFunc[float32]{multiply32Rows4AVX512, multiply32Rows8AVX512, multiply32Rows12AVX512}},
-		{32, 12, []tileFunc[float32]{overlap32Rows12AVX512}},
+		{32, 4, []tileFunc[float32]{multiply32Rows4AVX512, multiply32Rows8AVX512, multiply32Rows12AVX512}, nil},
+		{32, 12, []tileFunc[float32]{overlap32Rows12AVX512}, nil},
 	}
 	avx512Float64 = [2]tiling[float64]{
-		{16, 4, []tileFunc[float64]{multiply64Rows4AVX512, multiply64Rows8AVX512, multiply64Rows12AVX512}},
-		{16, 12, []tileFunc[float64]{overlap64Rows12AVX512}},
+		{16, 4, []tileFunc[float64]{multiply64Rows4AVX512, multiply64Rows8AVX512, multiply64Rows12AVX512}, nil},
+		{16, 12, []tileFunc[float64]{overlap64Rows12AVX512}, nil},
 	}
 )
 

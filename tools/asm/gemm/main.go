@@ -42,6 +42,11 @@ func main() {
 				tiles{set, p, rows, false}.emit()
 			}
 			tiles{set, p, set.tileRows[2], true}.emit()
+			if set.bytes == avx2.bytes {
+				for _, rows := range set.tileRows {
+					tiles{set, p, rows, false}.emitInPlace()
+				}
+			}
 		}
 		gather(set)
 	}
@@ -115,7 +120,7 @@ func (t tiles) emit() {
 		for _, steps := range []int{4, 1} {
 			repeat(fmt.Sprint("by", steps), depth, steps, func() {
 				for step := range steps {
-					t.step(sums, at(a, step*t.element.bytes), at(b, step*2*t.bytes))
+					t.step(sums, func(i int) operand.Mem { return at(a, i*panelStride+step*t.element.bytes) }, t.packedRow(at(b, step*2*t.bytes)))
 				}
 				PREFETCHT1(at(ahead, 0))
 				ADDQ(operand.U8(steps*t.element.bytes), ahead)
@@ -142,9 +147,8 @@ func (t tiles) emit() {
 	RET()
 }
 
-// step adds the terms of one k: a column of A's panel by a row of B's.
-func (t tiles) step(sums []reg.VecVirtual, a, b operand.Mem) {
-	var row [2]reg.VecVirtual
+// packedRow loads a row of B's panel, and prefetches a later one.
+func (t tiles) packedRow(b operand.Mem) (row [2]reg.VecVirtual) {
 	for j := range row {
 		row[j] = t.vector()
 		VMOVUPS(b.Offset(j*t.bytes), row[j])
@@ -152,9 +156,14 @@ func (t tiles) step(sums []reg.VecVirtual, a, b operand.Mem) {
 			PREFETCHT0(b.Offset(j*t.bytes + 16*t.bytes))
 		}
 	}
+	return row
+}
+
+// step adds the terms of one k: a column of A by a row of B.
+func (t tiles) step(sums []reg.VecVirtual, a func(i int) operand.Mem, row [2]reg.VecVirtual) {
 	for i := range t.rows {
 		x := t.vector()
-		t.element.broadcast(a.Offset(i*panelStride), x)
+		t.element.broadcast(a(i), x)
 		for j, y := range row {
 			sum := sums[2*i+j]
 			if t.overlap {
