@@ -70,7 +70,7 @@ func (s *Session) Kept(ctx context.Context, name string) (*Tensor, error) {
 	if id == 0 {
 		return nil, s.fail(fmt.Sprintf("look up %q", name), err)
 	}
-	return &Tensor{s, id, DType(entry.DType), entry.Shape}, nil
+	return newTensor(s, id, DType(entry.DType), entry.Shape), nil
 }
 
 // Forget drops a name, if it exists. The tensor goes with its last handle.

@@ -22,7 +22,7 @@ const (
 	Uint8
 )
 
-var dtypes = map[DType]struct {
+var dtypes = [...]struct {
 	name string
 	size int
 }{
@@ -31,14 +31,19 @@ var dtypes = map[DType]struct {
 
 // String returns the name of the Go type.
 func (d DType) String() string {
-	if t, ok := dtypes[d]; ok {
-		return t.name
+	if d.Size() > 0 {
+		return dtypes[d].name
 	}
 	return fmt.Sprintf("DType(%d)", int(d))
 }
 
 // Size returns the bytes of one element.
-func (d DType) Size() int { return dtypes[d].size }
+func (d DType) Size() int {
+	if d < 0 || int(d) >= len(dtypes) {
+		return 0
+	}
+	return dtypes[d].size
+}
 
 // view returns the element type and the bytes of a slice.
 func view(data any) (DType, []byte, error) {
@@ -64,6 +69,13 @@ type Tensor struct {
 	id      engine.ID
 	dtype   DType
 	shape   []int
+	sides   [3]int // holds a short shape, which saves an allocation
+}
+
+func newTensor(s *Session, id engine.ID, dtype DType, shape []int) *Tensor {
+	t := &Tensor{session: s, id: id, dtype: dtype}
+	t.shape = append(t.sides[:0], shape...)
+	return t
 }
 
 // byteSize checks a shape and returns the bytes that it takes.
@@ -96,7 +108,7 @@ func (s *Session) alloc(ctx context.Context, dtype DType, shape []int, zero bool
 	if err != nil {
 		return nil, s.fail(fmt.Sprintf("allocate %v%v", dtype, shape), err)
 	}
-	return &Tensor{s, id, dtype, slices.Clone(shape)}, nil
+	return newTensor(s, id, dtype, shape), nil
 }
 
 // empty returns a tensor whose contents are unspecified, to serve as an output.
@@ -186,5 +198,5 @@ func (t *Tensor) Reshape(shape ...int) (*Tensor, error) {
 	if size != t.Len()*t.dtype.Size() {
 		return nil, fmt.Errorf("reshape %v: shape %v has another length", t, shape)
 	}
-	return &Tensor{t.session, t.id, t.dtype, slices.Clone(shape)}, nil
+	return newTensor(t.session, t.id, t.dtype, shape), nil
 }

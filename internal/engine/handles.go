@@ -56,37 +56,26 @@ func (h *handles) Stats() (s Stats) {
 	return s
 }
 
-// with runs f while the tensors behind ids are pinned and Close is held off.
-func (h *handles) with(ctx context.Context, ids []ID, f func([]*tensor) error) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	pinned, err := h.pin(ids)
-	if err != nil {
-		return err
-	}
-	defer h.calls.Done()
-	defer h.unref(pinned...)
-	err = f(pinned)
-	if errors.Is(err, driver.ErrDeviceLost) {
-		if lost := h.lostNames(); len(lost) > 0 {
-			err = fmt.Errorf("%w (named tensors lost: %s)", err, strings.Join(lost, ", "))
-		}
-	}
-	return err
-}
+// usualArguments is how many tensors a call pins without allocating.
+const usualArguments = 8
 
-func (h *handles) pin(ids []ID) ([]*tensor, error) {
+// begin holds off Close, and pins the tensors behind ids by appending them to
+// pinned. Unless it fails, the caller must call end.
+func (h *handles) begin(ctx context.Context, pinned []*tensor, ids ...ID) ([]*tensor, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.closed {
 		return nil, ErrClosed
 	}
-	pinned := make([]*tensor, len(ids))
-	for i, id := range ids {
-		if pinned[i] = h.byID[id]; pinned[i] == nil {
+	for _, id := range ids {
+		t := h.byID[id]
+		if t == nil {
 			return nil, ErrReleased
 		}
+		pinned = append(pinned, t)
 	}
 	for _, t := range pinned {
 		t.refs++
@@ -95,8 +84,32 @@ func (h *handles) pin(ids []ID) ([]*tensor, error) {
 	return pinned, nil
 }
 
+// end undoes begin, and adds to the error of a lost device what went with it.
+func (h *handles) end(pinned []*tensor, err *error) {
+	defer h.calls.Done()
+	if *err != nil && errors.Is(*err, driver.ErrDeviceLost) {
+		if lost := h.lostNames(); len(lost) > 0 {
+			*err = fmt.Errorf("%w (named tensors lost: %s)", *err, strings.Join(lost, ", "))
+		}
+	}
+	if len(pinned) > 0 {
+		h.unref(pinned...)
+	}
+}
+
+// with runs f between begin and end. Pinning through it allocates, so the calls
+// that may last only a microsecond do without.
+func (h *handles) with(ctx context.Context, ids []ID, f func([]*tensor) error) (err error) {
+	pinned, err := h.begin(ctx, nil, ids...)
+	if err != nil {
+		return err
+	}
+	defer h.end(pinned, &err)
+	return f(pinned)
+}
+
 func (h *handles) unref(tensors ...*tensor) {
-	var dead []Store
+	dead := make([]Store, 0, usualArguments)
 	h.mu.Lock()
 	for _, t := range tensors {
 		if t == nil {
@@ -156,50 +169,60 @@ func (t *tensor) piece(s Span) (Piece, error) {
 	return Piece{t.store, s.Offset, s.Data}, nil
 }
 
-func (h *handles) Write(ctx context.Context, src Span) error {
-	return h.with(ctx, []ID{src.ID}, func(t []*tensor) error {
-		p, err := t[0].piece(src)
-		if err != nil {
-			return err
-		}
-		if len(p.Data)%4 != 0 && p.Offset+len(p.Data) != t[0].size {
-			return fmt.Errorf("a write of %d bytes must be a multiple of 4 or reach the tensor's end", len(p.Data))
-		}
-		return h.backend.Write(ctx, p)
-	})
+func (h *handles) Write(ctx context.Context, src Span) (err error) {
+	t, err := h.begin(ctx, make([]*tensor, 0, 1), src.ID)
+	if err != nil {
+		return err
+	}
+	defer h.end(t, &err)
+	p, err := t[0].piece(src)
+	if err != nil {
+		return err
+	}
+	if len(p.Data)%4 != 0 && p.Offset+len(p.Data) != t[0].size {
+		return fmt.Errorf("a write of %d bytes must be a multiple of 4 or reach the tensor's end", len(p.Data))
+	}
+	return h.backend.Write(ctx, p)
 }
 
-func (h *handles) Read(ctx context.Context, dst []Span) error {
-	ids := make([]ID, len(dst))
-	for i, s := range dst {
-		ids[i] = s.ID
+func (h *handles) Read(ctx context.Context, dst []Span) (err error) {
+	ids := make([]ID, 0, usualArguments)
+	for _, s := range dst {
+		ids = append(ids, s.ID)
 	}
-	return h.with(ctx, ids, func(t []*tensor) (err error) {
-		pieces := make([]Piece, len(dst))
-		for i, s := range dst {
-			if pieces[i], err = t[i].piece(s); err != nil {
-				return err
-			}
+	t, err := h.begin(ctx, make([]*tensor, 0, usualArguments), ids...)
+	if err != nil {
+		return err
+	}
+	defer h.end(t, &err)
+	pieces := make([]Piece, len(dst))
+	for i, s := range dst {
+		if pieces[i], err = t[i].piece(s); err != nil {
+			return err
 		}
-		return h.backend.Read(ctx, pieces)
-	})
+	}
+	return h.backend.Read(ctx, pieces)
 }
 
 func (h *handles) Prefetch(ctx context.Context, id ID) error {
 	return h.with(ctx, []ID{id}, func(t []*tensor) error { return h.backend.Prefetch(ctx, t[0].store) })
 }
 
-func (h *handles) Run(ctx context.Context, call kernels.Call, in, out []ID) error {
-	return h.with(ctx, slices.Concat(in, out), func(tensors []*tensor) error {
-		stores := make([]Store, len(tensors))
-		for i, t := range tensors {
-			if i >= len(in) && slices.Contains(tensors[:i], t) {
-				return errors.New("an output tensor is also another argument")
-			}
-			stores[i] = t.store
+func (h *handles) Run(ctx context.Context, call kernels.Call, in, out []ID) (err error) {
+	ids := append(append(make([]ID, 0, usualArguments), in...), out...)
+	tensors, err := h.begin(ctx, make([]*tensor, 0, usualArguments), ids...)
+	if err != nil {
+		return err
+	}
+	defer h.end(tensors, &err)
+	stores := make([]Store, len(tensors))
+	for i, t := range tensors {
+		if i >= len(in) && slices.Contains(tensors[:i], t) {
+			return errors.New("an output tensor is also another argument")
 		}
-		return h.backend.Run(ctx, call, stores[:len(in)], stores[len(in):])
-	})
+		stores[i] = t.store
+	}
+	return h.backend.Run(ctx, call, stores[:len(in)], stores[len(in):])
 }
 
 func (h *handles) Wait(ctx context.Context) error {

@@ -111,17 +111,22 @@ func (h *host) Read(_ context.Context, dst []Piece) error {
 	return nil
 }
 
-// A hostRun is one operation. It holds the usual numbers of arguments and
-// scratch areas itself, since allocating shows in calls of a few microseconds.
+// A hostRun is one operation. Runs are recycled, since allocating shows in calls
+// of a few microseconds.
 type hostRun struct {
 	kernels.Host
 	host *host
-	args [8][]byte
+	args [][]byte
 
 	mu      sync.Mutex
 	scratch []*block[[]byte]
-	first   [4]*block[[]byte]
 }
+
+var hostRuns = sync.Pool{New: func() any {
+	r := new(hostRun)
+	r.Scratch = r.lend
+	return r
+}}
 
 func (r *hostRun) lend(size int) []byte {
 	s, err := r.host.take(size)
@@ -134,25 +139,30 @@ func (r *hostRun) lend(size int) []byte {
 	return s.data
 }
 
+func (r *hostRun) finish(start time.Duration) {
+	for _, b := range slices.Backward(r.scratch) {
+		r.host.pool.put(b)
+	}
+	r.host.meter.update(func(s *Stats) {
+		s.Operations++
+		s.Phases.Compute += now() - start
+	})
+	clear(r.args)
+	clear(r.scratch)
+	r.Ctx, r.host, r.args, r.scratch = nil, nil, r.args[:0], r.scratch[:0]
+	hostRuns.Put(r)
+}
+
 func (h *host) Run(ctx context.Context, call kernels.Call, in, out []Store) (err error) {
-	start, r := now(), &hostRun{host: h}
-	args := r.args[:0]
+	r := hostRuns.Get().(*hostRun)
+	defer r.finish(now())
 	for _, stores := range [][]Store{in, out} {
 		for _, s := range stores {
-			args = append(args, s.(*hostStore).data)
+			r.args = append(r.args, s.(*hostStore).data)
 		}
 	}
-	r.Host = kernels.Host{Ctx: ctx, In: args[:len(in):len(in)], Out: args[len(in):], Threads: h.info.Threads, Scratch: r.lend}
-	r.scratch = r.first[:0]
-	defer func() {
-		for _, b := range slices.Backward(r.scratch) {
-			h.pool.put(b)
-		}
-		h.meter.update(func(s *Stats) {
-			s.Operations++
-			s.Phases.Compute += now() - start
-		})
-	}()
+	r.host, r.Ctx, r.Threads = h, ctx, h.info.Threads
+	r.In, r.Out = r.args[:len(in):len(in)], r.args[len(in):]
 	defer kernels.Recover(&err)
 	return call.RunHost(&r.Host, h.info.Device == "cpu")
 }

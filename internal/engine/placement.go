@@ -13,9 +13,11 @@ import (
 // Run places a call by its size and by where its tensors are, and falls back
 // to the CPU when the GPU is missing, lost, full or unable.
 func (r *router) Run(ctx context.Context, call kernels.Call, in, out []Store) error {
-	twins := make([]*twin, 0, len(in)+len(out))
-	for _, s := range slices.Concat(in, out) {
-		twins = append(twins, s.(*twin))
+	twins := make([]*twin, 0, usualArguments)
+	for _, stores := range [][]Store{in, out} {
+		for _, s := range stores {
+			twins = append(twins, s.(*twin))
+		}
 	}
 	if !r.wantsGPU(call, twins) {
 		return r.runOnCPU(ctx, call, twins, len(in))
