@@ -1,6 +1,9 @@
 package align
 
 import (
+	"slices"
+	"unsafe"
+
 	"github.com/gpukit-go/gpukit/kernels"
 )
 
@@ -25,6 +28,10 @@ func topBits(x uint64) byte { return byte(x * 0x0002040810204081 >> 56) }
 
 // fillGo fills rows first to last, whose turns go to the start of b.turns.
 func (b *batch) fillGo(first, last int) {
+	small := !b.runs && !slices.ContainsFunc(b.lanes, func(l lane) bool {
+		hit, miss := l.gains()
+		return max(hit, miss, byte(-l.Gap)) >= 128
+	})
 	for i := first; i <= last; i++ {
 		cells, start := b.row(first, i)
 		columns := b.span(i, i)
@@ -39,6 +46,10 @@ func (b *batch) fillGo(first, last int) {
 				letter, hit, miss = ones*uint64(b.lanes[0].c[i-1]), ones*uint64(h), ones*uint64(m)
 			}
 			down, present := b.rows[i].step.words()[w], nonZero(letter)
+			if small && i > b.paddedRows {
+				b.rows[i].step.words()[w] = fillSmall(columns, band, cells, w, letter, hit, miss, down)
+				continue
+			}
 			for j := range columns {
 				other, across := columns[j].letter.words()[w], columns[j].step.words()[w]
 				gain := hit ^ (hit^miss)&widen(nonZero(letter^other))
@@ -55,6 +66,26 @@ func (b *batch) fillGo(first, last int) {
 			b.rows[i].step.words()[w] = down
 		}
 	}
+}
+
+// fillSmall fills word w of a row that meets no pad. With all steps below 128, a
+// comparison is one subtraction, which halves the work.
+func fillSmall(columns []side, band []vec, cells []turns, w int, letter, hit, miss, down uint64) uint64 {
+	band, cells, w, hit = band[:len(columns)], cells[:len(columns)], w&7, hit^miss
+	below := func(top uint64) uint64 { return top - top>>7 } // the bits under each top bit
+	for j := range columns {
+		step, out := &columns[j].step.words()[w], (*[16]byte)(unsafe.Pointer(&cells[j]))
+		across := *step
+		gain := miss ^ hit&^below(nonZero(letter^columns[j].letter.words()[w]))
+		lead := (gain&band[j].words()[w] | tops) - across
+		best := across + lead&below(lead&tops)
+		lead = (down | tops) - best
+		isLeft := lead & tops
+		best += lead & below(isLeft)
+		*step, down = best-down, best-across
+		out[w], out[8+w] = topBits(nonZero(down)^tops), topBits(isLeft)
+	}
+	return down
 }
 
 // transposeGo makes byte i of each lane's row of src the letter of dst[i], for i
