@@ -3,6 +3,7 @@ package engine
 import (
 	"bytes"
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -252,8 +253,17 @@ func (p Piece) region() kernels.Region {
 	return kernels.Region{Store: p.Store, Offset: p.Offset, Size: len(p.Data)}
 }
 
+// Write makes a job of each part, so that a huge upload can be interrupted and the
+// driver never holds much more than maxQueuedBytes of it.
 func (g *gpu) Write(ctx context.Context, src Piece) error {
-	return g.do(ctx, func(j *job) { j.write(src.region(), src.Data) })
+	for data := range slices.Chunk(src.Data, 4*writeChunk) {
+		part := Piece{src.Store, src.Offset, data}
+		if err := g.do(ctx, func(j *job) { j.write(part.region(), data) }); err != nil {
+			return err
+		}
+		src.Offset += len(data)
+	}
+	return nil
 }
 
 func (g *gpu) Read(ctx context.Context, dst []Piece) error {

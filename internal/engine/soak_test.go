@@ -36,3 +36,16 @@ func TestHundredThousandOperationsLeaveMemoryFlat(t *testing.T) {
 		}
 	}
 }
+
+func TestAHugeUploadWaitsForTheDeviceOnItsWay(t *testing.T) {
+	s, data := devtest.Open(t, "webgpu"), make([]uint32, 9<<26) // 2.25 GiB
+	data[len(data)-1] = 7
+	x := devtest.Must(s.Upload(t.Context(), data))
+	defer x.Release()
+	if waits := s.Stats().Submissions; waits < 2 {
+		t.Errorf("the upload took %d submissions", waits)
+	}
+	if err := x.Read(t.Context(), len(data)-1, data[:1]); err != nil || data[0] != 7 {
+		t.Errorf("the last value is %d (%v)", data[0], err)
+	}
+}
