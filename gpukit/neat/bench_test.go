@@ -1,6 +1,7 @@
 package neat_test
 
 import (
+	"bytes"
 	"fmt"
 	"testing"
 
@@ -38,5 +39,14 @@ func BenchmarkGeneration(b *testing.B) {
 	for i := 0; b.Loop(); i++ {
 		check(b, p.Set(networks[i%2:][:1000]...))
 		devtest.Must(p.Activate(b.Context(), rows))
+	}
+}
+
+func BenchmarkRead(b *testing.B) {
+	var text bytes.Buffer
+	check(b, neat.Write(&text, neat.Neataptic, sparse(500, neat.SparseOptions{Inputs: 8, Hidden: 52, Outputs: 4})...))
+	b.SetBytes(int64(text.Len()))
+	for b.Loop() {
+		devtest.Must(neat.Read(bytes.NewReader(text.Bytes())))
 	}
 }

@@ -1,13 +1,12 @@
 package neat
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"reflect"
-	"strconv"
+	"slices"
 )
 
 const (
@@ -15,183 +14,317 @@ const (
 	// maxValueBytes bounds what is held in memory at once: one node, one
 	// connection, or one other field of a network.
 	maxValueBytes = 32 << 20
+	// nameBytes is how much of a key or a name is kept: more than any known one
+	// has, and enough to quote in an error.
+	nameBytes = 64
+	readBytes = 64 << 10
 )
 
 var errTruncated = errors.New("the JSON ends too early; the file may be cut short")
 
 // A decoder reads JSON piece by piece, so that a file is refused as soon as it
-// passes a limit.
+// passes a limit. It is here because encoding/json takes several times as long.
+//
+// It keeps its first error, after which all reading gives zero values.
 type decoder struct {
-	json *json.Decoder
-	in   *meter
+	in  io.Reader
+	err error
+
+	buf    []byte
+	at     int  // buf[at:] is unread
+	offset int  // of buf[0] in the file
+	start  int  // in the file, of the piece that maxValueBytes applies to
+	retain bool // buf must hold all of that piece
+
+	line, lineStart int // line counts from 0
+	depth           int
+	keys            [maxDepth + 1][]byte // by depth; empty in an array
+	names           map[string]string
 }
 
-func newDecoder(r io.Reader) *decoder {
-	in := &meter{r: r}
-	return &decoder{json.NewDecoder(in), in}
-}
-
-// A meter enforces the limits on the bytes that pass through it.
-type meter struct {
-	r                 io.Reader
-	err               error
-	pending, depth    int
-	inString, escaped bool
-}
-
-func (m *meter) Read(p []byte) (int, error) {
-	if m.pending > maxValueBytes {
-		m.err = fmt.Errorf("one JSON value is over the limit of %d MiB", maxValueBytes>>20)
+func (d *decoder) fail(err error) {
+	if d.err == nil {
+		d.err, d.at = err, len(d.buf)
 	}
-	if m.err != nil {
-		return 0, m.err
+}
+
+// within puts a place before the error, if there is one.
+func (d *decoder) within(format string, args ...any) {
+	if d.err != nil {
+		d.err = fmt.Errorf("%s: %w", fmt.Sprintf(format, args...), d.err)
 	}
-	n, err := m.r.Read(p[:min(len(p), 1<<20)])
-	m.pending += n
-	for i, c := range p[:n] {
-		switch {
-		case m.escaped:
-			m.escaped = false
-		case c == '"':
-			m.inString = !m.inString
-		case m.inString:
-			m.escaped = c == '\\'
-		case c == ']' || c == '}':
-			m.depth--
-		case c == '[' || c == '{':
-			if m.depth++; m.depth > maxDepth {
-				m.err = fmt.Errorf("the JSON is nested more than %d deep", maxDepth)
-				return i, m.err
+}
+
+func (d *decoder) place() string {
+	return fmt.Sprintf("line %d, column %d", d.line+1, d.offset+d.at-d.lineStart+1)
+}
+
+// invalid reports that want is not what comes next.
+func (d *decoder) invalid(want string) {
+	d.fail(fmt.Errorf("not valid JSON at %s: want %s, not %s", d.place(), want, d.ahead()))
+}
+
+// ahead quotes the start of the unread text.
+func (d *decoder) ahead() string {
+	text, _, _ := bytes.Cut(d.buf[d.at:], []byte{'\n'})
+	return fmt.Sprintf("%#.20q", text)
+}
+
+// nextPiece starts a new count towards maxValueBytes.
+func (d *decoder) nextPiece() { d.start = d.offset + d.at }
+
+// fill adds to the unread bytes, which may move, or fails.
+func (d *decoder) fill() bool {
+	if d.offset+len(d.buf)-d.start > maxValueBytes {
+		d.fail(fmt.Errorf("one JSON value is over the limit of %d MiB", maxValueBytes>>20))
+	}
+	if d.err != nil {
+		return false
+	}
+	done := d.at
+	if d.retain {
+		done = d.start - d.offset
+	}
+	if done > 0 {
+		d.buf, d.at, d.offset = d.buf[:copy(d.buf, d.buf[done:])], d.at-done, d.offset+done
+	}
+	held := len(d.buf)
+	if cap(d.buf)-held < readBytes {
+		d.buf = slices.Grow(d.buf, min(held, maxValueBytes-held)+2*readBytes)
+	}
+	n, err := io.ReadAtLeast(d.in, d.buf[held:held+readBytes], 1)
+	if d.buf = d.buf[:held+n]; errors.Is(err, io.EOF) {
+		d.fail(errTruncated)
+	} else if err != nil {
+		d.fail(err)
+	}
+	return err == nil
+}
+
+// peek passes over white space and returns the next byte, or 0 after an error.
+func (d *decoder) peek() byte {
+	if d.at < len(d.buf) && d.buf[d.at] > ' ' {
+		return d.buf[d.at]
+	}
+	return d.afterSpace()
+}
+
+func (d *decoder) afterSpace() byte {
+	for d.at < len(d.buf) || d.fill() {
+		switch c := d.buf[d.at]; c {
+		case '\n':
+			d.line, d.lineStart = d.line+1, d.offset+d.at+1
+		case ' ', '\t', '\r':
+		default:
+			return c
+		}
+		d.at++
+	}
+	return 0
+}
+
+// take reads c if that comes next.
+func (d *decoder) take(c byte) bool {
+	found := d.peek() == c
+	if found {
+		d.at++
+	}
+	return found
+}
+
+// quoted reads a string, which is valid until the next call.
+func (d *decoder) quoted() []byte {
+	escaped := false
+	for n := 1; ; n++ {
+		for d.at+n >= len(d.buf) {
+			if !d.fill() {
+				return nil
 			}
 		}
+		switch c := d.buf[d.at+n]; {
+		case c == '\\':
+			escaped = true
+			n++
+		case c < ' ':
+			d.invalid("text that ends on its line and has no control character")
+			return nil
+		case c == '"':
+			text := d.buf[d.at+1 : d.at+n]
+			if escaped {
+				var s string
+				if json.Unmarshal(d.buf[d.at:d.at+n+1], &s) != nil {
+					d.invalid(`text with \\ for each backslash`)
+					return nil
+				}
+				text = []byte(s)
+			}
+			d.at += n + 1
+			return text
+		}
 	}
-	return n, err
 }
 
-// explain rewords an error of encoding/json for the file's owner.
-func (d *decoder) explain(err error) error {
-	d.in.pending = 0
-	if err == nil {
+// word returns the number, true, false or null that peek has found, and leaves
+// it unread.
+func (d *decoder) word() []byte {
+	text := d.buf[d.at:]
+	if n := numberLength(text); n > 0 && n < len(text) && (text[n] == ',' || text[n] == '}') {
+		return text[:n] // the usual case, in one pass
+	}
+	n := 0
+	for ; d.at+n < len(d.buf) || d.fill(); n++ {
+		if c := d.buf[d.at+n]; c-'0' > 9 && c|0x20-'a' >= 26 && c != '.' && c != '-' && c != '+' {
+			break
+		}
+	}
+	if d.err != nil {
 		return nil
 	}
-	var (
-		syntax   *json.SyntaxError
-		mismatch *json.UnmarshalTypeError
-	)
-	switch {
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return errTruncated
-	case errors.As(err, &syntax):
-		return fmt.Errorf("not valid JSON after byte %d: %w", d.json.InputOffset(), err)
-	case errors.As(err, &mismatch):
-		want := map[reflect.Kind]string{
-			reflect.Int: "a whole number", reflect.Float64: "a finite number", reflect.String: "text",
-			reflect.Bool: "true or false", reflect.Slice: "an array", reflect.Struct: "an object",
-		}[mismatch.Type.Kind()]
-		if mismatch.Field != "" {
-			return fmt.Errorf("%q must be %s, not %.60s", mismatch.Field, want, mismatch.Value)
-		}
-		return fmt.Errorf("want %s, not %.60s", want, mismatch.Value)
-	}
-	return err
-}
-
-func (d *decoder) token() (json.Token, error) {
-	t, err := d.json.Token()
-	return t, d.explain(err)
-}
-
-// value decodes the next value into v, or skips it if v is nil.
-func (d *decoder) value(v any) error {
-	if v == nil {
-		v = new(json.RawMessage)
-	}
-	return d.explain(d.json.Decode(v))
-}
-
-func (d *decoder) open(bracket json.Delim, want string) error {
-	t, err := d.token()
-	if err == nil && t != bracket {
-		return fmt.Errorf("want %s", want)
-	}
-	return err
-}
-
-// elements calls read for each element of an open array, then closes it.
-func (d *decoder) elements(what string, read func() error) error {
-	for i := 0; d.json.More(); i++ {
-		if err := read(); err != nil {
-			return fmt.Errorf("%s %d: %w", what, i, err)
-		}
-	}
-	_, err := d.token()
-	return err
-}
-
-// members calls read for each key of an open object, then closes it.
-func (d *decoder) members(read func(key string) error) error {
-	for {
-		t, err := d.token()
-		key, more := t.(string)
-		if !more {
-			return err
-		}
-		if err := read(key); err != nil {
-			return err
-		}
-	}
-}
-
-func (d *decoder) end() error {
-	offset := d.json.InputOffset()
-	var syntax *json.SyntaxError
-	switch _, err := d.json.Token(); {
-	case errors.Is(err, io.EOF):
+	w := d.buf[d.at : d.at+n]
+	if (n == 0 || numberLength(w) < n) && string(w) != "null" && string(w) != "true" && string(w) != "false" {
+		d.invalid("a value")
 		return nil
-	case err == nil, errors.As(err, &syntax), errors.Is(err, io.ErrUnexpectedEOF):
-		return fmt.Errorf("the JSON ends at byte %d, but more follows; several networks go in one array", offset)
+	}
+	return w
+}
+
+// numberLength returns how much of text is a number by JSON's grammar, which is
+// narrower than strconv's.
+func numberLength(text []byte) int {
+	start := 0
+	if len(text) > 0 && text[0] == '-' {
+		start++
+	}
+	n := afterDigits(text, start)
+	if n == start || text[start] == '0' && n > start+1 {
+		return 0
+	}
+	if n+1 < len(text) && text[n] == '.' && text[n+1]-'0' <= 9 {
+		n = afterDigits(text, n+1)
+	}
+	if exponent := n + 1; exponent < len(text) && text[n]|0x20 == 'e' {
+		if text[exponent] == '+' || text[exponent] == '-' {
+			exponent++
+		}
+		if end := afterDigits(text, exponent); end > exponent {
+			n = end
+		}
+	}
+	return n
+}
+
+func afterDigits(text []byte, i int) int {
+	for i < len(text) && text[i]-'0' <= 9 {
+		i++
+	}
+	return i
+}
+
+// sequence reads the array or object whose bracket peek has found, and calls
+// item for each of its parts.
+func (d *decoder) sequence(closing byte, item func()) {
+	if d.depth == maxDepth {
+		d.fail(fmt.Errorf("the JSON is nested more than %d deep", maxDepth))
+		return
+	}
+	d.at++
+	d.depth++
+	d.keys[d.depth] = d.keys[d.depth][:0]
+	for more := !d.take(closing); more && d.err == nil; {
+		item()
+		if more = d.take(','); !more && !d.take(closing) && d.err == nil {
+			d.invalid("a comma or " + string(closing))
+		}
+	}
+	d.depth--
+}
+
+// members calls read, which must read or skip a value, for each key of an object.
+func (d *decoder) members(read func(key []byte)) {
+	if d.peek() != '{' {
+		d.mismatch("an object")
+		return
+	}
+	d.sequence('}', func() {
+		if d.peek() != '"' {
+			d.invalid("a key in double quotes")
+			return
+		}
+		key := d.quoted()
+		d.keys[d.depth] = append(d.keys[d.depth][:0], key[:min(len(key), nameBytes)]...)
+		if !d.take(':') {
+			d.invalid("a colon")
+			return
+		}
+		read(d.keys[d.depth])
+	})
+}
+
+// elements calls read for each element of an array, which errors call what.
+func (d *decoder) elements(what string, read func()) {
+	if d.peek() != '[' {
+		d.mismatch("an array")
+		return
+	}
+	i := 0
+	d.sequence(']', func() {
+		d.nextPiece()
+		if read(); d.err != nil {
+			d.within("%s %d", what, i)
+		}
+		i++
+	})
+}
+
+// skip reads any value.
+func (d *decoder) skip() {
+	switch d.peek() {
+	case '{':
+		d.members(func([]byte) { d.skip() })
+	case '[':
+		d.sequence(']', d.skip)
+	case '"':
+		d.quoted()
 	default:
-		return err
+		d.pass(d.word())
 	}
 }
 
-// UnmarshalJSON implements json.Unmarshaler.
-func (n *number) UnmarshalJSON(text []byte) (err error) {
-	if *n = (number{present: true, null: string(text) == "null"}); n.null {
+// pass reads what word returned.
+func (d *decoder) pass(word []byte) { d.at += len(word) }
+
+// raw reads any value, and returns its text.
+func (d *decoder) raw() json.RawMessage {
+	d.peek()
+	d.nextPiece()
+	d.retain = true
+	d.skip()
+	if d.retain = false; d.err != nil {
 		return nil
 	}
-	if n.value, err = strconv.ParseFloat(string(text), 64); err != nil {
-		return &json.UnmarshalTypeError{Value: string(text), Type: reflect.TypeFor[float64]()}
-	}
-	return nil
+	return bytes.Clone(d.buf[d.start-d.offset : d.at])
 }
 
-// A fieldReader checks the numbers of one object and keeps the first fault.
-type fieldReader struct{ err error }
-
-func (f *fieldReader) required(name string, n number) float64 {
-	switch {
-	case f.err != nil:
-	case !n.present:
-		f.err = fmt.Errorf("%q is missing", name)
-	case n.null:
-		f.err = fmt.Errorf("%q is null, which is how JSON saves NaN and infinity", name)
+// mismatch reports that the next value is not of the kind wanted.
+func (d *decoder) mismatch(want string) {
+	found, opens := map[byte]string{'{': "an object", '[': "an array", '"': "text"}[d.peek()]
+	if !opens {
+		found = fmt.Sprintf("%.60s", d.word())
 	}
-	return n.value
+	if key := d.keys[d.depth]; len(key) > 0 {
+		d.fail(fmt.Errorf("%.60q must be %s, not %s", key, want, found))
+	}
+	d.fail(fmt.Errorf("want %s, not %s", want, found))
 }
 
-// optional returns a factor that is 1 by default.
-func (f *fieldReader) optional(name string, n number) float64 {
-	if !n.present {
-		return 1
+// end checks that only white space is left.
+func (d *decoder) end() {
+	if d.err != nil {
+		return
 	}
-	return f.required(name, n)
-}
-
-func (f *fieldReader) index(name string, n number) int {
-	x := f.required(name, n)
-	if f.err == nil && (x != math.Trunc(x) || math.Abs(x) > math.MaxInt32) {
-		f.err = fmt.Errorf("%q is %v, which is out of range or not a whole number", name, x)
+	if d.peek(); d.err == nil {
+		d.fail(fmt.Errorf("the JSON ends, but more follows at %s; several networks go in one array", d.place()))
+	} else if errors.Is(d.err, errTruncated) {
+		d.err = nil
 	}
-	return int(x)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/neat"
 	"github.com/gpukit-go/gpukit/internal/devtest"
+	"github.com/gpukit-go/gpukit/internal/fuzztest"
 )
 
 // tiny computes 1 + 2x. Tests make other files of it by replacing text.
@@ -44,6 +45,7 @@ func TestDialects(t *testing.T) {
 		"byte-order mark":           {"\ufeff" + tiny + "\r\n", [2]float64{7, 7}},
 		"population":                {"[" + tiny + "]", [2]float64{7, 7}},
 		"exported state":            {`{"neat":{"generation":3},"population":[` + version("2") + `]}`, [2]float64{7, 7}},
+		"escapes":                   {edit(tiny, "IDENTITY", `\u0049DENTITY`, `"weight"`, `"a\"\\":{},"w\u0065ight"`), [2]float64{7, 7}},
 		"mask":                      {edit(tiny, identity, identity+`,"mask":0.5`), [2]float64{3.5, 3.5}},
 		"no mask in TS":             {version("2", identity, identity+`,"mask":0.5`), [2]float64{7, 7}},
 		"neataptic ignores enabled": {edit(tiny, gater, off), [2]float64{7, 7}},
@@ -71,37 +73,46 @@ func TestDialects(t *testing.T) {
 }
 
 var badFiles = map[string]string{
-	"the file is empty":                          " ",
-	"the population is empty":                    "[]",
-	"ends too early":                             tiny[:90],
-	"more follows":                               tiny + tiny,
-	"want a JSON object":                         "3",
-	"network 0: want an object":                  "[[1,2],[3]]",
-	"not a network":                              `{"a":1}`,
-	`"input" and "output" are missing`:           edit(tiny, `"input":1,`, ""),
-	"2 nodes cannot hold 2 inputs":               edit(tiny, `"input":1`, `"input":2`),
-	`"input": want a whole number`:               edit(tiny, `"input":1`, `"input":"1"`),
-	"formatVersion 5 is not known":               version("5"),
-	`node 1: unknown activation function "WAVY"`: edit(tiny, "IDENTITY", "WAVY"),
-	`unknown activation function "cube"`:         edit(tiny, "IDENTITY", "cube"),
-	`node 1: its type is "hidden"`:               edit(tiny, `"type":"output"`, `"type":"hidden"`),
-	`node 1: "bias" is missing`:                  edit(tiny, `"bias":1,`, ""),
-	`network 1: connection 0: "weight" is null`:  "[" + tiny + "," + edit(tiny, `"weight":2`, `"weight":null`) + "]",
-	`"weight" must be a finite number`:           edit(tiny, `"weight":2`, `"weight":1e999`),
-	"connection 0: not valid JSON":               edit(tiny, `"weight":2`, `"weight":NaN`),
-	`"to" is node 2, out of the range 0 to 1`:    edit(tiny, `"to":1`, `"to":2`),
-	`"gater" is node -1`:                         edit(tiny, "null", "-1"),
-	`"from" is 0.5`:                              edit(tiny, `"from":0`, `"from":0.5`),
-	"its gater, node 0, is an input":             edit(tiny, "null", "0"),
-	"connection 0 already joins":                 edit(tiny, "null}", `null},{"from":0,"to":1,"weight":1}`),
-	"second self-connection":                     version("2", `"from":0`, `"from":1`, "null}", `null},{"from":1,"to":1,"weight":1}`),
-	"nested more than 64 deep":                   `{"a":` + strings.Repeat("[", 100),
-	`"ctrnn" is not supported`:                   edit(tinyPython, "feedforward", "ctrnn"),
-	`format_version "2.0"`:                       edit(tinyPython, "1.0", "2.0"),
-	"node 0: unknown activation":                 edit(tinyPython, `"custom":false`, `"custom":true`),
-	`unknown aggregation "mode"`:                 edit(tinyPython, "sum", "mode"),
-	`"from" is node 7`:                           edit(tinyPython, `"from":-1`, `"from":7`),
-	"node 0 depends on a cycle":                  edit(tinyPython, `"from":-1`, `"from":0`),
+	"the file is empty":       " ",
+	"the population is empty": "[]",
+	"line 2, column 2: want a key in double quotes, not `}`": edit(tiny, "null}]}", "null}],\n }"),
+	`"extensions": not valid JSON`:                           edit(tiny, `"input":1`, `"extensions":[01],"input":1`),
+	`"nodes" must be an array, not an object`:                `{"nodes":{}}`,
+	"node 0: want an object, not 1":                          `{"nodes":[1]}`,
+	`"squash" must be text, not 3`:                           edit(tiny, `"IDENTITY"`, "3"),
+	`"enabled" must be true or false, not 0`:                 edit(tinyPython, "true", "0"),
+	`connection 0: "gain" is null`:                           version("4", "gater", "gain"),
+	`"input_keys", entry 0: want a whole number`:             edit(tinyPython, "[-1]", "[0.5]"),
+	"want a value, not `00,":                                 edit(tiny, `"from":0`, `"from":00`),
+	"ends too early":                                         tiny[:90],
+	"more follows":                                           tiny + tiny,
+	"want a JSON object":                                     "3",
+	"network 0: want an object":                              "[[1,2],[3]]",
+	"not a network":                                          `{"a":1}`,
+	`"input" and "output" are missing`:                       edit(tiny, `"input":1,`, ""),
+	"2 nodes cannot hold 2 inputs":                           edit(tiny, `"input":1`, `"input":2`),
+	`"input" must be a whole number, not text`:               edit(tiny, `"input":1`, `"input":"1"`),
+	"formatVersion 5 is not known":                           version("5"),
+	`node 1: unknown activation function "WAVY"`:             edit(tiny, "IDENTITY", "WAVY"),
+	`unknown activation function "cube"`:                     edit(tiny, "IDENTITY", "cube"),
+	`node 1: its type is "hidden"`:                           edit(tiny, `"type":"output"`, `"type":"hidden"`),
+	`node 1: "bias" is missing`:                              edit(tiny, `"bias":1,`, ""),
+	`network 1: connection 0: "weight" is null`:              "[" + tiny + "," + edit(tiny, `"weight":2`, `"weight":null`) + "]",
+	`"weight" must be a finite number`:                       edit(tiny, `"weight":2`, `"weight":1e999`),
+	"connection 0: not valid JSON":                           edit(tiny, `"weight":2`, `"weight":NaN`),
+	`"to" is node 2, out of the range 0 to 1`:                edit(tiny, `"to":1`, `"to":2`),
+	`"gater" is node -1`:                                     edit(tiny, "null", "-1"),
+	`"from" is 0.5`:                                          edit(tiny, `"from":0`, `"from":0.5`),
+	"its gater, node 0, is an input":                         edit(tiny, "null", "0"),
+	"connection 0 already joins":                             edit(tiny, "null}", `null},{"from":0,"to":1,"weight":1}`),
+	"second self-connection":                                 version("2", `"from":0`, `"from":1`, "null}", `null},{"from":1,"to":1,"weight":1}`),
+	"nested more than 64 deep":                               `{"a":` + strings.Repeat("[", 100),
+	`"ctrnn" is not supported`:                               edit(tinyPython, "feedforward", "ctrnn"),
+	`format_version "2.0"`:                                   edit(tinyPython, "1.0", "2.0"),
+	"node 0: unknown activation":                             edit(tinyPython, `"custom":false`, `"custom":true`),
+	`unknown aggregation "mode"`:                             edit(tinyPython, "sum", "mode"),
+	`"from" is node 7`:                                       edit(tinyPython, `"from":-1`, `"from":7`),
+	"node 0 depends on a cycle":                              edit(tinyPython, `"from":-1`, `"from":0`),
 }
 
 func TestBadFiles(t *testing.T) {
@@ -128,8 +139,10 @@ func (e *endless) Read(p []byte) (int, error) {
 
 func TestEndlessFilesAreRefused(t *testing.T) {
 	for want, parts := range map[string][2]string{
-		"1048576 nodes at most":    {`{"nodes":[`, "{},"},
-		"over the limit of 32 MiB": {`{"extensions":"`, strings.Repeat("a", 4096)},
+		"1048576 nodes at most":       {`{"nodes":[`, "{},"},
+		`"input_keys", entry 1048576`: {`{"topology":{"input_keys":[`, "1,"},
+		"262144 networks at most":     {"[", tiny + ","},
+		"over the limit of 32 MiB":    {`{"extensions":"`, strings.Repeat("a", 4096)},
 	} {
 		_, err := neat.Read(io.MultiReader(strings.NewReader(parts[0]), &endless{text: parts[1]}))
 		wantError(t, err, want)
@@ -156,6 +169,25 @@ func TestSavingChangesNothing(t *testing.T) {
 	}
 }
 
+func TestSavingForNeatPython(t *testing.T) {
+	rows := randomRows(8, 3)
+	for _, name := range []string{"python_feedforward", "python_recurrent", "python_median"} {
+		networks := devtest.Must(neat.Load(data + name + ".json"))
+		for _, n := range networks {
+			check(t, n.SetWeights(randomRows(1, len(n.Weights()))[0]))
+			check(t, n.SetBiases(randomRows(1, len(n.Biases()))[0]))
+		}
+		var b bytes.Buffer
+		check(t, neat.Write(&b, neat.NeatPython, networks...))
+		if !strings.Contains(b.String(), `"neat_python_version":"2.0.0"`) {
+			t.Errorf("%s lost its metadata", name)
+		}
+		if got, want := exactly(t, rows, devtest.Must(neat.Read(&b))...), exactly(t, rows, networks...); !reflect.DeepEqual(got, want) {
+			t.Errorf("%s gives %v once saved; want %v", name, got, want)
+		}
+	}
+}
+
 func TestConversion(t *testing.T) {
 	convert := func(format neat.Format, networks []*neat.Network) ([]*neat.Network, error) {
 		var b bytes.Buffer
@@ -176,10 +208,11 @@ func TestConversion(t *testing.T) {
 		format neat.Format
 		text   string
 	}{
-		"neataptic has no function mish": {neat.Neataptic, version("2", "IDENTITY", "mish")},
-		"its response of 2":              {neat.Neataptic, version("4", `"bias":1`, `"bias":1,"response":2`)},
-		"its mask of 0.5":                {neat.NeatapticTS, edit(tiny, `"bias":1`, `"bias":1,"mask":0.5`)},
-		"neat-python":                    {neat.NeatapticTS, tinyPython},
+		"neataptic has no function mish":   {neat.Neataptic, version("2", "IDENTITY", "mish")},
+		"its response of 2":                {neat.Neataptic, version("4", `"bias":1`, `"bias":1,"response":2`)},
+		"its mask of 0.5":                  {neat.NeatapticTS, edit(tiny, `"bias":1`, `"bias":1,"mask":0.5`)},
+		"only a network that came from it": {neat.NeatPython, tiny},
+		"neat-python":                      {neat.NeatapticTS, tinyPython},
 	} {
 		_, err := convert(c.format, devtest.Must(parse(c.text)))
 		wantError(t, err, want)
@@ -201,7 +234,8 @@ func TestVersion4WithGatesGetsANote(t *testing.T) {
 }
 
 // Whatever is read must run, on the path that has no bounds checks too.
-func FuzzRead(f *testing.F) {
+func FuzzRead(plain *testing.F) {
+	f := fuzztest.Mutating(plain)
 	for _, text := range badFiles {
 		f.Add(text)
 	}

@@ -185,9 +185,9 @@ func (n *Network) Eligible() (ok bool, reason string) {
 	return false, fmt.Sprintf("node %d %s", n.id(n.graph.ObstacleAt), n.graph.Obstacle)
 }
 
-// Caveat says why the library that wrote the network may compute other outputs
+// caveat says why the library that wrote the network may compute other outputs
 // from it. It is almost always empty. A Population passes it on as a note.
-func (n *Network) Caveat() string {
+func (n *Network) caveat() string {
 	if n.dialect == typescript4 && (n.Stateful() || slices.ContainsFunc(n.links, link.gated)) {
 		return "NeatapticTS orders the nodes of a formatVersion 4 network with feedback or gates in its own way; " +
 			"they run here in the file's order, so the outputs may differ from its own"

@@ -1,6 +1,7 @@
 package neat
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,14 +10,49 @@ import (
 	"github.com/gpukit-go/gpukit/kernels/activate"
 )
 
-type pythonTopology struct {
-	InputKeys  []int `json:"input_keys"`
-	OutputKeys []int `json:"output_keys"`
-}
-
 type pythonName struct {
 	Name   string `json:"name"`
 	Custom bool   `json:"custom"`
+}
+
+func (d *decoder) pythonName() *pythonName {
+	if d.takeNull() {
+		return nil
+	}
+	n := new(pythonName)
+	d.members(func(key []byte) {
+		switch string(key) {
+		case "name":
+			n.Name = d.name()
+		case "custom":
+			n.Custom = d.is(true)
+		default:
+			d.skip()
+		}
+	})
+	return n
+}
+
+func (d *decoder) topology(doc *document) {
+	if doc.hasTopology = !d.takeNull(); !doc.hasTopology {
+		return
+	}
+	lists := map[string]*[]int{"input_keys": &doc.inputKeys, "output_keys": &doc.outputKeys}
+	d.members(func(name []byte) {
+		keys := lists[string(name)]
+		if keys == nil {
+			d.skip()
+			return
+		}
+		*keys = nil
+		d.elements(fmt.Sprintf("%q, entry", name), func() {
+			var f fieldReader
+			*keys = append(*keys, int(f.index("key", d.whole())))
+			if err := cmp.Or(f.err, checkSize(len(doc.inputKeys)+len(doc.outputKeys), 0)); err != nil {
+				d.fail(err)
+			}
+		})
+	})
 }
 
 // A keyed draft finds its nodes by neat-python's keys.
@@ -54,42 +90,40 @@ func (doc *document) python() (*Network, error) {
 	default:
 		return nil, fmt.Errorf(`neat-python's network_type %.60q is not supported; "feedforward" and "recurrent" are`, doc.networkType)
 	}
-	t := doc.topology
 	switch {
 	case !strings.HasPrefix(doc.pythonVersion, "1."):
 		return nil, fmt.Errorf("neat-python's format_version %.60q is not known; 1.0 is", doc.pythonVersion)
-	case t == nil || len(t.InputKeys) == 0 || len(t.OutputKeys) == 0:
+	case len(doc.inputKeys) == 0 || len(doc.outputKeys) == 0:
 		return nil, errors.New(`"topology" must list "input_keys" and "output_keys"`)
 	}
-	if err := checkSize(len(t.InputKeys)+len(t.OutputKeys), 0); err != nil {
-		return nil, err
-	}
-	k.inputs = len(t.InputKeys)
-	for _, key := range t.InputKeys {
+	k.inputs, k.metadata = len(doc.inputKeys), doc.metadata
+	for _, key := range doc.inputKeys {
 		if err := k.add(key, plainNode(activate.Identity), 0); err != nil {
 			return nil, err
 		}
 	}
-	for i, n := range doc.nodes {
-		if n.ID == nil {
+	for i, n := range doc.nodes.all() {
+		if !n.id.given() {
 			return nil, fmt.Errorf(`entry %d of "nodes" has no "id"`, i)
 		}
-		if at, known := k.position[*n.ID]; known && at < k.inputs {
+		id := int(n.id)
+		if at, known := k.position[id]; known && at < k.inputs {
 			continue
 		}
 		made, bias, err := n.python()
 		if err != nil {
-			return nil, fmt.Errorf("node %d: %w", *n.ID, err)
+			return nil, fmt.Errorf("node %d: %w", id, err)
 		}
-		if err := k.add(*n.ID, made, bias); err != nil {
+		if err := k.add(id, made, bias); err != nil {
 			return nil, err
 		}
 	}
 	defined := len(k.nodes)
-	for _, key := range t.OutputKeys {
+	for _, key := range doc.outputKeys {
 		k.outputs = append(k.outputs, uint32(k.orZero(key)))
 	}
-	for i, c := range doc.connections {
+	k.reserve(doc.links.len)
+	for i, c := range doc.links.all() {
 		if err := k.connect(c, defined); err != nil {
 			return nil, fmt.Errorf("connection %d: %w", i, err)
 		}
@@ -103,37 +137,36 @@ func (doc *document) python() (*Network, error) {
 }
 
 func (n *fileNode) python() (made node, bias float64, err error) {
-	if n.Activation == nil || n.Aggregation == nil {
+	if n.activation == nil || n.aggregation == nil {
 		return made, 0, errors.New(`it needs "activation" and "aggregation"`)
 	}
-	function, known := pythonFunctions[n.Activation.Name]
-	if !known || n.Activation.Custom {
-		return made, 0, fmt.Errorf("%w; only neat-python's built-in ones can run", unknownFunction(n.Activation.Name))
+	function, known := pythonFunctions[n.activation.Name]
+	if !known || n.activation.Custom {
+		return made, 0, fmt.Errorf("%w; only neat-python's built-in ones can run", unknownFunction(n.activation.Name))
 	}
 	made = plainNode(function)
-	if made.Aggregation, known = pythonAggregations[n.Aggregation.Name]; !known || n.Aggregation.Custom {
-		return made, 0, fmt.Errorf("unknown aggregation %.60q; only neat-python's built-in ones can run", n.Aggregation.Name)
+	if made.Aggregation, known = pythonAggregations[n.aggregation.Name]; !known || n.aggregation.Custom {
+		return made, 0, fmt.Errorf("unknown aggregation %.60q; only neat-python's built-in ones can run", n.aggregation.Name)
 	}
 	var f fieldReader
-	bias, made.Response = f.required("bias", n.Bias), f.optional("response", n.Response)
+	bias, made.Response = f.required("bias", n.bias), f.optional("response", n.response)
 	return made, bias, f.err
 }
 
 // connect adds a connection into one of the first defined nodes. A recurrent
 // network leaves out the sources that have no inputs of their own.
-func (k *keyed) connect(c *fileConnection, defined int) error {
-	var f fieldReader
-	from, to, weight := f.index("from", c.From), f.index("to", c.To), f.required("weight", c.Weight)
-	if f.err != nil || c.disabled() {
-		return f.err
+func (k *keyed) connect(c *fileLink, defined int) error {
+	if c.disabled {
+		return nil
 	}
+	from, to := int(c.from), int(c.to)
 	if at, known := k.position[to]; !known || at >= defined {
 		return fmt.Errorf(`"to" is node %d, which is not among the nodes`, to)
 	}
 	if _, known := k.position[from]; !known && k.dialect == pythonFeedForward {
 		return fmt.Errorf(`"from" is node %d, which is not among the nodes`, from)
 	}
-	k.addLink(link{from: k.orZero(from), to: k.position[to], gater: ungated, gain: 1}, weight)
+	k.addLink(link{from: k.orZero(from), to: k.position[to], gater: ungated, gain: 1}, c.weight)
 	return nil
 }
 

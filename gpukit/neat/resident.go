@@ -77,7 +77,7 @@ func upload(ctx context.Context, s *gpukit.Session, networks []*Network, dtype g
 			obstacle = fmt.Sprintf("network %d: %s", i, reason)
 		}
 		if caveat == "" {
-			caveat = n.Caveat()
+			caveat = n.caveat()
 		}
 	}
 	if caveat != "" {

@@ -14,6 +14,8 @@ import (
 // more for its slice.
 const maxRowValues = 1 << 27
 
+const blockValues = 1 << 16
+
 // LoadRows reads a file with one row of inputs per line, as CSV or TSV. It may
 // be gzipped, and have a header, empty lines, or semicolons and decimal commas.
 // A first row of 0, 1, 2 … is data, and is pointed out in a note.
@@ -26,7 +28,10 @@ func LoadRows(ctx context.Context, path string, inputs int) ([][]float64, error)
 		return nil, err
 	}
 	defer r.Close()
-	var values []float64
+	var (
+		values pile[[]float64]
+		spare  []float64 // rows are cut from blocks, which never move
+	)
 	for rows := 1; r.Next(); rows++ {
 		switch {
 		case r.Len() != inputs:
@@ -40,21 +45,25 @@ func LoadRows(ctx context.Context, path string, inputs int) ([][]float64, error)
 			progress.Note(ctx, "%s: row %d counts up from 0, as pandas heads unnamed columns, but was read as inputs; "+
 				"if it is a header, delete it or name the columns", r.Name(), r.Line())
 		}
-		for column := range inputs {
-			x, err := r.Float(column)
-			if err != nil {
+		if len(spare) == 0 {
+			spare = make([]float64, inputs*min(rows, 1+blockValues/inputs))
+		}
+		row := spare[:inputs:inputs]
+		for column := range row {
+			if row[column], err = r.Float(column); err != nil {
 				return nil, err
 			}
-			values = append(values, x)
 		}
+		values.add(row)
+		spare = spare[inputs:]
 	}
 	if err := r.Err(); err != nil {
 		return nil, err
 	}
-	if len(values) == 0 {
+	if values.len == 0 {
 		return nil, fmt.Errorf("%s: there are no rows of numbers", r.Name())
 	}
-	return slices.Collect(slices.Chunk(values, inputs)), nil
+	return slices.Concat(values.blocks...), nil
 }
 
 // countsColumns reports whether each cell of the row is its own index.

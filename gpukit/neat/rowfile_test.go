@@ -8,6 +8,8 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/neat"
+	"github.com/gpukit-go/gpukit/internal/devtest"
+	"github.com/gpukit-go/gpukit/internal/fuzztest"
 )
 
 func TestLoadRowsPointsOutANumericHeader(t *testing.T) {
@@ -24,4 +26,20 @@ func TestLoadRowsPointsOutANumericHeader(t *testing.T) {
 			t.Errorf("%q: got %v, %v and the notes %q", text, rows, err, notes)
 		}
 	}
+}
+
+func FuzzLoadRows(plain *testing.F) {
+	f := fuzztest.Mutating(plain)
+	f.Add("a,b\n0.5,1\n-2,3e2\n")
+	f.Add("Inputs\n0,5;1.234,5\n# remark\n2;3\n")
+	path := filepath.Join(f.TempDir(), "rows.csv")
+	f.Fuzz(func(t *testing.T, text string) {
+		check(t, os.WriteFile(path, []byte(text), 0o600))
+		rows, err := neat.LoadRows(t.Context(), path, 2)
+		if err != nil {
+			wantError(t, err, path)
+			return
+		}
+		exactly(t, rows, devtest.Must(neat.MLP(1, "tanh", 2, 1))) // which refuses a row that is short or not finite
+	})
 }

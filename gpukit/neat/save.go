@@ -19,6 +19,9 @@ const (
 	// NeatapticTS is formatVersion 4 for a network that was loaded as that,
 	// and otherwise formatVersion 2.
 	NeatapticTS
+	// NeatPython is what its export_network_json writes. Only a network that
+	// was loaded as that can be saved so, and it can be saved as nothing else.
+	NeatPython
 )
 
 // Save writes one network as an object, or several as an array. The file
@@ -30,13 +33,13 @@ func Save(path string, format Format, networks ...*Network) error {
 
 // Write is [Save] for a stream.
 func Write(w io.Writer, format Format, networks ...*Network) error {
-	if format != Neataptic && format != NeatapticTS {
+	if format < Neataptic || format > NeatPython {
 		return fmt.Errorf("unknown format %d", format)
 	}
 	if err := checkPresent(networks); err != nil {
 		return err
 	}
-	saved := make([]*savedNetwork, len(networks))
+	saved := make([]any, len(networks))
 	for i, n := range networks {
 		var err error
 		if saved[i], err = n.save(format); err != nil {
@@ -78,10 +81,14 @@ type savedConnection struct {
 	*ancestry
 }
 
-func (n *Network) save(format Format) (*savedNetwork, error) {
-	switch {
-	case n.dialect.python():
+func (n *Network) save(format Format) (any, error) {
+	switch python := n.dialect.python(); {
+	case python && format == NeatPython:
+		return n.savePython(), nil
+	case python:
 		return nil, errors.New("a network of neat-python follows other rules, and cannot be saved for a JavaScript library")
+	case format == NeatPython:
+		return nil, errors.New("neat-python follows other rules, so only a network that came from it can be saved in its format")
 	case len(n.outputs) == len(n.nodes):
 		return nil, errors.New("a probe cannot be saved")
 	}

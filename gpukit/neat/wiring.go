@@ -42,6 +42,15 @@ type annotations struct {
 	TopologyIntent json.RawMessage `json:"topologyIntent,omitempty"`
 	Architecture   json.RawMessage `json:"architecture,omitempty"`
 	Extensions     json.RawMessage `json:"extensions,omitempty"`
+	metadata       json.RawMessage // of neat-python
+}
+
+// annotation returns the field for a key, or nil if that is not kept.
+func (a *annotations) annotation(key string) *json.RawMessage {
+	return map[string]*json.RawMessage{
+		"dropout": &a.Dropout, "topologyIntent": &a.TopologyIntent, "architecture": &a.Architecture,
+		"extensions": &a.Extensions, "metadata": &a.metadata,
+	}[key]
 }
 
 type node struct {
@@ -134,6 +143,10 @@ type draft struct {
 
 func (d *draft) addNode(n node, bias float64) {
 	d.nodes, d.biases = append(d.nodes, n), append(d.biases, bias)
+}
+
+func (d *draft) reserve(links int) {
+	d.links, d.weights = make([]link, 0, links), make([]float64, 0, links)
 }
 
 func (d *draft) addLink(l link, weight float64) {
