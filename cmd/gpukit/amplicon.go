@@ -54,15 +54,15 @@ func newAmpliconRun(a *app, cmd *cobra.Command, restartable bool) *ampliconRun {
 	r := &ampliconRun{app: a, out: newAmpliconOutput(cmd, restartable), flags: newAmpliconFlags(cmd)}
 	r.flags.addFolderFlags(cmd)
 	cmd.Flags().StringVar(&r.ref, "ref", "", "classify the ASVs against this training set, a FASTA `FILE` with lineages")
-	cmd.Flags().IntVar(&r.MinBoot, "min-boot", taxonomy.DefaultMinBoot, "least support, out of 100, at which a rank is named")
+	defineMinBoot(cmd, &r.MinBoot)
 	cmd.Flags().BoolVar(&r.Classify.TryRC, "try-rc", false, "classify an ASV's reverse complement where that scores better")
 	return r
 }
 
 // execute runs one step, or all if step is empty.
 func (r *ampliconRun) execute(ctx context.Context, folder string, step pipeline.StepName, sample string) error {
-	if r.MinBoot < 0 || r.MinBoot > 100 {
-		return usageErrorf("--min-boot %d is not from 0 to 100", r.MinBoot)
+	if err := checkMinBoot(r.MinBoot); err != nil {
+		return err
 	}
 	c, err := r.flags.forFolder(ctx, folder)
 	if err != nil {

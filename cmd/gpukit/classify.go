@@ -33,8 +33,8 @@ The result goes to standard output as TSV: the sequence, a name for each rank
 		Example: "  gpukit classify asvs.fa --ref silva_train_set.fa.gz > taxonomy.tsv",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if minBoot < 0 || minBoot > 100 {
-				return usageErrorf("--min-boot %d is not from 0 to 100", minBoot)
+			if err := checkMinBoot(minBoot); err != nil {
+				return err
 			}
 			ctx := cmd.Context()
 			sequences, reference, err := flags.read(ctx, args[0])
@@ -55,9 +55,20 @@ The result goes to standard output as TSV: the sequence, a name for each rank
 		},
 	}
 	flags.define(cmd)
-	cmd.Flags().IntVar(&minBoot, "min-boot", taxonomy.DefaultMinBoot, "least support, out of 100, at which a rank is named")
+	defineMinBoot(cmd, &minBoot)
 	_ = cmd.MarkFlagRequired("ref")
 	return cmd
+}
+
+func defineMinBoot(cmd *cobra.Command, minBoot *int) {
+	cmd.Flags().IntVar(minBoot, "min-boot", taxonomy.DefaultMinBoot, "least support, out of 100, at which a rank is named")
+}
+
+func checkMinBoot(minBoot int) error {
+	if minBoot < 0 || minBoot > 100 {
+		return usageErrorf("--min-boot %d is not from 0 to 100", minBoot)
+	}
+	return nil
 }
 
 // classifyFlags are the flags that classify shares with its compare workload.

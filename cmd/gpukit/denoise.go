@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/atomicfile"
 	"github.com/gpukit-go/gpukit/internal/pipeline"
 	"github.com/gpukit-go/gpukit/internal/progress"
 )
@@ -41,7 +42,9 @@ quality) and asvs.tsv (the variants). A stopped run resumes when it is repeated.
 			if err != nil {
 				return err
 			}
-			if err := pipeline.Publish(ctx, out.dir, res.VariantFiles()); err != nil {
+			files := res.VariantFiles()
+			pipeline.NoteLeftovers(ctx, out.dir, files, "learn_trans.tsv", "filter.tsv")
+			if err := atomicfile.WriteAll(ctx, out.dir, files...); err != nil {
 				return err
 			}
 			variants := 0

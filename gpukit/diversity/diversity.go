@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -192,11 +191,9 @@ func (r *Result) WriteBrayCurtis(out io.Writer) error {
 	return w.Flush()
 }
 
-// Save writes alpha.tsv and braycurtis.tsv into dir. Each appears whole or not at all.
+// Save writes alpha.tsv and braycurtis.tsv into dir. It replaces neither until
+// both are whole.
 func (r *Result) Save(dir string) error {
-	// The large file goes first, so that a full disk leaves the earlier pair as it was.
-	if err := atomicfile.Write(filepath.Join(dir, "braycurtis.tsv"), r.WriteBrayCurtis); err != nil {
-		return err
-	}
-	return atomicfile.Write(filepath.Join(dir, "alpha.tsv"), r.WriteAlpha)
+	return atomicfile.WriteAll(context.Background(), dir,
+		atomicfile.File{Name: "alpha.tsv", Write: r.WriteAlpha}, atomicfile.File{Name: "braycurtis.tsv", Write: r.WriteBrayCurtis})
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/diversity"
 	"github.com/gpukit-go/gpukit/internal/devtest"
+	"github.com/gpukit-go/gpukit/internal/fuzztest"
 )
 
 var update = flag.Bool("update", false, "make the stored table and vegan's answers again")
@@ -171,7 +172,8 @@ func TestBadTables(t *testing.T) {
 	}
 }
 
-func FuzzReadTable(f *testing.F) {
+func FuzzReadTable(plain *testing.F) {
+	f := fuzztest.Mutating(plain)
 	f.Add("id\tA\tB\nx\t1\t2.5\n", false)
 	f.Add("# title\n#OTU ID;A;taxonomy\nx;1,5;\"a;b\"\n", true)
 	f.Fuzz(func(t *testing.T, text string, transpose bool) {

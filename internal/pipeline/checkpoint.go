@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,7 +12,6 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
 	"github.com/gpukit-go/gpukit/internal/atomicfile"
 	"github.com/gpukit-go/gpukit/internal/textio"
-	"github.com/gpukit-go/gpukit/internal/version"
 )
 
 const (
@@ -62,7 +60,7 @@ func digestFiles(paths []string) (string, error) {
 func (c *Config) settings() string {
 	o := c.Denoise
 	o.CacheBytes, o.Pool, o.Priors = 0, "", nil
-	values := []any{version.String(), c.sides(), o, c.Errors, c.Read.Phred64, c.Read.MatchIDs}
+	values := []any{thisBuild(), c.sides(), o, c.Errors, c.Read.Phred64, c.Read.MatchIDs}
 	for side := range c.sides() {
 		if f := c.filter(side); f != nil {
 			values = append(values, side, *f)
@@ -135,20 +133,10 @@ func (r *run) checkWritable() error {
 	if r.Checkpoints == "" {
 		return nil
 	}
-	err := os.MkdirAll(r.Checkpoints, 0o777)
-	for _, dir := range []string{filepath.Dir(r.Checkpoints), r.Checkpoints} {
-		var probe string
-		if err == nil {
-			probe, err = os.MkdirTemp(dir, ".*.partial")
-		}
-		if err == nil {
-			err = os.Remove(probe)
-		}
+	if err := atomicfile.Probe(filepath.Dir(r.Checkpoints)); err != nil {
+		return err
 	}
-	if pe := (*os.PathError)(nil); errors.As(err, &pe) {
-		return fmt.Errorf("cannot write to the folder %s: %w", filepath.Dir(r.Checkpoints), pe.Err)
-	}
-	return err
+	return atomicfile.Probe(r.Checkpoints)
 }
 
 // share replaces each sequence with the run's one copy of it.

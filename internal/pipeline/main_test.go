@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/atomicfile"
 	"github.com/gpukit-go/gpukit/internal/devtest"
 	"github.com/gpukit-go/gpukit/internal/simulate"
 )
@@ -44,7 +45,7 @@ func runOnCPU(t testing.TB, c Config) *Result {
 }
 
 // render returns the text of output files, by name.
-func render(files []File) map[string]string {
+func render(files []atomicfile.File) map[string]string {
 	texts := map[string]string{}
 	for _, f := range files {
 		var b bytes.Buffer

@@ -6,9 +6,11 @@ import (
 	"testing"
 
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
+	"github.com/gpukit-go/gpukit/internal/atomicfile"
+	"github.com/gpukit-go/gpukit/internal/fuzztest"
 )
 
-func matrixText(e amplicon.Errors) string { return render([]File{matrixFile("", e)})[""] }
+func matrixText(e amplicon.Errors) string { return render([]atomicfile.File{matrixFile("", e)})[""] }
 
 func errorsFrom(text string) (amplicon.Errors, error) { return parseErrors(text, "err.tsv") }
 
@@ -39,7 +41,8 @@ func TestReadErrors(t *testing.T) {
 	}
 }
 
-func FuzzErrors(f *testing.F) {
+func FuzzErrors(plain *testing.F) {
+	f := fuzztest.Mutating(plain)
 	e := amplicon.PhredErrors()
 	for row := range e {
 		e[row] = e[row][:2]

@@ -16,6 +16,7 @@ import (
 	"testing"
 
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
+	"github.com/gpukit-go/gpukit/internal/atomicfile"
 	"github.com/gpukit-go/gpukit/internal/devtest"
 	"github.com/gpukit-go/gpukit/internal/simulate"
 	"github.com/gpukit-go/gpukit/internal/table"
@@ -253,7 +254,7 @@ func denoiseCases(t *testing.T, c Config, e amplicon.Errors) {
 	d := devtest.Must(amplicon.NewDenoiser(devtest.Shared(t, "cpu"), c.Denoise))
 	defer d.Release()
 	learned := devtest.Must(d.Learn(t.Context(), samples[:1]))
-	equalsStored(t, render([]File{matrixFile("err", learned.Errors)})["err"], "err_noqual.tsv.gz")
+	equalsStored(t, render([]atomicfile.File{matrixFile("err", learned.Errors)})["err"], "err_noqual.tsv.gz")
 }
 
 func mergeCases(t *testing.T, c Config, learned []*amplicon.Learned) {

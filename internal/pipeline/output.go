@@ -2,70 +2,43 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
 	"github.com/gpukit-go/gpukit/internal/atomicfile"
+	"github.com/gpukit-go/gpukit/internal/progress"
 	"github.com/gpukit-go/gpukit/internal/table"
 )
 
-// A File is one output.
-type File struct {
-	Name  string
-	Write func(io.Writer) error
-}
-
-// Publish writes files into dir. It replaces nothing until all are complete,
-// so a full disk or an interruption leaves an earlier run's outputs as they were.
-func Publish(ctx context.Context, dir string, files []File) error {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	staging, err := os.MkdirTemp(dir, ".*.partial")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.RemoveAll(staging) }()
-	var g errgroup.Group // most of the time goes to waiting for the disk
-	for _, f := range files {
-		g.Go(func() error {
-			if err := atomicfile.Write(filepath.Join(staging, f.Name), f.Write); err != nil {
-				return fmt.Errorf("write %s: %w", filepath.Join(dir, f.Name), errors.Unwrap(err))
-			}
-			return ctx.Err()
-		})
-	}
-	if err := g.Wait(); err != nil {
-		return err
-	}
-	for _, f := range files {
-		if err := os.Rename(filepath.Join(staging, f.Name), filepath.Join(dir, f.Name)); err != nil {
-			return err
+// NoteLeftovers points out those of the optional outputs that are in dir, but
+// that files will not replace.
+func NoteLeftovers(ctx context.Context, dir string, files []atomicfile.File, optional ...string) {
+	for _, name := range optional {
+		_, err := os.Stat(filepath.Join(dir, name))
+		if err == nil && !slices.ContainsFunc(files, func(f atomicfile.File) bool { return f.Name == name }) {
+			progress.Note(ctx, "%s is left from an earlier run, and may not match this one", name)
 		}
 	}
-	return nil
 }
 
-func tsv(name string, fill func(w *table.Writer)) File {
-	return File{name, func(out io.Writer) error {
+func tsv(name string, fill func(w *table.Writer)) atomicfile.File {
+	return atomicfile.File{Name: name, Write: func(out io.Writer) error {
 		w := table.NewWriter(out)
 		fill(w)
 		return w.Flush()
 	}}
 }
 
-func matrixFile[T int | float64](name string, rows [16][]T) File {
+func matrixFile[T int | float64](name string, rows [16][]T) atomicfile.File {
 	return tsv(name, func(w *table.Writer) { writeMatrix(w, rows) })
 }
 
-func countsFile(name, corner string, columns, rows []string, counts [][]int) File {
+func countsFile(name, corner string, columns, rows []string, counts [][]int) atomicfile.File {
 	return tsv(name, func(w *table.Writer) {
 		w.Text(corner).Row(columns...)
 		for i, row := range rows {
@@ -79,7 +52,7 @@ func countsFile(name, corner string, columns, rows []string, counts [][]int) Fil
 }
 
 // VariantFiles are the outputs of denoising single-end samples.
-func (res *Result) VariantFiles() []File {
+func (res *Result) VariantFiles() []atomicfile.File {
 	var counts amplicon.Transitions
 	var names []string
 	var filtered [][]int
@@ -90,7 +63,7 @@ func (res *Result) VariantFiles() []File {
 		}
 		names, filtered = append(names, s.Name), append(filtered, []int{s.Input[0].Reads, s.Filtered})
 	}
-	files := []File{matrixFile("err.tsv", res.Learned[0].Errors), matrixFile("trans.tsv", counts), tsv("asvs.tsv", res.writeVariants)}
+	files := []atomicfile.File{matrixFile("err.tsv", res.Learned[0].Errors), matrixFile("trans.tsv", counts), tsv("asvs.tsv", res.writeVariants)}
 	if res.Config.Errors == nil {
 		files = append(files, matrixFile("learn_trans.tsv", res.Learned[0].Transitions))
 	}
@@ -119,14 +92,14 @@ func writeVariant(w *table.Writer, v amplicon.Variant) {
 }
 
 // TableFiles are the outputs that R's DADA2 has counterparts of, and the ASVs.
-func (res *Result) TableFiles() []File {
+func (res *Result) TableFiles() []atomicfile.File {
 	t, raw := res.Table, res.WithBimeras
 	steps, reads := res.Track()
-	files := []File{
+	files := []atomicfile.File{
 		countsFile("table.tsv", "sequence", t.Samples, t.Sequences, t.Counts),
 		countsFile("table_with_bimeras.tsv", "sequence", raw.Samples, raw.Sequences, raw.Counts),
 		countsFile("track.tsv", "sample", steps, t.Samples, reads),
-		{"asvs.fasta", func(w io.Writer) error {
+		{Name: "asvs.fasta", Write: func(w io.Writer) error {
 			var text strings.Builder
 			for i, sequence := range t.Sequences {
 				fmt.Fprintf(&text, ">ASV%d\n%s\n", i+1, sequence)

@@ -4,19 +4,18 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"testing"
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
 	"github.com/gpukit-go/gpukit/internal/access"
 	"github.com/gpukit-go/gpukit/internal/devtest"
+	"github.com/gpukit-go/gpukit/internal/fuzztest"
 	"github.com/gpukit-go/gpukit/internal/simulate"
 	"github.com/gpukit-go/gpukit/kernels"
 )
@@ -122,7 +121,8 @@ func TestStoredCheckpointLoads(t *testing.T) {
 	}
 }
 
-func FuzzCheckpoint(f *testing.F) {
+func FuzzCheckpoint(plain *testing.F) {
+	f := fuzztest.Mutating(plain)
 	f.Add(devtest.Must(os.ReadFile(storedCheckpoint)))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var s SampleResult
@@ -130,32 +130,6 @@ func FuzzCheckpoint(f *testing.F) {
 			t.Errorf("a changed checkpoint passed for valid: %s", data)
 		}
 	})
-}
-
-func TestFailedPublishKeepsEarlierOutputs(t *testing.T) {
-	dir := t.TempDir()
-	file := func(name, text string, err error) File {
-		return File{name, func(w io.Writer) error {
-			_, _ = io.WriteString(w, text)
-			return err
-		}}
-	}
-	check(t, Publish(t.Context(), dir, []File{file("a", "old", nil), file("b", "old", nil)}))
-	err := Publish(t.Context(), dir, []File{file("a", "new", nil), file("b", "ne", syscall.ENOSPC)})
-	if !errors.Is(err, syscall.ENOSPC) || !strings.Contains(err.Error(), filepath.Join(dir, "b")) {
-		t.Errorf("with a full disk: %v", err)
-	}
-	cancelled, cancel := context.WithCancel(t.Context())
-	cancel()
-	if err := Publish(cancelled, dir, []File{file("a", "new", nil)}); !errors.Is(err, context.Canceled) {
-		t.Errorf("when interrupted: %v", err)
-	}
-	entries := devtest.Must(os.ReadDir(dir))
-	for _, e := range entries {
-		if text, _ := os.ReadFile(filepath.Join(dir, e.Name())); string(text) != "old" || len(entries) != 2 {
-			t.Errorf("of %d files, %s holds %q", len(entries), e.Name(), text)
-		}
-	}
 }
 
 func TestEveryDeviceGivesTheSameFiles(t *testing.T) {

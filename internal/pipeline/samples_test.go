@@ -3,8 +3,12 @@ package pipeline
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/gpukit-go/gpukit/gpukit/amplicon"
+	"github.com/gpukit-go/gpukit/internal/fuzztest"
 )
 
 func TestFindSamples(t *testing.T) {
@@ -53,4 +57,58 @@ func TestIDsAreSafeAndDistinct(t *testing.T) {
 		}
 		seen[id] = true
 	}
+}
+
+// Every file ends up in one sample, or among those left alone.
+func FuzzPairing(plain *testing.F) {
+	f := fuzztest.Mutating(plain)
+	f.Add("a_R1.fq a_R2.fq b_S1_L001_R1_001.fastq.gz b_S1_L001_R2_001.fastq.gz")
+	f.Add("c_1.fq c_2.fq c_R1_x.fq c_R2_x.fq d.1.fq")
+	f.Fuzz(func(t *testing.T, names string) {
+		paths := strings.Fields(names)
+		files, err := SamplesOf(paths)
+		if err != nil {
+			return
+		}
+		pairs, alone := pairUp(files)
+		var used []string
+		for _, s := range append(pairs, alone...) {
+			if used = append(used, s.Files...); !filepath.IsLocal(s.ID()) || strings.Contains(s.ID(), "/") {
+				t.Errorf("%q has the ID %q", s.Name, s.ID())
+			}
+		}
+		if slices.Sort(used); !slices.Equal(used, slices.Sorted(slices.Values(paths))) {
+			t.Errorf("paired %v and left %v", pairs, alone)
+		}
+	})
+}
+
+func FuzzReads(plain *testing.F) {
+	f := fuzztest.Mutating(plain)
+	const read = "@a 1\nACGTTGCAACGTTGCAACGTTGCAAC\n+\nIIIIIIII5555IIIIIIII#+IIII\n"
+	f.Add(read+read+strings.ReplaceAll(read, "GTT", "GNT"), true)
+	f.Add(read+strings.ReplaceAll(read, "I", "~"), false)
+	path := filepath.Join(f.TempDir(), "reads.fastq")
+	f.Fuzz(func(t *testing.T, text string, filter bool) {
+		check(t, os.WriteFile(path, []byte(text), 0o600))
+		var c Config
+		if filter {
+			c.Read.Filter = new(amplicon.DefaultFilter())
+		}
+		u, err := amplicon.ReadUniques(t.Context(), path, c.Read)
+		if err != nil {
+			if !strings.Contains(err.Error(), path) {
+				t.Errorf("the error does not name the file: %v", err)
+			}
+			return
+		}
+		c.inspect([]*amplicon.Uniques{u})
+		lost := 0
+		for _, n := range u.Input.Dropped {
+			lost += n
+		}
+		if empty := u.Input.Reads - u.Total() - lost; empty < 0 || filter && empty > 0 {
+			t.Errorf("%d reads were kept and %d dropped, of %d", u.Total(), lost, u.Input.Reads)
+		}
+	})
 }

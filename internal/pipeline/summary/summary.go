@@ -5,16 +5,13 @@ package summary
 import (
 	"context"
 	"io"
-	"os"
-	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/diversity"
 	"github.com/gpukit-go/gpukit/gpukit/taxonomy"
+	"github.com/gpukit-go/gpukit/internal/atomicfile"
 	"github.com/gpukit-go/gpukit/internal/pipeline"
-	"github.com/gpukit-go/gpukit/internal/progress"
 )
 
 // Options say how the ASVs are classified. Without a Reference they are not.
@@ -40,21 +37,16 @@ func Publish(ctx context.Context, s *gpukit.Session, res *pipeline.Result, o Opt
 		if err := sum.classify(noting, s, o); err != nil {
 			return err
 		}
-		files = append(files, pipeline.File{Name: "taxonomy.tsv", Write: func(w io.Writer) error { return sum.taxa.WriteTSV(w, o.MinBoot) }})
+		files = append(files, atomicfile.File{Name: "taxonomy.tsv", Write: func(w io.Writer) error { return sum.taxa.WriteTSV(w, o.MinBoot) }})
 	}
 	if err := sum.measureDiversity(noting); err != nil {
 		return err
 	}
 	files = append(files,
-		pipeline.File{Name: "alpha.tsv", Write: sum.diversity.WriteAlpha},
-		pipeline.File{Name: "braycurtis.tsv", Write: sum.diversity.WriteBrayCurtis})
-	for _, name := range []string{"taxonomy.tsv", "err_rev.tsv"} {
-		_, err := os.Stat(filepath.Join(dir, name))
-		if err == nil && !slices.ContainsFunc(files, func(f pipeline.File) bool { return f.Name == name }) {
-			progress.Note(noting, "%s is left from an earlier run, and may not match this one", name)
-		}
-	}
-	return pipeline.Publish(ctx, dir, append(files, pipeline.File{Name: "report.html", Write: sum.writeReport}))
+		atomicfile.File{Name: "alpha.tsv", Write: sum.diversity.WriteAlpha},
+		atomicfile.File{Name: "braycurtis.tsv", Write: sum.diversity.WriteBrayCurtis})
+	pipeline.NoteLeftovers(noting, dir, files, "taxonomy.tsv", "err_rev.tsv")
+	return atomicfile.WriteAll(ctx, dir, append(files, atomicfile.File{Name: "report.html", Write: sum.writeReport})...)
 }
 
 func (sum *summary) classify(ctx context.Context, s *gpukit.Session, o Options) error {
