@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/gpukit-go/gpukit/internal/devtest"
+	"github.com/gpukit-go/gpukit/internal/fuzztest"
 )
 
 func TestMain(m *testing.M) { devtest.Main(m) }
@@ -26,10 +27,12 @@ const (
 )
 
 var tables = map[string]string{
-	"# centre\tquery\nACGTACGT\tGTAC\n":                            header + answer,
-	"query #,centre,query\n7,ACGTACGT,GTAC\n":                      "query #\t" + header + "7\t" + answer,
-	"id,centre,query\n#1,ACGTACGT,GTAC\n#old,ACGTACGT,GTAC\n":      "id\t" + header + "\"#1\"\t" + answer,
-	"score,centre,query\n-1.5,ACGTACGT,GTAC\n-1+1,ACGTACGT,GTAC\n": "score\t" + header + "-1.5\t" + answer + "'-1+1\t" + answer,
+	"# centre\tquery\nACGTACGT\tGTAC\n":                                    header + answer,
+	"query #,centre,query\n7,ACGTACGT,GTAC\n":                              "query #\t" + header + "7\t" + answer,
+	"id,centre,query\n#1,ACGTACGT,GTAC\n#old,ACGTACGT,GTAC\n":              "id\t" + header + "\"#1\"\t" + answer + "\"#old\"\t" + answer,
+	"id,centre,query\n# a,AC,GT\n#b, by me, in May\n#c\nd,ACGTACGT,GTAC\n": "id\t" + header + "d\t" + answer,
+	"centre,query,band\n#AC,GT,4\nACGTACGT,GTAC,16\n":                      header + answer,
+	"score,centre,query\n-1.5,ACGTACGT,GTAC\n-1+1,ACGTACGT,GTAC\n":         "score\t" + header + "-1.5\t" + answer + "'-1+1\t" + answer,
 }
 
 func TestRemarkSignDoesNotHideTheFirstColumn(t *testing.T) {
@@ -47,7 +50,8 @@ func TestRowsAndCellsSurvive(t *testing.T) {
 	}
 }
 
-func FuzzAlign(f *testing.F) {
+func FuzzAlign(plain *testing.F) {
+	f := fuzztest.Mutating(plain)
 	for text := range tables {
 		f.Add(text)
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -134,15 +133,21 @@ func (r *Reader) Next() bool {
 	return false
 }
 
-var serial = regexp.MustCompile(`^#\d+$`)
-
 // isComment tells a remark from a row whose name happens to start with '#'.
 func (r *Reader) isComment(w row) bool {
-	if w.hash && r.options.Names != nil && len(w.cells) > 1 && serial.MatchString(w.cells[0]) {
-		return false // a row of text has no other number to show that it is data
+	switch {
+	case !w.hash:
+		return false
+	case r.options.OptionalHeader, strings.HasPrefix(w.cells[0], "# "):
+		return true
+	case r.options.Names != nil:
+		// Data has one word in each needed column. A '#' in one of those is no part of a name.
+		return slices.ContainsFunc(r.options.Names, func(name string) bool {
+			i := r.margin + r.Column(name)
+			return i <= 0 || i >= len(w.cells) || w.cells[i] == "" || strings.Contains(w.cells[i], " ")
+		})
 	}
-	return w.hash && (r.options.OptionalHeader || strings.HasPrefix(w.cells[0], "# ") ||
-		len(w.cells) < len(r.header)-1 || countNumbers(w.cells[1:]) == 0)
+	return len(w.cells) < len(r.header)-1 || !slices.ContainsFunc(w.cells[1:], func(cell string) bool { return IsNumber(cell) || IsMissing(cell) })
 }
 
 // Err returns the error that stopped Next, or nil at the end of the file.

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/gpukit-go/gpukit/internal/fuzztest"
 )
 
 // render gives a table as "header/row/row", reading as numbers the columns
@@ -109,6 +111,7 @@ func TestErrors(t *testing.T) {
 		{Options{}, "\n\n", "in: the file is empty"},
 		{Options{}, "id,A,B\n\nx,1,many\n", `in: row 3 ("x"), column 3 ("B"): "many" is not a number`},
 		{Options{}, "id,A,B\nx,NA,NA\ny,1,2\n", `row 2 ("x"), column 2 ("A"): "NA" is not`},
+		{Options{}, "id,A,B\nx,1,2\n#y,NA,NA\n", `row 3 ("#y"), column 2 ("A"): "NA" is not`},
 		{Options{}, "id,A,B\nx,1\ny,1,2\n", "the cell is empty"},
 		{Options{}, "id,A,B\nx,1,2\ny,1,2\nz,1,2,3\n", "row 4: 4 cells, but the header has 3"},
 		{Options{}, "id\tA\tB\nx\t1,234\t5\n", `"1,234" could be 1234 or 1.234`},
@@ -146,7 +149,8 @@ func TestWriter(t *testing.T) {
 	}
 }
 
-func FuzzRoundTrip(f *testing.F) {
+func FuzzRoundTrip(plain *testing.F) {
+	f := fuzztest.Mutating(plain)
 	for _, name := range []string{"=1+1", "'=1", "'a", " -x", "# a", `"`, "a\nb", "a,b;c"} {
 		f.Add(name, 1.234)
 	}
@@ -178,7 +182,8 @@ func FuzzRoundTrip(f *testing.F) {
 	})
 }
 
-func FuzzReader(f *testing.F) {
+func FuzzReader(plain *testing.F) {
+	f := fuzztest.Mutating(plain)
 	for data := range labelled {
 		f.Add(data)
 	}
