@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/gpukit-go/gpukit/internal/fuzztest"
 )
 
 const bases = "ACGTTGCAAGCTAGCTAGGATCCA"
@@ -121,7 +123,8 @@ func TestWordsSkipAmbiguousLetters(t *testing.T) {
 	})
 }
 
-func FuzzHeaders(f *testing.F) {
+func FuzzHeaders(plain *testing.F) {
+	f := fuzztest.Mutating(plain)
 	f.Add("A;B;", "A")
 	f.Add("x;tax=d:A,p:B,C;", "tax=k:F,t:1")
 	f.Add("n|a|SH|reps|k__F;p__unidentified;s__F_sp", "||||;s__")
@@ -142,7 +145,8 @@ func FuzzHeaders(f *testing.F) {
 	})
 }
 
-func FuzzReadSequences(f *testing.F) {
+func FuzzReadSequences(plain *testing.F) {
+	f := fuzztest.Mutating(plain)
 	f.Add(">a\nACGT\n")
 	f.Add("# title\nid,sequence\n1,acgt\n")
 	f.Fuzz(func(t *testing.T, text string) {

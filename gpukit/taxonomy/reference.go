@@ -21,6 +21,7 @@ const (
 	maxClasses   = 1 << 20
 	maxRanks     = 64
 	maxLineage   = 2048 // bytes
+	maxHeader    = 16 << 10
 )
 
 // A Reference is a training set: sequences with their lineages. Each distinct
@@ -92,6 +93,9 @@ func ReadReference(ctx context.Context, path string, format Format) (*Reference,
 	const patience = 1000
 	r, records, ranked := &Reference{}, 0, false
 	err := seqio.Each(ctx, path, func(record *seqio.Record) error {
+		if len(record.Name) > maxHeader {
+			return fmt.Errorf("the header is over the limit of %d bytes", maxHeader)
+		}
 		header := string(bytes.TrimSpace(record.Name))
 		if records++; records == 1 && detecting {
 			format = detect(header)

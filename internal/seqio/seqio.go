@@ -196,7 +196,7 @@ func (r *Reader) readFASTQ() error {
 			break
 		}
 		if rec.Seq, err = appendLetters(rec.Seq, line); err != nil {
-			if lines > 0 {
+			if lines > 0 && len(rec.Seq) <= MaxSequence {
 				return fmt.Errorf("expected the '+' line, found %.30q", line)
 			}
 			return err

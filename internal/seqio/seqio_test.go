@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/gpukit-go/gpukit/internal/fuzztest"
 )
 
 // records renders a file as "name:seq:qual|...".
@@ -119,7 +121,8 @@ func BenchmarkFASTQ(b *testing.B) {
 	}
 }
 
-func FuzzRecords(f *testing.F) {
+func FuzzRecords(plain *testing.F) {
+	f := fuzztest.Mutating(plain)
 	for _, cases := range []map[string]string{accepted, refused} {
 		for data := range cases {
 			f.Add(data)
