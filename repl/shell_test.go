@@ -12,6 +12,7 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/internal/devtest"
+	"github.com/gpukit-go/gpukit/internal/fuzztest"
 )
 
 func TestMain(m *testing.M) { devtest.Main(m) }
@@ -257,7 +258,8 @@ func TestSavedScriptCanUseTheLastValue(t *testing.T) {
 }
 
 // FuzzInput takes text through everything that this package parses, short of running it.
-func FuzzInput(f *testing.F) {
+func FuzzInput(plain *testing.F) {
+	f := fuzztest.Mutating(plain)
 	for program := range programs {
 		f.Add(program)
 	}

@@ -12,6 +12,7 @@ import (
 
 	source "github.com/gpukit-go/gpukit"
 	"github.com/gpukit-go/gpukit/internal/devtest"
+	"github.com/gpukit-go/gpukit/internal/fuzztest"
 )
 
 func TestGoNBAndItsClientArePinnedAlike(t *testing.T) {
@@ -116,7 +117,8 @@ func TestAFailedRunNamesItsCause(t *testing.T) {
 	}
 }
 
-func FuzzParseNotebook(f *testing.F) {
+func FuzzParseNotebook(plain *testing.F) {
+	f := fuzztest.Mutating(plain)
 	f.Add(`{"nbformat": 4, "cells": [{"source": ["a\n", "b"], "outputs": [{"text": "c", "data": {"application/json": {}}}]}]}`)
 	f.Add("{\n")
 	f.Fuzz(func(t *testing.T, text string) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gpukit-go/gpukit/internal/devtest"
 	"github.com/gpukit-go/gpukit/internal/display"
+	"github.com/gpukit-go/gpukit/internal/fuzztest"
 )
 
 func TestOneMoreOutputLeavesOtherCellsAlone(t *testing.T) {
@@ -22,7 +23,8 @@ func TestOneMoreOutputLeavesOtherCellsAlone(t *testing.T) {
 	}
 }
 
-func FuzzParse(f *testing.F) {
+func FuzzParse(plain *testing.F) {
+	f := fuzztest.Mutating(plain)
 	f.Add(devtest.Must(os.ReadFile("../../testdata/report/manifest.json")))
 	f.Add([]byte(`{"format": 2, "results": {}}`))
 	f.Fuzz(func(t *testing.T, data []byte) {

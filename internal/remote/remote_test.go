@@ -14,6 +14,7 @@ import (
 
 	"github.com/gpukit-go/gpukit/internal/driver"
 	"github.com/gpukit-go/gpukit/internal/engine"
+	"github.com/gpukit-go/gpukit/internal/fuzztest"
 	"github.com/gpukit-go/gpukit/kernels"
 )
 
@@ -136,7 +137,8 @@ func TestBadFramesAreRefusedByName(t *testing.T) {
 	}
 }
 
-func FuzzServer(f *testing.F) {
+func FuzzServer(plain *testing.F) {
+	f := fuzztest.Mutating(plain)
 	socket, e := serve(f)
 	f.Add(frame(request{Seq: 1, Method: "alloc", Size: 8}, ""))
 	f.Add(frame(request{Seq: 1, Method: "write", Extents: []extent{{1, 0, 4}}}, "data"))

@@ -14,6 +14,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/gpukit-go/gpukit/internal/fuzztest"
 )
 
 func zipped(text string) string {
@@ -155,7 +157,8 @@ func TestInputLog(t *testing.T) {
 	}
 }
 
-func FuzzLines(f *testing.F) {
+func FuzzLines(plain *testing.F) {
+	f := fuzztest.Mutating(plain)
 	for _, data := range forms {
 		f.Add(data)
 	}

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/gpukit-go/gpukit/internal/driver"
+	"github.com/gpukit-go/gpukit/internal/fuzztest"
 )
 
 const samplePath = "../../testdata/tuning/format1.json"
@@ -75,7 +76,8 @@ func TestADamagedFileIsNamedAndKept(t *testing.T) {
 	}
 }
 
-func FuzzParse(f *testing.F) {
+func FuzzParse(plain *testing.F) {
+	f := fuzztest.Mutating(plain)
 	sample, err := os.ReadFile(samplePath)
 	if err != nil {
 		f.Fatal(err)

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"strings"
 	"testing"
+
+	"github.com/gpukit-go/gpukit/internal/fuzztest"
 )
 
 const sample = `@group(0) @binding(0) var<uniform> p: u32; // @group(0) @binding(5) var<storage> no: u32;
@@ -20,7 +22,8 @@ func TestStorage(t *testing.T) {
 	}
 }
 
-func FuzzStorage(f *testing.F) {
+func FuzzStorage(plain *testing.F) {
+	f := fuzztest.Mutating(plain)
 	f.Add(sample)
 	f.Add("/*/")
 	f.Fuzz(func(t *testing.T, source string) {
