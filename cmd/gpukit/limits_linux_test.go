@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -52,19 +50,10 @@ func (e *endless) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-// runCapped runs a command line under the cap, in a folder with small valid files.
+// runCapped runs a command line under the cap.
 func runCapped(t *testing.T, args string, stdin io.Reader) outcome {
 	cmd := inShell(t, fmt.Sprintf("ulimit -s 8192; ulimit -d %d && gpukit %s", memoryCap>>10, args))
-	cmd.Dir, cmd.Stdin = t.TempDir(), stdin
-	for name, text := range map[string]string{
-		"seqs.fa":  ">A;B\n" + strings.Repeat("ACGTTGCA", 10),
-		"rows.csv": "1\n",
-		"net.json": `{"input":1,"output":1,"nodes":[{},{"bias":0,"squash":"relu"}],"connections":[]}`,
-	} {
-		if err := os.WriteFile(filepath.Join(cmd.Dir, name), []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
+	cmd.Stdin = stdin
 	return finish(t, cmd)
 }
 
@@ -78,6 +67,7 @@ func wantRefusal(t *testing.T, got outcome, want string) {
 // The files never end, so a command that returns has stopped by itself, and the
 // text that it took shows how soon.
 func TestFilesPastALimitAreRefusedUnderAMemoryCap(t *testing.T) {
+	amongInputs(t)
 	const (
 		align, denoise   = "align /dev/stdin", "denoise /dev/stdin --out out"
 		queries, ref     = "classify /dev/stdin --ref seqs.fa", "classify seqs.fa --ref /dev/stdin"
@@ -133,6 +123,7 @@ func TestFilesPastALimitAreRefusedUnderAMemoryCap(t *testing.T) {
 
 // These queries are within every limit up to 1 GiB, so only the cap can stop them.
 func TestTheMemoryCapBites(t *testing.T) {
+	amongInputs(t)
 	got := runCapped(t, "classify /dev/stdin --ref seqs.fa", newEndless("", ">a\n"+strings.Repeat("ACGT", 4000)+"\n", blockBytes, false))
 	if got.status == 0 || !regexp.MustCompile(`out of memory|cannot allocate|pthread_create failed`).MatchString(got.stderr) {
 		t.Errorf("status %d and %.300q; want it to run out of memory", got.status, got.stderr)
