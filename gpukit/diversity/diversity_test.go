@@ -159,6 +159,7 @@ func TestBadTables(t *testing.T) {
 		"id\tA\tB\n":                               "no rows",
 		"id\ttaxonomy\nx\tBacteria\n":              "no counts",
 		"A\tB\n1\t2\n3\t4\n1\t5\n":                 "add a column of names",
+		"Sample1\tSample2\n1\t2\n3\t4\n1\t5\n":     "add a column of names",
 		"":                                         "",
 	} {
 		if _, err := read(t, text, false); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "t.tsv") {

@@ -113,7 +113,7 @@ func (g *grid) findAnnotations(r *table.Reader) {
 // read reads from the current row to the end.
 func (g *grid) read(ctx context.Context, r *table.Reader, samplesAreRows bool) error {
 	if g.findAnnotations(r); g.width < 2 {
-		return r.Errorf("there are no counts; expected a name and then a number for each column")
+		return r.Errorf("there are no counts; expected a name and then a number for each column, but found %.20q, %.20q", r.Text(0), r.Text(1))
 	}
 	nameBytes := 0
 	for more := true; more; more = r.Next() {
@@ -164,7 +164,8 @@ func (g *grid) readRow(r *table.Reader) (err error) {
 	return nil
 }
 
-var nameHeading = regexp.MustCompile(`(?i)^$|id\b|otu|asv|feature|name|sample|taxon`)
+// nameHeading matches "#OTU ID" and "sample_name", but not a sample called "Sample1".
+var nameHeading = regexp.MustCompile(`(?i)^[# ]*(otu|asv|feature|sample|taxon|tax)?s?[ ._-]*(id|name|number|no)?s?[ .#]*$`)
 
 // checkNames looks for a first column that holds counts, where names belong.
 func (g *grid) checkNames(ctx context.Context, file string) error {

@@ -307,8 +307,15 @@ func (d *decoder) raw() json.RawMessage {
 
 // mismatch reports that the next value is not of the kind wanted.
 func (d *decoder) mismatch(want string) {
-	found, opens := map[byte]string{'{': "an object", '[': "an array", '"': "text"}[d.peek()]
-	if !opens {
+	var found string
+	switch d.peek() {
+	case '{':
+		found = "an object"
+	case '[':
+		found = "an array"
+	case '"':
+		found = fmt.Sprintf("the text %.60q", d.quoted())
+	default:
 		found = fmt.Sprintf("%.60s", d.word())
 	}
 	if key := d.keys[d.depth]; len(key) > 0 {

@@ -91,7 +91,7 @@ var badFiles = map[string]string{
 	"not a network":                                          `{"a":1}`,
 	`"input" and "output" are missing`:                       edit(tiny, `"input":1,`, ""),
 	"2 nodes cannot hold 2 inputs":                           edit(tiny, `"input":1`, `"input":2`),
-	`"input" must be a whole number, not text`:               edit(tiny, `"input":1`, `"input":"1"`),
+	`"input" must be a whole number, not the text "1"`:       edit(tiny, `"input":1`, `"input":"1"`),
 	"formatVersion 5 is not known":                           version("5"),
 	`node 1: unknown activation function "WAVY"`:             edit(tiny, "IDENTITY", "WAVY"),
 	`unknown activation function "cube"`:                     edit(tiny, "IDENTITY", "cube"),

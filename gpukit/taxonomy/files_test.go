@@ -84,6 +84,8 @@ func TestReadSequences(t *testing.T) {
 		"My ASVs\nid;\"Sequence\"\n1;acgt\n\n2;TTN\n",
 		"sequence\nACGT\nTTN\n",
 		"id\tsequence\n#1\tACGT\n# a remark\n#2\tTTN\n",
+		"id,sequence,reads\n#a,ACGT,1\nb,TTN,2\nTotal,,3\n",
+		"id,sequence\n#first,ACGT\n#second,TTN\n",
 		"Sequence #,Sequence\n1,ACGT\n2,TTN\n",
 	} {
 		if got, err := ReadSequences(t.Context(), file(t, text)); !slices.Equal(got, []string{"ACGT", "TTN"}) {

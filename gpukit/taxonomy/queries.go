@@ -3,12 +3,14 @@ package taxonomy
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 
+	"github.com/gpukit-go/gpukit/internal/progress"
 	"github.com/gpukit-go/gpukit/internal/seqio"
 	"github.com/gpukit-go/gpukit/internal/table"
 	"github.com/gpukit-go/gpukit/internal/textio"
@@ -113,11 +115,16 @@ func (l *queryList) readTable(ctx context.Context, in io.Reader, name string) er
 		return fmt.Errorf("%w (sequences come as FASTA, FASTQ or such a table)", err)
 	}
 	defer r.Close()
-	column := r.Column("sequence")
+	column, firstEmpty := r.Column("sequence"), 0
 	for ctx.Err() == nil && r.Next() {
-		if err := l.add(strings.Clone(strings.ToUpper(r.Text(column)))); err != nil {
+		if r.Text(column) == "" { // as in a row of totals
+			firstEmpty = cmp.Or(firstEmpty, r.Line())
+		} else if err := l.add(strings.Clone(strings.ToUpper(r.Text(column)))); err != nil {
 			return r.CellErrorf(column, "%v", err)
 		}
+	}
+	if firstEmpty > 0 {
+		progress.Note(ctx, "%s: left out row %d, and any other without a sequence", name, firstEmpty)
 	}
 	return errors.Join(ctx.Err(), r.Err())
 }
