@@ -20,6 +20,7 @@ case "$*" in
 	# them. A user's own -ldflags comes later, and wins.
 	shift
 	set -- build "-ldflags=-s -w" "$@"
+	export GOGC="${GOGC:-400}" # collecting garbage is a tenth of what is left
 	;;
 "list -m -e -json ...")
 	# goimports asks this, and uses only the modules that are on disk. Go would look
