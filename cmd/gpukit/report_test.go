@@ -97,7 +97,7 @@ func TestReportRefusesMistakes(t *testing.T) {
 	reportExpect(t, "--check manifest.json --out .", exitUsage, "would replace")
 	reportExpect(t, "none.ipynb --out a", exitFailure, "none.ipynb")
 	reportExpect(t, "study.star --out a --input none.tsv", exitFailure, "none.tsv")
-	reportExpect(t, "--check counts.tsv", exitFailure, "counts.tsv: not a report's manifest")
+	reportExpect(t, "--check counts.tsv", exitFailure, "counts.tsv: not a report's manifest: line 1")
 	sample := reportRead("manifest.json")
 	reportWrite(t, "newer.json", strings.Replace(sample, `"format": 1`, `"format": 2`, 1))
 	reportExpect(t, "--check newer.json", exitFailure, "has format 2")

@@ -93,9 +93,9 @@ func TestTheNextStartSweepsWhatAKilledKernelLeft(t *testing.T) {
 
 func TestBrokenNotebooksAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                             "a.ipynb: line 1: not a notebook",
-		"{\n\"nbformat\": 4,\n<<<<<<<": "a.ipynb: line 3: not a notebook",
-		`{"nbformat": 4, "cells": 1}`:  "a.ipynb: not a notebook",
+		"":                             "a.ipynb: not a notebook: line 1",
+		"{\n\"nbformat\": 4,\n<<<<<<<": "a.ipynb: not a notebook: line 3",
+		`{"nbformat": 4, "cells": 1}`:  "line 1: cells: got number, want an array",
 		`{"nbformat": 3}`:              "its nbformat is 3",
 		`{"nbformat": 4, "metadata": {"kernelspec": {"language": "python"}}}`: `is in "python"`,
 	} {
@@ -109,7 +109,8 @@ func TestAFailedRunNamesItsCause(t *testing.T) {
 	for log, want := range map[string]string{
 		"":           "nbconvert failed: signal: killed",
 		"starting\n": "nbconvert failed: signal: killed\nstarting",
-		"Traceback\nnbclient.exceptions.CellExecutionError: \x1b[31mno such sample\n": "no such sample",
+		"Traceback\nnbclient.exceptions.CellExecutionError: \x1b[31mno such sample\n":                                                                            "no such sample",
+		"Traceback\nnbformat.validator.NotebookValidationError: 'name' is required\n\nFailed validating 'required' in notebook:\n\nOn instance['metadata']:\n{}": "not a valid notebook: 'name' is required, at ['metadata']",
 	} {
 		if got := failure(errors.New("signal: killed"), log); got != want {
 			t.Errorf("%q: got %q, want %q", log, got, want)

@@ -1,12 +1,11 @@
 package jupyter
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/gpukit-go/gpukit/internal/jsonerr"
 	"github.com/gpukit-go/gpukit/internal/textio"
 )
 
@@ -71,12 +70,8 @@ func ReadNotebook(path string) (*Notebook, error) {
 // ParseNotebook is ReadNotebook for data, which errors call name.
 func ParseNotebook(name string, data []byte) (*Notebook, error) {
 	n := &Notebook{raw: data}
-	err := json.Unmarshal(data, n)
-	var syntax *json.SyntaxError
+	err := jsonerr.Unmarshal(data, n)
 	switch language := n.Metadata.Kernel.Language; {
-	case errors.As(err, &syntax):
-		line := 1 + bytes.Count(data[:min(int(syntax.Offset), len(data))], []byte("\n"))
-		return nil, &textio.Error{Name: name, Line: line, Err: fmt.Errorf("not a notebook: %w", err)}
 	case err != nil:
 		err = fmt.Errorf("not a notebook: %w", err)
 	case n.Format != 4:

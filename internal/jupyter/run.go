@@ -121,6 +121,7 @@ func (h *Home) Execute(ctx context.Context, path string, env ...string) ([]byte,
 
 var (
 	nbclientError = regexp.MustCompile(`(?s)\nnbclient\.exceptions\.\w+: (.*)`)
+	invalidError  = regexp.MustCompile(`(?s)\nnbformat\.[\w.]*ValidationError: ([^\n]*).*?\nOn instance([^\n]*):`)
 	colours       = regexp.MustCompile("\x1b\\[[0-9;]*m")
 )
 
@@ -131,6 +132,9 @@ func failure(err error, log string) string {
 	log = colours.ReplaceAllString(log, "")
 	if match := nbclientError.FindStringSubmatch(log); match != nil {
 		return strings.TrimSpace(match[1])
+	}
+	if match := invalidError.FindStringSubmatch(log); match != nil {
+		return strings.TrimSuffix(fmt.Sprintf("not a valid notebook: %s, at %s", match[1], match[2]), ", at ")
 	}
 	return strings.TrimSpace(fmt.Sprintf("nbconvert failed: %v\n%s", err, lastLines(log, 20)))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/gpukit-go/gpukit/internal/atomicfile"
 	"github.com/gpukit-go/gpukit/internal/cell"
 	"github.com/gpukit-go/gpukit/internal/display"
+	"github.com/gpukit-go/gpukit/internal/jsonerr"
 	"github.com/gpukit-go/gpukit/internal/textio"
 )
 
@@ -77,7 +78,7 @@ func Load(path string) (*Manifest, error) {
 
 func parse(data []byte) (*Manifest, error) {
 	var m Manifest
-	err := json.Unmarshal(data, &m)
+	err := jsonerr.Unmarshal(data, &m)
 	switch {
 	case m.Format > Format:
 		return nil, fmt.Errorf("the manifest has format %d, and this gpukit reads format %d", m.Format, Format)

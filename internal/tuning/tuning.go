@@ -16,6 +16,7 @@ import (
 
 	"github.com/gpukit-go/gpukit/internal/atomicfile"
 	"github.com/gpukit-go/gpukit/internal/driver"
+	"github.com/gpukit-go/gpukit/internal/jsonerr"
 )
 
 const (
@@ -141,7 +142,7 @@ func parse(r io.Reader) (f file, err error) {
 	if len(data) > maxBytes {
 		return f, errors.New("over the limit of 1 MiB")
 	}
-	if err := json.Unmarshal(data, &f); err != nil {
+	if err := jsonerr.Unmarshal(data, &f); err != nil {
 		return f, err
 	}
 	if f.Format != format {

@@ -59,7 +59,7 @@ func TestADamagedFileIsNamedAndKept(t *testing.T) {
 	t.Setenv("GPUKIT_TUNING", path)
 	for content, cause := range map[string]string{
 		`{"format": 2}`: "format 2",
-		`{"format": 1`:  "unexpected end",
+		`{"format": 1`:  "line 1: unexpected end",
 		`{"format": 1, "gpus": [{"crossovers": {"a": -1}}]}`: "negative",
 		strings.Repeat(" ", maxBytes+1):                      "limit",
 	} {
