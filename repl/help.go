@@ -111,20 +111,9 @@ func (c *call) help(subject starlark.Value) (string, error) {
 	case starlark.String:
 		return c.helpByName(string(v))
 	case *builtin:
-		name, params, _ := strings.Cut(v.signature, "(")
-		lines := []string{c.hang(name+"(", params), ""}
-		for line := range strings.SplitSeq(v.doc, "\n") {
-			lines = append(lines, ansi.Wordwrap(line, c.width(), ""))
-		}
-		return strings.Join(lines, "\n"), nil
+		return c.helpOnBuiltin(v), nil
 	case *starlark.Function:
-		params := make([]string, v.NumParams())
-		for i := range params {
-			if params[i], _ = v.Param(i); v.ParamDefault(i) != nil {
-				params[i] += "=" + v.ParamDefault(i).String()
-			}
-		}
-		return fmt.Sprintf("%s(%s)\n\n%s", v.Name(), strings.Join(params, ", "), cmp.Or(v.Doc(), "Your function.")), nil
+		return signatureOf(v) + "\n\n" + cmp.Or(v.Doc(), "Your function."), nil
 	case *starlark.Builtin:
 		return v.Name() + ` is part of Starlark, and works as in Python. See help("language").`, nil
 	case *starlarkstruct.Module:
@@ -133,11 +122,54 @@ func (c *call) help(subject starlark.Value) (string, error) {
 	return c.helpOnValue(subject), nil
 }
 
+// helpOnBuiltin fills the prose below the summary to the screen's width, and
+// leaves the examples, which are indented, as they are.
+func (c *call) helpOnBuiltin(b *builtin) string {
+	name, params, _ := strings.Cut(b.signature, "(")
+	lines := []string{c.hang(name+"(", params), ""}
+	var prose string
+	flush := func() { lines, prose = append(lines, layout.WrapAt(prose, min(c.width(), layout.PageWidth))...), "" }
+	for i, line := range strings.Split(b.doc, "\n") {
+		if strings.HasPrefix(line, " ") {
+			flush()
+			lines = append(lines, line)
+		} else if prose += " " + line; i == 0 {
+			flush()
+		}
+	}
+	flush()
+	return strings.Join(lines, "\n")
+}
+
+// signatureOf writes a function as its def does. Starlark lists *args and
+// **kwargs after all other parameters.
+func signatureOf(f *starlark.Function) string {
+	params := make([]string, f.NumParams())
+	for i := range params {
+		if params[i], _ = f.Param(i); f.ParamDefault(i) != nil {
+			params[i] += "=" + f.ParamDefault(i).String()
+		}
+	}
+	named, star := len(params), "*"
+	if f.HasKwargs() {
+		named--
+		params[named] = "**" + params[named]
+	}
+	if f.HasVarargs() {
+		named--
+		star += params[named]
+		params = slices.Delete(params, named, named+1)
+	}
+	if f.HasVarargs() || f.NumKwonlyParams() > 0 {
+		params = slices.Insert(params, named-f.NumKwonlyParams(), star)
+	}
+	return f.Name() + "(" + strings.Join(params, ", ") + ")"
+}
+
 func (c *call) helpByName(name string) (string, error) {
 	var parts []string
 	if b := builtins[name]; b != nil {
-		text, _ := c.help(b)
-		parts = append(parts, text)
+		parts = append(parts, c.helpOnBuiltin(b))
 	}
 	if slices.Contains(topics, name) {
 		parts = append(parts, c.summaries(functionsOf(name), ""))

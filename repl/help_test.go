@@ -46,6 +46,10 @@ func TestHelp(t *testing.T) {
 	d.wantPart("help(gemm)", "transpose_a=False")
 	d.wantPart("help(zeros(1))", "shape", "tolist()")
 	d.wantPart("def f(a, b=2):\n  'Mine.'\nhelp(f)", "f(a, b=2)", "Mine.")
+	for _, signature := range []string{"g(a, *rest, b=1, **more)", "g(*, b)", "g(**more)", "g()"} {
+		d.wantPart("def "+signature+": pass\nhelp(g)", signature+"\n")
+	}
+	d.wantPart("help(compare)", "left out of the warm times", "\n    compare(gemm(a, b))\n")
 	d.wantError("help('tensrs')", "did you mean tensors?")
 }
 

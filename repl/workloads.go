@@ -1,6 +1,7 @@
 package repl
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -47,15 +48,35 @@ func init() {
 		"A whole amplicon run, by samples.", denoiseWorkload)
 }
 
+// knobsOf lists what a workload takes as **knobs.
+func knobsOf(b *builtin) []preset.Knob {
+	if !b.binder().fn.HasKwargs() {
+		return nil
+	}
+	return preset.Knobs[b.name]
+}
+
+// checkSettings refuses a keyword that the workload does not know. It may as well
+// be a misspelt one of compare's own.
+func checkSettings(settings *starlark.Dict, known []string) error {
+	for key := range settings.Entries() {
+		if name := plain(key); !slices.Contains(known, name) {
+			others := slices.DeleteFunc(slices.Concat(known, builtins["compare"].binder().params), func(param string) bool { return param == name })
+			return fmt.Errorf("there is no parameter %s%s", name, suggest(name, others))
+		}
+	}
+	return nil
+}
+
 func listWorkloads(c *call) error {
 	var lines []string
 	for _, name := range slices.Sorted(maps.Keys(workloads)) {
 		b, doc := workloads[name], workloads[name].doc
-		if b.binder().fn.HasKwargs() {
-			doc += " Knobs of the simulated data:"
-			for _, k := range preset.Knobs[name] {
-				doc += fmt.Sprintf(" %s=%d", k.Name, k.Default)
+		for i, k := range knobsOf(b) {
+			if i == 0 {
+				doc += " Knobs of the simulated data:"
 			}
+			doc += fmt.Sprintf(" %s=%d", k.Name, k.Default)
 		}
 		lines = append(lines, c.hang(asCompare(b)), c.hang("    ", doc))
 	}
@@ -70,8 +91,7 @@ func (c *call) workload(what starlark.Value, data starlark.Tuple, o sweep, setti
 	case callable && len(data) > 0:
 		return w, errors.New("write the whole call, as in gemm(a, b), or a function of the size")
 	case callable && settings.Len() > 0:
-		key := plain(settings.Keys()[0])
-		return w, fmt.Errorf("there is no parameter %s%s", key, suggest(key, builtins["compare"].binder().params))
+		return w, checkSettings(settings, nil)
 	case callable:
 		return c.functionWorkload(f, o)
 	case !named:
@@ -83,8 +103,12 @@ func (c *call) workload(what starlark.Value, data starlark.Tuple, o sweep, setti
 	if err != nil {
 		return w, err
 	}
+	known := slices.DeleteFunc(slices.Clone(b.binder().params), func(param string) bool { return param == "knobs" })
+	for _, k := range knobsOf(b) {
+		known = append(known, k.Name)
+	}
 	values, err := b.binder().bind(data, settings.Items())
-	if err != nil {
+	if err = cmp.Or(checkSettings(settings, known), err); err != nil {
 		head, params := asCompare(b)
 		return w, fmt.Errorf("%w\nUsage: %s%s", err, head, params)
 	}

@@ -133,6 +133,10 @@ def check(name, size, *data, **settings):
 	}
 	d.want("sorted(set(profile('gemm', sizes=[8, 16], devices='cpu', repeats=1).timings.size))", "[8, 16]")
 	d.wantError("compare('align', bnd=3)", "did you mean band?")
+	for _, what := range []string{"'align'", "'classify'", "lambda n: n"} {
+		d.wantError("compare("+what+", size=[4])", "no parameter size; did you mean sizes?")
+	}
+	d.wantError("compare('classify', clases=9)", "did you mean classes?")
 	d.wantError("compare('diversity', counts, features=3)", "no setting for your own data")
 	for name := range preset.Knobs {
 		d.wantPart("workloads()", `compare("`+name)
