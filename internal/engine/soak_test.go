@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/gpukit-go/gpukit/internal/devtest"
+	"github.com/gpukit-go/gpukit/internal/engine"
 )
 
 func residentMiB(t *testing.T) int {
@@ -38,7 +39,8 @@ func TestHundredThousandOperationsLeaveMemoryFlat(t *testing.T) {
 }
 
 func TestAHugeUploadWaitsForTheDeviceOnItsWay(t *testing.T) {
-	s, data := devtest.Open(t, "webgpu"), make([]uint32, 9<<26) // 2.25 GiB
+	// Poisoning would submit work of its own.
+	s, data := devtest.Open(t, "webgpu", func(c *engine.Config) { c.Poison = false }), make([]uint32, 9<<26) // 2.25 GiB
 	data[len(data)-1] = 7
 	x := devtest.Must(s.Upload(t.Context(), data))
 	defer x.Release()
