@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -55,7 +54,7 @@ func showChart(c *call, f chart.Figure) error {
 		c.clearProgress()
 		return writeImage(c.Out, c.Images, png)
 	}
-	color := c.terminalWidth() > 0 && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	color := c.terminalWidth() > 0 && layout.Colours()
 	text, err := f.Text(min(c.width()-1, layout.PageWidth), color)
 	if err != nil {
 		return err

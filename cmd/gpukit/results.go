@@ -35,7 +35,7 @@ func newScreen(w io.Writer) screen {
 		if width, _, err := term.GetSize(int(w.(*os.File).Fd())); err == nil && width > 0 {
 			s.width = min(width-1, 100)
 		}
-		s.color = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+		s.color = layout.Colours()
 	}
 	return s
 }

@@ -2,6 +2,7 @@
 package layout
 
 import (
+	"os"
 	"regexp"
 	"strings"
 	"unicode"
@@ -122,3 +123,6 @@ func Table(header []string, rows [][]string) string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+// Colours reports whether the environment lets a terminal be given colours.
+func Colours() bool { return os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" }
