@@ -2,7 +2,6 @@ package repl
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -77,11 +76,7 @@ A call is run once on the current device. With a workload's name, sizes or devic
 		exported[gpukit.Profile]().with(fields[gpukit.Profile]{"parts": func(p gpukit.Profile) any { return p.Parts() }}))
 	shownBy(func(c *call, p gpukit.Profile) error { return c.emit(p, p.String()) })
 	define(topicMeasure, "profile.save(path)", "Write the profile as JSON.", func(_ *call, p gpukit.Profile, name path) error {
-		data, err := json.MarshalIndent(p, "", "  ")
-		if err != nil {
-			return err
-		}
-		return atomicfile.WriteBytes(string(name), append(data, '\n'))
+		return atomicfile.Write(string(name), atomicfile.JSON(p))
 	})
 }
 

@@ -44,10 +44,7 @@ func loadHistory(file string, notes io.Writer) *history {
 
 // rewrite replaces the file by the lines that are recalled, whole or not at all.
 func (h *history) rewrite() error {
-	if err := atomicfile.WriteBytes(h.file, []byte(strings.Join(h.lines, "\n")+"\n")); err != nil {
-		return err
-	}
-	return os.Chmod(h.file, 0o600)
+	return atomicfile.WriteBytes(h.file, []byte(strings.Join(h.lines, "\n")+"\n"))
 }
 
 func (h *history) check(err error) {

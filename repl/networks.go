@@ -79,9 +79,9 @@ func init() {
 		}
 		return networks[0], nil
 	})
-	define(topicNetworks, "save_networks(networks, path, format='neataptic')", "Write one network or several as JSON for neataptic or neatapticts.",
+	define(topicNetworks, "save_networks(networks, path, format='neataptic')", "Write one network or several as JSON for neataptic, neatapticts or neat-python.",
 		func(_ *call, networks []*network, name path, library string) error {
-			format, err := oneOf(library, map[string]neat.Format{"neataptic": neat.Neataptic, "neatapticts": neat.NeatapticTS})
+			format, err := oneOf(library, map[string]neat.Format{"neataptic": neat.Neataptic, "neatapticts": neat.NeatapticTS, "neat-python": neat.NeatPython})
 			if err != nil {
 				return err
 			}

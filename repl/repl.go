@@ -17,6 +17,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/engine"
 )
 
 // Config sets up a shell. The zero value computes on auto and prints nothing.
@@ -67,7 +68,7 @@ type shell struct {
 }
 
 func newShell(config Config) *shell {
-	sh := &shell{Config: config, globals: predeclared(), sessions: map[string]*gpukit.Session{}, maxGrowth: machineMemory() / growthShare}
+	sh := &shell{Config: config, globals: predeclared(), sessions: map[string]*gpukit.Session{}, maxGrowth: engine.SystemMemory() / growthShare}
 	sh.Device = cmp.Or(sh.Device, "auto")
 	sh.Out = cmp.Or(sh.Out, io.Discard)
 	sh.Err = cmp.Or(sh.Err, io.Discard)

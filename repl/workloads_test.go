@@ -84,6 +84,7 @@ func TestNetworks(t *testing.T) {
 	d.want("[(c.from_, c.to) for c in net.connections()]", "[(0, 2), (1, 2)]")
 	writeFile(t, "rows.csv", "a;b\n0,5;1\n")
 	d.want("save_networks(net, 'net.json')\nactivate(read_network('net.json'), 'rows.csv')", "[[5.0]]")
+	d.wantError("save_networks(net, 'net.json', format='neat-python')", "only a network that came from it")
 
 	d.ask("st = network_state(network(1, 1, [('identity',)], [(0, 1, 1), (1, 1, 1)]))")
 	d.want("activate(st, [1]), activate(st, [1]), st.clear(), activate(st, [1])", "([1.0], [2.0], None, [1.0])")

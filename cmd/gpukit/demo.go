@@ -9,6 +9,7 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit/chart"
 	"github.com/gpukit-go/gpukit/gpukit/compare"
+	"github.com/gpukit-go/gpukit/internal/atomicfile"
 	"github.com/gpukit-go/gpukit/internal/report"
 	"github.com/gpukit-go/gpukit/internal/units"
 )
@@ -65,13 +66,12 @@ func runDemo(cmd *cobra.Command, a *app, f *sweepFlags) error {
 		page.Text("Every workload on simulated data, on every device here: is it the same answer, and is it faster?")
 		page.Table(summary.Title, summary.Columns, summary.Rows)
 		page.Notes(notes...)
+		var files []atomicfile.File
 		for _, r := range results {
 			page.Section(r.Workload)
-			if err := saveResult(page, f.out, "result", "-"+fileStem(r.Workload), r); err != nil {
-				return err
-			}
+			files = append(files, addResult(page, "result", "-"+fileStem(r.Workload), r)...)
 		}
-		if err := savePage(cmd, page, f.out); err != nil {
+		if err := savePage(cmd, page, f.out, files); err != nil {
 			return err
 		}
 	}

@@ -35,6 +35,7 @@ func TestAFullDiskLeavesEarlierResults(t *testing.T) {
 	defer func() { _ = syscall.Unmount("disk", 0) }()
 	run := func(line string) outcome { return runCLI(t, "", strings.Fields(line+" --no-gpu --out disk/out")...) }
 	for line, change := range map[string]string{
+		"compare gemm --sizes 8":        " --type float64",
 		"diversity counts.tsv":          " --transpose",
 		"denoise reads/S01_R1.fastq.gz": " --trunc-len 200",
 		"amplicon reads --ref ref.fa":   " --trunc-len 230,150",

@@ -34,7 +34,9 @@ func TestAFullStandardOutputIsAFailure(t *testing.T) {
 	amongInputs(t)
 	full := devtest.Must(os.OpenFile("/dev/full", os.O_WRONLY, 0))
 	defer func() { _ = full.Close() }()
-	for _, line := range []string{"align pairs.tsv", "classify seqs.fa --ref ref.fa", "activate net.json rows.csv", "step samples reads --out out"} {
+	for _, line := range []string{
+		"--version", "compare gemm --sizes 8", "align pairs.tsv", "classify seqs.fa --ref ref.fa", "activate net.json rows.csv", "step samples reads --out out",
+	} {
 		var stderr strings.Builder
 		status := execute(t.Context(), strings.Fields(line+" --no-gpu"), nil, full, &stderr)
 		if status != exitFailure || !strings.Contains(stderr.String(), "no space left") {

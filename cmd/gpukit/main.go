@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"sync/atomic"
 	"syscall"
 )
 
@@ -34,6 +35,21 @@ func usageErrorf(format string, args ...any) error {
 	return statusError{exitUsage, fmt.Errorf(format, args...)}
 }
 
+// A checkedWriter keeps its first error, so that text lost to a full disk fails
+// any command.
+type checkedWriter struct {
+	w   io.Writer
+	err atomic.Pointer[error]
+}
+
+func (c *checkedWriter) Write(p []byte) (int, error) {
+	n, err := c.w.Write(p)
+	if err != nil {
+		c.err.CompareAndSwap(nil, new(err))
+	}
+	return n, err
+}
+
 func main() {
 	os.Exit(execute(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
@@ -44,7 +60,10 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	root := a.root()
 	root.SetArgs(args)
 	root.SetIn(stdin)
-	root.SetOut(stdout)
+	out := &checkedWriter{w: stdout}
+	if root.SetOut(out); isTerminal(stdout) {
+		root.SetOut(stdout)
+	}
 	root.SetErr(stderr)
 
 	if cmd, _, err := root.Find(args); err != nil || cmd.Annotations[ownsInterrupt] == "" {
@@ -57,6 +76,9 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	cmd, err := root.ExecuteContextC(console.attach(ctx))
 	console.clear()
 
+	if lost := out.err.Load(); lost != nil && (err == nil || !a.started) {
+		err = statusError{exitFailure, *lost}
+	}
 	failure := statusError{exitFailure, err}
 	switch {
 	case err == nil:

@@ -24,7 +24,7 @@ func runCLI(t *testing.T, stdin string, args ...string) outcome {
 }
 
 func TestWrongUsageExitsWithTwo(t *testing.T) {
-	for _, args := range [][]string{{"--no-such-flag"}} {
+	for _, args := range [][]string{{"--no-such-flag"}, {"devices", "--threads", "-1"}, {"devices", "--threads", "100000000"}} {
 		if got := runCLI(t, "", args...); got.status != exitUsage || !strings.Contains(got.stderr, "--help") {
 			t.Errorf("%v: %+v", args, got)
 		}

@@ -67,7 +67,7 @@ The exit status is 1 for a failing cell or a difference, and 3 for failed parity
 				return err
 			}
 			if out != "" {
-				if err := r.Save(out); err != nil {
+				if err := r.Save(cmd.Context(), out); err != nil {
 					return err
 				}
 				fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s and manifest.json; the results' digest is %s\n", filepath.Join(out, "report.html"), r.Manifest.Digest)

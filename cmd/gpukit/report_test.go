@@ -108,7 +108,7 @@ func TestReportRefusesMistakes(t *testing.T) {
 func TestReportProbesItsFolderBeforeTheRun(t *testing.T) {
 	reportFolder(t)
 	reportWrite(t, "work.star", "table(x=[1]).save('ran.tsv')")
-	reportExpect(t, "work.star --out counts.tsv/a", exitFailure, "--out: cannot write in counts.tsv/a: not a directory")
+	reportExpect(t, "work.star --out counts.tsv/a", exitFailure, "cannot write to the folder counts.tsv/a: not a directory")
 	if _, err := os.Stat("ran.tsv"); err == nil {
 		t.Error("the script ran")
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -82,29 +81,19 @@ func (s screen) result(r *compare.Result, figures []chart.Figure, shown ...strin
 	return nil
 }
 
-// probeFolder finds out before the work that dir cannot be written. It does not
-// make dir, so that a run that fails leaves nothing.
+// probeFolder refuses an --out that cannot be written, before the work.
 func probeFolder(dir string) error {
 	if dir == "" {
 		return nil
 	}
-	for dir != filepath.Dir(dir) {
-		if _, err := os.Lstat(dir); !errors.Is(err, fs.ErrNotExist) {
-			break
-		}
-		dir = filepath.Dir(dir)
-	}
-	f, err := os.CreateTemp(dir, ".probe")
-	if err != nil {
-		return fmt.Errorf("--out: cannot write in %s: %w", dir, errors.Unwrap(err))
-	}
-	return errors.Join(f.Close(), os.Remove(f.Name()))
+	return atomicfile.Probe(dir)
 }
 
 // saveResults writes report.html, and the files of each result: stem.json and
 // timing.png for the first, stem-NAME.json and timing-NAME.png for the others.
 func saveResults(cmd *cobra.Command, dir, stem string, results []*compare.Result) error {
 	page := report.New(cmd.CommandPath())
+	var files []atomicfile.File
 	for i, r := range results {
 		suffix := ""
 		if i > 0 {
@@ -113,30 +102,28 @@ func saveResults(cmd *cobra.Command, dir, stem string, results []*compare.Result
 		if len(results) > 1 {
 			page.Section(r.Workload)
 		}
-		if err := saveResult(page, dir, stem, suffix, r); err != nil {
-			return err
-		}
+		files = append(files, addResult(page, stem, suffix, r)...)
 	}
-	return savePage(cmd, page, dir)
+	return savePage(cmd, page, dir, files)
 }
 
-func saveResult(page *report.Page, dir, stem, suffix string, r *compare.Result) error {
+// addResult puts r on the page, and returns the files that go beside it.
+func addResult(page *report.Page, stem, suffix string, r *compare.Result) []atomicfile.File {
+	files := []atomicfile.File{{Name: stem + suffix + ".json", Write: atomicfile.JSON(r)}}
 	for name, png := range page.Result(r) {
 		if png != nil { // the page reports a figure that could not be drawn
-			if err := atomicfile.WriteBytes(filepath.Join(dir, name+suffix+".png"), png); err != nil {
-				return err
-			}
+			files = append(files, atomicfile.File{Name: name + suffix + ".png", Write: atomicfile.Bytes(png)})
 		}
 	}
-	return r.Save(filepath.Join(dir, stem+suffix+".json"))
+	return files
 }
 
-func savePage(cmd *cobra.Command, page *report.Page, dir string) error {
-	path := filepath.Join(dir, "report.html")
-	if err := page.Save(path); err != nil {
+func savePage(cmd *cobra.Command, page *report.Page, dir string, files []atomicfile.File) error {
+	const name = "report.html"
+	if err := atomicfile.WriteAll(cmd.Context(), dir, append(files, atomicfile.File{Name: name, Write: page.Write})...); err != nil {
 		return err
 	}
-	fmt.Fprintln(cmd.ErrOrStderr(), "The report is in", path)
+	fmt.Fprintln(cmd.ErrOrStderr(), "The report is in", filepath.Join(dir, name))
 	return nil
 }
 

@@ -58,8 +58,8 @@ func (a *app) root() *cobra.Command {
 				return fmt.Errorf("--device %q is not one of %s", a.device, strings.Join(devices, ", "))
 			case a.noGPU && a.device != "auto" && a.device != "cpu":
 				return fmt.Errorf("--no-gpu contradicts --device %s", a.device)
-			case a.threads < 0:
-				return fmt.Errorf("--threads %d is negative", a.threads)
+			case a.threads < 0 || a.threads > device.MaxThreads:
+				return fmt.Errorf("--threads %d is not between 0 and %d", a.threads, device.MaxThreads)
 			}
 			if a.noGPU {
 				a.device = "cpu"

@@ -64,6 +64,6 @@ func Example() {
 
 func ExampleDereplicate() {
 	u := must(amplicon.Dereplicate([]string{"TTGA", "acgt", "ACGT", "CCCC"}, []string{"IIII", "5555", "6668", "IIII"}))
-	fmt.Printf("%s %d %d %d\n", u.Sequences, u.Reads, u.Qualities[0], u.Map)
-	// Output: [ACGT CCCC TTGA] [2 1 1] [21 21 21 22] [2 0 0 1]
+	fmt.Printf("%s %d %d %d %d\n", u.Sequences, u.Reads, u.Qualities[0], u.Map, u.Input.Longest)
+	// Output: [ACGT CCCC TTGA] [2 1 1] [21 21 21 22] [2 0 0 1] 4
 }

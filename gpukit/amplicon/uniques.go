@@ -64,6 +64,9 @@ func Dereplicate(sequences, qualities []string) (*Uniques, error) {
 	}
 	u := d.finish()
 	u.Name, u.Input.Reads = "the sample", len(sequences)
+	for _, sequence := range u.Sequences {
+		u.Input.Longest = max(u.Input.Longest, len(sequence))
+	}
 	return u, nil
 }
 

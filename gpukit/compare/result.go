@@ -1,7 +1,6 @@
 package compare
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -147,13 +146,7 @@ func (r *Result) Err() error {
 }
 
 // Save writes the result as JSON.
-func (r *Result) Save(path string) error {
-	data, err := json.MarshalIndent(r, "", " ")
-	if err != nil {
-		return fmt.Errorf("write %s: %w", path, err)
-	}
-	return atomicfile.WriteBytes(path, append(data, '\n'))
-}
+func (r *Result) Save(path string) error { return atomicfile.Write(path, atomicfile.JSON(r)) }
 
 // rank fills in the baseline, the speed-ups and the crossovers.
 func (r *Result) rank() {

@@ -3,6 +3,7 @@ package atomicfile
 
 import (
 	"bufio"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -15,22 +16,65 @@ import (
 // Write creates or replaces path with what fill writes, making its folder if
 // need be. On failure an earlier file of that name is untouched. The writer is
 // buffered and keeps its first error, so fill need not check each write.
-func Write(path string, fill func(w io.Writer) error) error {
-	if err := write(path, fill); err != nil {
+//
+// A replaced file keeps its permissions, and a link to it stays a link. A device
+// or a pipe, such as /dev/stdout, is written to and not replaced.
+func Write(path string, fill func(w io.Writer) error) (err error) {
+	switch old, _ := os.Stat(path); {
+	case old == nil || old.IsDir():
+		err = write(path, nil, fill)
+	case old.Mode().IsRegular():
+		var target string
+		if target, err = filepath.EvalSymlinks(path); err == nil {
+			err = write(target, old, fill)
+		}
+	default:
+		err = stream(path, fill)
+	}
+	if err != nil {
 		return fmt.Errorf("write %s: %w", path, err)
 	}
 	return nil
 }
 
 // WriteBytes is Write for data already in memory.
-func WriteBytes(path string, data []byte) error {
-	return Write(path, func(w io.Writer) error {
+func WriteBytes(path string, data []byte) error { return Write(path, Bytes(data)) }
+
+// Bytes returns the function that writes data.
+func Bytes(data []byte) func(io.Writer) error {
+	return func(w io.Writer) error {
 		_, err := w.Write(data)
 		return err
-	})
+	}
 }
 
-func write(path string, fill func(w io.Writer) error) (err error) {
+// JSON returns the function that writes v as indented JSON.
+func JSON(v any) func(io.Writer) error {
+	return func(w io.Writer) error {
+		e := json.NewEncoder(w)
+		e.SetIndent("", " ")
+		return e.Encode(v)
+	}
+}
+
+func buffered(f *os.File, fill func(w io.Writer) error) error {
+	w := bufio.NewWriterSize(f, 64<<10)
+	if err := fill(w); err != nil {
+		return err
+	}
+	return w.Flush()
+}
+
+func stream(path string, fill func(w io.Writer) error) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(buffered(f, fill), f.Close())
+}
+
+// write gives the file the permissions of old, unless that is nil.
+func write(path string, old fs.FileInfo, fill func(w io.Writer) error) (err error) {
 	dir, name := filepath.Split(path)
 	if err := os.MkdirAll(filepath.Clean(dir), 0o777); err != nil {
 		return err
@@ -52,11 +96,13 @@ func write(path string, fill func(w io.Writer) error) (err error) {
 			_ = os.Remove(partial)
 		}
 	}()
-	w := bufio.NewWriterSize(f, 64<<10)
-	if err := fill(w); err != nil {
+	if old != nil {
+		_ = f.Chmod(old.Mode().Perm()) // some file systems have no permissions
+	}
+	if err := buffered(f, fill); err != nil {
 		return err
 	}
-	for _, step := range []func() error{w.Flush, f.Sync, f.Close} {
+	for _, step := range []func() error{f.Sync, f.Close} {
 		if err := step(); err != nil {
 			return err
 		}

@@ -30,10 +30,11 @@ func WriteAll(ctx context.Context, dir string, files ...File) error {
 	for _, f := range files {
 		g.Go(func() error {
 			path := filepath.Join(dir, f.Name)
-			if info, err := os.Lstat(path); err == nil && info.IsDir() { // which would stop the renaming halfway
+			old, _ := os.Stat(path)
+			if old != nil && old.IsDir() { // which would stop the renaming halfway
 				return fmt.Errorf("write %s: a folder has that name", path)
 			}
-			if err := write(filepath.Join(staging, f.Name), f.Write); err != nil {
+			if err := write(filepath.Join(staging, f.Name), old, f.Write); err != nil {
 				return fmt.Errorf("write %s: %w", path, err)
 			}
 			return ctx.Err()
@@ -50,23 +51,35 @@ func WriteAll(ctx context.Context, dir string, files ...File) error {
 	return nil
 }
 
-// Probe makes dir if need be, and finds out before any long work whether it
-// can be written to.
+// Probe finds out before any long work whether dir can be made and written to.
+// It does not make dir, so that a run that fails leaves nothing.
 func Probe(dir string) error {
-	staging, err := stage(dir)
+	nearest := filepath.Clean(dir)
+	for ; nearest != filepath.Dir(nearest); nearest = filepath.Dir(nearest) {
+		if _, err := os.Lstat(nearest); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+	}
+	staging, err := os.MkdirTemp(nearest, stagingName)
 	if err != nil {
-		return err
+		return unwritable(dir, err)
 	}
 	return os.Remove(staging)
 }
 
+const stagingName = ".*.partial"
+
 // stage makes a hidden folder in dir.
 func stage(dir string) (staging string, err error) {
 	if err = os.MkdirAll(filepath.Clean(dir), 0o777); err == nil {
-		staging, err = os.MkdirTemp(filepath.Clean(dir), ".*.partial")
+		staging, err = os.MkdirTemp(filepath.Clean(dir), stagingName)
 	}
-	if pe := (*fs.PathError)(nil); errors.As(err, &pe) {
-		err = fmt.Errorf("cannot write to the folder %s: %w", dir, pe.Err)
+	return staging, unwritable(dir, err)
+}
+
+func unwritable(dir string, err error) error {
+	if pe, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("cannot write to the folder %s: %w", dir, pe.Err)
 	}
-	return staging, err
+	return err
 }

@@ -16,6 +16,9 @@ import (
 // Names lists the devices besides auto.
 var Names = []string{"reference", "cpu", "webgpu", "cuda"}
 
+// MaxThreads catches a mistyped count, for which every call would set memory aside.
+const MaxThreads = 4096
+
 // SessionVariable holds the socket of a notebook's sessions.
 const SessionVariable = "GPUKIT_SESSION"
 
@@ -40,8 +43,10 @@ func backend(ctx context.Context, c engine.Config) (engine.Backend, error) {
 	switch {
 	case c.Device != "auto" && !slices.Contains(Names, c.Device):
 		return nil, fmt.Errorf("no such device; choose auto, %s", strings.Join(Names, ", "))
-	case c.Threads < 0 || c.Budget < 0:
-		return nil, fmt.Errorf("the thread count %d or the memory budget %d is negative", c.Threads, c.Budget)
+	case c.Threads < 0 || c.Threads > MaxThreads:
+		return nil, fmt.Errorf("the thread count %d is not between 0 and %d", c.Threads, MaxThreads)
+	case c.Budget < 0:
+		return nil, fmt.Errorf("the memory budget %d is negative", c.Budget)
 	case c.Worker != "" && (isGPU || !c.GPUsOnly):
 		return engine.Supervise(ctx, func(ctx context.Context) (engine.Engine, error) { return remote.Spawn(ctx, c.Worker, c) })
 	case isGPU:

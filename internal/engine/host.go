@@ -50,7 +50,7 @@ func NewHost(c Config) Backend {
 // allocHost returns size bytes aligned to a cache line. The Go runtime ends
 // the process when the system refuses memory, so it refuses the hopeless first.
 func allocHost(size int) ([]byte, error) {
-	if total := systemMemory(); total > 0 && int64(size) > total {
+	if total := SystemMemory(); total > 0 && int64(size) > total {
 		return nil, fmt.Errorf("%w: this machine has %s", driver.ErrOutOfMemory, FormatBytes(total))
 	}
 	b := make([]byte, size+63)

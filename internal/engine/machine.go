@@ -18,9 +18,14 @@ var processorName = sync.OnceValue(func() string {
 	return runtime.GOARCH + " processor"
 })
 
-// systemMemory is in bytes, or zero where it is unknown.
-var systemMemory = sync.OnceValue(func() int64 {
+// SystemMemory is the bytes of the machine, or of the container if that has fewer.
+// It is zero where it is unknown.
+var SystemMemory = sync.OnceValue(func() int64 {
 	kib, _ := strconv.ParseInt(strings.TrimSuffix(procField("/proc/meminfo", "MemTotal"), " kB"), 10, 64)
+	text, _ := os.ReadFile("/sys/fs/cgroup/memory.max")
+	if limit, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil {
+		return min(kib<<10, limit)
+	}
 	return kib << 10
 })
 

@@ -4,12 +4,10 @@ package manifest
 
 import (
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 
 	"github.com/gpukit-go/gpukit/gpukit"
-	"github.com/gpukit-go/gpukit/internal/atomicfile"
 	"github.com/gpukit-go/gpukit/internal/cell"
 	"github.com/gpukit-go/gpukit/internal/display"
 	"github.com/gpukit-go/gpukit/internal/jsonerr"
@@ -52,15 +50,6 @@ func (m *Manifest) Seal() {
 		fmt.Fprintf(h, "%s %s\n", r.Kind, r.Digest)
 	}
 	m.Format, m.Digest = Format, fmt.Sprintf("%x", h.Sum(nil))
-}
-
-// Save writes m as JSON.
-func (m *Manifest) Save(path string) error {
-	data, err := json.MarshalIndent(m, "", " ")
-	if err != nil {
-		return fmt.Errorf("write %s: %w", path, err)
-	}
-	return atomicfile.WriteBytes(path, append(data, '\n'))
 }
 
 // Load reads a manifest.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/compare"
+	"github.com/gpukit-go/gpukit/internal/atomicfile"
 	"github.com/gpukit-go/gpukit/internal/cell"
 	"github.com/gpukit-go/gpukit/internal/display"
 	"github.com/gpukit-go/gpukit/internal/manifest"
@@ -163,13 +164,11 @@ func (r *Report) namedFiles(dir string) (files []textio.Input) {
 }
 
 // Save writes report.html and then manifest.json into dir.
-func (r *Report) Save(dir string) error {
+func (r *Report) Save(ctx context.Context, dir string) error {
 	page, err := r.page()
 	if err != nil {
 		return fmt.Errorf("lay out the report: %w", err)
 	}
-	if err := page.Save(filepath.Join(dir, "report.html")); err != nil {
-		return err
-	}
-	return r.Manifest.Save(filepath.Join(dir, "manifest.json"))
+	return atomicfile.WriteAll(ctx, dir,
+		atomicfile.File{Name: "report.html", Write: page.Write}, atomicfile.File{Name: "manifest.json", Write: atomicfile.JSON(&r.Manifest)})
 }

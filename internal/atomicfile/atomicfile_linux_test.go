@@ -1,0 +1,46 @@
+package atomicfile
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+)
+
+func TestReplacingKeepsPermissionsAndLinks(t *testing.T) {
+	dir := t.TempDir()
+	file, link := filepath.Join(dir, "file"), filepath.Join(dir, "link")
+	if err := errors.Join(os.WriteFile(file, nil, 0o600), os.Symlink("file", link)); err != nil {
+		t.Fatal(err)
+	}
+	for text, write := range map[string]func([]byte) error{
+		"alone":    func(data []byte) error { return WriteBytes(file, data) },
+		"by link":  func(data []byte) error { return WriteBytes(link, data) },
+		"in a set": func(data []byte) error { return WriteAll(t.Context(), dir, File{"file", Bytes(data)}) },
+	} {
+		err := write([]byte(text))
+		got, _ := os.ReadFile(file)
+		info, _ := os.Stat(file)
+		if target, _ := os.Readlink(link); err != nil || string(got) != text || info.Mode().Perm() != 0o600 || target != "file" {
+			t.Errorf("%s: %q with mode %v, a link to %q, and %v", text, got, info.Mode(), target, err)
+		}
+	}
+}
+
+func TestAPipeIsWrittenToAndNotReplaced(t *testing.T) {
+	pipe := filepath.Join(t.TempDir(), "pipe")
+	if err := syscall.Mkfifo(pipe, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	r, err := os.OpenFile(pipe, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = r.Close() }()
+	err = WriteBytes(pipe, []byte("text"))
+	if got, _ := io.ReadAll(r); err != nil || string(got) != "text" {
+		t.Errorf("the pipe gave %q, and the writer %v", got, err)
+	}
+}
