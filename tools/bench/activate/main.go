@@ -35,6 +35,7 @@ var workloads = []workload{
 	{"mlp", 64, 1, 1024, "10x"},
 	{"mixed", 64, 200, 1, "4x"},
 	{"recurrent", 64, 1, 1024, "-"},
+	{"mixed", 64, 1, 1, "-"},
 	{"gated", 64, 200, 64, "-"},
 }
 
