@@ -16,6 +16,16 @@ const growthShare = 4
 // growthSteps is how many steps of a program pass between two looks at memory.
 const growthSteps = 1000
 
+// pooledBytes is what the sessions hold in this process, idle buffers included.
+func (sh *shell) pooledBytes() (total int64) {
+	for _, device := range []string{"auto", "cpu", "reference"} {
+		if s := sh.sessions[device]; s != nil {
+			total += s.Stats().BytesReserved
+		}
+	}
+	return total
+}
+
 // limitGrowth stops thread when its values have grown by more than sh.maxGrowth.
 // Tensors do not count: their device refuses those that do not fit.
 func (sh *shell) limitGrowth(thread *starlark.Thread) {
@@ -23,9 +33,10 @@ func (sh *shell) limitGrowth(thread *starlark.Thread) {
 		return
 	}
 	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	pooled := sh.pooledBytes()
 	held := func() int64 {
 		metrics.Read(sample)
-		return int64(sample[0].Value.Uint64()) - int64(sh.heap.liveBytes+sh.heap.newBytes)
+		return int64(sample[0].Value.Uint64()) - max(pooled, int64(sh.heap.liveBytes+sh.heap.newBytes))
 	}
 	limit := max(held(), 0) + sh.maxGrowth
 	next := limit
@@ -35,6 +46,7 @@ func (sh *shell) limitGrowth(thread *starlark.Thread) {
 		if held() <= next {
 			return
 		}
+		pooled = sh.pooledBytes()
 		runtime.GC()
 		live := held()
 		if live > limit {

@@ -239,7 +239,8 @@ func TestAnEndlessListIsStopped(t *testing.T) {
 	d.wantError("xs = []\nwhile True: xs.append('ab' * 50)", "line 2", "16 MiB", "without end")
 	d.want("len(xs) > 1000, len([i for i in range(10000)])", "(True, 10000)")
 	d.want("xs = None\nfor i in range(1000): garbage = [i] * 10000", "")
-	d.want("tensors = [[zeros(1 << 20), [0 for j in range(500)]] for i in range(8)]", "")
+	d.want("tensors = [[zeros((1 << 20) + 1), [0 for j in range(500)]] for i in range(8)]", "")
+	d.want("x = zeros(1 << 24); x = None; y = [[zeros(1), [0 for j in range(500)]] for i in range(8)]", "")
 }
 
 func TestSavedScriptCanUseTheLastValue(t *testing.T) {

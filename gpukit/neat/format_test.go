@@ -178,6 +178,9 @@ func TestSavingForNeatPython(t *testing.T) {
 			check(t, n.SetBiases(randomRows(1, len(n.Biases()))[0]))
 		}
 		var b bytes.Buffer
+		if neat.Write(new(bytes.Buffer), neat.NeatPython, networks[0].Probe()) == nil {
+			t.Errorf("a probe of %s was saved", name)
+		}
 		check(t, neat.Write(&b, neat.NeatPython, networks...))
 		if !strings.Contains(b.String(), `"neat_python_version":"2.0.0"`) {
 			t.Errorf("%s lost its metadata", name)

@@ -83,14 +83,14 @@ type savedConnection struct {
 
 func (n *Network) save(format Format) (any, error) {
 	switch python := n.dialect.python(); {
+	case len(n.outputs) == len(n.nodes):
+		return nil, errors.New("a probe cannot be saved")
 	case python && format == NeatPython:
 		return n.savePython(), nil
 	case python:
 		return nil, errors.New("a network of neat-python follows other rules, and cannot be saved for a JavaScript library")
 	case format == NeatPython:
 		return nil, errors.New("neat-python follows other rules, so only a network that came from it can be saved in its format")
-	case len(n.outputs) == len(n.nodes):
-		return nil, errors.New("a probe cannot be saved")
 	}
 	s := &savedNetwork{Input: n.inputs, Output: len(n.outputs), annotations: annotations{Dropout: n.Dropout}}
 	if s.Dropout == nil {

@@ -17,13 +17,17 @@ import (
 // need be. On failure an earlier file of that name is untouched. The writer is
 // buffered and keeps its first error, so fill need not check each write.
 //
-// A replaced file keeps its permissions, and a link to it stays a link. A device
-// or a pipe, such as /dev/stdout, is written to and not replaced.
+// A replaced file keeps its permissions, and a link to it stays a link. A device,
+// a pipe, or the file behind /dev/stdout or /dev/fd/3 is written to, not replaced.
 func Write(path string, fill func(w io.Writer) error) (err error) {
 	switch old, _ := os.Stat(path); {
 	case old == nil || old.IsDir():
 		err = write(path, nil, fill)
-	case old.Mode().IsRegular():
+	case isOpenAs(old, os.Stdout):
+		err = buffered(os.Stdout, fill)
+	case isOpenAs(old, os.Stderr):
+		err = buffered(os.Stderr, fill)
+	case old.Mode().IsRegular() && filepath.Dir(path) != "/dev/fd":
 		var target string
 		if target, err = filepath.EvalSymlinks(path); err == nil {
 			err = write(target, old, fill)
@@ -55,6 +59,11 @@ func JSON(v any) func(io.Writer) error {
 		e.SetIndent("", " ")
 		return e.Encode(v)
 	}
+}
+
+func isOpenAs(info fs.FileInfo, f *os.File) bool {
+	open, err := f.Stat()
+	return err == nil && os.SameFile(info, open)
 }
 
 func buffered(f *os.File, fill func(w io.Writer) error) error {
@@ -96,7 +105,7 @@ func write(path string, old fs.FileInfo, fill func(w io.Writer) error) (err erro
 			_ = os.Remove(partial)
 		}
 	}()
-	if old != nil {
+	if old != nil && old.Mode().IsRegular() {
 		_ = f.Chmod(old.Mode().Perm()) // some file systems have no permissions
 	}
 	if err := buffered(f, fill); err != nil {

@@ -2,6 +2,7 @@ package atomicfile
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -42,5 +43,31 @@ func TestAPipeIsWrittenToAndNotReplaced(t *testing.T) {
 	err = WriteBytes(pipe, []byte("text"))
 	if got, _ := io.ReadAll(r); err != nil || string(got) != "text" {
 		t.Errorf("the pipe gave %q, and the writer %v", got, err)
+	}
+}
+
+func TestARedirectedStreamKeepsWhatItHas(t *testing.T) {
+	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	stdout, path := os.Stdout, fmt.Sprint("/dev/fd/", log.Fd())
+	os.Stdout = log
+	fmt.Print("a")
+	err = WriteBytes(path, []byte("b"))
+	fmt.Print("c")
+	os.Stdout = stdout
+	err = errors.Join(err, WriteBytes(path, []byte("d")), log.Close())
+	if got, _ := os.ReadFile(log.Name()); err != nil || string(got) != "abcd" {
+		t.Errorf("the log holds %q (%v)", got, err)
+	}
+}
+
+func TestASetTakesNoPermissionsFromADevice(t *testing.T) {
+	defer syscall.Umask(syscall.Umask(0o022))
+	link := filepath.Join(t.TempDir(), "link")
+	err := errors.Join(os.Symlink(os.DevNull, link), WriteAll(t.Context(), filepath.Dir(link), File{"link", Bytes(nil)}))
+	if info, _ := os.Stat(link); err != nil || info.Mode() != 0o644 {
+		t.Errorf("got %v and %v", info, err)
 	}
 }

@@ -11,13 +11,14 @@ import (
 
 // duration matches one as Go prints it or people write it (1m2.5s, 3.1 ms, 16 s).
 // Whole seconds without a space are a name, such as 16s: no measurement is that round.
-const duration = `(((\d+h)?\d+m\d+(\.\d+)?|\d+\.\d+|0)s|` + number + `( s| ?(ns|[µμu]s|ms)))`
+const duration = `(((\d+h)?\d+m\d+(\.\d+)?|\d+\.\d+|\d(\.\d+)?e-\d+|0)s|` + number + `( s| ?(ns|[µμu]s|ms)))`
 
 const number = `\d[\d,]*(\.\d+)?(e[-+]?\d+)?`
 
 var (
-	// timing matches a duration, a range of them, or a rate (12 GFLOP/s, 3 M cells/s).
-	timing = regexp.MustCompile(`\b(` + duration + `(-` + duration + `)?|` + number + ` ?([A-Za-z]+ )?[A-Za-z]+/s)\b`)
+	// timing matches a duration, a range or pair of them (1.5-2 ms, 1ms/3ms), or a
+	// rate (12 GFLOP/s, 3 M read pairs/s).
+	timing = regexp.MustCompile(`\b((` + number + `[-–/])?` + duration + `([-–/]` + duration + `)*|` + number + ` ?([A-Za-z]+ ){0,2}[A-Za-z]+/s)\b`)
 	// These find that a match is part of a name, such as run-5ms or 2.5s.fastq.
 	joinedBefore, joinedAfter = regexp.MustCompile(`\w[-./]$`), regexp.MustCompile(`^[-.]\w`)
 )

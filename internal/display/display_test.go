@@ -82,7 +82,10 @@ func TestOnlyTimingsAreMasked(t *testing.T) {
 			t.Errorf("%q became %q", name, got)
 		}
 	}
-	for _, took := range []string{"0s", "16.2s", "16 s", "12ms", "1h2m3s", "1m0.5s", "1,200 µs", "1e-3 ns", "1.5ms-2.1s", "3 GFLOP/s", "1.5 M cells/s"} {
+	for _, took := range []string{
+		"0s", "16.2s", "16 s", "12ms", "1h2m3s", "1m0.5s", "1,200 µs", "1e-3 ns", "1.5ms-2.1s", "3 GFLOP/s", "1.5 M cells/s",
+		"1.2ms/3.4ms", "3.1 ms/4.2 ms", "1.5-2.1ms", "1.5–2.1 ms", "1.2e-05s", "2.1 M read pairs/s",
+	} {
 		if got, want := withoutTimings("16s took ("+took+"), t="+took+"."), "16s took ((time)), t=(time)."; got != want {
 			t.Errorf("%q gave %q", took, got)
 		}

@@ -163,7 +163,7 @@ func (r *Report) namedFiles(dir string) (files []textio.Input) {
 	return files
 }
 
-// Save writes report.html and then manifest.json into dir.
+// Save writes report.html and manifest.json into dir, both or neither.
 func (r *Report) Save(ctx context.Context, dir string) error {
 	page, err := r.page()
 	if err != nil {

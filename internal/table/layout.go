@@ -186,7 +186,7 @@ func headerByShape(rows []row) int {
 		}
 		if i > 0 && rows[i-1].hash && len(rows[i-1].cells) >= max(width, 2) && !wordsOnly(i) &&
 			(!strings.HasPrefix(rows[i-1].cells[0], "# ") || len(rows[i-1].cells) == width) {
-			return i - 1 // "#OTU ID"
+			return aboveHashedData(rows, i-1) // "#OTU ID"
 		}
 		if next := i + 1; next < len(rows) && len(rows[next].cells) >= len(w.cells) {
 			apart := len(w.cells) < len(rows[next].cells) || rows[next].afterGap || isCaption(w)
@@ -196,7 +196,17 @@ func headerByShape(rows []row) int {
 		}
 		return i
 	}
-	return len(rows) - 1
+	return aboveHashedData(rows, len(rows)-1)
+}
+
+// aboveHashedData goes up from row i, past rows of counts with names like "#1", to
+// the '#' line that heads them.
+func aboveHashedData(rows []row, i int) int {
+	for i > 0 && rows[i].hash && countNumbers(rows[i].cells[1:]) > 0 && !strings.HasPrefix(rows[i].cells[0], "# ") &&
+		rows[i-1].hash && len(rows[i-1].cells) >= len(rows[i].cells) && !strings.HasPrefix(rows[i-1].cells[0], "# ") {
+		i--
+	}
+	return i
 }
 
 // commonWidth returns the most frequent number of cells, preferring more. Rows

@@ -141,11 +141,17 @@ func (r *Reader) isComment(w row) bool {
 	case r.options.OptionalHeader, strings.HasPrefix(w.cells[0], "# "):
 		return true
 	case r.options.Names != nil:
-		// Data has one word in each needed column. A '#' in one of those is no part of a name.
-		return slices.ContainsFunc(r.options.Names, func(name string) bool {
+		// A '#' in a needed column is no part of a name. Otherwise one word in any of
+		// those shows data, so that a faulty row is reported and not skipped.
+		data := false
+		for _, name := range r.options.Names {
 			i := r.margin + r.Column(name)
-			return i <= 0 || i >= len(w.cells) || w.cells[i] == "" || strings.Contains(w.cells[i], " ")
-		})
+			if i <= 0 {
+				return true
+			}
+			data = data || i < len(w.cells) && w.cells[i] != "" && !strings.Contains(w.cells[i], " ")
+		}
+		return !data && (len(w.cells) == 1 || !IsNumber(w.cells[0][1:]))
 	}
 	return len(w.cells) < len(r.header)-1 || !slices.ContainsFunc(w.cells[1:], func(cell string) bool { return IsNumber(cell) || IsMissing(cell) })
 }

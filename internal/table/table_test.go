@@ -50,13 +50,16 @@ var labelled = map[string]string{
 	"# a,\"b\nid,A,B\nx,1.5,2000\n# remark, 1, 2\ny,0,3\n#end\n": features,
 	",,\n,id,A,B\n,x,1.5,2000\n,y,0,3\n":                         features,
 	"# From biom\n#OTU ID\tA\tB\nx\t1\t2\n#3\t4\t5\n":            "#OTU ID|A|B/x|1|2/#3|4|5",
-	"A\tB\nx\t1\t2\n":                "|A|B/x|1|2",
-	"A\nx\t1\ny\t2\n":                "|A/x|1/y|2",
-	",A\nx,1\n":                      "|A/x|1",
-	"Title\nid\t1\t2\nx\t1.234\t2\n": "id|1|2/x|1.234|2",
-	"id,A,B,taxonomy\nx,1,2,k;p;c\ny,3,4,k;p;c\n":  "id|A|B|taxonomy/x|1|2|k;p;c/y|3|4|k;p;c",
-	"id,A,B\nx,1,2,k;p\ny,3,4,k;p\n":               "id|A|B|/x|1|2|k;p/y|3|4|k;p",
-	"id,\"A\nB\",\"C \"\"c\"\"\"\nM\xfcller,1,2\n": "id|A\nB|C \"c\"/Müller|1|2",
+	"#OTU ID\tA\tB\n#1\t10\t20\nx\t3\t4\n":                       "#OTU ID|A|B/#1|10|20/x|3|4",
+	"#OTU ID\tA\tB\n#1\t10\t20\n#2\t3\t4\n":                      "#OTU ID|A|B/#1|10|20/#2|3|4",
+	"# From, biom, here\n#OTU ID,1,2\nx,3,4\n":                   "#OTU ID|1|2/x|3|4",
+	"A\tB\nx\t1\t2\n":                                            "|A|B/x|1|2",
+	"A\nx\t1\ny\t2\n":                                            "|A/x|1/y|2",
+	",A\nx,1\n":                                                  "|A/x|1",
+	"Title\nid\t1\t2\nx\t1.234\t2\n":                             "id|1|2/x|1.234|2",
+	"id,A,B,taxonomy\nx,1,2,k;p;c\ny,3,4,k;p;c\n":                "id|A|B|taxonomy/x|1|2|k;p;c/y|3|4|k;p;c",
+	"id,A,B\nx,1,2,k;p\ny,3,4,k;p\n":                             "id|A|B|/x|1|2|k;p/y|3|4|k;p",
+	"id,\"A\nB\",\"C \"\"c\"\"\"\nM\xfcller,1,2\n":               "id|A\nB|C \"c\"/Müller|1|2",
 }
 
 func TestLabelledTables(t *testing.T) {
@@ -64,6 +67,13 @@ func TestLabelledTables(t *testing.T) {
 		if got, err := render(data, Options{}, 1, 3); err != nil || got != want {
 			t.Errorf("%q: %q, %v; want %q", data, got, err, want)
 		}
+	}
+}
+
+func TestFaultyRowsWithAHashSignAreNotSkipped(t *testing.T) {
+	got, err := render("id,a,b\n#1,A C,\n#old,AC,\n#note, to me\n#2\n", Options{Names: []string{"a", "b"}}, 0, 0)
+	if want := "id|a|b/#1|A C|/#old|AC|"; err != nil || got != want {
+		t.Errorf("%q, %v; want %q", got, err, want)
 	}
 }
 
