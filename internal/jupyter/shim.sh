@@ -31,7 +31,8 @@ get | "get -t")
 	# Most cells import what an earlier one did, and then even `go list` is saved.
 	resolved=$here/resolved-$(sed -n '/^import (/,/^)/p; /^import [^(]/p' ./*.go | cat - go.mod | cksum | tr -dc 0-9)
 	[ -e "$resolved" ] && exit
-	missing=$("$GPUKIT_GO" list -mod=readonly -e -deps -test -f '{{if .Error}}{{.ImportPath}}{{end}}' .) || exit
+	# Of a missing package, Go would look up every module that might hold it.
+	missing=$(GOPROXY=off "$GPUKIT_GO" list -mod=readonly -e -deps -test -f '{{if .Error}}{{.ImportPath}}{{end}}' .) || exit
 	if [ -z "$missing" ]; then
 		: >"$resolved"
 		exit

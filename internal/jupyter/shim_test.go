@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -13,7 +14,7 @@ import (
 )
 
 // A full module cache would hide the look-ups, so this test has an empty one.
-func TestGoimportsListsModulesWithoutTheNetwork(t *testing.T) {
+func TestTheShimLooksNoModuleUp(t *testing.T) {
 	var requests atomic.Int64
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		requests.Add(1)
@@ -21,24 +22,32 @@ func TestGoimportsListsModulesWithoutTheNetwork(t *testing.T) {
 	}))
 	defer proxy.Close()
 	dir, goCommand := t.TempDir(), devtest.Must(exec.LookPath("go"))
-	err := writeFiles(dir, map[string][]byte{"shim": shim, "go.mod": []byte("module cell\n\ngo 1.26\n\nrequire example.com/unused v1.0.0\n")})
+	err := writeFiles(dir, map[string][]byte{
+		"shim":    shim,
+		"go.mod":  []byte("module cell\n\ngo 1.26\n\nrequire example.com/unused v1.0.0\n"),
+		"go.sum":  []byte("example.com/unused v1.0.0/go.mod h1:" + strings.Repeat("A", 43) + "=\n"),
+		"main.go": []byte("package main\n\nimport _ \"" + modulePath + "/gpukit/mistyped\"\n"),
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	asks := func(command ...string) bool {
-		cmd := exec.Command(command[0], append(command[1:], "list", "-m", "-e", "-json", "...")...)
+	run := func(program, args string) (output string, asked bool) {
+		cmd := exec.Command(program, strings.Fields(args)...)
 		cmd.Dir = dir
 		cmd.Env = append(os.Environ(), goEnv+"="+goCommand, "GOMODCACHE="+filepath.Join(dir, "cache"),
-			"GOPROXY="+proxy.URL, "GONOPROXY=none", "GOSUMDB=off")
-		if out, err := cmd.CombinedOutput(); err != nil {
-			t.Fatalf("%v: %s", err, out)
+			"GOPROXY="+proxy.URL, "GONOPROXY=none", "GOSUMDB=off", "GOFLAGS=")
+		out, _ := cmd.CombinedOutput()
+		return string(out), requests.Swap(0) > 0
+	}
+	for _, c := range []struct{ plain, shimmed, want string }{
+		{"list -m -e -json ...", "list -m -e -json ...", `"Path": "cell"`},
+		{"list -e -deps .", "get", "gpukit has no package"},
+	} {
+		if out, asked := run(goCommand, c.plain); !asked {
+			t.Fatalf("go %s asks for nothing, so this test shows nothing: %s", c.plain, out)
 		}
-		return requests.Swap(0) > 0
-	}
-	if !asks(goCommand) {
-		t.Fatal("go itself asks for nothing, so this test shows nothing")
-	}
-	if asks("sh", filepath.Join(dir, "shim")) {
-		t.Error("the shim let go ask the network")
+		if out, asked := run("sh", "./shim "+c.shimmed); asked || !strings.Contains(out, c.want) {
+			t.Errorf("go %s asked the network (%v), or does not say %s: %s", c.shimmed, asked, c.want, out)
+		}
 	}
 }
