@@ -1,10 +1,10 @@
 package table
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -36,9 +36,6 @@ var (
 
 func (r *Reader) readLine() (line, error) {
 	text, err := r.text.Line()
-	if bytes.HasPrefix(text, []byte("```")) { // around a table copied from Markdown
-		text = nil
-	}
 	return line{string(textio.ToUTF8(text)), r.text.LineNumber()}, err
 }
 
@@ -52,12 +49,18 @@ func (r *Reader) nextLine() (line, error) {
 	return l, nil
 }
 
+// fence matches the lines around a table copied from Markdown.
+var fence = regexp.MustCompile("^```+[a-z]* *$")
+
 // readRow returns the next row that is not empty. It reuses the array of cells.
 func (r *Reader) readRow(cells []string) (row, error) {
 	for gap := false; ; gap = true {
 		l, err := r.nextLine()
 		if err != nil {
 			return row{}, err
+		}
+		if strings.HasPrefix(l.text, "`") && fence.MatchString(l.text) {
+			continue
 		}
 		hash := strings.HasPrefix(trimCell(l.text), "#")
 		cells, err = split(cells[:0], l.text, r.sep, func() (string, error) {

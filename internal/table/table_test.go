@@ -161,7 +161,7 @@ func TestWriter(t *testing.T) {
 
 func FuzzRoundTrip(plain *testing.F) {
 	f := fuzztest.Mutating(plain)
-	for _, name := range []string{"=1+1", "'=1", "'a", " -x", "# a", `"`, "a\nb", "a,b;c"} {
+	for _, name := range []string{"=1+1", "'=1", "'a", " -x", "# a", `"`, "a\nb", "a,b;c", "```", "a\n```\nb"} {
 		f.Add(name, 1.234)
 	}
 	f.Fuzz(func(t *testing.T, name string, x float64) {

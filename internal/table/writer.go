@@ -29,7 +29,8 @@ func (w *Writer) Text(cells ...string) *Writer {
 		if isFormula(cell) {
 			cell = "'" + cell
 		}
-		if strings.ContainsAny(cell, "\t\n\r\"") || trimCell(cell) != cell || !w.midRow && strings.HasPrefix(cell, "#") {
+		skippable := !w.midRow && (strings.HasPrefix(cell, "#") || strings.HasPrefix(cell, "`")) // as a remark or a fence
+		if strings.ContainsAny(cell, "\t\n\r\"") || trimCell(cell) != cell || skippable {
 			cell = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
 		}
 		w.Verbatim(cell)

@@ -4,5 +4,5 @@
 set -euo pipefail
 grep -rHoE --include='*_test.go' --exclude-dir=.tools '^func Fuzz\w+' . | while IFS=: read -r file func; do
 	echo "fuzzing ${func#func } in $(dirname "$file")"
-	go test -run '^$' -fuzz "^${func#func }\$" -fuzztime "$1" "$(dirname "$file")" </dev/null | tail -n 12
+	go test -run '^$' -fuzz "^${func#func }\$" -fuzztime "$1" -fuzzminimizetime 200x "$(dirname "$file")" </dev/null | tail -n 12
 done
