@@ -36,15 +36,10 @@ func loadHistory(file string, notes io.Writer) *history {
 	if errors.Is(err, fs.ErrNotExist) {
 		err = os.MkdirAll(filepath.Dir(file), 0o700)
 	} else if long {
-		err = h.rewrite()
+		err = atomicfile.WriteBytes(file, []byte(strings.Join(h.lines, "\n")+"\n"))
 	}
 	h.check(err)
 	return h
-}
-
-// rewrite replaces the file by the lines that are recalled, whole or not at all.
-func (h *history) rewrite() error {
-	return atomicfile.WriteBytes(h.file, []byte(strings.Join(h.lines, "\n")+"\n"))
 }
 
 func (h *history) check(err error) {

@@ -61,8 +61,10 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	out := &checkedWriter{w: stdout}
-	if root.SetOut(out); isTerminal(stdout) {
-		root.SetOut(stdout)
+	if isTerminal(stdout) {
+		root.SetOut(stdout) // commands find its size through the file itself
+	} else {
+		root.SetOut(out)
 	}
 	root.SetErr(stderr)
 

@@ -82,7 +82,7 @@ func stream(path string, fill func(w io.Writer) error) error {
 	return errors.Join(buffered(f, fill), f.Close())
 }
 
-// write gives the file the permissions of old, unless that is nil.
+// write gives the file the permissions of old, if that is a regular file.
 func write(path string, old fs.FileInfo, fill func(w io.Writer) error) (err error) {
 	dir, name := filepath.Split(path)
 	if err := os.MkdirAll(filepath.Clean(dir), 0o777); err != nil {

@@ -121,7 +121,7 @@ func (j *job) runTile(v *pack[float32], n int, functions []Function, row, rows i
 	}
 }
 
-// acrossNodes runs a pack level by level, one row at a time.
+// acrossNodes runs a pack one row at a time.
 func (j *job) acrossNodes() error {
 	slots := planes * j.largestPack()
 	return j.h.Parallel(len(j.Packs), func(worker, i int) {
