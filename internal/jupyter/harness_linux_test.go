@@ -218,6 +218,45 @@ func (k *kernel) connect(t *testing.T) {
 	conn.SetReadLimit(maxNotebook)
 	t.Cleanup(func() { _ = conn.CloseNow() })
 	k.conn = conn
+	k.awaitOutput(t)
+}
+
+func shellMessage(id, kind string, content map[string]any) map[string]any {
+	return map[string]any{
+		"channel": "shell", "parent_header": struct{}{}, "metadata": struct{}{}, "content": content,
+		"header": map[string]any{"msg_id": id, "msg_type": kind, "session": "test", "version": "5.3"},
+	}
+}
+
+// awaitOutput asks for the kernel's details until its status comes back. What a
+// kernel publishes before Jupyter has subscribed is lost, and Jupyter does not
+// wait for that itself if the kernel before a restart was busy.
+func (k *kernel) awaitOutput(t *testing.T) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	const prefix = "details-"
+	go func() {
+		for n := 0; ctx.Err() == nil; n++ {
+			// Not with ctx, whose end during a write would close the connection.
+			_ = wsjson.Write(t.Context(), k.conn, shellMessage(fmt.Sprint(prefix, n), "kernel_info_request", map[string]any{}))
+			time.Sleep(200 * time.Millisecond)
+		}
+	}()
+	for {
+		var m struct {
+			Channel string
+			Parent  struct {
+				ID string `json:"msg_id"`
+			} `json:"parent_header"`
+		}
+		if err := wsjson.Read(ctx, k.conn, &m); err != nil {
+			t.Fatalf("the kernel publishes nothing: %v", err)
+		}
+		if m.Channel == "iopub" && strings.HasPrefix(m.Parent.ID, prefix) {
+			return
+		}
+	}
 }
 
 // run executes a cell, and returns all its output as text. It calls each hook
@@ -228,11 +267,8 @@ func (k *kernel) run(t *testing.T, code string, hooks ...func(output string) (st
 	defer cancel()
 	k.sent++
 	id := fmt.Sprint("request-", k.sent)
-	if err := wsjson.Write(ctx, k.conn, map[string]any{
-		"channel": "shell", "parent_header": struct{}{}, "metadata": struct{}{},
-		"header":  map[string]any{"msg_id": id, "msg_type": "execute_request", "session": "test", "version": "5.3"},
-		"content": map[string]any{"code": code, "silent": false, "store_history": true},
-	}); err != nil {
+	content := map[string]any{"code": code, "silent": false, "store_history": true}
+	if err := wsjson.Write(ctx, k.conn, shellMessage(id, "execute_request", content)); err != nil {
 		t.Fatal(err)
 	}
 	for ok = true; ; {
