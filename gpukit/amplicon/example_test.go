@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 	"log"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
 	"github.com/gpukit-go/gpukit/gpukit/sample"
+	"github.com/gpukit-go/gpukit/internal/devtest"
 )
 
 func must[T any](v T, err error) T {
@@ -25,12 +25,9 @@ func Example() {
 	ctx := context.Background()
 	s := must(gpukit.Open(ctx, gpukit.On("cpu")))
 	defer func() { _ = s.Close() }()
-	dir := must(os.MkdirTemp("", "reads"))
-	defer func() { _ = os.RemoveAll(dir) }()
 	community := sample.MiSeq(1)
-	if err := community.WriteFolder(dir, 1, 3000); err != nil {
-		log.Fatal(err)
-	}
+	dir, done := devtest.SimulatedFolder(community, 1, 3000) // or a folder of your own
+	defer done()
 
 	forward, reverse := amplicon.DefaultFilter(), amplicon.DefaultFilter()
 	forward.TruncLen, forward.MaxEE = 240, 2
