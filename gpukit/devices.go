@@ -5,7 +5,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/gpukit-go/gpukit/internal/device"
+	"github.com/gpukit-go/gpukit/internal/engine/device"
 )
 
 // A Device is one line of [Devices].

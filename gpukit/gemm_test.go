@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/gpukit-go/gpukit/gpukit"
-	"github.com/gpukit-go/gpukit/internal/devtest"
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 )
 
 func gemmNormals[T float32 | float64](n int) []T {

@@ -9,7 +9,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gpukit-go/gpukit/internal/wgsl"
+	"github.com/gpukit-go/gpukit/internal/driver/wgsl"
 	"github.com/gpukit-go/gpukit/kernels/custom"
 )
 

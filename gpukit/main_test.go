@@ -3,7 +3,7 @@ package gpukit_test
 import (
 	"testing"
 
-	"github.com/gpukit-go/gpukit/internal/devtest"
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 )
 
 func TestMain(m *testing.M) { devtest.Main(m) }

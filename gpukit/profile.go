@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/gpukit-go/gpukit/internal/engine"
-	"github.com/gpukit-go/gpukit/internal/units"
+	"github.com/gpukit-go/gpukit/internal/text/units"
 )
 
 // A Profile says where the time of one call went. Host and Phases add up to Wall.

@@ -16,9 +16,9 @@ import (
 	"sync"
 
 	"github.com/gpukit-go/gpukit/internal/access"
-	"github.com/gpukit-go/gpukit/internal/device"
 	"github.com/gpukit-go/gpukit/internal/driver"
 	"github.com/gpukit-go/gpukit/internal/engine"
+	"github.com/gpukit-go/gpukit/internal/engine/device"
 	"github.com/gpukit-go/gpukit/kernels"
 )
 
@@ -150,12 +150,10 @@ func (s *Session) run(ctx context.Context, call kernels.Call, in, out []*Tensor)
 }
 
 func init() {
-	access.Run = func(ctx context.Context, s any, call kernels.Call, in, out any) error {
-		inputs, _ := in.([]*Tensor)
-		outputs, _ := out.([]*Tensor)
-		return s.(*Session).run(ctx, call, inputs, outputs)
+	access.Hooks.Run = func(ctx context.Context, s access.Session, call kernels.Call, in, out any) error {
+		return s.(*Session).run(ctx, call, in.([]*Tensor), out.([]*Tensor))
 	}
-	access.Empty = func(ctx context.Context, s, dtype any, shape ...int) (any, error) {
-		return s.(*Session).empty(ctx, dtype.(DType), shape...)
+	access.Hooks.Empty = func(ctx context.Context, s access.Session, dtype int, shape []int) (any, error) {
+		return s.(*Session).empty(ctx, DType(dtype), shape...)
 	}
 }

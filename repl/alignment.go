@@ -9,9 +9,9 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/gpukit-go/gpukit/gpukit"
-	"github.com/gpukit-go/gpukit/internal/layout"
-	"github.com/gpukit-go/gpukit/internal/pipeline"
-	"github.com/gpukit-go/gpukit/internal/units"
+	"github.com/gpukit-go/gpukit/internal/app/pipeline"
+	"github.com/gpukit-go/gpukit/internal/text/layout"
+	"github.com/gpukit-go/gpukit/internal/text/units"
 )
 
 // scoring is gpukit.Scoring in which the homopolymer gap follows the gap.

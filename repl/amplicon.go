@@ -11,8 +11,8 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
-	"github.com/gpukit-go/gpukit/internal/pipeline"
-	"github.com/gpukit-go/gpukit/internal/units"
+	"github.com/gpukit-go/gpukit/internal/app/pipeline"
+	"github.com/gpukit-go/gpukit/internal/text/units"
 )
 
 // errorRates are an error matrix, with its evidence if it was learned.

@@ -12,8 +12,8 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/chart"
 	"github.com/gpukit-go/gpukit/gpukit/compare"
-	"github.com/gpukit-go/gpukit/internal/layout"
-	"github.com/gpukit-go/gpukit/internal/units"
+	"github.com/gpukit-go/gpukit/internal/text/layout"
+	"github.com/gpukit-go/gpukit/internal/text/units"
 )
 
 // labels are the options of plot that any chart takes.

@@ -11,8 +11,8 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/gpukit-go/gpukit/internal/device"
-	"github.com/gpukit-go/gpukit/internal/layout"
+	"github.com/gpukit-go/gpukit/internal/engine/device"
+	"github.com/gpukit-go/gpukit/internal/text/layout"
 )
 
 const maxChoices = 120 // listed at once

@@ -12,7 +12,7 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/diversity"
 	"github.com/gpukit-go/gpukit/gpukit/taxonomy"
-	"github.com/gpukit-go/gpukit/internal/units"
+	"github.com/gpukit-go/gpukit/internal/text/units"
 )
 
 // A classifier is a reference, trained on each device that uses it.

@@ -9,7 +9,7 @@ import (
 	"go.starlark.net/syntax"
 
 	"github.com/gpukit-go/gpukit/gpukit"
-	"github.com/gpukit-go/gpukit/internal/textio"
+	"github.com/gpukit-go/gpukit/internal/files/textio"
 )
 
 const (

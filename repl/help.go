@@ -11,7 +11,7 @@ import (
 	"go.starlark.net/starlark"
 	"go.starlark.net/starlarkstruct"
 
-	"github.com/gpukit-go/gpukit/internal/layout"
+	"github.com/gpukit-go/gpukit/internal/text/layout"
 )
 
 // The topics of help, in the order that it lists them.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gpukit-go/gpukit/internal/devtest"
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 )
 
 func TestSignaturesMatchTheirFunctions(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/gpukit-go/gpukit/internal/atomicfile"
+	"github.com/gpukit-go/gpukit/internal/files/atomicfile"
 )
 
 // maxHistory is how many lines are recalled. The file is cut back to that many

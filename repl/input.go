@@ -10,7 +10,7 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/gpukit-go/gpukit/internal/textio"
+	"github.com/gpukit-go/gpukit/internal/files/textio"
 )
 
 // A scanner follows just enough of the syntax to know what is still open.

@@ -16,8 +16,8 @@ import (
 	"go.starlark.net/starlarkstruct"
 	"go.starlark.net/syntax"
 
-	"github.com/gpukit-go/gpukit/internal/atomicfile"
-	"github.com/gpukit-go/gpukit/internal/units"
+	"github.com/gpukit-go/gpukit/internal/files/atomicfile"
+	"github.com/gpukit-go/gpukit/internal/text/units"
 )
 
 // predeclared returns the variables that a shell starts with. Starlark's own are

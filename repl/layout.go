@@ -10,8 +10,8 @@ import (
 	startime "go.starlark.net/lib/time"
 	"go.starlark.net/starlark"
 
-	"github.com/gpukit-go/gpukit/internal/layout"
-	"github.com/gpukit-go/gpukit/internal/units"
+	"github.com/gpukit-go/gpukit/internal/text/layout"
+	"github.com/gpukit-go/gpukit/internal/text/units"
 )
 
 // How much of a large value is shown. print gives all of a list, and save all of a table.

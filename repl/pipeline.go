@@ -6,9 +6,9 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
-	"github.com/gpukit-go/gpukit/internal/pipeline"
-	"github.com/gpukit-go/gpukit/internal/pipeline/summary"
-	"github.com/gpukit-go/gpukit/internal/units"
+	"github.com/gpukit-go/gpukit/internal/app/pipeline"
+	"github.com/gpukit-go/gpukit/internal/app/pipeline/summary"
+	"github.com/gpukit-go/gpukit/internal/text/units"
 )
 
 // folderOptions are the options of amplicon besides those of its steps.

@@ -14,9 +14,9 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit/compare"
 	"github.com/gpukit-go/gpukit/gpukit/sample"
 	"github.com/gpukit-go/gpukit/gpukit/taxonomy"
+	"github.com/gpukit-go/gpukit/internal/files/seqio"
 	"github.com/gpukit-go/gpukit/internal/progress"
-	"github.com/gpukit-go/gpukit/internal/seqio"
-	"github.com/gpukit-go/gpukit/internal/units"
+	"github.com/gpukit-go/gpukit/internal/text/units"
 )
 
 // reads are one sample's distinct sequences, which go to a device when they are

@@ -11,8 +11,8 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/gpukit-go/gpukit/gpukit"
-	"github.com/gpukit-go/gpukit/internal/devtest"
-	"github.com/gpukit-go/gpukit/internal/fuzztest"
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
+	"github.com/gpukit-go/gpukit/internal/testkit/fuzztest"
 )
 
 func TestMain(m *testing.M) { devtest.Main(m) }

@@ -11,7 +11,7 @@ import (
 	"go.starlark.net/starlark"
 	"golang.org/x/term"
 
-	"github.com/gpukit-go/gpukit/internal/layout"
+	"github.com/gpukit-go/gpukit/internal/text/layout"
 )
 
 func init() {

@@ -9,9 +9,9 @@ import (
 	startime "go.starlark.net/lib/time"
 	"go.starlark.net/starlark"
 
-	"github.com/gpukit-go/gpukit/internal/atomicfile"
+	"github.com/gpukit-go/gpukit/internal/files/atomicfile"
+	tsv "github.com/gpukit-go/gpukit/internal/files/table"
 	"github.com/gpukit-go/gpukit/internal/progress"
-	tsv "github.com/gpukit-go/gpukit/internal/table"
 )
 
 // Limits on a table that is read from a file.

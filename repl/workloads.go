@@ -13,7 +13,7 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
 	"github.com/gpukit-go/gpukit/gpukit/compare"
 	"github.com/gpukit-go/gpukit/gpukit/taxonomy"
-	"github.com/gpukit-go/gpukit/internal/preset"
+	"github.com/gpukit-go/gpukit/internal/app/workload/preset"
 )
 
 // workloads holds what compare and profile take by name. Each is called as a

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gpukit-go/gpukit/internal/devtest"
-	"github.com/gpukit-go/gpukit/internal/preset"
+	"github.com/gpukit-go/gpukit/internal/app/workload/preset"
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 )
 
 func TestTables(t *testing.T) {

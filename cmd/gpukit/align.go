@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/gpukit-go/gpukit/cmd/gpukit/pairfile"
 	"github.com/gpukit-go/gpukit/gpukit"
-	"github.com/gpukit-go/gpukit/internal/pairfile"
 )
 
 func init() { commands = append(commands, alignCommand) }

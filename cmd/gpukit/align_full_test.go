@@ -12,8 +12,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/gpukit-go/gpukit/internal/aligntest"
-	"github.com/gpukit-go/gpukit/internal/devtest"
+	"github.com/gpukit-go/gpukit/internal/testkit/aligntest"
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 )
 
 var alignRecord = flag.Bool("align.record", false, "rewrite "+alignStored+" from DADA2")

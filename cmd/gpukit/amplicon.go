@@ -8,8 +8,8 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/taxonomy"
-	"github.com/gpukit-go/gpukit/internal/pipeline"
-	"github.com/gpukit-go/gpukit/internal/pipeline/summary"
+	"github.com/gpukit-go/gpukit/internal/app/pipeline"
+	"github.com/gpukit-go/gpukit/internal/app/pipeline/summary"
 	"github.com/gpukit-go/gpukit/internal/progress"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
 	"github.com/gpukit-go/gpukit/gpukit/taxonomy"
-	"github.com/gpukit-go/gpukit/internal/pipeline"
+	"github.com/gpukit-go/gpukit/internal/app/pipeline"
 )
 
 // ampliconFlags are the options that denoise, amplicon, the steps and compare

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gpukit-go/gpukit/internal/devtest"
 	"github.com/gpukit-go/gpukit/internal/simulate"
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 )
 
 var ampliconCommunity = simulate.New(simulate.Config{Seed: 4, Variants: 10})

@@ -17,8 +17,8 @@ import (
 	"github.com/spf13/pflag"
 	"go.starlark.net/syntax"
 
-	"github.com/gpukit-go/gpukit/internal/devtest"
-	"github.com/gpukit-go/gpukit/internal/preset"
+	"github.com/gpukit-go/gpukit/internal/app/workload/preset"
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 	"github.com/gpukit-go/gpukit/repl"
 )
 

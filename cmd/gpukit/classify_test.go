@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/gpukit-go/gpukit/gpukit/sample"
-	"github.com/gpukit-go/gpukit/internal/devtest"
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 )
 
 func TestClassifyAndDiversityReadOneTable(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gpukit-go/gpukit/gpukit/compare"
-	"github.com/gpukit-go/gpukit/internal/pipeline"
+	"github.com/gpukit-go/gpukit/internal/app/pipeline"
 )
 
 func init() {

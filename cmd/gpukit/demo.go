@@ -9,9 +9,9 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit/chart"
 	"github.com/gpukit-go/gpukit/gpukit/compare"
-	"github.com/gpukit-go/gpukit/internal/atomicfile"
-	"github.com/gpukit-go/gpukit/internal/report"
-	"github.com/gpukit-go/gpukit/internal/units"
+	"github.com/gpukit-go/gpukit/internal/app/report"
+	"github.com/gpukit-go/gpukit/internal/files/atomicfile"
+	"github.com/gpukit-go/gpukit/internal/text/units"
 )
 
 func init() { commands = append(commands, demoCommand) }

@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/gpukit-go/gpukit/internal/devtest"
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 )
 
 var ownMounts = flag.Bool("own-mounts", false, "this process has a mount namespace of its own")

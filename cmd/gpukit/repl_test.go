@@ -11,7 +11,7 @@ import (
 
 	"github.com/creack/pty"
 
-	"github.com/gpukit-go/gpukit/internal/devtest"
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 )
 
 func TestREPLExitStatus(t *testing.T) {

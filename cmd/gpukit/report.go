@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gpukit-go/gpukit/gpukit/compare"
-	"github.com/gpukit-go/gpukit/internal/layout"
-	"github.com/gpukit-go/gpukit/internal/manifest"
+	"github.com/gpukit-go/gpukit/internal/app/report/manifest"
+	"github.com/gpukit-go/gpukit/internal/app/report/publish"
 	"github.com/gpukit-go/gpukit/internal/progress"
-	"github.com/gpukit-go/gpukit/internal/publish"
+	"github.com/gpukit-go/gpukit/internal/text/layout"
 )
 
 func init() { commands = append(commands, reportCommand) }

@@ -16,9 +16,9 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit/chart"
 	"github.com/gpukit-go/gpukit/gpukit/compare"
-	"github.com/gpukit-go/gpukit/internal/atomicfile"
-	"github.com/gpukit-go/gpukit/internal/layout"
-	"github.com/gpukit-go/gpukit/internal/report"
+	"github.com/gpukit-go/gpukit/internal/app/report"
+	"github.com/gpukit-go/gpukit/internal/files/atomicfile"
+	"github.com/gpukit-go/gpukit/internal/text/layout"
 )
 
 // A screen prints results, with charts as wide as the terminal and in colour.

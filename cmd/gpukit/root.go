@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gpukit-go/gpukit/gpukit"
-	"github.com/gpukit-go/gpukit/internal/device"
+	"github.com/gpukit-go/gpukit/internal/engine/device"
 	"github.com/gpukit-go/gpukit/internal/version"
 )
 

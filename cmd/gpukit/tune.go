@@ -13,9 +13,9 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/compare"
-	"github.com/gpukit-go/gpukit/internal/tune"
-	"github.com/gpukit-go/gpukit/internal/tuning"
-	"github.com/gpukit-go/gpukit/internal/units"
+	"github.com/gpukit-go/gpukit/internal/app/workload/tune"
+	"github.com/gpukit-go/gpukit/internal/engine/tuning"
+	"github.com/gpukit-go/gpukit/internal/text/units"
 )
 
 func init() { commands = append(commands, tuneCommand) }

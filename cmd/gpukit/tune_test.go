@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gpukit-go/gpukit/internal/devtest"
-	"github.com/gpukit-go/gpukit/internal/tuning"
+	"github.com/gpukit-go/gpukit/internal/engine/tuning"
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 )
 
 func TestTuneStoresWhatItMeasures(t *testing.T) {

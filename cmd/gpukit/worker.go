@@ -4,8 +4,8 @@ import (
 	"github.com/spf13/cobra"
 
 	_ "github.com/gpukit-go/gpukit/gpukit/webgpu" // for the worker
-	"github.com/gpukit-go/gpukit/internal/device"
-	"github.com/gpukit-go/gpukit/internal/remote"
+	"github.com/gpukit-go/gpukit/internal/engine/device"
+	"github.com/gpukit-go/gpukit/internal/engine/remote"
 )
 
 func init() { commands = append(commands, workerCommand) }

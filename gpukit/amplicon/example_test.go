@@ -10,7 +10,7 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
 	"github.com/gpukit-go/gpukit/gpukit/sample"
-	"github.com/gpukit-go/gpukit/internal/devtest"
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 )
 
 func must[T any](v T, err error) T {

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/gpukit-go/gpukit/internal/seqio"
+	"github.com/gpukit-go/gpukit/internal/files/seqio"
 )
 
 // Input describes a FASTQ file as it was before filtering.

@@ -19,7 +19,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gpukit-go/gpukit/gpukit/compare"
-	"github.com/gpukit-go/gpukit/internal/layout"
+	"github.com/gpukit-go/gpukit/internal/text/layout"
 )
 
 // svgText returns the text of a figure's SVG, which must be well formed.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/gpukit-go/gpukit/internal/layout"
+	"github.com/gpukit-go/gpukit/internal/text/layout"
 )
 
 // A grid is a text chart's plotting area. Lines are Braille dots, two across

@@ -15,9 +15,9 @@ import (
 	"gonum.org/v1/plot/vg/vgimg"
 	"gonum.org/v1/plot/vg/vgsvg"
 
-	"github.com/gpukit-go/gpukit/internal/atomicfile"
-	"github.com/gpukit-go/gpukit/internal/layout"
-	"github.com/gpukit-go/gpukit/internal/quickpng"
+	"github.com/gpukit-go/gpukit/internal/app/report/quickpng"
+	"github.com/gpukit-go/gpukit/internal/files/atomicfile"
+	"github.com/gpukit-go/gpukit/internal/text/layout"
 )
 
 // Lengths are in points. A PNG has two pixels to the point.

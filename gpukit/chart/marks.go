@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/gpukit-go/gpukit/internal/layout"
+	"github.com/gpukit-go/gpukit/internal/text/layout"
 )
 
 // marks is the plot.Plotter of a panel's grid, data and rules.

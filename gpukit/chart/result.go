@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/gpukit-go/gpukit/gpukit/compare"
-	"github.com/gpukit-go/gpukit/internal/units"
+	"github.com/gpukit-go/gpukit/internal/text/units"
 )
 
 // Of returns every figure of a result: timing, speed-up, parity, phases, the

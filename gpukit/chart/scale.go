@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gpukit-go/gpukit/internal/units"
+	"github.com/gpukit-go/gpukit/internal/text/units"
 )
 
 // transform returns v's coordinate along the axis, and whether it has one. The

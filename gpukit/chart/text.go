@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gpukit-go/gpukit/internal/layout"
+	"github.com/gpukit-go/gpukit/internal/text/layout"
 )
 
 // Text draws the figure with characters, within that many columns (40 to 200).

@@ -10,7 +10,7 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/neat"
-	"github.com/gpukit-go/gpukit/internal/units"
+	"github.com/gpukit-go/gpukit/internal/text/units"
 )
 
 // The promise of float32 activation, which is also NeatapticTS's for its GPU.

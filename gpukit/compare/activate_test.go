@@ -6,7 +6,7 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit/compare"
 	"github.com/gpukit-go/gpukit/gpukit/neat"
-	"github.com/gpukit-go/gpukit/internal/devtest"
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 )
 
 func activateOnCPU(t *testing.T, w compare.Workload, sizes ...int) *compare.Result {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
-	"github.com/gpukit-go/gpukit/internal/preset"
-	"github.com/gpukit-go/gpukit/internal/units"
+	"github.com/gpukit-go/gpukit/internal/app/workload/preset"
+	"github.com/gpukit-go/gpukit/internal/text/units"
 )
 
 func simulatedAlign(seed uint64, knobs map[string]int) Workload {

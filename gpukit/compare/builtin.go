@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gpukit-go/gpukit/internal/preset"
+	"github.com/gpukit-go/gpukit/internal/app/workload/preset"
 )
 
 // builders is a function, not a table filled at start-up, so that the linker can

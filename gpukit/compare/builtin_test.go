@@ -8,8 +8,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/gpukit-go/gpukit/internal/devtest"
-	"github.com/gpukit-go/gpukit/internal/preset"
+	"github.com/gpukit-go/gpukit/internal/app/workload/preset"
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 )
 
 func TestEveryBuiltinIsDocumentedWithItsKnobs(t *testing.T) {

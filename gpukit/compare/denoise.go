@@ -9,10 +9,10 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
-	"github.com/gpukit-go/gpukit/internal/pipeline"
+	"github.com/gpukit-go/gpukit/internal/app/pipeline"
 	"github.com/gpukit-go/gpukit/internal/progress"
 	"github.com/gpukit-go/gpukit/internal/simulate"
-	"github.com/gpukit-go/gpukit/internal/units"
+	"github.com/gpukit-go/gpukit/internal/text/units"
 )
 
 const denoiseAbout = "One run reads and filters FASTQ files, learns error rates, denoises, merges pairs and removes bimeras."

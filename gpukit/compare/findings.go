@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gpukit-go/gpukit/internal/units"
+	"github.com/gpukit-go/gpukit/internal/text/units"
 )
 
 // Verdict says in a sentence whether the devices gave the same answer, and how

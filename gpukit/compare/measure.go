@@ -12,7 +12,7 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/internal/access"
-	"github.com/gpukit-go/gpukit/internal/units"
+	"github.com/gpukit-go/gpukit/internal/text/units"
 	"github.com/gpukit-go/gpukit/kernels"
 )
 

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/gpukit-go/gpukit/gpukit"
-	"github.com/gpukit-go/gpukit/internal/atomicfile"
+	"github.com/gpukit-go/gpukit/internal/files/atomicfile"
 )
 
 const resultFormat = 1

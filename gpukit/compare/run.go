@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/gpukit-go/gpukit/gpukit"
-	"github.com/gpukit-go/gpukit/internal/device"
+	"github.com/gpukit-go/gpukit/internal/engine/device"
 	"github.com/gpukit-go/gpukit/internal/progress"
-	"github.com/gpukit-go/gpukit/internal/units"
+	"github.com/gpukit-go/gpukit/internal/text/units"
 	"github.com/gpukit-go/gpukit/internal/version"
 )
 

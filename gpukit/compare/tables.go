@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gpukit-go/gpukit/internal/layout"
-	"github.com/gpukit-go/gpukit/internal/units"
+	"github.com/gpukit-go/gpukit/internal/text/layout"
+	"github.com/gpukit-go/gpukit/internal/text/units"
 )
 
 // A Table is text in rows and columns.

@@ -14,7 +14,7 @@ import (
 	"path/filepath"
 
 	"github.com/gpukit-go/gpukit/gpukit"
-	"github.com/gpukit-go/gpukit/internal/textio"
+	"github.com/gpukit-go/gpukit/internal/files/textio"
 )
 
 // A Workload is a job that can be run at several sizes on any device.

@@ -13,10 +13,10 @@ import (
 	"strings"
 
 	"github.com/gpukit-go/gpukit/gpukit"
-	"github.com/gpukit-go/gpukit/internal/atomicfile"
-	"github.com/gpukit-go/gpukit/internal/ops"
+	"github.com/gpukit-go/gpukit/internal/access"
+	"github.com/gpukit-go/gpukit/internal/files/atomicfile"
+	"github.com/gpukit-go/gpukit/internal/files/table"
 	"github.com/gpukit-go/gpukit/internal/progress"
-	"github.com/gpukit-go/gpukit/internal/table"
 	"github.com/gpukit-go/gpukit/kernels/reduce"
 )
 
@@ -136,7 +136,7 @@ func badCount(x float64) error {
 // compute uploads the counts once and makes one read-back.
 func compute(ctx context.Context, s *gpukit.Session, counts [][]float64) (summaries, distances []float64, err error) {
 	n, features := len(counts), len(counts[0])
-	x, err := ops.Empty(ctx, s, gpukit.Float64, n, features)
+	x, err := access.Empty[*gpukit.Tensor](ctx, s, gpukit.Float64, n, features)
 	if err != nil {
 		return nil, nil, err
 	}

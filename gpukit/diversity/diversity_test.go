@@ -15,8 +15,8 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/diversity"
-	"github.com/gpukit-go/gpukit/internal/devtest"
-	"github.com/gpukit-go/gpukit/internal/fuzztest"
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
+	"github.com/gpukit-go/gpukit/internal/testkit/fuzztest"
 )
 
 var update = flag.Bool("update", false, "make the stored table and vegan's answers again")

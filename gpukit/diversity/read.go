@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpukit-go/gpukit/internal/files/table"
 	"github.com/gpukit-go/gpukit/internal/progress"
-	"github.com/gpukit-go/gpukit/internal/table"
 )
 
 // The limits of a table. At them, the distances take 3.2 GB and the counts 2 GiB.

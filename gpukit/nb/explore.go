@@ -11,9 +11,9 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/chart"
 	"github.com/gpukit-go/gpukit/gpukit/compare"
-	"github.com/gpukit-go/gpukit/internal/cell"
-	"github.com/gpukit-go/gpukit/internal/display"
-	"github.com/gpukit-go/gpukit/internal/preset"
+	"github.com/gpukit-go/gpukit/internal/app/notebook/cell"
+	"github.com/gpukit-go/gpukit/internal/app/report/display"
+	"github.com/gpukit-go/gpukit/internal/app/workload/preset"
 )
 
 const (

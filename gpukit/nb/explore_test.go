@@ -7,7 +7,7 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"github.com/gpukit-go/gpukit/internal/preset"
+	"github.com/gpukit-go/gpukit/internal/app/workload/preset"
 )
 
 func TestOnlyTheLatestChangeIsDrawnToTheEnd(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"github.com/gpukit-go/gpukit/internal/fuzztest"
+	"github.com/gpukit-go/gpukit/internal/testkit/fuzztest"
 )
 
 // The decoder accepts what encoding/json does, wherever its reads happen to end.

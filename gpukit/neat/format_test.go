@@ -12,8 +12,8 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/neat"
-	"github.com/gpukit-go/gpukit/internal/devtest"
-	"github.com/gpukit-go/gpukit/internal/fuzztest"
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
+	"github.com/gpukit-go/gpukit/internal/testkit/fuzztest"
 )
 
 // tiny computes 1 + 2x. Tests make other files of it by replacing text.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/gpukit-go/gpukit/internal/textio"
+	"github.com/gpukit-go/gpukit/internal/files/textio"
 )
 
 // Load reads a JSON file of neataptic, NeatapticTS or neat-python, which may be

@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gpukit-go/gpukit/gpukit"
-	"github.com/gpukit-go/gpukit/internal/ops"
+	"github.com/gpukit-go/gpukit/internal/access"
 	"github.com/gpukit-go/gpukit/kernels/activate"
 )
 
@@ -182,7 +182,7 @@ func (p *Population) run(ctx context.Context, state *State, rows *gpukit.Tensor)
 	if t := rows.DType(); t != gpukit.Float32 && t != p.dtype {
 		return nil, fmt.Errorf("activate: the rows are %v; want float32, or float64 on the device reference", rows)
 	}
-	out, err := ops.Empty(ctx, p.session, rows.DType(), shape[0]*l.Networks, l.Outputs)
+	out, err := access.Empty[*gpukit.Tensor](ctx, p.session, rows.DType(), shape[0]*l.Networks, l.Outputs)
 	if err != nil || shape[0] == 0 {
 		return out, err
 	}
@@ -200,7 +200,7 @@ func (p *Population) run(ctx context.Context, state *State, rows *gpukit.Tensor)
 	}
 	if err == nil {
 		params := activate.Params{Layout: *l, Rows: shape[0], Each: !shared, Wide: rows.DType() == gpukit.Float64}
-		err = ops.Run(ctx, p.session, activate.Run.With(params), in, outs)
+		err = access.Run(ctx, p.session, activate.Run.With(params), in, outs)
 	}
 	if err != nil {
 		out.Release()

@@ -12,7 +12,7 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/neat"
-	"github.com/gpukit-go/gpukit/internal/devtest"
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 )
 
 var small = neat.SparseOptions{Inputs: 4, Hidden: 20, Outputs: 3}

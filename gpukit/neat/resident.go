@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/gpukit-go/gpukit/gpukit"
-	"github.com/gpukit-go/gpukit/internal/ops"
+	"github.com/gpukit-go/gpukit/internal/access"
 	"github.com/gpukit-go/gpukit/internal/progress"
 	"github.com/gpukit-go/gpukit/kernels/activate"
 )
@@ -96,7 +96,7 @@ func upload(ctx context.Context, s *gpukit.Session, networks []*Network, dtype g
 	}
 	for _, m := range []*mirror{&r.weights, &r.biases} {
 		m.sources = make([]origin, len(networks))
-		if m.tensor, err = ops.Empty(ctx, s, dtype, m.offsets[len(networks)]); err != nil {
+		if m.tensor, err = access.Empty[*gpukit.Tensor](ctx, s, dtype, m.offsets[len(networks)]); err != nil {
 			return nil, err
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/gpukit-go/gpukit/internal/files/table"
 	"github.com/gpukit-go/gpukit/internal/progress"
-	"github.com/gpukit-go/gpukit/internal/table"
 )
 
 // maxRowValues bounds the numbers of a row file, with each row counted as three

@@ -8,8 +8,8 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/neat"
-	"github.com/gpukit-go/gpukit/internal/devtest"
-	"github.com/gpukit-go/gpukit/internal/fuzztest"
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
+	"github.com/gpukit-go/gpukit/internal/testkit/fuzztest"
 )
 
 func TestLoadRowsPointsOutANumericHeader(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/gpukit-go/gpukit/internal/atomicfile"
+	"github.com/gpukit-go/gpukit/internal/files/atomicfile"
 )
 
 // A Format is a library whose JSON can be written.

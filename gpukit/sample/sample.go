@@ -5,7 +5,7 @@ package sample
 import (
 	"io"
 
-	"github.com/gpukit-go/gpukit/internal/atomicfile"
+	"github.com/gpukit-go/gpukit/internal/files/atomicfile"
 	"github.com/gpukit-go/gpukit/internal/simulate"
 )
 

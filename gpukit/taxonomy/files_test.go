@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/gpukit-go/gpukit/internal/fuzztest"
+	"github.com/gpukit-go/gpukit/internal/testkit/fuzztest"
 )
 
 const bases = "ACGTTGCAAGCTAGCTAGGATCCA"

@@ -11,8 +11,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/gpukit-go/gpukit/internal/devtest"
 	"github.com/gpukit-go/gpukit/internal/simulate"
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 )
 
 // The command reads 400,000 full-length genes in 4,000 classes, as many as SILVA

@@ -13,9 +13,9 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/taxonomy"
-	"github.com/gpukit-go/gpukit/internal/devtest"
 	"github.com/gpukit-go/gpukit/internal/simulate"
-	"github.com/gpukit-go/gpukit/internal/taxacheck"
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
+	"github.com/gpukit-go/gpukit/internal/testkit/taxacheck"
 )
 
 var update = flag.Bool("update", false, "ask R for the stored answers again")

@@ -10,10 +10,10 @@ import (
 	"io"
 	"strings"
 
+	"github.com/gpukit-go/gpukit/internal/files/seqio"
+	"github.com/gpukit-go/gpukit/internal/files/table"
+	"github.com/gpukit-go/gpukit/internal/files/textio"
 	"github.com/gpukit-go/gpukit/internal/progress"
-	"github.com/gpukit-go/gpukit/internal/seqio"
-	"github.com/gpukit-go/gpukit/internal/table"
-	"github.com/gpukit-go/gpukit/internal/textio"
 )
 
 // The limits of a file of queries.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpukit-go/gpukit/internal/files/seqio"
 	"github.com/gpukit-go/gpukit/internal/progress"
-	"github.com/gpukit-go/gpukit/internal/seqio"
 )
 
 // The limits of a reference. SILVA has 450,000 sequences with 650 million

@@ -3,7 +3,7 @@ package taxonomy
 import (
 	"io"
 
-	"github.com/gpukit-go/gpukit/internal/table"
+	"github.com/gpukit-go/gpukit/internal/files/table"
 )
 
 // DefaultMinBoot is the support from which DADA2 reports a rank.

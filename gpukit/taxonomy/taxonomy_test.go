@@ -12,7 +12,7 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/taxonomy"
-	"github.com/gpukit-go/gpukit/internal/devtest"
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 )
 
 // noting returns a context, and the notes given under it.

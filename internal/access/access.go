@@ -1,21 +1,45 @@
 // Package access lets the module's own packages run operations that the public
-// Session does not export.
+// Session does not export. It lies under package gpukit, so it names that
+// package's types by their methods.
 package access
 
 import (
 	"context"
 
+	"github.com/gpukit-go/gpukit/internal/driver"
 	"github.com/gpukit-go/gpukit/kernels"
 )
 
-// Package gpukit sets these as it initialises. A session is a *gpukit.Session,
-// a tensor a *gpukit.Tensor, and in and out are []*gpukit.Tensor or nil.
-var (
-	// Run queues call. Its errors name the operation and the device.
-	Run func(ctx context.Context, session any, call kernels.Call, in, out any) error
-	// Empty returns a tensor of a gpukit.DType whose contents are unspecified.
-	Empty func(ctx context.Context, session, dtype any, shape ...int) (tensor any, err error)
-)
+// A Session is a *gpukit.Session.
+type Session interface {
+	Info() driver.Info
+	Wait(context.Context) error
+}
+
+// A Tensor is a *gpukit.Tensor.
+type Tensor interface {
+	Shape() []int
+	Release()
+}
+
+// Hooks are set by package gpukit as it initialises. Their untyped arguments are
+// a []*gpukit.Tensor, and their untyped result is a *gpukit.Tensor.
+var Hooks struct {
+	Run   func(ctx context.Context, s Session, call kernels.Call, in, out any) error
+	Empty func(ctx context.Context, s Session, dtype int, shape []int) (any, error)
+}
+
+// Run queues call on s. Its errors name the operation and the device.
+func Run[T Tensor](ctx context.Context, s Session, call kernels.Call, in, out []T) error {
+	return Hooks.Run(ctx, s, call, in, out)
+}
+
+// Empty returns a tensor whose contents are unspecified, to serve as an output.
+// dtype is a gpukit.DType.
+func Empty[T Tensor, D ~int](ctx context.Context, s Session, dtype D, shape ...int) (T, error) {
+	t, err := Hooks.Empty(ctx, s, int(dtype), shape)
+	return t.(T), err
+}
 
 type traceKey struct{}
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/gpukit-go/gpukit/gpukit"
-	"github.com/gpukit-go/gpukit/internal/devtest"
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 )
 
 // eachLoss runs f with a way to lose the device, and one to let it open again.

@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/gpukit-go/gpukit/gpukit"
-	"github.com/gpukit-go/gpukit/internal/devtest"
 	"github.com/gpukit-go/gpukit/internal/driver"
 	"github.com/gpukit-go/gpukit/internal/engine"
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 )
 
 func TestAutoNeverPicksASoftwareAdapter(t *testing.T) {

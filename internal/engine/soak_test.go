@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gpukit-go/gpukit/internal/devtest"
 	"github.com/gpukit-go/gpukit/internal/engine"
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 )
 
 func residentMiB(t *testing.T) int {

@@ -7,8 +7,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gpukit-go/gpukit/gpukit"
-	"github.com/gpukit-go/gpukit/internal/aligntest"
-	"github.com/gpukit-go/gpukit/internal/devtest"
+	"github.com/gpukit-go/gpukit/internal/testkit/aligntest"
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 	"github.com/gpukit-go/gpukit/kernels"
 	"github.com/gpukit-go/gpukit/kernels/align"
 )

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/gpukit-go/gpukit/gpukit"
-	"github.com/gpukit-go/gpukit/internal/aligntest"
-	"github.com/gpukit-go/gpukit/internal/devtest"
+	"github.com/gpukit-go/gpukit/internal/testkit/aligntest"
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 	"github.com/gpukit-go/gpukit/kernels/align"
 )
 

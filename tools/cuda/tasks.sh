@@ -4,7 +4,7 @@
 set -o pipefail
 WORK=$TOOLS/cuda-work
 NVRTC=$TOOLS/nvrtc/targets/x86_64-linux
-PACKAGES=(./internal/{driver/cuda,devtest,conformance} ./gpukit/cuda ./cmd/gpukit ./kernels/... ./tools/cuda/...)
+PACKAGES=(./internal/{driver/cuda,testkit/devtest,testkit/conformance} ./gpukit/cuda ./cmd/gpukit ./kernels/... ./tools/cuda/...)
 
 fail() {
 	echo "cuda: $*" >&2
@@ -46,8 +46,8 @@ emulator() { make -s -j"$(nproc)" -f tools/cuda/emulator/Makefile ROOT="$1" OUT=
 # suite FOLDER ORDER VARIANT [FLAG...] runs the conformance suite on an emulator.
 suite() {
 	echo "cuda: conformance suite on $3 (emulated), threads in $2 order"
-	(cd internal/conformance && CI=true GPUKIT_EMULATOR_ORDER=$2 GPUKIT_TEST_DEVICES=$3 \
-		../../tools/cuda/emulated.sh "$1" "$WORK/conformance.test" "${@:4}")
+	(cd internal/testkit/conformance && CI=true GPUKIT_EMULATOR_ORDER=$2 GPUKIT_TEST_DEVICES=$3 \
+		../../../tools/cuda/emulated.sh "$1" "$WORK/conformance.test" "${@:4}")
 }
 
 # on_emulator ARG... is `go test` with the emulator as the driver.
@@ -58,7 +58,7 @@ on_emulator() {
 prepare_suite() {
 	use_tools
 	emulator . "$WORK/emulator"
-	go test -tags cuda -c -o "$WORK/conformance.test" ./internal/conformance
+	go test -tags cuda -c -o "$WORK/conformance.test" ./internal/testkit/conformance
 }
 
 # expect TEXT COMMAND... fails unless the command succeeds and says TEXT.
@@ -108,7 +108,7 @@ bundle() {
 	rm -rf "$1"
 	build "$1/gpukit"
 	go build -o "$1/gpu-check" ./tools/cuda/gpucheck
-	for package in internal/conformance internal/driver/cuda; do
+	for package in internal/testkit/conformance internal/driver/cuda; do
 		go test -tags cuda -c -ldflags=-w -o "$1/$package/test" "./$package"
 	done
 	cp LICENSE docs/cuda.md "$1"

@@ -3,7 +3,7 @@ CHECKS += lint-python check-portable check-generated check-race
 FULL += full-tagged full-drivers full-portable full-arm64 full-fuzz
 
 # The packages whose tests reach the kernels.
-KERNEL_TESTS := ./kernels/... ./internal/conformance
+KERNEL_TESTS := ./kernels/... ./internal/testkit/conformance
 
 lint-python: setup-python
 	@if [ -x .tools/python/bin/mypy ] || [ "$$CI" = true ]; then \
@@ -16,7 +16,7 @@ check-portable:
 	CGO_ENABLED=0 GOARCH=arm64 go build ./gpukit/...
 
 check-race:
-	go test -race -short -timeout 20m ./internal/conformance ./internal/engine ./internal/remote
+	go test -race -short -timeout 20m ./internal/testkit/conformance ./internal/engine ./internal/engine/remote
 
 check-generated:
 	@bash tools/check/generated.sh
@@ -26,9 +26,9 @@ full-tagged:
 
 full-drivers: setup-drivers
 	VK_ICD_FILENAMES=/usr/lib/chromium/vk_swiftshader_icd.json GPUKIT_TEST_DEVICES=webgpu \
-		go test -count=1 -timeout 30m ./internal/conformance
+		go test -count=1 -timeout 30m ./internal/testkit/conformance
 	VK_ICD_FILENAMES=$(CURDIR)/.tools/lavapipe/share/vulkan/icd.d/lvp_icd.x86_64.json GPUKIT_TEST_DEVICES=webgpu,webgpu+small \
-		go test -count=1 -timeout 30m ./internal/conformance
+		go test -count=1 -timeout 30m ./internal/testkit/conformance
 
 full-portable:
 	GODEBUG=cpu.avx512f=off GPUKIT_TEST_DEVICES=cpu go test -count=1 $(KERNEL_TESTS)

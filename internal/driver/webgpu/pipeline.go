@@ -12,7 +12,7 @@ import (
 	"github.com/cogentcore/webgpu/wgpu"
 
 	"github.com/gpukit-go/gpukit/internal/driver"
-	"github.com/gpukit-go/gpukit/internal/wgsl"
+	"github.com/gpukit-go/gpukit/internal/driver/wgsl"
 	"github.com/gpukit-go/gpukit/kernels"
 )
 

@@ -21,7 +21,7 @@ import (
 	"time"
 
 	"github.com/gpukit-go/gpukit/gpukit"
-	"github.com/gpukit-go/gpukit/internal/aligntest"
+	"github.com/gpukit-go/gpukit/internal/testkit/aligntest"
 	"github.com/gpukit-go/gpukit/kernels"
 )
 

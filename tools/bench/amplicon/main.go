@@ -19,8 +19,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gpukit-go/gpukit/internal/peak"
 	"github.com/gpukit-go/gpukit/internal/simulate"
+	"github.com/gpukit-go/gpukit/tools/bench/peak"
 )
 
 func main() {

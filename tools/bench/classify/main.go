@@ -24,8 +24,8 @@ import (
 	"time"
 
 	"github.com/gpukit-go/gpukit/gpukit/taxonomy"
-	"github.com/gpukit-go/gpukit/internal/seqio"
-	"github.com/gpukit-go/gpukit/internal/taxacheck"
+	"github.com/gpukit-go/gpukit/internal/files/seqio"
+	"github.com/gpukit-go/gpukit/internal/testkit/taxacheck"
 )
 
 var (

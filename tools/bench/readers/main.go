@@ -14,7 +14,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/gpukit-go/gpukit/internal/peak"
+	"github.com/gpukit-go/gpukit/tools/bench/peak"
 )
 
 const runs = 3

@@ -6,13 +6,13 @@ import (
 	"io"
 	"math/rand/v2"
 
+	"github.com/gpukit-go/gpukit/cmd/gpukit/pairfile"
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
 	"github.com/gpukit-go/gpukit/gpukit/diversity"
 	"github.com/gpukit-go/gpukit/gpukit/neat"
 	"github.com/gpukit-go/gpukit/gpukit/taxonomy"
-	"github.com/gpukit-go/gpukit/internal/atomicfile"
-	"github.com/gpukit-go/gpukit/internal/pairfile"
+	"github.com/gpukit-go/gpukit/internal/files/atomicfile"
 	"github.com/gpukit-go/gpukit/internal/simulate"
 )
 

@@ -20,7 +20,7 @@ import (
 	"time"
 
 	"github.com/gpukit-go/gpukit/gpukit"
-	"github.com/gpukit-go/gpukit/internal/atomicfile"
+	"github.com/gpukit-go/gpukit/internal/files/atomicfile"
 )
 
 // stepLimit ends a step that hangs, so that the report is still written.
@@ -144,7 +144,7 @@ func (c *check) device(d gpukit.Device) {
 	if d.Device == "cuda" {
 		c.step(d.Label()+": driver tests", nil, "internal/driver/cuda/test", "-test.v")
 	}
-	c.step(d.Label()+": conformance suite", []string{"GPUKIT_TEST_DEVICES=" + d.Device}, "internal/conformance/test", "-test.v")
+	c.step(d.Label()+": conformance suite", []string{"GPUKIT_TEST_DEVICES=" + d.Device}, "internal/testkit/conformance/test", "-test.v")
 	for _, w := range c.workloads() {
 		c.step(d.Label()+": compare "+w, nil, "gpukit", "compare", w, "--device", d.Device, "--budget", c.budget.String())
 	}

@@ -17,7 +17,7 @@ esac`
 func TestReport(t *testing.T) {
 	bundle := t.TempDir()
 	for name, script := range map[string]string{
-		"gpukit": mockCommand, "internal/driver/cuda/test": "", "internal/conformance/test": "echo suite on $GPUKIT_TEST_DEVICES",
+		"gpukit": mockCommand, "internal/driver/cuda/test": "", "internal/testkit/conformance/test": "echo suite on $GPUKIT_TEST_DEVICES",
 	} {
 		path := filepath.Join(bundle, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {

@@ -1,0 +1,85 @@
+package jupyter
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/gpukit-go/gpukit/internal/files/jsonerr"
+	"github.com/gpukit-go/gpukit/internal/files/textio"
+)
+
+// maxNotebook is the most bytes of a notebook, outputs included.
+const maxNotebook = 256 << 20
+
+// A Notebook is what gpukit reads of an .ipynb file.
+type Notebook struct {
+	Format   int    `json:"nbformat"`
+	Cells    []Cell `json:"cells"`
+	Metadata struct {
+		Kernel struct {
+			Language string `json:"language"`
+		} `json:"kernelspec"`
+	} `json:"metadata"`
+
+	raw []byte
+}
+
+// A Cell's Type is code, markdown or raw.
+type Cell struct {
+	Type    string   `json:"cell_type"`
+	Source  Text     `json:"source"`
+	Outputs []Output `json:"outputs"`
+}
+
+// An Output is a stream (Name is stdout or stderr, with Text), an error, or a
+// value in the media types of Data.
+type Output struct {
+	Type     string                     `json:"output_type"`
+	Name     string                     `json:"name"`
+	Text     Text                       `json:"text"`
+	Data     map[string]Text            `json:"data"`
+	Metadata map[string]json.RawMessage `json:"metadata"`
+}
+
+// Text is stored as one string or as a list of lines.
+type Text string
+
+// UnmarshalJSON takes either form, and keeps any other value as its JSON.
+func (t *Text) UnmarshalJSON(data []byte) error {
+	var lines []string
+	switch {
+	case json.Unmarshal(data, (*string)(t)) == nil:
+	case json.Unmarshal(data, &lines) == nil:
+		*t = Text(strings.Join(lines, ""))
+	default:
+		*t = Text(data)
+	}
+	return nil
+}
+
+// ReadNotebook reads a Go notebook.
+func ReadNotebook(path string) (*Notebook, error) {
+	data, err := textio.ReadFile(path, maxNotebook)
+	if err != nil {
+		return nil, err
+	}
+	return ParseNotebook(path, data)
+}
+
+// ParseNotebook is ReadNotebook for data, which errors call name.
+func ParseNotebook(name string, data []byte) (*Notebook, error) {
+	n := &Notebook{raw: data}
+	err := jsonerr.Unmarshal(data, n)
+	switch language := n.Metadata.Kernel.Language; {
+	case err != nil:
+		err = fmt.Errorf("not a notebook: %w", err)
+	case n.Format != 4:
+		err = fmt.Errorf("not a notebook of format 4: its nbformat is %d", n.Format)
+	case language != "" && !strings.EqualFold(language, "go"):
+		err = fmt.Errorf("the notebook is in %q, and gpukit runs Go notebooks", language)
+	default:
+		return n, nil
+	}
+	return nil, &textio.Error{Name: name, Err: err}
+}

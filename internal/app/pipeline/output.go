@@ -1,0 +1,115 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gpukit-go/gpukit/gpukit/amplicon"
+	"github.com/gpukit-go/gpukit/internal/files/atomicfile"
+	"github.com/gpukit-go/gpukit/internal/files/table"
+	"github.com/gpukit-go/gpukit/internal/progress"
+)
+
+// NoteLeftovers points out those of the optional outputs that are in dir, but
+// that files will not replace.
+func NoteLeftovers(ctx context.Context, dir string, files []atomicfile.File, optional ...string) {
+	for _, name := range optional {
+		_, err := os.Stat(filepath.Join(dir, name))
+		if err == nil && !slices.ContainsFunc(files, func(f atomicfile.File) bool { return f.Name == name }) {
+			progress.Note(ctx, "%s is left from an earlier run, and may not match this one", name)
+		}
+	}
+}
+
+func tsv(name string, fill func(w *table.Writer)) atomicfile.File {
+	return atomicfile.File{Name: name, Write: func(out io.Writer) error {
+		w := table.NewWriter(out)
+		fill(w)
+		return w.Flush()
+	}}
+}
+
+func matrixFile[T int | float64](name string, rows [16][]T) atomicfile.File {
+	return tsv(name, func(w *table.Writer) { writeMatrix(w, rows) })
+}
+
+func countsFile(name, corner string, columns, rows []string, counts [][]int) atomicfile.File {
+	return tsv(name, func(w *table.Writer) {
+		w.Text(corner).Row(columns...)
+		for i, row := range rows {
+			w.Text(row)
+			for _, n := range counts[i] {
+				w.Int(n)
+			}
+			w.End()
+		}
+	})
+}
+
+// VariantFiles are the outputs of denoising single-end samples.
+func (res *Result) VariantFiles() []atomicfile.File {
+	var counts amplicon.Transitions
+	var names []string
+	var filtered [][]int
+	for _, s := range res.Samples {
+		// Pooled samples all carry the counts of the whole pool.
+		if res.Config.Denoise.Pool != amplicon.Pooled || counts[0] == nil {
+			counts.Add(s.Denoised[0].Transitions)
+		}
+		names, filtered = append(names, s.Name), append(filtered, []int{s.Input[0].Reads, s.Filtered})
+	}
+	files := []atomicfile.File{matrixFile("err.tsv", res.Learned[0].Errors), matrixFile("trans.tsv", counts), tsv("asvs.tsv", res.writeVariants)}
+	if res.Config.Errors == nil {
+		files = append(files, matrixFile("learn_trans.tsv", res.Learned[0].Transitions))
+	}
+	if res.Config.Read.Filter != nil {
+		files = append(files, countsFile("filter.tsv", "sample", []string{"reads.in", "reads.out"}, names, filtered))
+	}
+	return files
+}
+
+func (res *Result) writeVariants(w *table.Writer) {
+	w.Row("sample", "sequence", "abundance", "n0", "n1", "nunq", "birth_pval", "birth_ham")
+	for _, s := range res.Samples {
+		for _, v := range s.Denoised[0].Variants {
+			writeVariant(w.Text(s.Name), v)
+		}
+	}
+}
+
+func writeVariant(w *table.Writer, v amplicon.Variant) {
+	w.Text(v.Sequence).Int(v.Reads).Int(v.N0).Int(v.N1).Int(v.Uniques)
+	if v.BirthHamming < 0 {
+		w.Row("NA", "NA")
+	} else {
+		w.Float(v.BirthP).Int(v.BirthHamming).End()
+	}
+}
+
+// TableFiles are the outputs that R's DADA2 has counterparts of, and the ASVs.
+func (res *Result) TableFiles() []atomicfile.File {
+	t, raw := res.Table, res.WithBimeras
+	steps, reads := res.Track()
+	files := []atomicfile.File{
+		countsFile("table.tsv", "sequence", t.Samples, t.Sequences, t.Counts),
+		countsFile("table_with_bimeras.tsv", "sequence", raw.Samples, raw.Sequences, raw.Counts),
+		countsFile("track.tsv", "sample", steps, t.Samples, reads),
+		{Name: "asvs.fasta", Write: func(w io.Writer) error {
+			var text strings.Builder
+			for i, sequence := range t.Sequences {
+				fmt.Fprintf(&text, ">ASV%d\n%s\n", i+1, sequence)
+			}
+			_, err := io.WriteString(w, text.String())
+			return err
+		}},
+	}
+	for side, l := range res.Learned {
+		files = append(files, matrixFile([]string{"err_fwd.tsv", "err_rev.tsv"}[side], l.Errors))
+	}
+	return files
+}

@@ -1,0 +1,90 @@
+package display
+
+import (
+	"fmt"
+	"html"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/compare"
+	"github.com/gpukit-go/gpukit/internal/text/units"
+)
+
+// Result gives a comparison's findings and notes, with its tables folded away.
+// The styles are inline, and suit a light or a dark page.
+func Result(r *compare.Result) Output {
+	facts := Facts{Kind: "comparison", Title: r.Workload, Digest: resultDigest(r), ParityFailed: !r.Passed()}
+	if r.Profiled {
+		facts.Kind = "profile"
+	}
+	facts.Parameters = map[string]string{"seed": fmt.Sprint(r.Seed), "sizes": fmt.Sprint(r.Sizes)}
+	for name, value := range r.Parameters {
+		facts.Parameters[name] = fmt.Sprint(value)
+	}
+	for _, in := range r.Inputs {
+		facts.Parameters["SHA-256 of "+in.Name] = in.SHA256
+	}
+	colour := "#0072b2"
+	if err := r.Err(); err != nil {
+		facts.Failure, colour = err.Error(), "#d55e00"
+	}
+
+	var page strings.Builder
+	fmt.Fprintf(&page, `<div style="border-left:4px solid %s;padding-left:1em">`+"\n", colour)
+	fmt.Fprintf(&page, "<p>%s</p>\n<ul>\n", html.EscapeString(strings.TrimSuffix(r.Workload+": "+r.About, ": ")))
+	for _, finding := range r.Findings() {
+		fmt.Fprintf(&page, "<li><b>%s</b></li>\n", html.EscapeString(finding))
+	}
+	for _, note := range r.Notes() {
+		fmt.Fprintf(&page, "<li><small>%s</small></li>\n", html.EscapeString(note))
+	}
+	page.WriteString("</ul>\n")
+	for _, t := range Tables(r) {
+		fmt.Fprintf(&page, "<details><summary>%s</summary>\n%s\n</details>\n", html.EscapeString(t.Title), textTable("", t.Columns, t.Rows).render(Facts{}).HTML)
+	}
+	page.WriteString("</div>")
+	return Output{Text: r.String(), HTML: page.String(), Facts: facts}
+}
+
+// resultDigest covers what timings cannot affect: the workload, its parameters
+// and inputs, the expected answer at the smallest size, and the verdict.
+func resultDigest(r *compare.Result) string {
+	return DigestBytes(fmt.Appendf(nil, "%q %v %v %d %q %s %t", r.Workload, r.Sizes, r.Parameters, r.Seed, r.Inputs, r.Expected, r.Passed()))
+}
+
+// Tables returns a result's tables, and one of what is needed to measure again.
+func Tables(r *compare.Result) []compare.Table {
+	var rows [][]string
+	add := func(item string, value any) { rows = append(rows, []string{item, fmt.Sprint(value)}) }
+	for _, d := range r.Devices {
+		if d.Status != compare.Unavailable {
+			about := strings.TrimSuffix(d.Adapter+"; "+d.Driver, "; ")
+			if d.Threads > 1 {
+				about += fmt.Sprintf("; %d threads", d.Threads)
+			}
+			add(d.Label(), about)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Parameters)) {
+		add(name, r.Parameters[name])
+	}
+	add("seed", r.Seed)
+	for _, in := range r.Inputs {
+		add(in.Name, "SHA-256 "+in.SHA256)
+	}
+	add("versions", fmt.Sprintf("gpukit %s, %s, %s", r.Versions["gpukit"], r.Versions["go"], r.Versions["platform"]))
+	return append(r.Tables(), compare.Table{Title: "Set-up", Columns: []string{"item", "value"}, Rows: rows})
+}
+
+func profileOutput(p gpukit.Profile) Output {
+	t := Table{
+		Title:  fmt.Sprintf("%s on %s; weak points, worst first", units.Duration(p.Wall), p.Device),
+		Header: []string{"phase", "time", "share", "evidence", "remedy"},
+	}
+	for _, w := range p.WeakPoints {
+		t.Rows = append(t.Rows, []any{w.Name, units.Duration(w.Time), units.Percent(w.Share), w.Evidence, w.Remedy})
+	}
+	return t.render(Facts{Kind: "profile"})
+}

@@ -1,0 +1,62 @@
+package device
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"github.com/gpukit-go/gpukit/internal/driver"
+	"github.com/gpukit-go/gpukit/internal/engine"
+	"github.com/gpukit-go/gpukit/internal/engine/tuning"
+	"github.com/gpukit-go/gpukit/internal/progress"
+)
+
+var errNoGPU = errors.New("no hardware GPU is usable ('gpukit devices' says why)")
+
+func route(ctx context.Context, c engine.Config) engine.Route {
+	return engine.Route{
+		Find: func(ctx context.Context) (engine.Backend, error) { return findGPU(ctx, c) },
+		Crossovers: func(gpu *driver.Info) map[string]float64 {
+			if gpu != nil {
+				tuned, _ := tuning.Crossovers(*gpu) // the call for nil has told of a damaged file
+				return tuned
+			}
+			lowest, err := tuning.Lowest()
+			if err != nil {
+				progress.Note(ctx, "auto uses its default crossovers: %v", err)
+			}
+			return lowest
+		},
+	}
+}
+
+// findGPU opens the GPU for auto: CUDA before WebGPU, and never a stand-in.
+func findGPU(ctx context.Context, c engine.Config) (engine.Backend, error) {
+	if !c.AnyAdapter && !mayHaveGPU() {
+		return nil, errNoGPU
+	}
+	for _, c.Device = range []string{"cuda", "webgpu"} {
+		b, err := backend(ctx, c)
+		if err != nil {
+			continue
+		}
+		if info := b.Info(); c.AnyAdapter || !info.Software && !info.Emulated {
+			return b, nil
+		}
+		_ = b.Close()
+	}
+	return nil, errNoGPU
+}
+
+// mayHaveGPU spares a Linux machine without any GPU device file the tenths of a
+// second that loading drivers takes.
+func mayHaveGPU() bool {
+	return runtime.GOOS != "linux" || slices.ContainsFunc(
+		[]string{"/dev/dri/render*", "/dev/nv[ihg]*", "/dev/dxg", "/dev/mali*", "/dev/kgsl*"},
+		func(pattern string) bool {
+			found, _ := filepath.Glob(pattern)
+			return len(found) > 0
+		})
+}

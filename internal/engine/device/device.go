@@ -1,0 +1,79 @@
+// Package device opens the engine that a configuration asks for.
+package device
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/gpukit-go/gpukit/internal/driver"
+	"github.com/gpukit-go/gpukit/internal/engine"
+	"github.com/gpukit-go/gpukit/internal/engine/remote"
+)
+
+// Names lists the devices besides auto.
+var Names = []string{"reference", "cpu", "webgpu", "cuda"}
+
+// MaxThreads catches a mistyped count, for which every call would set memory aside.
+const MaxThreads = 4096
+
+// SessionVariable holds the socket of a notebook's sessions.
+const SessionVariable = "GPUKIT_SESSION"
+
+// Open returns the engine for c, which in a notebook is the notebook's.
+func Open(ctx context.Context, c engine.Config) (engine.Engine, error) {
+	if socket := os.Getenv(SessionVariable); socket != "" {
+		return remote.Dial(ctx, socket, c)
+	}
+	return openHere(ctx, c)
+}
+
+func openHere(ctx context.Context, c engine.Config) (engine.Engine, error) {
+	b, err := backend(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	return engine.New(b), nil
+}
+
+func backend(ctx context.Context, c engine.Config) (engine.Backend, error) {
+	isGPU := c.Device == "webgpu" || c.Device == "cuda"
+	switch {
+	case c.Device != "auto" && !slices.Contains(Names, c.Device):
+		return nil, fmt.Errorf("no such device; choose auto, %s", strings.Join(Names, ", "))
+	case c.Threads < 0 || c.Threads > MaxThreads:
+		return nil, fmt.Errorf("the thread count %d is not between 0 and %d", c.Threads, MaxThreads)
+	case c.Budget < 0:
+		return nil, fmt.Errorf("the memory budget %d is negative", c.Budget)
+	case c.Worker != "" && (isGPU || !c.GPUsOnly):
+		return engine.Supervise(ctx, func(ctx context.Context) (engine.Engine, error) { return remote.Spawn(ctx, c.Worker, c) })
+	case isGPU:
+		return engine.Supervise(ctx, func(context.Context) (engine.Engine, error) { return openDriver(c) })
+	case c.Device == "auto":
+		return engine.NewRouter(ctx, c, route(ctx, c)), nil
+	}
+	return engine.NewHost(c), nil
+}
+
+var howToLink = map[string]string{
+	"webgpu": "this program was built without WebGPU; build it with cgo and the import gpukit/webgpu, or use gpukit.GPUsInWorker",
+	"cuda":   "this program was built without CUDA; build it with 'make build-cuda' (the build tag cuda)",
+}
+
+func openDriver(c engine.Config) (engine.Engine, error) {
+	open := driver.Linked(c.Device)
+	if open == nil {
+		return nil, fmt.Errorf("%w: %s", driver.ErrUnavailable, howToLink[c.Device])
+	}
+	d, err := open()
+	if err != nil {
+		return nil, err
+	}
+	b, err := engine.NewGPU(d, c)
+	if err != nil {
+		return nil, err
+	}
+	return engine.New(b), nil
+}

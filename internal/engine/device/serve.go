@@ -1,0 +1,54 @@
+package device
+
+import (
+	"context"
+	"io"
+	"net"
+	"sync"
+
+	"github.com/gpukit-go/gpukit/internal/engine"
+	"github.com/gpukit-go/gpukit/internal/engine/remote"
+)
+
+// Serve holds a notebook's sessions, one per device, until ctx ends. The CPU
+// runs here and each GPU in a child of the worker executable.
+func Serve(ctx context.Context, l net.Listener, worker string) error {
+	s := &sessions{worker: worker, lasting: map[string]engine.Engine{}}
+	defer func() {
+		for _, e := range s.lasting {
+			_ = e.Close()
+		}
+	}()
+	return remote.Serve(ctx, l, s.open)
+}
+
+// RunWorker is the body of a worker process, which runs its devices itself.
+func RunWorker(dir string, stdin io.Reader, stdout io.Writer) error {
+	s := &sessions{lasting: map[string]engine.Engine{}}
+	return remote.RunWorker(dir, stdin, stdout, s.open)
+}
+
+type sessions struct {
+	worker string
+
+	mu      sync.Mutex
+	lasting map[string]engine.Engine
+}
+
+func (s *sessions) open(ctx context.Context, c engine.Config) (engine.Engine, func(), error) {
+	c.Worker, c.GPUsOnly = s.worker, true // never a program of the client's choosing
+	if c.Private {
+		e, err := openHere(ctx, c)
+		return e, func() { _ = e.Close() }, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.lasting[c.Device] == nil {
+		e, err := openHere(ctx, c)
+		if err != nil {
+			return nil, nil, err
+		}
+		s.lasting[c.Device] = e
+	}
+	return s.lasting[c.Device], func() {}, nil
+}

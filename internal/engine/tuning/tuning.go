@@ -1,0 +1,159 @@
+// Package tuning stores the crossovers that `gpukit tune` measures, for auto to
+// route by.
+package tuning
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/gpukit-go/gpukit/internal/driver"
+	"github.com/gpukit-go/gpukit/internal/files/atomicfile"
+	"github.com/gpukit-go/gpukit/internal/files/jsonerr"
+)
+
+const (
+	format   = 1
+	maxBytes = 1 << 20 // one GPU takes about a kilobyte
+)
+
+type file struct {
+	Format int     `json:"format"`
+	GPUs   []entry `json:"gpus"`
+}
+
+type entry struct {
+	Device  string `json:"device"`
+	Adapter string `json:"adapter"`
+	Driver  string `json:"driver"`
+	// StandIn marks a software or emulated device, which auto never picks.
+	StandIn bool `json:"stand_in,omitempty"`
+	// Crossovers holds null where the GPU never wins, as JSON has no infinity.
+	Crossovers map[string]*float64 `json:"crossovers"`
+}
+
+// Path returns the file's name: gpukit/tuning.json in the user's configuration
+// folder, unless GPUKIT_TUNING names another.
+func Path() (string, error) {
+	if path := os.Getenv("GPUKIT_TUNING"); path != "" {
+		return path, nil
+	}
+	dir, err := os.UserConfigDir()
+	return filepath.Join(dir, "gpukit", "tuning.json"), err
+}
+
+// Crossovers maps operation names to the work from which gpu beats the CPU, or
+// to +Inf where it never does. It is nil if this adapter and driver are untuned.
+func Crossovers(gpu driver.Info) (map[string]float64, error) {
+	return lowest(func(e entry) bool { return e.is(gpu) })
+}
+
+// Lowest is Crossovers for whichever hardware GPU is best at each operation. It
+// tells auto whether opening one can pay.
+func Lowest() (map[string]float64, error) {
+	return lowest(func(e entry) bool { return !e.StandIn })
+}
+
+func lowest(among func(entry) bool) (crossovers map[string]float64, err error) {
+	path, err := Path()
+	if err != nil {
+		return nil, nil // without a home folder nothing can have been stored
+	}
+	f, err := load(path)
+	for _, e := range slices.DeleteFunc(f.GPUs, func(e entry) bool { return !among(e) }) {
+		if crossovers == nil {
+			crossovers = map[string]float64{}
+		}
+		for op, work := range e.Crossovers {
+			if _, seen := crossovers[op]; !seen {
+				crossovers[op] = math.Inf(1)
+			}
+			if work != nil {
+				crossovers[op] = min(crossovers[op], *work)
+			}
+		}
+	}
+	return crossovers, err
+}
+
+// Store records crossovers for gpu, and keeps those of other operations and GPUs.
+func Store(gpu driver.Info, crossovers map[string]float64) error {
+	path, err := Path()
+	if err != nil {
+		return err
+	}
+	f, err := load(path)
+	if err != nil {
+		return err
+	}
+	if f.index(gpu) < 0 {
+		f.GPUs = append(f.GPUs, entry{Device: gpu.Device, Adapter: gpu.Adapter, Driver: gpu.Driver, StandIn: gpu.Software || gpu.Emulated})
+	}
+	e, merged := &f.GPUs[f.index(gpu)], map[string]*float64{}
+	maps.Copy(merged, e.Crossovers)
+	for op, work := range crossovers {
+		if merged[op] = &work; math.IsInf(work, 1) {
+			merged[op] = nil
+		}
+	}
+	e.Crossovers = merged
+	data, err := json.MarshalIndent(f, "", "  ")
+	if err != nil {
+		return err
+	}
+	return atomicfile.WriteBytes(path, append(data, '\n'))
+}
+
+func (e entry) is(gpu driver.Info) bool {
+	return e.Device == gpu.Device && e.Adapter == gpu.Adapter && e.Driver == gpu.Driver
+}
+
+func (f file) index(gpu driver.Info) int {
+	return slices.IndexFunc(f.GPUs, func(e entry) bool { return e.is(gpu) })
+}
+
+func load(path string) (file, error) {
+	r, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return file{Format: format}, nil
+	} else if err != nil {
+		return file{}, err
+	}
+	defer func() { _ = r.Close() }()
+	f, err := parse(r)
+	if err != nil {
+		return file{}, fmt.Errorf("%s: %w; run `gpukit tune --reset` to remove it", path, err)
+	}
+	return f, nil
+}
+
+func parse(r io.Reader) (f file, err error) {
+	data, err := io.ReadAll(io.LimitReader(r, maxBytes+1))
+	if err != nil {
+		return f, err
+	}
+	if len(data) > maxBytes {
+		return f, errors.New("over the limit of 1 MiB")
+	}
+	if err := jsonerr.Unmarshal(data, &f); err != nil {
+		return f, err
+	}
+	if f.Format != format {
+		return f, fmt.Errorf("format %d, and this gpukit reads format %d", f.Format, format)
+	}
+	for _, e := range f.GPUs {
+		for op, work := range e.Crossovers {
+			if work != nil && *work < 0 {
+				return f, fmt.Errorf("the crossover of %q is negative", op)
+			}
+		}
+	}
+	return f, nil
+}

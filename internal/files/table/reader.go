@@ -1,0 +1,198 @@
+// Package table reads TSV and CSV as people and spreadsheets save them, and
+// writes TSV that is safe to open in a spreadsheet.
+package table
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/gpukit-go/gpukit/internal/files/textio"
+)
+
+// MaxColumns is the most cells that a row may hold.
+const MaxColumns = 1 << 20
+
+// Options say what the caller knows about a table. The zero value is a table
+// with a header.
+type Options struct {
+	// Names are columns that the header must have, in any order and any case.
+	// Whatever precedes the first row that has them all is a title.
+	Names []string
+	// OptionalHeader is for tables of numbers alone: the first row is a header
+	// only if it holds no number. Rows may then have any length.
+	OptionalHeader bool
+	// Columns is the expected number of columns, if known. It is not enforced.
+	// With 1, "0,5" is one number and not two.
+	Columns int
+}
+
+// A Reader streams the rows below the header, leaving out empty rows and
+// comments:
+//
+//	for r.Next() {
+//		x, err := r.Float(1)
+//	}
+//	return r.Err()
+//
+// Columns count from 0 in calls and from 1 in errors. An error's row is the
+// line in the file, which is also the row that a spreadsheet shows.
+type Reader struct {
+	text    *textio.File
+	options Options
+	sep     byte // ' ' stands for any run of blanks
+	margin  int  // empty columns to the left of the table
+	header  []string
+
+	lines   []line // read ahead to find the separator, and not yet split
+	sample  []row  // read ahead to find the header and the decimal mark
+	pending []row  // the part of sample that Next has yet to give
+	row     row
+	spare   []string // the array that rows beyond the sample share
+	marks   marks
+	sampled bool // marks covers sample
+	err     error
+}
+
+// Open opens a file in any form that textio.Open accepts, and finds its header.
+func Open(path string, options Options) (*Reader, error) {
+	text, err := textio.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return newReader(text, options)
+}
+
+// NewReader is Open for a stream, which errors call name.
+func NewReader(r io.Reader, name string, options Options) (*Reader, error) {
+	text, err := textio.NewReader(r, name)
+	if err != nil {
+		return nil, err
+	}
+	return newReader(text, options)
+}
+
+func newReader(text *textio.File, options Options) (*Reader, error) {
+	r := &Reader{text: text, options: options}
+	if err := r.findLayout(); err != nil {
+		text.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+// Close releases the file.
+func (r *Reader) Close() { r.text.Close() }
+
+// Name returns what errors call the file.
+func (r *Reader) Name() string { return r.text.Name() }
+
+// Header returns the column names, or nil if an optional header is absent. A
+// column without a name, such as R's row names, has "".
+func (r *Reader) Header() []string { return r.header }
+
+// Column returns the index of the first column of that name, in any case, or -1.
+// Only if there is none may the name have a '#' beside it.
+func (r *Reader) Column(name string) int { return columnOf(r.header, name) }
+
+func columnOf(header []string, name string) int {
+	if i := slices.IndexFunc(header, func(cell string) bool { return strings.EqualFold(cell, name) }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(header, func(cell string) bool {
+		return strings.EqualFold(strings.Trim(cell, "# "), name)
+	})
+}
+
+// Next moves to the next row. It returns false at the end, or after an error.
+func (r *Reader) Next() bool {
+	for r.err == nil {
+		if len(r.pending) > 0 {
+			r.row, r.pending = r.pending[0], r.pending[1:]
+		} else if r.row, r.err = r.readRow(r.spare); r.err == nil {
+			r.spare = r.row.cells
+		} else {
+			break
+		}
+		if r.isComment(r.row) {
+			continue
+		}
+		if r.row.indent() < r.margin {
+			r.err = r.Errorf("a cell lies to the left of the table")
+			break
+		}
+		r.row.cells = r.row.cells[r.margin:]
+		if n := len(r.row.cells); n > len(r.header) && !r.options.OptionalHeader {
+			r.err = r.Errorf("%d cells, but the header has %d", n, len(r.header))
+			break
+		}
+		return true
+	}
+	return false
+}
+
+// isComment tells a remark from a row whose name happens to start with '#'.
+func (r *Reader) isComment(w row) bool {
+	switch {
+	case !w.hash:
+		return false
+	case r.options.OptionalHeader, strings.HasPrefix(w.cells[0], "# "):
+		return true
+	case r.options.Names != nil:
+		// A '#' in a needed column is no part of a name. Otherwise one word in any of
+		// those shows data, so that a faulty row is reported and not skipped.
+		data := false
+		for _, name := range r.options.Names {
+			i := r.margin + r.Column(name)
+			if i <= 0 {
+				return true
+			}
+			data = data || i < len(w.cells) && w.cells[i] != "" && !strings.Contains(w.cells[i], " ")
+		}
+		return !data && (len(w.cells) == 1 || !IsNumber(w.cells[0][1:]))
+	}
+	return len(w.cells) < len(r.header)-1 || !slices.ContainsFunc(w.cells[1:], func(cell string) bool { return IsNumber(cell) || IsMissing(cell) })
+}
+
+// Err returns the error that stopped Next, or nil at the end of the file.
+func (r *Reader) Err() error {
+	if errors.Is(r.err, io.EOF) {
+		return nil
+	}
+	return r.err
+}
+
+// Line returns the line of the file on which the row begins.
+func (r *Reader) Line() int { return r.row.line }
+
+// Len returns the number of cells in the row, up to the last that is not empty.
+func (r *Reader) Len() int { return len(r.row.cells) }
+
+// Text returns a cell, or "" if the row has no such column. It shares memory
+// with its whole line, so clone a short cell that is kept from a long row.
+func (r *Reader) Text(column int) string {
+	if column < 0 || column >= len(r.row.cells) {
+		return ""
+	}
+	return r.row.cells[column]
+}
+
+// Errorf returns an error that names the file and the row.
+func (r *Reader) Errorf(format string, args ...any) error {
+	return fmt.Errorf("%s: row %d: %w", r.Name(), r.row.line, fmt.Errorf(format, args...))
+}
+
+// CellErrorf returns an error that names the file, the row and the column.
+func (r *Reader) CellErrorf(column int, format string, args ...any) error {
+	place := fmt.Sprintf("row %d", r.row.line)
+	if label := r.Text(0); column > 0 && label != "" && r.options.Names == nil && !r.options.OptionalHeader {
+		place += fmt.Sprintf(" (%.40q)", label)
+	}
+	place += fmt.Sprintf(", column %d", r.margin+column+1)
+	if column >= 0 && column < len(r.header) && r.header[column] != "" {
+		place += fmt.Sprintf(" (%.40q)", r.header[column])
+	}
+	return fmt.Errorf("%s: %s: %w", r.Name(), place, fmt.Errorf(format, args...))
+}
