@@ -3,6 +3,7 @@ package repl
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,35 +17,27 @@ import (
 
 // How much of a large value is shown. print gives all of a list, and save all of a table.
 const (
-	fullRows     = 24
-	edgeRows     = 8
-	fullItems    = 100
-	minCellWidth = 20
+	fullRows  = 24
+	edgeRows  = 8
+	fullItems = 100
 )
 
-// A cell is a value's text within a grid.
-type cell struct {
-	text    string
-	numeric bool
-}
+// ellipsis stands for the rows, columns or items that are left out.
+const ellipsis = "…"
 
-var ellipsis = cell{"…", true}
-
-func cellOf(v starlark.Value) cell {
+// cellOf returns a value's text in a table.
+func cellOf(v starlark.Value) string {
 	switch v := v.(type) {
-	case starlark.Int:
-		return cell{v.String(), true}
 	case starlark.Float:
-		if x := float64(v); x == math.Trunc(x) && math.Abs(x) < 1e12 {
-			return cell{strconv.FormatFloat(x, 'f', 0, 64), true}
+		x := float64(v)
+		if x == math.Trunc(x) && math.Abs(x) < 1e12 {
+			return strconv.FormatFloat(x, 'f', 0, 64)
 		}
-		return cell{strconv.FormatFloat(float64(v), 'g', 6, 64), true}
+		return strconv.FormatFloat(x, 'g', 6, 64)
 	case startime.Duration:
-		return cell{units.Duration(time.Duration(v)), true}
-	case starlark.NoneType:
-		return cell{"None", true}
+		return units.Duration(time.Duration(v))
 	}
-	return cell{layout.Plain(plain(v)), false}
+	return plain(v)
 }
 
 // plain is Starlark's str.
@@ -68,75 +61,21 @@ func excerpt(n, full, edge int) []int {
 	return indices
 }
 
-// layOut aligns a grid. A column goes to the right if all below its first row is numeric.
-func layOut(grid [][]cell, indent string) string {
-	widths := columnWidths(grid)
-	left := make([]bool, len(widths))
-	for _, row := range grid[min(1, len(grid)-1):] {
-		for j, c := range row {
-			left[j] = left[j] || !c.numeric
-		}
-	}
-	lines := make([]string, len(grid))
-	for i, row := range grid {
-		parts := make([]string, len(row))
-		for j, c := range row {
-			if parts[j] = layout.Right(c.text, widths[j]); left[j] {
-				parts[j] = layout.Left(c.text, widths[j])
-			}
-		}
-		lines[i] = strings.TrimRight(indent+strings.Join(parts, "  "), " ")
-	}
-	return strings.Join(lines, "\n")
-}
-
-func columnWidths(grid [][]cell) []int {
-	widths := make([]int, len(grid[0]))
-	for _, row := range grid {
-		for j, c := range row {
-			widths[j] = max(widths[j], layout.Width(c.text))
-		}
-	}
-	return widths
-}
-
-// text lays the table out within a width: first long cells are cut, then the
-// last columns are left out.
+// text shows the table's first and last rows, and the columns that fit in width.
 func (t *table) text(width int) string {
-	columns := min(len(t.columns), width/3)
-	rows := excerpt(t.rows, fullRows, edgeRows)
-	grid := make([][]cell, 1+len(rows))
-	for j, name := range t.columns[:columns] {
-		grid[0] = append(grid[0], cell{layout.Plain(name), false})
-		for k, i := range rows {
-			c := ellipsis
-			if i >= 0 {
-				c = cellOf(t.cell(i, j))
+	// A column takes at least three characters, so there is no need to format more.
+	shown := layout.Table{Header: t.columns[:min(len(t.columns), width/3)]}
+	for _, i := range excerpt(t.rows, fullRows, edgeRows) {
+		row := slices.Repeat([]string{ellipsis}, len(shown.Header))
+		if i >= 0 {
+			for j := range row {
+				row[j] = cellOf(t.cell(i, j))
 			}
-			grid[1+k] = append(grid[1+k], c)
 		}
+		shown.Rows = append(shown.Rows, row)
 	}
-	widths := columnWidths(grid)
-	total := func(limit int) (sum int) {
-		for _, w := range widths[:columns] {
-			sum += min(w, limit) + 2
-		}
-		return sum - 2
-	}
-	limit := width
-	for limit > minCellWidth && total(limit) > width {
-		limit--
-	}
-	for columns > 1 && total(limit) > width {
-		columns--
-	}
-	for i := range grid {
-		grid[i] = grid[i][:columns]
-		for j := range grid[i] {
-			grid[i][j].text = layout.Cut(grid[i][j].text, limit)
-		}
-	}
-	text := layOut(grid, "")
+	shown = shown.Fit(width)
+	text, columns := shown.Text(), len(shown.Header)
 	if columns < len(t.columns) {
 		text += fmt.Sprintf("\n(%s; the first %d of %d columns)", units.Of(t.rows, "rows"), columns, len(t.columns))
 	} else if t.rows > fullRows || t.rows == 0 {
@@ -156,11 +95,11 @@ func (r *record) text(width int) string {
 	if line := r.String(); len(line) <= width {
 		return line
 	}
-	var grid [][]cell
+	shown := layout.Table{Fields: true}
 	for i, name := range r.names {
-		grid = append(grid, []cell{{text: layout.Plain(name)}, {text: cellOf(r.get(i)).text}})
+		shown.Rows = append(shown.Rows, []string{name, cellOf(r.get(i))})
 	}
-	return layOut(grid, "")
+	return shown.Text()
 }
 
 // shortList is a list's text without the middle of a long one.
@@ -171,7 +110,7 @@ func shortList(list *starlark.List) string {
 	var parts []string
 	for _, i := range excerpt(list.Len(), fullItems, edgeRows) {
 		if i < 0 {
-			parts = append(parts, "…")
+			parts = append(parts, ellipsis)
 		} else {
 			parts = append(parts, list.Index(i).String())
 		}

@@ -93,7 +93,7 @@ func (c *call) show(v starlark.Value) error {
 		}
 		return c.say(v.text(c.width()))
 	case startime.Duration:
-		return c.emit(time.Duration(v), cellOf(v).text)
+		return c.emit(time.Duration(v), cellOf(v))
 	case *builtin:
 		return c.say(v.signature + "\n    " + v.summary())
 	case starlark.Tuple:

@@ -10,6 +10,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/text/layout"
 )
 
 // A tensor is a view of storage under a shape.
@@ -224,12 +225,12 @@ func (t *tensor) text(ctx context.Context) (string, error) {
 	if rows == 1 {
 		full *= 2
 	}
-	var grid [][]cell
+	var grid [][]string
 	for _, i := range excerpt(rows, fullAxis, edgeItems) {
-		var line []cell
+		var line []string
 		for _, run := range runs(excerpt(width, full, full/2-1)) {
 			if i < 0 || run[0] < 0 {
-				line = append(line, slices.Repeat([]cell{ellipsis}, len(run))...)
+				line = append(line, slices.Repeat([]string{ellipsis}, len(run))...)
 				continue
 			}
 			data, err := t.read(ctx, i*width+run[0], len(run))
@@ -242,7 +243,7 @@ func (t *tensor) text(ctx context.Context) (string, error) {
 		}
 		grid = append(grid, line)
 	}
-	return title + "\n" + layOut(grid, "  "), nil
+	return layout.Table{Title: title, Rows: grid, Indent: "  "}.Text(), nil
 }
 
 // runs divides an excerpt at its gap.

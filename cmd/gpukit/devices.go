@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/text/layout"
 )
 
 func init() { commands = append(commands, devicesCommand) }
@@ -35,11 +36,11 @@ func devicesCommand(a *app) *cobra.Command {
 }
 
 func printDevices(w io.Writer, devices []gpukit.Device) error {
-	var b strings.Builder
+	var rows [][]string
 	auto := "cpu, since no hardware GPU is usable"
 	for _, d := range devices {
 		if !d.Usable {
-			fmt.Fprintf(&b, "%-10s missing  %s\n", d.Device, d.Problem)
+			rows = append(rows, []string{d.Device, "missing", d.Problem})
 			continue
 		}
 		facts := []string{d.Adapter, d.Driver}
@@ -49,13 +50,14 @@ func printDevices(w io.Writer, devices []gpukit.Device) error {
 		if !d.F64 {
 			facts = append(facts, "no float64")
 		}
-		fmt.Fprintf(&b, "%-10s usable   %s\n", d.Device, strings.Join(facts, "; "))
+		rows = append(rows, []string{d.Device, "usable", strings.Join(facts, "; ")})
 		if d.Software || d.Emulated {
-			fmt.Fprintf(&b, "%19s %s runs on the CPU: it checks answers, and its times are not GPU speed\n", "", d.Label())
+			rows = append(rows, []string{"", "", d.Label() + " runs on the CPU: it checks answers, and its times are not GPU speed"})
 		} else if d.Threads == 0 {
 			auto = d.Device + " for large work, and cpu for the rest" // cuda comes last, and wins
 		}
 	}
-	_, err := fmt.Fprintf(w, "%s%-10s uses     %s\n", b.String(), "auto", auto)
+	rows = append(rows, []string{"auto", "uses", auto})
+	_, err := fmt.Fprintln(w, layout.Table{Rows: rows}.Text())
 	return err
 }

@@ -53,6 +53,12 @@ func TestReportReproducesTheSampleManifest(t *testing.T) {
 	}
 }
 
+func TestReportReproducesReleasedValuesOfEachKind(t *testing.T) {
+	reportFolder(t)
+	t.Chdir("values")
+	reportExpect(t, "--check manifest.json", 0, "Reproduced")
+}
+
 func TestReportSaysWhatDiffers(t *testing.T) {
 	for _, c := range []struct {
 		file, old, new, flags string

@@ -18,7 +18,9 @@ type Table struct {
 
 // String aligns the table under its title.
 func (t Table) String() string {
-	return layout.Plain(t.Title) + "\n" + layout.Table(t.Columns, t.Rows)
+	// The title and the header each keep their line even when empty.
+	table := layout.Table{Header: append([]string{}, t.Columns...), Rows: t.Rows, Indent: "  ", Wrap: true}
+	return layout.Plain(t.Title) + "\n" + table.Text()
 }
 
 func (t *Table) add(cells ...string) { t.Rows = append(t.Rows, cells) }

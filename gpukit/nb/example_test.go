@@ -13,8 +13,8 @@ func ExampleStart() {
 	nb.Show(s.GEMM(ctx, w, w))
 	// Output:
 	// float32[2 2], from 7 to 22, mean 13.5
-	//    0   1
-	// 0  7   10
+	//     0   1
+	// 0   7  10
 	// 1  15  22
 }
 
@@ -25,7 +25,7 @@ func ExampleTable() {
 	nb.Show(t)
 	// Output:
 	// Reads kept
-	// sample  share
-	// gut     0.91
+	// sample     share
+	// gut         0.91
 	// soil    0.666667
 }

@@ -6,7 +6,6 @@ import (
 	_ "embed"
 	"encoding/base64"
 	"fmt"
-	"html"
 	"io"
 	"slices"
 	"strings"
@@ -26,14 +25,12 @@ type Page struct {
 	sections []string
 	body     strings.Builder
 	noted    []string
-	gallery  bool // a run of figures is open
+	gallery  bool // the last block is a gallery whose <div> is still open
 	err      error
 }
 
 // New starts a page.
 func New(title string) *Page { return &Page{title: title} }
-
-func escape(text string) string { return html.EscapeString(strings.ToValidUTF8(text, "\uFFFD")) }
 
 // HTML adds markup as it is. It must not come from a user's data.
 func (p *Page) HTML(markup string) {
@@ -47,11 +44,11 @@ func (p *Page) HTML(markup string) {
 // Section adds a heading. A page with three or more lists them at its top.
 func (p *Page) Section(title string) {
 	p.sections = append(p.sections, title)
-	p.HTML(fmt.Sprintf(`<h2 id="section-%d">%s</h2>`, len(p.sections), escape(title)))
+	p.HTML(fmt.Sprintf(`<h2 id="section-%d">%s</h2>`, len(p.sections), layout.Escape(title)))
 }
 
 // Text adds a paragraph.
-func (p *Page) Text(text string) { p.HTML("<p>" + escape(text) + "</p>") }
+func (p *Page) Text(text string) { p.HTML("<p>" + layout.Escape(text) + "</p>") }
 
 // Verdict adds a sentence that stands out as a pass or a failure.
 func (p *Page) Verdict(passed bool, text string) {
@@ -59,13 +56,14 @@ func (p *Page) Verdict(passed bool, text string) {
 	if passed {
 		class = "verdict passed"
 	}
-	p.HTML(`<p class="` + class + `">` + escape(text) + "</p>")
+	p.HTML(`<p class="` + class + `">` + layout.Escape(text) + "</p>")
 }
 
 // List adds bullet points, if there are any.
 func (p *Page) List(items ...string) { p.list("points", items) }
 
-// Notes adds caveats and warnings in a box, apart from those the page has shown.
+// Notes adds caveats and warnings in a box. It skips those that the page already
+// shows.
 func (p *Page) Notes(items ...string) {
 	items = slices.DeleteFunc(slices.Clone(items), func(item string) bool { return slices.Contains(p.noted, item) })
 	p.noted = append(p.noted, items...)
@@ -78,53 +76,35 @@ func (p *Page) list(class string, items []string) {
 	}
 	markup := `<ul class="` + class + `">`
 	for _, item := range items {
-		markup += "<li>" + escape(item) + "</li>"
+		markup += "<li>" + layout.Escape(item) + "</li>"
 	}
 	p.HTML(markup + "</ul>")
 }
 
 // Code adds source text.
-func (p *Page) Code(text string) { p.HTML(`<pre class="code">` + "\n" + escape(text) + "</pre>") }
+func (p *Page) Code(text string) {
+	p.HTML(`<pre class="code">` + "\n" + layout.Escape(text) + "</pre>")
+}
 
 // Output adds what a program printed.
-func (p *Page) Output(text string) { p.HTML("<pre>\n" + escape(text) + "</pre>") }
+func (p *Page) Output(text string) { p.HTML("<pre>\n" + layout.Escape(text) + "</pre>") }
 
 // Table adds a table, with columns of quantities aligned right. The title may be empty.
 func (p *Page) Table(title string, columns []string, rows [][]string) {
-	var b strings.Builder
 	if title != "" {
-		b.WriteString("<h4>" + escape(title) + "</h4>")
+		p.HTML("<h4>" + layout.Escape(title) + "</h4>")
 	}
-	classes := map[int]string{}
-	for i := range columns {
-		if layout.Numeric(rows, i) {
-			classes[i] = ` class="number"`
-		}
-	}
-	line := func(tag string, cells []string) {
-		b.WriteString("<tr>")
-		for i, cell := range cells {
-			fmt.Fprintf(&b, "<%s%s>%s</%[1]s>", tag, classes[i], escape(cell))
-		}
-		b.WriteString("</tr>\n")
-	}
-	b.WriteString(`<div class="table"><table><thead>`)
-	line("th", columns)
-	b.WriteString("</thead><tbody>")
-	for _, row := range rows {
-		line("td", row)
-	}
-	p.HTML(b.String() + "</tbody></table></div>")
+	p.HTML(`<div class="table">` + layout.Table{Header: columns, Rows: rows}.HTML() + "</div>")
 }
 
-// PNG adds an image with its description. Images in a row sit side by side in a
-// wide window.
+// PNG adds an image with its description. Consecutive images share a row in a wide
+// window.
 func (p *Page) PNG(description string, data []byte) {
 	if !p.gallery {
 		p.HTML(`<div class="gallery">`)
 		p.gallery = true
 	}
-	fmt.Fprintf(&p.body, "<img alt=\"%s\" src=\"data:image/png;base64,%s\">\n", escape(description), base64.StdEncoding.EncodeToString(data))
+	fmt.Fprintf(&p.body, "<img alt=\"%s\" src=\"data:image/png;base64,%s\">\n", layout.Escape(description), base64.StdEncoding.EncodeToString(data))
 }
 
 // Figure adds a chart, and returns the PNG that it drew.
@@ -138,8 +118,8 @@ func (p *Page) Figure(f chart.Figure) []byte {
 	return data
 }
 
-// Write writes the page. Its policy forbids scripts and requests, whatever
-// markup it was given.
+// Write writes the page. Its Content-Security-Policy blocks scripts and network
+// requests, even those in markup given to [Page.HTML].
 func (p *Page) Write(w io.Writer) error {
 	if p.err != nil {
 		return p.err
@@ -147,7 +127,7 @@ func (p *Page) Write(w io.Writer) error {
 	var contents, closing string
 	if len(p.sections) >= 3 {
 		for i, title := range p.sections {
-			contents += fmt.Sprintf(`<a href="#section-%d">%s</a> `, i+1, escape(title))
+			contents += fmt.Sprintf(`<a href="#section-%d">%s</a> `, i+1, layout.Escape(title))
 		}
 		contents = "<nav>" + contents + "</nav>\n"
 	}
@@ -169,7 +149,7 @@ func (p *Page) Write(w io.Writer) error {
 %[3]s%[4]s%[5]s<footer>Made with gpukit %[6]s</footer>
 </body>
 </html>
-`, escape(p.title), styleSheet, contents, p.body.String(), closing, escape(version.String()))
+`, layout.Escape(p.title), styleSheet, contents, p.body.String(), closing, layout.Escape(version.String()))
 	return err
 }
 

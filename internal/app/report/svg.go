@@ -6,10 +6,11 @@ import (
 	"strings"
 
 	"github.com/gpukit-go/gpukit/gpukit/chart"
+	"github.com/gpukit-go/gpukit/internal/text/layout"
 )
 
-// Vectors adds charts side by side as SVG, which takes a fraction of the time
-// that [Page.Figure] spends on pixels.
+// Vectors adds a gallery of charts as SVG, which is much quicker to draw than the
+// PNG of [Page.Figure].
 func (p *Page) Vectors(figures ...chart.Figure) {
 	var images strings.Builder
 	for _, f := range figures {
@@ -17,7 +18,7 @@ func (p *Page) Vectors(figures ...chart.Figure) {
 		if err != nil && p.err == nil {
 			p.err = err
 		}
-		fmt.Fprintf(&images, "<img alt=\"%s\" width=\"760\" src=\"data:image/svg+xml;base64,%s\">\n", escape(f.Title), base64.StdEncoding.EncodeToString(data))
+		fmt.Fprintf(&images, "<img alt=\"%s\" width=\"760\" src=\"data:image/svg+xml;base64,%s\">\n", layout.Escape(f.Title), base64.StdEncoding.EncodeToString(data))
 	}
 	p.HTML(`<div class="gallery">` + images.String() + "</div>")
 }

@@ -1,9 +1,9 @@
-// Package layout sets text for a terminal: tables, lists and wrapped lines.
+// Package layout arranges text: tables for a terminal or an HTML page, and lists
+// and wrapped lines for a terminal.
 package layout
 
 import (
 	"os"
-	"regexp"
 	"strings"
 	"unicode"
 
@@ -13,7 +13,9 @@ import (
 // PageWidth is where prose wraps.
 const PageWidth = 100
 
-// Plain replaces control characters, so that a name cannot steer the terminal.
+// Plain makes text safe to print on one line. White space becomes spaces, and
+// other control characters become U+FFFD, so a name cannot send escape codes to
+// the terminal.
 func Plain(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsSpace(r) {
@@ -25,22 +27,22 @@ func Plain(text string) string {
 	}, text)
 }
 
-// widths takes colour codes for what they are. Unlike its peers, the library
-// builds no tables at start-up, which every notebook cell would pay for.
-var widths = displaywidth.Options{ControlSequences: true}
+// measure gives colour codes no width. The library was chosen because it builds no
+// tables at start-up, which would slow every notebook cell.
+var measure = displaywidth.Options{ControlSequences: true}
 
 // Width returns the columns that text takes on a terminal.
-func Width(text string) int { return widths.String(text) }
+func Width(text string) int { return measure.String(text) }
 
 // Cut shortens text to width, with an ellipsis.
-func Cut(text string, width int) string { return widths.TruncateString(text, width, "…") }
+func Cut(text string, width int) string { return measure.TruncateString(text, width, "…") }
 
-// Left pads text to width on the right.
+// Left aligns text left in a field of the given width.
 func Left(text string, width int) string {
 	return text + strings.Repeat(" ", max(width-Width(text), 0))
 }
 
-// Right pads text to width on the left.
+// Right aligns text right in a field of the given width.
 func Right(text string, width int) string {
 	return strings.Repeat(" ", max(width-Width(text), 0)) + text
 }
@@ -64,7 +66,8 @@ func WrapAt(text string, width int) []string {
 	return Wrap(text, func(line string) bool { return Width(line) <= width })
 }
 
-// Bullets sets each item on new lines behind a bullet, and keeps its line breaks.
+// Bullets formats items as a bulleted list, wrapped at width. Each item starts
+// with a newline, and keeps its own line breaks.
 func Bullets(items []string, width int) string {
 	var b strings.Builder
 	for _, item := range items {
@@ -75,53 +78,6 @@ func Bullets(items []string, width int) string {
 		b.WriteString("\n  • " + strings.Join(lines, "\n    "))
 	}
 	return b.String()
-}
-
-var quantity = regexp.MustCompile(`^([-+±<>]?[0-9][0-9.,]*(e[-+]?[0-9]+)? ?([%×]|× (fast|slow)er|[nµm]?s|[KMGT]?i?B)?|∞|NA|NaN|first only|)$`)
-
-// Numeric reports whether a column holds only quantities, which align right.
-func Numeric(rows [][]string, column int) bool {
-	for _, row := range rows {
-		if column < len(row) && !quantity.MatchString(row[column]) {
-			return false
-		}
-	}
-	return true
-}
-
-// Table aligns rows under a header. Prose in the last column is wrapped.
-func Table(header []string, rows [][]string) string {
-	all := append([][]string{header}, rows...)
-	var widths []int
-	for _, row := range all {
-		for i, cell := range row {
-			if i == len(widths) {
-				widths = append(widths, 0)
-			}
-			widths[i] = max(widths[i], Width(Plain(cell)))
-		}
-	}
-	numeric := make([]bool, len(widths))
-	for i := range numeric {
-		numeric[i] = Numeric(rows, i)
-	}
-	var lines []string
-	for _, row := range all {
-		line := ""
-		for i, cell := range row {
-			switch line += "  "; {
-			case numeric[i]:
-				line += Right(Plain(cell), widths[i])
-			case i < len(widths)-1:
-				line += Left(Plain(cell), widths[i])
-			default:
-				indent := Width(line)
-				line += strings.Join(WrapAt(cell, max(PageWidth-indent, 40)), "\n"+strings.Repeat(" ", indent))
-			}
-		}
-		lines = append(lines, strings.TrimRight(line, " "))
-	}
-	return strings.Join(lines, "\n")
 }
 
 // Colours reports whether the environment lets a terminal be given colours.

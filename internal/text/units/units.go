@@ -33,10 +33,12 @@ func Of[T int | int64](n T, unit string) string {
 	return Count(n) + " " + strings.Join(words, " ")
 }
 
-// Number writes v to three digits, or whole from 1,000 up to a billion.
+// Number writes v to three significant digits. From 1,000 up to a billion it
+// writes the nearest whole number instead.
 func Number(v float64) string { return digits(v, 3) }
 
-// Exact writes v without the noise of binary fractions, as axis ticks need.
+// Exact writes v to ten significant digits, for axis ticks. That hides binary
+// rounding: 0.1+0.2 reads 0.3.
 func Exact(v float64) string {
 	if v != math.Round(v) && math.Abs(v) >= 1000 && math.Abs(v) < 1e9 {
 		return strconv.FormatFloat(v, 'g', 10, 64)
@@ -96,7 +98,8 @@ func Factor(speedup float64) string {
 	return Ratio(speedup) + " faster"
 }
 
-// Percent writes a share of 1. Only none and all read 0% and 100%.
+// Percent writes a fraction as a whole percentage. A fraction that would only
+// round to 0% or 100% reads "<1%" or ">99%".
 func Percent(share float64) string {
 	switch {
 	case share > 0 && share < 0.005:
@@ -107,7 +110,7 @@ func Percent(share float64) string {
 	return Number(math.Round(100*share)) + "%"
 }
 
-// List joins words as a sentence does.
+// List joins words as in "a, b and c".
 func List(words []string) string {
 	if len(words) < 2 {
 		return strings.Join(words, "")

@@ -1,6 +1,6 @@
 // Package cell carries settings from the command that runs a notebook to its
-// cells. They are processes that Jupyter and GoNB start, so only the
-// environment reaches them.
+// cells. Each cell is a process that Jupyter and GoNB start, so the settings
+// travel in environment variables.
 package cell
 
 import (

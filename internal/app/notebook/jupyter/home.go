@@ -20,7 +20,7 @@ import (
 	"github.com/gpukit-go/gpukit/internal/progress"
 )
 
-// Environment variables that a kernel spec sets, and a user may.
+// Environment variables that the kernel spec sets. A user may set them too.
 const (
 	HomeEnv = "GPUKIT_NOTEBOOK_HOME" // the folder of a Home
 	goEnv   = "GPUKIT_GO"            // the real go command, behind the shim
@@ -33,8 +33,9 @@ var (
 	toolsSum []byte
 )
 
-// A Home is the private folder of everything installed for notebooks. Its parts
-// are named after their contents, so several versions of gpukit can share it.
+// A Home is the private folder of everything installed for notebooks. The folders
+// of tools and source are named by a hash of their contents, so several versions
+// of gpukit can share a Home.
 type Home struct {
 	dir        string
 	executable string // gpukit: the kernel and its workers
@@ -67,8 +68,9 @@ func NewHome(executable string, source fs.FS) (*Home, error) {
 	return &Home{dir, executable, source, goCommand}, nil
 }
 
-// ensure returns the folder of that name, after filling it unless an earlier
-// call completed. Environments cannot be moved, so it is filled in place.
+// ensure returns the path of the named folder in the home. It first calls fill,
+// unless an earlier call completed. The folder is filled in place, not renamed
+// into place, because a Python environment cannot be moved.
 func (h *Home) ensure(name string, fill func(dir string) error) (string, error) {
 	dir := filepath.Join(h.dir, name)
 	complete := filepath.Join(dir, ".complete")
@@ -149,7 +151,8 @@ func (h *Home) Versions(ctx context.Context) (map[string]string, error) {
 	return map[string]string{"gonb": info.Main.Version, "go for cells": string(bytes.TrimSpace(goVersion))}, nil
 }
 
-// cellGoEnv is how Go builds cells: linking cgo would double the time of each.
+// cellGoEnv is the environment in which Go builds cells. It turns cgo off, because
+// linking it would double each cell's time.
 var cellGoEnv = []string{"CGO_ENABLED=0", "GOWORK=off"}
 
 func (h *Home) goIn(ctx context.Context, dir string, args ...string) error {

@@ -9,7 +9,7 @@ import (
 	"github.com/gpukit-go/gpukit/internal/files/textio"
 )
 
-// maxNotebook is the most bytes of a notebook, outputs included.
+// maxNotebook is the size limit of a notebook in bytes, outputs included.
 const maxNotebook = 256 << 20
 
 // A Notebook is what gpukit reads of an .ipynb file.
@@ -25,7 +25,7 @@ type Notebook struct {
 	raw []byte
 }
 
-// A Cell's Type is code, markdown or raw.
+// A Cell is one cell of a notebook. Its Type is code, markdown or raw.
 type Cell struct {
 	Type    string   `json:"cell_type"`
 	Source  Text     `json:"source"`
@@ -67,7 +67,7 @@ func ReadNotebook(path string) (*Notebook, error) {
 	return ParseNotebook(path, data)
 }
 
-// ParseNotebook is ReadNotebook for data, which errors call name.
+// ParseNotebook parses a Go notebook from data. The name is used in errors.
 func ParseNotebook(name string, data []byte) (*Notebook, error) {
 	n := &Notebook{raw: data}
 	err := jsonerr.Unmarshal(data, n)

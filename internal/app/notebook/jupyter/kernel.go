@@ -34,8 +34,9 @@ func (h *Home) RunKernel(ctx context.Context, connectionFile string, log io.Writ
 	if _, err := os.Stat(connectionFile); err != nil {
 		return fmt.Errorf("%w; Jupyter starts this command, with its connection file", err)
 	}
-	// An interrupt is for the running cell, and GoNB passes it on. The log's pipe
-	// breaks when Jupyter is killed, which must not cut the cleaning short.
+	// Catch and drop two signals. An interrupt is meant for the running cell, and GoNB
+	// passes it on. SIGPIPE comes from writing the log after Jupyter is killed, and
+	// must not stop the clean-up.
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt, syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()

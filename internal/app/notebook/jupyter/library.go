@@ -46,7 +46,7 @@ func (h *Home) library() (string, error) {
 		return writeFiles(dir, files)
 	})
 	if err == nil {
-		_ = os.Chtimes(dir, time.Time{}, time.Now()) // in use; a read-only home is never pruned
+		_ = os.Chtimes(dir, time.Time{}, time.Now()) // marks it as in use; may fail in a read-only home, which is never pruned
 	}
 	return dir, err
 }
@@ -69,8 +69,9 @@ var (
 	moduleLine  = regexp.MustCompile(`(?m)^module .*\n`)
 )
 
-// cellModule returns the go.mod of cells, less its module line, and their
-// go.sum: the library's own pins, and the library itself from disk.
+// cellModule returns the go.mod (without its module line) and the go.sum that
+// cells are built with. They pin the library's own dependencies, and take the
+// library itself from its folder on disk.
 func cellModule(library string) (mod, sum []byte, err error) {
 	if mod, err = os.ReadFile(filepath.Join(library, "go.mod")); err != nil {
 		return nil, nil, err

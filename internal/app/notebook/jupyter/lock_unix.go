@@ -8,8 +8,8 @@ import (
 	"syscall"
 )
 
-// lockFile holds f until it is closed or the process ends. Unless wait is set,
-// a file that another holds is an error.
+// lockFile locks f until it is closed or the process ends. If another process
+// holds the lock, lockFile waits if wait is set, and otherwise returns an error.
 func lockFile(f *os.File, wait bool) error {
 	how := syscall.LOCK_EX
 	if !wait {

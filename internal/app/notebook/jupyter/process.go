@@ -13,8 +13,8 @@ import (
 // grace is how long a child has to end by itself.
 const grace = 10 * time.Second
 
-// supervise runs cmd, which was made with a context. It is asked to end when
-// that context does, or when this process is killed.
+// supervise runs cmd, which must come from exec.CommandContext. The child gets
+// SIGTERM when its context ends or, on Linux, when this process is killed.
 func supervise(cmd *exec.Cmd) error {
 	runtime.LockOSThread() // the parent that endWithParent watches is a thread
 	defer runtime.UnlockOSThread()
@@ -25,14 +25,16 @@ func supervise(cmd *exec.Cmd) error {
 }
 
 // watchJupyter calls gone if the Jupyter that started this kernel ends without
-// shutting it down. GoNB would live on, and with it the devices' memory.
+// shutting it down. Otherwise GoNB would keep running, and the devices' memory
+// would stay allocated.
 func watchJupyter(ctx context.Context, gone func()) {
 	pid, err := strconv.Atoi(os.Getenv("JPY_PARENT_PID"))
 	if err != nil || pid <= 1 {
 		return
 	}
-	// A dead process answers signals until it is reaped, but its children get a
-	// new parent at once.
+	// If Jupyter is the parent, watch for a new parent, which is assigned as soon as
+	// it dies. Signal 0 is only the fallback, because it succeeds on a dead process
+	// until that is reaped.
 	alive := func() bool { return os.Getppid() == pid }
 	if !alive() {
 		p, err := os.FindProcess(pid)

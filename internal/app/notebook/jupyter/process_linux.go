@@ -14,12 +14,13 @@ import (
 // endWithParent has the system end cmd if the thread that starts it is killed.
 func endWithParent(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM} }
 
-// adoptOrphans makes this process the parent of any descendant that loses its
-// own: a cell or gopls, once GoNB is gone. The result kills all that are left.
+// adoptOrphans makes this process the parent of any orphaned descendant, such as a
+// cell or gopls after GoNB has exited. The returned function kills all remaining
+// children.
 func adoptOrphans() (killAll func()) {
 	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 	return func() {
-		// Each death may hand over further orphans.
+		// Killing a child orphans its own children, so repeat until none is left.
 		for killed := true; killed; {
 			killed = false
 			for _, pid := range childrenOf(os.Getpid()) {

@@ -10,11 +10,12 @@ import (
 	"github.com/gpukit-go/gpukit/internal/progress"
 )
 
-// environment is the folder of a Home's own Jupyter.
+// environment names the folder in a Home where Jupyter is installed.
 const environment = "jupyter"
 
-// program returns one of Jupyter's programs, such as jupyter-lab: the home's
-// own, else the user's, else it installs Jupyter in the home.
+// program returns the path of one of Jupyter's programs, such as jupyter-lab. It
+// looks in the home and then on PATH. If neither has Jupyter, it installs it in
+// the home.
 func (h *Home) program(ctx context.Context, name string) (string, error) {
 	if !exists(filepath.Join(h.dir, environment, ".complete")) {
 		if path, err := exec.LookPath(name); err == nil {
@@ -25,7 +26,7 @@ func (h *Home) program(ctx context.Context, name string) (string, error) {
 	return filepath.Join(dir, "bin", name), err
 }
 
-// InstallJupyter makes sure that there are a JupyterLab and an nbconvert.
+// InstallJupyter installs JupyterLab and nbconvert, unless both are already there.
 func (h *Home) InstallJupyter(ctx context.Context) error {
 	for _, name := range []string{"jupyter-lab", "jupyter-nbconvert"} {
 		if _, err := h.program(ctx, name); err != nil {

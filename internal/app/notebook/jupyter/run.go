@@ -16,8 +16,8 @@ import (
 	"github.com/gpukit-go/gpukit/internal/app/notebook/cell"
 )
 
-// command prepares a Jupyter program that sees this executable's kernel, through
-// a spec in a scratch folder: the user's own Jupyter is left as it is.
+// command prepares a Jupyter program that uses this executable as its kernel. The
+// kernel spec goes in a scratch folder, so the user's own Jupyter is not changed.
 func (h *Home) command(ctx context.Context, name string, env []string) (*exec.Cmd, *scratch, error) {
 	if err := h.Prepare(ctx); err != nil {
 		return nil, nil, err
@@ -30,8 +30,8 @@ func (h *Home) command(ctx context.Context, name string, env []string) (*exec.Cm
 	if err != nil {
 		return nil, nil, err
 	}
-	// An empty configuration keeps out a user's that turns the token off, or
-	// changes what nbconvert writes.
+	// An empty configuration file replaces the user's, which might turn the token off
+	// or change what nbconvert writes.
 	config := filepath.Join(private.dir, "config.json")
 	if _, err = h.InstallSpec(private.dir); err == nil {
 		err = os.WriteFile(config, []byte("{}"), 0o600)
@@ -102,8 +102,8 @@ func (h *Home) Execute(ctx context.Context, path string, env ...string) ([]byte,
 		return nil, err
 	}
 	defer private.remove()
-	// Standard input spares nbconvert a name that it would take for a pattern, and
-	// an encoding that it would refuse.
+	// The notebook goes to standard input as UTF-8. Given a path, nbconvert would
+	// treat it as a glob pattern, and would refuse a file in another encoding.
 	cmd.Args = append(cmd.Args, "--stdin", "--stdout", "--to=notebook", "--execute", "--coalesce-streams",
 		"--ExecutePreprocessor.kernel_name="+kernelName, "--ExecutePreprocessor.record_timing=False",
 		"--ExecutePreprocessor.startup_timeout=180", "--ExecutePreprocessor.timeout=-1")
@@ -125,9 +125,9 @@ var (
 	colours       = regexp.MustCompile("\x1b\\[[0-9;]*m")
 )
 
-// failure picks the failing cell and its error out of nbconvert's log, which
-// also holds GoNB's and a Python traceback. A program that could not start, or
-// was killed, leaves only err.
+// failure picks the failing cell and its error out of nbconvert's log, which also
+// holds GoNB's log and a Python traceback. If nbconvert could not start or was
+// killed, the log names no cell, and failure reports err.
 func failure(err error, log string) string {
 	log = colours.ReplaceAllString(log, "")
 	if match := nbclientError.FindStringSubmatch(log); match != nil {

@@ -8,14 +8,16 @@ import (
 
 const (
 	scratchPrefix = "gpukit-nb-"
-	// scratchMark appears only once its folder is locked.
+	// scratchMark is a file created once its folder is locked. sweep skips a folder
+	// without it, whose owner may be about to take the lock.
 	scratchMark = "in-use"
-	// A socket's path has about 100 bytes, and GoNB nests one for gopls.
+	// maxTempDir is the longest temporary directory that is used. A socket's path is
+	// limited to about 100 bytes, and GoNB puts one for gopls further down.
 	maxTempDir = 50
 )
 
-// A scratch is a private temporary folder. It is locked while its owner lives,
-// so what a killed owner left behind can be told from what is in use.
+// A scratch is a private temporary folder. Its owner holds a lock on it while
+// running, so an unlocked one was left by a killed process and can be removed.
 type scratch struct {
 	dir  string
 	lock *os.File

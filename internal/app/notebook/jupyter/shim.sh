@@ -20,7 +20,7 @@ case "$*" in
 	# them. A user's own -ldflags comes later, and wins.
 	shift
 	set -- build "-ldflags=-s -w" "$@"
-	export GOGC="${GOGC:-400}" # collecting garbage is a tenth of what is left
+	export GOGC="${GOGC:-400}" # garbage collection takes a tenth of the remaining time
 	;;
 "list -m -e -json ...")
 	# goimports asks this, and uses only the modules that are on disk. Go would look
@@ -28,10 +28,10 @@ case "$*" in
 	export GOPROXY=off
 	;;
 get | "get -t")
-	# Most cells import what an earlier one did, and then even `go list` is saved.
+	# Most cells import what an earlier one did, and then even `go list` is skipped.
 	resolved=$here/resolved-$(sed -n '/^import (/,/^)/p; /^import [^(]/p' ./*.go | cat - go.mod | cksum | tr -dc 0-9)
 	[ -e "$resolved" ] && exit
-	# Of a missing package, Go would look up every module that might hold it.
+	# GOPROXY=off stops Go from looking up every module that might hold a missing package.
 	missing=$(GOPROXY=off "$GPUKIT_GO" list -mod=readonly -e -deps -test -f '{{if .Error}}{{.ImportPath}}{{end}}' .) || exit
 	if [ -z "$missing" ]; then
 		: >"$resolved"

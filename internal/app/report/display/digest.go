@@ -9,8 +9,9 @@ import (
 	"strings"
 )
 
-// duration matches one as Go prints it or people write it (1m2.5s, 3.1 ms, 16 s).
-// Whole seconds without a space are a name, such as 16s: no measurement is that round.
+// duration matches a duration as Go prints it or people write it (1m2.5s, 3.1 ms,
+// 16 s). It does not match whole seconds without a space, such as 16s: that is
+// taken for a name, since a measured time is never so round.
 const duration = `(((\d+h)?\d+m\d+(\.\d+)?|\d+\.\d+|\d(\.\d+)?e-\d+|0)s|` + number + `( s| ?(ns|[µμu]s|ms)))`
 
 const number = `\d[\d,]*(\.\d+)?(e[-+]?\d+)?`
@@ -19,15 +20,17 @@ var (
 	// timing matches a duration, a range or pair of them (1.5-2 ms, 1ms/3ms), or a
 	// rate (12 GFLOP/s, 3 M read pairs/s).
 	timing = regexp.MustCompile(`\b((` + number + `[-–/])?` + duration + `([-–/]` + duration + `)*|` + number + ` ?([A-Za-z]+ ){0,2}[A-Za-z]+/s)\b`)
-	// These find that a match is part of a name, such as run-5ms or 2.5s.fastq.
+	// These match the text around a timing that is really part of a name, such as
+	// run-5ms or 2.5s.fastq.
 	joinedBefore, joinedAfter = regexp.MustCompile(`\w[-./]$`), regexp.MustCompile(`^[-.]\w`)
 )
 
 // maskedTime stands for a timing.
 const maskedTime = "(time)"
 
-// withoutTimings replaces the timings in text. Columns are padded to their
-// widths, so a text that has any loses its padding too.
+// withoutTimings replaces each timing in text with maskedTime. If it finds any, it
+// also collapses runs of spaces, because a table's padding depends on how long its
+// timings are.
 func withoutTimings(text string) string {
 	if !strings.Contains(text, "s") {
 		return text

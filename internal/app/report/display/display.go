@@ -24,7 +24,7 @@ import (
 const MetadataKey = "gpukit"
 
 const (
-	figureWidth = 640  // in a browser's pixels; charts have more, for dense screens
+	figureWidth = 640  // in CSS pixels; a chart's PNG is wider, for high-density screens
 	maxExcerpt  = 2000 // bytes of text that a manifest quotes
 )
 
@@ -41,10 +41,10 @@ type Output struct {
 type Facts struct {
 	Kind  string `json:"kind"`
 	Title string `json:"title,omitempty"`
-	// Digest is a SHA-256 of the value apart from timings. It is empty if there is
-	// nothing else to the value, or if another output's digest covers it.
+	// Digest is a SHA-256 of the value without its timings. It is empty if the value
+	// holds only timings, or if another output's digest covers it.
 	Digest string `json:"digest,omitempty"`
-	// Excerpt is a short text in full, so that a change can be quoted.
+	// Excerpt is the whole of a short text, so that a check can quote what changed.
 	Excerpt string `json:"excerpt,omitempty"`
 	// Parameters are a comparison's, with its seed and the hashes of its inputs.
 	Parameters map[string]string `json:"parameters,omitempty"`
@@ -53,7 +53,8 @@ type Facts struct {
 	ParityFailed bool   `json:"parity_failed,omitempty"`
 }
 
-// A matrix is a gonum mat.Matrix, without the import.
+// A matrix has the methods of gonum's mat.Matrix that showing it needs. Declaring
+// them here avoids importing that package.
 type matrix interface {
 	Dims() (rows, columns int)
 	At(i, j int) float64
@@ -154,7 +155,8 @@ func figures(all []chart.Figure) ([]Output, error) {
 	return outputs, nil
 }
 
-// withFigures follows an output with figures that its digest covers.
+// withFigures returns first and then the figures. They get no digests, because
+// first's digest covers their data.
 func withFigures(first Output, all ...chart.Figure) ([]Output, error) {
 	rest, err := figures(all)
 	for i := range rest {

@@ -2,18 +2,18 @@ package display
 
 import (
 	"fmt"
-	"html"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/compare"
+	"github.com/gpukit-go/gpukit/internal/text/layout"
 	"github.com/gpukit-go/gpukit/internal/text/units"
 )
 
-// Result gives a comparison's findings and notes, with its tables folded away.
-// The styles are inline, and suit a light or a dark page.
+// Result shows a comparison's findings and notes, and its tables in collapsed
+// sections. The styles are inline, and suit a light or a dark page.
 func Result(r *compare.Result) Output {
 	facts := Facts{Kind: "comparison", Title: r.Workload, Digest: resultDigest(r), ParityFailed: !r.Passed()}
 	if r.Profiled {
@@ -33,16 +33,17 @@ func Result(r *compare.Result) Output {
 
 	var page strings.Builder
 	fmt.Fprintf(&page, `<div style="border-left:4px solid %s;padding-left:1em">`+"\n", colour)
-	fmt.Fprintf(&page, "<p>%s</p>\n<ul>\n", html.EscapeString(strings.TrimSuffix(r.Workload+": "+r.About, ": ")))
+	fmt.Fprintf(&page, "<p>%s</p>\n<ul>\n", layout.Escape(strings.TrimSuffix(r.Workload+": "+r.About, ": ")))
 	for _, finding := range r.Findings() {
-		fmt.Fprintf(&page, "<li><b>%s</b></li>\n", html.EscapeString(finding))
+		fmt.Fprintf(&page, "<li><b>%s</b></li>\n", layout.Escape(finding))
 	}
 	for _, note := range r.Notes() {
-		fmt.Fprintf(&page, "<li><small>%s</small></li>\n", html.EscapeString(note))
+		fmt.Fprintf(&page, "<li><small>%s</small></li>\n", layout.Escape(note))
 	}
 	page.WriteString("</ul>\n")
 	for _, t := range Tables(r) {
-		fmt.Fprintf(&page, "<details><summary>%s</summary>\n%s\n</details>\n", html.EscapeString(t.Title), textTable("", t.Columns, t.Rows).render(Facts{}).HTML)
+		table := layout.Table{Header: t.Columns, Rows: t.Rows}
+		fmt.Fprintf(&page, "<details><summary>%s</summary>\n%s\n</details>\n", layout.Escape(t.Title), table.HTML())
 	}
 	page.WriteString("</div>")
 	return Output{Text: r.String(), HTML: page.String(), Facts: facts}
@@ -54,7 +55,8 @@ func resultDigest(r *compare.Result) string {
 	return DigestBytes(fmt.Appendf(nil, "%q %v %v %d %q %s %t", r.Workload, r.Sizes, r.Parameters, r.Seed, r.Inputs, r.Expected, r.Passed()))
 }
 
-// Tables returns a result's tables, and one of what is needed to measure again.
+// Tables returns a result's tables, followed by a table of the set-up needed to
+// repeat the measurement.
 func Tables(r *compare.Result) []compare.Table {
 	var rows [][]string
 	add := func(item string, value any) { rows = append(rows, []string{item, fmt.Sprint(value)}) }

@@ -5,19 +5,18 @@ import (
 	"strings"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/text/layout"
 )
 
-// statsOutput shows the lines of Stats.String as a table. The digest covers the
-// work that was asked for: how the pool and the queue served it can depend on
-// the timing of goroutines.
+// statsOutput shows the lines of Stats.String as a table. The digest covers only
+// the work that was requested. It leaves out the counts of the pool and the queue,
+// which can depend on how goroutines were scheduled.
 func statsOutput(s gpukit.Stats) Output {
-	var page strings.Builder
-	page.WriteString(`<table style="margin-left:0">` + "\n")
+	table := layout.Table{Fields: true}
 	for line := range strings.Lines(s.String()) {
 		name, value, _ := strings.Cut(strings.TrimSpace(line), " ")
-		fmt.Fprintf(&page, `<tr><th style="text-align:left">%s</th><td style="text-align:left">%s</td></tr>`+"\n", name, strings.TrimSpace(value))
+		table.Rows = append(table.Rows, []string{name, strings.TrimSpace(value)})
 	}
-	page.WriteString("</table>")
 	digest := digestText(fmt.Sprint(s.Operations, s.PipelinesCompiled, s.BytesUploaded, s.BytesRead, s.Fallbacks))
-	return Output{Text: s.String(), HTML: page.String(), Facts: Facts{Kind: "stats", Digest: digest}}
+	return Output{Text: s.String(), HTML: table.HTML(), Facts: Facts{Kind: "stats", Digest: digest}}
 }

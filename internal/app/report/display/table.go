@@ -2,19 +2,17 @@ package display
 
 import (
 	"fmt"
-	"html"
 	"reflect"
-	"regexp"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
 	"unicode/utf8"
 
+	"github.com/gpukit-go/gpukit/internal/text/layout"
 	"github.com/gpukit-go/gpukit/kernels"
 )
 
-// A table shows this much of itself. Its digest covers everything.
+// Limits on how much of a table is shown. Its digest still covers every cell.
 const (
 	maxRows    = 50
 	maxColumns = 20
@@ -41,7 +39,8 @@ func textTable(title string, header []string, rows [][]string) Table {
 // corner is how many rows and columns of a matrix or tensor are shown.
 const corner = 8
 
-// matrixTable numbers the first rows and columns of a matrix.
+// matrixTable returns a matrix's first rows and columns, labelled with their
+// indices.
 func matrixTable(title string, rows, columns int, at func(i, j int) any) Table {
 	t := Table{Title: title, Header: []string{""}}
 	for j := range min(columns, corner) {
@@ -128,8 +127,9 @@ func (t Table) output() Output {
 	return t.render(Facts{Kind: "table", Title: t.Title, Digest: d.sum()})
 }
 
-// printable turns bytes that are text, such as a sequence, into a string. It
-// follows a pointer that would print as its address, which differs in each run.
+// printable returns the value to print for a cell. Bytes of printable ASCII, such
+// as a sequence, become a string. A pointer is dereferenced if it would print as
+// an address, which differs in each run.
 func printable(value any) any {
 	if v := reflect.ValueOf(value); v.Kind() == reflect.Pointer && !v.IsNil() && v.NumMethod() == v.Elem().NumMethod() && v.Elem().Kind() != reflect.Struct {
 		value = v.Elem().Interface()
@@ -160,60 +160,27 @@ func formatCell(value any) string {
 	return text
 }
 
-var numeric = regexp.MustCompile(`^([-+]?[0-9.]+(e[-+]?\d+)?\s?\S{0,7}|NaN|[-+]Inf|…|)$`)
-
-// render lays t out as HTML and as plain text.
+// render returns the output that shows t's first rows and columns.
 func (t Table) render(facts Facts) Output {
+	shown := layout.Table{Title: t.Title, Header: formatRow(t.Header)}
 	columns := len(t.Header)
-	for _, row := range t.Rows {
+	for i, row := range t.Rows {
 		columns = max(columns, len(row))
-	}
-	shown := make([][]string, 1+min(len(t.Rows), maxRows))
-	align := make([]string, min(columns, maxColumns))
-	for j := range align {
-		align[j] = "right"
-	}
-	for i := range shown {
-		shown[i] = make([]string, len(align))
-		for j := range align {
-			if i == 0 && j < len(t.Header) {
-				shown[i][j] = formatCell(t.Header[j])
-			} else if i > 0 && j < len(t.Rows[i-1]) {
-				if shown[i][j] = formatCell(t.Rows[i-1][j]); !numeric.MatchString(shown[i][j]) {
-					align[j] = "left"
-				}
-			}
+		if i < maxRows {
+			shown.Rows = append(shown.Rows, formatRow(row))
 		}
 	}
-	if len(t.Header) == 0 {
-		shown = shown[1:]
-	}
-
-	var page, plain strings.Builder
-	if t.Title != "" {
-		fmt.Fprintf(&page, "<p><b>%s</b></p>\n", html.EscapeString(t.Title))
-		fmt.Fprintln(&plain, t.Title)
-	}
-	page.WriteString(`<table style="margin-left:0">` + "\n")
-	grid := tabwriter.NewWriter(&plain, 0, 0, 2, ' ', 0)
-	for i, row := range shown {
-		tag := "td"
-		if i == 0 && len(t.Header) > 0 {
-			tag = "th"
-		}
-		page.WriteString("<tr>")
-		for j, text := range row {
-			fmt.Fprintf(&page, `<%s style="text-align:%s">%s</%[1]s>`, tag, align[j], html.EscapeString(text))
-		}
-		page.WriteString("</tr>\n")
-		fmt.Fprintln(grid, strings.Join(row, "\t"))
-	}
-	_ = grid.Flush() // into memory
-	page.WriteString("</table>")
 	if len(t.Rows) > maxRows || columns > maxColumns {
-		note := fmt.Sprintf("%d of %d rows and %d of %d columns", min(len(t.Rows), maxRows), len(t.Rows), len(align), columns)
-		fmt.Fprintf(&page, "\n<p><small>%s</small></p>", note)
-		fmt.Fprintln(&plain, note)
+		shown.Note = fmt.Sprintf("%d of %d rows and %d of %d columns", len(shown.Rows), len(t.Rows), min(columns, maxColumns), columns)
 	}
-	return Output{Text: strings.TrimRight(plain.String(), "\n"), HTML: page.String(), Facts: facts}
+	return Output{Text: shown.Text(), HTML: shown.HTML(), Facts: facts}
+}
+
+// formatRow formats the cells that are shown. An empty row gives nil.
+func formatRow[T any](row []T) []string {
+	var cells []string
+	for _, value := range row[:min(len(row), maxColumns)] {
+		cells = append(cells, formatCell(value))
+	}
+	return cells
 }

@@ -7,9 +7,10 @@ import (
 	"strings"
 )
 
-// Diff says in a line each how m differs from old. Changes concern the work: its
-// source, parameters, inputs and results. Context concerns the machine: versions
-// and devices, which may explain a change but are none.
+// Diff lists how m differs from old, one line per difference. Changes are
+// differences in the work: its source, parameters, inputs and results. Context
+// lists differences in versions and devices, which may explain a change but do not
+// count as one.
 func (m *Manifest) Diff(old *Manifest) (changes, context []string) {
 	if m.Source.SHA256 != old.Source.SHA256 {
 		changes = append(changes, fmt.Sprintf("source %s: its text changed", m.Source.Path))
@@ -66,10 +67,10 @@ func diffMaps(what string, old, now map[string]string) (lines []string) {
 // a cell does not shift those of the others.
 func diffResults(old, now []Result) (lines []string) {
 	cells := map[int][2][]Result{}
-	for side, results := range [][]Result{old, now} {
+	for version, results := range [][]Result{old, now} {
 		for _, r := range results {
 			both := cells[r.Cell]
-			both[side] = append(both[side], r)
+			both[version] = append(both[version], r)
 			cells[r.Cell] = both
 		}
 	}
@@ -100,7 +101,8 @@ func (r Result) name(index int) string {
 	return fmt.Sprintf("%s (%s %q)", name, r.Kind, r.Title)
 }
 
-// change is as specific as the two records allow.
+// change describes how r differs from old, in as much detail as the two records
+// hold.
 func (r Result) change(old Result) string {
 	if r.ParityFailed && !old.ParityFailed {
 		return "parity now fails"

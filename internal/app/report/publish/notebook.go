@@ -54,8 +54,9 @@ func (r *Report) addNotebook(notebook *jupyter.Notebook) {
 	r.Manifest.Source.SHA256 = display.DigestBytes(source)
 }
 
-// addOutputs adds a cell's outputs. Printed text and displays travel apart, so
-// their order can vary: the text is digested as one piece, after the displays.
+// addOutputs adds a cell's outputs. Printed text and displays reach Jupyter by
+// different routes, so their order can vary between runs. The text is therefore
+// digested as one piece, after the displays.
 func (r *Report) addOutputs(number int, outputs []jupyter.Output) {
 	var printed strings.Builder
 	for _, o := range outputs {
@@ -72,7 +73,8 @@ func (r *Report) addOutputs(number int, outputs []jupyter.Output) {
 	}
 }
 
-// shown recovers an output of package nb, or takes one that came from elsewhere.
+// shown converts a notebook's output. Package nb stores an output's Facts in its
+// metadata. An output without them is foreign, and is digested by its content.
 func shown(o jupyter.Output) (output display.Output, foreign bool) {
 	output.Text, output.HTML = string(o.Data["text/plain"]), string(o.Data["text/html"])
 	output.PNG, _ = base64.StdEncoding.DecodeString(string(o.Data["image/png"])) // a broken image is left out

@@ -53,7 +53,7 @@ type part struct {
 // Err is nil unless a comparison failed. A parity failure matches compare.ErrParity.
 func (r *Report) Err() error { return errors.Join(r.failures...) }
 
-// A failure is a comparison's, as its facts tell it.
+// A failure is the error of a failed comparison, rebuilt from its Facts.
 type failure display.Facts
 
 func (f failure) Error() string        { return f.Failure }
@@ -84,7 +84,7 @@ func (job Job) record(ctx context.Context, dir string, run func(r *Report, input
 		return nil, err
 	}
 	defer func() { _ = os.Remove(log.Name()) }()
-	created, err := log.Stat() // the start, by the clock that stamps files
+	created, err := log.Stat() // its ModTime is the run's start, on the file system's clock
 	if err := errors.Join(err, log.Close()); err != nil {
 		return nil, err
 	}
@@ -151,7 +151,7 @@ func (r *Report) namedFiles(dir string) (files []textio.Input) {
 	for _, p := range r.parts {
 		for _, match := range stringLiteral.FindAllStringSubmatch(p.code, -1) {
 			name := match[1] + match[2]
-			// The files of /proc, which change by themselves, have no size.
+			// Skipping empty files also skips those of /proc, which change by themselves.
 			if info, err := os.Stat(resolve(dir, name)); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
 				continue
 			}

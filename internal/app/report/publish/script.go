@@ -17,7 +17,8 @@ import (
 const maxScript = 16 << 20
 
 // Script runs a Starlark script in the current folder. A failing statement is an
-// error. It sets an environment variable meanwhile, so run one at a time.
+// error. Script sets an environment variable while it runs, so calls must not
+// overlap.
 func Script(ctx context.Context, job Job) (*Report, error) {
 	source, err := textio.ReadFile(job.Path, maxScript)
 	if err != nil {
@@ -27,7 +28,7 @@ func Script(ctx context.Context, job Job) (*Report, error) {
 		r.Manifest.Source.SHA256 = display.DigestBytes([]byte(strings.TrimRight(string(source), "\n")))
 		r.parts = append(r.parts, part{code: string(source)})
 
-		// A run of printed lines is one output.
+		// Consecutive printed lines form one output.
 		var lines []string
 		flush := func() {
 			if lines != nil {

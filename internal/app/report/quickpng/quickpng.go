@@ -1,5 +1,6 @@
-// Package quickpng encodes charts as PNG. The standard encoder tries five
-// filters on every row, which a notebook cell feels; flat colours need none.
+// Package quickpng encodes charts as PNG. The standard encoder tries five filters
+// on every row, which slows a notebook cell noticeably. Charts have flat colours,
+// which compress well with no filter.
 package quickpng
 
 import (
@@ -12,7 +13,8 @@ import (
 	"github.com/klauspost/compress/zlib"
 )
 
-// Encode returns picture as PNG. Only an opaque RGBA image takes the quick way.
+// Encode returns picture as PNG. Anything but an opaque RGBA image goes to the
+// standard encoder.
 func Encode(picture image.Image) ([]byte, error) {
 	var data bytes.Buffer
 	rgba, ok := picture.(*image.RGBA)
