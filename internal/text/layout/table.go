@@ -39,7 +39,7 @@ const (
 	// longDuration is a minute or more as Go prints it, such as 1m2.5s.
 	longDuration = `-?([0-9]+h)?[0-9]+m[0-9.]+s`
 	// placeholder stands where a number is infinite, missing or left out.
-	placeholder = `∞|[-+]Inf|NaN|NA|None|first only|…`
+	placeholder = `∞|[-+][Ii]nf|NaN|nan|NA|None|first only|…`
 )
 
 // quantity matches a cell that belongs in a numeric column, as an empty one does.

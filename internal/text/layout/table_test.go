@@ -16,7 +16,7 @@ func TestBothRenderersAlignTheSameColumnsRight(t *testing.T) {
 	}
 	for _, cell := range []string{
 		"", "0", "-1.5", "1,024", "1e-07", "2.5e+10", "±3%", "<1%", "2.5× faster", "85.7 µs", "12ms", "1m2.5s", "1h0m0s",
-		"1.5 GiB", "12 GFLOP/s", "NaN", "+Inf", "-Inf", "∞", "NA", "None", "…", "first only",
+		"1.5 GiB", "12 GFLOP/s", "NaN", "+Inf", "-Inf", "+inf", "nan", "∞", "NA", "None", "…", "first only",
 	} {
 		check(cell, true)
 	}
