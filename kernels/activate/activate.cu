@@ -6,10 +6,6 @@
 // and takes one branch of squash.
 #include "functions.cuh"
 
-constexpr u32 THREADS = 256, NO_GATE = ~0u, GATED = 8;
-
-enum Aggregation : u32 { ACCUMULATE, SUM, PRODUCT, MAX, MIN, MAX_ABS, MEDIAN, MEAN };
-
 struct __align__(16) Pack {
   u32 block, words, first_network, networks, first_node, nodes, first_edge, edges;
   u32 levels, schedule, bounds, from, gate, ports, unused[2];
@@ -31,16 +27,16 @@ struct Lane {
   INLINE float &value(u32 slot) const { return values[slot * lanes]; }
 
   INLINE float aggregate(Record r, float bias) const {
-    u32 how = r.kind % GATED, end = r.first_edge + (r.kind >> 4);
+    u32 how = r.kind & AGGREGATION_MASK, end = r.first_edge + (r.kind >> COUNT_SHIFT);
     float s = how == ACCUMULATE ? bias : how == PRODUCT ? 1 : 0;
-    if (r.kind % (2 * GATED) <= SUM) {
+    if ((r.kind & (AGGREGATION_MASK | GATED_BIT)) <= SUM) {
 #pragma unroll 4
       for (u32 e = r.first_edge; e < end; e++) s = fmaf(value(block[p.from + e]), weights[e], s);
       return s;
     }
     for (u32 e = r.first_edge; e < end; e++) {
       float t = value(block[p.from + e]) * weights[e];
-      if (r.kind & GATED && block[p.gate + e] != NO_GATE) t *= value(block[p.gate + e]);
+      if (r.kind & GATED_BIT && block[p.gate + e] != NO_GATE) t *= value(block[p.gate + e]);
       if (how <= SUM || how == MEAN) s += t;
       else if (how == PRODUCT) s *= t;
       else if (e == r.first_edge || (how == MAX ? t > s : how == MIN ? t < s : fabsf(t) > fabsf(s))) s = t;
@@ -49,24 +45,24 @@ struct Lane {
   }
 
   INLINE void evaluate(u32 entry, bool stateful) const {
-    u32 node = entry & 0xfffff;
+    u32 node = entry & NODE_MASK;
     Record r = reinterpret_cast<const Record *>(block)[node];
     float bias = biases[node], s = aggregate(r, bias);
-    value(node) = r.mask * squash(entry >> 20 & 31, fmaf(r.response, s, r.kind % GATED == ACCUMULATE ? 0 : bias));
+    value(node) = r.mask * squash(entry >> NODE_BITS & FUNCTION_MASK, fmaf(r.response, s, (r.kind & AGGREGATION_MASK) == ACCUMULATE ? 0 : bias));
     if (stateful) value(2 * p.nodes + node) = s;
   }
 };
 
-// Three blocks a multiprocessor leave ptxas registers enough not to spill.
+// Asking for three blocks per multiprocessor leaves enough registers to avoid spills.
 // The unnamed region is the plan's guard against loops cut short, which CUDA never does.
-KERNEL(THREADS, 3) activate_run(const Pack *__restrict__ packs, const u32 *__restrict__ structure, const float *__restrict__ weights,
+KERNEL(GROUP_SIZE, 3) activate_run(const Pack *__restrict__ packs, const u32 *__restrict__ structure, const float *__restrict__ weights,
                                 const float *__restrict__ biases, const float *__restrict__ input_rows, float *output_rows,
                                 float *values, u32 *, u32 step, u32 phase, u32 count, u32 phases, u32 rows, u32 lanes, u32 inputs,
                                 u32 outputs, u32 input_row_stride, u32 input_network_stride, u32 output_row_stride, u32 stateful) {
   // Every region starts at the launch's first pack.
   const Pack p = packs[blockIdx.z], origin = packs[0];
   u32 first_node = p.first_node - origin.first_node, first_network = p.first_network - origin.first_network;
-  u32 my_lane = threadIdx.x % lanes, first_item = (blockIdx.x * THREADS + threadIdx.x) / lanes, stride = gridDim.x * THREADS / lanes;
+  u32 my_lane = threadIdx.x % lanes, first_item = (blockIdx.x * GROUP_SIZE + threadIdx.x) / lanes, stride = gridDim.x * GROUP_SIZE / lanes;
   const u32 *block = structure + (p.block - origin.block);
   values += (first_node * gridDim.y * (stateful ? 3 : 1) + blockIdx.y * p.nodes) * lanes + my_lane;
   const Lane lane{p, block, weights + (p.first_edge - origin.first_edge), biases + first_node, values, lanes};
@@ -74,7 +70,7 @@ KERNEL(THREADS, 3) activate_run(const Pack *__restrict__ packs, const u32 *__res
   for (; count > 0; count--) {
     u32 row = (step * gridDim.y + blockIdx.y) * lanes + my_lane;
     if (row >= rows) {
-      // This lane only keeps the barriers.
+      // This lane has no row, but must still reach every barrier.
     } else if (phase == 0) {
       for (u32 item = first_item; item < p.networks * inputs; item += stride) {
         u32 n = item / inputs, k = item % inputs;

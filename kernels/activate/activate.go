@@ -49,9 +49,9 @@ var Run = kernels.Define(kernels.Op[Params]{
 // cudaPrograms is set, together with Run.CUDA, where the CUDA kernel is.
 var cudaPrograms []kernels.Program
 
-// work counts a node's function as 8 edges. A sequence cannot use SIMD across
-// its rows, but on a GPU it is spread over packs alone, which with few of them
-// never pays.
+// work counts a node's function as 8 edges. Stateful rows must run in order. That
+// costs the CPU 8 times as much, as it cannot use SIMD across rows. A GPU can then
+// run only packs in parallel, so with few packs the work stays below the crossover.
 func (p Params) work() float64 {
 	work := float64(p.Rows) * float64(p.Edges+8*p.Nodes)
 	if p.Stateful {

@@ -1,4 +1,5 @@
-// Evaluates packs of networks; layout.go describes the arrays.
+// Evaluates packs of networks; layout.go describes the arrays. The constants in
+// capitals come from constants.wgsl, which is put before this file.
 //
 // Workgroup (x, y, z) takes pack z and the y-th tile of `lanes` rows in each
 // step. Its invocations share out the items of a phase, each in each lane, and
@@ -40,18 +41,6 @@ struct Pack {
 @group(0) @binding(7) var<storage, read_write> values: array<f32>;
 @group(0) @binding(8) var<storage, read_write> guard: atomic<u32>;
 
-const GROUP = 256u;
-const NO_GATE = 0xffffffffu;
-const GATED = 8u;
-
-const ACCUMULATE = 0u;
-const SUM = 1u;
-const PRODUCT = 2u;
-const MAX = 3u;
-const MIN = 4u;
-const MAX_ABS = 5u;
-const MEAN = 7u;
-
 fn bounded_exp(x: f32) -> f32 { return exp(clamp(x, -80.0, 80.0)); }
 
 // e^x - 1, with its relative accuracy kept near 0, where a later step function
@@ -81,58 +70,58 @@ fn sine(x: f32) -> f32 {
 
 fn softplus(x: f32) -> f32 { return max(x, 0.0) + log(1.0 + bounded_exp(-abs(x))); }
 
-// The cases are the constants of function.go.
 fn squash(f: u32, x: f32) -> f32 {
     switch f {
-        case 0u: { return logistic(x); }
-        case 1u: { return safe_tanh(x); }
-        case 3u: { return select(0.0, 1.0, x > 0.0); }
-        case 4u: { return select(0.0, x, x > 0.0); }
-        case 5u: { return x / (1.0 + abs(x)); }
-        case 6u: { return sine(x); }
-        case 7u: { return bounded_exp(-x * x); }
-        case 8u: {
+        case LOGISTIC: { return logistic(x); }
+        case TANH: { return safe_tanh(x); }
+        case IDENTITY: { return x; }
+        case STEP: { return select(0.0, 1.0, x > 0.0); }
+        case RELU: { return select(0.0, x, x > 0.0); }
+        case SOFTSIGN: { return x / (1.0 + abs(x)); }
+        case SINUSOID: { return sine(x); }
+        case GAUSSIAN: { return bounded_exp(-x * x); }
+        case BENT_IDENTITY: {
             let a = min(abs(x), 1e18); // √(x²+1) − 1 = x²/(√(x²+1) + 1)
             return 0.5 * abs(x) * (a / (sqrt(a * a + 1.0) + 1.0)) + x;
         }
-        case 9u: { return select(-1.0, 1.0, x > 0.0); }
-        case 10u: { return safe_tanh(0.5 * x); }
-        case 11u: { return clamp(x, -1.0, 1.0); }
-        case 12u: { return abs(x); }
-        case 13u: { return 1.0 - x; }
-        case 14u: { return 1.05070099 * select(1.67326324 * expm1(x), x, x > 0.0); }
-        case 15u: { return softplus(x); }
-        case 16u: { return max(x, -80.0) * logistic(x); }
-        case 17u: {
+        case BIPOLAR: { return select(-1.0, 1.0, x > 0.0); }
+        case BIPOLAR_SIGMOID: { return safe_tanh(0.5 * x); }
+        case HARD_TANH: { return clamp(x, -1.0, 1.0); }
+        case ABSOLUTE: { return abs(x); }
+        case INVERSE: { return 1.0 - x; }
+        case SELU: { return SELU_LAMBDA * select(SELU_ALPHA * expm1(x), x, x > 0.0); }
+        case SOFTPLUS: { return softplus(x); }
+        case SWISH: { return max(x, -80.0) * logistic(x); }
+        case GELU: {
             let c = clamp(x, -20.0, 20.0); // (1 + tanh z)/2 = σ(2z)
-            return max(x, -20.0) * logistic(1.59576912 * (c + 0.044715 * c * c * c));
+            return max(x, -20.0) * logistic(2.0 * GELU_SCALE * (c + 0.044715 * c * c * c));
         }
-        case 18u: {
+        case MISH: {
             let e = bounded_exp(min(x, 20.0)); // tanh ln(1+e) = n/(n+2)
             let n = e * (e + 2.0);
             return max(x, -80.0) * (n / (n + 2.0));
         }
-        case 19u: { return logistic(clamp(5.0 * x, -60.0, 60.0)); }
-        case 20u: { return safe_tanh(2.5 * x); }
-        case 21u: { return sine(clamp(5.0 * x, -60.0, 60.0)); }
-        case 22u: { return 0.2 * softplus(min(5.0 * x, 60.0)); }
-        case 23u: { return exp(-5.0 * min(x * x, 11.56)); }
-        case 24u: { return exp(clamp(x, -60.0, 60.0)); }
-        case 25u: { return select(0.0, 1.0 / x, abs(x) > 0.0); }
-        case 26u: { return log(max(x, 1e-7)); }
-        case 27u: { return select(0.005 * x, x, x > 0.0); }
-        case 28u: { return select(expm1(x), x, x > 0.0); }
-        case 29u: { return max(0.0, 1.0 - abs(x)); }
-        case 30u: { return x * x; }
-        case 31u: { return x * x * x; }
+        case STEEP_LOGISTIC: { return logistic(clamp(5.0 * x, -60.0, 60.0)); }
+        case STEEP_TANH: { return safe_tanh(2.5 * x); }
+        case STEEP_SINUSOID: { return sine(clamp(5.0 * x, -60.0, 60.0)); }
+        case STEEP_SOFTPLUS: { return 0.2 * softplus(min(5.0 * x, 60.0)); }
+        case STEEP_GAUSSIAN: { return exp(-5.0 * min(x * x, 11.56)); }
+        case EXP: { return exp(clamp(x, -60.0, 60.0)); }
+        case RECIPROCAL: { return select(0.0, 1.0 / x, abs(x) > 0.0); }
+        case LOG: { return log(max(x, 1e-7)); }
+        case LEAKY_RELU: { return select(0.005 * x, x, x > 0.0); }
+        case ELU: { return select(expm1(x), x, x > 0.0); }
+        case HAT: { return max(0.0, 1.0 - abs(x)); }
+        case SQUARE: { return x * x; }
+        case CUBE: { return x * x * x; }
         default: { return x; }
     }
 }
 
 fn combine(how: u32, s: f32, t: f32, first: bool) -> f32 {
     switch how {
-        case 2u: { return s * t; }
-        case 3u, 4u, 5u: {
+        case PRODUCT: { return s * t; }
+        case MAX, MIN, MAX_ABS: {
             let better = (how == MAX && t > s) || (how == MIN && t < s) || (how == MAX_ABS && abs(t) > abs(s));
             return select(s, t, first || better);
         }
@@ -142,24 +131,24 @@ fn combine(how: u32, s: f32, t: f32, first: bool) -> f32 {
 
 // Evaluates one entry of the schedule. Slot i of this lane is values[at + i·lanes].
 fn evaluate(p: Pack, entry: u32, at: u32) {
-    let node = entry & 0xfffffu;
+    let node = entry & NODE_MASK;
     let record = p.block + 4u * node;
     let first = structure[record];
     let kind = structure[record + 1u];
-    let how = kind & 7u;
-    let end = first + (kind >> 4u);
+    let how = kind & AGGREGATION_MASK;
+    let end = first + (kind >> COUNT_SHIFT);
     let bias = biases[p.first_node + node];
 
     var s = select(select(0.0, 1.0, how == PRODUCT), bias, how == ACCUMULATE);
     var e = first;
-    if (kind & 15u) <= SUM {
+    if (kind & (AGGREGATION_MASK | GATED_BIT)) <= SUM {
         for (; e < end; e++) {
             s = fma(values[at + structure[p.block + p.sources + e] * u.lanes], weights[p.first_edge + e], s);
         }
     } else {
         for (; e < end; e++) {
             var t = values[at + structure[p.block + p.sources + e] * u.lanes] * weights[p.first_edge + e];
-            if (kind & GATED) != 0u {
+            if (kind & GATED_BIT) != 0u {
                 let gate = structure[p.block + p.gates + e];
                 if gate != NO_GATE { t *= values[at + gate * u.lanes]; }
             }
@@ -170,7 +159,7 @@ fn evaluate(p: Pack, entry: u32, at: u32) {
     if e < end { atomicStore(&guard, 1u); }
 
     let x = fma(bitcast<f32>(structure[record + 2u]), s, select(bias, 0.0, how == ACCUMULATE));
-    values[at + node * u.lanes] = bitcast<f32>(structure[record + 3u]) * squash((entry >> 20u) & 31u, x);
+    values[at + node * u.lanes] = bitcast<f32>(structure[record + 3u]) * squash((entry >> NODE_BITS) & FUNCTION_MASK, x);
     if u.stateful != 0u { values[at + 2u * p.nodes + node] = s; }
 }
 
@@ -193,7 +182,7 @@ fn give_output(p: Pack, item: u32, row: u32, at: u32) {
     }
 }
 
-@compute @workgroup_size(256)
+@compute @workgroup_size(GROUP_SIZE)
 fn run(
     @builtin(workgroup_id) group: vec3u,
     @builtin(num_workgroups) grid: vec3u,
@@ -208,8 +197,8 @@ fn run(
     let lanes = max(u.lanes, 1u);
     let lane = invocation % lanes;
     let at = (p.first_node * grid.y * (1u + 2u * u.stateful) + group.y * p.nodes) * lanes + lane;
-    let first_item = (group.x * GROUP + invocation) / lanes;
-    let stride = grid.x * GROUP / lanes;
+    let first_item = (group.x * GROUP_SIZE + invocation) / lanes;
+    let stride = grid.x * GROUP_SIZE / lanes;
 
     var done = 0u;
     for (; done < u.count; done++) {

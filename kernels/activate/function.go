@@ -2,56 +2,6 @@ package activate
 
 import "math"
 
-// A Function is an activation function. The numbers are shared with the WGSL,
-// the CUDA kernel and the assembly; 0 to 15 are those of NeatapticTS.
-type Function uint8
-
-// The functions of neataptic and NeatapticTS, then those that only neat-python
-// has. Its sigmoid, tanh, sin, softplus and gauss scale their argument.
-const (
-	Logistic Function = iota
-	Tanh
-	Identity
-	Step
-	ReLU
-	Softsign
-	Sinusoid
-	Gaussian
-	BentIdentity
-	Bipolar
-	BipolarSigmoid
-	HardTanh
-	Absolute
-	Inverse
-	SELU
-	Softplus
-	Swish
-	GELU
-	Mish
-
-	SteepLogistic
-	SteepTanh
-	SteepSinusoid
-	SteepSoftplus
-	SteepGaussian
-	Exp
-	Reciprocal
-	Log
-	LeakyReLU
-	ELU
-	Hat
-	Square
-	Cube
-
-	Functions = iota
-)
-
-const (
-	seluAlpha  = 1.6732632423543772
-	seluLambda = 1.0507009873554805
-	geluScale  = 0.7978845608028654 // √(2/π)
-)
-
 // definitions holds each function in float64. A product that feeds a sum is
 // converted, which keeps Go from fusing the two.
 var definitions = [Functions]func(x float64) float64{

@@ -1,12 +1,6 @@
-// The activation functions, in the order of function.go.
+// The activation functions. function.go defines them.
 #pragma once
-#include "device.cuh"
-
-enum Function : u32 {
-  LOGISTIC, TANH, IDENTITY, STEP, RELU, SOFTSIGN, SINUSOID, GAUSSIAN, BENT_IDENTITY, BIPOLAR, BIPOLAR_SIGMOID, HARD_TANH,
-  ABSOLUTE, INVERSE, SELU, SOFTPLUS, SWISH, GELU, MISH, STEEP_LOGISTIC, STEEP_TANH, STEEP_SINUSOID, STEEP_SOFTPLUS,
-  STEEP_GAUSSIAN, EXP, RECIPROCAL, LOG, LEAKY_RELU, ELU, HAT, SQUARE, CUBE,
-};
+#include "constants.cuh"
 
 // at_least and clamp pass NaN on as the reference does, where fmaxf would drop it.
 INLINE float at_least(float x, float low) { return x < low ? low : x; }
@@ -26,6 +20,7 @@ INLINE float squash(u32 function, float x) {
   switch (function) {
   case LOGISTIC: return logistic(x);
   case TANH: return tanhf(x);
+  case IDENTITY: return x;
   case STEP: return x > 0 ? 1 : 0;
   case RELU: return x > 0 ? x : 0;
   case SOFTSIGN: return x / (1 + fabsf(x));
@@ -40,10 +35,10 @@ INLINE float squash(u32 function, float x) {
   case HARD_TANH: return clamp(x, 1);
   case ABSOLUTE: return fabsf(x);
   case INVERSE: return 1 - x;
-  case SELU: return 1.05070099f * (x > 0 ? x : 1.67326324f * expm1f(x));
+  case SELU: return SELU_LAMBDA * (x > 0 ? x : SELU_ALPHA * expm1f(x));
   case SOFTPLUS: return softplus(x);
   case SWISH: return x * logistic(x);
-  case GELU: return x * logistic(1.59576912f * (x + 0.044715f * x * x * x)); // (1 + tanh z)/2 = σ(2z)
+  case GELU: return x * logistic(2 * GELU_SCALE * (x + 0.044715f * x * x * x)); // (1 + tanh z)/2 = σ(2z)
   case MISH: return x * tanhf(softplus(x));
   case STEEP_LOGISTIC: return logistic(clamp(5 * x, 60));
   case STEEP_TANH: return tanhf(2.5f * x);

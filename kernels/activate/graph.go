@@ -19,25 +19,8 @@ import (
 // The largest network. Each of its arrays then fits the 128 MiB that every
 // WebGPU device can bind, and the counts fit their bit fields.
 const (
-	MaxNodes = 1 << 20
+	MaxNodes = 1 << nodeBits
 	MaxEdges = 1 << 22
-)
-
-// An Aggregation combines the terms t of a node's edges, in order, into the
-// argument of its function. b is the bias and r the response.
-type Aggregation uint8
-
-// Accumulate gives r·s with the state s = b + t₀ + t₁ + …. The others, which
-// are neat-python's, give b + r·agg(t); of no terms agg is 0, or 1 for Product.
-const (
-	Accumulate Aggregation = iota
-	Sum
-	Product
-	Max
-	Min
-	MaxAbs // the first term of the largest magnitude
-	Median
-	Mean
 )
 
 // A Plane is one of the three values that a node holds.
@@ -52,9 +35,6 @@ const (
 
 // A Ref names a value of a node.
 type Ref uint32
-
-// NoGate is the gate of an edge without one.
-const NoGate = math.MaxUint32
 
 // At returns the reference to plane p of a node.
 func At(p Plane, node int) Ref { return Ref(p)<<30 | Ref(node) }
@@ -89,10 +69,10 @@ type Topology struct {
 // one, so graphs are compared as pointers.
 type Graph struct {
 	Topology // with Edges sorted by To and otherwise in their order
-	// Order gives for each sorted edge its index before.
+	// Order[i] is the index that Edges[i] had before sorting.
 	Order    []uint32
 	Stateful bool
-	// Obstacle says what node ObstacleAt does that GPUs cannot, if anything.
+	// Obstacle, if not empty, says why GPUs cannot evaluate node ObstacleAt.
 	Obstacle   string
 	ObstacleAt int
 
@@ -105,7 +85,8 @@ type Graph struct {
 // graphs maps the hash of a topology to its graph for as long as that is in use.
 var graphs sync.Map
 
-// Compile returns the graph of t, which the caller has checked and gives up.
+// Compile returns the graph of t. The caller must have checked t, and must not
+// change it afterwards.
 func Compile(t Topology) *Graph {
 	key := t.hash()
 	for {

@@ -14,7 +14,7 @@ import (
 //	state      3 per node: for each pack its Current, Previous and State planes
 //
 // A pack is a run of networks that are evaluated as one graph. That fills
-// vectors and workgroups, though one network may have two nodes on a level.
+// vectors and workgroups even when each network has only a few nodes on a level.
 type Layout struct {
 	Inputs, Outputs        int // of each network
 	Networks, Nodes, Edges int // in all
@@ -47,40 +47,30 @@ type Pack struct {
 	Masked   uint32 // 1 if any node's mask is not 1
 }
 
-// A Phase bounds, over all packs, the items of work in it, the edges of one
-// item and the edges of all.
+// A Phase holds three maxima over all packs: Width is the number of items of
+// work, FanIn the edges of one item, and Edges the edges of all items together.
 type Phase struct{ Width, FanIn, Edges int }
 
-// A record describes a node. From its lowest bit, kind holds the aggregation (3
-// bits), whether an edge has a gate (1), and the number of edges.
+// A record describes a node. constants.go gives the bit fields of kind.
 type record struct {
 	firstEdge, kind uint32
 	response, mask  float32
 }
 
-const (
-	gatedBit   = 1 << 3
-	countShift = 4
-)
-
-func (r record) aggregation() Aggregation { return Aggregation(r.kind & (gatedBit - 1)) }
+func (r record) aggregation() Aggregation { return Aggregation(r.kind & aggregationMask) }
 func (r record) count() uint32            { return r.kind >> countShift }
 
 // plain reports whether the node only adds up weighted values.
 func (r record) plain() bool { return r.kind&(1<<countShift-1) <= uint32(Sum) }
 
-// An entry of the schedule is a node (20 bits), its function (5) and a bit that
-// is set unless it adds its terms. A level is sorted by those last 6 bits, then
-// by number of edges, so that neighbours take the same branches.
+// An entry of the schedule names a node and its function, in the bit fields of
+// constants.go. Within a level, the nodes that add their terms come first. Entries
+// are then sorted by function and by number of edges, so that neighbours take the
+// same branches.
 type entry uint32
 
-const (
-	functionShift = 20
-	intricateBit  = 1 << 25
-)
-
-func (e entry) node() uint32       { return uint32(e) & (MaxNodes - 1) }
-func (e entry) function() Function { return Function(e >> functionShift & (Functions - 1)) }
+func (e entry) node() uint32       { return uint32(e) & nodeMask }
+func (e entry) function() Function { return Function(e >> nodeBits & functionMask) }
 func (e entry) intricate() bool    { return e&intricateBit != 0 }
 
 // The CPU takes a level in chunks of chunkNodes entries, and counts places from
@@ -89,7 +79,7 @@ type hint struct {
 	// place is where the next node to sum is. In this order, nodes with equally
 	// many edges are neighbours, and those that do not add keep their places.
 	place uint8
-	// The entry in the hint's own place has this function, as have all up to end.
+	// The entries from this hint's own index up to end all have this function.
 	function Function
 	end      uint16
 }
@@ -102,8 +92,8 @@ const (
 const (
 	packWords   = 16
 	recordWords = 4
-	// blockWords ends a pack. Its block then suits the smallest binding and,
-	// with its weights and values, a core's second-level cache.
+	// blockWords is the size at which a new pack starts. A block of this size fits
+	// the smallest binding and, with its weights and values, a core's L2 cache.
 	blockWords = 16 << 10
 	alignWords = 64 // blocks start at the 256 bytes that bindings need
 )
@@ -116,7 +106,8 @@ func Arrange(graphs []*Graph) (l Layout, structure []uint32) {
 		l.Stateful = l.Stateful || g.Stateful
 		depth = max(depth, g.depth)
 		need := (recordWords+2)*len(g.Nodes) + g.depth + 2*len(g.Edges) + l.Outputs + 2
-		if words += need; words > blockWords {
+		words += need
+		if words > blockWords {
 			l.Packs = append(l.Packs, Pack{FirstNetwork: uint32(i), FirstNode: uint32(l.Nodes), FirstEdge: uint32(l.Edges)})
 			words = need
 		}
@@ -220,7 +211,7 @@ func (b *block) fill(graphs []*Graph, outputs int) {
 				}
 				edge++
 			}
-			e := entry(node) + entry(i) | entry(def.Function)<<functionShift
+			e := entry(node) + entry(i) | entry(def.Function)<<nodeBits
 			if def.Aggregation > Sum {
 				e |= intricateBit
 			}
@@ -234,7 +225,12 @@ func (b *block) fill(graphs []*Graph, outputs int) {
 	}
 
 	within, _ := sortByKey(len(entries), 2*Functions*counts, func(i int) uint32 {
-		return uint32(entries[i]>>functionShift)*counts + min(b.records[entries[i].node()].count(), counts-1)
+		e := entries[i]
+		group := uint32(e.function())
+		if e.intricate() {
+			group += Functions
+		}
+		return group*counts + min(b.records[e.node()].count(), counts-1)
 	})
 	order, bounds := sortByKey(len(entries), int(b.Levels), func(i int) uint32 { return levels[within[i]] })
 	copy(b.bounds, bounds)

@@ -9,10 +9,12 @@ import (
 //go:embed activate.wgsl
 var wgslSource string
 
-var wgslProgram = kernels.Program{Source: wgslSource, Entry: "run"}
+//go:embed constants.wgsl
+var wgslConstants string
+
+var wgslProgram = kernels.Program{Source: wgslConstants + wgslSource, Entry: "run"}
 
 const (
-	groupSize = 256
 	// maxFanIn keeps the loop over one node's edges within the loop budget.
 	maxFanIn = kernels.LoopBudget - 10_000
 	// fullGrid is enough workgroups to keep a large GPU busy.
@@ -72,8 +74,8 @@ func (p *Params) batch(start, end int) batch {
 	}
 }
 
-// fits looks at the blocks alone: they are longer than the batch's weights, its
-// state, and one row of its inputs or outputs.
+// fits reports whether one launch can bind the batch. It checks only the blocks,
+// which are longer than the weights, the state, and a row of inputs or outputs.
 func (b batch) fits(limit int) bool {
 	return b.words.len() <= limit && b.packs.len() <= kernels.MaxGroups
 }
@@ -136,11 +138,12 @@ func (b batch) launch(g kernels.GPU, program kernels.Program) {
 	}
 }
 
-// dispatches divides the phases of some steps, numbered through, into runs
-// that stay within the loop budget. A barrier holds only within a workgroup, so
-// a phase that is spread over several is a dispatch of its own.
+// dispatches numbers the phases of all steps consecutively, and divides them into
+// runs that stay within the loop budget. A barrier holds only within a workgroup,
+// so a phase that is spread over several is a dispatch of its own.
 func (b batch) dispatches(steps, lanes, tiles int, launch func(from, count, spread int)) {
-	// Only a network larger than a pack is worth that on a GPU with room to spare.
+	// Spreading a phase pays only if a network is larger than a usual pack and
+	// the grid would otherwise leave most of the GPU idle.
 	idle := b.words.len() > b.packs.len()*blockWords && b.packs.len()*tiles < fullGrid/4
 	from, spent := 0, 0
 	flush := func(to, spread int) {

@@ -64,7 +64,8 @@ func narrowGo(to []float32, rows [][]float64, width int) bool {
 		}
 		for k, x := range row {
 			y := float32(x)
-			if to[i*width+k] = y; !(y >= -math.MaxFloat32 && y <= math.MaxFloat32) {
+			to[i*width+k] = y
+			if !(y >= -math.MaxFloat32 && y <= math.MaxFloat32) {
 				return false
 			}
 		}

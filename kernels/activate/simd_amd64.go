@@ -65,7 +65,8 @@ func applyRuns(y, x []float32, hints []hint) {
 }
 
 func sumRows(x, values []float32, from []uint32, weights []float32, first int, start, scale, shift float32) {
-	switch f, w := unsafe.SliceData(from), unsafe.SliceData(weights); {
+	f, w := unsafe.SliceData(from), unsafe.SliceData(weights)
+	switch {
 	case wide(x):
 		sumRowsAVX512(&x[0], &values[0], len(x), f, w, len(from), first, start, scale, shift)
 	case kernels.AVX2:

@@ -64,53 +64,50 @@ func sin(x vec) vec {
 	return xor(s, shiftLeft(t, 31))
 }
 
-// functions follows the constants of kernels/activate/function.go.
-var functions = []struct {
-	name string
-	emit func(x vec) vec
-}{
-	{"logistic", logistic},
-	{"tanh", func(x vec) vec { return tanhOfHalf(add(x, x)) }},
-	{"identity", func(x vec) vec { return x }},
-	{"step", func(x vec) vec { return ifPositive(x, k(1), k(0)) }},
-	{"relu", func(x vec) vec { return greater(x, k(0)) }},
-	{"softsign", func(x vec) vec { return div(x, add(abs(x), k(1))) }},
-	{"sinusoid", sin},
-	{"gaussian", func(x vec) vec { return exp(neg(mul(x, x))) }},
-	{"bentIdentity", func(x vec) vec {
+// functions emits the code of each Function of kernels/activate/constants.go.
+var functions = map[string]func(x vec) vec{
+	"Logistic": logistic,
+	"Tanh":     func(x vec) vec { return tanhOfHalf(add(x, x)) },
+	"Identity": func(x vec) vec { return x },
+	"Step":     func(x vec) vec { return ifPositive(x, k(1), k(0)) },
+	"ReLU":     func(x vec) vec { return greater(x, k(0)) },
+	"Softsign": func(x vec) vec { return div(x, add(abs(x), k(1))) },
+	"Sinusoid": sin,
+	"Gaussian": func(x vec) vec { return exp(neg(mul(x, x))) },
+	"BentIdentity": func(x vec) vec {
 		a := atMost(abs(x), 1e18) // √(x²+1) − 1 = x²/(√(x²+1) + 1)
 		return fma(mul(abs(x), k(0.5)), div(a, add(sqrt(fma(a, a, k(1))), k(1))), x)
-	}},
-	{"bipolar", func(x vec) vec { return ifPositive(x, k(1), k(-1)) }},
-	{"bipolarSigmoid", tanhOfHalf},
-	{"hardTanh", func(x vec) vec { return clamp(x, 1) }},
-	{"absolute", abs},
-	{"inverse", func(x vec) vec { return sub(k(1), x) }},
-	{"selu", func(x vec) vec {
-		return mul(ifPositive(x, x, mul(expm1(x), k(1.6732632423543772))), k(1.0507009873554805))
-	}},
-	{"softplus", softplus},
-	{"swish", func(x vec) vec { return mul(atLeast(x, -80), logistic(x)) }},
-	{"gelu", func(x vec) vec {
-		const twice = 2 * 0.7978845608028654 // (1 + tanh z)/2 = σ(2z)
-		return mul(atLeast(x, -20), logistic(mul(x, polynomial(mul(x, x), twice, twice*0.044715))))
-	}},
-	{"mish", func(x vec) vec {
+	},
+	"Bipolar":        func(x vec) vec { return ifPositive(x, k(1), k(-1)) },
+	"BipolarSigmoid": tanhOfHalf,
+	"HardTanh":       func(x vec) vec { return clamp(x, 1) },
+	"Absolute":       abs,
+	"Inverse":        func(x vec) vec { return sub(k(1), x) },
+	"SELU": func(x vec) vec {
+		return mul(ifPositive(x, x, mul(expm1(x), k(float32(shared.value("seluAlpha"))))), k(float32(shared.value("seluLambda"))))
+	},
+	"Softplus": softplus,
+	"Swish":    func(x vec) vec { return mul(atLeast(x, -80), logistic(x)) },
+	"GELU": func(x vec) vec {
+		twice := 2 * shared.value("geluScale") // (1 + tanh z)/2 = σ(2z)
+		return mul(atLeast(x, -20), logistic(mul(x, polynomial(mul(x, x), float32(twice), float32(twice*0.044715)))))
+	},
+	"Mish": func(x vec) vec {
 		e := exp(atMost(x, 20)) // tanh ln(1+e) = n/(n+2)
 		n := mul(e, add(e, k(2)))
 		return mul(atLeast(x, -80), div(n, add(n, k(2))))
-	}},
-	{"steepLogistic", func(x vec) vec { return logistic(clamp(mul(x, k(5)), 60)) }},
-	{"steepTanh", func(x vec) vec { return tanhOfHalf(mul(x, k(5))) }},
-	{"steepSinusoid", func(x vec) vec { return sin(clamp(mul(x, k(5)), 60)) }},
-	{"steepSoftplus", func(x vec) vec { return mul(softplus(atMost(mul(x, k(5)), 60)), k(0.2)) }},
-	{"steepGaussian", func(x vec) vec { return exp(mul(atMost(mul(x, x), 3.4*3.4), k(-5))) }},
-	{"exponential", func(x vec) vec { return exp(clamp(x, 60)) }},
-	{"reciprocal", func(x vec) vec { return ifPositive(abs(x), div(k(1), x), k(0)) }},
-	{"logarithm", func(x vec) vec { return log(atLeast(x, 1e-7)) }},
-	{"leakyRelu", func(x vec) vec { return ifPositive(x, x, mul(x, k(0.005))) }},
-	{"elu", func(x vec) vec { return ifPositive(x, x, expm1(x)) }},
-	{"hat", func(x vec) vec { return atLeast(sub(k(1), abs(x)), 0) }},
-	{"square", func(x vec) vec { return mul(x, x) }},
-	{"cube", func(x vec) vec { return mul(mul(x, x), x) }},
+	},
+	"SteepLogistic": func(x vec) vec { return logistic(clamp(mul(x, k(5)), 60)) },
+	"SteepTanh":     func(x vec) vec { return tanhOfHalf(mul(x, k(5))) },
+	"SteepSinusoid": func(x vec) vec { return sin(clamp(mul(x, k(5)), 60)) },
+	"SteepSoftplus": func(x vec) vec { return mul(softplus(atMost(mul(x, k(5)), 60)), k(0.2)) },
+	"SteepGaussian": func(x vec) vec { return exp(mul(atMost(mul(x, x), 3.4*3.4), k(-5))) },
+	"Exp":           func(x vec) vec { return exp(clamp(x, 60)) },
+	"Reciprocal":    func(x vec) vec { return ifPositive(abs(x), div(k(1), x), k(0)) },
+	"Log":           func(x vec) vec { return log(atLeast(x, 1e-7)) },
+	"LeakyReLU":     func(x vec) vec { return ifPositive(x, x, mul(x, k(0.005))) },
+	"ELU":           func(x vec) vec { return ifPositive(x, x, expm1(x)) },
+	"Hat":           func(x vec) vec { return atLeast(sub(k(1), abs(x)), 0) },
+	"Square":        func(x vec) vec { return mul(x, x) },
+	"Cube":          func(x vec) vec { return mul(mul(x, x), x) },
 }

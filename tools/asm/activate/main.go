@@ -1,9 +1,12 @@
 // Command activate generates the AVX2 and AVX-512 routines of kernels/activate. Their plain
-// Go twins are in that package's portable.go.
+// Go twins are in that package's portable.go. It also translates that package's
+// constants.go into WGSL and CUDA C.
 package main
 
 import (
+	"flag"
 	"fmt"
+	stdlog "log"
 
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
@@ -11,6 +14,11 @@ import (
 )
 
 func main() {
+	dir := flag.String("dir", "", "the folder of package activate")
+	flag.Parse()
+	if err := shareConstants(*dir); err != nil {
+		stdlog.Fatal(err)
+	}
 	build.ConstraintExpr("!purego")
 	applyRuns()
 	applyLine("applyLineAVX2", shape{ymm, 2})
@@ -68,10 +76,11 @@ func branches(f reg.Register, emit func(name string, function func(vec) vec)) {
 			choose(middle, high)
 			return
 		}
-		emit(functions[low].name, functions[low].emit)
+		name := shared.functions[low]
+		emit("apply"+name, functions[name])
 		build.JMP(label("applied"))
 	}
-	choose(0, len(functions))
+	choose(0, len(shared.functions))
 	build.Label("applied")
 }
 

@@ -8,7 +8,7 @@ import (
 
 // These routines take one node at a time. Gathers are no faster than loads on
 // current processors, and the work of neighbouring nodes overlaps by itself. The
-// bit fields are those of kernels/activate/layout.go.
+// bit fields are those of kernels/activate/constants.go.
 
 const packArguments = "entries, records, from, gate *uint32, weights, biases, values, states *float32)"
 
@@ -32,7 +32,7 @@ func (w walk) eachNode(entry func() operand.Mem, finish func(node reg.Register, 
 
 	build.Label("node")
 	build.MOVL(entry(), node.As32())
-	build.ANDL(operand.U32(1<<20-1), node.As32())
+	build.ANDL(operand.U32(shared.value("nodeMask")), node.As32())
 	record := w.field(node, 0)
 	build.VMOVSS(record.Offset(8), response)
 	build.MOVL(record.Offset(4), end.As32())
@@ -40,13 +40,13 @@ func (w walk) eachNode(entry func() operand.Mem, finish func(node reg.Register, 
 	build.VMOVSS(at(param("biases"), node, 4), sum)
 	build.VXORPS(shift, shift, shift)
 	build.Comment("Sum adds the bias last; Accumulate starts from it.")
-	build.TESTB(operand.U8(1), end.As8())
+	build.TESTB(operand.U8(shared.value("Sum")), end.As8())
 	build.JZ(label("count"))
 	build.VMOVAPS(sum, shift)
 	build.VXORPS(sum, sum, sum)
 	build.Label("count")
 	build.Comment("The gated bit is the last to be shifted out.")
-	build.SHRL(operand.U8(4), end.As32())
+	build.SHRL(operand.U8(shared.value("countShift")), end.As32())
 	build.LEAQ(at(e, end, 1), end)
 	build.JZ(label("store"))
 	build.JC(label("gated"))
@@ -104,7 +104,7 @@ func runNodes() {
 	w.eachNode(func() operand.Mem { return entry }, func(node reg.Register, x reg.VecVirtual) {
 		f := build.GP64()
 		build.MOVL(entry, f.As32())
-		build.SHRL(operand.U8(20), f.As32())
+		build.SHRL(operand.U8(shared.value("nodeBits")), f.As32())
 		branches(f, func(_ string, function func(vec) vec) { build.VMOVAPS(function(vec{x})[0], x) })
 		build.VMULSS(w.field(node, 3), x, x)
 		build.VMOVSS(x, at(w.values, node, 4))

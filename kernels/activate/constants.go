@@ -1,0 +1,107 @@
+package activate
+
+// This file declares the constants that Go, WGSL, CUDA and the assembly share.
+// After changing it, run `make generate`: tools/asm/activate reads it and writes
+// constants.wgsl, constants.cuh and simd_amd64.s. It must import nothing and use
+// no name from another file.
+
+// A Function is an activation function. Numbers 0 to 15 are those of
+// NeatapticTS, so a new function goes at the end.
+type Function uint8
+
+// The functions of neataptic and NeatapticTS, then those that only neat-python
+// has. The Steep ones are neat-python's sigmoid, tanh, sin, softplus and gauss,
+// which scale their argument.
+const (
+	Logistic Function = iota
+	Tanh
+	Identity
+	Step
+	ReLU
+	Softsign
+	Sinusoid
+	Gaussian
+	BentIdentity
+	Bipolar
+	BipolarSigmoid
+	HardTanh
+	Absolute
+	Inverse
+	SELU
+	Softplus
+	Swish
+	GELU
+	Mish
+
+	SteepLogistic
+	SteepTanh
+	SteepSinusoid
+	SteepSoftplus
+	SteepGaussian
+	Exp
+	Reciprocal
+	Log
+	LeakyReLU
+	ELU
+	Hat
+	Square
+	Cube
+
+	Functions = iota
+)
+
+const (
+	seluAlpha  = 1.6732632423543772
+	seluLambda = 1.0507009873554805
+	geluScale  = 0.7978845608028654 // √(2/π)
+)
+
+// An Aggregation combines the terms t of a node's edges, in order, into the
+// argument of its function. b is the bias and r the response.
+type Aggregation uint8
+
+// Accumulate gives r·s with the state s = b + t₀ + t₁ + …. The others, which
+// are neat-python's, give b + r·agg(t); of no terms agg is 0, or 1 for Product.
+const (
+	Accumulate Aggregation = iota
+	Sum
+	Product
+	Max
+	Min
+	MaxAbs // the first term of the largest magnitude
+	Median
+	Mean
+
+	aggregations = iota
+)
+
+// NoGate is the gate of an edge without one.
+const NoGate = 1<<32 - 1
+
+// groupSize is the number of threads in a WGSL workgroup or a CUDA block.
+const groupSize = 256
+
+// The bit fields of a schedule's entry, from the lowest: the node, its function,
+// and a bit that is set if the node does not aggregate by adding.
+const (
+	nodeBits     = 20
+	nodeMask     = 1<<nodeBits - 1
+	functionBits = 7 // at most 7, since the assembly compares with a signed byte
+	functionMask = 1<<functionBits - 1
+	intricateBit = 1 << (nodeBits + functionBits)
+)
+
+// The bit fields of a record's kind, from the lowest: the aggregation, a bit that
+// is set if an edge has a gate, and the number of edges.
+const (
+	aggregationMask = 1<<3 - 1
+	gatedBit        = aggregationMask + 1
+	countShift      = 4
+)
+
+// These overflow, and so stop the build, when a list outgrows its bit field.
+const (
+	_ uint = functionMask + 1 - Functions
+	_ uint = aggregationMask + 1 - aggregations
+	_ int8 = functionMask
+)
