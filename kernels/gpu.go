@@ -27,9 +27,9 @@ type GPU interface {
 	Zero(dst Region)
 	Copy(dst, src Region)
 
-	// Launch queues p on a grid of at most MaxGroups groups a side; an empty
-	// grid does nothing. There are at most 64 scalars (floats go as their bits)
-	// and 8 regions of at most Caps().MaxBinding bytes each.
+	// Launch queues p on a grid of at most MaxGroups groups in each dimension;
+	// an empty grid does nothing. There are at most 64 scalars (floats go as their
+	// bits) and 8 regions of at most Caps().MaxBinding bytes each.
 	//
 	// WGSL takes the scalars as var<uniform> at @group(0) @binding(0) and the
 	// regions as var<storage> at bindings 1, 2, …. One tensor or scratch area
@@ -42,7 +42,7 @@ type GPU interface {
 }
 
 const (
-	// MaxGroups is the largest grid side that every device accepts.
+	// MaxGroups is the most groups that every device accepts in one dimension of a grid.
 	MaxGroups = 65535
 	// LoopBudget bounds the iterations of all loops of one WGSL invocation
 	// together. Lavapipe 22 silently stops at 65535, and neighbouring

@@ -69,8 +69,8 @@ func (h *Host) Parallel(n int, task func(worker, i int)) (err error) {
 	for w := 1; w < workers; w++ {
 		wg.Go(func() { errs[w] = work(w) })
 	}
-	// Go holds the newest goroutine back from idle threads with a sleep, of 50 µs on
-	// Linux. Let that be one with nothing to do.
+	// An idle thread sleeps (50 µs on Linux) before it steals the goroutine started
+	// last. Starting an empty one keeps that delay away from the workers.
 	go func() {}()
 	errs[0] = work(0)
 	wg.Wait()

@@ -51,8 +51,9 @@ func (s *screen) distinct(plane []byte) (count int) {
 	return count
 }
 
-// status screens a job. The count of distinct 5-mers bounds the shared ones from
-// both sides, which settles most jobs; the others add repeats until it is clear.
+// status screens a job. The number of distinct shared 5-mers gives a lower and an
+// upper bound on the number with repeats, which decides most jobs. For the others,
+// repeated 5-mers are counted until the outcome is certain.
 func (s *screen) status(set []byte, job Job) uint32 {
 	shared, need := s.distinct(set[4*int(job.At-planeWords):]), int(job.Aux)
 	if shared+s.surplus < need {

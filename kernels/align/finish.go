@@ -17,14 +17,14 @@ type finisher struct {
 	changes []byte // a query's substitutions, a byte each
 	subs    []uint32
 
-	// The products that wait: their factors' cells, and where each goes.
+	// The queued products: the cells of their factors, and where each result goes.
 	cells   *[chains][MaxLength + 16]uint16
 	lengths [chains]int
 	targets [chains]*float64
 	waiting int
 }
 
-// prepare gets memory for queries of up to m bases, the first time.
+// prepare allocates, on its first call, memory for queries of up to m bases.
 func (f *finisher) prepare(h *kernels.Host, m int) {
 	if f.cells == nil {
 		f.cells = &kernels.Scratch[[chains][MaxLength + 16]uint16](h, 1)[0]
@@ -81,7 +81,7 @@ func (f *finisher) flush(rates []float64) {
 
 // interleaved returns the product of the first n factors of each chain.
 func interleaved(table *[RateCells]float64, cells *[chains][MaxLength + 16]uint16, n int) [chains]float64 {
-	// A Cell is always inside the table, and checking would be a third of the work.
+	// A Cell is always inside the table, and bounds checks would take a third of the time.
 	rate := func(cell uint16) float64 { return *(*float64)(unsafe.Add(unsafe.Pointer(table), 8*uintptr(cell))) }
 	p0, p1, p2, p3, p4, p5, p6, p7 := 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0
 	for j := range cells[0][:n] {

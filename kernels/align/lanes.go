@@ -33,18 +33,19 @@ var maxTurnBytes = 96 << 20
 
 type (
 	vec [laneCount]byte
-	// A side is a row or column: its letters, or 0 for pads, and its last step.
-	side struct{ letter, step vec }
+	// A line is a row or column of the matrix. For each lane it holds the letter,
+	// or 0 for a pad, and the step computed last.
+	line struct{ letter, step vec }
 	// turns has a bit for each lane whose move in a cell is not diagonal.
 	turns struct{ up, left uint64 }
 )
 
 func (v *vec) words() *[laneCount / 8]uint64 { return (*[laneCount / 8]uint64)(unsafe.Pointer(v)) }
 
-// bias lifts the lower of the two scores to zero.
+// bias is added to the match and mismatch scores so that neither is negative.
 func (s Scoring) bias() int32 { return max(0, -min(s.Match, s.Mismatch)) }
 
-// fitsLanes reports whether gaps never pay and every gain fits in a byte.
+// fitsLanes reports whether no gap scores above zero and every gain fits in a byte.
 func (s Scoring) fitsLanes() bool {
 	return max(s.Gap, s.HomoGap) <= 0 && max(s.Match, s.Mismatch)+s.bias()-2*min(s.Gap, s.HomoGap) <= 255
 }
@@ -79,8 +80,8 @@ type batch struct {
 	penalties    vec  // of each lane's ordinary gap
 	maxPenalty   int
 
-	rows, columns         []side
-	rowCosts, columnCosts []side // with runs, the gap penalties as letters
+	rows, columns         []line
+	rowCosts, columnCosts []line // with runs, the gap penalties as letters
 	band                  []vec  // by diagonal, 255 in the lanes that have it
 	staging               []byte
 	turns                 []turns
@@ -102,7 +103,8 @@ func carve[T any](memory []byte, used *int, n int) []T {
 // newBatch returns a batch with room for any pairs within s.
 func newBatch(h *kernels.Host, s Shape) *batch {
 	b := &batch{lanes: make([]lane, 0, laneCount), stride: s.PathWords()}
-	// Every band holds the corner's diagonal, so together they span under two widths.
+	// Every lane's band includes the corner's diagonal, so their union is less than
+	// twice as wide as the widest.
 	diagonals := 2*s.Width + 8
 	cells := max(s.M, min(s.N*min(diagonals, s.M), maxTurnBytes/16))
 	lay := func(memory []byte) (used int) {
@@ -110,14 +112,14 @@ func newBatch(h *kernels.Host, s Shape) *batch {
 			b.scores = &scores[0]
 		}
 		// The vector routines run up to 16 elements past an array, or 4 before it.
-		b.rows, b.columns = carve[side](memory, &used, s.N+17), carve[side](memory, &used, s.M+17)
+		b.rows, b.columns = carve[line](memory, &used, s.N+17), carve[line](memory, &used, s.M+17)
 		b.band = carve[vec](memory, &used, diagonals)
 		clear(carve[uint64](memory, &used, 4))
 		b.at, b.topEdge = carve[uint64](memory, &used, diagonals), carve[uint64](memory, &used, diagonals)
 		b.paths = carve[uint32](memory, &used, laneCount*b.stride+16)
 		b.staging = carve[byte](memory, &used, laneCount*stagingStride(max(s.N, s.M)))
 		b.turns = carve[turns](memory, &used, cells)
-		b.rowCosts, b.columnCosts = carve[side](memory, &used, s.N+17), carve[side](memory, &used, s.M+17)
+		b.rowCosts, b.columnCosts = carve[line](memory, &used, s.N+17), carve[line](memory, &used, s.M+17)
 		return used
 	}
 	lay(h.Scratch(lay(nil)))
@@ -140,7 +142,7 @@ func (b *batch) align() {
 		t.follow(1, b.n)
 		return
 	}
-	// A block can be filled again from the steps that entered it.
+	// Saving the steps at the start of a block of rows lets it be filled again later.
 	var entries [][]vec
 	down := steps(b.rows[:b.n+1])
 	for first := 1; first <= b.n; first += blockRows {
@@ -160,21 +162,21 @@ func (b *batch) align() {
 }
 
 // span returns the columns that rows first to last touch.
-func (b *batch) span(first, last int) []side {
+func (b *batch) span(first, last int) []line {
 	return b.columns[max(1, first+b.lo) : min(b.m, last+b.hi)+1]
 }
 
-func steps(sides []side) []vec {
-	saved := make([]vec, len(sides))
-	for i := range sides {
-		saved[i] = sides[i].step
+func steps(lines []line) []vec {
+	saved := make([]vec, len(lines))
+	for i := range lines {
+		saved[i] = lines[i].step
 	}
 	return saved
 }
 
-func setSteps(sides []side, saved []vec) {
+func setSteps(lines []line, saved []vec) {
 	for i := range saved {
-		sides[i].step = saved[i]
+		lines[i].step = saved[i]
 	}
 }
 
@@ -248,9 +250,9 @@ func (b *batch) loadScores() {
 	}
 }
 
-// spread sets the letters of sides 1 to n to a sequence of each lane, or to its
+// spread sets the letters of lines 1 to n to a sequence of each lane, or to its
 // gap penalties, and zeroes their steps.
-func (b *batch) spread(sides []side, n int, sequence func(*lane) []byte, costs bool) {
+func (b *batch) spread(lines []line, n int, sequence func(*lane) []byte, costs bool) {
 	stride := stagingStride(n)
 	for k := range b.lanes {
 		l := &b.lanes[k]
@@ -265,7 +267,7 @@ func (b *batch) spread(sides []side, n int, sequence func(*lane) []byte, costs b
 			copy(row, seq)
 		}
 	}
-	transpose(sides[1:], b.staging, stride, n, len(b.lanes))
+	transpose(lines[1:], b.staging, stride, n, len(b.lanes))
 }
 
 func penalties(dst, seq []byte, gap, homoGap byte) {
@@ -298,10 +300,10 @@ func (b *batch) loadBorders() {
 		b.topEdge[l.hi-b.lo] |= 1 << k
 		lastRow, lastColumn = max(lastRow, row), max(lastColumn, column)
 	}
-	sweep := func(sides, costs []side) {
+	sweep := func(lines, costs []line) {
 		var inside [laneCount / 8]uint64
-		for i := 1; i < len(sides); i++ {
-			step, cost := sides[i].step.words(), b.penalties.words()
+		for i := 1; i < len(lines); i++ {
+			step, cost := lines[i].step.words(), b.penalties.words()
 			if b.runs {
 				cost = costs[i].letter.words()
 			}

@@ -81,7 +81,7 @@ func columns(path []uint32, n, m int) int {
 // Spell calls emit with the two rows of each alignment, last first. It takes the
 // inputs and the output of Pairs; paths must have two more words.
 func Spell(sequences []byte, pairs []Pair, paths []uint32, stride int, emit func(k int, centre, query string)) {
-	// Rows are written backwards and spill into those before, which come later.
+	// Writing a row may overwrite the bytes before it, so the last row is written first.
 	const spill = 32
 	_ = paths[len(pairs)*stride+1]
 	ends := make([]int, 1, len(pairs)+1)

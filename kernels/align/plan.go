@@ -37,7 +37,7 @@ const (
 	pairCentreAt, pairQueryAt = 0, 2
 )
 
-// programs lists the whole family's, since it is warmed as one.
+// programs lists the programs of all the operations, which are warmed up together.
 func (pl *planner) programs(kernels.Caps) []kernels.Program {
 	return []kernels.Program{pl.gather, pl.screen, pl.narrow[0], pl.narrow[1], pl.wide, pl.trace, pl.substitute, pl.tally, pl.product}
 }
@@ -158,7 +158,7 @@ func (a *aligner) align(count int, pairs kernels.Region, work *kernels.Region, p
 	}
 }
 
-// alignPairs gathers both sides of each of a chunk's pairs and aligns them.
+// alignPairs gathers the centre and the query of each pair in a chunk, and aligns them.
 func (a *aligner) alignPairs(count int, pairs, paths rows) {
 	if a.centres.stride == 0 {
 		a.centres = scratchRows(a.g, a.chunk, Words(a.shape.N))

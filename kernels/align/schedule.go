@@ -15,7 +15,7 @@ type schedule struct {
 	pair func(index int) Pair
 	// centres and queries are the tensors that a Pair's offsets refer to.
 	centres, queries []byte
-	// shared promises records, with one centre and one scoring.
+	// shared says that all queries are records, with one centre and one scoring.
 	shared bool
 	// keys sort the alignments; their low bits are the index.
 	keys []uint64
@@ -33,8 +33,8 @@ func sizeClass(n int) uint64 {
 	return uint64(4*shift + n>>shift)
 }
 
-// sortKey brings together the pairs that waste least in one batch: those of one
-// kind, like in length and band, and then by the difference of their lengths.
+// sortKey orders pairs so that a batch of neighbours wastes few cells: by kind,
+// then by rough length and band, then by the difference of the two lengths.
 func sortKey(p *Pair, index int) uint64 {
 	key := uint64(2*flag(!p.fitsLanes()) + flag(p.HomoGap != p.Gap))
 	key = key<<6 | sizeClass(int(p.N))/2
@@ -43,8 +43,8 @@ func sortKey(p *Pair, index int) uint64 {
 	return key<<indexBits | uint64(index)
 }
 
-// kind parts the pairs that need different routines. From scalarKind they do not
-// fit the lanes.
+// kind classifies a pair by the routine that aligns it. Pairs of scalarKind or
+// above do not fit the vector lanes, and are aligned one at a time.
 func kind(key uint64) uint64 { return key >> (indexBits + 27) }
 
 const scalarKind = 2

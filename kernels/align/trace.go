@@ -29,7 +29,7 @@ func (b *batch) row(first, i int) (cells []turns, column int) {
 
 // A border is the last column or the last row. Each slice ends at the corner.
 type border struct {
-	sides, costs []side
+	lines, costs []line
 	turns        []turns // of the last row only
 	// A gap along the border changes the diagonal by direction, and the band
 	// allows reach of them.
@@ -58,7 +58,7 @@ func (b *batch) bestEndsGo(e *ends, along *border) {
 			if b.runs {
 				penalty = int(along.costs[len(along.costs)-n].letter[k])
 			}
-			if score += penalty - int(along.sides[len(along.sides)-n].step[k]); score >= need {
+			if score += penalty - int(along.lines[len(along.lines)-n].step[k]); score >= need {
 				e[k], need = end{int32(n), int32(score)}, score
 				if at := len(along.turns) - 1 - n; at >= 0 {
 					need += int(along.turns[at].up >> k & 1)

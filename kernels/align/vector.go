@@ -17,7 +17,7 @@ func widen(x uint64) uint64 { return (x >> 7) * 255 }
 // nonZero sets the top bit of each byte, below 128, that is not zero.
 func nonZero(x uint64) uint64 { return (x + (tops - ones)) & tops }
 
-// larger returns the greater of each two bytes, and a top bit where it is a's.
+// larger returns the bytewise maximum, and a top bit in each byte taken from a.
 func larger(a, b uint64) (best, isA uint64) {
 	isA = (a&^b | ^(a^b)&((a|tops)-b&^tops)) & tops
 	return b ^ (a^b)&widen(isA), isA
@@ -70,7 +70,7 @@ func (b *batch) fillGo(first, last int) {
 
 // fillSmall fills word w of a row that meets no pad. With all steps below 128, a
 // comparison is one subtraction, which halves the work.
-func fillSmall(columns []side, band []vec, cells []turns, w int, letter, hit, miss, down uint64) uint64 {
+func fillSmall(columns []line, band []vec, cells []turns, w int, letter, hit, miss, down uint64) uint64 {
 	band, cells, w, hit = band[:len(columns)], cells[:len(columns)], w&7, hit^miss
 	below := func(top uint64) uint64 { return top - top>>7 } // the bits under each top bit
 	for j := range columns {
@@ -90,7 +90,7 @@ func fillSmall(columns []side, band []vec, cells []turns, w int, letter, hit, mi
 
 // transposeGo makes byte i of each lane's row of src the letter of dst[i], for i
 // below n, and zeroes its step.
-func transposeGo(dst []side, src []byte, stride, n, lanes int) {
+func transposeGo(dst []line, src []byte, stride, n, lanes int) {
 	clear(dst[:n])
 	for k := range lanes {
 		for i, x := range src[k*stride:][:n] {

@@ -14,7 +14,7 @@ import (
 // stride is the bytes of a row's turns.
 type fillFunc func(rows, columns, rowData, columnCosts, band, scores, turns *byte, i, last, lo, hi, from, to, stride int)
 
-// fillFuncs has a routine for each amount of care that a cell can need.
+// fillFuncs has a routine for each set of special cases that a row can have.
 type fillFuncs struct{ plain, banded, padded, runs, shared, sharedBanded fillFunc }
 
 var (
@@ -74,7 +74,7 @@ func (b *batch) fill(first, last int) {
 	}
 }
 
-func transpose(dst []side, src []byte, stride, n, lanes int) {
+func transpose(dst []line, src []byte, stride, n, lanes int) {
 	if !kernels.AVX2 {
 		transposeGo(dst, src, stride, n, lanes)
 		return
@@ -107,17 +107,17 @@ func (b *batch) bestEnds(e *ends, along *border) {
 	}
 	var counts, gains [laneCount]int16
 	var never turns
-	last := len(along.sides) - 1
+	last := len(along.lines) - 1
 	cost, costStride, up, upStride := &b.penalties, 0, unsafe.Pointer(&never), 0
 	if b.runs {
-		cost, costStride = &along.costs[last].letter, -int(unsafe.Sizeof(side{}))
+		cost, costStride = &along.costs[last].letter, -int(unsafe.Sizeof(line{}))
 	}
 	if len(along.turns) > 1 {
 		up, upStride = unsafe.Pointer(&along.turns[len(along.turns)-2]), -int(unsafe.Sizeof(never))
 	}
 	band := &b.band[b.m-b.n-b.lo+along.direction]
 	for k := 0; k < len(b.lanes); k += 16 {
-		bestEndsAVX2(&counts[k], &gains[k], &along.sides[last].step[k], &cost[k], &band[k], (*byte)(unsafe.Add(up, k/8)),
+		bestEndsAVX2(&counts[k], &gains[k], &along.lines[last].step[k], &cost[k], &band[k], (*byte)(unsafe.Add(up, k/8)),
 			costStride, along.direction*laneCount, upStride, along.reach)
 	}
 	for k := range e {
@@ -155,7 +155,7 @@ func spell(top, bottom []byte, path []uint32, c, u []byte) (i, j, head int) {
 	return spellAVX2(&top[0], &bottom[0], &c[0], &u[0], &path[0], len(c), len(u), len(top))
 }
 
-// surelyLetters may miss that seq is all letters, but is quick.
+// surelyLetters is a quick test that seq is all letters. False means unknown.
 func surelyLetters(seq string) bool {
 	return kernels.AVX2 && len(seq) >= 32 && allLettersAVX2(unsafe.StringData(seq), len(seq))
 }

@@ -21,8 +21,8 @@ var variants = []variant{
 	{name: "SharedBanded", shared: true, band: true},
 }
 
-// The sizes of the Go types vec, side and turns.
-const vecSize, sideSize, turnsSize = 64, 128, 16
+// The sizes of the Go types vec, line and turns.
+const vecSize, lineSize, turnsSize = 64, 128, 16
 
 // A filler writes one fill routine, for 64 lanes if wide and otherwise 32.
 type filler struct {
@@ -92,7 +92,7 @@ func (f *filler) storeEqual(a, b reg.VecVirtual, to operand.Mem) {
 
 // gain returns what the diagonal move adds in the k-th cell from the pointers.
 func (f *filler) gain(k int) reg.VecVirtual {
-	gain, letters := f.vec(), at(f.column, k*sideSize)
+	gain, letters := f.vec(), at(f.column, k*lineSize)
 	switch {
 	case f.shared:
 		build.VPSHUFB(letters, f.letter, gain)
@@ -106,7 +106,7 @@ func (f *filler) gain(k int) reg.VecVirtual {
 		build.VPXOR(f.miss, gain, gain)
 	}
 	if f.runs {
-		build.VPADDB(at(f.cost, k*sideSize), gain, gain)
+		build.VPADDB(at(f.cost, k*lineSize), gain, gain)
 		build.VPSUBUSB(f.bias, gain, gain)
 		f.unlessPad(f.letter, gain)
 	}
@@ -125,7 +125,7 @@ func (f *filler) cells(n int) {
 		if k%4 == 1 {
 			build.PREFETCHT0(at(f.turns, 1024+k*turnsSize)) // a store that misses holds up all later ones
 		}
-		best, step := f.gain(k), at(f.column, k*sideSize+vecSize)
+		best, step := f.gain(k), at(f.column, k*lineSize+vecSize)
 		across, next := f.load(step), f.vec()
 		build.VPMAXUB(across, best, best)
 		build.VPMAXUB(f.down, best, best)
@@ -135,13 +135,13 @@ func (f *filler) cells(n int) {
 		build.VPSUBB(across, best, f.down)
 		f.move(next, step)
 	}
-	build.ADDQ(imm(n*sideSize), f.column)
+	build.ADDQ(imm(n*lineSize), f.column)
 	build.ADDQ(imm(n*turnsSize), f.turns)
 	if f.band {
 		build.ADDQ(imm(n*vecSize), f.mask)
 	}
 	if f.runs {
-		build.ADDQ(imm(n*sideSize), f.cost)
+		build.ADDQ(imm(n*lineSize), f.cost)
 	}
 }
 

@@ -51,12 +51,12 @@ func transpose() {
 			groups = halves
 		}
 		for k, group := range groups {
-			build.VMOVDQU(group[0], at(dst, (8*half+k)*sideSize))
-			build.VMOVDQU(zero, at(dst, (8*half+k)*sideSize+vecSize))
+			build.VMOVDQU(group[0], at(dst, (8*half+k)*lineSize))
+			build.VMOVDQU(zero, at(dst, (8*half+k)*lineSize+vecSize))
 		}
 	}
 	build.ADDQ(imm(16), src)
-	build.ADDQ(imm(16*sideSize), dst)
+	build.ADDQ(imm(16*lineSize), dst)
 	build.SUBQ(imm(16), n)
 	build.JG(ref("block"))
 	finish(nil)

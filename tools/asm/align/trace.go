@@ -61,7 +61,7 @@ func bestEnds() {
 	build.VPBLENDVB(better, n, count, count)
 	build.VPBLENDVB(better, score, gain, gain)
 	build.VPBLENDVB(better, tied, need, need)
-	build.SUBQ(imm(sideSize), step)
+	build.SUBQ(imm(lineSize), step)
 	build.ADDQ(costStride, cost)
 	build.ADDQ(bandStride, band)
 	build.ADDQ(upStride, up)
