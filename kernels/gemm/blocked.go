@@ -18,7 +18,7 @@ const (
 	blockBytes = 512 << 10 // of packed B
 )
 
-// taskWork is the multiply-adds that repay waking another thread.
+// taskWork is the number of multiply-adds for which waking another thread pays.
 const taskWork = 1 << 21
 
 // blocked is one product on the host.
@@ -233,7 +233,7 @@ func multiplyFast[T float](h *kernels.Host, p Product) error {
 	if len(c) == 0 {
 		return nil
 	}
-	// Planning tasks takes as long as a product of sides 16.
+	// Planning tasks takes as long as a product of 16×16 matrices.
 	if t := chooseTiling[T](false, p.N); p.Batch == 1 && p.work() < taskWork && t.fitsInPlace(&p, p.M, p.N) {
 		t.multiplyInPlace(&p, kernels.As[T](h.In[0]), kernels.As[T](h.In[1]), c, p.M, p.N, p.N)
 		return nil
@@ -267,40 +267,6 @@ func argmaxFast[T float](h *kernels.Host, p Product) error {
 			j := reduce.ArgmaxFast(row)
 			if j >= 0 && (index[r] < 0 || row[j] > value[r] || row[j] == value[r] && int32(t.j+j) < index[r]) {
 				index[r], value[r] = int32(t.j+j), row[j]
-			}
-		}
-	})
-}
-
-func brayCurtisFast[T float](h *kernels.Host, p Product) error {
-	d, n := kernels.As[T](h.Out[0]), p.M
-	if n == 0 {
-		return nil
-	}
-	// Blocks on the diagonal take half as long, so threads need several each.
-	x := newBlocked[T](h, p, true, min(1024, max(96, n/h.Threads)))
-	err := x.each(func(w *workspace[T], t task) {
-		if t.i < t.j+t.n {
-			x.compute(w, t, d[t.i*n+t.j:], n)
-		}
-	})
-	if err != nil {
-		return err
-	}
-	sums := make([]T, n)
-	for i := range sums {
-		sums[i] = d[i*n+i]
-	}
-	const band = 64 // rows whose mirror images share cache lines
-	return h.Parallel(kernels.CeilDiv(n, band), func(_, b int) {
-		for j := b * band; j < n; j++ {
-			for i := b * band; i < min(j+1, (b+1)*band); i++ {
-				total := sums[i] + sums[j]
-				apart := total - 2*d[i*n+j]
-				if total > 0 {
-					apart /= total
-				}
-				d[i*n+j], d[j*n+i] = apart, apart
 			}
 		}
 	})

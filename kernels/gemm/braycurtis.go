@@ -1,6 +1,11 @@
 package gemm
 
-import "github.com/gpukit-go/gpukit/kernels"
+import (
+	"math"
+
+	"github.com/gpukit-go/gpukit/kernels"
+	"github.com/gpukit-go/gpukit/kernels/reduce"
+)
 
 // BrayCurtis writes the M×M dissimilarities Σ|x−y| / Σ(x+y) between the rows of
 // its one input, M×K and non-negative. Two rows of zeros give 0. Its parameters
@@ -10,6 +15,10 @@ import "github.com/gpukit-go/gpukit/kernels"
 // overlap O(x,y) = Σ min(x,y) is a matrix product with min in place of times.
 // Every overlap adds in the same order, so equal rows give exactly 0, the
 // result is symmetric, and nothing is negative.
+//
+// Sums of finite elements can overflow. The CPU recomputes the pairs concerned.
+// A GPU adds up an overlap above [reduce.LargeSum] again with shrunk terms, and
+// stores −[reduce.Shrink] times its value, so that the sign tells the scale.
 var BrayCurtis = kernels.Define(kernels.Op[Product]{
 	Name:      "gemm.braycurtis",
 	Reference: byType(brayCurtisGo[float32], brayCurtisGo[float64]),
@@ -29,16 +38,91 @@ func brayCurtisGo[T float](h *kernels.Host, p Product) error {
 	x, d := kernels.As[T](h.In[0]), kernels.As[T](h.Out[0])
 	return h.Parallel(p.M, func(_, i int) {
 		for j := range i + 1 {
-			var apart, total float64
-			for k, v := range x[i*p.K:][:p.K] {
-				a, b := float64(v), float64(x[j*p.K+k])
-				apart += max(a-b, b-a)
-				total += a + b
+			v := dissimilarity(x[i*p.K:][:p.K], x[j*p.K:][:p.K])
+			d[i*p.M+j], d[j*p.M+i] = v, v
+		}
+	})
+}
+
+// dissimilarity defines Bray-Curtis for one pair of rows.
+func dissimilarity[T float](x, y []T) T {
+	apart, total := pairSums(x, y, 1)
+	if math.IsInf(total, 1) {
+		apart, total = pairSums(x, y, reduce.Shrink)
+	}
+	if total > 0 {
+		apart /= total
+	}
+	return T(apart)
+}
+
+// pairSums returns Σ|x−y| and Σ(x+y), with every element multiplied by scale.
+func pairSums[T float](x, y []T, scale float64) (apart, total float64) {
+	for k, v := range x {
+		a, b := scale*float64(v), scale*float64(y[k])
+		apart += max(a-b, b-a)
+		total += a + b
+	}
+	return apart, total
+}
+
+func brayCurtisFast[T float](h *kernels.Host, p Product) error {
+	d, n := kernels.As[T](h.Out[0]), p.M
+	if n == 0 {
+		return nil
+	}
+	// Blocks on the diagonal take half as long, so threads need several each.
+	x := newBlocked[T](h, p, true, min(1024, max(96, n/h.Threads)))
+	err := x.each(func(w *workspace[T], t task) {
+		if t.i < t.j+t.n {
+			x.compute(w, t, d[t.i*n+t.j:], n)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	sums := make([]T, n)
+	for i := range sums {
+		sums[i] = d[i*n+i]
+	}
+	const band = 64 // rows whose mirror images share cache lines
+	err = h.Parallel(kernels.CeilDiv(n, band), func(_, b int) {
+		for j := b * band; j < n; j++ {
+			for i := b * band; i < min(j+1, (b+1)*band); i++ {
+				total := sums[i] + sums[j]
+				apart := total - 2*d[i*n+j]
+				if total > 0 {
+					apart /= total
+				}
+				d[i*n+j], d[j*n+i] = apart, apart
 			}
-			if total > 0 {
-				apart /= total
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return redoLargeRows(h, p, sums)
+}
+
+// redoLargeRows recomputes, from the definition, every pair that includes a row
+// whose sum is large enough for the overlaps to have overflowed.
+func redoLargeRows[T float](h *kernels.Host, p Product, sums []T) error {
+	x, d := kernels.As[T](h.In[0]), kernels.As[T](h.Out[0])
+	limit := T(reduce.LargeSum(p.F64))
+	var large []int
+	for i, sum := range sums {
+		if sum > limit {
+			large = append(large, i)
+		}
+	}
+	return h.Parallel(len(large), func(_, task int) {
+		i := large[task]
+		for j, sum := range sums {
+			if j > i && sum > limit {
+				continue // the task of row j takes this pair
 			}
-			d[i*p.M+j], d[j*p.M+i] = T(apart), T(apart)
+			v := dissimilarity(x[i*p.K:][:p.K], x[j*p.K:][:p.K])
+			d[i*p.M+j], d[j*p.M+i] = v, v
 		}
 	})
 }

@@ -23,8 +23,16 @@ fn diagonal(@builtin(global_invocation_id) id: vec3u) {
 fn dissimilarity(@builtin(global_invocation_id) id: vec3u) {
     if id.x < params.n {
         let at = id.y * params.n + id.x;
-        let total = sums[params.first_row + id.y] + sums[id.x];
-        let apart = total - T(2) * pairs[at];
+        var x = sums[params.first_row + id.y];
+        var y = sums[id.x];
+        var both = pairs[at];
+        if min(x, y) < T(0) {
+            x = shrunk(x);
+            y = shrunk(y);
+            both = shrunk(both);
+        }
+        let total = x + y;
+        let apart = total - T(2) * both;
         pairs[at] = select(T(0), apart / total, apart > T(0));
     }
 }

@@ -45,14 +45,14 @@ func cudaKernel(kernel string, f64 bool) kernels.Program {
 func cudaArgmax(g kernels.GPU, p Product) error {
 	const fullGrid = 1024 // blocks
 	size, limit := reduce.ElementSize(p.F64), g.Caps().MaxBinding
-	rows, tiles := p.Batch*p.M, kernels.CeilDiv(p.M, tileSide)
+	rows, tiles := p.Batch*p.M, kernels.CeilDiv(p.M, tileSize)
 	if p.work() == 0 || max(g.In(0).Size, g.In(1).Size, rows*size) > limit || max(p.Batch, tiles) > kernels.MaxGroups {
 		return planArgmax(g, p)
 	}
 	if err := reduce.NeedF64(g.Caps(), p.F64); err != nil {
 		return err
 	}
-	parts := min(kernels.CeilDiv(p.N, tileSide), kernels.CeilDiv(fullGrid, p.Batch*tiles), limit/(rows*size))
+	parts := min(kernels.CeilDiv(p.N, tileSize), kernels.CeilDiv(fullGrid, p.Batch*tiles), limit/(rows*size))
 	index, value := g.Out(0), g.Out(1)
 	if parts > 1 {
 		index, value = g.Scratch(4*rows*parts), g.Scratch(size*rows*parts)

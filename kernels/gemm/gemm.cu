@@ -1,12 +1,13 @@
-// The dense products. But for the fused argmax, they take the arguments of their
-// WGSL twins; an unnamed region is the guard against loops cut short, which CUDA
-// never does.
+// The dense products. All except the fused argmax take the arguments of their WGSL
+// twins. An unnamed region is the guard that reports a loop cut short by a driver,
+// which does not happen in CUDA.
+#include "overlap.cuh"
 #include "reduce/winner.cuh"
 #include "tile.cuh"
 
 template <class Term, class T> INLINE void multiply(Slices<T> &slices, const Product<T> &p, T *c, u32 resume, Strides sc) {
   constexpr u32 V = Vector<T>::N;
-  u32 top = blockIdx.y * SIDE, left = blockIdx.x * SIDE;
+  u32 top = blockIdx.y * TILE_SIZE, left = blockIdx.x * TILE_SIZE;
   Tile<T> tile;
   tile.template compute<Term>(slices, p, top, left);
 #pragma unroll
@@ -17,14 +18,14 @@ template <class Term, class T> INLINE void multiply(Slices<T> &slices, const Pro
       if (i >= p.m) continue;
       Vector<T> sums;
 #pragma unroll
-      for (u32 e = 0; e < V; e++) sums.at[e] = tile.sums[r][first + e];
+      for (u32 e = 0; e < V; e++) sums.at[e] = Term::finish(tile.sums[r][first + e], p, i, j + e);
       if (!resume && j + V <= p.n && at % V == 0) {
         *reinterpret_cast<Vector<T> *>(c + at) = sums;
         continue;
       }
 #pragma unroll
       for (u32 e = 0; e < V; e++)
-        if (j + e < p.n) c[at + e] = resume ? c[at + e] + sums.at[e] : sums.at[e];
+        if (j + e < p.n) c[at + e] = resume ? Term::join(c[at + e], sums.at[e]) : sums.at[e];
     }
   }
 }
@@ -33,10 +34,10 @@ template <class Term, class T> INLINE void multiply(Slices<T> &slices, const Pro
 // tile of its rows, and leaves their winners at place x of each row's outputs.
 // One thread looks after each row's place in `best`.
 template <class T> INLINE void multiply_argmax(Slices<T> &slices, Winner<T> *best, const Product<T> &p, int *index, T *value) {
-  u32 top = blockIdx.y * SIDE;
+  u32 top = blockIdx.y * TILE_SIZE;
   Tile<T> tile;
-  if (threadIdx.x < SIDE) best[threadIdx.x] = Winner<T>::none();
-  for (u32 left = blockIdx.x * SIDE; left < p.n; left += gridDim.x * SIDE) {
+  if (threadIdx.x < TILE_SIZE) best[threadIdx.x] = Winner<T>::none();
+  for (u32 left = blockIdx.x * TILE_SIZE; left < p.n; left += gridDim.x * TILE_SIZE) {
     tile.template compute<Times>(slices, p, top, left);
 #pragma unroll
     for (u32 r = 0; r < tile.ROWS; r++) {
@@ -49,7 +50,7 @@ template <class T> INLINE void multiply_argmax(Slices<T> &slices, Winner<T> *bes
     }
   }
   __syncthreads();
-  if (u32 i = top + threadIdx.x; threadIdx.x < SIDE && i < p.m) {
+  if (u32 i = top + threadIdx.x; threadIdx.x < TILE_SIZE && i < p.m) {
     u32 at = (blockIdx.z * p.m + i) * gridDim.x + blockIdx.x;
     index[at] = best[threadIdx.x].col;
     value[at] = best[threadIdx.x].value;
@@ -82,7 +83,7 @@ template <class T> INLINE void merge(const int *cols, const T *values, int *inde
                                                   u32 m, u32 k, u32 n, u32 a_batch, u32 a_row, u32 a_col, u32 b_batch, \
                                                   u32 b_row, u32 b_col) { \
     __shared__ Slices<T> slices; \
-    __shared__ Winner<T> best[SIDE]; \
+    __shared__ Winner<T> best[TILE_SIZE]; \
     multiply_argmax<T>(slices, best, {a, b, m, k, n, {a_batch, a_row, a_col}, {b_batch, b_row, b_col}}, index, value); \
   } \
   KERNEL(64) gemm_merge_##suffix(const int *cols, const T *values, int *index, T *value, u32 rows, u32 parts) { \
@@ -94,8 +95,8 @@ template <class T> INLINE void merge(const int *cols, const T *values, int *inde
   KERNEL(64) gemm_dissimilarity_##suffix(T *pairs, const T *sums, u32 first_row, u32, u32 n) { \
     u32 j = blockIdx.x * 64 + threadIdx.x; \
     if (j >= n) return; \
-    T &pair = pairs[blockIdx.y * n + j], total = sums[first_row + blockIdx.y] + sums[j], apart = total - 2 * pair; \
-    pair = apart > 0 ? apart / total : 0; \
+    T &pair = pairs[blockIdx.y * n + j]; \
+    pair = dissimilarity(sums[first_row + blockIdx.y], sums[j], pair); \
   }
 KERNELS(f32, float)
 KERNELS(f64, double)

@@ -69,11 +69,11 @@ func same[T float](a, b []byte, within float64) bool {
 
 func checkProducts[T float](t *rapid.T) {
 	size := sizeOf[T]()
-	side := func(name string, large int) int {
+	dimension := func(name string, large int) int {
 		return rapid.OneOf(rapid.IntRange(1, 40), rapid.IntRange(1, large)).Draw(t, name)
 	}
 	p := Product{
-		F64: size == 8, Batch: rapid.IntRange(1, 2).Draw(t, "batch"), M: side("m", 70), K: side("k", 600), N: side("n", 600),
+		F64: size == 8, Batch: rapid.IntRange(1, 2).Draw(t, "batch"), M: dimension("m", 70), K: dimension("k", 600), N: dimension("n", 600),
 		TransA: rapid.Bool().Draw(t, "transA"), TransB: rapid.Bool().Draw(t, "transB"), SharedB: rapid.Bool().Draw(t, "sharedB"),
 	}
 	a, b := wholeNumbers[T](t, p.Batch*p.M*p.K, -2), wholeNumbers[T](t, p.Batch*p.K*p.N, -2)

@@ -1,6 +1,12 @@
 // C = Σ term(A, B) over k, in floats of type T. A workgroup computes a 64×64
 // tile of C, staging 16 steps of k at a time in workgroup memory. Each of its
 // 256 invocations keeps a 4×4 block in registers.
+//
+// times.wgsl or overlap.wgsl supplies three functions. term is one step of k,
+// finish gives the values to store for a block, and join adds one of them to the
+// value from an earlier launch.
+
+struct Block { row0: T4, row1: T4, row2: T4, row3: T4 }
 
 struct Params {
     m: u32,
@@ -47,7 +53,7 @@ fn store_one(at: u32, j: u32, sum: T) {
         if params.resume == 0u {
             c[at + j] = sum;
         } else {
-            c[at + j] += sum;
+            c[at + j] = join(c[at + j], sum);
         }
     }
 }
@@ -71,7 +77,7 @@ fn multiply(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_id) t
     let i = 64u * group.y + 4u * mine_a.x;
     let j = 64u * group.x + 4u * mine_b.x;
     let z = group.z;
-    // Its own block of C. One that lies outside only stages.
+    // This invocation's block of C. If that lies outside C, it only helps to stage.
     let row = 64u * group.y + 4u * thread.y;
     let col = 64u * group.x + 4u * thread.x;
     let steps = select(0u, 256u, row < params.m && col < params.n);
@@ -103,8 +109,9 @@ fn multiply(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_id) t
         atomicStore(&unfinished, 1u);
     }
 
-    store(z, row, col, row0);
-    store(z, row + 1u, col, row1);
-    store(z, row + 2u, col, row2);
-    store(z, row + 3u, col, row3);
+    let sums = finish(Block(row0, row1, row2, row3), z, row, col);
+    store(z, row, col, sums.row0);
+    store(z, row + 1u, col, sums.row1);
+    store(z, row + 2u, col, sums.row2);
+    store(z, row + 3u, col, sums.row3);
 }

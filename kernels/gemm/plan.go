@@ -10,6 +10,10 @@ import (
 var (
 	//go:embed multiply.wgsl
 	multiplyWGSL string
+	//go:embed times.wgsl
+	timesWGSL string
+	//go:embed overlap.wgsl
+	overlapWGSL string
 	//go:embed braycurtis.wgsl
 	brayCurtisWGSL string
 	//go:embed expand.wgsl
@@ -18,19 +22,25 @@ var (
 	gatherWGSL string
 )
 
+// shrunkWGSL returns SHRINK times the value of a stored overlap; see BrayCurtis.
+const shrunkWGSL = "fn shrunk(overlap: T) -> T { return select(SHRINK * overlap, -overlap, overlap < T(0)); }\n"
+
 // shaders holds each kernel's source for float32 and for float64.
 var shaders = map[string][2]string{
-	"multiply":      typed("fn term(a: T, b: T4) -> T4 { return a * b; }\n" + multiplyWGSL),
-	"overlap":       typed("fn term(a: T, b: T4) -> T4 { return min(T4(a), b); }\n" + multiplyWGSL),
-	"diagonal":      typed(brayCurtisWGSL),
-	"dissimilarity": typed(brayCurtisWGSL),
+	"multiply":      typed(timesWGSL + multiplyWGSL),
+	"overlap":       typed(shrunkWGSL + overlapWGSL + multiplyWGSL),
+	"diagonal":      typed(shrunkWGSL + brayCurtisWGSL),
+	"dissimilarity": typed(shrunkWGSL + brayCurtisWGSL),
 	"spread":        {expandWGSL},
 	"scatter":       {expandWGSL},
 	"gather":        {gatherWGSL},
 }
 
 func typed(source string) [2]string {
-	return [2]string{"alias T = f32;\nalias T4 = vec4<f32>;\n" + source, "alias T = f64;\nalias T4 = vec4<f64>;\n" + source}
+	return [2]string{
+		"alias T = f32;\nalias T4 = vec4<f32>;\n" + reduce.OverflowWGSL(false) + source,
+		"alias T = f64;\nalias T4 = vec4<f64>;\n" + reduce.OverflowWGSL(true) + source,
+	}
 }
 
 // cudaProgram returns the CUDA twin of a shader. The CUDA back end sets it.
@@ -61,11 +71,11 @@ func programs(names ...string) func(kernels.Caps) []kernels.Program {
 }
 
 const (
-	tileSide = 64 // of the square of C that a workgroup computes
+	tileSize = 64 // the rows, and the columns, of C that a workgroup computes
 	// maxDepth is the k of one launch. It keeps the shader's loops inside
 	// kernels.LoopBudget; longer sums carry on in the next launch.
 	maxDepth = 1 << 14
-	// scoreBytes is the most that the fused argmax holds of C.
+	// scoreBytes bounds the part of C that the fused argmax holds at once.
 	scoreBytes = 16 << 20
 )
 
@@ -98,9 +108,9 @@ func newLauncher(g kernels.GPU, kernel string, p Product, a, b kernels.Region) l
 // together with the gaps between its rows, so an operand that is too large
 // loses matrices first, then rows as they are stored, and only then columns.
 func (l launcher) fit(whole box, c strides) box {
-	const maxSide = tileSide * kernels.MaxGroups
+	const maxExtent = tileSize * kernels.MaxGroups
 	limit := l.g.Caps().MaxBinding / l.size
-	e := box{min(whole.batch, kernels.MaxGroups), min(whole.m, maxSide), min(whole.k, maxDepth), min(whole.n, maxSide)}
+	e := box{min(whole.batch, kernels.MaxGroups), min(whole.m, maxExtent), min(whole.k, maxDepth), min(whole.n, maxExtent)}
 	shrink := func(s strides, outer, inner *int) {
 		if s.span(e.batch, *outer, *inner) <= limit {
 			return
@@ -117,8 +127,8 @@ func (l launcher) fit(whole box, c strides) box {
 		}
 		*inner = min(*inner, limit)
 		*outer = min(*outer, 1+(limit-*inner)/max(s.row, s.col))
-		if *outer > tileSide {
-			*outer -= *outer % tileSide // whole tiles, and aligned regions
+		if *outer > tileSize {
+			*outer -= *outer % tileSize // whole tiles, and aligned regions
 		}
 	}
 	shrink(l.a.strides, &e.m, &e.k)
@@ -144,7 +154,7 @@ func (l launcher) product(corner, whole box, c operand) {
 				for k := 0; k < whole.k; k += step.k {
 					e := box{min(step.batch, whole.batch-b), min(step.m, whole.m-i), min(step.k, whole.k-k), min(step.n, whole.n-j)}
 					l.g.Launch(l.program,
-						[3]int{kernels.CeilDiv(e.n, tileSide), kernels.CeilDiv(e.m, tileSide), e.batch},
+						[3]int{kernels.CeilDiv(e.n, tileSize), kernels.CeilDiv(e.m, tileSize), e.batch},
 						kernels.Scalars(e.m, e.k, e.n, min(k, 1), l.a.batch, l.a.row, l.a.col, l.b.batch, l.b.row, l.b.col, c.batch, c.row),
 						l.a.Slice(l.size*l.a.at(corner.batch+b, corner.m+i, k), l.size*l.a.span(e.batch, e.m, e.k)),
 						l.b.Slice(l.size*l.b.at(corner.batch+b, k, corner.n+j), l.size*l.b.span(e.batch, e.k, e.n)),
@@ -177,11 +187,11 @@ func planArgmax(g kernels.GPU, p Product) error {
 	}
 	l := newLauncher(g, "multiply", p, g.In(0), g.In(1))
 	room := min(scoreBytes, g.Caps().MaxBinding) / l.size
-	cols := max(1, min(p.N, room/min(p.M, tileSide)))
+	cols := max(1, min(p.N, room/min(p.M, tileSize)))
 	rows := min(p.M, room/cols)
 	matrices := min(p.Batch, room/(rows*cols))
 	if rows < p.M {
-		rows, matrices = rows-rows%tileSide, 1
+		rows, matrices = rows-rows%tileSize, 1
 	}
 	tile := g.Scratch(matrices * rows * cols * l.size)
 	for b := 0; b < p.Batch; b += matrices {

@@ -6,7 +6,7 @@
 #pragma once
 #include "device.cuh"
 
-constexpr u32 SIDE = 64, DEPTH = 8;
+constexpr u32 TILE_SIZE = 64, DEPTH = 8;
 
 // A Vector is what one 128-bit access moves.
 template <class T> struct __align__(16) Vector {
@@ -14,18 +14,18 @@ template <class T> struct __align__(16) Vector {
   T at[N];
 };
 
-// A thread's rows and columns come in runs of one Vector, dealt round the
-// block, so that a warp reads consecutive Vectors of a slice.
+// A thread's rows and columns come in runs of one Vector, interleaved with the
+// other threads', so that a warp reads consecutive Vectors of a slice.
 template <class T> struct Tiling {
   static constexpr u32 V = Vector<T>::N, ROWS = 8, COLS = 2 * V;
-  static constexpr u32 ACROSS = SIDE / COLS, DOWN = SIDE / ROWS, THREADS = ACROSS * DOWN;
+  static constexpr u32 ACROSS = TILE_SIZE / COLS, DOWN = TILE_SIZE / ROWS, THREADS = ACROSS * DOWN;
   static INLINE u32 row(u32 r) { return (r / V * DOWN + threadIdx.x / ACROSS) * V + r % V; }
   static INLINE u32 col(u32 c) { return (c / V * ACROSS + threadIdx.x % ACROSS) * V + c % V; }
 };
 
-// A Slice is k-major. One more Vector a line spreads transposing stores over the banks.
+// A Slice is k-major. Each line is padded by a Vector to avoid bank conflicts.
 template <class T> struct Slice {
-  Vector<T> at[DEPTH][SIDE / Vector<T>::N + 1];
+  Vector<T> at[DEPTH][TILE_SIZE / Vector<T>::N + 1];
 };
 
 template <class T> struct Slices {
@@ -35,7 +35,7 @@ template <class T> struct Slices {
 // An Operand is the tile's rows of A, or its columns of B: `lines` lines of
 // `depth` elements. One of the two strides is 1.
 template <class T> struct Operand {
-  static constexpr u32 V = Vector<T>::N, LOADS = SIDE * DEPTH / V / Tiling<T>::THREADS;
+  static constexpr u32 V = Vector<T>::N, LOADS = TILE_SIZE * DEPTH / V / Tiling<T>::THREADS;
   const T *data;
   u32 origin, line_stride, k_stride, lines, depth;
   Vector<T> held[LOADS];
@@ -43,8 +43,8 @@ template <class T> struct Operand {
   // Neighbouring threads read along the direction in which the operand is contiguous.
   INLINE bool along_k() const { return k_stride == 1; }
   INLINE u32 number(u32 load) const { return (load * Tiling<T>::THREADS + threadIdx.x) * V; }
-  INLINE u32 line_of(u32 load) const { return along_k() ? number(load) / DEPTH : number(load) % SIDE; }
-  INLINE u32 k_of(u32 load) const { return along_k() ? number(load) % DEPTH : number(load) / SIDE; }
+  INLINE u32 line_of(u32 load) const { return along_k() ? number(load) / DEPTH : number(load) % TILE_SIZE; }
+  INLINE u32 k_of(u32 load) const { return along_k() ? number(load) % DEPTH : number(load) / TILE_SIZE; }
 
   // fetch reads the slice from first_k, with zeros beyond the operand.
   INLINE void fetch(u32 first_k) {
@@ -75,13 +75,6 @@ template <class T> struct Operand {
   }
 };
 
-struct Times {
-  template <class T> static INLINE T add(T sum, T a, T b) { return fma(a, b, sum); }
-};
-struct Overlap {
-  template <class T> static INLINE T add(T sum, T a, T b) { return sum + fmin(a, b); }
-};
-
 // Strides locate element (i, j) of matrix b, as in gemm.go.
 struct Strides {
   u32 batch, row, col;
@@ -91,6 +84,15 @@ template <class T> struct Product {
   const T *a, *b;
   u32 m, k, n;
   Strides sa, sb;
+};
+
+// A Term says what a product adds up. add takes one step of k, finish gives the
+// value to store for element (i, j), and join adds that to an earlier launch's.
+// Times is the ordinary product; overlap.cuh has the other Term.
+struct Times {
+  template <class T> static INLINE T add(T sum, T a, T b) { return fma(a, b, sum); }
+  template <class T> static INLINE T finish(T sum, const Product<T> &, u32, u32) { return sum; }
+  template <class T> static INLINE T join(T earlier, T sum) { return earlier + sum; }
 };
 
 template <class T> struct Tile : Tiling<T> {

@@ -24,8 +24,9 @@ var shaders = map[string][2]string{
 		"const WORDS = 2u;\n" + rowsWGSL + argmaxWGSL,
 	},
 	"summarize": {
-		"alias T = f32;\nalias T2 = vec2<f32>;\nfn ln(p: f32) -> f32 { return log(p); }\n" + rowsWGSL + summaryWGSL,
-		"alias T = f64;\nalias T2 = vec2<f64>;\n" + log64WGSL + rowsWGSL + summaryWGSL,
+		"alias T = f32;\nalias T2 = vec2<f32>;\nalias T3 = vec3<f32>;\nfn ln(p: f32) -> f32 { return log(p); }\n" +
+			OverflowWGSL(false) + rowsWGSL + summaryWGSL,
+		"alias T = f64;\nalias T2 = vec2<f64>;\nalias T3 = vec3<f64>;\n" + OverflowWGSL(true) + log64WGSL + rowsWGSL + summaryWGSL,
 	},
 }
 
@@ -122,15 +123,27 @@ func planSummarize(g kernels.GPU, m Matrix) error {
 	if err := NeedF64(g.Caps(), m.F64); err != nil {
 		return err
 	}
-	p, size := program(g.Caps(), "summarize", m.F64), SummaryWidth*ElementSize(m.F64)
-	passes := []int{passTotals | passShares}
-	if m.Cols > min(maxCols, g.Caps().MaxBinding/ElementSize(m.F64)) {
-		passes = []int{passTotals, passShares}
+	element := ElementSize(m.F64)
+	p, size := program(g.Caps(), "summarize", m.F64), SummaryWidth*element
+	// shrunk carries a row's sum of shrunk elements from one launch to the next.
+	shrunk := g.Scratch(element)
+	launch := func(b block, passes int) {
+		b.launch(g, p, 0, passes, g.Out(0).Slice(size*b.row, size*b.rows), shrunk)
 	}
-	for _, pass := range passes {
-		eachBlock(g, g.In(0), m, size, func(b block) {
-			b.launch(g, p, 0, pass, g.Out(0).Slice(size*b.row, size*b.rows))
-		})
-	}
+	var pieces []block // of the current row
+	eachBlock(g, g.In(0), m, size, func(b block) {
+		if b.cols == m.Cols {
+			launch(b, passTotals|passShares)
+			return
+		}
+		launch(b, passTotals)
+		pieces = append(pieces, b)
+		if b.col+b.cols == m.Cols {
+			for _, piece := range pieces {
+				launch(piece, passShares)
+			}
+			pieces = pieces[:0]
+		}
+	})
 	return nil
 }

@@ -1,6 +1,7 @@
 // The row reductions, with the arguments of rows.wgsl. The plan gives each row
 // `lanes` of a WGSL group's 64 invocations. A block is four times that size, and
 // so is a row's share of it.
+#include "overflow.cuh"
 #include "winner.cuh"
 
 constexpr u32 THREADS = 256;
@@ -39,12 +40,13 @@ template <class T> INLINE void argmax(Winner<T> *slots, Place at, const T *score
   value[at.row] = best.value;
 }
 
-// Sums is two running sums.
+// Sums is three running sums.
 template <class T> struct Sums {
-  T a, b;
-  INLINE void offer(Sums s) { a += s.a, b += s.b; }
+  T a, b, c;
+  INLINE void offer(Sums s) { a += s.a, b += s.b, c += s.c; }
   INLINE void fold(u32 lanes) {
-    for (u32 flip = lanes / 2; flip > 0; flip /= 2) offer({__shfl_xor_sync(ALL_LANES, a, flip), __shfl_xor_sync(ALL_LANES, b, flip)});
+    for (u32 flip = lanes / 2; flip > 0; flip /= 2)
+      offer({__shfl_xor_sync(ALL_LANES, a, flip), __shfl_xor_sync(ALL_LANES, b, flip), __shfl_xor_sync(ALL_LANES, c, flip)});
   }
 };
 
@@ -52,28 +54,40 @@ constexpr u32 PASS_TOTALS = 1, PASS_SHARES = 2;
 
 // summarize makes a row's sum and count of positives in one pass, and from the
 // sum its Shannon and Simpson indices in another. Each pass has its own slots.
-template <class T> INLINE void summarize(Sums<T> *slots, Place at, const T *counts, Sums<T> *out, u32 first_col, u32 passes) {
+// The first also adds up SHRINK·x, which the second uses if the plain sum is large.
+// When the passes are separate launches, there is one row, and `carried` holds that.
+template <class T> INLINE void summarize(Sums<T> *slots, Place at, const T *counts, T *out, T *carried, u32 first_col, u32 passes) {
+  auto store = [&](T &total, T part) { total = first_col != 0 ? total + part : part; };
   auto finish = [&](u32 pass, Sums<T> mine) {
-    Sums<T> row = fold_row(mine, slots + pass * (THREADS / WARP), at.lanes), stored = row;
-    if (at.leads && first_col != 0) stored.offer(out[2 * at.row + pass]);
-    if (at.leads) out[2 * at.row + pass] = stored;
+    Sums<T> row = fold_row(mine, slots + pass * (THREADS / WARP), at.lanes);
+    if (at.leads) {
+      store(out[4 * at.row + 2 * pass], row.a);
+      store(out[4 * at.row + 2 * pass + 1], row.b);
+    }
     return row;
   };
-  T sum = 0;
+  T sum = 0, shrunk_sum = 0;
   if (passes & PASS_TOTALS) {
     Sums<T> mine{};
 #pragma unroll 4
-    for (u32 col = at.lane; col < at.cols; col += at.lanes)
-      if (T x = counts[at.row * at.cols + col]; x > 0) mine.offer({x, 1});
-    sum = finish(0, mine).a;
-  } else if (at.cols > 0) {
-    sum = out[2 * at.row].a;
-  }
-  if (passes & PASS_SHARES) {
-    Sums<T> mine{};
     for (u32 col = at.lane; col < at.cols; col += at.lanes) {
       T x = counts[at.row * at.cols + col];
-      if (T p = x > 0 ? x / sum : 0; p > 0 && p < 1) mine.offer({-p * log(p), p * (1 - p)});
+      if (x > 0) mine.offer({x, 1, SHRINK * x});
+    }
+    Sums<T> row = finish(0, mine);
+    sum = row.a, shrunk_sum = row.c;
+    if (passes == PASS_TOTALS && at.leads) store(*carried, shrunk_sum);
+  } else if (at.cols > 0) {
+    sum = out[4 * at.row], shrunk_sum = *carried;
+  }
+  if (passes & PASS_SHARES) {
+    T scale = 1;
+    if (is_large(sum)) scale = SHRINK, sum = shrunk_sum;
+    Sums<T> mine{};
+    for (u32 col = at.lane; col < at.cols; col += at.lanes) {
+      T x = scale * counts[at.row * at.cols + col];
+      T p = x > 0 ? x / sum : 0;
+      if (p > 0 && p < 1) mine.offer({-p * log(p), p * (1 - p), 0});
     }
     finish(1, mine);
   }
@@ -86,10 +100,10 @@ template <class T> INLINE void summarize(Sums<T> *slots, Place at, const T *coun
     __shared__ Winner<T> slots[THREADS / WARP]; \
     argmax(slots, Place(rows, cols, lanes), scores, index, value, first_col); \
   } \
-  KERNEL(THREADS) reduce_summarize_##suffix(const T *__restrict__ counts, u32 *, Sums<T> *out, u32 rows, u32 cols, \
+  KERNEL(THREADS) reduce_summarize_##suffix(const T *__restrict__ counts, u32 *, T *out, T *carried, u32 rows, u32 cols, \
                                             u32 lanes, u32 first_col, u32 passes) { \
     __shared__ Sums<T> slots[2 * THREADS / WARP]; \
-    summarize(slots, Place(rows, cols, lanes), counts, out, first_col, passes); \
+    summarize(slots, Place(rows, cols, lanes), counts, out, carried, first_col, passes); \
   }
 KERNELS(f32, float)
 KERNELS(f64, double)

@@ -12,7 +12,8 @@ import (
 //
 //	Σx, the count of positive elements, −Σ p·ln p and 1 − Σp².
 //
-// A row without a positive element gives four zeros.
+// A row without a positive element gives four zeros. If Σx overflows it is +Inf,
+// and the other three are still right.
 var Summarize = kernels.Define(kernels.Op[Matrix]{
 	Name:      "reduce.summarize",
 	Reference: byType(summarizeWith(summarizeGo[float32]), summarizeWith(summarizeGo[float64])),
@@ -51,8 +52,18 @@ func summarizeGo[T Float](row []T) (s summary) {
 			s.observed++
 		}
 	}
+	scale, total := 1.0, s.sum
+	if math.IsInf(total, 1) {
+		scale, total = Shrink, 0
+		for _, x := range row {
+			if x > 0 {
+				total += scale * float64(x)
+			}
+		}
+	}
 	for _, x := range row {
-		if p := float64(x) / s.sum; x > 0 && p > 0 {
+		p := scale * float64(x) / total
+		if x > 0 && p > 0 {
 			s.shannon -= float64(p * math.Log(p))
 			s.simpson += float64(p * (1 - p)) // adds up to 1 − Σp², and to 0 for an empty row
 		}

@@ -1,13 +1,16 @@
 // Per row: sum, count of positives, Shannon and Simpson, in floats of type T.
 // Pass 1 makes the first pair. Pass 2 makes the second, and needs the sum.
+// Pass 1 also adds up SHRINK·x, which pass 2 uses if the plain sum is large.
 
 @group(0) @binding(1) var<storage, read> counts: array<T>;
 @group(0) @binding(3) var<storage, read_write> pairs: array<T2>;
+// Used only when the passes are separate launches, which then have one row.
+@group(0) @binding(4) var<storage, read_write> carried: T;
 
-var<workgroup> partial: array<T2, 64>;
+var<workgroup> partial: array<T3, 64>;
 
 // total adds up the lanes of a row, and returns the result to each of them.
-fn total(at: Place, thread: u32, mine: T2) -> T2 {
+fn total(at: Place, thread: u32, mine: T3) -> T3 {
     workgroupBarrier();
     partial[thread] = mine;
     for (var step = params.lanes / 2u; step > 0u; step /= 2u) {
@@ -35,36 +38,48 @@ fn summarize(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) grid:
              @builtin(local_invocation_index) thread: u32) {
     let at = place(group, grid, thread);
     var sum = T(0);
+    var shrunk_sum = T(0);
     if (params.passes & 1u) != 0u {
-        var mine = T2();
+        var mine = T3();
         var col = at.lane;
         for (; col < at.cols; col += at.lanes) {
             let x = counts[at.row * at.cols + col];
             if x > T(0) {
-                mine += T2(x, T(1));
+                mine += T3(x, T(1), SHRINK * x);
             }
         }
         check(at, col);
         let totals = total(at, thread, mine);
-        store(at, 0u, totals);
+        store(at, 0u, totals.xy);
         sum = totals.x;
+        shrunk_sum = totals.z;
+        if params.passes == 1u && thread == 0u {
+            carried = select(carried + shrunk_sum, shrunk_sum, params.first_col == 0u);
+        }
     } else if at.row < params.rows {
         sum = pairs[2u * at.row].x;
+        shrunk_sum = carried;
     }
     if (params.passes & 2u) != 0u {
-        var mine = T2();
+        var scale = T(1);
+        if sum > LARGE_SUM {
+            scale = SHRINK;
+            sum = shrunk_sum;
+        }
+        var mine = T3();
         var col = at.lane;
         for (; col < at.cols; col += at.lanes) {
-            let x = counts[at.row * at.cols + col];
+            // min keeps fast math from forming scale/sum, which would underflow.
+            let x = min(scale * counts[at.row * at.cols + col], sum);
             if x > T(0) && x < sum {
                 let p = x / sum;
                 // A smaller share adds less than 1e-34, and ln needs a normal f32.
                 if p > T(1e-36) {
-                    mine += T2(-p * ln(p), p * (T(1) - p));
+                    mine += T3(-p * ln(p), p * (T(1) - p), T(0));
                 }
             }
         }
         check(at, col);
-        store(at, 1u, total(at, thread, mine));
+        store(at, 1u, total(at, thread, mine).xy);
     }
 }

@@ -1,0 +1,27 @@
+package reduce
+
+import "fmt"
+
+// Shrink is the factor applied to every term of a sum that would otherwise
+// overflow. Ratios of sums stay the same, since a power of two scales exactly.
+// The terms that it makes underflow are far too small to change such a sum.
+const Shrink = 0x1p-64
+
+// LargeSum returns the limit above which a sum is taken again with Shrink. Two
+// sums below it can be added, and WGSL can still divide by the result, which it
+// does accurately only up to 2¹²⁶. overflow.cuh has the same limits.
+func LargeSum(f64 bool) float64 {
+	if f64 {
+		return 1e307
+	}
+	return 1e37
+}
+
+// OverflowWGSL declares Shrink and LargeSum for a shader whose floats have type T.
+func OverflowWGSL(f64 bool) string {
+	suffix := "f"
+	if f64 {
+		suffix = "lf"
+	}
+	return fmt.Sprintf("const SHRINK: T = %g%s;\nconst LARGE_SUM: T = %g%[2]s;\n", Shrink, suffix, LargeSum(f64))
+}
