@@ -21,8 +21,8 @@ func overflowUnit[T float32 | float64]() T {
 
 // overflowRepeats says how often each row's pattern is repeated. The longest
 // rows take several launches for Bray-Curtis, and with small buffers for both.
-func overflowRepeats(s *gpukit.Session) []int {
-	if gemmQuick(s) {
+func overflowRepeats() []int {
+	if testing.Short() {
 		return []int{1, 70}
 	}
 	return []int{1, 70, 9000}
@@ -46,7 +46,7 @@ func overflowClose[T float32 | float64](got T, want float64, cols int) bool {
 
 func overflowSummaries[T float32 | float64](t *testing.T, s *gpukit.Session) {
 	u, inf := overflowUnit[T](), math.Inf(1)
-	for _, repeats := range overflowRepeats(s) {
+	for _, repeats := range overflowRepeats() {
 		n := float64(repeats)
 		near := u / T(2*n) // the sum is finite, but too large for WGSL to divide by
 		patterns := [][]T{{3 * u, 3 * u, 3 * u, 3 * u}, {1, 1, 0, 2}, {u, 0, u, 2 * u}, {near, near, near, near}}
@@ -80,7 +80,7 @@ func overflowBrayCurtis[T float32 | float64](t *testing.T, s *gpukit.Session) {
 		patterns = append(patterns, []T{2 * scale, scale}, []T{scale, 2 * scale})
 	}
 	patterns = append(patterns, patterns[0], []T{0, 0}, []T{3 * u, 0})
-	for _, repeats := range overflowRepeats(s) {
+	for _, repeats := range overflowRepeats() {
 		if repeats > 1000 {
 			patterns = patterns[:5] // small buffers take a launch for each pair
 		}
