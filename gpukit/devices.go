@@ -25,7 +25,7 @@ func Devices(ctx context.Context, options ...Option) []Device {
 		d := Device{Info: Info{Device: config.Device}}
 		e, err := device.Open(ctx, config)
 		if err == nil {
-			d.Info = e.Info()
+			d.Info = Info(e.Info())
 			err = e.Close()
 		}
 		if d.Usable = err == nil; errors.Is(err, ErrUnavailable) {

@@ -34,25 +34,6 @@ var (
 	ErrClosed     = engine.ErrClosed
 )
 
-type (
-	// Info describes an open device: Device, Adapter, Driver, F64, Threads, and
-	// whether it is Software or Emulated. Its Label method gives the name to
-	// print beside a timing.
-	Info = driver.Info
-
-	// Stats are a session's counters (Operations, Allocations, Reuses,
-	// PipelinesCompiled, CacheHits, BindGroupsCreated, BindGroupsReused,
-	// Dispatches, Submissions, ReadBacks, BytesUploaded, BytesRead, Fallbacks),
-	// its memory (BytesInUse, BytesReserved, DeviceObjects) and its times
-	// (Phases, DeviceTime). The methods are ReuseRate, Since and String.
-	Stats = engine.Stats
-
-	// Phases divide the time spent inside a session into Prepare, Allocate,
-	// Upload, Compile, Bind, Submit, Compute, ReadBack and Transport. The method
-	// Total adds them up.
-	Phases = engine.Phases
-)
-
 // A Session is an open device. It is safe for concurrent use, as long as no
 // two goroutines use one tensor while either is changing it.
 type Session struct {
@@ -87,10 +68,10 @@ func configure(options []Option) engine.Config {
 func (s *Session) Close() error { return s.engine.Close() }
 
 // Info describes the session's device.
-func (s *Session) Info() Info { return s.engine.Info() }
+func (s *Session) Info() Info { return Info(s.engine.Info()) }
 
 // Stats returns the session's counters and times so far.
-func (s *Session) Stats() Stats { return s.engine.Stats() }
+func (s *Session) Stats() Stats { return statsOf(s.engine.Stats()) }
 
 // Wait returns when all queued work is done. Only timing needs it: reads wait
 // by themselves.

@@ -33,7 +33,7 @@ const (
 func TestPublicAPIOnlyGrows(t *testing.T) {
 	now := slices.Concat(apiOfPackages(t), apiOfBuiltins(), apiOfCommand((&app{}).root()), apiOfShell(t, ""))
 	recorded := recordedAPI(t)
-	for _, line := range without(recorded, now) {
+	for _, line := range without(byPublicNames(recorded), now) {
 		t.Errorf("this is gone or changed, which breaks users: %s", line)
 	}
 	if added := without(now, recorded); len(added) > 0 && !*recordAPI {
@@ -58,6 +58,16 @@ def compare_centre(reads):
 	if want := []string{"repl compare_centre().hamming"}; !slices.Equal(gone, want) {
 		t.Errorf("missed %q, want %q", gone, want)
 	}
+}
+
+// byPublicNames respells the lines that were recorded while Stats and Phases were
+// aliases of internal types. No program could use the internal names.
+func byPublicNames(lines []string) (respelled []string) {
+	public := strings.NewReplacer("engine.Stats", "gpukit.Stats", "engine.Phases", "gpukit.Phases")
+	for _, line := range lines {
+		respelled = append(respelled, public.Replace(line))
+	}
+	return respelled
 }
 
 func recordedAPI(t *testing.T) []string {

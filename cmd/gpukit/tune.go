@@ -14,6 +14,7 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/compare"
 	"github.com/gpukit-go/gpukit/internal/app/workload/tune"
+	"github.com/gpukit-go/gpukit/internal/driver"
 	"github.com/gpukit-go/gpukit/internal/engine/tuning"
 	"github.com/gpukit-go/gpukit/internal/text/units"
 )
@@ -78,7 +79,7 @@ func runTune(cmd *cobra.Command, a *app, path string, limit time.Duration) error
 			crossovers[c.Operation] = c.Work
 		}
 		fmt.Fprintf(screen.w, "%v\n\n", crossoverTable(info, found))
-		if err := tuning.Store(info, crossovers); err != nil {
+		if err := tuning.Store(driver.Info(info), crossovers); err != nil {
 			return err
 		}
 		fmt.Fprintln(screen.w, "Stored in", path)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gpukit-go/gpukit/internal/driver"
 	"github.com/gpukit-go/gpukit/internal/engine/tuning"
 	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 )
@@ -17,7 +18,7 @@ func TestTuneStoresWhatItMeasures(t *testing.T) {
 	if got := runCLI(t, "", "tune", "--device", "webgpu", "--limit", "1ns"); got.status != 0 || !strings.Contains(got.stdout, gpu.Label()) {
 		t.Fatalf("%+v", got)
 	}
-	if stored, err := tuning.Crossovers(gpu); err != nil || stored["gemm.multiply"] <= 0 || stored["align.compare"] <= 0 {
+	if stored, err := tuning.Crossovers(driver.Info(gpu)); err != nil || stored["gemm.multiply"] <= 0 || stored["align.compare"] <= 0 {
 		t.Errorf("stored %v, %v", stored, err)
 	}
 
@@ -28,7 +29,7 @@ func TestTuneStoresWhatItMeasures(t *testing.T) {
 		t.Errorf("with a damaged file: %+v", got)
 	}
 	got := runCLI(t, "", "tune", "--reset")
-	if stored, err := tuning.Crossovers(gpu); got.status != 0 || stored != nil || err != nil {
+	if stored, err := tuning.Crossovers(driver.Info(gpu)); got.status != 0 || stored != nil || err != nil {
 		t.Errorf("after --reset: %v, %v, %+v", stored, err, got)
 	}
 }

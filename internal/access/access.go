@@ -1,18 +1,16 @@
 // Package access lets the module's own packages run operations that the public
-// Session does not export. It lies under package gpukit, so it names that
-// package's types by their methods.
+// Session does not export, and repeat work after a lost device. Package gpukit
+// imports it, so interfaces stand in here for that package's types.
 package access
 
 import (
 	"context"
 
-	"github.com/gpukit-go/gpukit/internal/driver"
 	"github.com/gpukit-go/gpukit/kernels"
 )
 
 // A Session is a *gpukit.Session.
 type Session interface {
-	Info() driver.Info
 	Wait(context.Context) error
 }
 

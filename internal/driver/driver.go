@@ -1,4 +1,4 @@
-// Package driver is the surface that a GPU back end implements: move bytes,
+// Package driver is the interface that a GPU back end implements: move bytes,
 // compile and launch. Pools, caches and counters live above it, in the engine.
 package driver
 
@@ -31,7 +31,7 @@ type Driver interface {
 	Zero(dst Range) error
 
 	Compile(kernels.Program) (Pipeline, error)
-	// Prime queues whatever a pipeline's first launch would otherwise pay for.
+	// Prime queues the set-up that would otherwise slow a pipeline's first launch.
 	Prime(Pipeline) error
 	Bind(p Pipeline, args []Range) (Binding, error)
 	Unbind(Binding)
@@ -79,21 +79,16 @@ type Counters struct {
 	Objects int64
 }
 
-// Info describes an open device.
+// Info describes an open device. Its fields are documented on gpukit.Info, which
+// converts to it.
 type Info struct {
-	// Device is "reference", "cpu", "webgpu", "cuda" or "auto".
-	Device string `json:"device"`
-	// Adapter names the processor or card, and Driver its driver and version.
-	Adapter string `json:"adapter"`
-	Driver  string `json:"driver,omitempty"`
-	// Software marks a GPU interface that runs on the CPU, and Emulated the test
-	// stand-in for CUDA. Their timings say nothing about GPUs.
-	Software bool `json:"software,omitempty"`
-	Emulated bool `json:"emulated,omitempty"`
-	// F64 reports native float64 arithmetic.
-	F64 bool `json:"f64"`
-	// Threads is zero for a GPU.
-	Threads int `json:"threads,omitempty"`
+	Device   string `json:"device"`
+	Adapter  string `json:"adapter"`
+	Driver   string `json:"driver,omitempty"`
+	Software bool   `json:"software,omitempty"`
+	Emulated bool   `json:"emulated,omitempty"`
+	F64      bool   `json:"f64"`
+	Threads  int    `json:"threads,omitempty"`
 }
 
 // Label is the device's name with the caveat that belongs beside its figures.
