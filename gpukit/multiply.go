@@ -2,7 +2,8 @@ package gpukit
 
 import (
 	"context"
-	"errors"
+
+	"github.com/gpukit-go/gpukit/internal/access"
 )
 
 // Multiply is [Session.GEMM] for row-major slices: it uploads a, m×k, and b,
@@ -34,9 +35,10 @@ func Multiply[T float32 | float64](ctx context.Context, s *Session, a, b []T, m,
 		defer c.Release()
 		return readAll[T](ctx, c)
 	}
-	c, err := once()
-	if errors.Is(err, ErrDeviceLost) && s.Info().Device == "auto" {
-		return once()
-	}
-	return c, err
+	var product []T
+	err := access.RetryIfLost(ctx, func() (err error) {
+		product, err = once()
+		return err
+	}, nil)
+	return product, err
 }

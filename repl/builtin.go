@@ -14,6 +14,7 @@ import (
 	"go.starlark.net/syntax"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/access"
 	"github.com/gpukit-go/gpukit/internal/progress"
 )
 
@@ -129,10 +130,7 @@ func (b *builtin) CallInternal(thread *starlark.Thread, args starlark.Tuple, kwa
 	defer runtime.KeepAlive(values)
 	defer runtime.KeepAlive(b)
 	c.heap.collectIfDue()
-	result, err := b.invoke(c, values)
-	if err != nil && !isNested(err) && c.recoverFrom(err) {
-		result, err = b.invoke(c, values)
-	}
+	result, err := b.invokeAndRecover(c, values)
 	if err != nil && !isNested(err) && !strings.HasPrefix(err.Error(), b.name) && b.topic != "" {
 		err = fmt.Errorf("%s: %w", b.name, err)
 	}
@@ -142,16 +140,24 @@ func (b *builtin) CallInternal(thread *starlark.Thread, args starlark.Tuple, kwa
 // isNested reports whether err comes from Starlark code that a builtin called.
 func isNested(err error) bool { return errors.As(err, new(*starlark.EvalError)) }
 
-// recoverFrom does what it can about err, and reports whether to try again.
-func (c *call) recoverFrom(err error) bool {
-	switch {
-	case errors.Is(err, gpukit.ErrOutOfMemory):
-		return c.heap.collect() > 0
-	case errors.Is(err, gpukit.ErrDeviceLost):
-		// auto has moved to the CPU, where what the host still holds can be uploaded again.
-		return c.heap.dropUploads(c.current) > 0 && c.Device == "auto"
-	}
-	return false
+// invokeAndRecover repeats a call that ran out of memory, if tensors could be
+// freed, or that lost its device. Errors from Starlark code that the builtin
+// called have been through here already.
+func (b *builtin) invokeAndRecover(c *call, values *starlark.List) (starlark.Value, error) {
+	var result starlark.Value
+	var last error
+	err := access.RetryIfLost(c.ctx, func() error {
+		result, last = b.invoke(c, values)
+		if errors.Is(last, gpukit.ErrOutOfMemory) && !isNested(last) && c.heap.collect() > 0 {
+			result, last = b.invoke(c, values)
+		}
+		return last
+	}, func() bool {
+		// A builtin may have side effects, so it is repeated only where that can help:
+		// under auto, with tensors that the host can upload again.
+		return !isNested(last) && c.heap.dropUploads(c.current) > 0 && c.Device == "auto"
+	})
+	return result, err
 }
 
 var sessionType = reflect.TypeFor[*gpukit.Session]()

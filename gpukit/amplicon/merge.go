@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/access"
 )
 
 // MergeOptions steer [Merge]. Start from [DefaultMergeOptions].
@@ -104,10 +105,10 @@ func Merge(ctx context.Context, s *gpukit.Session, fwd, rev *Uniques, fwdVariant
 }
 
 func alignPairs(ctx context.Context, s *gpukit.Session, pairs []gpukit.Pair) (aligned []gpukit.Alignment, err error) {
-	err = surviving(s, func() {}, func() error {
+	err = access.RetryIfLost(ctx, func() error {
 		aligned, err = s.AlignPairs(ctx, pairs)
 		return err
-	})
+	}, nil)
 	return aligned, err
 }
 

@@ -2,24 +2,13 @@ package amplicon
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"time"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/access"
 )
-
-// surviving runs step, and again if auto has lost its GPU and moved to the CPU.
-// reset drops whatever step had on the device.
-func surviving(s *gpukit.Session, reset func(), step func() error) error {
-	err := step()
-	for retry := 0; retry < 2 && errors.Is(err, gpukit.ErrDeviceLost) && s.Info().Device == "auto"; retry++ {
-		reset()
-		err = step()
-	}
-	return err
-}
 
 // A row holds what is known of one centre's comparisons. None of it depends on
 // the error rates, so it serves every round of learning.
@@ -44,7 +33,8 @@ func (r *row) substitutions(unique int32) []substitution {
 func (r *row) bytes() int64 { return int64(4*cap(r.state) + 2*cap(r.subs)) }
 
 // A resident is a sample on the device, with the results that the host keeps
-// for it. A lost device takes only the queries along. One goroutine uses a
+// for it. If the device is lost, only the queries must be uploaded again.
+// One goroutine uses a
 // resident at a time.
 type resident struct {
 	*Denoiser
@@ -90,10 +80,14 @@ func (r *resident) release() {
 	clear(r.rows)
 }
 
-// onDevice runs step with the queries uploaded.
+// onDevice runs step with the queries uploaded, and again if the device is lost.
 func (r *resident) onDevice(ctx context.Context, step func() error) error {
 	defer func(start time.Time) { r.work.Aligning += time.Since(start) }(time.Now())
-	return surviving(r.session, r.unload, func() (err error) {
+	reset := func() bool {
+		r.unload()
+		return true
+	}
+	return access.RetryIfLost(ctx, func() (err error) {
 		if u := r.uniques; r.queries == nil {
 			queries := make([]gpukit.Query, len(u.Sequences))
 			for i := range queries {
@@ -104,7 +98,7 @@ func (r *resident) onDevice(ctx context.Context, step func() error) error {
 			}
 		}
 		return step()
-	})
+	}, reset)
 }
 
 // compare returns a row that covers the queries, asking the device only about

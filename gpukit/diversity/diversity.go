@@ -56,10 +56,11 @@ func Compute(ctx context.Context, s *gpukit.Session, t *Table) (*Result, error) 
 	if err := t.check(); err != nil {
 		return nil, fmt.Errorf("diversity: %w", err)
 	}
-	summaries, distances, err := compute(ctx, s, t.Counts)
-	if errors.Is(err, gpukit.ErrDeviceLost) && s.Info().Device == "auto" {
+	var summaries, distances []float64
+	err := access.RetryIfLost(ctx, func() (err error) {
 		summaries, distances, err = compute(ctx, s, t.Counts)
-	}
+		return err
+	}, nil)
 	if err != nil {
 		return nil, fmt.Errorf("diversity: %w", err)
 	}

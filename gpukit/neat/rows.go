@@ -2,12 +2,12 @@ package neat
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/access"
 	"github.com/gpukit-go/gpukit/kernels/activate"
 )
 
@@ -16,7 +16,7 @@ type evaluation struct {
 	population *Population
 	resident   *resident
 	out        *gpukit.Tensor
-	width      int // of a row of the result
+	width      int // the length of a row of the result
 
 	narrow *[]float32
 	wide   []float64
@@ -32,25 +32,15 @@ func (p *Population) activate(ctx context.Context, state *State, rows [][]float6
 		}
 		return err
 	}
-	if state != nil && state.tensor != nil { // a lost state cannot be had again
+	if state != nil && state.tensor != nil { // the host has no copy of a state, so its loss is final
 		err = once()
 	} else {
-		err = repeatIfLost(func() error {
+		err = access.RetryIfLost(ctx, func() error {
 			state.forget()
 			return once()
-		})
+		}, nil)
 	}
 	return out, err
-}
-
-// repeatIfLost gives a step that lost its tensors a second try. That succeeds
-// under auto, which has moved to the CPU, and on a device that was reopened.
-func repeatIfLost(step func() error) error {
-	err := step()
-	if errors.Is(err, gpukit.ErrDeviceLost) {
-		err = step()
-	}
-	return err
 }
 
 // begin uploads rows and queues their evaluation.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/access"
 	"github.com/gpukit-go/gpukit/internal/progress"
 	"github.com/gpukit-go/gpukit/kernels/gemm"
 )
@@ -55,10 +55,11 @@ func (c *Classifier) Classify(ctx context.Context, sequences []string, options O
 	for done := 0; done < len(sequences); done += chunkQueries {
 		progress.Step(ctx, "classifying", done, len(sequences))
 		chunk := result.Assignments[done:min(len(sequences), done+chunkQueries)]
-		part, err := s.classify(ctx, chunk, options.TryRC)
-		if errors.Is(err, gpukit.ErrDeviceLost) && c.session.Info().Device == "auto" {
-			part, err = s.classify(ctx, chunk, options.TryRC) // auto has kept the model on the host too
-		}
+		var part tally
+		err := access.RetryIfLost(ctx, func() (err error) {
+			part, err = s.classify(ctx, chunk, options.TryRC) // auto keeps a host copy of the model
+			return err
+		}, nil)
 		if err != nil {
 			return nil, fmt.Errorf("classify: %w", err)
 		}
