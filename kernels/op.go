@@ -21,6 +21,9 @@ import (
 type Op[P any] struct {
 	// Name is "family.verb", for example "gemm.multiply".
 	Name string
+	// Revision rises when the layout of a tensor or the meaning of a parameter
+	// changes. [Schemas] notices a change to the fields of P by itself.
+	Revision int
 
 	// Reference is plain single-threaded Go and defines the result. It is nil
 	// only for an operation that exists on GPUs alone.
@@ -60,6 +63,7 @@ type Call interface {
 type definition interface {
 	decode(params []byte) (Call, error)
 	programs(Caps) []Program
+	Schema() string
 }
 
 // registry is written only while packages initialise.

@@ -14,10 +14,12 @@ import (
 	"github.com/gpukit-go/gpukit/internal/driver"
 	"github.com/gpukit-go/gpukit/internal/engine"
 	"github.com/gpukit-go/gpukit/internal/progress"
+	"github.com/gpukit-go/gpukit/kernels"
 )
 
-// grace is how long a cancelled call waits to hear how the server ended it. A
-// worker may be stuck in its driver; a notebook's kernel may be stopping one.
+// grace is how long a cancelled call waits for the server's reply. It is short
+// for a worker, which may be stuck in its driver, and long for a notebook's
+// kernel, which may first have to stop such a worker.
 func (c *client) grace() time.Duration {
 	if c.worker != nil {
 		return 300 * time.Millisecond
@@ -29,6 +31,7 @@ func (c *client) grace() time.Duration {
 type client struct {
 	conn    *net.UnixConn
 	info    driver.Info
+	refused contract
 	worker  *worker // nil when the server is not our child
 	writing sync.Mutex
 	done    chan struct{} // closed when the connection has ended
@@ -63,7 +66,7 @@ func dial(ctx context.Context, socket string, config engine.Config, w *worker) (
 	r := bufio.NewReader(conn)
 	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	// A server that refuses may hang up first, and its reply says why.
-	_ = c.send(request{Method: "hello", Protocol: Protocol, Config: &config}, nil)
+	_ = c.send(request{Method: "hello", Protocol: Protocol, Config: &config, Schemas: kernels.Schemas()}, nil)
 	var rep reply
 	_, err = readHeader(r, &rep)
 	switch {
@@ -81,6 +84,11 @@ func dial(ctx context.Context, socket string, config engine.Config, w *worker) (
 		return nil, err
 	}
 	c.info = *rep.Info
+	server := "worker"
+	if w == nil {
+		server = "notebook's kernel"
+	}
+	c.refused = newContract(rep.Schemas, server)
 	go c.receive(r)
 	return c, nil
 }
@@ -148,8 +156,8 @@ func (c *client) receiveOne(r io.Reader) error {
 	return nil
 }
 
-// withdraw takes an exchange out of the pending ones. Whoever gets it may use
-// its buffers.
+// withdraw removes and returns a pending exchange, or nil if it is gone. Only the
+// goroutine that withdraws an exchange may touch its buffers.
 func (c *client) withdraw(seq uint64) *exchange {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -173,7 +181,8 @@ func (c *client) Err() error {
 	return c.err
 }
 
-// call makes one round trip that began, with encoding, at start.
+// call makes one round trip. Its transport time counts from start, so that it
+// can include encoding the request.
 func (c *client) call(ctx context.Context, start time.Time, req request, payload []byte, into []engine.Span) (reply, error) {
 	if err := errors.Join(ctx.Err(), c.Err()); err != nil {
 		return reply{}, err

@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/gpukit-go/gpukit/internal/driver"
@@ -9,8 +10,8 @@ import (
 	"github.com/gpukit-go/gpukit/kernels"
 )
 
-// statsPatience bounds Stats, which has no context. After it the last known
-// figures serve.
+// statsPatience is how long Stats, which has no context, waits for the server
+// before it returns the last figures that it saw.
 const statsPatience = 10 * time.Second
 
 func (c *client) ask(ctx context.Context, req request) (reply, error) {
@@ -78,6 +79,9 @@ func (c *client) Prefetch(ctx context.Context, id engine.ID) error {
 }
 
 func (c *client) Run(ctx context.Context, call kernels.Call, in, out []engine.ID) error {
+	if err := c.refused[call.Name()]; err != nil {
+		return err
+	}
 	start := time.Now()
 	params, err := call.Encode()
 	if err == nil {
@@ -89,6 +93,7 @@ func (c *client) Run(ctx context.Context, call kernels.Call, in, out []engine.ID
 func (c *client) Wait(ctx context.Context) error { return c.tell(ctx, request{Method: "wait"}) }
 
 func (c *client) Warm(ctx context.Context, ops []string) error {
+	ops = slices.DeleteFunc(slices.Clone(ops), func(op string) bool { return c.refused[op] != nil })
 	return c.tell(ctx, request{Method: "warm", Ops: ops})
 }
 

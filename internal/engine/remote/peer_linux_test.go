@@ -34,7 +34,7 @@ func TestOnlyItsOwnUserIsAdmitted(t *testing.T) {
 			return
 		}
 		defer func() { _, _, _ = syscall.RawSyscall(syscall.SYS_SETRESUID, keep, 0, keep) }()
-		answer <- converse(t, socket, hello)
+		answer <- converse(t, socket, hello())
 	}()
 	if got := <-answer; !strings.Contains(got, "belongs to user 0, not 65534") {
 		t.Errorf("another user got %q", got)

@@ -66,7 +66,9 @@ func frame(header any, payload string) []byte {
 	return bytes.Join(parts, nil)
 }
 
-var hello = frame(request{Protocol: Protocol, Config: &engine.Config{}}, "")
+func hello() []byte {
+	return frame(request{Protocol: Protocol, Config: &engine.Config{}, Schemas: kernels.Schemas()}, "")
+}
 
 // converse sends raw bytes and returns all that comes back.
 func converse(t testing.TB, socket string, parts ...[]byte) string {
@@ -120,13 +122,13 @@ func TestBadFramesAreRefusedByName(t *testing.T) {
 	for want, parts := range map[string][][]byte{
 		"client speaks protocol 99": {frame(map[string]any{"Protocol": 99, "Config": "another form"}, "")},
 		"malformed greeting":        {frame(request{Protocol: Protocol}, "")},
-		"bytes is over the limit":   {hello, []byte("\x02\x00\x00\x00\xff\xff\xff\xff{}")},
-		"malformed frame":           {hello, []byte("\x02\x00\x00\x00\x00\x00\x00\x00{{")},
-		"unknown method":            {hello, frame(request{Seq: 1, Method: "dance"}, "")},
-		"unknown operation":         {hello, frame(request{Seq: 1, Method: "run", Op: "dance"}, "")},
-		"parameters of probe.block": {hello, frame(request{Seq: 1, Method: "run", Op: "probe.block"}, "junk")},
-		"limit of one frame":        {hello, frame(request{Seq: 1, Method: "read", Extents: []extent{{Size: 1 << 40}}}, "")},
-		"does not match":            {hello, frame(request{Seq: 1, Method: "write"}, "data")},
+		"bytes is over the limit":   {hello(), []byte("\x02\x00\x00\x00\xff\xff\xff\xff{}")},
+		"malformed frame":           {hello(), []byte("\x02\x00\x00\x00\x00\x00\x00\x00{{")},
+		"unknown method":            {hello(), frame(request{Seq: 1, Method: "dance"}, "")},
+		"unknown operation":         {hello(), frame(request{Seq: 1, Method: "run", Op: "dance"}, "")},
+		"parameters of probe.block": {hello(), frame(request{Seq: 1, Method: "run", Op: "probe.block"}, "junk")},
+		"limit of one frame":        {hello(), frame(request{Seq: 1, Method: "read", Extents: []extent{{Size: 1 << 40}}}, "")},
+		"does not match":            {hello(), frame(request{Seq: 1, Method: "write"}, "data")},
 	} {
 		if got := converse(t, socket, parts...); !strings.Contains(got, want) {
 			t.Errorf("got %q, want %q", got, want)
@@ -147,7 +149,7 @@ func FuzzServer(plain *testing.F) {
 		if bytes.Contains(data, []byte("block")) || bytes.Contains(data, []byte("keep")) {
 			t.Skip()
 		}
-		if got := converse(t, socket, hello, data); strings.Contains(got, "internal error") || e.Stats().BytesInUse != 0 {
+		if got := converse(t, socket, hello(), data); strings.Contains(got, "internal error") || e.Stats().BytesInUse != 0 {
 			t.Errorf("got %q, with %d bytes left", got, e.Stats().BytesInUse)
 		}
 	})

@@ -56,10 +56,11 @@ func Serve(ctx context.Context, l net.Listener, open Opener) error {
 	}
 }
 
-// A peer is the server's side of one connection.
+// A peer is the server's end of one connection.
 type peer struct {
 	conn    net.Conn
 	engine  engine.Engine
+	refused contract
 	writing sync.Mutex
 
 	mu      sync.Mutex
@@ -87,7 +88,7 @@ func serveClient(ctx context.Context, conn net.Conn, open Opener) {
 	if err := p.receive(ctx, r, &calls); !errors.Is(err, io.EOF) {
 		p.send(reply{Error: newFailure(err)}, nil)
 	}
-	cancel() // a client that leaves takes its running work along
+	cancel() // stops the work of a client that has left
 	calls.Wait()
 	for id := range p.owned {
 		p.engine.Free(id)
@@ -99,7 +100,7 @@ func (p *peer) greet(ctx context.Context, r io.Reader, open Opener) (detach func
 	if uid, known := peerUser(p.conn); known && uid != os.Getuid() {
 		return nil, fmt.Errorf("this session belongs to user %d, not %d", os.Getuid(), uid)
 	}
-	// Only the version is trusted to keep its form in other protocols.
+	// The greeting of another protocol may not parse, so its version is checked first.
 	var hello request
 	payload, err := readHeader(r, &hello)
 	switch {
@@ -115,7 +116,8 @@ func (p *peer) greet(ctx context.Context, r io.Reader, open Opener) (detach func
 		return nil, err
 	}
 	info := p.engine.Info()
-	p.send(reply{Info: &info}, nil)
+	p.refused = newContract(hello.Schemas, "client")
+	p.send(reply{Info: &info, Schemas: kernels.Schemas()}, nil)
 	return detach, nil
 }
 
@@ -132,7 +134,7 @@ func (p *peer) receive(ctx context.Context, r io.Reader, calls *sync.WaitGroup) 
 			return err
 		}
 		switch req.Method {
-		case "free": // in line, so that the next allocation can reuse it
+		case "free": // not in a goroutine, so that the next allocation can reuse it
 			p.mu.Lock()
 			owned := p.owned[req.ID]
 			delete(p.owned, req.ID)
@@ -197,6 +199,9 @@ func (p *peer) call(ctx context.Context, req request, payload *[]byte, rep *repl
 	var spans []engine.Span
 	switch req.Method {
 	case "run":
+		if refusal := p.refused[req.Op]; refusal != nil {
+			return refusal
+		}
 		call, err = kernels.Decode(req.Op, *payload)
 	case "read", "write":
 		spans, err = layOut(req, payload)

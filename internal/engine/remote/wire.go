@@ -16,8 +16,8 @@ import (
 	"github.com/gpukit-go/gpukit/internal/engine"
 )
 
-// Protocol must rise when a message changes, and when an operation's
-// parameters or tensor layouts do.
+// Protocol must rise when a message changes in a way that an earlier release
+// would misread. Changes to operations are covered by the contract.
 const Protocol = 1
 
 // A frame is two little-endian u32 lengths, a JSON header and a raw payload.
@@ -41,6 +41,8 @@ type request struct {
 	In, Out  []engine.ID    `json:",omitempty"`
 	Ops      []string       `json:",omitempty"`
 	Entry    engine.Entry   `json:",omitzero"`
+
+	Schemas map[string]string `json:",omitempty"` // in the greeting
 }
 
 // An extent is a Span without its bytes, which travel in the payload.
@@ -61,9 +63,11 @@ type reply struct {
 	Entries []engine.Entry `json:",omitempty"`
 	Names   []string       `json:",omitempty"`
 	Stats   *engine.Stats  `json:",omitempty"`
+
+	Schemas map[string]string `json:",omitempty"` // in the greeting
 }
 
-// A failure is an error that still matches its sentinels on the other side.
+// A failure carries an error to the other process, where errors.Is still works on it.
 type failure struct {
 	Text  string
 	Kinds []string
