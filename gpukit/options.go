@@ -18,7 +18,8 @@ func On(device string) Option { return func(c *engine.Config) { c.Device = devic
 func Threads(n int) Option { return func(c *engine.Config) { c.Threads = n } }
 
 // MemoryBudget caps the bytes that the session's pool holds on each device.
-// Zero means no cap.
+// Tensors and an operation's scratch memory count at their own size, rounded up
+// to 16 bytes. Zero means no cap.
 func MemoryBudget(bytes int64) Option { return func(c *engine.Config) { c.Budget = bytes } }
 
 // InWorker runs the whole session in a child process of the given gpukit

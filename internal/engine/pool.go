@@ -12,6 +12,8 @@ import (
 
 const (
 	minBucket = 256
+	// grain divides the size of every buffer. It is the widest access of a kernel.
+	grain = 16
 	// maxIdle bounds what a pool keeps for reuse when nothing else trims it.
 	maxIdle = 1 << 30
 )
@@ -23,11 +25,15 @@ func bucket(size int) int { return 1 << bits.Len(uint(max(size, minBucket)-1)) }
 type block[M any] struct {
 	mem       M
 	size      int
-	idleSince uint64 // by the pool's clock
+	idleSince uint64 // the value of pool.clock when it was returned
 }
 
-// A pool recycles buffers by bucket. The one returned last is lent first, which
-// keeps caches warm and bind groups valid; the longest idle is evicted first.
+// A pool recycles buffers. Of those of the right size, the one returned last is
+// lent first, which keeps caches warm and bind groups valid. The one that has
+// been idle longest is evicted first.
+//
+// Sizes are rounded up to a bucket, so that similar requests share buffers. Under
+// a budget they are not, since the padding would take the room of other tensors.
 type pool[M any] struct {
 	alloc  func(size int) (M, error)
 	free   func(*block[M])
@@ -35,26 +41,41 @@ type pool[M any] struct {
 	meter  *meter
 
 	mu              sync.Mutex
-	idle            [64][]*block[M] // by the logarithm of their size, oldest first
+	idle            [64][]*block[M] // by the logarithm of their bucket, oldest first
 	clock           uint64
 	inUse, reserved int64
 }
 
-func (p *pool[M]) stack(size int) *[]*block[M] { return &p.idle[bits.TrailingZeros(uint(size))] }
+func (p *pool[M]) stack(size int) *[]*block[M] {
+	return &p.idle[bits.TrailingZeros(uint(bucket(size)))]
+}
 
+// get lends a buffer of at least size bytes.
 func (p *pool[M]) get(size int) (*block[M], error) {
-	if size <= maxIdle { // a larger buffer is never kept, so rounding it up gains nothing
-		size = bucket(size)
-	}
+	exact := (max(size, 1) + grain - 1) &^ (grain - 1)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if stack := *p.stack(size); size <= maxIdle && len(stack) > 0 {
-		b := stack[len(stack)-1]
-		stack[len(stack)-1] = nil
-		*p.stack(size) = stack[:len(stack)-1]
-		p.inUse += int64(size)
-		p.publish(0, 1)
-		return b, nil
+	// A buffer above maxIdle is never kept, so rounding it up gains nothing.
+	if p.budget > 0 || size > maxIdle {
+		return p.lend(exact)
+	}
+	b, err := p.lend(bucket(size))
+	if errors.Is(err, driver.ErrOutOfMemory) && exact < bucket(size) {
+		return p.lend(exact)
+	}
+	return b, err
+}
+
+// lend returns an idle or a new buffer of exactly size bytes. The caller holds p.mu.
+func (p *pool[M]) lend(size int) (*block[M], error) {
+	stack := p.stack(size)
+	for i, b := range slices.Backward(*stack) {
+		if b.size == size {
+			*stack = slices.Delete(*stack, i, i+1)
+			p.inUse += int64(size)
+			p.publish(0, 1)
+			return b, nil
+		}
 	}
 	if p.budget > 0 {
 		if p.inUse+int64(size) > p.budget {

@@ -1,6 +1,10 @@
 package engine
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/gpukit-go/gpukit/internal/driver"
+)
 
 func TestOnlyKeptSizesAreRounded(t *testing.T) {
 	freed := 0
@@ -14,5 +18,17 @@ func TestOnlyKeptSizesAreRounded(t *testing.T) {
 	}
 	if freed != 1 || p.reserved != 768 {
 		t.Errorf("%d freed and %d bytes reserved", freed, p.reserved)
+	}
+}
+
+func TestAFullDeviceGetsTheExactSize(t *testing.T) {
+	p := pool[int]{free: func(*block[int]) {}, meter: &meter{}, alloc: func(size int) (int, error) {
+		if size > 100<<20 {
+			return 0, driver.ErrOutOfMemory
+		}
+		return size, nil
+	}}
+	if b, err := p.get(65<<20 - 1); err != nil || b.mem != 65<<20 {
+		t.Errorf("got %v, %v", b, err)
 	}
 }
