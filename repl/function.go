@@ -66,7 +66,7 @@ func (c *call) trial(ctx context.Context, s *gpukit.Session, f starlark.Callable
 			return c.borrow(ctx, s, draws, func() error {
 				result, err := starlark.Call(c.thread, f, args, nil)
 				if err == nil {
-					outputs, err = c.outputsOf("result", result, maxSides)
+					outputs, err = c.outputsOf("result", result, maxDims)
 				}
 				return err
 			})
@@ -182,7 +182,7 @@ func (c *call) listOutput(name string, v starlark.Value) ([]compare.Output, erro
 	var walk func(v starlark.Value, depth int) error
 	walk = func(v starlark.Value, depth int) (err error) {
 		switch t, isTensor := v.(*tensor); {
-		case depth > maxSides:
+		case depth > maxDims:
 			return errTooDeep
 		case isTensor:
 			if v, err = t.list(c); err != nil {

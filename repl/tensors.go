@@ -1,10 +1,8 @@
 package repl
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"reflect"
 	"slices"
 
@@ -42,8 +40,8 @@ func init() {
 dtype is float32, float64, int32, uint32 or uint8. Given a tensor, it makes a copy.
     a = tensor([[1, 2], [3, 4]])`, upload)
 	define(topicTensors, "zeros(*shape, dtype='float32')", "Make a tensor of zeros.",
-		func(c *call, s *gpukit.Session, sides shape, dtype gpukit.DType) (*gpukit.Tensor, error) {
-			return s.Zeros(c.ctx, dtype, sides...)
+		func(c *call, s *gpukit.Session, dims shape, dtype gpukit.DType) (*gpukit.Tensor, error) {
+			return s.Zeros(c.ctx, dtype, dims...)
 		})
 	define(topicTensors, "random(*shape, low=0, high=1, dtype='float32', seed=None)", `Make a tensor of uniform random numbers in [low, high).
 Without a seed each call gives new numbers, and the same ones in every run with the same --seed.`, random)
@@ -68,7 +66,7 @@ This is seldom needed: the shell frees the tensors that no variable can reach.`,
 }
 
 func upload(c *call, s *gpukit.Session, values starlark.Value, dtype gpukit.DType) (*gpukit.Tensor, error) {
-	data, sides, err := flatten(c, values, dtype)
+	data, dims, err := flatten(c, values, dtype)
 	if err != nil {
 		return nil, err
 	}
@@ -76,16 +74,16 @@ func upload(c *call, s *gpukit.Session, values starlark.Value, dtype gpukit.DTyp
 	if err != nil {
 		return nil, err
 	}
-	return t.Reshape(sides...)
+	return t.Reshape(dims...)
 }
 
-// maxSides stops the descent into a list that holds itself.
-const maxSides = 32
+// maxDims stops the descent into a list that holds itself.
+const maxDims = 32
 
-var errTooDeep = fmt.Errorf("the values are nested more than %d deep", maxSides)
+var errTooDeep = fmt.Errorf("the values are nested more than %d deep", maxDims)
 
 // flatten returns the numbers in nested lists, row by row, and the lists' shape.
-func flatten(c *call, values starlark.Value, dtype gpukit.DType) (data reflect.Value, sides []int, err error) {
+func flatten(c *call, values starlark.Value, dtype gpukit.DType) (data reflect.Value, dims []int, err error) {
 	if t, ok := values.(*tensor); ok {
 		if values, err = t.list(c); err != nil {
 			return data, nil, err
@@ -94,7 +92,7 @@ func flatten(c *call, values starlark.Value, dtype gpukit.DType) (data reflect.V
 	size := 1
 	for v := values; isList(v); v = v.(starlark.Indexable).Index(0) {
 		n := starlark.Len(v)
-		if sides = append(sides, n); len(sides) > maxSides {
+		if dims = append(dims, n); len(dims) > maxDims {
 			return data, nil, errTooDeep
 		}
 		size *= min(n, maxElements+1)
@@ -108,10 +106,10 @@ func flatten(c *call, values starlark.Value, dtype gpukit.DType) (data reflect.V
 	var at []int
 	var visit func(v starlark.Value, offset int) error
 	visit = func(v starlark.Value, offset int) error {
-		if len(at) == len(sides) {
+		if len(at) == len(dims) {
 			return setScalar(data.Index(offset), v)
 		}
-		n := sides[len(at)]
+		n := dims[len(at)]
 		if !isList(v) || starlark.Len(v) != n {
 			return fmt.Errorf("want a list of %d, like the first", n)
 		}
@@ -127,48 +125,12 @@ func flatten(c *call, values starlark.Value, dtype gpukit.DType) (data reflect.V
 	if err = visit(values, 0); err != nil && len(at) > 0 {
 		err = fmt.Errorf("at %v: %w", at, err)
 	}
-	return data, sides, err
+	return data, dims, err
 }
 
 func isList(v starlark.Value) bool {
 	_, indexable := v.(starlark.Indexable)
 	return indexable && v.Type() != "string" && v.Type() != "table"
-}
-
-func random(c *call, s *gpukit.Session, sides shape, low, high float64, dtype gpukit.DType, seed *uint64) (*gpukit.Tensor, error) {
-	if !(low < high) {
-		return nil, fmt.Errorf("low, %v, is not below high, %v", low, high)
-	}
-	if dtype != gpukit.Float32 && dtype != gpukit.Float64 {
-		probe := makeSlice(dtype, 1).Index(0)
-		if err := cmp.Or(setScalar(probe, starlark.Float(low)), setScalar(probe, starlark.Float(high-1))); err != nil {
-			return nil, fmt.Errorf("low and high: %w", err)
-		}
-	}
-	rng := rand.New(rand.NewPCG(c.freshSeed(seed), 0))
-	return fill(c.ctx, s, dtype, sides, func(_, n int) (reflect.Value, error) {
-		data := makeSlice(dtype, n)
-		for i := range n {
-			switch x := data.Index(i); {
-			case x.CanFloat(): // 24 bits, so that narrowing never rounds up to 1
-				x.SetFloat(low + float64((high-low)*float64(rng.Float32())))
-			case x.CanInt():
-				x.SetInt(int64(low) + rng.Int64N(int64(high-low)))
-			default:
-				x.SetUint(uint64(low) + rng.Uint64N(uint64(high-low)))
-			}
-		}
-		return data, nil
-	})
-}
-
-// freshSeed returns the seed given, or else the next of a series that the shell's seed fixes.
-func (sh *shell) freshSeed(given *uint64) uint64 {
-	if given != nil {
-		return *given
-	}
-	sh.draws++
-	return rand.NewPCG(sh.Seed, sh.draws).Uint64()
 }
 
 func keep(c *call, s *gpukit.Session, name string, maker starlark.Value) (*gpukit.Tensor, error) {
@@ -194,21 +156,21 @@ func keep(c *call, s *gpukit.Session, name string, maker starlark.Value) (*gpuki
 	return s.Kept(c.ctx, name) // a handle of its own, since t's goes with t
 }
 
-func reshape(c *call, t *tensor, sides shape) (*tensor, error) {
-	if free := slices.Index(sides, -1); free >= 0 {
+func reshape(c *call, t *tensor, dims shape) (*tensor, error) {
+	if free := slices.Index(dims, -1); free >= 0 {
 		rest := t.size
-		for i, n := range sides {
+		for i, n := range dims {
 			if i != free && n > 0 {
 				rest /= n
 			}
 		}
-		sides[free] = rest
+		dims[free] = rest
 	}
 	home, err := t.on(c.ctx, t.home)
 	if err == nil {
-		_, err = home.Reshape(sides...)
+		_, err = home.Reshape(dims...)
 	}
-	return &tensor{storage: t.storage, shape: sides}, err
+	return &tensor{storage: t.storage, shape: dims}, err
 }
 
 func write(c *call, s *gpukit.Session, t *tensor, values starlark.Value, offset int) error {

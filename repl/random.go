@@ -1,0 +1,86 @@
+package repl
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"reflect"
+
+	"go.starlark.net/starlark"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+)
+
+func random(c *call, s *gpukit.Session, dims shape, low, high float64, dtype gpukit.DType, seed *uint64) (*gpukit.Tensor, error) {
+	if !(low < high) {
+		return nil, fmt.Errorf("low, %v, is not below high, %v", low, high)
+	}
+	var least, most float64
+	var err error
+	if dtype == gpukit.Float32 || dtype == gpukit.Float64 {
+		least, most, err = floatRange(low, high, dtype)
+	} else {
+		probe := makeSlice(dtype, 1).Index(0)
+		err = cmp.Or(setScalar(probe, starlark.Float(low)), setScalar(probe, starlark.Float(high-1)))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("low and high: %w", err)
+	}
+	rng := rand.New(rand.NewPCG(c.freshSeed(seed), 0))
+	return fill(c.ctx, s, dtype, dims, func(_, n int) (reflect.Value, error) {
+		data := makeSlice(dtype, n)
+		for i := range n {
+			x := data.Index(i)
+			switch {
+			case x.CanFloat(): // rounding could otherwise carry a value out of the range
+				x.SetFloat(min(max(between(low, high, float64(rng.Float32())), least), most))
+			case x.CanInt():
+				x.SetInt(int64(low) + rng.Int64N(int64(high-low)))
+			default:
+				x.SetUint(uint64(low) + rng.Uint64N(uint64(high-low)))
+			}
+		}
+		return data, nil
+	})
+}
+
+// between returns the point that lies the fraction u of the way from low to high.
+func between(low, high, u float64) float64 {
+	if math.IsInf(high-low, 0) {
+		return float64(low*(1-u)) + float64(high*u)
+	}
+	return low + float64((high-low)*u)
+}
+
+// floatRange returns the least and the greatest value of dtype to draw from [low, high).
+func floatRange(low, high float64, dtype gpukit.DType) (least, most float64, err error) {
+	least, most = low, math.Nextafter(high, low)
+	finite := !math.IsInf(low, 0) && !math.IsInf(high, 0)
+	if dtype == gpukit.Float32 {
+		bottom, top := float32(low), float32(high)
+		finite = !math.IsInf(float64(bottom), 0) && !math.IsInf(float64(top), 0)
+		if float64(bottom) < low {
+			bottom = math.Nextafter32(bottom, math.MaxFloat32)
+		}
+		// The float32 nearest to high may lie below it, but is still shown as high.
+		top = math.Nextafter32(top, -math.MaxFloat32)
+		least, most = float64(bottom), float64(max(bottom, top))
+	}
+	switch {
+	case !finite:
+		return 0, 0, fmt.Errorf("[%v, %v) is out of range for %v", low, high, dtype)
+	case least >= high:
+		return 0, 0, fmt.Errorf("no %v lies in [%v, %v); use dtype='float64'", dtype, low, high)
+	}
+	return least, most, nil
+}
+
+// freshSeed returns the seed given, or else the next of a series that the shell's seed fixes.
+func (sh *shell) freshSeed(given *uint64) uint64 {
+	if given != nil {
+		return *given
+	}
+	sh.draws++
+	return rand.NewPCG(sh.Seed, sh.draws).Uint64()
+}
