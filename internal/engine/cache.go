@@ -11,12 +11,12 @@ import (
 const (
 	maxRegions = 8
 	maxScalars = 64
-	// maxBindings bounds the bind groups kept. Past it the cache starts afresh.
+	// maxBindings bounds the bind groups kept. Past it they are all dropped.
 	maxBindings = 2048
 )
 
-// A cache keeps pipelines for the whole session, and bind groups while their
-// buffers stand.
+// A cache keeps pipelines for the whole session, and bind groups until one of
+// their buffers is freed.
 type cache struct {
 	driver    driver.Driver
 	pipelines map[kernels.Program]*pipeline

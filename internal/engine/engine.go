@@ -52,8 +52,8 @@ type Engine interface {
 	Close() error
 }
 
-// A Span pairs host bytes with the same number of a tensor's, from Offset,
-// which is a multiple of 4. So is a written length, unless it ends the tensor.
+// A Span is the len(Data) bytes of a tensor that start at Offset, a multiple of 4.
+// In a write the length is a multiple of 4 too, unless the span ends the tensor.
 type Span struct {
 	ID     ID
 	Offset int
@@ -80,7 +80,7 @@ type Config struct {
 	// Private asks a notebook for a new engine instead of its lasting one.
 	Private bool
 
-	// The rest serves tests. MaxBinding lowers the device's limit, NoF64 hides
+	// The rest is for tests. MaxBinding lowers the device's limit, NoF64 hides
 	// its float64, Poison fills memory with 0xFF before lending it, and
 	// AnyAdapter lets auto choose a software adapter and send it all work.
 	MaxBinding int

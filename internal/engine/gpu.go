@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// Past either of these since the last wait, the engine waits for the device,
-	// so that a caller who never reads cannot queue without bound.
+	// The engine waits for the device once this much is queued, so that a caller
+	// who never reads cannot queue without bound.
 	maxQueuedLaunches = 1 << 16
 	maxQueuedBytes    = 1 << 30
 
@@ -39,12 +39,13 @@ type gpu struct {
 	poison                      driver.Mem
 	queuedLaunches, queuedBytes int
 
-	// Free never waits: it leaves stores here for whoever holds the turn.
+	// Free never waits for the lock. It lists stores here, and a job recycles them.
 	freedMu sync.Mutex
 	freed   []*gpuStore
 }
 
-// A gpuStore is a row of buffers, all but the last of MaxBinding bytes.
+// A gpuStore holds a tensor in one or more buffers. All but the last have
+// MaxBinding bytes.
 type gpuStore struct {
 	blocks []*block[driver.Mem]
 	size   int
@@ -86,7 +87,8 @@ func (g *gpu) fixed(data []byte) (driver.Mem, error) {
 	return m, g.driver.Write(driver.Range{Mem: m, Size: len(data)}, data)
 }
 
-// A job is one call on a gpu, with the turn. Its steps unwind it on failure.
+// A job is one call on a gpu, made while holding gpu.turn. A step that fails
+// panics with kernels.Abort, which gpu.do turns into the error of the call.
 type job struct {
 	*gpu
 	ctx   context.Context
@@ -124,14 +126,14 @@ func (g *gpu) do(ctx context.Context, f func(*job)) (err error) {
 	return nil
 }
 
-// lap gives the time since the last lap to a phase.
+// lap adds the time since the last lap to a phase.
 func (j *job) lap(phase *time.Duration) {
 	now := time.Now()
 	*phase += now.Sub(j.mark)
 	j.mark = now
 }
 
-// step runs f and gives its time to a phase.
+// step runs f, adds its time to a phase, and aborts the job if f fails.
 func (j *job) step(phase *time.Duration, f func() error) {
 	j.lap(&j.stats.Phases.Prepare)
 	err := f()
@@ -233,7 +235,8 @@ func (j *job) Zero(dst kernels.Region) {
 func (g *gpu) Alloc(ctx context.Context, size int, zero bool) (Store, error) {
 	var s *gpuStore
 	err := g.do(ctx, func(j *job) {
-		if s = j.alloc(size); zero {
+		s = j.alloc(size)
+		if zero {
 			j.Zero(s.region())
 		}
 	})

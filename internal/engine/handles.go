@@ -59,8 +59,8 @@ func (h *handles) Stats() (s Stats) {
 // usualArguments is how many tensors a call pins without allocating.
 const usualArguments = 8
 
-// begin holds off Close, and pins the tensors behind ids by appending them to
-// pinned. Unless it fails, the caller must call end.
+// begin makes Close wait for this call. It keeps the tensors of ids from being
+// freed, and appends them to pinned. Unless it fails, the caller must call end.
 func (h *handles) begin(ctx context.Context, pinned []*tensor, ids ...ID) ([]*tensor, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -84,7 +84,8 @@ func (h *handles) begin(ctx context.Context, pinned []*tensor, ids ...ID) ([]*te
 	return pinned, nil
 }
 
-// end undoes begin, and adds to the error of a lost device what went with it.
+// end undoes begin. If the device was lost, it adds the names of the lost tensors
+// to the error.
 func (h *handles) end(pinned []*tensor, err *error) {
 	defer h.calls.Done()
 	if *err != nil && errors.Is(*err, driver.ErrDeviceLost) {
@@ -97,8 +98,8 @@ func (h *handles) end(pinned []*tensor, err *error) {
 	}
 }
 
-// with runs f between begin and end. Pinning through it allocates, so the calls
-// that may last only a microsecond do without.
+// with runs f between begin and end. It allocates, so calls that may last only
+// a microsecond use begin and end directly.
 func (h *handles) with(ctx context.Context, ids []ID, f func([]*tensor) error) (err error) {
 	pinned, err := h.begin(ctx, nil, ids...)
 	if err != nil {

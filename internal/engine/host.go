@@ -29,7 +29,8 @@ type hostStore struct {
 
 var epoch = time.Now()
 
-// now reads one clock where time.Now reads two.
+// now reads only the monotonic clock. time.Now also reads the wall clock, which
+// doubles the cost.
 func now() time.Duration { return time.Since(epoch) }
 
 // NewHost returns the backend for c.Device, which is "reference" or "cpu".
@@ -48,7 +49,8 @@ func NewHost(c Config) Backend {
 }
 
 // allocHost returns size bytes aligned to a cache line. The Go runtime ends
-// the process when the system refuses memory, so it refuses the hopeless first.
+// the process when the system refuses memory, so a size above the machine's
+// memory is refused here first.
 func allocHost(size int) ([]byte, error) {
 	if total := SystemMemory(); total > 0 && int64(size) > total {
 		return nil, fmt.Errorf("%w: this machine has %s", driver.ErrOutOfMemory, FormatBytes(total))
@@ -111,8 +113,8 @@ func (h *host) Read(_ context.Context, dst []Piece) error {
 	return nil
 }
 
-// A hostRun is one operation. Runs are recycled, since allocating shows in calls
-// of a few microseconds.
+// A hostRun is one operation. Runs are recycled, since an allocation would be
+// a noticeable part of a call that lasts a few microseconds.
 type hostRun struct {
 	kernels.Host
 	host *host

@@ -49,7 +49,7 @@ func (r *router) Run(ctx context.Context, call kernels.Call, in, out []Store) er
 	return r.runOnCPU(ctx, call, twins, len(in))
 }
 
-// wantsGPU holds for work past the operation's crossover, and for smaller work
+// wantsGPU is true for work past the operation's crossover, and for smaller work
 // whose data is mostly on the GPU already.
 func (r *router) wantsGPU(call kernels.Call, twins []*twin) bool {
 	work, crossover := call.Work()
@@ -58,12 +58,12 @@ func (r *router) wantsGPU(call kernels.Call, twins []*twin) bool {
 			crossover = tuned
 		}
 	} else if tuned, ok := r.lowest[call.Name()]; ok && r.missing.Load() == nil {
-		crossover = min(crossover, tuned) // enough to go and see which GPU is there
+		crossover = min(crossover, tuned) // open the GPU if any tuned GPU would win
 	}
 	if r.eager || call.Foreign() || work > 0 && work >= crossover {
 		return true
 	}
-	lean := 0
+	lean := 0 // bytes that are only on the GPU, less those only on the CPU
 	for _, t := range twins {
 		switch onCPU, onGPU := t.where(); {
 		case onGPU && !onCPU:

@@ -73,7 +73,8 @@ func (p *plan) Copy(dst, src kernels.Region) {
 			into := driver.Range{Mem: to[0].Mem, Offset: to[0].Offset, Size: from.Size}
 			p.step(&p.stats.Phases.Submit, func() error { return p.driver.Copy(into, from) })
 			to[0].Offset += from.Size
-			if to[0].Size -= from.Size; to[0].Size == 0 {
+			to[0].Size -= from.Size
+			if to[0].Size == 0 {
 				to = to[1:]
 			}
 		}
@@ -86,7 +87,7 @@ func (p *plan) Launch(program kernels.Program, groups [3]int, scalars []uint32, 
 		return
 	}
 	if slices.Min(groups[:]) < 0 || slices.Max(groups[:]) > kernels.MaxGroups || len(scalars) > maxScalars || len(regions) > maxRegions {
-		check(fmt.Errorf("launching %s on %v groups with %d scalars and %d buffers: the limits are %d a side, %d and %d",
+		check(fmt.Errorf("launching %s on %v groups with %d scalars and %d buffers: the limits are %d per dimension, %d and %d",
 			program.Entry, groups, len(scalars), len(regions), kernels.MaxGroups, maxScalars, maxRegions))
 	}
 	pipeline, fresh := p.compile(program)
@@ -102,7 +103,7 @@ func (p *plan) Launch(program kernels.Program, groups [3]int, scalars []uint32, 
 			check(kernels.Unsupported("buffer %d of %s has %s, and the device binds at most %s",
 				i+1, program.Entry, FormatBytes(int64(r.Size)), FormatBytes(int64(p.caps.MaxBinding))))
 		}
-		if r.Size == 0 { // no device binds nothing
+		if r.Size == 0 { // no device accepts an empty binding
 			bound[i] = p.Scratch(minBucket)
 		} else if r.Offset%p.caps.Align != 0 || len(p.ranges(r)) > 1 {
 			bound[i] = p.Scratch(r.Size)

@@ -16,12 +16,12 @@ type Route struct {
 	// Find opens it. Auto calls this when work first deserves a GPU, so small
 	// jobs never pay for opening one.
 	Find func(context.Context) (Backend, error)
-	// Crossovers returns the measured crossovers of a GPU by operation, or for
-	// nil the lowest of any GPU.
+	// Crossovers returns the measured crossovers of a GPU, by operation. Given
+	// nil, it returns the lowest of all tuned GPUs.
 	Crossovers func(*driver.Info) map[string]float64
 }
 
-// An openGPU is what a Route led to.
+// An openGPU is the GPU that Route.Find opened, with its measured crossovers.
 type openGPU struct {
 	GPU        Backend
 	crossovers map[string]float64
@@ -43,7 +43,7 @@ type router struct {
 	lowest map[string]float64
 	eager  bool // all work goes to the GPU
 
-	mu      sync.Mutex // held while finding
+	mu      sync.Mutex // held while the GPU is being opened
 	found   atomic.Pointer[openGPU]
 	missing atomic.Pointer[error] // why there is no GPU to use
 
@@ -51,8 +51,9 @@ type router struct {
 	noticed   sync.Map
 }
 
-// A twin is a tensor that may have a copy on each side. With neither current it
-// holds nothing yet. Uploads keep their host copy, so they outlive the GPU.
+// A twin is a tensor that may have a copy on the CPU and one on the GPU. onCPU and
+// onGPU say which copies are up to date; both are false until it is first written.
+// An upload keeps its CPU copy, and so survives the loss of the GPU.
 type twin struct {
 	mu           sync.Mutex
 	size         int
@@ -97,7 +98,7 @@ func (r *router) notice(ctx context.Context, kind, format string, args ...any) {
 	}
 }
 
-// watch gives the GPU up if err says that it is lost, and returns err.
+// watch returns err. If err says that the GPU is lost, later work goes to the CPU.
 func (r *router) watch(ctx context.Context, err error) error {
 	if errors.Is(err, driver.ErrDeviceLost) && !errors.Is(err, errStale) && r.missing.CompareAndSwap(nil, &err) {
 		r.notice(ctx, "gpu", "auto carries on with the CPU: %v", err)
@@ -194,7 +195,8 @@ func (r *router) Free(s Store) {
 	}
 }
 
-// Write keeps every current copy current, so a small change is a small upload.
+// Write updates each copy that is up to date, so that a small change never makes
+// the whole tensor be uploaded again.
 func (r *router) Write(ctx context.Context, src Piece) error {
 	t := src.Store.(*twin)
 	onCPU, onGPU := t.where()

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// ringSize stages are kept idle, and as many may hold prefetched tensors.
+	// At most ringSize stages are kept idle, and ringSize more hold prefetches.
 	ringSize = 3
 	// A stage holds the guard word and then at most maxStage bytes.
 	guardBytes = 4
@@ -95,7 +95,7 @@ func (j *job) start(src []kernels.Region) *stage {
 }
 
 // finish waits for st, hands its bytes to use and recycles it. Other callers
-// have the device meanwhile.
+// may use the device during the wait.
 func (j *job) finish(st *stage, use func(data []byte)) {
 	var data []byte
 	j.step(&j.stats.Phases.Compute, func() (err error) {
@@ -111,7 +111,8 @@ func (j *job) finish(st *stage, use func(data []byte)) {
 				return err
 			}
 			<-j.turn
-			// Sleeping in proportion keeps the error of a timing near 3%.
+			// Each sleep is a small share of the wait so far, which keeps the error
+			// of a timing near 3%.
 			pause(min(max(time.Since(began)/32, 10*time.Microsecond), 2*time.Millisecond))
 			j.turn <- struct{}{}
 		}
@@ -173,7 +174,7 @@ func (j *job) readBack(dst []Piece) {
 
 func (j *job) prefetch(s *gpuStore) {
 	j.ring.forget(s)
-	if s.size > maxStage { // only get the device going
+	if s.size > maxStage { // too large to prefetch, so only submit the queued work
 		j.start(nil).Free()
 		return
 	}

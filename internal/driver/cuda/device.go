@@ -51,7 +51,8 @@ func (d *device) do(what string, f func() error) error {
 	case err == nil:
 		return nil
 	case errors.Is(err, driver.ErrDeviceLost):
-		// A kernel's fault surfaces in whichever call comes next, so what is no clue.
+		// A kernel's fault surfaces in whichever call comes next, so the name of this
+		// call would mislead.
 		d.lost = fmt.Errorf("%w: %w", driver.ErrDeviceLost, err)
 		return d.lost
 	}

@@ -24,8 +24,8 @@ type binding struct {
 
 func (d *device) Compile(program kernels.Program) (driver.Pipeline, error) {
 	p := &pipeline{Program: program}
-	for i, side := range p.Block {
-		p.Block[i] = max(side, 1)
+	for i, threads := range p.Block {
+		p.Block[i] = max(threads, 1)
 	}
 	err := d.do("loading the kernel "+p.Entry, func() (err error) {
 		module, loaded := d.modules[p.Source]

@@ -26,7 +26,7 @@ import (
 // A result is a CUresult other than success.
 type result int
 
-// The results that are told apart.
+// The results that get their own handling.
 const (
 	outOfMemory    result = C.CUDA_ERROR_OUT_OF_MEMORY
 	stubLibrary    result = C.CUDA_ERROR_STUB_LIBRARY

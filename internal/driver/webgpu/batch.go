@@ -49,8 +49,8 @@ func (d *device) openBatch() (err error) {
 	return err
 }
 
-// record adds commands to the batch. One that fails spoils the encoder, and
-// with it the work queued before, so the device counts as lost.
+// record adds commands to the batch. A failed command invalidates the encoder
+// and drops the work recorded before it, so the device then counts as lost.
 func (d *device) record(commands func(*wgpu.CommandEncoder) error) (err error) {
 	if d.encoder == nil {
 		if d.encoder, err = d.gpu.CreateCommandEncoder(nil); err != nil {

@@ -180,7 +180,8 @@ func release[T any, P interface {
 
 var boilerplate = regexp.MustCompile(`^wgpu\.\S+: |Validation Error|Caused by:|In wgpu\w+|\x1b\[[0-9;]*m`)
 
-// tidy strips the library's framing from an error, and types an out-of-memory one.
+// tidy strips the library's framing from an error, and makes one about memory
+// match driver.ErrOutOfMemory.
 func tidy(err error) error {
 	if err == nil {
 		return nil

@@ -126,7 +126,7 @@ func (d *device) Bind(compiled driver.Pipeline, args []driver.Range) (driver.Bin
 	}
 	b := &binding{pipeline: p, group: group, args: slices.Clone(args)}
 	// Some mistakes, such as one buffer bound to read and to write, show only at a
-	// dispatch. A rehearsal finds them without spoiling the queued work.
+	// dispatch. A trial dispatch finds them without invalidating the queued work.
 	rehearsal, err := d.gpu.CreateCommandEncoder(nil)
 	if err == nil {
 		err = b.dispatch(rehearsal, [3]int{1, 1, 1}, 0)

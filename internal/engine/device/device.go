@@ -16,7 +16,8 @@ import (
 // Names lists the devices besides auto.
 var Names = []string{"reference", "cpu", "webgpu", "cuda"}
 
-// MaxThreads catches a mistyped count, for which every call would set memory aside.
+// MaxThreads catches a mistyped count. Calls set memory aside for each thread, so a
+// huge count would exhaust it.
 const MaxThreads = 4096
 
 // SessionVariable holds the socket of a notebook's sessions.

@@ -88,7 +88,7 @@ func write(path string, old fs.FileInfo, fill func(w io.Writer) error) (err erro
 	if err := os.MkdirAll(filepath.Clean(dir), 0o777); err != nil {
 		return err
 	}
-	// The name shows what a kill -9 left behind for what it is.
+	// If the process is killed, the name shows that the file is unfinished.
 	partial := fmt.Sprintf("%s.%s.%08x.partial", dir, name, rand.Uint32())
 	defer func() {
 		if pe := (*fs.PathError)(nil); errors.As(err, &pe) && pe.Path == partial {

@@ -1,4 +1,5 @@
-// Package jsonerr makes the errors of encoding/json speak of the file and not of Go.
+// Package jsonerr rewords the errors of encoding/json, so that they name a place
+// in the file instead of a Go type.
 package jsonerr
 
 import (

@@ -8,9 +8,9 @@ import (
 	"strings"
 )
 
-// The layout is judged from the first sampleLines lines that are not blank, or
-// from sampleBytes of them if that is fewer, but from at least minSampleLines
-// unless they pass maxSampleBytes.
+// The layout is judged from a sample of the first lines that are not blank. The
+// sample ends at sampleLines lines or at sampleBytes, whichever comes first. Long
+// lines may take it past sampleBytes, up to minSampleLines or maxSampleBytes.
 const (
 	sampleLines    = 1000
 	minSampleLines = 20
@@ -88,10 +88,10 @@ func (r *Reader) readAhead() error {
 	return nil
 }
 
-// findSeparator picks, of the characters that divide most lines or the last
-// two (a title may outnumber a short table), the one that yields most numbers.
-// That tells semicolons between decimal commas from commas before a lineage
-// full of semicolons.
+// findSeparator picks the candidate that yields the most numbers. A candidate must
+// divide most lines, or the last two, since a title may have more lines than a
+// short table. Counting numbers settles files with both commas and semicolons:
+// "1,5;2,5" is divided by semicolons, and "1,2,Bacteria;Firmicutes" by commas.
 func findSeparator(lines []line, columns int) byte {
 	var texts []string
 	for _, l := range lines {
@@ -144,7 +144,7 @@ func (r *Reader) findHeader() (header *row, body []row, err error) {
 			}
 			return !w.hash && n > 0 && (len(w.cells) >= width && !isCaption(w) || 2*n > len(w.cells))
 		})
-		if first < 0 { // no numbers: all but one row must be reported as bad
+		if first < 0 { // no row has numbers: take the first as the header, so that the rest are reported
 			first = min(1, len(rows))
 		}
 		// Of several full rows of words in a run, only the first is a header.

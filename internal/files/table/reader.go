@@ -94,7 +94,7 @@ func (r *Reader) Name() string { return r.text.Name() }
 func (r *Reader) Header() []string { return r.header }
 
 // Column returns the index of the first column of that name, in any case, or -1.
-// Only if there is none may the name have a '#' beside it.
+// If no name matches exactly, a '#' beside a name is ignored.
 func (r *Reader) Column(name string) int { return columnOf(r.header, name) }
 
 func columnOf(header []string, name string) int {
@@ -141,8 +141,9 @@ func (r *Reader) isComment(w row) bool {
 	case r.options.OptionalHeader, strings.HasPrefix(w.cells[0], "# "):
 		return true
 	case r.options.Names != nil:
-		// A '#' in a needed column is no part of a name. Otherwise one word in any of
-		// those shows data, so that a faulty row is reported and not skipped.
+		// The row is a remark if its '#' is in a required column. Otherwise it is data
+		// if any required column holds a single word, so that a faulty row is reported
+		// and not skipped.
 		data := false
 		for _, name := range r.options.Names {
 			i := r.margin + r.Column(name)

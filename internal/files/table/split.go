@@ -83,7 +83,7 @@ func (r *Reader) readRow(cells []string) (row, error) {
 }
 
 // split appends the cells of text, without the empty ones at its end. While a
-// quoted cell is open it asks more for the next line.
+// quoted cell is open, it calls the function more to get the next line.
 func split(cells []string, text string, sep byte, more func() (string, error)) ([]string, error) {
 	blanks, filled, budget := " \t", 0, textio.MaxLine-len(text)
 	if sep == '\t' {

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// A gzip file that has given freeExpansion bytes may have expanded at most
-// maxExpansion times. Reads shrink 5 to 50 times; deflate's ceiling is 1032.
+// Once a gzip file has yielded freeExpansion bytes, it is refused if it expands
+// more than maxExpansion times. Reads shrink 5 to 50 times; deflate's ceiling is 1032.
 const (
 	maxExpansion  = 500
 	freeExpansion = 64 << 20
