@@ -28,9 +28,4 @@ fn finish(sums: Block, batch: u32, row: u32, col: u32) -> Block {
     );
 }
 
-fn join(earlier: T, sum: T) -> T {
-    if min(earlier, sum) < T(0) || earlier + sum > LARGE_SUM {
-        return -(shrunk(earlier) + shrunk(sum));
-    }
-    return earlier + sum;
-}
+fn join(earlier: T, sum: T) -> T { return add_stored(earlier, sum); }

@@ -22,15 +22,12 @@ var (
 	gatherWGSL string
 )
 
-// shrunkWGSL returns SHRINK times the value of a stored overlap; see BrayCurtis.
-const shrunkWGSL = "fn shrunk(overlap: T) -> T { return select(SHRINK * overlap, -overlap, overlap < T(0)); }\n"
-
 // shaders holds each kernel's source for float32 and for float64.
 var shaders = map[string][2]string{
 	"multiply":      typed(timesWGSL + multiplyWGSL),
-	"overlap":       typed(shrunkWGSL + overlapWGSL + multiplyWGSL),
-	"diagonal":      typed(shrunkWGSL + brayCurtisWGSL),
-	"dissimilarity": typed(shrunkWGSL + brayCurtisWGSL),
+	"overlap":       typed(overlapWGSL + multiplyWGSL),
+	"diagonal":      typed(brayCurtisWGSL),
+	"dissimilarity": typed(brayCurtisWGSL),
 	"spread":        {expandWGSL},
 	"scatter":       {expandWGSL},
 	"gather":        {gatherWGSL},

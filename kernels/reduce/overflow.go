@@ -1,6 +1,12 @@
 package reduce
 
-import "fmt"
+import (
+	_ "embed"
+	"fmt"
+)
+
+//go:embed overflow.wgsl
+var storedSumsWGSL string
 
 // Shrink is the factor applied to every term of a sum that would otherwise
 // overflow. Ratios of sums stay the same, since a power of two scales exactly.
@@ -17,11 +23,12 @@ func LargeSum(f64 bool) float64 {
 	return 1e37
 }
 
-// OverflowWGSL declares Shrink and LargeSum for a shader whose floats have type T.
+// OverflowWGSL declares Shrink, LargeSum and the functions of overflow.wgsl, for a
+// shader whose floats have type T.
 func OverflowWGSL(f64 bool) string {
 	suffix := "f"
 	if f64 {
 		suffix = "lf"
 	}
-	return fmt.Sprintf("const SHRINK: T = %g%s;\nconst LARGE_SUM: T = %g%[2]s;\n", Shrink, suffix, LargeSum(f64))
+	return fmt.Sprintf("const SHRINK: T = %g%s;\nconst LARGE_SUM: T = %g%[2]s;\n", Shrink, suffix, LargeSum(f64)) + storedSumsWGSL
 }

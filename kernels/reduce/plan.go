@@ -24,9 +24,9 @@ var shaders = map[string][2]string{
 		"const WORDS = 2u;\n" + rowsWGSL + argmaxWGSL,
 	},
 	"summarize": {
-		"alias T = f32;\nalias T2 = vec2<f32>;\nalias T3 = vec3<f32>;\nfn ln(p: f32) -> f32 { return log(p); }\n" +
+		"alias T = f32;\nalias T2 = vec2<f32>;\nfn ln(p: f32) -> f32 { return log(p); }\n" +
 			OverflowWGSL(false) + rowsWGSL + summaryWGSL,
-		"alias T = f64;\nalias T2 = vec2<f64>;\nalias T3 = vec3<f64>;\n" + OverflowWGSL(true) + log64WGSL + rowsWGSL + summaryWGSL,
+		"alias T = f64;\nalias T2 = vec2<f64>;\n" + OverflowWGSL(true) + log64WGSL + rowsWGSL + summaryWGSL,
 	},
 }
 

@@ -7,16 +7,19 @@
 // Used only when the passes are separate launches, which then have one row.
 @group(0) @binding(4) var<storage, read_write> carried: T;
 
-var<workgroup> partial: array<T3, 64>;
+var<workgroup> partial: array<T2, 64>;
 
 // total adds up the lanes of a row, and returns the result to each of them.
-fn total(at: Place, thread: u32, mine: T3) -> T3 {
+// The first component is a stored sum, as in overflow.wgsl.
+fn total(at: Place, thread: u32, mine: T2) -> T2 {
     workgroupBarrier();
     partial[thread] = mine;
     for (var step = params.lanes / 2u; step > 0u; step /= 2u) {
         workgroupBarrier();
         if at.lane < step {
-            partial[thread] += partial[thread + step];
+            let a = partial[thread];
+            let b = partial[thread + step];
+            partial[thread] = T2(add_stored(a.x, b.x), a.y + b.y);
         }
     }
     workgroupBarrier();
@@ -40,19 +43,23 @@ fn summarize(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) grid:
     var sum = T(0);
     var shrunk_sum = T(0);
     if (params.passes & 1u) != 0u {
-        var mine = T3();
+        var mine = T2();
         var col = at.lane;
         for (; col < at.cols; col += at.lanes) {
             let x = counts[at.row * at.cols + col];
             if x > T(0) {
-                mine += T3(x, T(1), SHRINK * x);
+                mine += T2(x, T(1));
+                shrunk_sum += SHRINK * x;
             }
         }
         check(at, col);
+        if mine.x > LARGE_SUM {
+            mine.x = -shrunk_sum;
+        }
         let totals = total(at, thread, mine);
-        store(at, 0u, totals.xy);
-        sum = totals.x;
-        shrunk_sum = totals.z;
+        sum = select(totals.x, -totals.x / SHRINK, totals.x < T(0));
+        shrunk_sum = shrunk(totals.x);
+        store(at, 0u, T2(sum, totals.y));
         if params.passes == 1u && thread == 0u {
             carried = select(carried + shrunk_sum, shrunk_sum, params.first_col == 0u);
         }
@@ -66,7 +73,7 @@ fn summarize(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) grid:
             scale = SHRINK;
             sum = shrunk_sum;
         }
-        var mine = T3();
+        var mine = T2();
         var col = at.lane;
         for (; col < at.cols; col += at.lanes) {
             // min keeps fast math from forming scale/sum, which would underflow.
@@ -75,11 +82,11 @@ fn summarize(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) grid:
                 let p = x / sum;
                 // A smaller share adds less than 1e-34, and ln needs a normal f32.
                 if p > T(1e-36) {
-                    mine += T3(-p * ln(p), p * (T(1) - p), T(0));
+                    mine += T2(-p * ln(p), p * (T(1) - p));
                 }
             }
         }
         check(at, col);
-        store(at, 1u, total(at, thread, mine).xy);
+        store(at, 1u, total(at, thread, mine));
     }
 }
