@@ -123,7 +123,7 @@ func (s *Session) AlignPairs(ctx context.Context, pairs []Pair) ([]Alignment, er
 	return aligned, nil
 }
 
-// A pairBatch is the host's side of one call of align.Pairs.
+// A pairBatch is the host's part of one call of align.Pairs.
 type pairBatch struct {
 	shape   align.Shape
 	letters []byte
@@ -141,12 +141,12 @@ func (b *pairBatch) fill(pairs []Pair, chosen []int) int {
 		seq string
 		at  uint32
 	}
-	place := func(side int, seq string) uint32 {
-		if seq != last[side].seq {
-			last[side].seq, last[side].at = seq, uint32(len(b.letters)/4)
+	place := func(role int, seq string) uint32 {
+		if seq != last[role].seq {
+			last[role].seq, last[role].at = seq, uint32(len(b.letters)/4)
 			b.letters = append(append(b.letters, seq...), slack[:-len(seq)&3]...)
 		}
-		return last[side].at
+		return last[role].at
 	}
 	for _, i := range chosen {
 		p := &pairs[i]

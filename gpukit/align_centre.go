@@ -187,7 +187,7 @@ type centreArgs struct {
 	stride  int // words of substitutions per query
 }
 
-// A centreCall is the host's side of one CompareCentre, with reusable buffers.
+// A centreCall is the host's part of one CompareCentre, with reusable buffers.
 type centreCall struct {
 	centreArgs
 	recorder     align.Recorder

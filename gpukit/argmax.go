@@ -11,13 +11,13 @@ import (
 )
 
 // Winners are the largest elements of a tensor's rows, still on the device.
-// Both tensors have its shape without the last side.
+// Both tensors have its shape without the last dimension.
 type Winners struct {
 	Index *Tensor // Int32: the column, or -1 for a row that is empty or all NaN
 	Value *Tensor // the element, or NaN beside -1
 }
 
-// Argmax finds the largest element along the last side of x, which is Float32
+// Argmax finds the largest element along the last dimension of x, which is Float32
 // or Float64. The lowest index wins a tie and NaN never wins. Every device
 // gives the same answer, with or without float64 arithmetic.
 func (s *Session) Argmax(ctx context.Context, x *Tensor) (*Winners, error) {
@@ -28,18 +28,18 @@ func (s *Session) Argmax(ctx context.Context, x *Tensor) (*Winners, error) {
 	return s.runWinners(ctx, reduce.Argmax.With(m), []*Tensor{x}, x.shape)
 }
 
-// floatRows checks x and describes it as rows along its last side.
+// floatRows checks x and describes it as rows along its last dimension.
 func (s *Session) floatRows(op string, x *Tensor) (reduce.Matrix, error) {
 	err := s.ownsFloats(x)
 	if err == nil && len(x.shape) == 0 {
-		err = errors.New("the tensor has no sides")
+		err = errors.New("the tensor has no dimensions")
 	}
 	if err != nil {
 		return reduce.Matrix{}, s.fail(fmt.Sprintf("%s of %v", op, x), err)
 	}
 	m := reduce.Matrix{F64: x.dtype == Float64, Rows: 1, Cols: x.shape[len(x.shape)-1]}
-	for _, side := range x.shape[:len(x.shape)-1] {
-		m.Rows *= side
+	for _, dimension := range x.shape[:len(x.shape)-1] {
+		m.Rows *= dimension
 	}
 	return m, nil
 }

@@ -26,7 +26,7 @@ func transposes(list []Transpose) (a, b bool) {
 }
 
 // GEMM returns the product of a, m×k, and b, k×n, and leaves it on the device.
-// Both are Float32 or both Float64. An operand with three sides is a batch of
+// Both are Float32 or both Float64. An operand with three dimensions is a batch of
 // matrices, and so is the result; a plain matrix beside it serves the whole
 // batch.
 //
@@ -57,7 +57,7 @@ func (s *Session) product(a, b *Tensor, transpose []Transpose) (p gemm.Product, 
 			return p, nil, err
 		}
 		if len(t.shape) != 2 && len(t.shape) != 3 {
-			return p, nil, errors.New("an operand must be a matrix, or a batch of them with three sides")
+			return p, nil, errors.New("an operand must be a matrix, or a batch of them with three dimensions")
 		}
 	}
 	p = gemm.Product{F64: a.dtype == Float64, Batch: 1, SharedA: len(a.shape) == 2, SharedB: len(b.shape) == 2}
@@ -69,7 +69,7 @@ func (s *Session) product(a, b *Tensor, transpose []Transpose) (p gemm.Product, 
 	case a.dtype != b.dtype:
 		return p, nil, errors.New("the element types differ")
 	case k != p.K:
-		return p, nil, fmt.Errorf("%d×%d cannot multiply %d×%d: the inner sides differ", p.M, p.K, k, p.N)
+		return p, nil, fmt.Errorf("%d×%d cannot multiply %d×%d: the inner dimensions differ", p.M, p.K, k, p.N)
 	case p.SharedA && p.SharedB:
 		return p, []int{p.M, p.N}, nil
 	case p.SharedA:

@@ -10,7 +10,7 @@ import (
 )
 
 // Summarize folds each row of x, which holds finite non-negative floats, into
-// four numbers. They replace the last side. With p = x/Σx they are, in order:
+// four numbers. They replace the last dimension. With p = x/Σx they are, in order:
 //
 //	the sum         Σx
 //	the observed    the number of elements above zero

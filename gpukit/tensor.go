@@ -65,16 +65,16 @@ func view(data any) (DType, []byte, error) {
 // A Tensor is a row-major array that stays on its session's device until it is
 // released. It may be larger than one device buffer.
 type Tensor struct {
-	session *Session
-	id      engine.ID
-	dtype   DType
-	shape   []int
-	sides   [3]int // holds a short shape, which saves an allocation
+	session    *Session
+	id         engine.ID
+	dtype      DType
+	shape      []int
+	dimensions [3]int // holds a short shape, which saves an allocation
 }
 
 func newTensor(s *Session, id engine.ID, dtype DType, shape []int) *Tensor {
 	t := &Tensor{session: s, id: id, dtype: dtype}
-	t.shape = append(t.sides[:0], shape...)
+	t.shape = append(t.dimensions[:0], shape...)
 	return t
 }
 
@@ -85,7 +85,7 @@ func byteSize(dtype DType, shape []int) (int, error) {
 		return 0, fmt.Errorf("unknown element type %v", dtype)
 	}
 	if slices.ContainsFunc(shape, func(n int) bool { return n < 0 }) {
-		return 0, fmt.Errorf("shape %v has a negative side", shape)
+		return 0, fmt.Errorf("shape %v has a negative dimension", shape)
 	}
 	if slices.Contains(shape, 0) {
 		return 0, nil
@@ -160,14 +160,14 @@ func (s *Session) owns(t *Tensor) error {
 // DType returns the element type.
 func (t *Tensor) DType() DType { return t.dtype }
 
-// Shape returns a copy of the tensor's sides.
+// Shape returns a copy of the tensor's dimensions.
 func (t *Tensor) Shape() []int { return slices.Clone(t.shape) }
 
 // Len returns the number of elements.
 func (t *Tensor) Len() int {
 	n := 1
-	for _, side := range t.shape {
-		n *= side
+	for _, dimension := range t.shape {
+		n *= dimension
 	}
 	return n
 }

@@ -105,25 +105,25 @@ func (a alignment) text(width int) string {
 }
 
 func align(c *call, s *gpukit.Session, centre, query starlark.Value, scores scoring) (any, error) {
-	var sides [2][]string
+	var lists [2][]string
 	for i, v := range []starlark.Value{centre, query} {
 		var err error
 		if v.Type() == "string" {
-			sides[i] = []string{plain(v)}
-		} else if sides[i], err = toSequences(c, v); err != nil {
+			lists[i] = []string{plain(v)}
+		} else if lists[i], err = toSequences(c, v); err != nil {
 			return nil, fmt.Errorf("%s: %w", []string{"centre", "query"}[i], err)
 		}
 	}
 	if centre.Type() == "string" {
-		sides[0] = slices.Repeat(sides[0], len(sides[1]))
+		lists[0] = slices.Repeat(lists[0], len(lists[1]))
 	} else if query.Type() == "string" {
-		sides[1] = slices.Repeat(sides[1], len(sides[0]))
-	} else if len(sides[0]) != len(sides[1]) {
-		return nil, fmt.Errorf("centre has %s, but query has %d", units.Of(len(sides[0]), "sequences"), len(sides[1]))
+		lists[1] = slices.Repeat(lists[1], len(lists[0]))
+	} else if len(lists[0]) != len(lists[1]) {
+		return nil, fmt.Errorf("centre has %s, but query has %d", units.Of(len(lists[0]), "sequences"), len(lists[1]))
 	}
-	pairs := make([]gpukit.Pair, len(sides[0]))
+	pairs := make([]gpukit.Pair, len(lists[0]))
 	for i := range pairs {
-		pairs[i] = gpukit.Pair{Centre: strings.ToUpper(sides[0][i]), Query: strings.ToUpper(sides[1][i]), Scoring: scores.resolve()}
+		pairs[i] = gpukit.Pair{Centre: strings.ToUpper(lists[0][i]), Query: strings.ToUpper(lists[1][i]), Scoring: scores.resolve()}
 	}
 	aligned, err := s.AlignPairs(c.ctx, pairs)
 	if err != nil {

@@ -1,6 +1,7 @@
 package repl
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -65,6 +66,25 @@ func init() {
 			return nil, mismatch(v, "errors or the name of an err.tsv")
 		}
 		return readErrors(c, name)
+	})
+	accept(func(c *call, v starlark.Value) (e amplicon.Errors, err error) {
+		rates, err := as[*errorRates](c, v)
+		if rates == nil {
+			return e, cmp.Or(err, mismatch(v, "errors or the name of an err.tsv"))
+		}
+		return rates.Errors, nil
+	})
+	accept(func(c *call, v starlark.Value) (matrices []amplicon.Errors, err error) {
+		if !isList(v) {
+			v = starlark.Tuple{v}
+		}
+		list, err := as[[]*errorRates](c, v)
+		for _, rates := range list {
+			if rates != nil {
+				matrices = append(matrices, rates.Errors)
+			}
+		}
+		return matrices, err
 	})
 	accept(toFeatureTable)
 

@@ -116,6 +116,15 @@ func (b binder) bind(args starlark.Tuple, kwargs []starlark.Tuple) (*starlark.Li
 	return values.(*starlark.List), nil
 }
 
+// named pairs the bound values, from the given one on, with their parameters' names.
+func (b binder) named(values *starlark.List, from int) remaining {
+	args := remaining{}
+	for i := from; i < values.Len(); i++ {
+		args[b.params[i]] = values.Index(i)
+	}
+	return args
+}
+
 func (b *builtin) Name() string   { return b.name }
 func (b *builtin) Type() string   { return "builtin_function_or_method" }
 func (b *builtin) String() string { return "<function " + b.name + ">" }
@@ -190,6 +199,10 @@ func (b *builtin) invoke(c *call, values *starlark.List) (result starlark.Value,
 		return nil
 	}
 	for len(in) < t.NumIn() {
+		if t.In(len(in)) == reflect.TypeFor[remaining]() {
+			in = append(in, reflect.ValueOf(b.binder().named(values, next)))
+			break
+		}
 		arg := reflect.New(t.In(len(in))).Elem()
 		if err := eachKeyword(arg, set); err != nil {
 			return nil, err

@@ -64,7 +64,7 @@ func (sh *shell) explain(err error) error {
 	}
 	if m := misusePattern.FindStringSubmatch(message); m != nil {
 		if name := m[1] + m[2]; name == "tensor" {
-			message += "\nA tensor stays on its device: .shape gives its sides, and .tolist() its values."
+			message += "\nA tensor stays on its device: .shape gives its dimensions, and .tolist() its values."
 		} else if slices.ContainsFunc(allKinds(), func(k *kind) bool { return k.name == name }) {
 			message += fmt.Sprintf("\nhelp(%q) lists what it has.", name)
 		}

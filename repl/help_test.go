@@ -1,7 +1,6 @@
 package repl
 
 import (
-	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -13,7 +12,7 @@ import (
 )
 
 func TestSignaturesMatchTheirFunctions(t *testing.T) {
-	for _, b := range slices.Concat(slices.Collect(maps.Values(builtins)), slices.Collect(maps.Values(workloads))) {
+	for _, b := range builtins {
 		params, fn := 0, b.fn.Type()
 		for i := 1; i < fn.NumIn(); i++ {
 			if i > 1 || fn.In(i) != sessionType {
@@ -23,7 +22,8 @@ func TestSignaturesMatchTheirFunctions(t *testing.T) {
 		if strings.Contains(b.name, ".") {
 			params--
 		}
-		if params != len(b.binder().params) {
+		takesTheRest := fn.In(fn.NumIn()-1) == reflect.TypeFor[remaining]()
+		if params != len(b.binder().params) && !takesTheRest {
 			t.Errorf("%s is bound to a function of %d parameters", b.signature, params)
 		}
 	}

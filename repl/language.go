@@ -69,7 +69,7 @@ func (sh *shell) variables() []string {
 func init() {
 	define("", templateName+"(text)", "", func(_ *call, text string) template { return template{text: text} })
 	define(topicShell, "sum(values, start=0)", "Add up a list.", sum)
-	define(topicShell, "round(x, digits=None)", "Round to a whole number, or to that many decimals. A tie goes to the even side.", round)
+	define(topicShell, "round(x, digits=None)", "Round to a whole number, or to that many decimals. A tie goes to the even one.", round)
 	define(topicShell, "variables()", "List your variables.", func(c *call) *table {
 		names, values := c.variables(), maps.Clone(c.globals)
 		rows := make([][3]string, len(names)) // as text, so that the table keeps no tensor alive

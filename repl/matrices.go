@@ -10,7 +10,7 @@ import (
 
 func init() {
 	define(topicMatrices, "gemm(a, b, transpose_a=False, transpose_b=False)", `Multiply two matrices, or batches of them, on the device.
-Both are float32 or both float64. A tensor with three sides is a batch.`,
+Both are float32 or both float64. A tensor with three dimensions is a batch.`,
 		func(c *call, s *gpukit.Session, a, b *gpukit.Tensor, ta, tb bool) (*gpukit.Tensor, error) {
 			return s.GEMM(c.ctx, a, b, transposes(ta, tb))
 		})

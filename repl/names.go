@@ -16,9 +16,9 @@ func Names() []string {
 			names = append(names, b.promises(name+"(")...)
 		}
 	}
-	for _, b := range workloads {
-		head, _ := asCompare(b)
-		names = append(names, b.promises(head)...)
+	for _, w := range workloads() {
+		head, _ := w.asCompare()
+		names = append(names, w.promises(head)...)
 	}
 	for _, k := range allKinds() {
 		for _, f := range k.fields {

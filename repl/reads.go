@@ -239,7 +239,7 @@ func toSequences(c *call, v starlark.Value) (sequences, error) {
 	if t, ok := asTable(v); ok {
 		return columnAs[string](c, t, "sequence")
 	}
-	if text, ok := starlark.AsString(v); ok && strings.Trim(strings.ToUpper(text), "ACGTUN") != "" {
+	if text, ok := starlark.AsString(v); ok && !isBases(text) {
 		return taxonomy.ReadSequences(c.ctx, expandHome(text))
 	}
 	return as[[]string](c, v)

@@ -75,9 +75,9 @@ func (t *tensor) on(ctx context.Context, s *gpukit.Session) (*gpukit.Tensor, err
 
 // fill makes a tensor piece by piece, so that the host never holds all of it. next
 // is called at least once.
-func fill(ctx context.Context, s *gpukit.Session, dtype gpukit.DType, sides []int, next func(offset, n int) (reflect.Value, error)) (*gpukit.Tensor, error) {
+func fill(ctx context.Context, s *gpukit.Session, dtype gpukit.DType, dimensions []int, next func(offset, n int) (reflect.Value, error)) (*gpukit.Tensor, error) {
 	const piece = 1 << 20
-	t, err := s.Zeros(ctx, dtype, sides...)
+	t, err := s.Zeros(ctx, dtype, dimensions...)
 	for offset := 0; err == nil && offset < max(t.Len(), 1); offset += piece {
 		var data reflect.Value
 		if data, err = next(offset, min(piece, t.Len()-offset)); err == nil {
@@ -128,7 +128,7 @@ func (st *storage) read(ctx context.Context, offset, n int) (reflect.Value, erro
 	return data.Slice(lead, lead+n), s.Read(ctx, home.Into(offset-lead, data.Interface()))
 }
 
-// list reads the tensor as nested lists, or as a number if it has no sides.
+// list reads the tensor as nested lists, or as a number if it has no dimensions.
 func (t *tensor) list(c *call) (starlark.Value, error) {
 	return t.part(c.ctx, 0, t.shape)
 }
@@ -136,8 +136,8 @@ func (t *tensor) list(c *call) (starlark.Value, error) {
 // part reads the values from offset that fill a shape.
 func (t *tensor) part(ctx context.Context, offset int, shape []int) (starlark.Value, error) {
 	n := 1
-	for _, side := range shape { // a tensor without values can still have many lists
-		n *= min(side, maxElements+1)
+	for _, dimension := range shape { // a tensor without values can still have many lists
+		n *= min(dimension, maxElements+1)
 		if err := checkHostSize(n); err != nil {
 			return nil, err
 		}
@@ -164,7 +164,7 @@ func nest(data reflect.Value, shape []int) starlark.Value {
 func (t *tensor) Type() string   { return "tensor" }
 func (t *tensor) String() string { return fmt.Sprintf("<tensor: %v%v>", t.dtype, t.shape) }
 
-// Get reads t[i] or t[i, j]: a number, or nested lists if sides remain.
+// Get reads t[i] or t[i, j]: a number, or nested lists if dimensions remain.
 func (t *tensor) Get(key starlark.Value) (starlark.Value, bool, error) {
 	keys, ok := key.(starlark.Tuple)
 	if !ok {
@@ -216,8 +216,8 @@ func (t *tensor) text(ctx context.Context) (string, error) {
 	if t.size == 0 {
 		return title, nil
 	}
-	sides := slices.Concat([]int{1, 1}, t.shape)
-	rows, width := sides[len(sides)-2], sides[len(sides)-1]
+	dimensions := slices.Concat([]int{1, 1}, t.shape)
+	rows, width := dimensions[len(dimensions)-2], dimensions[len(dimensions)-1]
 	if rows*width < t.size {
 		title += fmt.Sprintf(", the first of %d matrices", t.size/(rows*width))
 	}

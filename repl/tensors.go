@@ -55,7 +55,7 @@ A named tensor stays on the device, with or without a variable, until forget(nam
 
 	define(topicTensors, "tensor.tolist()", "Read the tensor back as nested lists.",
 		func(c *call, t *tensor) (starlark.Value, error) { return t.list(c) })
-	define(topicTensors, "tensor.reshape(*shape)", "Return a view of the same values in another shape. One side may be -1.", reshape)
+	define(topicTensors, "tensor.reshape(*shape)", "Return a view of the same values in another shape. One dimension may be -1.", reshape)
 	define(topicTensors, "tensor.write(values, offset=0)", "Replace values in place, from an offset counted in elements.", write)
 	define(topicTensors, "tensor.release()", `Free the tensor now.
 This is seldom needed: the shell frees the tensors that no variable can reach.`,

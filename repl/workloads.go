@@ -7,53 +7,85 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"go.starlark.net/starlark"
 
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
 	"github.com/gpukit-go/gpukit/gpukit/compare"
+	"github.com/gpukit-go/gpukit/gpukit/diversity"
+	"github.com/gpukit-go/gpukit/gpukit/neat"
 	"github.com/gpukit-go/gpukit/gpukit/taxonomy"
-	"github.com/gpukit-go/gpukit/internal/app/workload/preset"
+	"github.com/gpukit-go/gpukit/internal/app/option"
+	"github.com/gpukit-go/gpukit/internal/app/workload"
+	"github.com/gpukit-go/gpukit/internal/app/workload/catalog"
 )
 
-// workloads holds what compare and profile take by name. Each is called as a
+// A namedWorkload is what compare and profile take by name. It is called like a
 // function, with their data and settings as its arguments.
-var workloads = map[string]*builtin{}
+type namedWorkload struct {
+	*builtin
+	definition catalog.Definition
+	knobs      []workload.Setting // what it takes as **knobs
+}
 
-func defineWorkload(signature, doc string, fn any) {
-	b := newBuiltin("", signature, doc, fn)
-	workloads[b.name] = b
+var workloads = sync.OnceValue(func() map[string]namedWorkload {
+	byName := map[string]namedWorkload{}
+	for _, d := range catalog.All() {
+		byName[d.Name] = newNamedWorkload(d)
+	}
+	return byName
+})
+
+func newNamedWorkload(d catalog.Definition) namedWorkload {
+	w := namedWorkload{definition: d}
+	var params, keywordOnly []string
+	for _, s := range d.Settings {
+		switch {
+		case s.Positional:
+			params = append(params, optionKeywords(s.Option)...)
+		case s.Simulated:
+			w.knobs = append(w.knobs, s)
+		default:
+			keywordOnly = append(keywordOnly, optionKeywords(s.Option)...)
+		}
+	}
+	if keywordOnly != nil {
+		params = slices.Concat(params, []string{"*"}, keywordOnly)
+	}
+	if w.knobs != nil {
+		params = append(params, "**knobs")
+	}
+	w.builtin = newBuiltin("", d.Name+"("+strings.Join(params, ", ")+")", d.About+".", nil)
+	return w
 }
 
 // asCompare writes a workload's signature as it is typed.
-func asCompare(b *builtin) (head, params string) {
-	return fmt.Sprintf("compare(%q, ", b.name), strings.TrimPrefix(b.signature, b.name+"(")
+func (w namedWorkload) asCompare() (head, params string) {
+	return fmt.Sprintf("compare(%q, ", w.name), strings.TrimPrefix(w.signature, w.name+"(")
 }
 
 func init() {
 	define(topicMeasure, "workloads()", "List what compare and profile take by name. Without data, each uses simulated data.", listWorkloads)
 
-	defineWorkload(fmt.Sprintf("align(reads=None, errors=None, *, centres=%d, screens=True, %s)", compare.DefaultAlignOptions().Centres, scoringKeywords()),
-		"Screens, alignment and lambda against the most abundant sequences, by queries in a batch.", alignWorkload)
-	defineWorkload("gemm(dtype='float32')", "Square matrices, by their side.", gemmWorkload)
-	defineWorkload("classify(sequences=None, classifier=None, *, try_rc=False, **knobs)", "Taxonomy, by sequences.", classifyWorkload)
-	defineWorkload("diversity(table=None, *, transpose=False, **knobs)", "Alpha diversity and Bray-Curtis, by samples.", diversityWorkload)
-	defineWorkload("activate(networks=None, rows=None)",
-		"Your networks by rows, which are random unless given. Without networks, one by its nodes, and rows is a number.", activateWorkload)
-	defineWorkload("population(nodes=64, rows=4)", "Differently wired networks, by their number.",
-		func(c *call, nodes, rows int) compare.Workload {
-			return compare.Builtin("population", c.Seed, map[string]int{"nodes": nodes, "rows": rows})
-		})
-	defineWorkload("denoise(folder=None, *, filter=None, reverse_filter=None, single_end=False, **knobs)",
-		"A whole amplicon run, by samples.", denoiseWorkload)
-}
-
-// knobsOf lists what a workload takes as **knobs.
-func knobsOf(b *builtin) []preset.Knob {
-	if !b.binder().fn.HasKwargs() {
-		return nil
-	}
-	return preset.Knobs[b.name]
+	// These are the objects that workloads take in place of files.
+	accept(func(c *call, v starlark.Value) (*amplicon.Uniques, error) {
+		r, err := as[*reads](c, v)
+		if err != nil {
+			return nil, err
+		}
+		return r.Uniques, nil
+	})
+	accept(func(c *call, v starlark.Value) (*taxonomy.Reference, error) {
+		if k, err := as[*classifier](c, v); err == nil {
+			return k.reference, nil
+		}
+		return toReference(c, v, taxonomy.Detect)
+	})
+	accept(func(c *call, v starlark.Value) ([]*neat.Network, error) {
+		networks, err := toNetworks(c, v)
+		return unwrap(networks), err
+	})
 }
 
 // checkSettings refuses a keyword that the workload does not know. It may as well
@@ -70,15 +102,16 @@ func checkSettings(settings *starlark.Dict, known []string) error {
 
 func listWorkloads(c *call) error {
 	var lines []string
-	for _, name := range slices.Sorted(maps.Keys(workloads)) {
-		b, doc := workloads[name], workloads[name].doc
-		for i, k := range knobsOf(b) {
-			if i == 0 {
-				doc += " Knobs of the simulated data:"
-			}
-			doc += fmt.Sprintf(" %s=%d", k.Name, k.Default)
+	for _, name := range slices.Sorted(maps.Keys(workloads())) {
+		w := workloads()[name]
+		doc := w.doc
+		if w.knobs != nil {
+			doc += " Knobs of the simulated data:"
 		}
-		lines = append(lines, c.hang(asCompare(b)), c.hang("    ", doc))
+		for _, k := range w.knobs {
+			doc += fmt.Sprintf(" %s=%v", k.Name, keywordDefault(k.Option))
+		}
+		lines = append(lines, c.hang(w.asCompare()), c.hang("    ", doc))
 	}
 	return c.say(strings.Join(lines, "\n"))
 }
@@ -99,144 +132,60 @@ func (c *call) workload(what starlark.Value, data starlark.Tuple, o sweep, setti
 	case o.Prepare != starlark.None:
 		return w, errors.New("prepare goes with a function of your own")
 	}
-	b, err := oneOf(name, workloads)
+	chosen, err := oneOf(name, workloads())
 	if err != nil {
 		return w, err
 	}
-	known := slices.DeleteFunc(slices.Clone(b.binder().params), func(param string) bool { return param == "knobs" })
-	for _, k := range knobsOf(b) {
-		known = append(known, k.Name)
-	}
-	values, err := b.binder().bind(data, settings.Items())
-	if err = cmp.Or(checkSettings(settings, known), err); err != nil {
-		head, params := asCompare(b)
+	args, err := chosen.arguments(data, settings)
+	if err != nil {
+		head, params := chosen.asCompare()
 		return w, fmt.Errorf("%w\nUsage: %s%s", err, head, params)
 	}
-	made, err := b.invoke(c, values)
+	return chosen.build(c, args)
+}
+
+// arguments names the data and the settings.
+func (w namedWorkload) arguments(data starlark.Tuple, settings *starlark.Dict) (remaining, error) {
+	var known []string
+	for _, o := range option.Offered(w.definition.Options(), option.Shell) {
+		known = append(known, o.Name)
+	}
+	values, err := w.binder().bind(data, settings.Items())
+	if err = cmp.Or(checkSettings(settings, known), err); err != nil {
+		return nil, err
+	}
+	args := w.binder().named(values, 0)
+	for key, value := range settings.Entries() {
+		args[plain(key)] = value
+	}
+	return args, nil
+}
+
+func (w namedWorkload) build(c *call, args remaining) (made compare.Workload, err error) {
+	// A table's first column is checked as it is converted, which depends on transpose.
+	var counts *diversity.Table
+	if t, ok := asTable(args["table"]); ok {
+		if counts, err = toCounts(c, t, args["transpose"] == starlark.True); err != nil {
+			return made, err
+		}
+		delete(args, "table")
+	}
+	given, err := c.given(w.definition.Options(), args)
 	if err != nil {
-		return w, err
+		return made, err
 	}
-	return made.(*record).source.(compare.Workload), nil
-}
-
-// simulatedOr returns the built-in workload if data is None, and otherwise what own makes.
-func (c *call) simulatedOr(name string, data starlark.Value, knobs *starlark.Dict, own func() (compare.Workload, error)) (w compare.Workload, err error) {
-	values := map[string]int{}
-	for key, value := range knobs.Entries() {
-		if data != starlark.None {
-			return w, fmt.Errorf("%s is no setting for your own data; see workloads()", plain(key))
-		}
-		if values[plain(key)], err = as[int](c, value); err != nil {
-			return w, fmt.Errorf("%s: %w", plain(key), err)
-		}
+	if counts != nil {
+		given["table"] = counts
 	}
-	if data == starlark.None {
-		return compare.Builtin(name, c.Seed, values), nil
-	}
-	return own()
-}
-
-func alignWorkload(c *call, data starlark.Value, rates *errorRates, centres int, screens bool, scores scoring) (w compare.Workload, err error) {
-	o := compare.AlignOptions{Scoring: scores.resolve(), Centres: centres, NoScreens: !screens}
-	if rates != nil {
-		o.Errors = rates.Errors
-	}
-	if data == starlark.None {
-		simulated, err := preset.Reads(c.Seed)
-		w = compare.Align(simulated, o)
-		w.Seed = c.Seed
-		return w, err
-	}
-	r, err := as[*reads](c, data)
+	r, err := w.definition.Request(option.Shell, c.Seed, given)
 	if err != nil {
-		return w, fmt.Errorf("reads: %w", err)
+		return made, err
 	}
-	w = compare.Align(r.Uniques, o)
-	w.Inputs = r.inputs
-	return w, nil
-}
-
-func gemmWorkload(c *call, dtype string) (compare.Workload, error) {
-	wide, err := oneOf(dtype, map[string]int{"float32": 0, "float64": 1})
-	return compare.Builtin("gemm", c.Seed, map[string]int{"float64": wide}), err
-}
-
-func classifyWorkload(c *call, data, model starlark.Value, tryRC bool, knobs *starlark.Dict) (compare.Workload, error) {
-	if (data == starlark.None) != (model == starlark.None) || data == starlark.None && tryRC {
-		return compare.Workload{}, errors.New("give both sequences and a classifier, or only knobs")
+	made, err = w.definition.Build(c.ctx, r)
+	if held, ok := args["reads"].(*record); ok && err == nil {
+		made.Inputs = held.source.(*reads).inputs
 	}
-	return c.simulatedOr("classify", data, knobs, func() (w compare.Workload, err error) {
-		queries, err := toSequences(c, data)
-		if err != nil {
-			return w, fmt.Errorf("sequences: %w", err)
-		}
-		var reference *taxonomy.Reference
-		if k, failed := as[*classifier](c, model); failed == nil {
-			reference = k.reference
-		} else if reference, err = toReference(c, model, taxonomy.Detect); err != nil {
-			return w, err
-		}
-		return withInputs(compare.Classify(reference, queries, taxonomy.Options{Seed: c.Seed, TryRC: tryRC}), data, model), nil
-	})
-}
-
-func diversityWorkload(c *call, data starlark.Value, transpose bool, knobs *starlark.Dict) (compare.Workload, error) {
-	return c.simulatedOr("diversity", data, knobs, func() (w compare.Workload, err error) {
-		counts, err := toCounts(c, data, transpose)
-		if err != nil {
-			return w, err
-		}
-		return withInputs(compare.Diversity(counts), data), nil
-	})
-}
-
-func activateWorkload(c *call, data, given starlark.Value) (w compare.Workload, err error) {
-	if data == starlark.None {
-		knobs := map[string]int{}
-		if given != starlark.None {
-			if knobs["rows"], err = as[int](c, given); err != nil {
-				return w, fmt.Errorf("rows: %w", err)
-			}
-		}
-		return compare.Builtin("activate", c.Seed, knobs), nil
-	}
-	networks, err := toNetworks(c, data)
-	if err != nil {
-		return w, fmt.Errorf("networks: %w", err)
-	}
-	rows, err := toRows(c, given, networks[0].Network)
-	if err != nil {
-		return w, err
-	}
-	return withInputs(compare.Activate(c.Seed, unwrap(networks), rows), data, given), nil
-}
-
-func denoiseWorkload(c *call, data starlark.Value, filter, reverseFilter *amplicon.Filter, singleEnd bool, knobs *starlark.Dict) (compare.Workload, error) {
-	if data == starlark.None && (filter != nil || reverseFilter != nil || singleEnd) {
-		return compare.Workload{}, errors.New("filters and single_end need a folder of reads")
-	}
-	return c.simulatedOr("denoise", data, knobs, func() (w compare.Workload, err error) {
-		dir, err := as[path](c, data)
-		if err != nil {
-			return w, fmt.Errorf("folder: %w", err)
-		}
-		config, err := folderOptions{Filter: filter, ReverseFilter: reverseFilter, SingleEnd: singleEnd}.config(c, dir)
-		var files [][]string
-		for _, s := range config.Samples {
-			files = append(files, s.Files)
-		}
-		return compare.Denoise(files, config.Read, config.Denoise), err
-	})
-}
-
-// withInputs records in w those of the arguments that name files.
-func withInputs(w compare.Workload, args ...starlark.Value) compare.Workload {
-	for _, arg := range args {
-		if name, ok := starlark.AsString(arg); ok {
-			w.Inputs = append(w.Inputs, inputsOf(expandHome(name))...)
-		}
-	}
-	return w
+	return made, err
 }
 
 // inputsOf identifies a file. A string that was data and not a name gives nothing.

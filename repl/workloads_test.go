@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gpukit-go/gpukit/internal/app/workload/preset"
+	"github.com/gpukit-go/gpukit/gpukit/compare"
 	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 )
 
@@ -59,6 +59,12 @@ forward, reverse = [denoise(side, learn_errors(side)) for side in zip(*pairs)]
 steps = remove_bimeras(sequence_table({s: merge_pairs(f, r) for s, f, r in zip(("S01", "S02"), forward, reverse)}))`)
 	d.want("len(steps) > 10, list(steps) == list(study.table), steps.sequence[0] in m.variants.sequence", "(True, True, True)")
 	d.want("study.save('out')\nstudy.track.input, read_table('out/table.tsv').S02 == steps.S02", "([600, 600], True)")
+	d.wantError("amplicon('reads', max_mismatch=-1)", "max_mismatch=-1 must be at least 0")
+	d.wantError("merge_pairs(forward[0], reverse[0], max_mismatch=-1)", "cannot be -1")
+	d.wantError("amplicon('reads', trunc_len=[260, 160])", "trunc_len=260 is longer than the forward reads")
+	d.wantError("amplicon('reads', method='best')", `method="best" is not one of consensus`)
+	d.want("list(amplicon('reads', filter=cuts[0], reverse_filter=cuts[1], errors=study.errors, priors=[], cache_bytes=5).table) == list(steps)", "True")
+	d.want("amplicon('reads', max_ee=0.5, model='noqual').track.filtered < study.track.filtered", "True")
 	d.want("study.errors[0].save('e.tsv')\ndenoise(pairs[0][0], 'e.tsv').table.reads == forward[0].table.reads", "True")
 	d.want("list(fit_errors(study.errors[0].transitions).table) == list(study.errors[0].table)", "True")
 
@@ -138,8 +144,8 @@ def check(name, size, *data, **settings):
 		d.wantError("compare("+what+", size=[4])", "no parameter size; did you mean sizes?")
 	}
 	d.wantError("compare('classify', clases=9)", "did you mean classes?")
-	d.wantError("compare('diversity', counts, features=3)", "no setting for your own data")
-	for name := range preset.Knobs {
+	d.wantError("compare('diversity', counts, features=30)", "no setting for your own data")
+	for _, name := range compare.Builtins() {
 		d.wantPart("workloads()", `compare("`+name)
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gpukit-go/gpukit/gpukit"
-	"github.com/gpukit-go/gpukit/gpukit/taxonomy"
+	"github.com/gpukit-go/gpukit/internal/app/option"
 	"github.com/gpukit-go/gpukit/internal/app/pipeline"
 	"github.com/gpukit-go/gpukit/internal/app/pipeline/summary"
 	"github.com/gpukit-go/gpukit/internal/progress"
@@ -35,63 +35,71 @@ run resumes from its finished samples when it is repeated.`,
   gpukit amplicon ccs --error-model pacbio --band 32 --min-len 1000 --max-len 1600 --min-q 3 --keep-phix --out results`,
 		Args: cobra.ExactArgs(1),
 	}
-	run := newAmpliconRun(a, cmd, true)
+	run := newAmpliconRun(a, cmd, pipeline.Everything)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return run.execute(cmd.Context(), args[0], "", "") }
 	return cmd
 }
 
-// An ampliconRun is the command amplicon, or one of its steps. They all take
-// the same flags, so that a workflow can hand one list to each.
+// An ampliconRun is the command amplicon or denoise, or a step. The steps all
+// take the same flags, so that a workflow can hand one list to each.
 type ampliconRun struct {
 	*app
-	out   *ampliconOutput
-	flags *ampliconFlags
-	ref   string
-	summary.Options
+	out   string
+	flags *optionFlags
 }
 
-func newAmpliconRun(a *app, cmd *cobra.Command, restartable bool) *ampliconRun {
-	r := &ampliconRun{app: a, out: newAmpliconOutput(cmd, restartable), flags: newAmpliconFlags(cmd)}
-	r.flags.addFolderFlags(cmd)
-	cmd.Flags().StringVar(&r.ref, "ref", "", "classify the ASVs against this training set, a FASTA `FILE` with lineages")
-	defineMinBoot(cmd, &r.MinBoot)
-	cmd.Flags().BoolVar(&r.Classify.TryRC, "try-rc", false, "classify an ASV's reverse complement where that scores better")
+// newAmpliconRun gives cmd the flags of a set of the pipeline's parts.
+func newAmpliconRun(a *app, cmd *cobra.Command, parts pipeline.Part) *ampliconRun {
+	r := &ampliconRun{app: a}
+	cmd.Flags().StringVar(&r.out, "out", "", "`folder` for the results and the checkpoints")
+	_ = cmd.MarkFlagRequired("out")
+	_ = cmd.MarkFlagDirname("out")
+	r.flags = addOptions(cmd, pipeline.Options(parts)...)
+	if parts&pipeline.Pairing != 0 {
+		_ = cmd.Flags().MarkHidden("filter") // a folder is always filtered
+	}
 	return r
+}
+
+// configure hands the flags to pipeline.ForFolder or ForFiles.
+func configure[T any](ctx context.Context, r *ampliconRun, of func(context.Context, T, option.Values) (pipeline.Config, error), reads T) (c pipeline.Config, err error) {
+	if r.out == "" {
+		return c, usageErrorf("--out needs the name of a folder")
+	}
+	values, err := r.flags.parse()
+	if err != nil {
+		return c, err
+	}
+	c, err = of(ctx, reads, values)
+	c.Classify.Seed = r.seed
+	c.KeepIn(r.out)
+	return c, err
 }
 
 // execute runs one step, or all if step is empty.
 func (r *ampliconRun) execute(ctx context.Context, folder string, step pipeline.StepName, sample string) error {
-	if err := checkMinBoot(r.MinBoot); err != nil {
-		return err
-	}
-	c, err := r.flags.forFolder(ctx, folder)
+	c, err := configure(ctx, r, pipeline.ForFolder, folder)
 	if err != nil {
 		return err
 	}
-	if err := r.out.apply(&c); err != nil {
-		return err
-	}
-	r.Classify.Seed = r.seed
-	if r.ref != "" && (step == "" || step == pipeline.Gather) {
-		if r.Reference, err = taxonomy.ReadReference(ctx, r.ref, taxonomy.Detect); err != nil {
+	return r.withSession(ctx, func(s *gpukit.Session) (err error) {
+		var sum *summary.Summary
+		switch step {
+		case "":
+			sum, err = summary.Run(ctx, s, c)
+		case pipeline.Gather:
+			sum, err = summary.Gather(ctx, s, c)
+		default:
+			_, err = pipeline.Step(ctx, s, c, step, sample)
+		}
+		if sum == nil {
 			return err
 		}
-	}
-	return r.withSession(ctx, func(s *gpukit.Session) error {
-		var res *pipeline.Result
-		if step == "" {
-			res, err = pipeline.Run(ctx, s, c)
-		} else {
-			res, err = pipeline.Step(ctx, s, c, step, sample)
-		}
-		if res == nil {
-			return err
-		}
-		if err := summary.Publish(ctx, s, res, r.Options, r.out.dir); err != nil {
+		if err := sum.Save(ctx, r.out); err != nil {
 			return err
 		}
 		progress.Note(ctx, "wrote table.tsv to %s (samples: %d, ASVs: %d); see %s",
-			r.out.dir, len(res.Samples), len(res.Table.Sequences), filepath.Join(r.out.dir, "report.html"))
+			r.out, len(sum.Samples), len(sum.Table.Sequences), filepath.Join(r.out, "report.html"))
 		return nil
 	})
 }

@@ -16,7 +16,7 @@ import (
 var ampliconCommunity = simulate.New(simulate.Config{Seed: 4, Variants: 10})
 
 // An ampliconEdit changes the reads of a sample, forward then reverse, before they are saved.
-type ampliconEdit func(sample int, sides *[2][]simulate.Read)
+type ampliconEdit func(sample int, directions *[2][]simulate.Read)
 
 // ampliconFolder writes two small paired samples, or one for each name.
 func ampliconFolder(t *testing.T, edit ampliconEdit, names ...string) string {
@@ -27,12 +27,12 @@ func ampliconFolder(t *testing.T, edit ampliconEdit, names ...string) string {
 	}
 	for i, name := range names {
 		sample := ampliconCommunity.Sample(i)
-		sides := [2][]simulate.Read{slices.Collect(sample.Reads(600)), slices.Collect(sample.Mates(600))}
+		directions := [2][]simulate.Read{slices.Collect(sample.Reads(600)), slices.Collect(sample.Mates(600))}
 		if edit != nil {
-			edit(i, &sides)
+			edit(i, &directions)
 		}
-		for side, reads := range sides {
-			if err := simulate.WriteFile(filepath.Join(dir, fmt.Sprintf("%s_R%d.fastq", name, side+1)), slices.Values(reads)); err != nil {
+		for direction, reads := range directions {
+			if err := simulate.WriteFile(filepath.Join(dir, fmt.Sprintf("%s_R%d.fastq", name, direction+1)), slices.Values(reads)); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -41,8 +41,8 @@ func ampliconFolder(t *testing.T, edit ampliconEdit, names ...string) string {
 }
 
 func ampliconEachRead(change func(i int, r *simulate.Read)) ampliconEdit {
-	return func(_ int, sides *[2][]simulate.Read) {
-		for _, reads := range sides {
+	return func(_ int, directions *[2][]simulate.Read) {
+		for _, reads := range directions {
 			for i := range reads {
 				change(i, &reads[i])
 			}
@@ -77,7 +77,7 @@ func ampliconCLI(t *testing.T, args ...string) (outcome, func(name string) strin
 }
 
 func TestAmpliconExplainsItsInput(t *testing.T) {
-	dropMate := func(_ int, sides *[2][]simulate.Read) { sides[1] = slices.Delete(sides[1], 7, 8) }
+	dropMate := func(_ int, directions *[2][]simulate.Read) { directions[1] = slices.Delete(directions[1], 7, 8) }
 	phred64 := ampliconQualities(func(c byte) byte { return c + 31 })
 	binned := ampliconQualities(func(c byte) byte { return ",,:FF"[(c-33)/10] })
 	twoValues := ampliconQualities(func(c byte) byte { return ",,FFF"[(c-33)/10] })
@@ -214,5 +214,17 @@ func TestCompareDenoise(t *testing.T) {
 		"--device", "cpu", "--repeats", "1", "--out", out)
 	if result := string(devtest.Must(os.ReadFile(filepath.Join(out, "result.json")))); got.status != 0 || !strings.Contains(result, "alignments per centre") {
 		t.Errorf("%+v", got)
+	}
+}
+
+func TestAmpliconHelpShowsOneDefault(t *testing.T) {
+	help := runCLI(t, "", "amplicon", "--help").stdout
+	for line := range strings.Lines(help) {
+		if strings.Count(line, "(default") > 1 || strings.Contains(line, "[])") {
+			t.Errorf("help says %s", line)
+		}
+	}
+	if !strings.Contains(help, "inf is off (default 2 for a folder)\n") {
+		t.Errorf("the default of --max-ee is missing from:\n%s", help)
 	}
 }

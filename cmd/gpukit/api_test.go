@@ -17,7 +17,6 @@ import (
 	"github.com/spf13/pflag"
 	"go.starlark.net/syntax"
 
-	"github.com/gpukit-go/gpukit/internal/app/workload/preset"
 	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 	"github.com/gpukit-go/gpukit/repl"
 )
@@ -114,9 +113,9 @@ func apiOfShell(t *testing.T, prelude string) (lines []string) {
 }
 
 func apiOfBuiltins() (lines []string) {
-	for name, knobs := range preset.Knobs {
-		for _, k := range knobs {
-			lines = append(lines, fmt.Sprintf("go compare.Builtin %s %s=%d", name, k.Name, k.Default))
+	for _, d := range workloads() {
+		for _, k := range d.Knobs() {
+			lines = append(lines, fmt.Sprintf("go compare.Builtin %s %s=%d", d.Name, k.Name, k.KnobDefault()))
 		}
 	}
 	return lines

@@ -2,22 +2,19 @@ package main
 
 import (
 	"context"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/taxonomy"
+	"github.com/gpukit-go/gpukit/internal/app/option"
+	"github.com/gpukit-go/gpukit/internal/app/pipeline"
 )
 
 func init() { commands = append(commands, classifyCommand) }
 
 func classifyCommand(a *app) *cobra.Command {
-	var (
-		flags   classifyFlags
-		minBoot int
-	)
+	var flags *optionFlags
 	cmd := &cobra.Command{
 		Use:     "classify SEQS --ref TRAIN.fa",
 		GroupID: groupAnalyse,
@@ -33,11 +30,12 @@ The result goes to standard output as TSV: the sequence, a name for each rank
 		Example: "  gpukit classify asvs.fa --ref silva_train_set.fa.gz > taxonomy.tsv",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := checkMinBoot(minBoot); err != nil {
+			v, err := flags.parse()
+			if err != nil {
 				return err
 			}
 			ctx := cmd.Context()
-			sequences, reference, err := flags.read(ctx, args[0])
+			sequences, reference, err := readClassifyInputs(ctx, args[0], v)
 			if err != nil {
 				return err
 			}
@@ -46,58 +44,28 @@ The result goes to standard output as TSV: the sequence, a name for each rank
 				if err != nil {
 					return err
 				}
-				result, err := classifier.Classify(ctx, sequences, taxonomy.Options{Seed: a.seed, TryRC: flags.tryRC})
+				result, err := classifier.Classify(ctx, sequences, taxonomy.Options{Seed: a.seed, TryRC: v.Bool("try_rc")})
 				if err != nil {
 					return err
 				}
-				return result.WriteTSV(cmd.OutOrStdout(), minBoot)
+				return result.WriteTSV(cmd.OutOrStdout(), v.Int("min_boot"))
 			})
 		},
 	}
-	flags.define(cmd)
-	defineMinBoot(cmd, &minBoot)
+	flags = addOptions(cmd, pipeline.Options(pipeline.Classifying)...)
 	_ = cmd.MarkFlagRequired("ref")
 	return cmd
 }
 
-func defineMinBoot(cmd *cobra.Command, minBoot *int) {
-	cmd.Flags().IntVar(minBoot, "min-boot", taxonomy.DefaultMinBoot, "least support, out of 100, at which a rank is named")
-}
-
-func checkMinBoot(minBoot int) error {
-	if minBoot < 0 || minBoot > 100 {
-		return usageErrorf("--min-boot %d is not from 0 to 100", minBoot)
-	}
-	return nil
-}
-
-// classifyFlags are the flags that classify shares with its compare workload.
-type classifyFlags struct {
-	reference, format string
-	tryRC             bool
-}
-
-var referenceFormats = []string{string(taxonomy.Detect), string(taxonomy.DADA2), string(taxonomy.SINTAX), string(taxonomy.UNITE)}
-
-func (f *classifyFlags) define(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	flags.StringVar(&f.reference, "ref", "", "training set: FASTA with a lineage in each header")
-	flags.StringVar(&f.format, "ref-format", referenceFormats[0], "how to read its headers: "+strings.Join(referenceFormats, ", "))
-	flags.BoolVar(&f.tryRC, "try-rc", false, "use a sequence's reverse complement where that scores better")
-	_ = cmd.RegisterFlagCompletionFunc("ref-format", cobra.FixedCompletions(referenceFormats, cobra.ShellCompDirectiveNoFileComp))
-}
-
-func (f *classifyFlags) read(ctx context.Context, path string) ([]string, *taxonomy.Reference, error) {
-	switch {
-	case !slices.Contains(referenceFormats, f.format):
-		return nil, nil, usageErrorf("--ref-format %q is not one of %s", f.format, strings.Join(referenceFormats, ", "))
-	case path == "-" && f.reference == "-":
+func readClassifyInputs(ctx context.Context, path string, v option.Values) ([]string, *taxonomy.Reference, error) {
+	ref := string(v.Get("ref").(option.Path))
+	if path == "-" && ref == "-" {
 		return nil, nil, usageErrorf("the sequences and the reference cannot both be standard input")
 	}
 	sequences, err := taxonomy.ReadSequences(ctx, path)
 	if err != nil {
 		return nil, nil, err
 	}
-	reference, err := taxonomy.ReadReference(ctx, f.reference, taxonomy.Format(f.format))
+	reference, err := taxonomy.ReadReference(ctx, ref, taxonomy.Format(v.Text("ref_format")))
 	return sequences, reference, err
 }

@@ -82,17 +82,11 @@ func sweepCommand(a *app, sweep sweepFunc, stem string, parent *cobra.Command) *
 	flags.DurationVar(&f.budget, "budget", 15*time.Second, "time for each device, after which it skips larger sizes; 0 for no limit")
 
 	var names []string
-	for _, w := range orderedWorkloads() {
-		names = append(names, w.name)
-		cmd := &cobra.Command{Use: strings.TrimSpace(w.name + " " + w.files), Short: w.short, Args: cobra.ArbitraryArgs}
-		if w.maxFiles >= 0 {
-			cmd.Args = cobra.MaximumNArgs(w.maxFiles)
-		}
-		build := w.define(cmd)
-		cmd.RunE = func(cmd *cobra.Command, files []string) error {
-			return runSweeps(cmd, a, &f, sweep, stem, build, files)
-		}
-		parent.AddCommand(cmd)
+	for _, d := range workloads() {
+		names = append(names, d.Name)
+		w := newWorkloadCommand(d)
+		w.RunE = func(_ *cobra.Command, files []string) error { return runSweeps(w, a, &f, sweep, stem, files) }
+		parent.AddCommand(w.Command)
 	}
 	parent.GroupID, parent.Args = groupMeasure, cobra.ArbitraryArgs
 	parent.RunE = func(_ *cobra.Command, args []string) error {
@@ -104,16 +98,13 @@ func sweepCommand(a *app, sweep sweepFunc, stem string, parent *cobra.Command) *
 	return parent
 }
 
-func runSweeps(cmd *cobra.Command, a *app, f *sweepFlags, sweep sweepFunc, stem string, build workloadBuilder, files []string) error {
-	ctx := cmd.Context()
+func runSweeps(w *workloadCommand, a *app, f *sweepFlags, sweep sweepFunc, stem string, files []string) error {
+	cmd, ctx := w.Command, w.Context()
 	if err := f.check(); err != nil {
 		return err
 	}
-	sweeps, err := build(ctx, workloadRequest{files: files, seed: a.seed})
+	sweeps, err := w.sweeps(ctx, a.seed, files)
 	if err != nil {
-		return err
-	}
-	if err := recordInputs(sweeps, files); err != nil {
 		return err
 	}
 	if err := probeFolder(f.out); err != nil {

@@ -10,10 +10,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/spf13/cobra"
-
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/compare"
+	"github.com/gpukit-go/gpukit/internal/app/option"
+	"github.com/gpukit-go/gpukit/internal/app/workload"
+	"github.com/gpukit-go/gpukit/internal/app/workload/catalog"
 	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 )
 
@@ -22,20 +23,43 @@ import (
 func withToyWorkload(t *testing.T, defaultDrift float64) {
 	before := workloads
 	t.Cleanup(func() { workloads = before })
-	workloads = []workload{{name: "toy", maxFiles: 1, define: func(cmd *cobra.Command) workloadBuilder {
-		drift, refuse := cmd.Flags().Float64("drift", defaultDrift, ""), cmd.Flags().Bool("refuse", false, "")
-		return func(context.Context, workloadRequest) ([]compare.Workload, error) {
-			return []compare.Workload{compare.Func("toy", func(ctx context.Context, s *gpukit.Session, n int) (any, error) {
-				values := make([]float64, n)
-				if s.Info().Device != "reference" {
-					if values[n-1] = *drift; *refuse {
-						return nil, errors.ErrUnsupported
-					}
+	toy := catalog.Definition{Name: "toy", Demo: []int{10, 100}, Settings: []workload.Setting{
+		{Option: option.Option{Name: "file", Default: option.Path("")}, File: true},
+		{Option: option.Option{Name: "drift", Default: defaultDrift}},
+		{Option: option.Option{Name: "refuse", Default: false}},
+	}}
+	toy.Build = func(_ context.Context, r workload.Request) (w compare.Workload, err error) {
+		w = compare.Func("toy", func(ctx context.Context, s *gpukit.Session, n int) (any, error) {
+			values := make([]float64, n)
+			if s.Info().Device != "reference" {
+				if values[n-1] = r.Get("drift").(float64); r.Bool("refuse") {
+					return nil, errors.ErrUnsupported
 				}
-				return s.Upload(ctx, values)
-			}, 10, 100)}, nil
+			}
+			return s.Upload(ctx, values)
+		}, toy.Demo...)
+		if r.Has("file") {
+			w.Inputs = make([]compare.Input, 1)
+			w.Inputs[0], err = compare.InputFile(r.Paths()[0])
 		}
-	}}}
+		return w, err
+	}
+	workloads = func() []catalog.Definition { return []catalog.Definition{toy} }
+}
+
+func TestEveryWorkloadIsACommand(t *testing.T) {
+	for line, want := range map[string]string{
+		"population --nodes 12 --rows 2": `"nodes":12`,
+		"gemm --dtype float64":           `"type":"float64"`,
+		"gemm --type float64":            `"type":"float64"`,
+		"align --no-screens --gap -6":    `"homopolymer_gap":-6,"match":5,"mismatch":-4,"screens":false`,
+		"diversity --features 11":        `"features":11`,
+	} {
+		got := runCLI(t, "", strings.Fields("compare "+line+" --no-gpu --json --sizes 2 --repeats 1")...)
+		if got.status != 0 || !strings.Contains(got.stdout, want) || strings.Count(got.stdout, "\n") != 1 {
+			t.Errorf("%s: %+v", line, got)
+		}
+	}
 }
 
 func TestCompareWritesItsFiles(t *testing.T) {

@@ -39,23 +39,24 @@ func runDemo(cmd *cobra.Command, a *app, f *sweepFlags) error {
 		return err
 	}
 	var results []*compare.Result
-	for _, w := range orderedWorkloads() {
-		sweeps, err := w.builtIn(ctx, a.seed, true)
+	for _, d := range workloads() {
+		if d.Demo == nil {
+			continue
+		}
+		sweep, err := demoSweep(ctx, d, a.seed)
 		if err != nil {
 			return err
 		}
-		for _, sweep := range sweeps {
-			r, err := compare.Run(ctx, sweep, f.options(a, "cpu")...)
-			if err != nil {
-				return err
-			}
-			results = append(results, r)
-			screen.heading(r)
-			if err := screen.figures([]chart.Figure{chart.Timing(r)}, "timing"); err != nil {
-				return err
-			}
-			screen.list("Findings", r.Findings())
+		r, err := compare.Run(ctx, sweep, f.options(a, "cpu")...)
+		if err != nil {
+			return err
 		}
+		results = append(results, r)
+		screen.heading(r)
+		if err := screen.figures([]chart.Figure{chart.Timing(r)}, "timing"); err != nil {
+			return err
+		}
+		screen.list("Findings", r.Findings())
 	}
 	summary, notes := demoSummary(results)
 	fmt.Fprintf(screen.w, "%v\n\n", summary)

@@ -26,32 +26,29 @@ quality) and asvs.tsv (the variants). A stopped run resumes when it is repeated.
   gpukit denoise ccs.fastq.gz --filter --max-ee 2 --error-model pacbio --band 32 --out result`,
 		Args: cobra.MinimumNArgs(1),
 	}
-	out, flags := newAmpliconOutput(cmd, true), newAmpliconFlags(cmd)
+	run := newAmpliconRun(a, cmd, pipeline.Denoising|pipeline.Resuming)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
-		c, err := flags.forFiles(ctx, args)
+		c, err := configure(ctx, run, pipeline.ForFiles, args)
 		if err != nil {
 			return err
 		}
 		c.VariantsOnly = true
-		if err := out.apply(&c); err != nil {
-			return err
-		}
 		return a.withSession(ctx, func(s *gpukit.Session) error {
 			res, err := pipeline.Run(ctx, s, c)
 			if err != nil {
 				return err
 			}
 			files := res.VariantFiles()
-			pipeline.NoteLeftovers(ctx, out.dir, files, "learn_trans.tsv", "filter.tsv")
-			if err := atomicfile.WriteAll(ctx, out.dir, files...); err != nil {
+			pipeline.NoteLeftovers(ctx, run.out, files, "learn_trans.tsv", "filter.tsv")
+			if err := atomicfile.WriteAll(ctx, run.out, files...); err != nil {
 				return err
 			}
 			variants := 0
 			for _, sample := range res.Samples {
 				variants += len(sample.Counts)
 			}
-			progress.Note(ctx, "wrote asvs.tsv, err.tsv and trans.tsv to %s (samples: %d, rows of variants: %d)", out.dir, len(res.Samples), variants)
+			progress.Note(ctx, "wrote asvs.tsv, err.tsv and trans.tsv to %s (samples: %d, rows of variants: %d)", run.out, len(res.Samples), variants)
 			return nil
 		})
 	}

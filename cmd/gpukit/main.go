@@ -11,6 +11,8 @@ import (
 	"os/signal"
 	"sync/atomic"
 	"syscall"
+
+	"github.com/gpukit-go/gpukit/internal/app/option"
 )
 
 // Exit statuses.
@@ -86,7 +88,7 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	case err == nil:
 		return 0
 	case errors.As(err, &failure):
-	case !a.started: // cobra refused the flags or arguments
+	case !a.started, errors.As(err, new(option.Mistake)): // the flags or arguments were refused
 		failure.status = exitUsage
 	case errors.Is(err, context.Canceled):
 		err = errors.New("interrupted")

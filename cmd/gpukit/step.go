@@ -10,6 +10,9 @@ import (
 
 func init() { commands = append(commands, stepCommand) }
 
+// stepParts leaves out --restart, since steps work from checkpoints.
+const stepParts = pipeline.Everything &^ pipeline.Resuming
+
 func stepCommand(a *app) *cobra.Command {
 	parent := &cobra.Command{
 		Use:     "step",
@@ -46,7 +49,7 @@ Snakemake workflow that runs the steps.`,
 			cmd.Flags().StringVar(&sample, "sample", "", "the sample's `NAME`, as step samples lists it")
 			_ = cmd.MarkFlagRequired("sample")
 		}
-		run := newAmpliconRun(a, cmd, false)
+		run := newAmpliconRun(a, cmd, stepParts)
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			return run.execute(cmd.Context(), args[0], step.name, sample)
 		}
@@ -62,22 +65,18 @@ func stepSamplesCommand(a *app) *cobra.Command {
 		Short: "Print the samples, their files and the pooling mode as JSON",
 		Args:  cobra.ExactArgs(1),
 	}
-	run := newAmpliconRun(a, cmd, false)
+	run := newAmpliconRun(a, cmd, stepParts)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		c, err := run.flags.forFolder(cmd.Context(), args[0])
+		c, err := configure(cmd.Context(), run, pipeline.ForFolder, args[0])
 		if err != nil {
 			return err
 		}
-		if err := run.out.apply(&c); err != nil {
+		values, err := run.flags.parse()
+		if err != nil {
 			return err
 		}
 		// Files that flags name are inputs too, and a workflow must watch them.
-		other := append([]string{}, run.flags.errors...)
-		for _, path := range []string{run.flags.priors, run.ref} {
-			if path != "" {
-				other = append(other, path)
-			}
-		}
+		other := append([]string{}, values.Paths()...)
 		var samples []map[string]any
 		for _, s := range c.Samples {
 			samples = append(samples, map[string]any{"name": s.Name, "id": s.ID(), "files": s.Files})

@@ -1,64 +1,91 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"slices"
+	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gpukit-go/gpukit/gpukit/compare"
+	"github.com/gpukit-go/gpukit/internal/app/option"
+	"github.com/gpukit-go/gpukit/internal/app/workload"
+	"github.com/gpukit-go/gpukit/internal/app/workload/catalog"
 )
 
-// A workload is a subcommand of compare and profile, and a part of demo.
-type workload struct {
-	name     string
-	files    string // how usage shows its arguments, such as "[READS.fastq]"
-	maxFiles int    // -1 for any number
-	short    string
-	// define adds the workload's own flags to cmd, and returns what builds it
-	// once they are parsed.
-	define func(cmd *cobra.Command) workloadBuilder
+// workloads are the subcommands of compare and profile, and the parts of demo.
+// Tests replace them.
+var workloads = catalog.All
+
+// A workloadCommand is a workload's subcommand of compare or profile.
+type workloadCommand struct {
+	*cobra.Command
+	definition catalog.Definition
+	flags      *optionFlags
+	files      []workload.Setting // what its arguments stand for
 }
 
-// A workloadBuilder returns one sweep, or several with different names.
-type workloadBuilder func(ctx context.Context, r workloadRequest) ([]compare.Workload, error)
-
-type workloadRequest struct {
-	files []string // none means built-in data
-	seed  uint64
-	quick bool // for demo: a second or two of work on each device
-}
-
-// workloads holds every workload. Each file adds its own in init.
-var workloads []workload
-
-// orderedWorkloads lists the kernels before the jobs that are built on them.
-func orderedWorkloads() []workload {
-	order := []string{"align", "gemm", "classify", "diversity", "activate", "denoise"}
-	return slices.SortedStableFunc(slices.Values(workloads), func(a, b workload) int {
-		return cmp.Compare(uint(slices.Index(order, a.name)), uint(slices.Index(order, b.name)))
-	})
-}
-
-// builtIn builds a workload with its default flags.
-func (w workload) builtIn(ctx context.Context, seed uint64, quick bool) ([]compare.Workload, error) {
-	return w.define(&cobra.Command{})(ctx, workloadRequest{seed: seed, quick: quick})
-}
-
-// recordInputs hashes the named files for the sweeps that list none themselves.
-func recordInputs(sweeps []compare.Workload, files []string) error {
-	for i := range sweeps {
-		if len(sweeps[i].Inputs) > 0 {
-			continue
+func newWorkloadCommand(d catalog.Definition) *workloadCommand {
+	w := &workloadCommand{Command: &cobra.Command{Use: strings.TrimSpace(d.Name + " " + d.Files), Short: d.About}, definition: d}
+	var flags []option.Option
+	for _, s := range d.Settings {
+		if s.File {
+			w.files = append(w.files, s)
 		}
-		for _, path := range files {
-			input, err := compare.InputFile(path)
-			if err != nil {
-				return err
-			}
-			sweeps[i].Inputs = append(sweeps[i].Inputs, input)
+		if _, isPath := s.Default.(option.Path); !s.File || !isPath && !takesMany(s) {
+			flags = append(flags, s.Option)
 		}
 	}
-	return nil
+	w.flags, w.Args = addOptions(w.Command, flags...), cobra.MaximumNArgs(len(w.files))
+	if len(w.files) > 0 && takesMany(w.files[len(w.files)-1]) {
+		w.Args = cobra.ArbitraryArgs
+	}
+	knobs := "\n\nKnobs of compare.Builtin in Go, and of a notebook's explorer:"
+	for _, k := range d.Knobs() {
+		knobs += fmt.Sprintf(" %s=%d", k.Name, k.KnobDefault())
+	}
+	if d.Knobs() != nil {
+		w.Long = d.About + "." + knobs
+	}
+	return w
+}
+
+func takesMany(s workload.Setting) bool {
+	_, many := s.Default.([]option.Path)
+	return many
+}
+
+// sweeps builds what the flags and the arguments ask for.
+func (w *workloadCommand) sweeps(ctx context.Context, seed uint64, files []string) ([]compare.Workload, error) {
+	given := w.flags.given()
+	for i, s := range w.files[:min(len(w.files), len(files))] {
+		if given[s.Name] != nil {
+			return nil, usageErrorf("%s and the file %s are the same setting; give one", option.Command.Name(s.Name), files[i])
+		}
+		given[s.Name] = option.Path(files[i])
+		if takesMany(s) {
+			given[s.Name] = files[i:]
+		}
+	}
+	r, err := w.definition.Request(option.Command, seed, given)
+	if err != nil {
+		return nil, err
+	}
+	r.Sized = w.Flags().Changed("sizes")
+	if w.definition.Sweeps != nil {
+		return w.definition.Sweeps(ctx, r)
+	}
+	sweep, err := w.definition.Build(ctx, r)
+	return []compare.Workload{sweep}, err
+}
+
+// demoSweep builds a workload on simulated data, at its demo's sizes.
+func demoSweep(ctx context.Context, d catalog.Definition, seed uint64) (compare.Workload, error) {
+	r, err := d.Request(option.Command, seed, nil)
+	if err != nil {
+		return compare.Workload{}, err
+	}
+	sweep, err := d.Build(ctx, r)
+	sweep.Sizes = d.Demo
+	return sweep, err
 }

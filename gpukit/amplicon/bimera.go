@@ -227,10 +227,10 @@ func (w *bimeraWorker) judge(ctx context.Context, s *gpukit.Session, counts [][]
 type cover struct{ exact, distant, oneOff [2]int }
 
 func (c *cover) widen(other cover) {
-	for side := range 2 {
-		c.exact[side] = max(c.exact[side], other.exact[side])
-		c.distant[side] = max(c.distant[side], other.distant[side])
-		c.oneOff[side] = max(c.oneOff[side], other.oneOff[side])
+	for end := range 2 {
+		c.exact[end] = max(c.exact[end], other.exact[end])
+		c.distant[end] = max(c.distant[end], other.distant[end])
+		c.oneOff[end] = max(c.oneOff[end], other.oneOff[end])
 	}
 }
 

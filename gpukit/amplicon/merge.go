@@ -42,6 +42,8 @@ func Merge(ctx context.Context, s *gpukit.Session, fwd, rev *Uniques, fwdVariant
 	switch {
 	case s == nil || fwd == nil || rev == nil || fwdVariants == nil || revVariants == nil:
 		return nil, errors.New("merge: an argument is nil")
+	case o.MaxMismatch < 0:
+		return nil, fmt.Errorf("merge: the most mismatches allowed cannot be %d", o.MaxMismatch)
 	case len(fwd.Map) != len(rev.Map):
 		return nil, fmt.Errorf("merge: %w: %s has %d reads but %s has %d", ErrUnequalMates, fwd.Name, len(fwd.Map), rev.Name, len(rev.Map))
 	case len(fwdVariants.Map) != len(fwd.Reads) || len(revVariants.Map) != len(rev.Reads):

@@ -54,8 +54,8 @@ type intake struct {
 
 func readFiles(ctx context.Context, o ReadOptions, paths ...string) (uniques [2]*Uniques, err error) {
 	in := &intake{filters: [2]*Filter{o.Filter, cmp.Or(o.ReverseFilter, o.Filter)}}
-	for side, path := range paths {
-		if err := in.filters[side].check(); err != nil {
+	for direction, path := range paths {
+		if err := in.filters[direction].check(); err != nil {
 			return uniques, err
 		}
 		s, err := openSource(ctx, path, o)
@@ -77,8 +77,8 @@ func readFiles(ctx context.Context, o ReadOptions, paths ...string) (uniques [2]
 		return uniques, err
 	}
 	in.flushTurned()
-	for side, s := range in.sources {
-		uniques[side] = s.finish(&in.uniques[side])
+	for direction, s := range in.sources {
+		uniques[direction] = s.finish(&in.uniques[direction])
 	}
 	return uniques, nil
 }
@@ -123,7 +123,7 @@ func (in *intake) byIdentifier() error {
 	pairs := 0
 	for more := true; more; {
 		more = false
-		for side, s := range in.sources {
+		for direction, s := range in.sources {
 			r, id, ok := s.next()
 			if !ok {
 				if err := s.failure(); err != nil {
@@ -132,14 +132,14 @@ func (in *intake) byIdentifier() error {
 				continue
 			}
 			more = true
-			mate, found := waiting[1-side][string(id)]
+			mate, found := waiting[1-direction][string(id)]
 			if !found {
-				waiting[side][string(id)] = r.clone()
+				waiting[direction][string(id)] = r.clone()
 				continue
 			}
-			delete(waiting[1-side], string(id))
+			delete(waiting[1-direction], string(id))
 			var pair [2]read
-			pair[side], pair[1-side] = r, mate
+			pair[direction], pair[1-direction] = r, mate
 			in.orient(pair)
 			pairs++
 		}
@@ -188,16 +188,16 @@ func (in *intake) flushTurned() {
 
 func (in *intake) take(pair [2]read) {
 	good := true
-	for side, s := range in.sources {
-		v := in.filters[side].apply(&pair[side])
+	for direction, s := range in.sources {
+		v := in.filters[direction].apply(&pair[direction])
 		s.dropped[v]++
-		good = good && v == kept && len(pair[side].bases) > 0
+		good = good && v == kept && len(pair[direction].bases) > 0
 	}
 	if good && in.tooSimple(pair[0]) {
 		in.sources[0].dropped[byComplexity]++
 	} else if good {
-		for side := range in.sources {
-			in.uniques[side].add(pair[side].bases, pair[side].scores)
+		for direction := range in.sources {
+			in.uniques[direction].add(pair[direction].bases, pair[direction].scores)
 		}
 	}
 }

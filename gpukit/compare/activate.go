@@ -21,8 +21,7 @@ const activateInputs, activateOutputs = 8, 4
 
 // simulatedActivate sweeps the size of one seeded sparse network with mixed
 // functions, from 64 to 32,768 nodes, feeding it a batch of rows.
-func simulatedActivate(seed uint64, knobs map[string]int) Workload {
-	rows := knobs["rows"]
+func simulatedActivate(seed uint64, rows int) Workload {
 	w := activateSweep(func(nodes int) (activation, error) { return simulateActivation(seed, 1, nodes, rows) })
 	w.Name, w.Unit, w.Sizes = "activate", "nodes", []int{64, 256, 1024, 4096, 16384, 32768}
 	w.About = fmt.Sprintf("Feeds %s rows to one resident sparse network with mixed activation functions.", units.Count(rows))
@@ -32,8 +31,7 @@ func simulatedActivate(seed uint64, knobs map[string]int) Workload {
 
 // simulatedPopulation sweeps the number of seeded, differently wired networks,
 // feeding all of them the same rows.
-func simulatedPopulation(seed uint64, knobs map[string]int) Workload {
-	nodes, rows := knobs["nodes"], knobs["rows"]
+func simulatedPopulation(seed uint64, nodes, rows int) Workload {
 	w := activateSweep(func(networks int) (activation, error) { return simulateActivation(seed, networks, nodes, rows) })
 	w.Name, w.Unit, w.Sizes = "activate-population", "networks", []int{1, 10, 100, 1000}
 	w.About = fmt.Sprintf("Feeds %s rows to a resident population of differently wired networks of %s nodes.", units.Count(rows), units.Count(nodes))

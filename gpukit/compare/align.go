@@ -7,20 +7,76 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
-	"github.com/gpukit-go/gpukit/internal/app/workload/preset"
+	"github.com/gpukit-go/gpukit/gpukit/sample"
+	"github.com/gpukit-go/gpukit/internal/app/option"
+	"github.com/gpukit-go/gpukit/internal/app/pipeline"
+	"github.com/gpukit-go/gpukit/internal/app/workload"
+	"github.com/gpukit-go/gpukit/internal/progress"
 	"github.com/gpukit-go/gpukit/internal/text/units"
 )
 
-func simulatedAlign(seed uint64, knobs map[string]int) Workload {
-	reads, err := preset.Reads(seed)
-	if err != nil {
-		return Workload{Name: "align", err: err}
+func alignDefinition() definition {
+	d := DefaultAlignOptions()
+	score := func(name string, byDefault int) workload.Setting {
+		return workload.Setting{Option: option.Option{Name: name, Default: byDefault, Usage: "score of a " + name}}
 	}
-	o := DefaultAlignOptions()
-	o.Scoring.Band, o.Centres, o.NoScreens = knobs["band"], knobs["centres"], knobs["screens"] == 0
-	w := Align(reads, o)
-	w.Seed = seed
-	return w
+	return definition{
+		Name: "align", About: "Screens, banded alignment and λ against the most abundant reads, by queries in a batch", Files: "[READS.fastq]",
+		Settings: []workload.Setting{
+			dataSetting("reads", (*amplicon.Uniques)(nil)),
+			{Positional: true, Option: option.Option{Name: "errors", Default: option.Path(""), Object: amplicon.Errors{},
+				Usage: "use the error matrix in this `FILE` instead of the Phred scores' own"}},
+			{Max: 64, Option: option.Option{Name: "band", Default: d.Scoring.Band, Usage: "band of the alignment: 32 for PacBio, -1 for none"}},
+			{Min: 1, Max: 32, Option: option.Option{Name: "centres", Default: d.Centres, Check: option.AtLeast(1),
+				Usage: "how many of the most abundant sequences are centres"}},
+			{Max: 1, Option: option.Option{Name: "screens", Default: true, Usage: "screen pairs first; false aligns every pair"}},
+			{Option: option.Option{Name: "no_screens", Default: false, Only: option.Command, AliasOf: "screens", Convert: func(v any) any { return !v.(bool) }}},
+			score("match", d.Scoring.Match), score("mismatch", d.Scoring.Mismatch), score("gap", d.Scoring.Gap),
+			{Option: option.Option{Name: "homopolymer_gap", Default: d.Scoring.Gap, DefaultText: "as elsewhere", Usage: "score of a gap in a run of equal bases"}},
+			{Option: option.Option{Name: "phred64", Default: false, Usage: "qualities are Phred+64"}},
+		},
+		Build: buildAlign, Demo: []int{4, 16, 64, 256, 1024},
+	}
+}
+
+func buildAlign(ctx context.Context, r workload.Request) (w Workload, err error) {
+	o := AlignOptions{Centres: r.Int("centres"), NoScreens: !r.Bool("screens"), Scoring: gpukit.Scoring{
+		Band: r.Int("band"), Match: r.Int("match"), Mismatch: r.Int("mismatch"), Gap: r.Int("gap"), HomopolymerGap: r.Int("gap"),
+	}}
+	if r.Has("homopolymer_gap") {
+		o.Scoring.HomopolymerGap = r.Int("homopolymer_gap")
+	}
+	if o.Errors, err = option.Load(r.Values, "errors", pipeline.ReadErrors); err != nil {
+		return w, err
+	}
+	if !r.Has("reads") {
+		reads, err := amplicon.Dereplicate(sample.MiSeq(r.Seed).Reads(0, 8000))
+		w = Align(reads, o)
+		w.Seed = r.Seed
+		return w, err
+	}
+	reads, err := option.Load(r.Values, "reads", func(path string) (*amplicon.Uniques, error) { return readAlignable(ctx, path, r.Bool("phred64")) })
+	if err != nil {
+		return w, err
+	}
+	return withInputs(Align(reads, o), r, "reads")
+}
+
+// readAlignable dereplicates a file without the reads that cannot be compared.
+func readAlignable(ctx context.Context, path string, phred64 bool) (*amplicon.Uniques, error) {
+	filter := amplicon.Filter{TruncQ: -1, MaxLen: gpukit.MaxSequenceLength}
+	reads, err := amplicon.ReadUniques(ctx, path, amplicon.ReadOptions{Filter: &filter, Phred64: phred64})
+	if err != nil {
+		return nil, err
+	}
+	usable := fmt.Sprintf("1 to %s bases, all A, C, G or T", units.Count(gpukit.MaxSequenceLength))
+	if reads.Total() == 0 {
+		return nil, fmt.Errorf("%s: none of its %s reads has %s", path, units.Count(reads.Input.Reads), usable)
+	}
+	if lost := reads.Input.Reads - reads.Total(); lost > 0 {
+		progress.Note(ctx, "%s: left out %s of %s reads; a read needs %s", path, units.Count(lost), units.Count(reads.Input.Reads), usable)
+	}
+	return reads, nil
 }
 
 // AlignOptions steer [Align]. Start from [DefaultAlignOptions].

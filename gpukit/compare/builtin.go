@@ -1,56 +1,94 @@
 package compare
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/gpukit-go/gpukit/internal/app/workload/preset"
+	"github.com/gpukit-go/gpukit/internal/app/option"
+	"github.com/gpukit-go/gpukit/internal/app/workload"
 )
 
-// builders is a function, not a table filled at start-up, so that the linker can
-// drop every workload from a program that uses none: a notebook's cell links sooner.
-func builders() map[string]func(seed uint64, knobs map[string]int) Workload {
-	return map[string]func(uint64, map[string]int) Workload{
-		"activate": simulatedActivate, "align": simulatedAlign, "classify": simulatedClassify, "denoise": simulatedDenoise,
-		"diversity": simulatedDiversity, "gemm": simulatedGEMM, "population": simulatedPopulation,
+type definition = workload.Definition[Workload]
+
+// definitions is the one table of built-in workloads. It is a function, not a
+// variable, so that the linker can drop them all from a program that uses none:
+// a notebook's cell links sooner.
+func definitions() []definition {
+	return []definition{
+		alignDefinition(),
+		gemmDefinition(),
+		classifyDefinition(),
+		diversityDefinition(),
+		activateDefinition(),
+		populationDefinition(),
+		denoiseDefinition(),
 	}
 }
 
-// Builtin returns the named workload on seeded, simulated data. Knobs that are
-// left out keep their defaults. [Run] reports an unknown name or a bad setting.
-//
-//	name        a size counts     knobs and their defaults
-//	activate    nodes             rows=256
-//	align       queries           band=16 centres=4 screens=1
-//	classify    sequences         classes=200
-//	denoise     pairs a sample    samples=2 variants=60
-//	diversity   samples           features=500
-//	gemm        rows a side       float64=0
-//	population  networks          nodes=64 rows=4
+// Builtins lists the names that [Builtin] takes.
+func Builtins() (names []string) {
+	for _, d := range definitions() {
+		workload.Declare(d)
+		names = append(names, d.Name)
+	}
+	return names
+}
+
+// Builtin returns the named workload on seeded, simulated data. Knobs, such as
+// band or rows, are the whole numbers and switches that
+// `gpukit compare NAME --help` lists; those left out keep their defaults.
+// [Run] reports an unknown name or a bad setting.
 func Builtin(name string, seed uint64, knobs map[string]int) Workload {
-	refuse := func(format string, args ...any) Workload {
-		return Workload{Name: name, err: fmt.Errorf(format, args...)}
+	w, err := builtin(name, seed, knobs)
+	if err != nil {
+		return Workload{Name: name, err: err}
 	}
-	build, ok := builders()[name]
-	if !ok {
-		return refuse("no such workload; there are %s", strings.Join(preset.Names(), ", "))
+	return w
+}
+
+func builtin(name string, seed uint64, knobs map[string]int) (Workload, error) {
+	all := definitions()
+	i := slices.IndexFunc(all, func(d definition) bool { return d.Name == name })
+	if i < 0 {
+		return Workload{}, fmt.Errorf("no such workload; there are %s", strings.Join(slices.Sorted(slices.Values(Builtins())), ", "))
 	}
-	values := map[string]int{}
-	for _, k := range preset.Knobs[name] {
-		v, given := knobs[k.Name]
-		if !given {
-			v = k.Default
-		}
-		if values[k.Name] = v; v < k.Min || v > k.Max {
-			return refuse("%s is %d, and must be from %d to %d", k.Name, v, k.Min, k.Max)
-		}
+	known, given := map[string]workload.Setting{}, map[string]any{}
+	for _, k := range all[i].Knobs() {
+		known[k.Name] = k
 	}
 	for _, knob := range slices.Sorted(maps.Keys(knobs)) {
-		if _, known := values[knob]; !known {
-			return refuse("it has no knob %q, only %q", knob, slices.Sorted(maps.Keys(values)))
+		k, ok := known[knob]
+		switch v := knobs[knob]; {
+		case !ok:
+			return Workload{}, fmt.Errorf("it has no knob %q, only %q", knob, slices.Sorted(maps.Keys(known)))
+		case v < k.Min || v > k.Max:
+			return Workload{}, fmt.Errorf("%s is %d, and must be from %d to %d", knob, v, k.Min, k.Max)
 		}
+		given[knob] = knobs[knob]
 	}
-	return build(seed, values)
+	r, err := all[i].Request(option.Go, seed, given)
+	if err != nil {
+		return Workload{}, err
+	}
+	return all[i].Build(context.Background(), r)
+}
+
+// withInputs records in w the files that were given for the named settings.
+func withInputs(w Workload, r workload.Request, names ...string) (Workload, error) {
+	for _, path := range r.Paths(names...) {
+		input, err := InputFile(path)
+		if err != nil {
+			return w, err
+		}
+		w.Inputs = append(w.Inputs, input)
+	}
+	return w, nil
+}
+
+// dataSetting declares the user's own data: a file, or what object is an example of.
+func dataSetting(name string, object any) workload.Setting {
+	return workload.Setting{Option: option.Option{Name: name, Default: option.Path(""), Object: object}, Positional: true, File: true}
 }

@@ -4,15 +4,56 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/taxonomy"
+	"github.com/gpukit-go/gpukit/internal/app/option"
+	"github.com/gpukit-go/gpukit/internal/app/pipeline"
+	"github.com/gpukit-go/gpukit/internal/app/workload"
 	"github.com/gpukit-go/gpukit/internal/simulate"
 )
 
-func simulatedClassify(seed uint64, knobs map[string]int) Workload {
-	community := simulate.New(simulate.Config{Seed: seed, Genera: knobs["classes"], Variants: 2 * knobs["classes"]})
+func classifyDefinition() definition {
+	return definition{
+		Name: "classify", About: "Taxonomy against a resident model, by sequences", Files: "[SEQS --ref TRAIN.fa]",
+		Settings: []workload.Setting{
+			dataSetting("sequences", []string(nil)),
+			{Positional: true, Option: option.Option{Name: "classifier", Default: option.Path(""), Object: (*taxonomy.Reference)(nil), Only: option.Shell, AliasOf: "ref"}},
+			{Option: option.Option{Name: "ref", Default: option.Path(""), Object: (*taxonomy.Reference)(nil), Usage: "training set: a FASTA `FILE` with a lineage in each header"}},
+			{Option: pipeline.RefFormatOption()},
+			{Option: option.Option{Name: "try_rc", Default: false, Usage: "use a sequence's reverse complement where that scores better"}},
+			workload.Knob("classes", "genera in the simulated reference", 200, 8, 2000),
+		},
+		Build: buildClassify, Demo: []int{4, 16, 64, 256}, Tunes: "gemm.gather",
+	}
+}
+
+func buildClassify(ctx context.Context, r workload.Request) (Workload, error) {
+	switch {
+	case r.Has("sequences") != r.Has("ref") || r.Bool("try_rc") && !r.Has("ref"):
+		return Workload{}, r.Mistakef("give both the sequences and {ref}, or neither and no {try_rc} for simulated data")
+	case !r.Has("ref"):
+		return simulatedClassify(r.Seed, r.Int("classes")), nil
+	case slices.Equal(r.Paths(), []string{"-", "-"}):
+		return Workload{}, r.Mistakef("the sequences and the reference cannot both be standard input")
+	}
+	sequences, err := option.Load(r.Values, "sequences", func(path string) ([]string, error) { return taxonomy.ReadSequences(ctx, path) })
+	if err != nil {
+		return Workload{}, err
+	}
+	reference, err := option.Load(r.Values, "ref", func(path string) (*taxonomy.Reference, error) {
+		return taxonomy.ReadReference(ctx, path, taxonomy.Format(r.Text("ref_format")))
+	})
+	if err != nil {
+		return Workload{}, err
+	}
+	return withInputs(Classify(reference, sequences, taxonomy.Options{Seed: r.Seed, TryRC: r.Bool("try_rc")}), r, "sequences", "ref")
+}
+
+func simulatedClassify(seed uint64, classes int) Workload {
+	community := simulate.New(simulate.Config{Seed: seed, Genera: classes, Variants: 2 * classes})
 	var reference taxonomy.Reference
 	for t := range community.Reference(3) {
 		if err := reference.Add(t.Sequence, t.Lineage...); err != nil {

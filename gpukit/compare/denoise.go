@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
+	"github.com/gpukit-go/gpukit/internal/app/option"
 	"github.com/gpukit-go/gpukit/internal/app/pipeline"
+	"github.com/gpukit-go/gpukit/internal/app/workload"
 	"github.com/gpukit-go/gpukit/internal/progress"
 	"github.com/gpukit-go/gpukit/internal/simulate"
 	"github.com/gpukit-go/gpukit/internal/text/units"
@@ -17,22 +20,70 @@ import (
 
 const denoiseAbout = "One run reads and filters FASTQ files, learns error rates, denoises, merges pairs and removes bimeras."
 
+func denoiseDefinition() definition {
+	settings := []workload.Setting{
+		{Option: option.Option{Name: "folder", Default: []option.Path(nil)}, Positional: true, File: true},
+		workload.Knob("samples", "simulated samples", 2, 1, 16),
+		workload.Knob("variants", "true variants in them", 60, 5, 500),
+	}
+	for _, o := range pipeline.Options(denoiseParts) {
+		settings = append(settings, workload.Setting{Option: o})
+	}
+	return definition{
+		Name: "denoise", About: "A whole amplicon run, from FASTQ files to the table without bimeras", Files: "[FOLDER | FASTQ...]",
+		Settings: settings, Build: buildDenoise, Demo: []int{300, 600, 1200},
+	}
+}
+
+// denoiseParts are the parts of the pipeline that one run times.
+const denoiseParts = pipeline.Pairing | pipeline.Denoising | pipeline.Merging | pipeline.Tabulating
+
+func buildDenoise(ctx context.Context, r workload.Request) (Workload, error) {
+	paths := r.Paths("folder")
+	switch {
+	case r.Has("errors"):
+		return Workload{}, r.Mistakef("a whole run learns its error rates, so {errors} does not apply")
+	case paths == nil && slices.ContainsFunc(pipeline.Options(denoiseParts), func(o option.Option) bool { return r.Has(o.Name) }):
+		return Workload{}, r.Mistakef("the options of filtering and denoising need a folder or files of reads")
+	case paths == nil:
+		return simulatedDenoise(r.Seed, r.Int("samples"), r.Int("variants")), nil
+	}
+	var c pipeline.Config
+	info, err := os.Stat(paths[0])
+	if err == nil && info.IsDir() && len(paths) == 1 {
+		c, err = pipeline.ForFolder(ctx, paths[0], r.Values)
+	} else {
+		c, err = pipeline.ForFiles(ctx, paths, r.Values)
+	}
+	if err != nil {
+		return Workload{}, err
+	}
+	return configuredDenoise(c), nil
+}
+
 // Denoise times a whole amplicon run, and checks that the error rates, the
 // variants and the table are identical on every device. files has one FASTQ
 // file for each sample, or two for each. A size is a number of samples.
 func Denoise(files [][]string, read amplicon.ReadOptions, o amplicon.Options) Workload {
+	c := pipeline.DefaultConfig(nil)
+	c.Read, c.Denoise, c.FrontEnd = read, o, option.Go
+	for i, paths := range files {
+		c.Samples = append(c.Samples, pipeline.Sample{Name: strconv.Itoa(i + 1), Files: paths})
+	}
+	return configuredDenoise(c)
+}
+
+func configuredDenoise(c pipeline.Config) Workload {
+	o, samples := c.Denoise, len(c.Samples)
 	w := Workload{
-		Name: "denoise", About: denoiseAbout, Unit: "samples", Sizes: []int{len(files)}, EndToEnd: true,
+		Name: "denoise", About: denoiseAbout, Unit: "samples", Sizes: []int{samples}, EndToEnd: true,
 		Parameters: map[string]any{"band": o.Band, "error_model": o.Model, "pool": o.Pool}, err: o.Check(),
 	}
-	c := pipeline.DefaultConfig(nil)
-	c.Read, c.Denoise = read, o
-	if len(files) == 0 {
+	if samples == 0 {
 		w.err = errors.New("there are no samples")
 	}
-	for i, paths := range files {
-		c.Samples = append(c.Samples, pipeline.Sample{Name: fmt.Sprint(i + 1), Files: paths})
-		for _, path := range paths {
+	for _, s := range c.Samples {
+		for _, path := range s.Files {
 			input, err := InputFile(path)
 			if err == nil && input.SHA256 == "" {
 				err = fmt.Errorf("%s can be read only once, and each run reads it again", path)
@@ -43,8 +94,8 @@ func Denoise(files [][]string, read amplicon.ReadOptions, o amplicon.Options) Wo
 		}
 	}
 	w.Prepare = func(_ context.Context, s *gpukit.Session, size int) (Trial, error) {
-		if size > len(files) {
-			return Trial{}, fmt.Errorf("the size is %d, but there are %d samples", size, len(files))
+		if size > samples {
+			return Trial{}, fmt.Errorf("the size is %d, but there are %d samples", size, samples)
 		}
 		part := c
 		part.Samples = c.Samples[:size]
@@ -53,26 +104,26 @@ func Denoise(files [][]string, read amplicon.ReadOptions, o amplicon.Options) Wo
 	return w
 }
 
-func simulatedDenoise(seed uint64, knobs map[string]int) Workload {
-	community := simulate.New(simulate.Config{Seed: seed, Variants: knobs["variants"]})
+func simulatedDenoise(seed uint64, samples, variants int) Workload {
+	community := simulate.New(simulate.Config{Seed: seed, Variants: variants})
 	return Workload{
 		Name: "denoise", About: denoiseAbout, Unit: "pairs a sample", Sizes: []int{500, 2000, 8000}, EndToEnd: true,
-		Parameters: map[string]any{"samples": knobs["samples"], "variants": knobs["variants"]}, Seed: seed,
+		Parameters: map[string]any{"samples": samples, "variants": variants}, Seed: seed,
 		Prepare: func(ctx context.Context, s *gpukit.Session, size int) (Trial, error) {
 			dir, err := os.MkdirTemp("", "gpukit-reads-")
 			if err != nil {
 				return Trial{}, err
 			}
 			remove := func() { _ = os.RemoveAll(dir) }
-			var samples []pipeline.Sample
-			if err = community.WriteFolder(dir, knobs["samples"], size); err == nil {
-				samples, err = pipeline.FindSamples(ctx, dir, false)
+			var c pipeline.Config
+			if err = community.WriteFolder(dir, samples, size); err == nil {
+				c, err = pipeline.ForFolder(ctx, dir, option.Values{})
 			}
 			if err != nil {
 				remove()
 				return Trial{}, err
 			}
-			trial := denoiseTrial(s, pipeline.DefaultConfig(samples))
+			trial := denoiseTrial(s, c)
 			trial.Release = remove
 			return trial, nil
 		},

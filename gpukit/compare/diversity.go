@@ -10,12 +10,35 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/diversity"
+	"github.com/gpukit-go/gpukit/internal/app/option"
+	"github.com/gpukit-go/gpukit/internal/app/workload"
 )
 
-func simulatedDiversity(seed uint64, knobs map[string]int) Workload {
-	w := Diversity(randomCounts(seed, 1024, knobs["features"]))
-	w.Seed = seed
-	return w
+func diversityDefinition() definition {
+	return definition{
+		Name: "diversity", About: "Alpha diversity and Bray-Curtis, by samples", Files: "[TABLE.tsv]",
+		Settings: []workload.Setting{
+			dataSetting("table", (*diversity.Table)(nil)),
+			{Option: option.Option{Name: "transpose", Default: false, Usage: "the table has a row per sample and a column per feature"}},
+			workload.Knob("features", "features of the simulated table", 500, 10, 5000),
+		},
+		Build: buildDiversity, Demo: []int{4, 16, 64, 256},
+	}
+}
+
+func buildDiversity(ctx context.Context, r workload.Request) (Workload, error) {
+	if !r.Has("table") {
+		w := Diversity(randomCounts(r.Seed, 1024, r.Int("features")))
+		w.Seed = r.Seed
+		return w, nil
+	}
+	table, err := option.Load(r.Values, "table", func(path string) (*diversity.Table, error) {
+		return diversity.ReadTable(ctx, path, diversity.ReadOptions{Transpose: r.Bool("transpose")})
+	})
+	if err != nil {
+		return Workload{}, err
+	}
+	return withInputs(Diversity(table), r, "table")
 }
 
 // randomCounts has log-normal abundances that fall with rank, and many zeros.

@@ -7,29 +7,53 @@ import (
 	"math/rand/v2"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/app/option"
+	"github.com/gpukit-go/gpukit/internal/app/workload"
 )
 
-// simulatedGEMM multiplies random square matrices; a size is their side. The
+func gemmDefinition() definition {
+	types := []string{"float32", "float64"}
+	return definition{
+		Name: "gemm", About: "Square matrices multiplied, by their rows",
+		Settings: []workload.Setting{
+			{Positional: true, Option: option.Option{Name: "dtype", Default: types[0], Choices: types, Usage: "float32 or float64; the command runs both unless given one"}},
+			{Option: option.Option{Name: "type", Default: "", Choices: append(types, ""), Only: option.Command, AliasOf: "dtype"}},
+			{Max: 1, Option: option.Option{Name: "float64", Default: 0, Only: option.Go, AliasOf: "dtype", Convert: func(v any) any { return types[v.(int)] }}},
+		},
+		Build: func(_ context.Context, r workload.Request) (Workload, error) {
+			return simulatedGEMM(r.Seed, r.Text("dtype")), nil
+		},
+		Sweeps: func(_ context.Context, r workload.Request) ([]Workload, error) {
+			if r.Has("dtype") && r.Text("dtype") != "" {
+				return []Workload{simulatedGEMM(r.Seed, r.Text("dtype"))}, nil
+			}
+			return []Workload{simulatedGEMM(r.Seed, types[0]), simulatedGEMM(r.Seed, types[1])}, nil
+		},
+		Demo: []int{32, 64, 128, 256, 512},
+	}
+}
+
+// simulatedGEMM multiplies random square matrices; a size is their rows. The
 // right one stays on the device, as a model would.
-func simulatedGEMM(seed uint64, knobs map[string]int) Workload {
+func simulatedGEMM(seed uint64, precision string) Workload {
 	name, dtype, prepare := "gemm", gpukit.Float32, gemmTrials[float32](seed, 0x1p-24)
-	if knobs["float64"] == 1 {
+	if precision == "float64" {
 		name, dtype, prepare = "gemm-float64", gpukit.Float64, gemmTrials[float64](seed, 0x1p-53)
 	}
 	return Workload{
-		Name: name, Unit: "rows a side", Sizes: []int{16, 32, 64, 128, 256, 512, 1024}, Prepare: prepare,
+		Name: name, Unit: "rows", Sizes: []int{16, 32, 64, 128, 256, 512, 1024}, Prepare: prepare,
 		About:      fmt.Sprintf("One run uploads a square %v matrix, multiplies it by a resident one and reads the product back.", dtype),
 		Parameters: map[string]any{"type": dtype.String()}, Seed: seed,
 	}
 }
 
-// gemmMaxSide keeps the three matrices of a trial within 6 GiB.
-const gemmMaxSide = 1 << 14
+// gemmMaxRows keeps the three matrices of a trial within 6 GiB.
+const gemmMaxRows = 1 << 14
 
 func gemmTrials[T float32 | float64](seed uint64, roundoff float64) func(context.Context, *gpukit.Session, int) (Trial, error) {
 	return func(ctx context.Context, s *gpukit.Session, n int) (Trial, error) {
-		if n > gemmMaxSide {
-			return Trial{}, fmt.Errorf("a side of %d is over the limit of %d", n, gemmMaxSide)
+		if n > gemmMaxRows {
+			return Trial{}, fmt.Errorf("%d rows are over the limit of %d", n, gemmMaxRows)
 		}
 		random := rand.New(rand.NewPCG(seed, uint64(n)))
 		a, b, c := make([]T, n*n), make([]T, n*n), make([]T, n*n)

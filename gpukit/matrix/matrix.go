@@ -20,7 +20,7 @@ func Mul(ctx context.Context, s *gpukit.Session, a, b mat.Matrix) (*mat.Dense, e
 	m, k := a.Dims()
 	rows, n := b.Dims()
 	if k != rows {
-		return nil, fmt.Errorf("matrix.Mul: %d×%d cannot multiply %d×%d: the inner sides differ", m, k, rows, n)
+		return nil, fmt.Errorf("matrix.Mul: %d×%d cannot multiply %d×%d: the inner dimensions differ", m, k, rows, n)
 	}
 	if m == 0 || k == 0 || n == 0 {
 		return &mat.Dense{}, nil // gonum's only empty matrix

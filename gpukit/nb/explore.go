@@ -13,7 +13,7 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit/compare"
 	"github.com/gpukit-go/gpukit/internal/app/notebook/cell"
 	"github.com/gpukit-go/gpukit/internal/app/report/display"
-	"github.com/gpukit-go/gpukit/internal/app/workload/preset"
+	"github.com/gpukit-go/gpukit/internal/app/workload"
 )
 
 const (
@@ -81,7 +81,7 @@ func explore(ctx context.Context, workloads []string) error {
 }
 
 func newExplorer(ctx context.Context, workloads []string) (*explorer, error) {
-	all := preset.Names()
+	all := slices.Sorted(slices.Values(compare.Builtins()))
 	if len(workloads) == 0 {
 		workloads = all
 	}
@@ -100,7 +100,7 @@ func newExplorer(ctx context.Context, workloads []string) (*explorer, error) {
 		}
 		w := compare.Builtin(name, Seed(), nil)
 		sliders := []slider{{"size", w.Sizes, min(len(w.Sizes), exploreSizes) - 1}}
-		for _, k := range preset.Knobs[name] {
+		for _, k := range workload.Named[compare.Workload](name).Knobs() {
 			sliders = append(sliders, knobSlider(k))
 		}
 		for j, s := range sliders {
@@ -115,15 +115,15 @@ func newExplorer(ctx context.Context, workloads []string) (*explorer, error) {
 	return e, nil
 }
 
-func knobSlider(k preset.Knob) slider {
-	steps := []int{k.Min, k.Default, k.Max}
+func knobSlider(k workload.Setting) slider {
+	steps := []int{k.Min, k.KnobDefault(), k.Max}
 	for v := k.Min; v < k.Max; v++ {
 		if k.Max-k.Min <= maxSteps || v&(v-1) == 0 {
 			steps = append(steps, v)
 		}
 	}
 	steps = slices.Compact(slices.Sorted(slices.Values(steps)))
-	return slider{k.Name, steps, slices.Index(steps, k.Default)}
+	return slider{k.Name, steps, slices.Index(steps, k.KnobDefault())}
 }
 
 // draw measures what state asks for, and shows it.

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"github.com/gpukit-go/gpukit/internal/app/workload/preset"
+	"github.com/gpukit-go/gpukit/internal/app/workload"
 )
 
 func TestOnlyTheLatestChangeIsDrawnToTheEnd(t *testing.T) {
@@ -56,11 +56,11 @@ func TestASilentPageEndsTheWait(t *testing.T) {
 }
 
 func TestKnobSteps(t *testing.T) {
-	for knob, want := range map[preset.Knob][]int{
-		{Min: -1, Max: 2, Default: 1}:   {-1, 0, 1, 2},
-		{Min: 3, Max: 100, Default: 50}: {3, 4, 8, 16, 32, 50, 64, 100},
+	for knob, want := range map[[3]int][]int{
+		{1, -1, 2}:   {-1, 0, 1, 2},
+		{50, 3, 100}: {3, 4, 8, 16, 32, 50, 64, 100},
 	} {
-		if s := knobSlider(knob); !slices.Equal(s.steps, want) || s.steps[s.start] != knob.Default {
+		if s := knobSlider(workload.Knob("n", "", knob[0], knob[1], knob[2])); !slices.Equal(s.steps, want) || s.steps[s.start] != knob[0] {
 			t.Errorf("%+v gives %+v", knob, s)
 		}
 	}

@@ -33,6 +33,7 @@ type Params struct {
 // Run feeds rows to every network of a population.
 var Run = kernels.Define(kernels.Op[Params]{
 	Name:      "activate.run",
+	Revision:  1,
 	Reference: reference,
 	CPU:       tuned,
 	WebGPU:    func(g kernels.GPU, p Params) error { return plan(g, p, wgslProgram) },

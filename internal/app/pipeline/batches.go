@@ -19,10 +19,10 @@ func BatchMarks() map[string]float64 {
 // of the final denoising needed. Centres that needed none are left out.
 func (res *Result) AlignmentsPerCentre() []float64 {
 	var batches []float64
-	for side := range res.Learned {
+	for direction := range res.Learned {
 		counted := map[string]bool{} // pooled samples share their centres
 		for _, s := range res.Samples {
-			for _, v := range s.Denoised[side].Variants {
+			for _, v := range s.Denoised[direction].Variants {
 				if v.Alignments > 0 && !counted[v.Sequence] {
 					batches = append(batches, float64(v.Alignments))
 				}

@@ -55,18 +55,17 @@ func digestFiles(paths []string) (string, error) {
 	return digest(sums), nil
 }
 
-// settings identifies the program and the options of reading and learning. The
-// device, the threads and the cache never change a result, so they are left out.
-func (c *Config) settings() string {
-	o := c.Denoise
-	o.CacheBytes, o.Pool, o.Priors = 0, "", nil
-	values := []any{thisBuild(), c.sides(), o, c.Errors, c.Read.Phred64, c.Read.MatchIDs}
-	for side := range c.sides() {
-		if f := c.filter(side); f != nil {
-			values = append(values, side, *f)
-		}
+// keys identify the options that each kind of checkpoint depends on. A later
+// checkpoint's key also includes that of the model that it was made with.
+type keys struct{ learning, pooling, merging string }
+
+// keys leaves out the device, the threads and the cache, which never change a result.
+func (c *Config) keys() keys {
+	return keys{
+		learning: digest(thisBuild(), c.directions(), c.key(Pairing|Reading|Filtering|Learning)),
+		pooling:  c.key(Pooling),
+		merging:  c.key(Merging),
 	}
-	return digest(values...)
 }
 
 // sampleKey is the key of sample i under m; "" if it cannot be known.
@@ -78,7 +77,7 @@ func (r *run) sampleKey(m *model, i int) (string, error) {
 	if input == "" {
 		return "", err
 	}
-	return digest(m.key, r.Merge, input), nil
+	return digest(m.key, r.keys.merging, input), nil
 }
 
 // inputsKey identifies the first n samples' files; "" if it cannot be known.

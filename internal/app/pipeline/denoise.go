@@ -10,7 +10,7 @@ import (
 )
 
 // A SampleResult is what remains of a sample once its reads are let go. Slices
-// other than Counts and Warnings have an entry per side.
+// other than Counts and Warnings have an entry per direction.
 type SampleResult struct {
 	Name     string `json:"-"`
 	Input    []amplicon.Input
@@ -24,8 +24,10 @@ type SampleResult struct {
 	Work     amplicon.Work
 }
 
-// DenoisedReads returns the reads that one side's variants account for.
-func (s *SampleResult) DenoisedReads(side int) int { return totalReads(s.Denoised[side].Counts()) }
+// DenoisedReads returns the reads that one direction's variants account for.
+func (s *SampleResult) DenoisedReads(direction int) int {
+	return totalReads(s.Denoised[direction].Counts())
+}
 
 func totalReads(counts []amplicon.Count) (reads int) {
 	for _, c := range counts {
@@ -59,7 +61,7 @@ func (r *run) read(ctx context.Context, i int, hold bool) (*loaded, error) {
 			l.uniques[0], l.uniques[1], err = amplicon.ReadPairs(ctx, files[0], files[1], r.Read)
 		}
 		if err != nil {
-			return nil, advise(err)
+			return nil, r.advise(err)
 		}
 		if r.Checkpoints != "" { // while the files are still in the page cache
 			if _, err := r.digests[i](); err != nil {
@@ -82,42 +84,42 @@ func (r *run) read(ctx context.Context, i int, hold bool) (*loaded, error) {
 func (l *loaded) describe() *SampleResult {
 	s := &SampleResult{Filtered: l.uniques[0].Total(), Warnings: l.warnings, Work: l.work}
 	l.work = amplicon.Work{}
-	for side, u := range l.uniques {
+	for direction, u := range l.uniques {
 		longest := 0
 		for _, sequence := range u.Sequences {
 			longest = max(longest, len(sequence))
 		}
 		s.Input, s.Longest = append(s.Input, u.Input), append(s.Longest, longest)
-		if d := l.denoised[side]; d != nil {
+		if d := l.denoised[direction]; d != nil {
 			s.Denoised = append(s.Denoised, &amplicon.Denoised{Variants: d.Variants, Transitions: d.Transitions})
 		}
 	}
 	return s
 }
 
-// denoise fills in the sides of the samples that are not denoised yet. Several
+// denoise fills in the directions of the samples that are not denoised yet. Several
 // samples are pooled.
 func (r *run) denoise(ctx context.Context, m *model, samples ...*loaded) error {
-	for side := range r.sides() {
-		if len(samples) == 1 && samples[0].denoised[side] != nil {
+	for direction := range r.directions() {
+		if len(samples) == 1 && samples[0].denoised[direction] != nil {
 			continue
 		}
 		o := r.Denoise
-		o.Priors = m.Priors[side]
+		o.Priors = m.Priors[direction]
 		d, err := amplicon.NewDenoiser(r.session, o)
 		if err != nil {
 			return err
 		}
 		uniques := make([]*amplicon.Uniques, len(samples))
 		for i, l := range samples {
-			uniques[i] = l.uniques[side]
+			uniques[i] = l.uniques[direction]
 		}
-		found, err := d.Denoise(ctx, uniques, m.Errors[side])
+		found, err := d.Denoise(ctx, uniques, m.Errors[direction])
 		if err != nil {
-			return advise(err)
+			return r.advise(err)
 		}
 		for i, l := range samples {
-			l.denoised[side] = found[i]
+			l.denoised[direction] = found[i]
 		}
 		samples[0].work.Add(d.Work())
 	}
@@ -130,9 +132,9 @@ func (r *run) checkpointOf(folder string, i int) string {
 
 // loadSample returns nil if there is no valid checkpoint.
 func (r *run) loadSample(folder string, i int, key string) *SampleResult {
-	s, sides := new(SampleResult), r.sides()
+	s, directions := new(SampleResult), r.directions()
 	if !r.load(r.checkpointOf(folder, i), key, s) ||
-		len(s.Input) != sides || len(s.Longest) != sides || len(s.Denoised) != sides || slices.Contains(s.Denoised, nil) {
+		len(s.Input) != directions || len(s.Longest) != directions || len(s.Denoised) != directions || slices.Contains(s.Denoised, nil) {
 		return nil
 	}
 	return s

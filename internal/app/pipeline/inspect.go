@@ -10,7 +10,8 @@ import (
 	"github.com/gpukit-go/gpukit/internal/progress"
 )
 
-// A warning is something suspicious about a sample's reads.
+// A warning is something suspicious about a sample's reads. Text is kept in
+// checkpoints, so it mentions options as option.FrontEnd.Spell takes them.
 type warning struct{ Kind, Text string }
 
 // warn gives each kind of warning once, as soon as a sample shows it: whatever
@@ -22,7 +23,7 @@ func (r *run) warn(ctx context.Context, i int, warnings []warning) {
 		r.warned[w.Kind] = true
 		r.mu.Unlock()
 		if !given {
-			progress.Note(ctx, "sample %s (and perhaps others): %s", r.Samples[i].Name, w.Text)
+			progress.Note(ctx, "sample %s (and perhaps others): %s", r.Samples[i].Name, r.FrontEnd.Spell(w.Text))
 		}
 	}
 }
@@ -30,37 +31,37 @@ func (r *run) warn(ctx context.Context, i int, warnings []warning) {
 // inspected is how many of the commonest uniques are looked at.
 const inspected = 200
 
-func (c *Config) inspect(sides []*amplicon.Uniques) (warnings []warning) {
-	if len(sides[0].Reads) == 0 {
+func (c *Config) inspect(directions []*amplicon.Uniques) (warnings []warning) {
+	if len(directions[0].Reads) == 0 {
 		return nil
 	}
-	share := turnedShare(sides[0])
-	if len(sides) == 2 {
-		share = max(share, swappedShare(sides[0], sides[1]))
+	share := turnedShare(directions[0])
+	if len(directions) == 2 {
+		share = max(share, swappedShare(directions[0], directions[1]))
 	}
 	if share >= 0.05 {
 		warnings = append(warnings, warning{"orientation", "the reads seem to be in mixed orientation, so each variant " +
-			"will appear twice; give the bases that forward reads start with as --orient, or orient them with a tool such as cutadapt"})
+			"will appear twice; give the bases that forward reads start with as {orient}, or orient them with a tool such as cutadapt"})
 	}
-	for side, u := range sides {
-		if found := leftoverPrimer(u, c.filter(side)); found != "" {
-			warnings = append(warnings, warning{"primer" + c.direction(side), fmt.Sprintf("the %sreads %s. A degenerate primer "+
-				"splits each variant into several and fakes bimeras; remove it with --trim-left or a tool such as cutadapt", c.direction(side), found)})
+	for direction, u := range directions {
+		if found := leftoverPrimer(u, c.filter(direction)); found != "" {
+			warnings = append(warnings, warning{"primer" + c.directionWord(direction), fmt.Sprintf("the %sreads %s. A degenerate primer "+
+				"splits each variant into several and fakes bimeras; remove it with {trim_left} or a tool such as cutadapt", c.directionWord(direction), found)})
 		}
 	}
-	if !c.Read.Phred64 && looksLikePhred64(sides[0]) {
+	if !c.Read.Phred64 && looksLikePhred64(directions[0]) {
 		warnings = append(warnings, warning{"phred", "read as Phred+33, all qualities lie between 31 and 74 and most are over 50; " +
-			"if these are Illumina reads from before 2011, give --phred 64"})
+			"if these are Illumina reads from before 2011, give {phred=64}"})
 	}
 	return warnings
 }
 
-// direction is "forward " or "reverse ", or "" for single-end reads.
-func (c *Config) direction(side int) string {
+// directionWord is "forward " or "reverse ", or "" for single-end reads.
+func (c *Config) directionWord(direction int) string {
 	if !c.Paired() {
 		return ""
 	}
-	return []string{"forward ", "reverse "}[side]
+	return []string{"forward ", "reverse "}[direction]
 }
 
 // commonShare returns the share of the commonest uniques' reads that pass test.

@@ -13,7 +13,7 @@ import (
 	"github.com/gpukit-go/gpukit/internal/progress"
 )
 
-// A model is what denoising a sample needs, with an entry per side.
+// A model is what denoising a sample needs, with an entry per direction.
 type model struct {
 	Errors []amplicon.Errors
 	Priors [][]string
@@ -33,7 +33,7 @@ type model struct {
 // loadModel returns nil if there is no valid checkpoint.
 func (r *run) loadModel(name, key string) (*model, error) {
 	m := new(model)
-	if !r.load(name, key, m) || len(m.Errors) != r.sides() {
+	if !r.load(name, key, m) || len(m.Errors) != r.directions() {
 		return nil, nil
 	}
 	if r.trusting() {
@@ -54,20 +54,20 @@ func (r *run) saveModel(name, key string, m *model) (err error) {
 }
 
 func (r *run) identify(m *model) *model {
-	m.key = digest(r.settings(), r.Denoise.Pool == amplicon.Pooled, m.Errors, m.Priors)
+	m.key = digest(r.keys.learning, r.keys.pooling, m.Errors, m.Priors)
 	return m
 }
 
 // learn returns the model of the first, or only, pass.
 func (r *run) learn(ctx context.Context) (*model, error) {
 	const name = "errors"
-	m, err := r.loadModel(name, r.settings())
+	m, err := r.loadModel(name, r.keys.learning)
 	if m == nil && err == nil {
 		if err = r.may(Learn, "error rates"); err != nil {
 			return nil, err
 		}
 		if m, err = r.fit(ctx); err == nil {
-			err = r.saveModel(name, r.settings(), m)
+			err = r.saveModel(name, r.keys.learning, m)
 		}
 	}
 	if err != nil {
@@ -78,22 +78,22 @@ func (r *run) learn(ctx context.Context) (*model, error) {
 			progress.Note(ctx, "%s", note)
 		}
 	}
-	r.result.Learned, m.Priors = m.Learned, slices.Repeat([][]string{r.Denoise.Priors}, r.sides())
+	r.result.Learned, m.Priors = m.Learned, slices.Repeat([][]string{r.Denoise.Priors}, r.directions())
 	r.addWork(m.Work)
 	return r.identify(m), nil
 }
 
-// sideBySideBases is the size of a learning set up to which both directions are
+// togetherBases is the size of a learning set up to which both directions are
 // learned at once. That keeps the threads busy between the rounds of a small
 // set; a large one takes turns, to halve the memory.
-const sideBySideBases = 40e6
+const togetherBases = 40e6
 
 func (r *run) fit(ctx context.Context) (*model, error) {
-	sides := r.sides()
-	m := &model{Errors: r.Errors, Full: true, Learned: make([]*amplicon.Learned, sides)}
+	directions := r.directions()
+	m := &model{Errors: r.Errors, Full: true, Learned: make([]*amplicon.Learned, directions)}
 	if r.Errors != nil {
-		for side, e := range r.Errors {
-			m.Learned[side] = &amplicon.Learned{Errors: e}
+		for direction, e := range r.Errors {
+			m.Learned[direction] = &amplicon.Learned{Errors: e}
 		}
 		return m, nil
 	}
@@ -115,17 +115,17 @@ func (r *run) fit(ctx context.Context) (*model, error) {
 		defer mu.Unlock()
 		m.Notes = append(m.Notes, note)
 	}))
-	together := bases <= sideBySideBases
+	together := bases <= togetherBases
 	if !together {
 		g.SetLimit(1)
 	}
-	m.Errors = make([]amplicon.Errors, sides)
-	for side := range sides {
+	m.Errors = make([]amplicon.Errors, directions)
+	for direction := range directions {
 		g.Go(func() error {
-			if together && side > 0 {
-				return r.fitSide(progress.WithSteps(running, nil), d, set, m, side)
+			if together && direction > 0 {
+				return r.fitDirection(progress.WithSteps(running, nil), d, set, m, direction)
 			}
-			return r.fitSide(running, d, set, m, side)
+			return r.fitDirection(running, d, set, m, direction)
 		})
 	}
 	if err := g.Wait(); err != nil {
@@ -136,16 +136,16 @@ func (r *run) fit(ctx context.Context) (*model, error) {
 	return m, nil
 }
 
-// readLearningSet holds samples until each side has enough bases. It sets in m
-// how many learning will use, and returns the bases of the larger side.
+// readLearningSet holds samples until each direction has enough bases. It sets in m
+// how many learning will use, and returns the bases of the larger direction.
 func (r *run) readLearningSet(ctx context.Context, m *model) (set []*loaded, most int, err error) {
 	began := time.Now()
 	set = make([]*loaded, len(r.Samples))
 	var mu sync.Mutex
-	bases := make([]int, r.sides())
+	bases := make([]int, r.directions())
 	enough := func(l *loaded) bool {
-		for side, u := range l.uniques {
-			bases[side] += u.Bases()
+		for direction, u := range l.uniques {
+			bases[direction] += u.Bases()
 		}
 		return slices.Min(bases) > r.Denoise.LearnBases
 	}
@@ -180,21 +180,21 @@ func (r *run) readLearningSet(ctx context.Context, m *model) (set []*loaded, mos
 	return set, slices.Max(bases), nil
 }
 
-// fitSide learns one side's rates. While the samples and their alignments are
+// fitDirection learns one direction's rates. While the samples and their alignments are
 // resident it denoises them too, which then costs almost nothing.
-func (r *run) fitSide(ctx context.Context, d *amplicon.Denoiser, set []*loaded, m *model, side int) error {
+func (r *run) fitDirection(ctx context.Context, d *amplicon.Denoiser, set []*loaded, m *model, direction int) error {
 	uniques := make([]*amplicon.Uniques, len(set))
 	for i, l := range set {
-		uniques[i] = l.uniques[side]
+		uniques[i] = l.uniques[direction]
 	}
 	defer d.Release(uniques...)
 	learned, err := d.Learn(ctx, uniques)
 	if err != nil {
-		return advise(err)
+		return r.advise(err)
 	}
-	m.Learned[side], m.Errors[side] = learned, learned.Errors
+	m.Learned[direction], m.Errors[direction] = learned, learned.Errors
 	if !learned.Converged {
-		progress.Note(ctx, "the error rates of the %sreads were still changing after %d rounds; the last are used", r.direction(side), learned.Rounds)
+		progress.Note(ctx, "the error rates of the %sreads were still changing after %d rounds; the last are used", r.directionWord(direction), learned.Rounds)
 	}
 	if r.only != "" || r.Denoise.Pool == amplicon.Pooled {
 		return nil
@@ -205,10 +205,10 @@ func (r *run) fitSide(ctx context.Context, d *amplicon.Denoiser, set []*loaded, 
 		g.Go(func() error {
 			found, err := d.Denoise(running, uniques[i:i+1], learned.Errors)
 			if err == nil {
-				l.denoised[side] = found[0]
+				l.denoised[direction] = found[0]
 			}
 			d.Release(uniques[i])
-			return advise(err)
+			return r.advise(err)
 		})
 	}
 	return g.Wait()

@@ -11,13 +11,13 @@ import (
 	"github.com/gpukit-go/gpukit/internal/progress"
 )
 
-// advise adds the flag that mends an error of package amplicon.
-func advise(err error) error {
+// advise adds the option that mends an error of package amplicon.
+func (c *Config) advise(err error) error {
 	switch {
 	case errors.Is(err, amplicon.ErrAmbiguous):
-		return fmt.Errorf("%w; --filter drops those reads", err)
+		return c.FrontEnd.Errorf("%w; {filter=true} drops those reads", err)
 	case errors.Is(err, amplicon.ErrUnequalMates):
-		return fmt.Errorf("%w; if the files were filtered separately, --match-ids pairs their reads by identifier", err)
+		return c.FrontEnd.Errorf("%w; if the files were filtered separately, {match_ids=true} pairs their reads by identifier", err)
 	}
 	return err
 }
@@ -55,7 +55,7 @@ func (res *Result) explainLosses(ctx context.Context) {
 			totals[step] += n
 		}
 	}
-	// The two sides are denoised from the same reads.
+	// The two directions are denoised from the same reads.
 	before := func(row []int, step int) int {
 		switch steps[step] {
 		case "denoised_rev":
@@ -98,16 +98,16 @@ func (res *Result) cause(step string, samples []*SampleResult) string {
 	case "merged":
 		return "in merging: " + res.Config.mergeCause(samples)
 	case "nonchim":
-		return "as bimeras: the usual cause is a degenerate primer left on the reads, which --trim-left removes"
+		return res.Config.FrontEnd.Spell("as bimeras: the usual cause is a degenerate primer left on the reads, which {trim_left} removes")
 	}
-	return "in denoising: they are too rare to be variants and too unlike the variants to be errors; --pool pseudo or pooled may rescue them"
+	return res.Config.FrontEnd.Spell("in denoising: they are too rare to be variants and too unlike the variants to be errors; {pool=pseudo} or pooled may rescue them")
 }
 
 // filterCause names the setting that dropped the most reads.
 func (c *Config) filterCause(samples []*SampleResult) string {
 	var rule string
-	var side, most, longest int
-	for s := range c.sides() {
+	var direction, most, longest int
+	for s := range c.directions() {
 		dropped, length := map[string]int{}, 0
 		for _, sample := range samples {
 			length = max(length, sample.Input[s].Longest)
@@ -117,33 +117,33 @@ func (c *Config) filterCause(samples []*SampleResult) string {
 		}
 		for _, name := range slices.Sorted(maps.Keys(dropped)) {
 			if dropped[name] > most {
-				rule, side, most, longest = name, s, dropped[name], length
+				rule, direction, most, longest = name, s, dropped[name], length
 			}
 		}
 	}
-	reads := fmt.Sprintf("%d %sreads", most, c.direction(side))
-	switch f := c.filter(side); rule {
+	reads := fmt.Sprintf("%d %sreads", most, c.directionWord(direction))
+	switch f := c.filter(direction); rule {
 	case "":
 		return "the files hold no bases"
 	case "MatchIDs":
-		return reads + " have no mate with the same identifier (--match-ids)"
+		return reads + c.FrontEnd.Spell(" have no mate with the same identifier ({match_ids=true})")
 	case "TruncLen":
 		if f.TruncLen > longest-f.TrimRight {
-			return fmt.Sprintf("--trunc-len %d is longer than the %sreads, which have at most %d bases", f.TruncLen, c.direction(side), longest-f.TrimRight)
+			return c.FrontEnd.Sprintf("{trunc_len=%d} is longer than the %sreads, which have at most %d bases", f.TruncLen, c.directionWord(direction), longest-f.TrimRight)
 		}
-		return fmt.Sprintf("%s are shorter than --trunc-len %d", reads, f.TruncLen)
+		return c.FrontEnd.Sprintf("%s are shorter than {trunc_len=%d}", reads, f.TruncLen)
 	default:
 		return reads + " " + map[string]string{
-			"Orient":        fmt.Sprintf("do not start with --orient %s either way round", f.Orient),
-			"MaxLen":        fmt.Sprintf("are longer than --max-len %d", f.MaxLen),
-			"TrimLeft":      fmt.Sprintf("have nothing left after --trim-left %d and --trim-right %d", f.TrimLeft, f.TrimRight),
-			"TruncQ":        fmt.Sprintf("are too short once cut at the first quality of --trunc-q %d or less", f.TruncQ),
-			"MinLen":        fmt.Sprintf("are shorter than --min-len %d", f.MinLen),
-			"MaxN":          "hold an N; if it is always at one end, --trim-left or --trunc-len cuts it off",
-			"MinQ":          fmt.Sprintf("have a quality of --min-q %d or less", f.MinQ),
-			"MaxEE":         fmt.Sprintf("have more expected errors than --max-ee %g; raise it, or cut the poor ends with --trunc-len", f.MaxEE),
-			"RemovePhiX":    "are the PhiX control (--keep-phix keeps them)",
-			"MinComplexity": fmt.Sprintf("are simpler than --min-complexity %g", f.MinComplexity),
+			"Orient":        c.FrontEnd.Sprintf("do not start with {orient=%s} either way round", f.Orient),
+			"MaxLen":        c.FrontEnd.Sprintf("are longer than {max_len=%d}", f.MaxLen),
+			"TrimLeft":      c.FrontEnd.Sprintf("have nothing left after {trim_left=%d} and {trim_right=%d}", f.TrimLeft, f.TrimRight),
+			"TruncQ":        c.FrontEnd.Sprintf("are too short once cut at the first quality of {trunc_q=%d} or less", f.TruncQ),
+			"MinLen":        c.FrontEnd.Sprintf("are shorter than {min_len=%d}", f.MinLen),
+			"MaxN":          c.FrontEnd.Spell("hold an N; if it is always at one end, {trim_left} or {trunc_len} cuts it off"),
+			"MinQ":          c.FrontEnd.Sprintf("have a quality of {min_q=%d} or less", f.MinQ),
+			"MaxEE":         c.FrontEnd.Sprintf("have more expected errors than {max_ee=%g}; raise it, or cut the poor ends with {trunc_len}", f.MaxEE),
+			"RemovePhiX":    c.FrontEnd.Spell("are the PhiX control ({keep_phix=true} keeps them)"),
+			"MinComplexity": c.FrontEnd.Sprintf("are simpler than {min_complexity=%g}", f.MinComplexity),
 		}[rule]
 	}
 }
@@ -155,9 +155,9 @@ func (c *Config) mergeCause(samples []*SampleResult) string {
 		fwd, rev = max(fwd, s.Longest[0]), max(rev, s.Longest[1])
 	}
 	if mismatched > short {
-		return fmt.Sprintf("the mates differ in more than --max-mismatch %d bases of their overlap", c.Merge.MaxMismatch)
+		return c.FrontEnd.Sprintf("the mates differ in more than {max_mismatch=%d} bases of their overlap", c.Merge.MaxMismatch)
 	}
-	return fmt.Sprintf("the mates have no overlap of --min-overlap %d matching bases left. Reads of %d and %d bases span amplicons "+
-		"of at most %d; raise --trunc-len, or give --concatenate if they cannot overlap (if they should, check that the two files "+
+	return c.FrontEnd.Sprintf("the mates have no overlap of {min_overlap=%d} matching bases left. Reads of %d and %d bases span amplicons "+
+		"of at most %d; raise {trunc_len}, or give {concatenate=true} if they cannot overlap (if they should, check that the two files "+
 		"list the same reads in the same order)", c.Merge.MinOverlap, fwd, rev, fwd+rev-c.Merge.MinOverlap)
 }

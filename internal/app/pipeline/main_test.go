@@ -29,7 +29,7 @@ func check(t testing.TB, err error) {
 func folderOf(t testing.TB, dir string, community simulate.Config, samples, reads int) Config {
 	t.Helper()
 	check(t, simulate.New(community).WriteFolder(dir, samples, reads))
-	return DefaultConfig(devtest.Must(FindSamples(t.Context(), dir, false)))
+	return DefaultConfig(devtest.Must(findSamples(t.Context(), dir, false, 0)))
 }
 
 // smallRun is quick even on slow devices.

@@ -112,11 +112,11 @@ func writeAwkward(t *testing.T, dir string) (prefix string) {
 	phix := bytes.ReplaceAll(lines, []byte("\n"), nil)
 	phix = append(phix, phix[:100]...)
 	sample := simulate.New(simulate.Config{Seed: 5, Variants: 6}).Sample(0)
-	sides := [2][]simulate.Read{slices.Collect(sample.Reads(1500)), slices.Collect(sample.Mates(1500))}
+	directions := [2][]simulate.Read{slices.Collect(sample.Reads(1500)), slices.Collect(sample.Mates(1500))}
 	prefix = sample.Templates[0][:6]
 	rng := rand.New(rand.NewPCG(1, 2))
-	for i := range sides[0] {
-		r := &sides[rng.IntN(3)/2][i]
+	for i := range directions[0] {
+		r := &directions[rng.IntN(3)/2][i]
 		switch at := rng.IntN(200); rng.IntN(12) {
 		case 0:
 			r.Sequence[at] = 'N'
@@ -133,14 +133,14 @@ func writeAwkward(t *testing.T, dir string) (prefix string) {
 		case 5:
 			r.Sequence = turned(r.Sequence)
 		case 6:
-			sides[0][i], sides[1][i] = sides[1][i], sides[0][i]
+			directions[0][i], directions[1][i] = directions[1][i], directions[0][i]
 		case 7: // 2 expected errors, give or take rounding
 			n := 199 + rng.IntN(3)
 			r.Sequence, r.Quality = r.Sequence[:n], bytes.Repeat([]byte{33 + 20}, n)
 		}
 	}
-	writeReads(t, filepath.Join(dir, "awkward_R1.fastq"), sides[0])
-	writeReads(t, filepath.Join(dir, "awkward_R2.fastq"), sides[1])
+	writeReads(t, filepath.Join(dir, "awkward_R1.fastq"), directions[0])
+	writeReads(t, filepath.Join(dir, "awkward_R2.fastq"), directions[1])
 	check(t, os.WriteFile(filepath.Join(dir, "prefix"), []byte(prefix+"\n"), 0o666))
 	return prefix
 }

@@ -108,8 +108,8 @@ func (res *Result) TableFiles() []atomicfile.File {
 			return err
 		}},
 	}
-	for side, l := range res.Learned {
-		files = append(files, matrixFile([]string{"err_fwd.tsv", "err_rev.tsv"}[side], l.Errors))
+	for direction, l := range res.Learned {
+		files = append(files, matrixFile([]string{"err_fwd.tsv", "err_rev.tsv"}[direction], l.Errors))
 	}
 	return files
 }

@@ -11,7 +11,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"runtime"
 	"slices"
 	"sync"
@@ -25,69 +24,10 @@ import (
 	"github.com/gpukit-go/gpukit/internal/progress"
 )
 
-// Config is everything that decides a run's results.
-type Config struct {
-	// Samples are all single-end or all paired.
-	Samples []Sample
-	Read    amplicon.ReadOptions
-	Denoise amplicon.Options
-	// Errors, with a matrix per file of a sample, replaces learning.
-	Errors  []amplicon.Errors
-	Merge   amplicon.MergeOptions
-	Bimeras amplicon.BimeraOptions
-	// VariantsOnly stops after denoising, before the table.
-	VariantsOnly bool
-
-	// Checkpoints is the folder that lets a run resume; "" keeps none. Restart
-	// ignores what it holds.
-	Checkpoints string
-	Restart     bool
-}
-
-// DefaultConfig returns DADA2's defaults with at most 2 expected errors a read.
-// Pairs are cut to 240 and 160 bases, as is usual for the 16S V4 region.
-func DefaultConfig(samples []Sample) Config {
-	fwd, rev := amplicon.DefaultFilter(), amplicon.DefaultFilter()
-	fwd.MaxEE, rev.MaxEE = 2, 2
-	c := Config{
-		Samples: samples, Read: amplicon.ReadOptions{Filter: &fwd, ReverseFilter: &rev},
-		Denoise: amplicon.DefaultOptions(), Merge: amplicon.DefaultMergeOptions(), Bimeras: amplicon.DefaultBimeraOptions(),
-	}
-	if c.Paired() {
-		fwd.TruncLen, rev.TruncLen = 240, 160
-	}
-	return c
-}
-
-// Paired reports whether the samples have two files each.
-func (c *Config) Paired() bool { return c.sides() == 2 }
-
-func (c *Config) sides() int {
-	if len(c.Samples) == 0 {
-		return 0
-	}
-	return len(c.Samples[0].Files)
-}
-
-func (c *Config) filter(side int) *amplicon.Filter {
-	return cmp.Or([]*amplicon.Filter{c.Read.Filter, c.Read.ReverseFilter}[side], c.Read.Filter)
-}
-
-func (c *Config) check() error {
-	sides := c.sides()
-	switch {
-	case sides < 1 || sides > 2 || slices.ContainsFunc(c.Samples, func(s Sample) bool { return len(s.Files) != sides }):
-		return errors.New("a run needs samples, all with one file or all with two")
-	case c.Errors != nil && len(c.Errors) != sides:
-		return fmt.Errorf("the samples have %d files each, and so need as many error matrices, not %d", sides, len(c.Errors))
-	}
-	return cmp.Or(checkNames(c.Samples), c.Denoise.Check(), c.Bimeras.Check())
-}
-
 // A Result is a finished run.
 type Result struct {
 	Config Config
-	// Learned has an entry per side. For given error rates only Errors is set.
+	// Learned has an entry per direction. For given error rates only Errors is set.
 	Learned []*amplicon.Learned
 	Samples []*SampleResult
 	// WithBimeras is the table before bimeras were removed.
@@ -117,6 +57,7 @@ type run struct {
 	// only, unless empty, is the one step that may be computed.
 	only    StepName
 	digests []func() (string, error) // by sample
+	keys    keys
 
 	mu        sync.Mutex
 	held      map[int]*loaded   // samples in memory
@@ -131,7 +72,7 @@ func start(ctx context.Context, s *gpukit.Session, c Config, only StepName) (con
 		return nil, nil, err
 	}
 	r := &run{
-		Config: c, session: s, threads: cmp.Or(s.Info().Threads, runtime.GOMAXPROCS(0)), only: only,
+		Config: c, session: s, threads: cmp.Or(s.Info().Threads, runtime.GOMAXPROCS(0)), only: only, keys: c.keys(),
 		held: map[int]*loaded{}, sequences: map[string]string{}, warned: map[string]bool{},
 		result: Result{Config: c, Samples: make([]*SampleResult, len(c.Samples)), Device: s.Info()},
 	}
@@ -185,7 +126,7 @@ func (r *run) all(ctx context.Context) (*Result, error) {
 	res := &r.result
 	res.Timed(map[bool]string{false: "denoise", true: "denoise and merge"}[r.Paired()], began)
 	if res.Resumed > 0 && r.only == "" {
-		progress.Note(ctx, "resumed: %d of %d samples were already finished (--restart computes them again)", res.Resumed, len(r.Samples))
+		progress.Note(ctx, r.FrontEnd.Spell("resumed: %d of %d samples were already finished ({restart=true} computes them again)"), res.Resumed, len(r.Samples))
 	}
 	if !r.VariantsOnly {
 		if err := r.tabulate(ctx); err != nil {

@@ -47,7 +47,7 @@ func (r *run) secondPass(ctx context.Context, first *model) (*model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if m != nil && len(m.Priors) == r.sides() {
+	if m != nil && len(m.Priors) == r.directions() {
 		r.addWork(m.Work)
 		return r.identify(m), nil
 	}
@@ -70,12 +70,12 @@ func (r *run) secondPass(ctx context.Context, first *model) (*model, error) {
 	}
 	// With one sample left there is nothing to pool.
 	if results = slices.DeleteFunc(results, func(s *SampleResult) bool { return s.Filtered == 0 }); len(results) > 1 {
-		for side := range r.sides() {
+		for direction := range r.directions() {
 			found := make([]*amplicon.Denoised, len(results))
 			for i, s := range results {
-				found[i] = s.Denoised[side]
+				found[i] = s.Denoised[direction]
 			}
-			if m.Errors[side], m.Priors[side], err = r.Denoise.SecondPass(found); err != nil {
+			if m.Errors[direction], m.Priors[direction], err = r.Denoise.SecondPass(found); err != nil {
 				return nil, err
 			}
 		}
@@ -93,7 +93,7 @@ func (r *run) pool(ctx context.Context, m *model) error {
 	keys, saved := make([]string, n), make([]*SampleResult, n)
 	for i := range keys {
 		if inputs != "" {
-			keys[i] = digest(m.key, r.Merge, inputs, i)
+			keys[i] = digest(m.key, r.keys.merging, inputs, i)
 		}
 		saved[i] = r.loadSample("samples", i, keys[i])
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpukit-go/gpukit/internal/app/option"
 	"github.com/gpukit-go/gpukit/internal/progress"
 )
 
@@ -36,7 +37,7 @@ var (
 	otherPacked = regexp.MustCompile(`(?i)\.f(ast)?q\.(bz2|xz|zst|zip)$`)
 	indexReads  = regexp.MustCompile(`_I[12](_\d{3})?$`)
 
-	// mateMarks split a file's stem into sample, mark, side and tail. A file takes
+	// mateMarks split a file's stem into sample, mark, direction and tail. A file takes
 	// the first under which its mate exists.
 	mateMarks = []*regexp.Regexp{
 		regexp.MustCompile(`^(.+)([_.-][Rr])([12])(_\d{3})?$`),
@@ -79,8 +80,8 @@ func firstMark(stem string) (m mateName, ok bool) {
 
 func stemOf(path string) string { return fastqSuffix.ReplaceAllString(filepath.Base(path), "") }
 
-// SamplesOf makes each file a single-end sample, named as the file is.
-func SamplesOf(paths []string) ([]Sample, error) {
+// samplesOf makes each file a single-end sample, named as the file is.
+func samplesOf(paths []string) ([]Sample, error) {
 	samples := make([]Sample, len(paths))
 	for i, path := range paths {
 		samples[i] = Sample{stemOf(path), []string{path}}
@@ -99,15 +100,15 @@ func checkNames(samples []Sample) error {
 	return nil
 }
 
-// FindSamples lists the samples of a folder, in the byte order of their first
+// findSamples lists the samples of a folder, in the byte order of their first
 // files' names. Files pair by their whole names, never by position in a sorted
 // list. If none pair, or with singleEnd, each file is a sample.
-func FindSamples(ctx context.Context, dir string, singleEnd bool) ([]Sample, error) {
+func findSamples(ctx context.Context, dir string, singleEnd bool, front option.FrontEnd) ([]Sample, error) {
 	paths, err := listReads(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
-	singles, err := SamplesOf(paths)
+	singles, err := samplesOf(paths)
 	if err != nil || singleEnd {
 		return singles, err
 	}
@@ -126,12 +127,12 @@ func FindSamples(ctx context.Context, dir string, singleEnd bool) ([]Sample, err
 		}
 	}
 	if len(pairs) > 0 || reverse {
-		return nil, fmt.Errorf("%s: %s; add or remove files, or give --single-end to make every file a sample", dir, MissingMates(alone))
+		return nil, front.Errorf("%s: %s; add or remove files, or give {single_end=true} to make every file a sample", dir, missingMates(alone))
 	}
 	if len(forward) < len(singles) || checkNames(forward) != nil {
 		return singles, nil
 	}
-	progress.Note(ctx, "the samples are taken as single-end, because %s", MissingMates(singles))
+	progress.Note(ctx, "the samples are taken as single-end, because %s", missingMates(singles))
 	return forward, nil
 }
 
@@ -192,8 +193,8 @@ func pairUp(files []Sample) (pairs, alone []Sample) {
 	return pairs, slices.DeleteFunc(slices.Clone(files), func(f Sample) bool { return free[f.Name] == "" })
 }
 
-// MissingMates says which file each of the single-end samples lacks.
-func MissingMates(samples []Sample) string {
+// missingMates says which file each of the single-end samples lacks.
+func missingMates(samples []Sample) string {
 	var missing []string
 	for _, s := range samples {
 		name := filepath.Base(s.Files[0])

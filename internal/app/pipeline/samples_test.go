@@ -34,7 +34,7 @@ func TestFindSamples(t *testing.T) {
 			check(t, os.WriteFile(filepath.Join(dir, name), nil, 0o666))
 		}
 		ctx, notes := noting(t)
-		samples, err := FindSamples(ctx, dir, false)
+		samples, err := findSamples(ctx, dir, false, 0)
 		said, got := notes(), ""
 		if err != nil {
 			said, samples = err.Error(), nil
@@ -66,7 +66,7 @@ func FuzzPairing(plain *testing.F) {
 	f.Add("c_1.fq c_2.fq c_R1_x.fq c_R2_x.fq d.1.fq")
 	f.Fuzz(func(t *testing.T, names string) {
 		paths := strings.Fields(names)
-		files, err := SamplesOf(paths)
+		files, err := samplesOf(paths)
 		if err != nil {
 			return
 		}

@@ -32,7 +32,7 @@ func Step(ctx context.Context, s *gpukit.Session, c Config, step StepName, sampl
 	case c.Checkpoints == "" || c.Restart:
 		return nil, errors.New("steps work from checkpoints")
 	case (step == FirstPass || step == Priors) && !pseudo, step == Pool && !pooled, step == OneSample && pooled:
-		return nil, fmt.Errorf("--pool %s has no step %s", c.Denoise.Pool, step)
+		return nil, c.FrontEnd.Errorf("{pool=%s} has no step %s", c.Denoise.Pool, step)
 	case (step == FirstPass || step == OneSample) && i < 0:
 		return nil, fmt.Errorf("there is no sample %q; gpukit step samples lists them", sample)
 	}

@@ -17,32 +17,32 @@ import (
 // A bar chart shows at most mostBars samples and mostTaxa taxa.
 const mostBars, mostTaxa = 40, 7
 
-func (sum *summary) sideName(side int) string {
+func (sum *Summary) readsName(direction int) string {
 	if !sum.Config.Paired() {
 		return "reads"
 	}
-	return []string{"forward reads", "reverse reads"}[side]
+	return []string{"forward reads", "reverse reads"}[direction]
 }
 
-func (sum *summary) qualityFigure() chart.Figure {
+func (sum *Summary) qualityFigure() chart.Figure {
 	f := chart.Figure{
 		Name:    "quality",
 		Caption: "Mean quality by position before filtering: the median over the samples, with the lowest and the highest.",
 		X:       chart.Axis{Label: "position"}, Y: chart.Axis{Label: "Phred score"},
 	}
 	var ends []string
-	for side := range sum.Learned {
+	for direction := range sum.Learned {
 		length := 0
 		for _, s := range sum.Samples {
-			length = max(length, len(s.Input[side].MeanQuality))
+			length = max(length, len(s.Input[direction].MeanQuality))
 		}
-		median := chart.Series{Name: sum.sideName(side)}
+		median := chart.Series{Name: sum.readsName(direction)}
 		low := chart.Series{Name: "lowest and highest", Mark: chart.Dashed, Color: chart.Grey}
 		high := low
 		for p := 0; p < length; p += 1 + length/400 {
 			var means []float64
 			for _, s := range sum.Samples {
-				if profile := s.Input[side].MeanQuality; p < len(profile) {
+				if profile := s.Input[direction].MeanQuality; p < len(profile) {
 					means = append(means, float64(profile[p]))
 				}
 			}
@@ -51,11 +51,11 @@ func (sum *summary) qualityFigure() chart.Figure {
 			low.Y, high.Y = append(low.Y, means[0]), append(high.Y, means[len(means)-1])
 		}
 		if n := len(median.Y); n > 0 {
-			ends = append(ends, fmt.Sprintf("the %s end at Q%.0f", sum.sideName(side), median.Y[n-1]))
+			ends = append(ends, fmt.Sprintf("the %s end at Q%.0f", sum.readsName(direction), median.Y[n-1]))
 		}
 		low.X, high.X = median.X, median.X
-		panel := chart.Figure{Title: sum.sideName(side), Series: []chart.Series{low, high, median}}
-		if filter := []*amplicon.Filter{sum.Config.Read.Filter, sum.Config.Read.ReverseFilter}[side]; filter != nil && filter.TruncLen > 0 {
+		panel := chart.Figure{Title: sum.readsName(direction), Series: []chart.Series{low, high, median}}
+		if filter := []*amplicon.Filter{sum.Config.Read.Filter, sum.Config.Read.ReverseFilter}[direction]; filter != nil && filter.TruncLen > 0 {
 			panel.Rules = []chart.Rule{{Label: "cut", At: float64(filter.TruncLen), OnX: true}}
 		}
 		f.Panels = append(f.Panels, panel)
@@ -65,7 +65,7 @@ func (sum *summary) qualityFigure() chart.Figure {
 }
 
 // sampleAxis lists the samples that a bar chart has room for.
-func (sum *summary) sampleAxis() (axis chart.Axis, remark string) {
+func (sum *Summary) sampleAxis() (axis chart.Axis, remark string) {
 	names := sum.Table.Samples
 	if len(names) > mostBars {
 		names, remark = names[:mostBars], fmt.Sprintf(" The first %d of %d samples are shown.", mostBars, len(names))
@@ -73,7 +73,7 @@ func (sum *summary) sampleAxis() (axis chart.Axis, remark string) {
 	return chart.Axis{Categories: names}, remark
 }
 
-func (sum *summary) keptFigure() chart.Figure {
+func (sum *Summary) keptFigure() chart.Figure {
 	steps, reads := sum.Track()
 	totals := columnSums(reads)
 	axis, remark := sum.sampleAxis()
@@ -106,10 +106,10 @@ func (sum *summary) keptFigure() chart.Figure {
 	return f
 }
 
-func (sum *summary) errorsFigure(side int) chart.Figure {
-	l := sum.Learned[side]
+func (sum *Summary) errorsFigure(direction int) chart.Figure {
+	l := sum.Learned[direction]
 	f := chart.Figure{
-		Name: "errors", Title: "Error rates of the " + sum.sideName(side),
+		Name: "errors", Title: "Error rates of the " + sum.readsName(direction),
 		Caption: fmt.Sprintf("Learned in %d rounds from %s bases. The fit should follow the points and fall with quality.", l.Rounds, units.Count(l.Bases)),
 		X:       chart.Axis{Label: "quality"}, Y: chart.Axis{Label: "error rate", Log: true},
 	}
@@ -154,13 +154,13 @@ func (sum *summary) errorsFigure(side int) chart.Figure {
 
 // labels names each ASV by its taxon, at the deepest rank down to genus that
 // still tells most reads, or else by its number.
-func (sum *summary) labels() (labels []string, kind string) {
+func (sum *Summary) labels() (labels []string, kind string) {
 	labels = make([]string, len(sum.Table.Sequences))
-	if sum.taxa != nil {
-		for rank := min(len(sum.taxa.Ranks), 6) - 1; rank >= 0; rank-- {
+	if sum.Taxonomy != nil {
+		for rank := min(len(sum.Taxonomy.Ranks), 6) - 1; rank >= 0; rank-- {
 			named, all := 0, 0
-			for i, a := range sum.taxa.Assignments {
-				labels[i] = a.Names(sum.minBoot)[rank]
+			for i, a := range sum.Taxonomy.Assignments {
+				labels[i] = a.Names(sum.Config.MinBoot)[rank]
 				for _, n := range sum.Table.Counts[i] {
 					if all += n; labels[i] != "" {
 						named += n
@@ -168,7 +168,7 @@ func (sum *summary) labels() (labels []string, kind string) {
 				}
 			}
 			if 4*named >= 3*all {
-				return labels, strings.ToLower(sum.taxa.Ranks[rank])
+				return labels, strings.ToLower(sum.Taxonomy.Ranks[rank])
 			}
 		}
 	}
@@ -178,7 +178,7 @@ func (sum *summary) labels() (labels []string, kind string) {
 	return labels, "ASV"
 }
 
-func (sum *summary) compositionFigure() chart.Figure {
+func (sum *Summary) compositionFigure() chart.Figure {
 	labels, kind := sum.labels()
 	axis, remark := sum.sampleAxis()
 	f := chart.Figure{
@@ -212,7 +212,7 @@ func (sum *summary) compositionFigure() chart.Figure {
 	return f
 }
 
-func (sum *summary) stagesFigure() chart.Figure {
+func (sum *Summary) stagesFigure() chart.Figure {
 	f := chart.Figure{Name: "stages", Y: chart.Axis{Label: "wall time", Unit: chart.Seconds}, Timed: true}
 	bars := chart.Series{Mark: chart.Bars}
 	var total time.Duration

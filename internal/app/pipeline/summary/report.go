@@ -3,10 +3,7 @@ package summary
 import (
 	"fmt"
 	"io"
-	"strconv"
-	"strings"
 
-	"github.com/gpukit-go/gpukit/gpukit/amplicon"
 	"github.com/gpukit-go/gpukit/gpukit/chart"
 	"github.com/gpukit-go/gpukit/internal/app/pipeline"
 	"github.com/gpukit-go/gpukit/internal/app/report"
@@ -14,13 +11,31 @@ import (
 	"github.com/gpukit-go/gpukit/internal/version"
 )
 
-func (sum *summary) writeReport(w io.Writer) error {
+// Headline says in two sentences what the run found.
+func (sum *Summary) Headline() string {
+	_, reads := sum.Track()
+	totals := columnSums(reads)
+	return fmt.Sprintf("%s gave %s. %s of %s reads are in the table, and %s sequences were removed as bimeras.",
+		units.Of(len(sum.Samples), "samples"), units.Of(len(sum.Table.Sequences), "ASVs"), units.Count(totals[len(totals)-1]),
+		units.Count(totals[0]), units.Count(len(sum.WithBimeras.Sequences)-len(sum.Table.Sequences)))
+}
+
+// Figures returns the report's charts of the data.
+func (sum *Summary) Figures() []chart.Figure {
+	figures := []chart.Figure{sum.qualityFigure(), sum.keptFigure()}
+	for direction := range sum.Learned {
+		figures = append(figures, sum.errorsFigure(direction))
+	}
+	if len(sum.Table.Sequences) > 0 {
+		figures = append(figures, sum.compositionFigure())
+	}
+	return figures
+}
+
+func (sum *Summary) writeReport(w io.Writer) error {
 	page := report.New("Amplicon run")
 	steps, reads := sum.Track()
-	totals := columnSums(reads)
-	page.Text(fmt.Sprintf("%s samples gave %s ASVs. %s of %s reads are in the table, and %s sequences were removed as bimeras.",
-		units.Count(len(sum.Samples)), units.Count(len(sum.Table.Sequences)), units.Count(totals[len(totals)-1]),
-		units.Count(totals[0]), units.Count(len(sum.WithBimeras.Sequences)-len(sum.Table.Sequences))))
+	page.Text(sum.Headline())
 	page.Notes(sum.Notes...)
 
 	page.Section("Reads")
@@ -28,8 +43,8 @@ func (sum *summary) writeReport(w io.Writer) error {
 	page.Table("Reads after each step", append([]string{"sample"}, steps...), sum.trackRows(reads))
 	page.Section("Error rates")
 	var curves []chart.Figure
-	for side := range sum.Learned {
-		curves = append(curves, sum.errorsFigure(side))
+	for direction := range sum.Learned {
+		curves = append(curves, sum.errorsFigure(direction))
 	}
 	page.Vectors(curves...)
 	page.Section("Composition")
@@ -55,7 +70,7 @@ func columnSums(rows [][]int) []int {
 	return sums
 }
 
-func (sum *summary) trackRows(reads [][]int) (rows [][]string) {
+func (sum *Summary) trackRows(reads [][]int) (rows [][]string) {
 	for i, counts := range reads {
 		row := []string{sum.Samples[i].Name}
 		for _, n := range counts {
@@ -66,14 +81,14 @@ func (sum *summary) trackRows(reads [][]int) (rows [][]string) {
 	return rows
 }
 
-func (sum *summary) alphaRows() (rows [][]string) {
-	for _, a := range sum.diversity.Alpha {
+func (sum *Summary) alphaRows() (rows [][]string) {
+	for _, a := range sum.Diversity.Alpha {
 		rows = append(rows, []string{a.Sample, units.Count(a.Observed), fmt.Sprintf("%.3f", a.Shannon), fmt.Sprintf("%.3f", a.Simpson)})
 	}
 	return rows
 }
 
-func (sum *summary) addWork(page *report.Page) {
+func (sum *Summary) addWork(page *report.Page) {
 	w := sum.Work
 	all := w.Skipped + w.Rejected + w.Gapless + w.Aligned
 	if all == 0 || w.Busy == 0 {
@@ -98,32 +113,6 @@ func (sum *summary) addWork(page *report.Page) {
 	page.Table("Comparisons of a centre with a sequence, in learning and denoising", []string{"outcome", "count", "share"}, rows)
 }
 
-func (sum *summary) settings() [][]string {
-	c := sum.Config
-	filters := []*amplicon.Filter{c.Read.Filter, c.Read.ReverseFilter}[:len(sum.Learned)]
-	perSide := func(value func(*amplicon.Filter) any) string {
-		var values []string
-		for _, f := range filters {
-			if f != nil {
-				values = append(values, fmt.Sprint(value(f)))
-			}
-		}
-		return strings.Join(values, ",")
-	}
-	rows := [][]string{
-		{"gpukit", version.String()},
-		{"device", sum.Device.Label()},
-		{"--trunc-len", perSide(func(f *amplicon.Filter) any { return f.TruncLen })},
-		{"--trim-left", perSide(func(f *amplicon.Filter) any { return f.TrimLeft })},
-		{"--trunc-q", perSide(func(f *amplicon.Filter) any { return f.TruncQ })},
-		{"--max-ee", perSide(func(f *amplicon.Filter) any { return f.MaxEE })},
-		{"--error-model", string(c.Denoise.Model)},
-		{"--band", strconv.Itoa(c.Denoise.Band)},
-		{"--pool", string(c.Denoise.Pool)},
-		{"--bimera", string(c.Bimeras.Method)},
-	}
-	if c.Paired() {
-		rows = append(rows, []string{"--min-overlap", strconv.Itoa(c.Merge.MinOverlap)}, []string{"--max-mismatch", strconv.Itoa(c.Merge.MaxMismatch)})
-	}
-	return rows
+func (sum *Summary) settings() [][]string {
+	return append([][]string{{"gpukit", version.String()}, {"device", sum.Device.Label()}}, sum.Config.Settings()...)
 }

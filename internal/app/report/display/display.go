@@ -64,6 +64,12 @@ type tabular interface {
 	Table() (header []string, rows [][]string)
 }
 
+// An illustrated value is a study.Result, without the import.
+type illustrated interface {
+	fmt.Stringer
+	Figures() []chart.Figure
+}
+
 // Of returns the outputs that show value. A nil has none.
 func Of(ctx context.Context, value any) ([]Output, error) {
 	if v := reflect.ValueOf(value); !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
@@ -74,6 +80,9 @@ func Of(ctx context.Context, value any) ([]Output, error) {
 		return withFigures(Result(v), chart.Of(v)...)
 	case gpukit.Profile:
 		return withFigures(profileOutput(v), chart.Profile(v))
+	case illustrated:
+		rest, err := figures(v.Figures())
+		return append([]Output{Text(v.String())}, rest...), err
 	case []chart.Figure:
 		return figures(v)
 	case chart.Figure:

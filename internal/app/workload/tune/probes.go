@@ -8,6 +8,7 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
 	"github.com/gpukit-go/gpukit/gpukit/compare"
 	"github.com/gpukit-go/gpukit/gpukit/sample"
+	"github.com/gpukit-go/gpukit/internal/app/workload/catalog"
 )
 
 // A probe is a workload whose time goes to one operation. Its answer is unused.
@@ -20,34 +21,38 @@ type probe struct {
 type preparer = func(context.Context, *gpukit.Session, int) (compare.Trial, error)
 
 func probes(seed uint64) []probe {
-	reads, sides := []int{256, 1024, 4096, 16384, 65536}, []int{64, 128, 256, 512, 1024, 2048}
+	reads, rows := []int{256, 1024, 4096, 16384, 65536}, []int{64, 128, 256, 512, 1024, 2048}
 	of := func(operation, unit string, sizes []int, prepare preparer) probe {
 		return probe{operation, compare.Workload{Unit: unit, Sizes: sizes, Prepare: prepare}}
 	}
 	d := data{seed, sample.MiSeq(seed)}
-	return []probe{
+	all := []probe{
 		of("align.compare", "queries", reads, d.comparing(false)),
 		of("align.lambda", "queries", reads, d.comparing(true)),
 		of("align.transitions", "queries", reads, d.transitions),
 		of("align.pairs", "pairs", reads, d.pairs),
-		of("gemm.multiply", "rows", sides, d.matrix(1, func(ctx context.Context, s *gpukit.Session, x *gpukit.Tensor) error {
+		of("gemm.multiply", "rows", rows, d.matrix(1, func(ctx context.Context, s *gpukit.Session, x *gpukit.Tensor) error {
 			return fetch(ctx)(s.GEMM(ctx, x, x))
 		})),
-		of("gemm.argmax", "rows", sides, d.matrix(1, func(ctx context.Context, s *gpukit.Session, x *gpukit.Tensor) error {
+		of("gemm.argmax", "rows", rows, d.matrix(1, func(ctx context.Context, s *gpukit.Session, x *gpukit.Tensor) error {
 			return fetchWinners(ctx)(s.GEMMArgmax(ctx, x, x))
 		})),
-		of("gemm.braycurtis", "samples", sides, d.matrix(1, func(ctx context.Context, s *gpukit.Session, x *gpukit.Tensor) error {
+		of("gemm.braycurtis", "samples", rows, d.matrix(1, func(ctx context.Context, s *gpukit.Session, x *gpukit.Tensor) error {
 			return fetch(ctx)(s.BrayCurtis(ctx, x))
 		})),
-		{"gemm.gather", compare.Builtin("classify", seed, nil)},
-		of("reduce.argmax", "rows", sides, d.matrix(4, func(ctx context.Context, s *gpukit.Session, x *gpukit.Tensor) error {
+		of("reduce.argmax", "rows", rows, d.matrix(4, func(ctx context.Context, s *gpukit.Session, x *gpukit.Tensor) error {
 			return fetchWinners(ctx)(s.Argmax(ctx, x))
 		})),
-		of("reduce.summarize", "rows", sides, d.matrix(4, func(ctx context.Context, s *gpukit.Session, x *gpukit.Tensor) error {
+		of("reduce.summarize", "rows", rows, d.matrix(4, func(ctx context.Context, s *gpukit.Session, x *gpukit.Tensor) error {
 			return fetch(ctx)(s.Summarize(ctx, x))
 		})),
-		{"activate.run", compare.Builtin("activate", seed, nil)},
 	}
+	for _, w := range catalog.All() {
+		if w.Tunes != "" {
+			all = append(all, probe{w.Tunes, compare.Builtin(w.Name, seed, nil)})
+		}
+	}
+	return all
 }
 
 // data makes the probes' inputs.

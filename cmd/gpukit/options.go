@@ -1,0 +1,96 @@
+package main
+
+import (
+	"fmt"
+	"reflect"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/gpukit-go/gpukit/internal/app/option"
+)
+
+// optionFlags are the flags made from declared options.
+type optionFlags struct {
+	options []option.Option
+	// read has, for each flag, what returns its value as the option takes it.
+	read map[*pflag.Flag]func() (name string, value any)
+}
+
+// addOptions gives cmd a flag for each option that the command offers.
+func addOptions(cmd *cobra.Command, options ...option.Option) *optionFlags {
+	f := &optionFlags{options, map[*pflag.Flag]func() (string, any){}}
+	set := cmd.Flags()
+	set.SortFlags = false
+	for _, o := range option.Offered(options, option.Command) {
+		name := option.FlagName(o.Name)
+		value := defineFlag(set, name, o)
+		flag := set.Lookup(name)
+		f.read[flag] = func() (string, any) { return o.Name, value() }
+		flag.Hidden = o.AliasOf != ""
+		if o.DefaultText != "" {
+			flag.Usage += " (default " + o.DefaultText + ")"
+		}
+		if o.DefaultText != "" || flag.DefValue == "[]" {
+			flag.Value, flag.DefValue = withoutDefault{flag.Value}, ""
+		}
+		if o.Choices != nil {
+			_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(o.Choices, cobra.ShellCompDirectiveNoFileComp))
+		}
+	}
+	return f
+}
+
+// withoutDefault hides a flag's kind from pflag, whose help then shows no default
+// for the DefValue "".
+type withoutDefault struct{ pflag.Value }
+
+func (withoutDefault) String() string { return "" }
+
+// defineFlag returns what reads the flag once it is parsed.
+func defineFlag(set *pflag.FlagSet, name string, o option.Option) func() any {
+	var value any // a pointer
+	switch byDefault := o.Default.(type) {
+	case bool:
+		value = set.Bool(name, byDefault, o.Usage)
+	case int:
+		if o.Scientific {
+			x := set.Float64(name, float64(byDefault), o.Usage)
+			return func() any { return int(min(*x, 1e18)) }
+		}
+		value = set.Int(name, byDefault, o.Usage)
+	case uint64:
+		value = set.Uint64(name, byDefault, o.Usage)
+	case float64:
+		value = set.Float64(name, byDefault, o.Usage)
+	case string:
+		value = set.String(name, byDefault, o.Usage)
+	case option.Path:
+		value = set.String(name, string(byDefault), o.Usage)
+	case []int:
+		value = set.IntSlice(name, byDefault, o.Usage)
+	case []float64:
+		value = set.Float64Slice(name, byDefault, o.Usage)
+	case []option.Path:
+		value = set.StringArray(name, nil, o.Usage)
+	default:
+		panic(fmt.Sprintf("the option %s has a default of type %T", o.Name, o.Default))
+	}
+	return func() any { return reflect.ValueOf(value).Elem().Interface() }
+}
+
+// given returns the values of the flags that are on the command line.
+func (f *optionFlags) given() map[string]any {
+	given := map[string]any{}
+	for flag, read := range f.read {
+		if flag.Changed {
+			name, value := read()
+			given[name] = value
+		}
+	}
+	return given
+}
+
+func (f *optionFlags) parse() (option.Values, error) {
+	return option.Parse(f.options, option.Command, f.given())
+}

@@ -1,0 +1,100 @@
+// Package option declares a setting once for every front end. The command makes
+// a flag of it, the shell a keyword, and Go programs name it in a map; all three
+// hand what they were given to [Parse].
+package option
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A Path is the name of a file or a folder, as opposed to any other text.
+type Path string
+
+// An Option is one named setting.
+type Option struct {
+	// Name is in snake case. A flag has hyphens instead.
+	Name string
+	// Default also gives the type: bool, int, uint64, float64, string, Path, or a
+	// slice of int, float64 or Path. It is nil if only an Object can be given.
+	Default any
+	// Usage is one line of help. A word in backquotes stands for the value.
+	Usage string
+	// DefaultText describes a default that depends on the input.
+	DefaultText string
+	// Choices, if any, are the only strings allowed. Messages leave out a last one of "".
+	Choices []string
+	// Check, if set, is called with the value, or with each item of a list.
+	Check Check
+
+	// Object is a nil or zero value of a type that a program may pass instead,
+	// such as the contents of the file that the option names.
+	Object any
+	// Scientific lets the flag of a whole number be written as 1e8.
+	Scientific bool
+	// Only, unless zero, lists the front ends that offer the option.
+	Only FrontEnd
+
+	// AliasOf makes this an older spelling of another option, which help leaves
+	// out. Convert, if set, turns its value into that option's.
+	AliasOf string
+	Convert func(value any) any
+}
+
+// OfferedBy reports whether a front end has the option.
+func (o Option) OfferedBy(f FrontEnd) bool {
+	return (o.Only == 0 || o.Only&f != 0) && (f != Command || o.Default != nil)
+}
+
+// Offered returns the options that a front end has.
+func Offered(options []Option, f FrontEnd) []Option {
+	return slices.DeleteFunc(slices.Clone(options), func(o Option) bool { return !o.OfferedBy(f) })
+}
+
+// A Check returns what is wrong with a value, in words that follow it: "is negative".
+type Check func(value any) error
+
+// number reads an int or a float64.
+func number(value any) float64 {
+	if n, ok := value.(int); ok {
+		return float64(n)
+	}
+	return value.(float64)
+}
+
+// AtLeast refuses a number below least, and NaN.
+func AtLeast(least float64) Check {
+	return func(value any) error {
+		if !(number(value) >= least) {
+			return fmt.Errorf("must be at least %v", least)
+		}
+		return nil
+	}
+}
+
+// Between refuses a number outside the closed range, and NaN.
+func Between(least, most float64) Check {
+	return func(value any) error {
+		if x := number(value); !(x >= least && x <= most) {
+			return fmt.Errorf("must be from %.15g to %.15g", least, most)
+		}
+		return nil
+	}
+}
+
+func (o Option) check(value any) error {
+	if text, ok := value.(string); ok && o.Choices != nil && !slices.Contains(o.Choices, text) {
+		return fmt.Errorf("is not one of %s", strings.TrimSuffix(strings.Join(o.Choices, ", "), ", "))
+	}
+	if o.Check != nil {
+		return o.Check(value)
+	}
+	return nil
+}
+
+// A Mistake is an error in the options themselves, not in the files that they name.
+type Mistake struct{ error }
+
+// Unwrap returns the error inside.
+func (m Mistake) Unwrap() error { return m.error }

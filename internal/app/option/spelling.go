@@ -1,0 +1,119 @@
+package option
+
+import (
+	"fmt"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// A FrontEnd is a way in, with its own way to write an option. The zero value
+// writes as Command does.
+type FrontEnd uint8
+
+// The front ends, and how each writes the same option.
+const (
+	Command FrontEnd = 1 << iota // --max-ee 2
+	Shell                        // max_ee=2
+	Go                           // "max_ee": 2
+)
+
+// FlagName is an option's flag, without the leading hyphens.
+func FlagName(name string) string { return strings.ReplaceAll(name, "_", "-") }
+
+// Name writes an option's name.
+func (f FrontEnd) Name(name string) string {
+	switch f {
+	case Shell:
+		return name
+	case Go:
+		return strconv.Quote(name)
+	}
+	return "--" + FlagName(name)
+}
+
+// Value writes a value as it would be typed.
+func (f FrontEnd) Value(value any) string {
+	v := reflect.ValueOf(value)
+	switch {
+	case v.Kind() == reflect.Slice:
+		items := make([]string, v.Len())
+		for i := range items {
+			items[i] = f.Value(v.Index(i).Interface())
+		}
+		switch {
+		case len(items) == 1:
+			return items[0]
+		case f == Shell:
+			return "[" + strings.Join(items, ", ") + "]"
+		case f == Go:
+			return v.Type().String() + "{" + strings.Join(items, ", ") + "}"
+		}
+		return strings.Join(items, ",")
+	case v.Kind() == reflect.String && (f == Shell || f == Go):
+		return strconv.Quote(v.String())
+	case v.Kind() == reflect.Bool && f == Shell:
+		return map[bool]string{false: "False", true: "True"}[v.Bool()]
+	}
+	return fmt.Sprint(value)
+}
+
+// Setting writes an option with its value.
+func (f FrontEnd) Setting(name string, value any) string {
+	switch {
+	case f == Shell:
+		return name + "=" + f.Value(value)
+	case f == Go:
+		return f.Name(name) + ": " + f.Value(value)
+	case value == true:
+		return f.Name(name)
+	case value == false:
+		return f.Name(name) + "=false"
+	}
+	return f.Name(name) + " " + f.Value(value)
+}
+
+// verbatim is a number, or a verb that prints one.
+type verbatim struct{ text string }
+
+func (v verbatim) String() string { return v.text }
+
+var (
+	mention   = regexp.MustCompile(`\{([a-z][a-z0-9_]*)(?:=([^{}]+))?\}`)
+	isNumeric = regexp.MustCompile(`^(-?[0-9.]+|%[dgv])$`)
+)
+
+// Spell rewrites each mention of an option in a message: {max_ee} for its name,
+// and {max_ee=2}, {pool=pseudo} or {concatenate=true} for a setting. A value may
+// be a verb, such as %d or %s. The message must hold no text of the user's.
+func (f FrontEnd) Spell(message string) string {
+	return mention.ReplaceAllStringFunc(message, func(found string) string {
+		parts := mention.FindStringSubmatch(found)
+		name, value := parts[1], parts[2]
+		switch {
+		case value == "":
+			return f.Name(name)
+		case value == "true" || value == "false":
+			return f.Setting(name, value == "true")
+		case isNumeric.MatchString(value):
+			return f.Setting(name, verbatim{value})
+		}
+		return f.Setting(name, value)
+	})
+}
+
+// Sprintf is fmt.Sprintf with the mentions in format spelled out.
+func (f FrontEnd) Sprintf(format string, args ...any) string {
+	return fmt.Sprintf(f.Spell(format), args...)
+}
+
+// Errorf is fmt.Errorf with the mentions in format spelled out.
+func (f FrontEnd) Errorf(format string, args ...any) error {
+	return fmt.Errorf(f.Spell(format), args...)
+}
+
+// Mistakef is Errorf for a [Mistake].
+func (f FrontEnd) Mistakef(format string, args ...any) error {
+	return Mistake{f.Errorf(format, args...)}
+}

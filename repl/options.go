@@ -1,0 +1,94 @@
+package repl
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+
+	"go.starlark.net/starlark"
+
+	"github.com/gpukit-go/gpukit/internal/app/option"
+)
+
+// remaining is the type of a bound function's last parameter if that takes all
+// the rest of the signature's, by name.
+type remaining map[string]starlark.Value
+
+// optionKeywords returns a parameter for each option that the shell offers.
+func optionKeywords(options ...option.Option) (params []string) {
+	for _, o := range option.Offered(options, option.Shell) {
+		params = append(params, o.Name+"="+keywordDefault(o).String())
+	}
+	return params
+}
+
+// keywordDefault is None unless the option has one plain default.
+func keywordDefault(o option.Option) starlark.Value {
+	_, isPath := o.Default.(option.Path)
+	if isPath || o.Object != nil || o.DefaultText != "" || reflect.ValueOf(o.Default).Kind() == reflect.Slice {
+		return starlark.None
+	}
+	return toStarlark(o.Default)
+}
+
+// given converts the arguments that differ from their defaults, for option.Parse.
+func (c *call) given(options []option.Option, args remaining) (map[string]any, error) {
+	given := map[string]any{}
+	for _, o := range option.Offered(options, option.Shell) {
+		arg, ok := args[o.Name]
+		if !ok {
+			continue
+		}
+		byDefault := keywordDefault(o)
+		if same, _ := starlark.Equal(arg, byDefault); same {
+			continue
+		}
+		value, err := c.optionValue(o, arg)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", o.Name, err)
+		}
+		if v := reflect.ValueOf(value); v.Kind() != reflect.Pointer || !v.IsNil() {
+			given[o.Name] = value
+		}
+	}
+	return given, nil
+}
+
+// optionValue converts an argument to a path, to the type of the option's
+// default, or to that of its object.
+func (c *call) optionValue(o option.Option, arg starlark.Value) (any, error) {
+	text, isText := starlark.AsString(arg)
+	_, isNumber := starlark.AsFloat(arg)
+	_, wantsNumber := o.Default.(int)
+	_, wantsSwitch := o.Default.(bool)
+	_, wantsSequences := o.Object.([]string)
+	t := reflect.TypeOf(o.Default)
+	switch {
+	case o.Object == nil, wantsNumber && isNumber:
+	case isText && o.Default != nil && !wantsSwitch && !(wantsSequences && isBases(text)):
+		return option.Path(expandHome(text)), nil
+	case wantsSequences:
+		list, err := toSequences(c, arg)
+		return []string(list), err
+	default:
+		t = reflect.TypeOf(o.Object)
+	}
+	if t.Kind() == reflect.Slice && (isNumber || isText) && converters[t] == nil {
+		arg = starlark.Tuple{arg}
+	}
+	value, err := c.toGo(arg, t)
+	if err != nil {
+		return nil, err
+	}
+	return value.Interface(), nil
+}
+
+// isBases tells a sequence from the name of a file.
+func isBases(text string) bool { return strings.Trim(strings.ToUpper(text), "ACGTUN") == "" }
+
+func init() {
+	accept(func(c *call, v starlark.Value) (option.Path, error) {
+		name, err := as[path](c, v)
+		return option.Path(name), err
+	})
+}
