@@ -65,7 +65,7 @@ func (c *call) optionValue(o option.Option, arg starlark.Value) (any, error) {
 	t := reflect.TypeOf(o.Default)
 	switch {
 	case o.Object == nil, wantsNumber && isNumber:
-	case isText && o.Default != nil && !wantsSwitch && !(wantsSequences && isBases(text)):
+	case isText && o.Default != nil && !wantsSwitch && (!wantsSequences || !isBases(text)):
 		return option.Path(expandHome(text)), nil
 	case wantsSequences:
 		list, err := toSequences(c, arg)
