@@ -9,6 +9,7 @@ import (
 	startime "go.starlark.net/lib/time"
 	"go.starlark.net/starlark"
 
+	_ "github.com/gpukit-go/gpukit/gpukit/xlsx" // for every function that reads a table, here and in the command
 	"github.com/gpukit-go/gpukit/internal/files/atomicfile"
 	tsv "github.com/gpukit-go/gpukit/internal/files/table"
 	"github.com/gpukit-go/gpukit/internal/progress"

@@ -53,6 +53,7 @@ type Reader struct {
 	spare   []string // the array that rows beyond the sample share
 	marks   marks
 	sampled bool // marks covers sample
+	notes   []string
 	err     error
 }
 
@@ -76,6 +77,9 @@ func NewReader(r io.Reader, name string, options Options) (*Reader, error) {
 
 func newReader(text *textio.File, options Options) (*Reader, error) {
 	r := &Reader{text: text, options: options}
+	if note := text.Note(); note != "" {
+		r.notes = append(r.notes, note)
+	}
 	if err := r.findLayout(); err != nil {
 		text.Close()
 		return nil, err
@@ -88,6 +92,10 @@ func (r *Reader) Close() { r.text.Close() }
 
 // Name returns what errors call the file.
 func (r *Reader) Name() string { return r.text.Name() }
+
+// Notes returns what the user should be told of how the rows so far were read,
+// such as which sheet of a workbook was taken. Each note names the file.
+func (r *Reader) Notes() []string { return r.notes }
 
 // Header returns the column names, or nil if an optional header is absent. A
 // column without a name, such as R's row names, has "".

@@ -27,8 +27,7 @@ const (
 
 // foreign lists the starts of files that are often given in place of text.
 var foreign = []struct{ magic, advice string }{
-	{"PK\x03\x04", "a zip archive or a spreadsheet workbook; unpack it, or save the sheet as CSV"},
-	{"\xd0\xcf\x11\xe0", "an Excel workbook; save the sheet as CSV"},
+	{"\xd0\xcf\x11\xe0", "an Excel workbook of the old kind, or one with a password; save the sheet as CSV or xlsx"},
 	{"BZh91AY", "compressed with bzip2; unpack it, or use gzip"},
 	{"\xfd7zXZ", "compressed with xz; unpack it, or use gzip"},
 	{"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it, or use gzip"},
@@ -36,8 +35,9 @@ var foreign = []struct{ magic, advice string }{
 	{gzipMagic, "compressed twice; unpack it once"},
 }
 
-// decode undoes compression and UTF-16, and drops the byte-order mark.
-func decode(r io.Reader) (io.Reader, error) {
+// decode undoes compression and UTF-16, and drops the byte-order mark. A zip
+// archive is returned as it is.
+func decode(r io.Reader) (_ io.Reader, isZip bool, _ error) {
 	packed := &counter{r: r}
 	in := bufio.NewReaderSize(packed, 64<<10)
 	head, err := peekHead(in)
@@ -47,27 +47,30 @@ func decode(r io.Reader) (io.Reader, error) {
 		head, err = in.Peek(headSize)
 	}
 	if len(head) == 0 && err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
+		return nil, false, err
 	}
 	var text io.Reader = in
 	if err != nil { // Peek has consumed the error, which belongs after the text
 		text = io.MultiReader(bytes.NewReader(head), failing{err})
 	}
+	if bytes.HasPrefix(head, []byte(zipMagic)) {
+		return text, true, nil
+	}
 	for _, f := range foreign {
 		if bytes.HasPrefix(head, []byte(f.magic)) {
-			return nil, errors.New("this is " + f.advice)
+			return nil, false, errors.New("this is " + f.advice)
 		}
 	}
 	if order, ok := utf16Order(head); ok {
-		return transform.NewReader(text, unicode.UTF16(order, unicode.UseBOM).NewDecoder()), nil
+		return transform.NewReader(text, unicode.UTF16(order, unicode.UseBOM).NewDecoder()), false, nil
 	}
 	if bytes.IndexByte(head, 0) >= 0 {
-		return nil, errors.New("this is not a text file (it holds zero bytes)")
+		return nil, false, errors.New("this is not a text file (it holds zero bytes)")
 	}
 	if bytes.HasPrefix(head, bom) {
 		_, _ = io.CopyN(io.Discard, text, int64(len(bom)))
 	}
-	return text, nil
+	return text, false, nil
 }
 
 // peekHead is Peek(headSize), except that it does not wait for more once it has

@@ -31,6 +31,7 @@ func SHA256(path string) (string, error) {
 	if path == "-" {
 		return "", nil
 	}
+	path, _ = SplitSheet(path)
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
 		return "", nil
 	}

@@ -28,6 +28,7 @@ type File struct {
 	name   string
 	src    io.Reader
 	closer io.Closer
+	note   string
 
 	buf        []byte
 	start, end int // buf[start:end] is unread
@@ -37,16 +38,18 @@ type File struct {
 }
 
 // Open opens the file at path, or standard input if path is "-". The form is
-// told from the content, never from the name.
+// told from the content, never from the name. A workbook's sheet is read as
+// tab-separated text; see SplitSheet and ReadSheet.
 func Open(path string) (*File, error) {
 	if path == "-" {
 		return NewReader(os.Stdin, "standard input")
 	}
-	f, err := os.Open(path)
+	file, sheet := SplitSheet(path)
+	f, err := os.Open(file)
 	if err != nil {
 		return nil, named(path, err)
 	}
-	text, err := NewReader(f, path)
+	text, err := newFile(f, path, sheet)
 	if err == nil {
 		err = NoteInput(path)
 	}
@@ -59,12 +62,19 @@ func Open(path string) (*File, error) {
 }
 
 // NewReader is Open for a stream, which errors call name.
-func NewReader(r io.Reader, name string) (*File, error) {
-	src, err := decode(r)
+func NewReader(r io.Reader, name string) (*File, error) { return newFile(r, name, "") }
+
+func newFile(r io.Reader, name, sheet string) (*File, error) {
+	f := &File{name: name, buf: make([]byte, bufferSize)}
+	src, isZip, err := decode(r)
+	if isZip {
+		src, err = f.openSheet(src, sheet)
+	}
 	if err != nil {
 		return nil, named(name, err)
 	}
-	return &File{name: name, src: src, buf: make([]byte, bufferSize)}, nil
+	f.src = src
+	return f, nil
 }
 
 // ReadFile returns the whole text of a file, which may not exceed limit bytes.
