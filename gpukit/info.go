@@ -6,9 +6,11 @@ import "github.com/gpukit-go/gpukit/internal/driver"
 type Info struct {
 	// Device is "reference", "cpu", "webgpu", "cuda" or "auto".
 	Device string `json:"device"`
-	// Adapter names the processor or card, and Driver its driver and version.
+	// Adapter names the processor or card, and Driver its interface: "Vulkan", "CUDA 12.4".
 	Adapter string `json:"adapter"`
 	Driver  string `json:"driver,omitempty"`
+	// DriverVersion is that of the card's own driver, where it can be found.
+	DriverVersion string `json:"driver_version,omitempty"`
 	// Software marks a GPU interface that runs on the CPU, and Emulated the test
 	// stand-in for CUDA. Their timings say nothing about GPUs.
 	Software bool `json:"software,omitempty"`

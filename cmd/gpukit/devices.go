@@ -44,6 +44,9 @@ func printDevices(w io.Writer, devices []gpukit.Device) error {
 			continue
 		}
 		facts := []string{d.Adapter, d.Driver}
+		if d.DriverVersion != "" {
+			facts = append(facts, "driver "+d.DriverVersion)
+		}
 		if d.Threads > 1 {
 			facts = append(facts, fmt.Sprintf("%d threads", d.Threads))
 		}

@@ -5,7 +5,9 @@ package cuda
 import (
 	"errors"
 	"fmt"
+	"os"
 	"runtime"
+	"strings"
 
 	"gorgonia.org/cu"
 
@@ -66,7 +68,7 @@ func start() (*device, error) {
 		return nil, err
 	}
 	d := &device{
-		info:    driver.Info{Device: "cuda", Adapter: name, Driver: release, F64: true, Emulated: emulated()},
+		info:    driver.Info{Device: "cuda", Adapter: name, Driver: release, DriverVersion: moduleVersion(), F64: true, Emulated: emulated()},
 		modules: map[string]cu.Module{},
 	}
 	if d.context, err = newContext(card); err != nil {
@@ -83,6 +85,12 @@ func start() (*device, error) {
 		return nil, err
 	}
 	return d, nil
+}
+
+// moduleVersion returns the version of NVIDIA's kernel module, such as "550.54.15", or "".
+func moduleVersion() string {
+	text, _ := os.ReadFile("/sys/module/nvidia/version")
+	return strings.TrimSpace(string(text))
 }
 
 // firstCard returns the first visible card that can run the kernels.

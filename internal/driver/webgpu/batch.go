@@ -11,10 +11,13 @@ import (
 )
 
 const (
+	// maxLaunches bounds one submission. On Metal the library takes two command
+	// buffers a launch from a queue of 2,048, and waits for ever if all are unsubmitted.
+	maxLaunches = 256
 	// Each launch's scalars take one slot of a shared uniform buffer, chosen by
 	// a dynamic offset, so a bind group serves launches with any scalars.
 	scalarSlot  = 256
-	scalarBytes = 16384 * scalarSlot
+	scalarBytes = maxLaunches * scalarSlot
 	uploadBytes = 8 << 20
 )
 

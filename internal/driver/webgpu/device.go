@@ -31,6 +31,7 @@ type device struct {
 
 	batch
 	clock     clock
+	tally     tally
 	pipelines []*pipeline
 	retired   []*stage // freed while their mapping was pending
 	counters  driver.Counters
@@ -99,13 +100,17 @@ func (d *device) open() (err error) {
 		Align:      max(16, int(limits.MinStorageBufferOffsetAlignment)),
 	}
 	d.info = driver.Info{
-		Device:   "webgpu",
-		Adapter:  about.DriverDescription, // Name is only a number
-		Driver:   about.BackendType.String(),
-		Software: about.AdapterType == wgpu.AdapterTypeCPU,
-		F64:      d.caps.F64,
+		Device:        "webgpu",
+		Adapter:       about.DriverDescription, // Name is only a number
+		Driver:        about.BackendType.String(),
+		DriverVersion: driverVersion(about),
+		Software:      about.AdapterType == wgpu.AdapterTypeCPU,
+		F64:           d.caps.F64,
 	}
 	if err := d.openBatch(); err != nil {
+		return err
+	}
+	if err := d.openTally(); err != nil {
 		return err
 	}
 	if d.gpu.HasFeature(wgpu.FeatureNameTimestampQuery) && d.openClock() != nil {
@@ -158,6 +163,7 @@ func (d *device) release() {
 	for _, p := range d.pipelines {
 		p.release()
 	}
+	d.tally.release()
 	release(d.clock.queries)
 	release(d.clock.ticks)
 	release(d.scalars)

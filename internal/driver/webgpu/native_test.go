@@ -24,3 +24,9 @@ func TestMirrorsMatchTheBinding(t *testing.T) {
 		}
 	}
 }
+
+func TestVulkanVersion(t *testing.T) {
+	if mesa, nvidia := vulkanVersion(0x1002, 22<<22|3<<12|6), vulkanVersion(0x10DE, 550<<22|54<<14|15<<6); mesa != "22.3.6" || nvidia != "550.54.15" {
+		t.Errorf("got %s and %s", mesa, nvidia)
+	}
+}

@@ -129,7 +129,10 @@ func (d *device) Bind(compiled driver.Pipeline, args []driver.Range) (driver.Bin
 	// dispatch. A trial dispatch finds them without invalidating the queued work.
 	rehearsal, err := d.gpu.CreateCommandEncoder(nil)
 	if err == nil {
-		err = b.dispatch(rehearsal, [3]int{1, 1, 1}, 0)
+		pass := rehearsal.BeginComputePass(nil)
+		b.dispatch(pass, [3]int{1, 1, 1}, 0)
+		err = pass.End()
+		pass.Release()
 		rehearsal.Release()
 	}
 	if err != nil {
@@ -144,13 +147,10 @@ func (d *device) Unbind(bound driver.Binding) {
 	d.releaseAfter(b.usedIn, b.group.Release)
 }
 
-func (b *binding) dispatch(e *wgpu.CommandEncoder, groups [3]int, scalarOffset int) error {
-	pass := e.BeginComputePass(nil)
-	defer pass.Release()
+func (b *binding) dispatch(pass *wgpu.ComputePassEncoder, groups [3]int, scalarOffset int) {
 	pass.SetPipeline(b.pipeline.compute)
 	pass.SetBindGroup(0, b.group, []uint32{uint32(scalarOffset)})
 	pass.DispatchWorkgroups(uint32(groups[0]), uint32(groups[1]), uint32(groups[2]))
-	return pass.End()
 }
 
 func (d *device) Launch(bound driver.Binding, groups [3]int, scalars []uint32) error {
@@ -169,5 +169,7 @@ func (d *device) Launch(bound driver.Binding, groups [3]int, scalars []uint32) e
 	for _, a := range b.args {
 		d.use(a.Mem)
 	}
-	return d.record(func(e *wgpu.CommandEncoder) error { return b.dispatch(e, groups, offset) })
+	return d.record(func(e *wgpu.CommandEncoder) error {
+		return d.tally.pass(e, func(pass *wgpu.ComputePassEncoder) { b.dispatch(pass, groups, offset) })
+	})
 }

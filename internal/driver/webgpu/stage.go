@@ -11,17 +11,21 @@ import (
 	"github.com/gpukit-go/gpukit/internal/driver"
 )
 
-// A stage is a mappable buffer: two timestamps, then the data.
+// stageHeader is the bytes of a stage before its data.
+const stageHeader = clockBytes + tallyBytes
+
+// A stage is a mappable buffer: two timestamps, the tally, then the data.
 type stage struct {
 	device *device
 	buffer *wgpu.Buffer
 	status mapStatus
 	size   int    // bytes being mapped; 0 when idle
+	passes uint32 // what the tally must show
 	mapped []byte // nil until the mapping is seen
 }
 
 func (d *device) NewStage(size int) (driver.Stage, error) {
-	b, err := d.newBuffer(clockBytes+size, wgpu.BufferUsageMapRead|wgpu.BufferUsageCopyDst)
+	b, err := d.newBuffer(stageHeader+size, wgpu.BufferUsageMapRead|wgpu.BufferUsageCopyDst)
 	if err != nil {
 		return nil, err
 	}
@@ -29,8 +33,11 @@ func (d *device) NewStage(size int) (driver.Stage, error) {
 }
 
 func (s *stage) Start(src []driver.Range) error {
-	d, size := s.device, clockBytes
-	err := d.record(func(e *wgpu.CommandEncoder) error {
+	d, size := s.device, stageHeader
+	err := d.record(func(e *wgpu.CommandEncoder) (err error) {
+		if s.passes, err = d.tally.copyTo(e, s.buffer, clockBytes); err != nil {
+			return err
+		}
 		if err := d.clock.stop(e, s.buffer); err != nil {
 			return err
 		}
@@ -69,7 +76,10 @@ func (s *stage) Poll() ([]byte, bool, error) {
 			return nil, false, fmt.Errorf("%w: reading back failed with status %d", driver.ErrDeviceLost, status)
 		}
 	}
-	return s.mapped[clockBytes:], true, nil
+	if err := checkTally(s.mapped[clockBytes:], s.passes); err != nil {
+		return nil, false, err
+	}
+	return s.mapped[stageHeader:], true, nil
 }
 
 func (s *stage) Reset() {

@@ -32,7 +32,8 @@ type file struct {
 type entry struct {
 	Device  string `json:"device"`
 	Adapter string `json:"adapter"`
-	Driver  string `json:"driver"`
+	// Driver ends in the driver's version, unless that was unknown.
+	Driver string `json:"driver"`
 	// StandIn marks a software or emulated device, which auto never picks.
 	StandIn bool `json:"stand_in,omitempty"`
 	// Crossovers holds null where the GPU never wins, as JSON has no infinity.
@@ -97,6 +98,7 @@ func Store(gpu driver.Info, crossovers map[string]float64) error {
 		f.GPUs = append(f.GPUs, entry{Device: gpu.Device, Adapter: gpu.Adapter, Driver: gpu.Driver, StandIn: gpu.Software || gpu.Emulated})
 	}
 	e, merged := &f.GPUs[f.index(gpu)], map[string]*float64{}
+	e.Driver = versioned(gpu)
 	maps.Copy(merged, e.Crossovers)
 	for op, work := range crossovers {
 		if merged[op] = &work; math.IsInf(work, 1) {
@@ -111,8 +113,16 @@ func Store(gpu driver.Info, crossovers map[string]float64) error {
 	return atomicfile.WriteBytes(path, append(data, '\n'))
 }
 
+func versioned(gpu driver.Info) string {
+	if gpu.DriverVersion == "" {
+		return gpu.Driver
+	}
+	return gpu.Driver + ", driver " + gpu.DriverVersion
+}
+
+// is lets an entry without a version serve every version, until it is tuned again.
 func (e entry) is(gpu driver.Info) bool {
-	return e.Device == gpu.Device && e.Adapter == gpu.Adapter && e.Driver == gpu.Driver
+	return e.Device == gpu.Device && e.Adapter == gpu.Adapter && (e.Driver == versioned(gpu) || e.Driver == gpu.Driver)
 }
 
 func (f file) index(gpu driver.Info) int {

@@ -54,6 +54,26 @@ func TestStoreKeepsTheRest(t *testing.T) {
 	}
 }
 
+func TestTuningIsKeyedByTheDriversVersion(t *testing.T) {
+	t.Setenv("GPUKIT_TUNING", filepath.Join(t.TempDir(), "tuning.json"))
+	installed, updated := example, example
+	installed.DriverVersion, updated.DriverVersion = "550.54", "560.1"
+	for _, step := range []struct {
+		tuned           driver.Info
+		work            float64
+		installed, next float64
+	}{{example, 1, 1, 1}, {installed, 2, 2, 0}, {updated, 3, 2, 3}} {
+		if err := Store(step.tuned, map[string]float64{"a": step.work}); err != nil {
+			t.Fatal(err)
+		}
+		now, _ := Crossovers(installed)
+		next, _ := Crossovers(updated)
+		if now["a"] != step.installed || next["a"] != step.next {
+			t.Errorf("after tuning %q: %v and %v", step.tuned.DriverVersion, now, next)
+		}
+	}
+}
+
 func TestADamagedFileIsNamedAndKept(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "tuning.json")
 	t.Setenv("GPUKIT_TUNING", path)

@@ -52,10 +52,14 @@ func (f Faults) LoseDevice() { f.write("lost", "") }
 // FillMemory fails the device's allocations.
 func (f Faults) FillMemory() { f.write("full", "") }
 
+// DropDispatches silently leaves out the launches that are queued from now on.
+func (f Faults) DropDispatches() { f.write("deaf", "") }
+
 // Heal ends all faults.
 func (f Faults) Heal() {
-	_ = os.Remove(filepath.Join(f.dir, "lost"))
-	_ = os.Remove(filepath.Join(f.dir, "full"))
+	for _, fault := range []string{"lost", "full", "deaf"} {
+		_ = os.Remove(filepath.Join(f.dir, fault))
+	}
 }
 
 // workers lists this process's children that are workers.

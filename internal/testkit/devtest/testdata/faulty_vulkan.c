@@ -1,5 +1,6 @@
 // A Vulkan driver for tests. It is lavapipe until a file appears in the folder
-// FAULTS: "lost" fails every submission, and "full" every allocation.
+// FAULTS: "lost" fails every submission, and "full" every allocation. "deaf"
+// drops the dispatches that are recorded, and reports nothing.
 #include <dlfcn.h>
 #include <stdint.h>
 #include <string.h>
@@ -11,6 +12,7 @@ typedef void *(*lookup)(void *, const char *);
 static lookup device_lookup;
 static int (*submit)(void *, uint32_t, const void *, uint64_t);
 static int (*allocate)(void *, const void *, const void *, void *);
+static void (*dispatch)(void *, uint32_t, uint32_t, uint32_t);
 
 static void *lavapipe(const char *symbol) { return dlsym(dlopen("libvulkan_lvp.so", RTLD_NOW), symbol); }
 
@@ -22,6 +24,10 @@ static int faulty_allocate(void *device, const void *info, const void *callbacks
 	return access(FAULTS "/full", F_OK) == 0 ? OUT_OF_DEVICE_MEMORY : allocate(device, info, callbacks, memory);
 }
 
+static void faulty_dispatch(void *commands, uint32_t x, uint32_t y, uint32_t z) {
+	if (access(FAULTS "/deaf", F_OK) != 0) dispatch(commands, x, y, z);
+}
+
 static void *faulty_device_lookup(void *device, const char *name);
 
 static void *intercept(const char *name, void *real) {
@@ -29,6 +35,7 @@ static void *intercept(const char *name, void *real) {
 	if (!strcmp(name, "vkGetDeviceProcAddr")) return device_lookup = real, faulty_device_lookup;
 	if (!strcmp(name, "vkQueueSubmit")) return submit = real, faulty_submit;
 	if (!strcmp(name, "vkAllocateMemory")) return allocate = real, faulty_allocate;
+	if (!strcmp(name, "vkCmdDispatch")) return dispatch = real, faulty_dispatch;
 	return real;
 }
 

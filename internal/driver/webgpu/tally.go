@@ -1,0 +1,91 @@
+//go:build cgo
+
+package webgpu
+
+import (
+	"encoding/binary"
+	"fmt"
+
+	"github.com/cogentcore/webgpu/wgpu"
+
+	"github.com/gpukit-go/gpukit/internal/driver"
+)
+
+// tallyBytes is the count, padded so that the data after it in a stage stays aligned.
+const tallyBytes = 16
+
+const tallySource = `
+@group(0) @binding(0) var<storage, read_write> finished: atomic<u32>;
+@compute @workgroup_size(1) fn main() { atomicAdd(&finished, 1u); }`
+
+// A tally counts, on the device, the compute passes that ran to their end. Each
+// read-back carries the count, and fails unless it equals the passes recorded.
+//
+// The library ignores the errors of Metal's command buffers, so a pass that
+// faulted or timed out would otherwise leave stale data and report success.
+type tally struct {
+	count    *wgpu.Buffer
+	pipeline *wgpu.ComputePipeline
+	group    *wgpu.BindGroup
+	recorded uint32 // passes so far; it wraps round as the device's count does
+	carried  uint32 // its value at the last read-back
+}
+
+func (d *device) openTally() (err error) {
+	t := &d.tally
+	if t.count, err = d.newBuffer(tallyBytes, wgpu.BufferUsageStorage|wgpu.BufferUsageCopySrc); err != nil {
+		return err
+	}
+	module, err := d.gpu.CreateShaderModule(&wgpu.ShaderModuleDescriptor{WGSLDescriptor: &wgpu.ShaderModuleWGSLDescriptor{Code: tallySource}})
+	if err != nil {
+		return tidy(err)
+	}
+	defer module.Release()
+	t.pipeline, err = d.gpu.CreateComputePipeline(&wgpu.ComputePipelineDescriptor{Compute: wgpu.ProgrammableStageDescriptor{Module: module, EntryPoint: "main"}})
+	if err != nil {
+		return tidy(err)
+	}
+	layout := t.pipeline.GetBindGroupLayout(0)
+	defer layout.Release()
+	t.group, err = d.gpu.CreateBindGroup(&wgpu.BindGroupDescriptor{Layout: layout, Entries: []wgpu.BindGroupEntry{{Buffer: t.count, Size: tallyBytes}}})
+	return tidy(err)
+}
+
+func (t *tally) release() {
+	release(t.group)
+	release(t.pipeline)
+	release(t.count)
+}
+
+// pass records work, if there is any, and then the step of the count in one pass.
+func (t *tally) pass(e *wgpu.CommandEncoder, work func(*wgpu.ComputePassEncoder)) error {
+	pass := e.BeginComputePass(nil)
+	defer pass.Release()
+	if work != nil {
+		work(pass)
+	}
+	pass.SetPipeline(t.pipeline)
+	pass.SetBindGroup(0, t.group, nil)
+	pass.DispatchWorkgroups(1, 1, 1)
+	t.recorded++
+	return pass.End()
+}
+
+// copyTo records a copy of the count, and returns the value that it must have.
+// No two read-backs expect the same, so one whose own copy was dropped fails too.
+func (t *tally) copyTo(e *wgpu.CommandEncoder, dst *wgpu.Buffer, offset uint64) (want uint32, err error) {
+	if t.recorded == t.carried {
+		if err := t.pass(e, nil); err != nil {
+			return 0, err
+		}
+	}
+	t.carried = t.recorded
+	return t.recorded, e.CopyBufferToBuffer(t.count, 0, dst, offset, tallyBytes)
+}
+
+func checkTally(count []byte, want uint32) error {
+	if binary.LittleEndian.Uint32(count) != want {
+		return fmt.Errorf("%w: it dropped queued work without a word, as after a fault or a display's watchdog", driver.ErrDeviceLost)
+	}
+	return nil
+}
