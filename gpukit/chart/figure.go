@@ -63,6 +63,8 @@ type Series struct {
 	Low, High []float64
 	// Color picks from the palette, from 1, or is Grey. Zero takes the next free one.
 	Color int
+	// Labels, if set, name each value. A report shows the name on hover.
+	Labels []string
 }
 
 // Grey is the Color of a series that only gives context.

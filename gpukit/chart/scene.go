@@ -78,6 +78,8 @@ func (p panel) complete(s *Series) error {
 		return fmt.Errorf("has %d values for %d categories", n, len(p.X.Categories))
 	case len(s.Low) != len(s.High) || len(s.Low) != 0 && len(s.Low) != n:
 		return fmt.Errorf("has %d values, %d low ones and %d high ones", n, len(s.Low), len(s.High))
+	case len(s.Labels) != 0 && len(s.Labels) != n:
+		return fmt.Errorf("has %d values and %d labels", n, len(s.Labels))
 	case p.bars():
 		s.Mark, s.X, s.Low, s.High = Bars, nil, nil, nil
 		return nil

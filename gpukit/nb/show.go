@@ -102,6 +102,7 @@ func send(id string, output display.Output) {
 	encoded, _ := json.Marshal(output.Facts) // strings and maps of strings
 	_ = json.Unmarshal(encoded, &facts)
 	metadata[display.MetadataKey] = facts
+	output.CarryFigure(metadata)
 	gonbui.SendData(&protocol.DisplayData{Data: data, Metadata: metadata, DisplayID: id})
 	gonbui.Sync() // what GoNB has not read when the cell ends is lost
 }

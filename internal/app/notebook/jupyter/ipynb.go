@@ -30,6 +30,8 @@ type Cell struct {
 	Type    string   `json:"cell_type"`
 	Source  Text     `json:"source"`
 	Outputs []Output `json:"outputs"`
+	// Attachments holds pasted pictures in base64, by name and then by media type.
+	Attachments map[string]map[string]Text `json:"attachments"`
 }
 
 // An Output is a stream (Name is stdout or stderr, with Text), an error, or a

@@ -35,6 +35,8 @@ type Output struct {
 	PNG   []byte
 	Width int // at which to show the PNG
 	Facts Facts
+
+	Figure *chart.Figure // the chart that PNG shows, if it is one
 }
 
 // Facts are what a manifest records about an output.
@@ -148,9 +150,9 @@ func Figure(f chart.Figure) (Output, error) {
 	data, err := f.PNG()
 	facts := Facts{Kind: "figure"}
 	if !f.Timed {
-		facts.Title, facts.Digest = f.Title, DigestBytes(fmt.Appendf(nil, "%#v", f))
+		facts.Title, facts.Digest = f.Title, figureDigest(f)
 	}
-	return Output{Text: "Figure: " + f.Title, PNG: data, Width: figureWidth, Facts: facts}, err
+	return Output{Text: "Figure: " + f.Title, PNG: data, Width: figureWidth, Facts: facts, Figure: &f}, err
 }
 
 func figures(all []chart.Figure) ([]Output, error) {

@@ -1,0 +1,45 @@
+package display
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/gob"
+	"fmt"
+	"os"
+
+	"github.com/gpukit-go/gpukit/gpukit/chart"
+	"github.com/gpukit-go/gpukit/internal/files/textio"
+)
+
+// FigureKey is where a notebook's output keeps the data of its chart, from which a
+// report draws one that can be explored.
+const FigureKey = "gpukit_figure"
+
+// CarryFigure adds the output's chart to a cell's metadata. It does so only under
+// `gpukit report`, so that saved notebooks stay small. The encoding is gob,
+// because JSON has no NaN.
+func (o Output) CarryFigure(metadata map[string]any) {
+	if o.Figure == nil || os.Getenv(textio.InputLogEnv) == "" {
+		return
+	}
+	var data bytes.Buffer
+	if gob.NewEncoder(&data).Encode(o.Figure) == nil {
+		metadata[FigureKey] = base64.StdEncoding.EncodeToString(data.Bytes())
+	}
+}
+
+// CarriedFigure returns the chart that CarryFigure encoded, or nil.
+func CarriedFigure(data []byte) *chart.Figure {
+	var f chart.Figure
+	if gob.NewDecoder(bytes.NewReader(data)).Decode(&f) != nil {
+		return nil
+	}
+	return &f
+}
+
+// figureDigest hashes a figure as Go prints it. A field that the first release
+// lacked is left out while it is unset, so that older manifests still hold.
+func figureDigest(f chart.Figure) string {
+	printed := fmt.Appendf(nil, "%#v", f)
+	return DigestBytes(bytes.ReplaceAll(printed, []byte(", Labels:[]string(nil)"), nil))
+}
