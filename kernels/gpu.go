@@ -52,7 +52,7 @@ const (
 
 // Caps describes a GPU to a launch plan.
 type Caps struct {
-	CUDA bool // programs are PTX, not WGSL
+	CUDA bool // programs are PTX or CUDA C, not WGSL
 	F64  bool
 	// MaxBinding is the largest region of one launch, in bytes: a power of two
 	// from 64 KiB (in tests) to 1 GiB. Tensors are stored in buffers of this size.
@@ -62,8 +62,17 @@ type Caps struct {
 
 // A Program is compiled once per session, keyed by Source and Entry.
 type Program struct {
-	Source string // WGSL or PTX
+	Source string // WGSL, PTX or CUDA C
 	Entry  string
+	// CUDAC marks a source in CUDA C, which NVRTC compiles. Where NVRTC is
+	// missing, the launch fails with an error that matches errors.ErrUnsupported.
+	CUDAC bool
+	// Unfused keeps NVRTC from fusing a product and a sum into one rounding.
+	Unfused bool
+	// Layout orders a CUDA kernel's parameters, with a letter for each: p takes the
+	// next region, 4 the next scalar, and 8 the next two, low word first. If it is
+	// empty, the regions come first and every scalar has 32 bits.
+	Layout string
 	// Block is the CUDA block size and Shared its dynamic shared memory in
 	// bytes. WGSL states both in the source.
 	Block  [3]int

@@ -17,7 +17,8 @@ type device struct {
 	info     driver.Info
 	context  cu.CUContext
 	stream   cu.Stream
-	modules  map[string]cu.Module // by their PTX
+	target   target
+	modules  map[kernels.Program]module
 	uploads  uploadRing
 	clock    clock
 	retired  []func() error // frees that wait for the stream to drain

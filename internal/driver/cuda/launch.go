@@ -3,6 +3,8 @@
 package cuda
 
 import (
+	"cmp"
+	"strings"
 	"time"
 	"unsafe"
 
@@ -22,27 +24,62 @@ type binding struct {
 	pointers, sizes []uint64
 }
 
+// A module is a loaded source, and symbol the name that its kernel has there.
+type module struct {
+	cu.Module
+	symbol string // empty for PTX, whose kernels keep their names
+}
+
 func (d *device) Compile(program kernels.Program) (driver.Pipeline, error) {
 	p := &pipeline{Program: program}
 	for i, threads := range p.Block {
 		p.Block[i] = max(threads, 1)
 	}
-	err := d.do("loading the kernel "+p.Entry, func() (err error) {
-		module, loaded := d.modules[p.Source]
-		if !loaded {
-			if module, err = cu.LoadData(p.Source); err != nil {
-				return err
-			}
-			d.modules[p.Source] = module
-			d.counters.Objects++
-		}
-		p.function, err = module.Function(p.Entry)
+	m, err := d.module(program)
+	if err != nil {
+		return nil, err
+	}
+	err = d.do("loading the kernel "+p.Entry, func() (err error) {
+		p.function, err = m.Function(cmp.Or(m.symbol, p.Entry))
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
 	return p, nil
+}
+
+// module loads the source of p, once for all block sizes.
+func (d *device) module(p kernels.Program) (module, error) {
+	key := kernels.Program{Source: p.Source}
+	if p.CUDAC {
+		key = kernels.Program{Source: p.Source, Entry: p.Entry, CUDAC: true, Unfused: p.Unfused}
+	}
+	m, loaded := d.modules[key]
+	if loaded {
+		return m, nil
+	}
+	image := p.Source
+	if p.CUDAC {
+		var err error
+		image, m.symbol, err = compileC(p, d.target)
+		if err != nil {
+			return m, err
+		}
+	}
+	err := d.do("loading the kernel "+p.Entry, func() (err error) {
+		if p.CUDAC && d.info.Emulated {
+			describeSource(p, m.symbol)
+		}
+		m.Module, err = cu.LoadData(image)
+		return err
+	})
+	if err != nil {
+		return m, err
+	}
+	d.modules[key] = m
+	d.counters.Objects++
+	return m, nil
 }
 
 // Prime has nothing to do: Compile has left machine code on the device.
@@ -61,12 +98,11 @@ func (d *device) Unbind(driver.Binding) {}
 
 func (d *device) Launch(bound driver.Binding, groups [3]int, scalars []uint32) error {
 	b := bound.(*binding)
-	// Package cu reads 8 bytes of every argument. The driver then takes the
-	// first 4 of a scalar, which are its value on a little-endian host.
-	values := append(make([]uint64, 0, len(b.pointers)+len(scalars)), b.pointers...)
-	for _, s := range scalars {
-		values = append(values, uint64(s))
+	layout := b.Layout
+	if layout == "" {
+		layout = strings.Repeat("p", len(b.pointers)) + strings.Repeat("4", len(scalars))
 	}
+	values := arguments(layout, b.pointers, scalars)
 	args := make([]unsafe.Pointer, len(values))
 	for i := range values {
 		args[i] = unsafe.Pointer(&values[i])
@@ -74,11 +110,29 @@ func (d *device) Launch(bound driver.Binding, groups [3]int, scalars []uint32) e
 	return d.do("launching "+b.Entry, func() error {
 		return d.clock.time(d.stream, &d.counters.DeviceTime, func() error {
 			if d.info.Emulated {
-				describe(b.sizes, len(scalars))
+				describe(b.sizes, layout)
 			}
 			return b.function.Launch(groups[0], groups[1], groups[2], b.Block[0], b.Block[1], b.Block[2], b.Shared, d.stream, args)
 		})
 	})
+}
+
+// arguments orders a launch's arguments as kernels.Program.Layout describes.
+// Package cu reads 8 bytes of each. The driver then takes the first 4 of a
+// narrow scalar, which are its value on a little-endian host.
+func arguments(layout string, pointers []uint64, scalars []uint32) []uint64 {
+	values := make([]uint64, len(layout))
+	for i, letter := range layout {
+		switch letter {
+		case 'p':
+			values[i], pointers = pointers[0], pointers[1:]
+		case '4':
+			values[i], scalars = uint64(scalars[0]), scalars[1:]
+		case '8':
+			values[i], scalars = uint64(scalars[0])|uint64(scalars[1])<<32, scalars[2:]
+		}
+	}
+	return values
 }
 
 // A clock sums the kernels' running times from a pair of events round each

@@ -60,7 +60,8 @@ CUresult cuInit(unsigned flags) { return CUDA_SUCCESS; }
 CALLS(FORWARD)
 
 static CUresult (*real_init)(unsigned);
-static void (*describe)(const size_t *, size_t, size_t);
+static void (*describe)(const size_t *, size_t, const char *);
+static void (*describe_source)(const char *, const char *, const char *, bool);
 
 int gpukit_cuda_load(char *why, size_t size) {
   if (library) return 1;
@@ -70,6 +71,7 @@ int gpukit_cuda_load(char *why, size_t size) {
   if (!(real_##name = dlsym(l, SYMBOL(name)))) goto fail;
   CALLS(RESOLVE)
   describe = dlsym(l, "gpukitEmulatorDescribe");
+  describe_source = dlsym(l, "gpukitEmulatorSource");
   library = l;
   return 1;
 fail:
@@ -81,6 +83,10 @@ CUresult gpukit_cuda_init(void) { return real_init(0); }
 
 int gpukit_cuda_emulated(void) { return describe != NULL; }
 
-void gpukit_cuda_describe(const size_t *sizes, size_t regions, size_t scalars) {
-  describe(sizes, regions, scalars);
+void gpukit_cuda_describe(const size_t *sizes, size_t regions, const char *layout) {
+  describe(sizes, regions, layout);
+}
+
+void gpukit_cuda_describe_source(const char *source, const char *entry, const char *symbol, bool unfused) {
+  describe_source(source, entry, symbol, unfused);
 }

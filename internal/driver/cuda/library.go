@@ -21,6 +21,7 @@ import (
 	"gorgonia.org/cu"
 
 	"github.com/gpukit-go/gpukit/internal/driver"
+	"github.com/gpukit-go/gpukit/kernels"
 )
 
 // A result is a CUresult other than success.
@@ -95,9 +96,17 @@ func emulated() bool { return C.gpukit_cuda_emulated() != 0 }
 // describe tells the emulator the extents of the next launch's arguments. The
 // driver's own interface has no place for them, and without them an overrun
 // that stays inside a pooled buffer would pass unseen.
-func describe(sizes []uint64, scalars int) {
-	C.gpukit_cuda_describe((*C.size_t)(unsafe.Pointer(unsafe.SliceData(sizes))), C.size_t(len(sizes)), C.size_t(scalars))
+func describe(sizes []uint64, layout string) {
+	C.gpukit_cuda_describe((*C.size_t)(unsafe.Pointer(unsafe.SliceData(sizes))), C.size_t(len(sizes)), cString(layout))
 }
+
+// describeSource gives the emulator the CUDA C behind the next module's PTX.
+func describeSource(p kernels.Program, symbol string) {
+	C.gpukit_cuda_describe_source(cString(p.Source), cString(p.Entry), cString(symbol), C.bool(p.Unfused))
+}
+
+// cString returns s with a final NUL, in Go's memory: C must not keep it.
+func cString(s string) *C.char { return (*C.char)(unsafe.Pointer(unsafe.StringData(s + "\x00"))) }
 
 // allocPinned returns page-locked host memory, for which package cu has no call.
 func allocPinned(size int) ([]byte, error) {

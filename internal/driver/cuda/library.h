@@ -1,4 +1,5 @@
 #include <cuda.h>
+#include <stdbool.h>
 
 #if CUDA_VERSION < 12000 || CUDA_VERSION >= 13000
 #error "gorgonia.org/cu needs the headers of CUDA 12; `make build-cuda` finds or fetches them"
@@ -11,6 +12,7 @@ int gpukit_cuda_load(char *why, size_t size);
 // gpukit_cuda_init is the library's own cuInit.
 CUresult gpukit_cuda_init(void);
 
-// Only the test stand-in for the library answers these two.
+// Only the test stand-in for the library answers these.
 int gpukit_cuda_emulated(void);
-void gpukit_cuda_describe(const size_t *sizes, size_t regions, size_t scalars);
+void gpukit_cuda_describe(const size_t *sizes, size_t regions, const char *layout);
+void gpukit_cuda_describe_source(const char *source, const char *entry, const char *symbol, bool unfused);

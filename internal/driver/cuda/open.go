@@ -12,6 +12,7 @@ import (
 	"gorgonia.org/cu"
 
 	"github.com/gpukit-go/gpukit/internal/driver"
+	"github.com/gpukit-go/gpukit/kernels"
 )
 
 // The committed PTX is version 8.1 for compute capability 7.0.
@@ -69,7 +70,11 @@ func start() (*device, error) {
 	}
 	d := &device{
 		info:    driver.Info{Device: "cuda", Adapter: name, Driver: release, DriverVersion: moduleVersion(), F64: true, Emulated: emulated()},
-		modules: map[string]cu.Module{},
+		modules: map[kernels.Program]module{},
+	}
+	d.target, err = targetOf(card, version, d.info.Emulated)
+	if err != nil {
+		return nil, err
 	}
 	if d.context, err = newContext(card); err != nil {
 		return nil, err
@@ -117,6 +122,16 @@ func firstCard() (cu.Device, string, error) {
 			name, major, oldestCapability)
 	}
 	return 0, "", refusal
+}
+
+// targetOf returns what NVRTC should compile for.
+func targetOf(card cu.Device, driverVersion int, emulated bool) (target, error) {
+	major, err := card.Attribute(cu.ComputeCapabilityMajor)
+	if err != nil {
+		return target{}, err
+	}
+	minor, err := card.Attribute(cu.ComputeCapabilityMinor)
+	return target{capability: 10*major + minor, release: driverVersion / 1000, onlyPTX: emulated}, err
 }
 
 // newContext returns a context that is current on no thread.

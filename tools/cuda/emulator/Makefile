@@ -3,14 +3,17 @@
 HERE := tools/cuda/emulator
 ROOT ?= .
 KERNELS := $(patsubst $(ROOT)/%,%,$(wildcard $(ROOT)/kernels/*/*.cu $(ROOT)/internal/driver/cuda/testdata/*.cu))
-HEADERS := $(wildcard $(HERE)/*.h $(ROOT)/kernels/*.cuh $(ROOT)/kernels/*/*.cuh) $(HERE)/Makefile
-OBJECTS := $(KERNELS:%.cu=$(OUT)/%.o) $(OUT)/driver.o $(OUT)/launch.o $(OUT)/threads.o
+HEADERS := $(HERE)/emulator.h $(HERE)/language.h $(wildcard $(ROOT)/kernels/*.cuh $(ROOT)/kernels/*/*.cuh) $(HERE)/Makefile
+OBJECTS := $(KERNELS:%.cu=$(OUT)/%.o) $(OUT)/compile.o $(OUT)/driver.o $(OUT)/launch.o $(OUT)/threads.o
 
 FLAGS := -std=c++17 -O2 -g1 -fPIC -fno-strict-aliasing -Wall -Wno-unknown-pragmas -I$(HERE)
 # A card converts an out-of-range float without complaint, but no kernel should rely on it.
 SANITIZE := -fsanitize=address,alignment,bounds-strict,shift,signed-integer-overflow,integer-divide-by-zero,float-cast-overflow,return \
 	-fno-sanitize-recover=all -fsanitize-sections=emu_shared
 FUSE := $(shell grep -qw fma /proc/cpuinfo && echo -mfma -ffp-contract=fast)
+
+.PHONY: all
+all: $(OUT)/libcuda.so.1 $(OUT)/compile
 
 # -Bsymbolic keeps the library's calls to itself away from the program's forwarders.
 $(OUT)/libcuda.so.1: $(OBJECTS)
@@ -24,3 +27,15 @@ $(OUT)/%.o: $(ROOT)/%.cu $(ROOT)/%.ptx $(HEADERS)
 	@mkdir -p $(@D)
 	sed -n 's/^\.visible \.entry \([^(]*\).*/EMULATE(\1)/p' $(ROOT)/$*.ptx | \
 		$(CXX) $(FLAGS) $(SANITIZE) $(FUSE) -I$(ROOT)/kernels -include language.h -include $< -c -o $@ -x c++ -
+
+# CUDA C that arrives at run time is built by OUT/compile into OUT/built. Its
+# header is precompiled, which saves most of the time that each source takes.
+RUNTIME_FLAGS := -std=c++17 -O1 -g1 -fPIC -fno-strict-aliasing -w $(SANITIZE) $(filter -mfma,$(FUSE))
+
+$(OUT)/compile: $(HERE)/compile.sh $(wildcard $(HERE)/*.h) $(HERE)/Makefile
+	rm -rf $(OUT)/built
+	mkdir -p $(OUT)/built
+	cp $(HERE)/emulator.h $(HERE)/language.h $(HERE)/runtime.h $(OUT)/built
+	$(CXX) $(RUNTIME_FLAGS) -x c++-header -o $(OUT)/built/runtime.h.gch $(OUT)/built/runtime.h
+	sed 's|@COMPILER@|$(CXX) $(RUNTIME_FLAGS)|' $< >$@
+	chmod +x $@

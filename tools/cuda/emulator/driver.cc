@@ -90,6 +90,7 @@ CUresult cuDeviceGet(CUdevice *d, int i) { return *d = i, i ? CUDA_ERROR_INVALID
 CUresult cuDeviceGetName(char *s, int n, CUdevice) { return snprintf(s, n, "emulated card"), CUDA_SUCCESS; }
 
 CUresult cuDeviceGetAttribute(int *v, CUdevice_attribute a, CUdevice) {
+  if (a == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR) return *v = 0, CUDA_SUCCESS;
   *v = fault("old-card") ? 6 : 7;
   return a == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? CUDA_SUCCESS : CUDA_ERROR_NOT_SUPPORTED;
 }

@@ -21,28 +21,44 @@ namespace emu {
 [[noreturn]] void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 struct Kernel {
-  // One letter a parameter: r reads a region, w may write one, s is a scalar.
+  // One letter a parameter: r reads a region, w may write one, s is a scalar of
+  // 32 bits and d one of 64.
   std::string signature;
   void (*call)(const uint64_t *args);
+  // The static shared memory of a kernel that was compiled at run time.
+  char *shared_start = nullptr, *shared_stop = nullptr;
 };
 
 void define(const char *name, Kernel kernel);
 
+// A Source is CUDA C that the host has given to NVRTC. Its kernel is named entry
+// there, and symbol in the PTX.
+struct Source {
+  std::string text, entry, symbol;
+  bool unfused;
+};
+
+// compile builds a source for the host, or finds it built, and loads its kernel.
+const Kernel *compile(const Source &source);
+
 template <class T> T argument(const uint64_t &bits) {
-  static_assert(std::is_pointer_v<T> || sizeof(T) == 4, "a kernel takes pointers and 32-bit scalars");
+  static_assert(sizeof(T) == 4 || sizeof(T) == 8, "a kernel takes pointers, and scalars of 32 or 64 bits");
   T value;
   __builtin_memcpy(&value, &bits, sizeof value);
   return value;
 }
 
-template <class T> constexpr char letter = !std::is_pointer_v<T> ? 's' : std::is_const_v<std::remove_pointer_t<T>> ? 'r' : 'w';
+template <class T>
+constexpr char letter = !std::is_pointer_v<T> ? (sizeof(T) == 4 ? 's' : 'd') : std::is_const_v<std::remove_pointer_t<T>> ? 'r' : 'w';
 
 template <auto F, class... T, size_t... I> Kernel adapt(void (*)(T...), std::index_sequence<I...>) {
   return {{letter<T>...}, [](const uint64_t *args) { F(argument<T>(args[I])...); }};
 }
 
-template <auto F, class... T> bool define(const char *name, void (*f)(T...)) {
-  define(name, adapt<F>(f, std::index_sequence_for<T...>{}));
+template <auto F, class... T> Kernel adapt(void (*f)(T...)) { return adapt<F>(f, std::index_sequence_for<T...>{}); }
+
+template <auto F> bool define(const char *name) {
+  define(name, adapt<F>(F));
   return true;
 }
 
@@ -56,7 +72,7 @@ struct Launch {
   size_t shared;
   Order order;
   std::vector<uint64_t> args;
-  std::vector<size_t> sizes; // of the regions
+  std::vector<size_t> sizes; // of each argument's region; 0 for a scalar
 };
 
 // run executes a launch. It returns false if a thread trapped.

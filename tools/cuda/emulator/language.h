@@ -16,7 +16,7 @@
 #define __shared__ static __attribute__((section("emu_shared")))
 
 // EMULATE makes a kernel launchable. The build adds one for each PTX entry.
-#define EMULATE(name) static bool defined_##name = emu::define<name>(#name, name);
+#define EMULATE(name) static bool defined_##name = emu::define<name>(#name);
 
 extern dim3 threadIdx, blockIdx, blockDim, gridDim;
 

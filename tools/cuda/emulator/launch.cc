@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstring>
+#include <optional>
 #include <sstream>
 
 #include "context.h"
@@ -17,16 +18,18 @@ std::map<std::string, Kernel> &kernels() {
 
 // What the host has said of its next launch.
 thread_local std::vector<size_t> region_sizes;
-thread_local size_t scalar_count;
+thread_local std::string layout;
+// And of its next module, if NVRTC made that.
+thread_local std::optional<Source> next_source;
 
 // parse reads the signature, launch bounds and static shared memory of each entry.
 void parse(const char *ptx, CUmod_st &module) {
   std::istringstream lines(ptx);
   CUfunc_st *f = nullptr;
-  char name[128];
+  char name[1024];
   unsigned n;
   for (std::string line; std::getline(lines, line);) {
-    if (sscanf(line.c_str(), ".visible .entry %127[^(]", name) == 1) {
+    if (sscanf(line.c_str(), ".visible .entry %1023[^(]", name) == 1) {
       f = &module.functions[name];
       f->name = name;
       f->kernel = kernels().count(name) ? &kernels()[name] : nullptr;
@@ -56,10 +59,11 @@ Order order() {
 void check_regions(const CUctx_st &c, const Launch &l) {
   const std::string &signature = l.kernel->signature;
   for (size_t i = 0; i < l.sizes.size(); i++) {
+    if (!l.sizes[i]) continue;
     if (!inside(c.device, l.args[i], l.sizes[i])) die("region %zu of %s is not device memory", i, l.name.c_str());
     if (l.args[i] % 16) die("region %zu of %s is not aligned to 16 bytes", i, l.name.c_str());
     for (size_t j = 0; j < i; j++) {
-      bool overlap = l.args[i] < l.args[j] + l.sizes[j] && l.args[j] < l.args[i] + l.sizes[i];
+      bool overlap = l.sizes[j] && l.args[i] < l.args[j] + l.sizes[j] && l.args[j] < l.args[i] + l.sizes[i];
       if (overlap && signature[i] != signature[j]) die("regions %zu and %zu of %s overlap, and one is read-only", j, i, l.name.c_str());
     }
   }
@@ -72,18 +76,28 @@ void emu::define(const char *name, Kernel kernel) {
 }
 
 // The back end knows the emulator by this symbol.
-extern "C" void gpukitEmulatorDescribe(const size_t *sizes, size_t regions, size_t scalars) {
+extern "C" void gpukitEmulatorDescribe(const size_t *sizes, size_t regions, const char *letters) {
   region_sizes.assign(sizes, sizes + regions);
-  scalar_count = scalars;
+  layout = letters;
+}
+
+extern "C" void gpukitEmulatorSource(const char *text, const char *entry, const char *symbol, bool unfused) {
+  next_source = Source{text, entry, symbol, unfused};
 }
 
 CUresult cuModuleLoadData(CUmodule *m, const void *image) {
+  std::optional<Source> source = std::exchange(next_source, std::nullopt);
   CURRENT;
   if (fault("no-compiler")) return CUDA_ERROR_JIT_COMPILER_NOT_FOUND;
   const char *ptx = static_cast<const char *>(image);
   if (!strstr(ptx, ".target sm_70\n")) return CUDA_ERROR_INVALID_PTX;
   if (!strstr(ptx, ".version 8.1\n")) return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
   parse(ptx, *(*m = &c.modules.emplace_back()));
+  if (source) {
+    CUfunc_st &f = (*m)->functions[source->symbol];
+    f.kernel = compile(*source);
+    if (!f.max_threads) f.max_threads = 1024; // users need not state launch bounds
+  }
   return CUDA_SUCCESS;
 }
 
@@ -102,21 +116,26 @@ CUresult cuModuleGetFunction(CUfunction *out, CUmodule m, const char *name) {
 CUresult cuLaunchKernel(CUfunction f, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz,
                         unsigned shared, CUstream s, void **args, void **) {
   ON_STREAM(s);
-  Launch l{f->name, f->kernel, {gx, gy, gz}, {bx, by, bz}, shared, order(), {}, region_sizes};
+  Launch l{f->name, f->kernel, {gx, gy, gz}, {bx, by, bz}, shared, order(), {}, {}};
   if (!l.grid.volume() || gx > INT32_MAX || gy > 65535 || gz > 65535) return CUDA_ERROR_INVALID_VALUE;
   if (!l.block.volume() || l.block.volume() > std::min<size_t>(f->max_threads, 1024) || bz > 64) return CUDA_ERROR_INVALID_VALUE;
   if (f->shared + shared > 48 << 10) return CUDA_ERROR_INVALID_VALUE;
 
-  std::vector<int> widths(l.sizes.size(), 64);
-  widths.resize(widths.size() + scalar_count, 32);
-  if (widths != f->widths)
-    die("%s takes (%s) and was given %zu regions and %zu scalars", l.name.c_str(), f->kernel->signature.c_str(), l.sizes.size(), scalar_count);
-  for (size_t i = 0; i < widths.size(); i++) memcpy(&l.args.emplace_back(), args[i], widths[i] / 8);
+  const std::string &signature = f->kernel->signature;
+  auto fits = [](char given, char taken) { return given == (taken == 's' ? '4' : taken == 'd' ? '8' : 'p'); };
+  if (!std::equal(layout.begin(), layout.end(), signature.begin(), signature.end(), fits))
+    die("%s takes (%s) and was given %zu regions and %zu scalars", l.name.c_str(), signature.c_str(), region_sizes.size(),
+        layout.size() - region_sizes.size());
+  for (size_t i = 0, region = 0; i < layout.size(); i++) {
+    memcpy(&l.args.emplace_back(), args[i], f->widths[i] / 8);
+    l.sizes.push_back(layout[i] == 'p' ? region_sizes[region++] : 0);
+  }
   check_regions(c, l);
 
   s->queue.push_back([&c, l, fail = fault("launch")] {
     std::list<Window> windows;
-    for (size_t i = 0; i < l.sizes.size(); i++) windows.emplace_back(l.args[i], l.sizes[i]);
+    for (size_t i = 0; i < l.sizes.size(); i++)
+      if (l.sizes[i]) windows.emplace_back(l.args[i], l.sizes[i]);
     if (fail || !run(l)) c.failure = CUDA_ERROR_LAUNCH_FAILED;
   });
   return CUDA_SUCCESS;

@@ -149,6 +149,7 @@ void poison(void *p, size_t n) { asm volatile("rep stosb" : "+D"(p), "+c"(n) : "
 void run_block() {
   int n = blockDim.volume();
   poison(__start_emu_shared, __stop_emu_shared - __start_emu_shared);
+  poison(launch->kernel->shared_start, launch->kernel->shared_stop - launch->kernel->shared_start);
   poison(shared, launch->shared);
   for (int i = 0; i < n; i++) reset(threads[i], i);
   while (true) {
