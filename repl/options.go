@@ -64,6 +64,8 @@ func (c *call) optionValue(o option.Option, arg starlark.Value) (any, error) {
 	_, wantsSequences := o.Object.([]string)
 	t := reflect.TypeOf(o.Default)
 	switch {
+	case isText && o.Word != "":
+		return text, nil
 	case o.Object == nil, wantsNumber && isNumber:
 	case isText && o.Default != nil && !wantsSwitch && (!wantsSequences || !isBases(text)):
 		return option.Path(expandHome(text)), nil

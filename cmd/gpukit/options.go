@@ -27,6 +27,11 @@ func addOptions(cmd *cobra.Command, options ...option.Option) *optionFlags {
 		value := defineFlag(set, name, o)
 		flag := set.Lookup(name)
 		f.read[flag] = func() (string, any) { return o.Name, value() }
+		if o.Word != "" {
+			word := &orWord{Value: flag.Value, word: o.Word}
+			flag.Value = word
+			f.read[flag] = func() (string, any) { return o.Name, word.or(value()) }
+		}
 		flag.Hidden = o.AliasOf != ""
 		if o.DefaultText != "" {
 			flag.Usage += " (default " + o.DefaultText + ")"
@@ -46,6 +51,28 @@ func addOptions(cmd *cobra.Command, options ...option.Option) *optionFlags {
 type withoutDefault struct{ pflag.Value }
 
 func (withoutDefault) String() string { return "" }
+
+// orWord is a flag that also takes one word.
+type orWord struct {
+	pflag.Value
+	word  string
+	given bool
+}
+
+func (w *orWord) Set(text string) error {
+	w.given = text == w.word
+	if w.given {
+		return nil
+	}
+	return w.Value.Set(text)
+}
+
+func (w *orWord) or(value any) any {
+	if w.given {
+		return w.word
+	}
+	return value
+}
 
 // defineFlag returns what reads the flag once it is parsed.
 func defineFlag(set *pflag.FlagSet, name string, o option.Option) func() any {
@@ -71,6 +98,8 @@ func defineFlag(set *pflag.FlagSet, name string, o option.Option) func() any {
 		value = set.IntSlice(name, byDefault, o.Usage)
 	case []float64:
 		value = set.Float64Slice(name, byDefault, o.Usage)
+	case []string:
+		value = set.StringSlice(name, byDefault, o.Usage)
 	case []option.Path:
 		value = set.StringArray(name, nil, o.Usage)
 	default:

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"strings"
+
+	"github.com/gpukit-go/gpukit/internal/primer"
 )
 
 // A Filter trims reads and drops the poor ones. Start from [DefaultFilter].
@@ -70,16 +72,17 @@ const (
 	byPhiX
 	byComplexity
 	byMatchIDs
+	byPrimers
 	verdicts
 )
 
 var verdictNames = [verdicts]string{
 	"", "Orient", "MaxLen", "TrimLeft", "TruncQ", "TruncLen", "MinLen",
-	"MaxN", "MinQ", "MaxEE", "RemovePhiX", "MinComplexity", "MatchIDs",
+	"MaxN", "MinQ", "MaxEE", "RemovePhiX", "MinComplexity", "MatchIDs", "Primers",
 }
 
-// A read has upper-case bases and Phred scores.
-type read struct{ bases, scores []byte }
+// A read has upper-case bases and Phred scores. Its header is kept only for [Scan].
+type read struct{ bases, scores, header []byte }
 
 func (r *read) keep(from, to int) { r.bases, r.scores = r.bases[from:to], r.scores[from:to] }
 
@@ -168,14 +171,5 @@ func complexity(sequence []byte) float64 {
 
 // reverseComplement also complements the IUPAC ambiguity codes.
 func reverseComplement[S string | []byte](sequence S) S {
-	const from, to = "ACGTRYKMBVDH", "TGCAYRMKVBHD"
-	out := make([]byte, len(sequence))
-	for p := range out {
-		b := sequence[len(out)-1-p]
-		if i := strings.IndexByte(from, b); i >= 0 {
-			b = to[i]
-		}
-		out[p] = b
-	}
-	return S(out)
+	return S(primer.AppendTurned(nil, sequence))
 }

@@ -19,6 +19,11 @@ type ReadOptions struct {
 	// MatchIDs pairs reads by identifier instead of by position, and drops those
 	// without a mate.
 	MatchIDs bool
+	// Primers are cut off before the filter, whose lengths then count from the
+	// primer's end.
+	Primers Primers
+
+	wholeHeaders bool // reads carry their headers
 }
 
 // ErrUnequalMates is the error of two files that cannot be paired by position.
@@ -50,10 +55,24 @@ type intake struct {
 	uniques [2]dereplicator
 	taken   int
 	turned  [][2]read
+
+	trimmer *trimmer // nil without primers
+	met     int
+	// divert, if set, takes the reads instead of the filters, until it sets stopped.
+	divert  func(pair [2]read)
+	stopped bool
 }
 
 func readFiles(ctx context.Context, o ReadOptions, paths ...string) (uniques [2]*Uniques, err error) {
-	in := &intake{filters: [2]*Filter{o.Filter, cmp.Or(o.ReverseFilter, o.Filter)}}
+	return new(intake).readFiles(ctx, o, paths)
+}
+
+func (in *intake) readFiles(ctx context.Context, o ReadOptions, paths []string) (uniques [2]*Uniques, err error) {
+	in.filters = [2]*Filter{o.Filter, cmp.Or(o.ReverseFilter, o.Filter)}
+	in.trimmer, err = newTrimmer(o.Primers, len(paths))
+	if err != nil {
+		return uniques, err
+	}
 	for direction, path := range paths {
 		if err := in.filters[direction].check(); err != nil {
 			return uniques, err
@@ -79,6 +98,9 @@ func readFiles(ctx context.Context, o ReadOptions, paths ...string) (uniques [2]
 	in.flushTurned()
 	for direction, s := range in.sources {
 		uniques[direction] = s.finish(&in.uniques[direction])
+		if in.trimmer != nil {
+			uniques[direction].trimming = in.trimmer.Trimming
+		}
 	}
 	return uniques, nil
 }
@@ -89,7 +111,7 @@ func (in *intake) single() error {
 		if !ok {
 			return in.sources[0].failure()
 		}
-		in.orient([2]read{r})
+		in.accept([2]read{r})
 	}
 }
 
@@ -100,7 +122,7 @@ func (in *intake) byPosition() error {
 		if !okA || !okB {
 			break
 		}
-		in.orient([2]read{a, b})
+		in.accept([2]read{a, b})
 	}
 	for _, s := range in.sources {
 		for ok := true; ok; {
@@ -140,7 +162,7 @@ func (in *intake) byIdentifier() error {
 			delete(waiting[1-direction], string(id))
 			var pair [2]read
 			pair[direction], pair[1-direction] = r, mate
-			in.orient(pair)
+			in.accept(pair)
 			pairs++
 		}
 	}
@@ -150,10 +172,28 @@ func (in *intake) byIdentifier() error {
 	return nil
 }
 
-func (r read) clone() read { return read{slices.Clone(r.bases), slices.Clone(r.scores)} }
+func (r read) clone() read {
+	return read{slices.Clone(r.bases), slices.Clone(r.scores), slices.Clone(r.header)}
+}
 
 func (r read) startsWith(prefix string) bool {
 	return len(r.bases) >= len(prefix) && string(r.bases[:len(prefix)]) == prefix
+}
+
+// accept takes a read, or a pair, as the files have it.
+func (in *intake) accept(pair [2]read) {
+	if in.stopped {
+		return
+	}
+	in.met++
+	switch {
+	case in.trimmer != nil && !in.trimmer.trim(&pair):
+		in.sources[0].dropped[byPrimers]++
+	case in.divert != nil:
+		in.divert(pair)
+	default:
+		in.orient(pair)
+	}
 }
 
 func (in *intake) orient(pair [2]read) {
@@ -174,7 +214,7 @@ func (in *intake) turn(pair [2]read) [2]read {
 	if len(in.sources) == 2 {
 		return [2]read{pair[1].clone(), pair[0].clone()}
 	}
-	r := read{reverseComplement(pair[0].bases), slices.Clone(pair[0].scores)}
+	r := read{bases: reverseComplement(pair[0].bases), scores: slices.Clone(pair[0].scores)}
 	slices.Reverse(r.scores)
 	return [2]read{r}
 }

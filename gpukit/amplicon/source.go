@@ -16,7 +16,8 @@ type Input struct {
 	Reads, Longest int
 	// Dropped counts reads by the name of the [Filter] field that they failed.
 	// "TrimLeft" stands for both trims. In a pair, a read lost with its mate is
-	// not counted, and "MatchIDs" counts those that have no mate.
+	// not counted, and "MatchIDs" counts those that have no mate. "Primers"
+	// counts the reads or pairs that lack a primer, or hold nothing else.
 	Dropped map[string]int
 	// MeanQuality is the mean Phred score by position, over a quarter of the reads.
 	MeanQuality []float32
@@ -40,6 +41,7 @@ type source struct {
 	path       string
 	full, free chan *batch
 	stop       context.CancelFunc
+	idInHeader bool // a batch holds whole headers, and the caller needs identifiers
 
 	// The goroutine owns these until it closes full.
 	err          error
@@ -58,6 +60,7 @@ func openSource(ctx context.Context, path string, o ReadOptions) (*source, error
 	}
 	const batches = 3
 	s := &source{path: path, full: make(chan *batch, batches), free: make(chan *batch, batches)}
+	s.idInHeader = o.wholeHeaders && o.MatchIDs
 	for range batches {
 		s.free <- new(batch)
 	}
@@ -96,7 +99,9 @@ func (s *source) fill(b *batch, r *seqio.Reader, o ReadOptions) error {
 			return r.Errorf("%w", err)
 		}
 		var id []byte
-		if o.MatchIDs {
+		if o.wholeHeaders {
+			id = record.Name
+		} else if o.MatchIDs {
 			id = mateID(record.Name)
 		}
 		b.data = append(append(append(b.data, id...), record.Seq...), record.Qual...)
@@ -161,7 +166,11 @@ func (s *source) next() (r read, id []byte, ok bool) {
 	data, lengths := s.current.data[s.at:], s.current.lengths[s.record]
 	i, n := lengths[0], lengths[1]
 	s.record, s.at = s.record+1, s.at+i+2*n
-	return read{data[i : i+n], data[i+n : i+2*n]}, data[:i], true
+	r, id = read{data[i : i+n], data[i+n : i+2*n], data[:i]}, data[:i]
+	if s.idInHeader {
+		id = mateID(id)
+	}
+	return r, id, true
 }
 
 // failure returns what stopped next, or nil for the end of the file.

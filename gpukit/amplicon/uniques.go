@@ -43,7 +43,8 @@ type Uniques struct {
 	// top is the largest mean quality, rounded up.
 	top int
 	// seen marks the Phred scores that occur in the reads.
-	seen [256]bool
+	seen     [256]bool
+	trimming Trimming
 }
 
 // Dereplicate gathers reads, with qualities in Phred+33, into uniques.

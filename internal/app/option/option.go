@@ -17,7 +17,7 @@ type Option struct {
 	// Name is in snake case. A flag has hyphens instead.
 	Name string
 	// Default also gives the type: bool, int, uint64, float64, string, Path, or a
-	// slice of int, float64 or Path. It is nil if only an Object can be given.
+	// slice of int, float64, string or Path. It is nil if only an Object can be given.
 	Default any
 	// Usage is one line of help. A word in backquotes stands for the value.
 	Usage string
@@ -31,6 +31,8 @@ type Option struct {
 	// Object is a nil or zero value of a type that a program may pass instead,
 	// such as the contents of the file that the option names.
 	Object any
+	// Word, if set, is a string that may be given instead of a list of numbers.
+	Word string
 	// Scientific lets the flag of a whole number be written as 1e8.
 	Scientific bool
 	// Only, unless zero, lists the front ends that offer the option.

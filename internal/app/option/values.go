@@ -10,7 +10,7 @@ import (
 )
 
 // Values are the options that were given, checked and under their main names.
-// Each has the type of its Default or of its Object, or is a Path.
+// Each has the type of its Default or of its Object, or is a Path or its Word.
 type Values struct {
 	FrontEnd
 	options []Option
@@ -63,6 +63,9 @@ func mainNames(options []Option, f FrontEnd) string {
 
 // accept converts and checks one value.
 func (o Option) accept(f FrontEnd, given any) (any, error) {
+	if o.Word != "" && given == o.Word {
+		return given, nil
+	}
 	_, isPath := given.(Path)
 	if o.Object != nil && (reflect.TypeOf(given) == reflect.TypeOf(o.Object) || isPath && !o.takesList()) {
 		return given, nil
@@ -94,6 +97,9 @@ func (o Option) typeName() string {
 		if example != nil {
 			names = append(names, strings.ReplaceAll(reflect.TypeOf(example).String(), "option.Path", "string"))
 		}
+	}
+	if o.Word != "" {
+		names = append(names, `"`+o.Word+`"`)
 	}
 	return strings.Join(names, " or ")
 }

@@ -62,7 +62,7 @@ type keys struct{ learning, pooling, merging string }
 // keys leaves out the device, the threads and the cache, which never change a result.
 func (c *Config) keys() keys {
 	return keys{
-		learning: digest(thisBuild(), c.directions(), c.key(Pairing|Reading|Filtering|Learning)),
+		learning: digest(thisBuild(), c.directions(), c.key(Pairing|Reading|Trimming|Filtering|Learning)),
 		pooling:  c.key(Pooling),
 		merging:  c.key(Merging),
 	}

@@ -48,7 +48,7 @@ func DefaultConfig(samples []Sample) Config {
 	fwd, rev := amplicon.DefaultFilter(), amplicon.DefaultFilter()
 	fwd.MaxEE, rev.MaxEE = 2, 2
 	c := Config{
-		Samples: samples, Read: amplicon.ReadOptions{Filter: &fwd, ReverseFilter: &rev},
+		Samples: samples, Read: amplicon.ReadOptions{Filter: &fwd, ReverseFilter: &rev, Primers: amplicon.NewPrimers("", "")},
 		Denoise: amplicon.DefaultOptions(), Merge: amplicon.DefaultMergeOptions(), Bimeras: amplicon.DefaultBimeraOptions(),
 		RefFormat: taxonomy.Detect, Classify: taxonomy.Options{Seed: 1}, MinBoot: taxonomy.DefaultMinBoot,
 	}
@@ -78,7 +78,7 @@ func ForFiles(ctx context.Context, paths []string, v option.Values) (Config, err
 		return Config{}, err
 	}
 	c := DefaultConfig(samples)
-	c.SingleEnd, c.Read = true, amplicon.ReadOptions{}
+	c.SingleEnd, c.Read.Filter, c.Read.ReverseFilter = true, nil, nil
 	changed := func(o option.Option) bool { return v.Has(o.Name) && !reflect.DeepEqual(v.Get(o.Name), o.Default) }
 	if slices.ContainsFunc(Options(Filtering), changed) {
 		c.Read.Filter = new(amplicon.DefaultFilter())

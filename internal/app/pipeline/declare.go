@@ -16,6 +16,7 @@ type Part uint
 const (
 	Pairing Part = 1 << iota
 	Reading
+	Trimming
 	Filtering
 	Learning
 	Pooling
@@ -29,7 +30,7 @@ const (
 	// Everything is the set of all parts.
 	Everything Part = 1<<iota - 1
 	// Denoising is what a run of single files to their variants needs.
-	Denoising = Reading | Filtering | Learning | Pooling | Running
+	Denoising = Reading | Trimming | Filtering | Learning | Pooling | Running
 )
 
 // A declaration ties an option to the Config.

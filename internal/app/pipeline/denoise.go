@@ -14,6 +14,7 @@ import (
 type SampleResult struct {
 	Name     string `json:"-"`
 	Input    []amplicon.Input
+	Trimming amplicon.Trimming
 	Filtered int
 	// Longest is the length of the longest read that passed the filter.
 	Longest  []int
@@ -82,7 +83,7 @@ func (r *run) read(ctx context.Context, i int, hold bool) (*loaded, error) {
 
 // describe starts a result, and hands it the work done so far.
 func (l *loaded) describe() *SampleResult {
-	s := &SampleResult{Filtered: l.uniques[0].Total(), Warnings: l.warnings, Work: l.work}
+	s := &SampleResult{Trimming: l.uniques[0].Trimming(), Filtered: l.uniques[0].Total(), Warnings: l.warnings, Work: l.work}
 	l.work = amplicon.Work{}
 	for direction, u := range l.uniques {
 		longest := 0

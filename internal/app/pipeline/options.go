@@ -17,7 +17,7 @@ import (
 // of Config needs to become a flag, a keyword of the shell and a key in Go, to
 // join the key of the checkpoints that it affects, and to appear in the report.
 func declarations() []declaration {
-	return slices.Concat(readingOptions(), learningOptions(), laterOptions())
+	return slices.Concat(primerOptions(), readingOptions(), learningOptions(), laterOptions())
 }
 
 var (
@@ -40,7 +40,7 @@ func readingOptions() []declaration {
 			part:   Filtering, set: setReverseFilter,
 		},
 		length("trunc_len", "cut reads to `N` bases and drop shorter ones; 0 is off", "240,160 for a folder of pairs", func(f *amplicon.Filter) *int { return &f.TruncLen }),
-		length("trim_left", "remove `N` bases from the start, such as a primer", "", func(f *amplicon.Filter) *int { return &f.TrimLeft }),
+		length("trim_left", "remove `N` bases from the start", "", func(f *amplicon.Filter) *int { return &f.TrimLeft }),
 		length("trim_right", "remove `N` bases from the end", "", func(f *amplicon.Filter) *int { return &f.TrimRight }),
 		length("trunc_q", "cut a read at its first base of quality `Q` or less", "2", func(f *amplicon.Filter) *int { return &f.TruncQ }),
 		length("min_q", "drop reads with a base of quality `Q` or less", "", func(f *amplicon.Filter) *int { return &f.MinQ }),

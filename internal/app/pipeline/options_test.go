@@ -22,6 +22,7 @@ func otherValue(t *testing.T, o option.Option) any {
 	special := map[string]any{
 		"filter": &amplicon.Filter{MinLen: 7}, "reverse_filter": &amplicon.Filter{MinLen: 7}, "phred": 64, "orient": "AC",
 		"errors": []amplicon.Errors{amplicon.PhredErrors(), amplicon.PhredErrors()}, "priors": []string{"ACGT"},
+		"primers": "ACGTACGT,GGCCGGCC",
 	}
 	if value, ok := special[o.Name]; ok {
 		return value
@@ -77,7 +78,7 @@ func TestEveryFieldIsAnOption(t *testing.T) {
 		v = reflect.Indirect(v)
 		if v.Kind() == reflect.Struct {
 			for f, value := range v.Fields() {
-				if !slices.Contains([]string{"Samples", "VariantsOnly", "Checkpoints", "FrontEnd"}, f.Name) {
+				if f.IsExported() && !slices.Contains([]string{"Samples", "VariantsOnly", "Checkpoints", "FrontEnd"}, f.Name) {
 					visit(name+"."+f.Name, value)
 				}
 			}

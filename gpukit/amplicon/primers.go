@@ -1,0 +1,118 @@
+package amplicon
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/gpukit-go/gpukit/internal/primer"
+)
+
+// Primers says which primers to cut off the reads. Start from [NewPrimers]; the
+// zero value cuts nothing.
+//
+// A read loses its primer with all that precedes it, and the other primer with
+// all that follows, if it runs that far. A read that came the other way round
+// is turned, and a pair is swapped.
+type Primers struct {
+	// Forward and Reverse are written 5′ to 3′, as ordered, in IUPAC codes.
+	// Single-end reads can do without Reverse.
+	Forward, Reverse string
+	// ErrorRate is the mismatches and gaps allowed for each base, from 0 to 0.25.
+	ErrorRate float64
+	// KeepUntrimmed keeps reads that lack their primer, as they are.
+	KeepUntrimmed bool
+	// RequireBoth counts a read as having its primer only if it also reaches the
+	// other one, as a whole long read does.
+	RequireBoth bool
+}
+
+// NewPrimers allows one error in ten bases, as cutadapt does.
+func NewPrimers(forward, reverse string) Primers {
+	return Primers{Forward: forward, Reverse: reverse, ErrorRate: 0.1}
+}
+
+// Trimming says what cutting [Primers] did to a sample. It counts reads, or pairs.
+type Trimming struct {
+	// Kept went on to the filter, and Turned came the other way round.
+	Kept, Turned int
+	// By direction: the reads that have their primer, those that also run into
+	// the other one, and the bases cut from the starts of them all.
+	Found, Through, Leading [2]int
+}
+
+// Trimming returns what the option Primers did, or zeros if it was not given.
+func (u *Uniques) Trimming() Trimming { return u.trimming }
+
+// A trimmer cuts the primers off one sample.
+type trimmer struct {
+	Trimming
+	cutter        *primer.Cutter
+	directions    int
+	keepUntrimmed bool
+	turned        read // a buffer
+}
+
+// newTrimmer returns nil if there are no primers.
+func newTrimmer(p Primers, directions int) (*trimmer, error) {
+	switch {
+	case p.Forward == "" && p.Reverse == "":
+		return nil, nil
+	case p.Reverse == "" && (directions == 2 || p.RequireBoth):
+		return nil, errors.New("primers: the reverse primer is missing")
+	case !(p.ErrorRate >= 0 && p.ErrorRate <= primer.MostErrorRate):
+		return nil, fmt.Errorf("primers: the error rate %v is not from 0 to %v", p.ErrorRate, primer.MostErrorRate)
+	}
+	var err error
+	p.Forward, err = primer.Clean(p.Forward)
+	if err == nil && p.Reverse != "" {
+		p.Reverse, err = primer.Clean(p.Reverse)
+	}
+	if err != nil {
+		return nil, err
+	}
+	cutter := primer.NewCutter(p.Forward, p.Reverse, p.ErrorRate, p.RequireBoth)
+	return &trimmer{cutter: cutter, directions: directions, keepUntrimmed: p.KeepUntrimmed}, nil
+}
+
+// trim cuts a read or a pair, and reports whether it is kept. The other
+// orientation is taken only if the primers match it better.
+func (t *trimmer) trim(pair *[2]read) bool {
+	other := [2]read{pair[1], pair[0]}
+	if t.directions == 1 {
+		t.turned.bases = primer.AppendTurned(t.turned.bases[:0], pair[0].bases)
+		other[0] = read{bases: t.turned.bases, header: pair[0].header}
+	}
+	var cuts, otherCuts [2]primer.Cut
+	for direction := range t.directions {
+		cuts[direction] = t.cutter.Cut(pair[direction].bases, direction)
+		otherCuts[direction] = t.cutter.Cut(other[direction].bases, direction)
+	}
+	turn := otherCuts[0].Score+otherCuts[1].Score > cuts[0].Score+cuts[1].Score
+	if turn {
+		if t.directions == 1 {
+			other[0].scores = pair[0].scores
+			slices.Reverse(other[0].scores)
+		}
+		*pair, cuts = other, otherCuts
+	}
+	keep := true
+	for direction, cut := range cuts[:t.directions] {
+		pair[direction].keep(cut.From, cut.To)
+		keep = keep && (cut.Found || t.keepUntrimmed) && cut.To > cut.From
+		t.Leading[direction] += cut.From
+		if cut.Found {
+			t.Found[direction]++
+		}
+		if cut.Through {
+			t.Through[direction]++
+		}
+	}
+	if keep {
+		t.Kept++
+	}
+	if keep && turn {
+		t.Turned++
+	}
+	return keep
+}

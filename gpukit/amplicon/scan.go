@@ -1,0 +1,47 @@
+package amplicon
+
+import (
+	"context"
+	"fmt"
+)
+
+// A Record is one read of a FASTQ file.
+type Record struct {
+	// Header is the line after the '@'. Scores are Phred scores, from 0.
+	Header, Bases, Scores []byte
+}
+
+// Scan calls visit with each read of one file, or each pair of two, once its
+// primers are cut. It applies no filter, and stops early if visit returns false.
+// The records are valid only during the call.
+//
+// It returns how many reads or pairs it met, and what o.Primers did to them.
+func Scan(ctx context.Context, paths []string, o ReadOptions, visit func(mates []Record) bool) (reads int, t Trimming, err error) {
+	if len(paths) < 1 || len(paths) > 2 {
+		return 0, t, fmt.Errorf("scan: a sample has one file or two, not %d", len(paths))
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	o.Filter, o.ReverseFilter, o.wholeHeaders = nil, nil, true
+	o.MatchIDs = o.MatchIDs && len(paths) == 2
+	in := new(intake)
+	mates := make([]Record, len(paths))
+	in.divert = func(pair [2]read) {
+		for direction := range mates {
+			r := pair[direction]
+			mates[direction] = Record{r.header, r.bases, r.scores}
+		}
+		if !visit(mates) {
+			in.stopped = true
+			cancel()
+		}
+	}
+	_, err = in.readFiles(ctx, o, paths)
+	if in.stopped {
+		err = nil
+	}
+	if in.trimmer != nil {
+		t = in.trimmer.Trimming
+	}
+	return in.met, t, err
+}

@@ -1,0 +1,81 @@
+// Package primer finds PCR primers in reads and cuts them off. It accepts and
+// places a match by the rules that cutadapt documents (Martin 2011,
+// EMBnet.journal 17:10), so that both keep the same reads and bases.
+package primer
+
+import (
+	"fmt"
+	"strings"
+)
+
+// The lengths that a primer may have. The search holds one in a machine word.
+const Shortest, Longest = 6, 64
+
+// A baseSet has a bit for each of A, C, G and T, and one for any other letter.
+type baseSet uint8
+
+const anyBase baseSet = 31
+
+// codes are the IUPAC codes in the order of their sets.
+const codes = "-ACMGRSVTWYHKDBN"
+
+func setOf(code byte) baseSet {
+	if code == 'N' {
+		return anyBase
+	}
+	return baseSet(strings.IndexByte(codes, code))
+}
+
+// readSet gives each letter of a read its bit. Only a primer's N matches a read's N.
+var readSet = func() (sets [256]baseSet) {
+	for letter := range sets {
+		sets[letter] = 16
+	}
+	sets['A'], sets['C'], sets['G'], sets['T'] = 1, 2, 4, 8
+	return sets
+}()
+
+var complement = func() (table [256]byte) {
+	for letter := range table {
+		table[letter] = byte(letter)
+	}
+	const from, to = "ACGTRYKMBVDH", "TGCAYRMKVBHD"
+	for i := range len(from) {
+		table[from[i]] = to[i]
+	}
+	return table
+}()
+
+// AppendTurned appends the reverse complement of upper-case bases or IUPAC codes.
+func AppendTurned[S string | []byte](out []byte, sequence S) []byte {
+	start := len(out)
+	out = append(out, sequence...)
+	turned := out[start:]
+	for p := range turned {
+		turned[p] = complement[sequence[len(sequence)-1-p]]
+	}
+	return out
+}
+
+// Turned returns the reverse complement.
+func Turned(sequence string) string { return string(AppendTurned(nil, sequence)) }
+
+// Clean returns a primer in upper-case IUPAC codes. It takes one as order forms
+// print it: with blanks, in lower case, between 5′- and -3′, or with U or inosine.
+func Clean(written string) (string, error) {
+	ends := strings.NewReplacer("5'-", "", "-3'", "", "5′-", "", "-3′", "", "5’-", "", "-3’", "", "U", "T", "I", "N")
+	bases := ends.Replace(strings.ToUpper(strings.Join(strings.Fields(written), "")))
+	for _, letter := range bases {
+		if !strings.ContainsRune(codes[1:], letter) {
+			return "", fmt.Errorf("the primer %.80q holds %q, which is not a base or an IUPAC code", written, letter)
+		}
+	}
+	if len(bases) < Shortest || len(bases) > Longest {
+		return "", fmt.Errorf("the primer %.80q has %d bases, and must have %d to %d; give only the part that binds, without adapters",
+			written, len(bases), Shortest, Longest)
+	}
+	if len(bases)-strings.Count(bases, "N") < Shortest {
+		return "", fmt.Errorf("the primer %.80q would match anywhere; it needs %d bases other than N", written, Shortest)
+	}
+	return bases, nil
+}

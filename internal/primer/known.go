@@ -1,0 +1,123 @@
+package primer
+
+import "sync"
+
+// A Known is a widely used primer or adapter.
+type Known struct {
+	Name, Bases string
+	// Reverse marks a primer that points back along the gene.
+	Reverse bool
+	// Partner names the primer that it is most often used with.
+	Partner string
+}
+
+// Primers lists common primers of the 16S and 18S genes, the ITS and COI. Where
+// one is a less degenerate form of another, it comes first.
+var Primers = []Known{
+	{"27F", "AGRGTTYGATYMTGGCTCAG", false, "1492R"},
+	{"341F", "CCTACGGGNGGCWGCAG", false, "805R"},
+	{"515F", "GTGYCAGCMGCCGCGGTAA", false, "806R"},
+	{"799F", "AACMGGATTAGATACCCKG", false, "1193R"},
+	{"338R", "TGCTGCCTCCCGTAGGAGT", true, "27F"},
+	{"534R", "ATTACCGCGGCTGCTGG", true, "27F"},
+	{"805R", "GACTACHVGGGTATCTAATCC", true, "341F"},
+	{"806R", "GGACTACNVGGGTWTCTAAT", true, "515F"},
+	{"926R", "CCGYCAATTYMTTTRAGTTT", true, "515F"},
+	{"1193R", "ACGTCATCCCCACCTTCC", true, "799F"},
+	{"1492R", "RGYTACCTTGTTACGACTT", true, "27F"},
+	{"TAReuk454FWD1", "CCAGCASCYGCGGTAATTCC", false, "TAReukREV3"},
+	{"TAReukREV3", "ACTTTCGTTCTTGATYRA", true, "TAReuk454FWD1"},
+	{"1391F", "GTACACACCGCCCGTC", false, "EukBr"},
+	{"EukBr", "TGATCCTTCTGCAGGTTCACCTAC", true, "1391F"},
+	{"ITS1F", "CTTGGTCATTTAGAGGAAGTAA", false, "ITS2"},
+	{"ITS3", "GCATCGATGAAGAACGCAGC", false, "ITS4"},
+	{"fITS7", "GTGARTCATCGAATCTTTG", false, "ITS4"},
+	{"gITS7", "GTGARTCATCGARTCTTTG", false, "ITS4"},
+	{"ITS2", "GCTGCGTTCTTCATCGATGC", true, "ITS1F"},
+	{"ITS4", "TCCTCCGCTTATTGATATGC", true, "fITS7"},
+	{"mlCOIintF", "GGWACWGGWTGAACWGTWTAYCCYCC", false, "jgHCO2198"},
+	{"jgHCO2198", "TANACYTCNGGRTGNCCRAARAAYCA", true, "mlCOIintF"},
+}
+
+// Adapters lists what a read meets beyond the end of a short amplicon.
+var Adapters = []Known{
+	{Name: "Illumina TruSeq", Bases: "AGATCGGAAGAGC"},
+	{Name: "Illumina Nextera", Bases: "CTGTCTCTTATACACATCT"},
+	{Name: "Ion Torrent P1", Bases: "ATCACCGACTGCCCATAGAG"},
+}
+
+// Named returns the primer of that name, or the zero value.
+func Named(name string) Known {
+	for _, k := range Primers {
+		if k.Name == name {
+			return k
+		}
+	}
+	return Known{}
+}
+
+// A Sighting is a known primer that many reads start with.
+type Sighting struct {
+	Known
+	// Share is the part of the reads that have it.
+	Share float64
+	// Nearest and Farthest bound the bases before it, in all but odd reads.
+	Nearest, Farthest int
+}
+
+// spacerLimit is the most bases before a primer: room for a barcode, a linker
+// and a spacer. Further in, a primer's site is just part of a longer amplicon.
+const spacerLimit = 60
+
+var knownPatterns = sync.OnceValue(func() (patterns []*Pattern) {
+	for _, k := range Primers {
+		patterns = append(patterns, Compile(k.Bases, Start, 0.1))
+	}
+	return patterns
+})
+
+// Sight returns the known primers that open at least a twentieth of the
+// reads: the best forward one and the best reverse one, or a zero value for
+// either. reads gives the number of reads of each sequence.
+//
+// The sites of some primers overlap, as those of 805R and 806R do. The best one
+// is that with which most reads begin; then the one that matches most closely.
+func Sight(sequences []string, reads []int) (forward, reverse Sighting) {
+	all := 0
+	for _, n := range reads {
+		all += n
+	}
+	var best [2]Sighting
+	var merits [2]float64
+	for k, pattern := range knownPatterns() {
+		var offsets [spacerLimit + 1]int
+		seen, merit := 0, 0.0
+		for i, sequence := range sequences {
+			m, found := pattern.Find([]byte(sequence[:min(len(sequence), spacerLimit+len(pattern.sets))]))
+			if !found || m.From > spacerLimit || m.Bases < len(pattern.sets)-4 {
+				continue
+			}
+			offsets[m.From] += reads[i]
+			seen += reads[i]
+			merit += float64(reads[i]) * (float64(m.Score)/float64(len(pattern.sets)) - 0.004*float64(m.From))
+		}
+		direction := 0
+		if Primers[k].Reverse {
+			direction = 1
+		}
+		if seen == 0 || 20*seen < all || merit <= merits[direction] {
+			continue
+		}
+		s := Sighting{Known: Primers[k], Share: float64(seen) / float64(all), Nearest: -1}
+		for offset, n := range offsets {
+			if 50*n >= seen {
+				s.Farthest = offset
+				if s.Nearest < 0 {
+					s.Nearest = offset
+				}
+			}
+		}
+		best[direction], merits[direction] = s, merit
+	}
+	return best[0], best[1]
+}

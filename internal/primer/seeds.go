@@ -1,0 +1,62 @@
+package primer
+
+// stride is how many bases the search for seeds takes in one step.
+const stride = 4
+
+// seeds are pieces of a primer, one more than the errors allowed, so that every
+// whole match holds one of them exactly. They lie side by side in a word, for a
+// shift-or search. Each is followed by stride-1 bits that match anything, which
+// carry a hit to the end of a step.
+type seeds struct {
+	// differs has, for each place in a step and each letter, the bits that the letter fails.
+	differs [stride][256]uint64
+	// carried are the bits that live on to the next step, and hits those that mean a whole seed.
+	carried, hits uint64
+}
+
+func (s *seeds) cut(primer []baseSet, pieces int) {
+	room := 64/pieces - (stride - 1)
+	if room < 1 {
+		return
+	}
+	bit := 0
+	for piece := range pieces {
+		seed := primer[piece*len(primer)/pieces : (piece+1)*len(primer)/pieces]
+		seed = seed[:min(len(seed), room)]
+		for i, set := range seed {
+			for letter := range readSet {
+				for place := range stride {
+					if readSet[letter]&set == 0 {
+						s.differs[place][letter] |= 1 << (bit + i + stride - 1 - place)
+					}
+				}
+			}
+		}
+		s.carried |= (1<<(len(seed)-1) - 1) << bit
+		s.hits |= (1<<stride - 1) << (bit + len(seed) - 1)
+		bit += len(seed) + stride - 1
+	}
+}
+
+// first returns a position before which no seed ends. It is the length of the
+// read only if the read has no seed.
+func (s *seeds) first(read []byte) int {
+	if s.hits == 0 {
+		return 0
+	}
+	failed := ^uint64(0)
+	carried, hits := s.carried, s.hits
+	for p := 0; p < len(read); p += stride {
+		var step [stride]byte
+		if p+stride <= len(read) {
+			step = [stride]byte(read[p:])
+		} else {
+			copy(step[:], read[p:])
+		}
+		failed = (failed&carried)<<stride | (s.differs[0][step[0]] | s.differs[1][step[1]] | s.differs[2][step[2]] | s.differs[3][step[3]])
+		if failed&hits != hits {
+			return p
+		}
+	}
+	return len(read)
+}
