@@ -25,7 +25,7 @@ var errTableTooLarge = errors.New("the table is over the shell's limit of 10 mil
 
 func init() {
 	define(topicTables, "read_table(path)", `Read a TSV or CSV file that has a header.
-A column of numbers becomes numbers, with None for an empty cell, NA or the like. Any other column stays text.`, readTable)
+A column of numbers becomes numbers, with None for an empty cell, NA or the like. Any other column stays text, with None for NA.`, readTable)
 	define(topicTables, "table.save(path)", "Write the table as TSV.", func(_ *call, t *table, name path) error { return t.save(name) })
 }
 
@@ -47,6 +47,8 @@ func (t *table) save(name path) error {
 				default:
 					if t.aligned {
 						w.Verbatim(plain(v))
+					} else if plain(v) == "NA" {
+						w.Verbatim(`"NA"`) // text, not None
 					} else {
 						w.Text(plain(v))
 					}
@@ -62,6 +64,7 @@ func (t *table) save(name path) error {
 type fileColumn struct {
 	texts          []string
 	values         []float64 // NaN where the cell is no number
+	absent         []bool    // where the cell is NA
 	numbers, words int
 	firstWord      error
 	firstVague     error // about a number that has two readings
@@ -81,10 +84,13 @@ func (col *fileColumn) add(r *tsv.Reader, j int) {
 		}
 	}
 	col.texts, col.values = append(col.texts, text), append(col.values, x)
+	col.absent = append(col.absent, r.IsNA(j))
 }
 
 func (col *fileColumn) at(row int) any {
 	switch x := col.values[row]; {
+	case col.absent[row]:
+		return nil
 	case col.words > 0 || col.numbers == 0:
 		return col.texts[row]
 	case math.IsNaN(x):
@@ -114,6 +120,7 @@ func readTable(c *call, name path) (*table, error) {
 	if err := errors.Join(r.Err(), c.ctx.Err()); err != nil {
 		return nil, err
 	}
+	r.Tell(c.ctx)
 	for _, col := range columns {
 		if col.words == 0 && col.firstVague != nil {
 			return nil, col.firstVague

@@ -11,6 +11,8 @@ type document struct {
 	extras                 pile[linkExtra] // of the links that have any, in order
 	annotations
 
+	inputNodes, outputNodes []int // of carrot
+
 	pythonVersion, networkType string
 	inputKeys, outputKeys      []int
 	hasTopology                bool

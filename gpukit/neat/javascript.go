@@ -5,12 +5,18 @@ import (
 	"fmt"
 )
 
-// javascript converts a network of neataptic or NeatapticTS.
-func (doc *document) javascript() (*Network, error) {
+// javascript converts a network of neataptic, carrot or NeatapticTS.
+func (doc *document) javascript() (_ *Network, err error) {
+	var keys []int
+	if len(doc.inputNodes) > 0 && len(doc.outputNodes) > 0 {
+		if keys, err = doc.orderAsCarrot(); err != nil {
+			return nil, err
+		}
+	}
 	if !doc.input.given() || !doc.output.given() {
 		return nil, errors.New(`the counts "input" and "output" are missing`)
 	}
-	d := draft{wiring: wiring{dialect: neataptic, inputs: int(doc.input), annotations: doc.annotations}}
+	d := draft{wiring: wiring{dialect: neataptic, inputs: int(doc.input), keys: keys, annotations: doc.annotations}}
 	switch v := doc.version; {
 	case !v.given():
 	case v < 1 || v > 4:
@@ -21,12 +27,12 @@ func (doc *document) javascript() (*Network, error) {
 		d.dialect = typescript4
 	}
 	d.nodes, d.biases = make([]node, doc.nodes.len), make([]float64, doc.nodes.len)
-	if err := d.takeLast(int(doc.output)); err != nil {
+	if err := d.findOutputs(doc); err != nil {
 		return nil, err
 	}
 	for i, n := range doc.nodes.all() {
 		if err := d.setNode(i, n); err != nil {
-			return nil, fmt.Errorf("node %d: %w", i, err)
+			return nil, fmt.Errorf("node %d: %w", d.id(i), err)
 		}
 	}
 	if err := d.setLinks(doc); err != nil {
@@ -57,20 +63,25 @@ func (d *draft) setLinks(doc *document) error {
 			l.ancestry = &extra.ancestry
 		}
 	}
+	d.dropRepeatedLoops()
 	return nil
 }
 
-// role returns the type that a node's position gives it.
-func (w *wiring) role(i int) string {
-	switch {
-	case i < w.inputs:
-		return "input"
-	case i >= len(w.nodes)-len(w.outputs):
-		return "output"
-	case w.nodes[i].constant:
-		return "constant"
+// dropRepeatedLoops keeps one of the equal self-connections that carrot writes for a node.
+func (d *draft) dropRepeatedLoops() {
+	loops, kept := map[int]int{}, 0 // where each node's is kept
+	for i, l := range d.links {
+		if l.from == l.to {
+			first, seen := loops[l.to]
+			if seen && d.links[first] == l && d.weights[first] == d.weights[i] {
+				continue
+			}
+			loops[l.to] = kept
+		}
+		d.links[kept], d.weights[kept] = l, d.weights[i]
+		kept++
 	}
-	return "hidden"
+	d.links, d.weights = d.links[:kept], d.weights[:kept]
 }
 
 func (d *draft) setNode(i int, from *fileNode) error {
@@ -83,9 +94,9 @@ func (d *draft) setNode(i int, from *fileNode) error {
 	}
 	d.nodes[i] = plainNode(function)
 	n := &d.nodes[i]
-	n.constant, n.geneID = from.kind == "constant", from.geneID.pointer()
-	if role := d.role(i); from.kind != role && from.kind != "" {
-		return fmt.Errorf("its type is %.60q, but with %d inputs first and %d outputs last it must be %q", from.kind, d.inputs, len(d.outputs), role)
+	n.geneID = from.geneID.pointer()
+	if err := d.setKind(i, from.kind); err != nil {
+		return err
 	}
 	if i < d.inputs {
 		if from.bias.given() {

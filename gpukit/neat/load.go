@@ -8,8 +8,8 @@ import (
 	"github.com/gpukit-go/gpukit/internal/files/textio"
 )
 
-// Load reads a JSON file of neataptic, NeatapticTS or neat-python, which may be
-// gzipped. It holds one network or a population of them.
+// Load reads a JSON file of neataptic, carrot, NeatapticTS or neat-python, which may
+// be gzipped. It holds one network or a population of them.
 func Load(path string) ([]*Network, error) {
 	f, err := textio.Open(path)
 	if err != nil {
@@ -128,6 +128,10 @@ func (l *loader) field(doc *document, key []byte) {
 		doc.input = l.whole()
 	case "output":
 		doc.output = l.whole()
+	case "input_nodes":
+		doc.inputNodes = l.positions(key)
+	case "output_nodes":
+		doc.outputNodes = l.positions(key)
 	case "formatVersion":
 		doc.version = l.whole()
 	case "format_version":

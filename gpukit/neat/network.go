@@ -192,7 +192,7 @@ func (n *Network) caveat() string {
 		return "NeatapticTS orders the nodes of a formatVersion 4 network with feedback or gates in its own way; " +
 			"they run here in the file's order, so the outputs may differ from its own"
 	}
-	return ""
+	return n.loadNote
 }
 
 // Probe returns a copy whose outputs are the activations of all nodes, by

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/gpukit-go/gpukit/internal/files/table"
 	"github.com/gpukit-go/gpukit/internal/progress"
@@ -18,6 +17,7 @@ const blockValues = 1 << 16
 
 // LoadRows reads a file with one row of inputs per line, as CSV or TSV. It may
 // be gzipped, and have a header, empty lines, or semicolons and decimal commas.
+// The row names that pandas and R write in a first column are left out, with a note.
 // A first row of 0, 1, 2 … is data, and is pointed out in a note.
 func LoadRows(ctx context.Context, path string, inputs int) ([][]float64, error) {
 	if inputs < 1 {
@@ -32,16 +32,26 @@ func LoadRows(ctx context.Context, path string, inputs int) ([][]float64, error)
 		values pile[[]float64]
 		spare  []float64 // rows are cut from blocks, which never move
 	)
-	for rows := 1; r.Next(); rows++ {
+	index := rowIndex{inputs: inputs}
+	more := r.Next()
+	if more {
+		isHeader, err := index.begin(r)
+		if err != nil {
+			return nil, err
+		}
+		more = !isHeader || r.Next()
+	}
+	for rows := 1; more; rows, more = rows+1, r.Next() {
+		if err := index.check(r); err != nil {
+			return nil, err
+		}
 		switch {
-		case r.Len() != inputs:
-			return nil, r.Errorf("it has %d values, but the network has %d inputs", r.Len(), inputs)
 		case rows*(inputs+3) > maxRowValues:
 			return nil, r.Errorf("a file may have %d rows of this length at most", rows-1)
 		case rows%1024 == 0 && ctx.Err() != nil:
 			return nil, ctx.Err()
 		}
-		if rows == 1 && r.Header() == nil && countsColumns(r) {
+		if rows == 1 && r.Header() == nil && index.columns == 0 && countsColumns(r, 0) {
 			progress.Note(ctx, "%s: row %d counts up from 0, as pandas heads unnamed columns, but was read as inputs; "+
 				"if it is a header, delete it or name the columns", r.Name(), r.Line())
 		}
@@ -50,7 +60,7 @@ func LoadRows(ctx context.Context, path string, inputs int) ([][]float64, error)
 		}
 		row := spare[:inputs:inputs]
 		for column := range row {
-			if row[column], err = r.Float(column); err != nil {
+			if row[column], err = r.Float(index.columns + column); err != nil {
 				return nil, err
 			}
 		}
@@ -63,15 +73,7 @@ func LoadRows(ctx context.Context, path string, inputs int) ([][]float64, error)
 	if values.len == 0 {
 		return nil, fmt.Errorf("%s: there are no rows of numbers", r.Name())
 	}
+	r.Tell(ctx)
+	index.note(ctx, r, values.len)
 	return slices.Concat(values.blocks...), nil
-}
-
-// countsColumns reports whether each cell of the row is its own index.
-func countsColumns(r *table.Reader) bool {
-	for column := range r.Len() {
-		if r.Text(column) != strconv.Itoa(column) {
-			return false
-		}
-	}
-	return true
 }

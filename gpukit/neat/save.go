@@ -142,7 +142,7 @@ func (n *Network) save(format Format) (any, error) {
 
 func (n *Network) saveNode(format Format, i int, bias float64) (savedNode, error) {
 	def := &n.nodes[i]
-	s := savedNode{Type: n.role(i), Bias: bias, Squash: functionNames[def.Function], Index: i}
+	s := savedNode{Type: n.role(i, format), Bias: bias, Squash: functionNames[def.Function], Index: i}
 	library, last := "NeatapticTS", lastOfTypeScript
 	if format == Neataptic {
 		library, last = "neataptic", lastOfNeataptic

@@ -24,12 +24,13 @@ func (d dialect) python() bool { return d >= pythonFeedForward }
 
 // wiring is what never changes in a network.
 type wiring struct {
-	dialect dialect
-	inputs  int
-	outputs []uint32
-	nodes   []node
-	links   []link
-	keys    []int // of neat-python's nodes
+	dialect  dialect
+	inputs   int
+	outputs  []uint32
+	nodes    []node
+	links    []link
+	keys     []int  // what the file calls each node, if not its position
+	loadNote string // about a file that contradicts itself
 	annotations
 
 	graph *activate.Graph
@@ -55,8 +56,8 @@ func (a *annotations) annotation(key string) *json.RawMessage {
 
 type node struct {
 	activate.Node
-	constant bool
-	geneID   *float64
+	kind   kind
+	geneID *float64
 }
 
 func plainNode(f activate.Function) node {

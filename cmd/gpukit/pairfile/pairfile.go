@@ -141,6 +141,7 @@ func (f *File) Align(ctx context.Context, s *gpukit.Session, out io.Writer) erro
 	if err := group.Wait(); err != nil {
 		return err
 	}
+	f.reader.Tell(ctx)
 	return w.Flush()
 }
 
@@ -167,6 +168,8 @@ func (f *File) parse(p *gpukit.Pair) (err error) {
 	for column, role := range f.roles[:f.inputs] {
 		cell := f.reader.Text(column)
 		switch {
+		case role <= query && isMissing(cell):
+			return f.reader.CellErrorf(column, "%s stands for a missing sequence; remove the row, or write the bases N and A as Na", cell)
 		case role == centre:
 			p.Centre = cell
 		case role == query:
@@ -190,6 +193,11 @@ func (f *File) parse(p *gpukit.Pair) (err error) {
 		return f.reader.Errorf("%w", err)
 	}
 	return nil
+}
+
+// isMissing recognises what R and pandas write for a sequence that is not there.
+func isMissing(cell string) bool {
+	return len(cell) <= 4 && slices.Contains([]string{"NA", "NaN", "nan", "NULL", "None"}, cell)
 }
 
 // upperASCII leaves other letters alone, of which some would turn into ASCII.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -154,6 +155,9 @@ func (r *Reader) findHeader() (header *row, body []row, err error) {
 		}
 		if first > 0 && len(rows[first-1].cells) >= width {
 			header = &rows[first-1]
+		} else if first > 0 && r.headsRowNames(rows[first-1], rows[first:], width) {
+			header = &rows[first-1]
+			header.cells = slices.Insert(header.cells, 0, "")
 		}
 		return header, rows[first:], nil
 	case len(rows) == 0:
@@ -172,6 +176,13 @@ func (r *Reader) findHeader() (header *row, body []row, err error) {
 	return &rows[i], rows[i+1:], nil
 }
 
+// headsRowNames recognises the header of R's write.table, which is one cell short.
+func (r *Reader) headsRowNames(above row, body []row, width int) bool {
+	names := len(above.cells)
+	plausible := names == r.options.Columns || names > 1 && (r.sep != ' ' || above.quoted)
+	return names == width-1 && plausible && !above.hash && !isCaption(above) && len(body) > 0 && !body[0].afterGap && startWithNames(body)
+}
+
 // isCaption recognises a line of a preamble such as "Date:, 2024".
 func isCaption(w row) bool { return strings.HasSuffix(w.cells[0], ":") }
 
@@ -184,9 +195,12 @@ func headerByShape(rows []row) int {
 		if w.hash || len(w.cells) < width-1 {
 			continue
 		}
+		if named := namedHashRow(rows[:i], width); named >= 0 && (!wordsOnly(i) || IsGroupName(w.cells[0])) {
+			return named
+		}
 		if i > 0 && rows[i-1].hash && len(rows[i-1].cells) >= max(width, 2) && !wordsOnly(i) &&
 			(!strings.HasPrefix(rows[i-1].cells[0], "# ") || len(rows[i-1].cells) == width) {
-			return aboveHashedData(rows, i-1) // "#OTU ID"
+			return aboveGroups(rows, aboveHashedData(rows, i-1))
 		}
 		if next := i + 1; next < len(rows) && len(rows[next].cells) >= len(w.cells) {
 			apart := len(w.cells) < len(rows[next].cells) || rows[next].afterGap || isCaption(w)
@@ -197,6 +211,38 @@ func headerByShape(rows []row) int {
 		return i
 	}
 	return aboveHashedData(rows, len(rows)-1)
+}
+
+// cornerName matches what programs put above a table's names of features or samples.
+var cornerName = regexp.MustCompile(`(?i)^#((otu|asv|feature|sample)[ _-]?(id)?|id|name|clade_name|taxon(omy)?)$`)
+
+// namedHashRow returns the last row with a name such as "#OTU ID" among the '#'
+// lines that rows end with, or -1.
+func namedHashRow(rows []row, width int) int {
+	for i := len(rows) - 1; i >= 0 && rows[i].hash; i-- {
+		if len(rows[i].cells) >= max(width, 2) && cornerName.MatchString(rows[i].cells[0]) {
+			return i
+		}
+	}
+	return -1
+}
+
+// groupName matches the name of a row that describes the samples.
+var groupName = regexp.MustCompile(`(?i)^#?(group|class|treatment|condition|categor(y|ies)|batch|q2:types)s?([:_ .].*)?$`)
+
+// IsGroupName reports whether a row of this name describes the samples, as "#Group" does.
+func IsGroupName(name string) bool { return groupName.MatchString(name) }
+
+// aboveGroups goes up from row i, past '#' lines that describe the samples, to the
+// one that names them. Names do not repeat.
+func aboveGroups(rows []row, i int) int {
+	for ; i > 0 && rows[i-1].hash && len(rows[i-1].cells) == len(rows[i].cells); i-- {
+		distinct := slices.Compact(slices.Sorted(slices.Values(rows[i].cells)))
+		if len(distinct) == len(rows[i].cells) && !IsGroupName(rows[i].cells[0]) {
+			break
+		}
+	}
+	return i
 }
 
 // aboveHashedData goes up from row i, past rows of counts with names like "#1", to

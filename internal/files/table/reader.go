@@ -3,6 +3,7 @@
 package table
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/gpukit-go/gpukit/internal/files/textio"
+	"github.com/gpukit-go/gpukit/internal/progress"
 )
 
 // MaxColumns is the most cells that a row may hold.
@@ -53,8 +55,11 @@ type Reader struct {
 	spare   []string // the array that rows beyond the sample share
 	marks   marks
 	sampled bool // marks covers sample
-	notes   []string
-	err     error
+
+	lastWidth int // of the row read last
+	sawStray  bool
+	notes     []string
+	err       error
 }
 
 // Open opens a file in any form that textio.Open accepts, and finds its header.
@@ -96,6 +101,13 @@ func (r *Reader) Name() string { return r.text.Name() }
 // Notes returns what the user should be told of how the rows so far were read,
 // such as which sheet of a workbook was taken. Each note names the file.
 func (r *Reader) Notes() []string { return r.notes }
+
+// Tell passes the notes on to the user.
+func (r *Reader) Tell(ctx context.Context) {
+	for _, note := range r.notes {
+		progress.Note(ctx, "%s", note)
+	}
+}
 
 // Header returns the column names, or nil if an optional header is absent. A
 // column without a name, such as R's row names, has "".

@@ -18,10 +18,12 @@ type line struct {
 
 // A row has at least one cell, and its last is not empty.
 type row struct {
-	cells    []string
-	line     int
-	hash     bool // it starts with an unquoted '#' that is no spreadsheet error
-	afterGap bool // an empty row precedes it
+	cells     []string
+	line      int
+	hash      bool // it starts with an unquoted '#' that is no spreadsheet error
+	afterGap  bool // an empty row precedes it
+	quoted    bool // it starts with a quotation mark
+	quotedNAs []int
 }
 
 // indent returns the number of empty cells that the row starts with.
@@ -63,13 +65,7 @@ func (r *Reader) readRow(cells []string) (row, error) {
 			continue
 		}
 		hash := strings.HasPrefix(trimCell(l.text), "#")
-		cells, err = split(cells[:0], l.text, r.sep, func() (string, error) {
-			if hash { // the quotation marks in a remark need not pair up
-				return `"`, nil
-			}
-			more, err := r.nextLine()
-			return more.text, err
-		})
+		cells, err = r.splitLine(cells, l, hash)
 		if errors.Is(err, errOpenQuote) || errors.Is(err, errTooWide) {
 			err = fmt.Errorf("%s: row %d: %w", r.Name(), l.number, err)
 		}
@@ -77,13 +73,17 @@ func (r *Reader) readRow(cells []string) (row, error) {
 			return row{}, err
 		} else if len(cells) > 0 {
 			overflow := len(cells) > 1 && len(cells[0]) > 2 && strings.Trim(cells[0], "#") == "" // a column too narrow
-			return row{cells, l.number, hash && !overflow && !IsMissing(cells[0]), gap}, nil
+			if !hash || r.lastWidth < 2 {
+				r.lastWidth = len(cells)
+			}
+			return row{cells, l.number, hash && !overflow && !IsMissing(cells[0]), gap, strings.HasPrefix(l.text, `"`), quotedNAs(l.text, r.sep)}, nil
 		}
 	}
 }
 
 // split appends the cells of text, without the empty ones at its end. While a
-// quoted cell is open, it calls the function more to get the next line.
+// quoted cell is open, it calls the function more to get the next line. If more is
+// nil, a quotation mark that the line does not close is text.
 func split(cells []string, text string, sep byte, more func() (string, error)) ([]string, error) {
 	blanks, filled, budget := " \t", 0, textio.MaxLine-len(text)
 	if sep == '\t' {
@@ -94,7 +94,7 @@ func split(cells []string, text string, sep byte, more func() (string, error)) (
 			text = strings.TrimLeft(text, blanks)
 		}
 		var cell, tail string
-		if strings.HasPrefix(text, `"`) {
+		if strings.HasPrefix(text, `"`) && (more != nil || isClosed(text)) {
 			var err error
 			if cell, text, err = unquote(text[1:], more, &budget); err != nil {
 				return cells, err

@@ -127,7 +127,7 @@ func TestErrors(t *testing.T) {
 		{Options{}, "id\tA\tB\nx\t1,234\t5\n", `"1,234" could be 1234 or 1.234`},
 		{Options{}, "id;A;B\nx;1.234;5\n", `"1.234" could be 1.234 or 1234`},
 		{Options{}, "id,A,B\nx,1e999,5\n", "not a number"},
-		{Options{}, "id,A,B\n\"x,1,2\ny,1,2\n", "row 2: a quotation mark is never closed"},
+		{Options{}, "id,A,B\n\"x,1,2\ny\n", "row 2: a quotation mark is never closed"},
 		{Options{}, strings.Repeat("1,", MaxColumns+1), "limit"},
 		{Options{Names: []string{"centre"}}, "a\tb\n", `no header with the columns centre; row 1 has "a, b"`},
 		{numbers, "#DIV/0!,1\n2,3\n", `row 1, column 1: "#DIV/0!" is not a number`},

@@ -1,0 +1,137 @@
+package neat
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gpukit-go/gpukit/internal/text/units"
+)
+
+// A kind is the type that a file gives a node which is no input or output. All
+// kinds compute alike, and are kept only to be saved again.
+type kind uint8
+
+const (
+	hidden kind = iota
+	constant
+	variant     // of NeatapticTS's GRU and NARX
+	spareOutput // an output beyond the count, which NeatapticTS's evolution leaves
+)
+
+var kindNames = []string{"hidden", "constant", "variant", "output"}
+
+// role returns the type under which a node is saved.
+func (w *wiring) role(i int, format Format) string {
+	_, isOutput := slices.BinarySearch(w.outputs, uint32(i))
+	switch {
+	case i < w.inputs:
+		return "input"
+	case isOutput:
+		return "output"
+	case format == Neataptic && w.nodes[i].kind > constant:
+		return "hidden"
+	}
+	return kindNames[w.nodes[i].kind]
+}
+
+func (d *draft) setKind(i int, name string) error {
+	k := slices.Index(kindNames, name)
+	switch {
+	case name == "":
+	case (name == "input") != (i < d.inputs):
+		return fmt.Errorf("its type is %.60q, but the inputs must be the first %d nodes and no others", name, d.inputs)
+	case k >= 0:
+		d.nodes[i].kind = kind(k)
+	case name != "input":
+		return fmt.Errorf("its type is %.60q, which is not known", name)
+	}
+	return nil
+}
+
+// findOutputs goes by the nodes' types, as the libraries do. The count "output" is
+// stale after neataptic's merge, and NeatapticTS returns no more than it says.
+// Where types are left out, the last nodes are the outputs.
+func (d *draft) findOutputs(doc *document) error {
+	count, total := int(doc.output), doc.nodes.len
+	var typed []uint32
+	last, other := true, ""
+	for i, n := range doc.nodes.all() {
+		isOutput := n.kind == "output"
+		if isOutput && i >= d.inputs {
+			typed = append(typed, uint32(i))
+		}
+		if n.kind != "" && isOutput != (i >= total-count) {
+			last, other = false, fmt.Sprintf("node %d: its type is %.60q", i, n.kind)
+		}
+	}
+	switch {
+	case last, d.inputs < 1, d.inputs >= total:
+		return d.takeLast(count)
+	case len(typed) == 0 || count < 1:
+		return fmt.Errorf("%s, and the network has no output", other)
+	case len(typed) > count && d.dialect != neataptic:
+		d.loadNote = fmt.Sprintf("a network's count of outputs is %d, but more of its nodes have the type output; the first are used", count)
+		typed = typed[:count]
+	case len(typed) != count:
+		d.loadNote = fmt.Sprintf("a network's count of outputs is %d, but the type output is on %s; the types decide", count, units.Of(len(typed), "nodes"))
+	}
+	d.outputs = typed
+	return nil
+}
+
+// positions reads one of carrot's lists of nodes.
+func (d *decoder) positions(key []byte) []int {
+	list := []int{}
+	d.elements(fmt.Sprintf("%q, entry", key), func() {
+		var f fieldReader
+		list = append(list, int(f.index("node", d.whole())))
+		if f.err == nil {
+			f.err = checkSize(len(list), 0)
+		}
+		if f.err != nil {
+			d.fail(f.err)
+		}
+	})
+	return list
+}
+
+// orderAsCarrot puts the nodes in the order in which carrot activates them: those
+// that it lists as inputs, then the rest, then those that it lists as outputs. It
+// returns each node's position in the file.
+func (doc *document) orderAsCarrot() (keys []int, err error) {
+	const first, middle, last = -1, 0, 1
+	turn := make([]int, doc.nodes.len)
+	for i, position := range slices.Concat(doc.inputNodes, doc.outputNodes) {
+		if position < 0 || position >= len(turn) || turn[position] != middle {
+			return nil, fmt.Errorf(`"input_nodes" and "output_nodes" list node %d, which is out of range or listed twice`, position)
+		}
+		turn[position] = last
+		if i < len(doc.inputNodes) {
+			turn[position] = first
+		}
+	}
+	var nodes []fileNode
+	for i, n := range doc.nodes.all() {
+		keys, nodes = append(keys, i), append(nodes, *n)
+	}
+	slices.SortStableFunc(keys, func(a, b int) int { return turn[a] - turn[b] })
+	moved := make([]int32, len(keys))
+	doc.nodes = pile[fileNode]{}
+	for i, key := range keys {
+		n := nodes[key]
+		if turn[key] != middle || n.kind != "constant" {
+			n.kind = [...]string{"input", "hidden", "output"}[turn[key]-first]
+		}
+		doc.nodes.add(n)
+		moved[key] = int32(i)
+	}
+	for _, l := range doc.links.all() {
+		for _, end := range []*int32{&l.from, &l.to, &l.gater} {
+			if *end >= 0 && int(*end) < len(moved) {
+				*end = moved[*end]
+			}
+		}
+	}
+	doc.input, doc.output = number(len(doc.inputNodes)), number(len(doc.outputNodes))
+	return keys, nil
+}
