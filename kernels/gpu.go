@@ -20,9 +20,13 @@ type GPU interface {
 	Scratch(size int) Region
 	// Upload is Scratch filled with data. It counts as bytes uploaded.
 	Upload(data []byte) Region
-	// Guard is one u32 that a kernel sets to non-zero (in WGSL by atomicStore)
+	// Guard is a few u32. A kernel sets the first to non-zero (in WGSL by atomicStore)
 	// when it finds that a loop did not finish. The next read-back then fails.
 	Guard() Region
+	// Ticket lets a launch report a caller's mistake without a read-back of its own.
+	// The invocation that changes the guard's second word from zero stores the ticket,
+	// site, x and y after it. The next read-back fails, once, with explain's error.
+	Ticket(explain func(site, x, y uint32) error) uint32
 
 	Zero(dst Region)
 	Copy(dst, src Region)

@@ -36,6 +36,7 @@ type gpu struct {
 	cache                       cache
 	ring                        ring
 	guard                       *gpuStore
+	tickets                     tickets
 	poison                      driver.Mem
 	queuedLaunches, queuedBytes int
 
@@ -66,7 +67,7 @@ func NewGPU(d driver.Driver, c Config) (Backend, error) {
 	}}
 	guard, err := g.fixed(make([]byte, minBucket))
 	if err == nil {
-		g.guard = &gpuStore{[]*block[driver.Mem]{{mem: guard, size: minBucket}}, 4}
+		g.guard = &gpuStore{[]*block[driver.Mem]{{mem: guard, size: minBucket}}, guardBytes}
 		if c.Poison {
 			g.poison, err = g.fixed(bytes.Repeat([]byte{0xFF}, poisonBytes))
 		}

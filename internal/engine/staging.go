@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"encoding/binary"
 	"fmt"
 	"slices"
 	"time"
@@ -13,10 +12,9 @@ import (
 const (
 	// At most ringSize stages are kept idle, and ringSize more hold prefetches.
 	ringSize = 3
-	// A stage holds the guard word and then at most maxStage bytes.
-	guardBytes = 4
-	minStage   = 64 << 10
-	maxStage   = 64 << 20
+	// A stage holds the guard and then at most maxStage bytes.
+	minStage = 64 << 10
+	maxStage = 64 << 20
 )
 
 // A ring recycles the staging buffers through which results come back.
@@ -27,8 +25,9 @@ type ring struct {
 
 type stage struct {
 	driver.Stage
-	size  int
-	store *gpuStore // what it prefetches
+	size   int
+	store  *gpuStore // what it prefetches
+	ticket uint32    // the last one issued before it started
 }
 
 // take removes and returns the prefetch of s, or nil.
@@ -84,6 +83,7 @@ func (j *job) start(src []kernels.Region) *stage {
 			return err
 		})
 	}
+	st.ticket = j.tickets.last
 	j.step(&j.stats.Phases.Submit, func() error {
 		err := st.Start(ranges)
 		if err != nil {
@@ -124,11 +124,12 @@ func (j *job) finish(st *stage, use func(data []byte)) {
 			st.store = nil
 			j.ring.idle = push(j.ring.idle, st)
 		}()
-		if binary.LittleEndian.Uint32(data) != 0 {
+		guard := guardWords(data)
+		if guard[guardUnfinished] != 0 {
 			return fmt.Errorf("%w: its driver cut a kernel's loop short, so its results cannot be trusted", driver.ErrDeviceLost)
 		}
 		use(data[guardBytes:])
-		return nil
+		return j.redeem(guard, st.ticket)
 	})
 }
 

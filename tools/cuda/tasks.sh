@@ -136,7 +136,7 @@ lint)
 	;;
 test)
 	prepare_suite
-	on_emulator ./internal/driver/cuda
+	on_emulator ./internal/driver/cuda ./kernels/program
 	suite "$WORK/emulator" forward cuda
 	suite "$WORK/emulator" reverse cuda
 	test_command

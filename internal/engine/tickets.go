@@ -1,0 +1,50 @@
+package engine
+
+import (
+	"maps"
+
+	"github.com/gpukit-go/gpukit/kernels"
+)
+
+// The words of the guard. kernels.GPU describes them.
+const (
+	guardUnfinished = iota
+	guardFailed
+	guardTicket
+	guardSite
+	guardX
+	guardY
+	guardBytes = 32
+)
+
+// tickets remembers how to word a failure of each launch that is still queued.
+type tickets struct {
+	last    uint32
+	explain map[uint32]func(site, x, y uint32) error
+}
+
+func (j *job) Ticket(explain func(site, x, y uint32) error) uint32 {
+	if j.tickets.explain == nil {
+		j.tickets.explain = map[uint32]func(site, x, y uint32) error{}
+	}
+	j.tickets.last++
+	j.tickets.explain[j.tickets.last] = explain
+	return j.tickets.last
+}
+
+// redeem returns the failure that a copy of the guard records, and clears it. The
+// copy was made after the launch with the ticket last. A failure that an earlier
+// copy has reported is not reported again.
+func (j *job) redeem(guard []uint32, last uint32) (err error) {
+	explain := j.tickets.explain[guard[guardTicket]]
+	if guard[guardFailed] != 0 && explain != nil {
+		j.Zero(j.guard.region().Slice(4*guardFailed, guardBytes-4*guardFailed))
+		err = explain(guard[guardSite], guard[guardX], guard[guardY])
+	}
+	maps.DeleteFunc(j.tickets.explain, func(ticket uint32, _ func(site, x, y uint32) error) bool {
+		return int32(ticket-last) <= 0
+	})
+	return err
+}
+
+func guardWords(stage []byte) []uint32 { return kernels.As[uint32](stage[:guardBytes]) }

@@ -1,0 +1,105 @@
+// Package programtest holds awkward operands for the operations of package program,
+// and the bounds within which a back end must agree with program.Eval.
+package programtest
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+
+	"github.com/gpukit-go/gpukit/kernels/program"
+)
+
+// A Form is an operation on values of one type.
+type Form struct {
+	Op       program.Op
+	To, From program.Type
+}
+
+// Forms lists every operation on values of type from.
+func Forms(from program.Type) (forms []Form) {
+	for op := program.Move; op.OnValues(); op++ {
+		switch {
+		case !op.Takes(from):
+		case op == program.Convert || op == program.Bitcast:
+			for to := program.Bool; to <= program.Uint32; to++ {
+				if op.Takes(to) && to != from {
+					forms = append(forms, Form{op, to, from})
+				}
+			}
+		case op.Compares():
+			forms = append(forms, Form{op, program.Bool, from})
+		default:
+			forms = append(forms, Form{op, from, from})
+		}
+	}
+	return forms
+}
+
+// Pairs returns all pairs of some special values of type t, and n random pairs.
+func Pairs(t program.Type, random *rand.Rand, n int, subnormal bool) (pairs [][2]uint64) {
+	special := []float64{0, 1, -1, 2, -2, 3, -7, 31, 32, 33, 255, 1 << 31, -1 << 31, 1<<32 - 1, 1<<24 + 1}
+	if t.IsFloat() {
+		special = append(special, math.Copysign(0, -1), math.NaN(), math.Inf(1), math.Inf(-1),
+			0.1, 0.5, -0.5, 1e-10, 88.7, -87, 709.7, -708, 1e30, -1e30, math.Pi, 1<<32)
+	}
+	if subnormal {
+		special = append(special, 1e-40, 1e-310, -103, -744)
+	}
+	for _, a := range special {
+		for _, b := range special {
+			pairs = append(pairs, [2]uint64{t.Bits(a), t.Bits(b)})
+		}
+	}
+	draw := func() uint64 {
+		if t == program.Bool || t.IsFloat() {
+			return t.Bits(math.Ldexp(random.NormFloat64(), []int{0, 0, 2, 5, random.IntN(50) - 25}[random.IntN(5)]))
+		}
+		return uint64(uint32(int32(random.Uint32()) >> random.IntN(32)))
+	}
+	for range n {
+		pairs = append(pairs, [2]uint64{draw(), draw()})
+	}
+	return pairs
+}
+
+// Ulps is the error allowed in a function, in units in the last place. docs/arrays.md
+// states it.
+const Ulps = 4
+
+// Check compares a back end's result with program.Eval. A GPU may flush subnormal
+// numbers, divide less exactly and lose the sign of a zero.
+func (f Form) Check(got float64, a, b, c uint64, gpu bool) error {
+	want := f.To.Value(program.Eval(f.Op, f.To, f.From, a, b, c))
+	x, y := f.From.Value(a), f.From.Value(b)
+	ulp, tiny := 0x1p-23, 0x1p-126
+	if f.To == program.Float64 {
+		ulp, tiny = 0x1p-52, 0x1p-1022
+	}
+	bound := 0.0
+	switch f.Op {
+	case program.Exp, program.Log, program.Log1p, program.Tanh:
+		bound = Ulps * ulp * max(math.Abs(want), tiny)
+	case program.Sin, program.Cos:
+		bound = Ulps * ulp
+		if gpu && math.Abs(x) > program.TrigLimit(f.From) {
+			bound = 2
+		}
+	case program.Pow:
+		if math.IsInf(want, 0) && !math.IsInf(got, 0) && math.Abs(y*math.Log2(math.Abs(x))) < 1025 {
+			want = math.Copysign(4/tiny*(1-ulp/2), want) // a result at the very edge may just fit
+			want = min(max(want, -math.MaxFloat64), math.MaxFloat64)
+		}
+		bound = Ulps * ulp * max(math.Abs(want), tiny) * (1 + max(math.Abs(y*math.Log(math.Abs(x))), math.Abs(y)))
+	case program.Div, program.Sqrt:
+		if gpu && f.To.IsFloat() {
+			bound = Ulps * ulp * math.Abs(want)
+		}
+	}
+	same := got == want && (gpu || math.Signbit(got) == math.Signbit(want)) || math.IsNaN(got) && math.IsNaN(want)
+	flushed := gpu && f.To.IsFloat() && got == 0 && math.Abs(want) < tiny
+	if same || flushed || got != want && !math.IsInf(want, 0) && math.Abs(got-want) <= bound && !math.IsInf(bound, 0) {
+		return nil
+	}
+	return fmt.Errorf("%v of %v %v and %v to %v is %v; want %v", f.Op, f.From, x, y, f.To, got, want)
+}

@@ -1,0 +1,27 @@
+fn add_FLOAT(a: FLOAT, b: FLOAT) -> FLOAT { return keep_FLOAT(a + b); }
+fn sub_FLOAT(a: FLOAT, b: FLOAT) -> FLOAT { return keep_FLOAT(a - keep_FLOAT(b)); }
+fn mul_FLOAT(a: FLOAT, b: FLOAT) -> FLOAT { return keep_FLOAT(a * b); }
+fn div_FLOAT(a: FLOAT, b: FLOAT) -> FLOAT { return keep_FLOAT(a / keep_FLOAT(b)); }
+fn sqrt_FLOAT(a: FLOAT) -> FLOAT { return keep_FLOAT(sqrt(a)); }
+fn mulAdd_FLOAT(a: FLOAT, b: FLOAT, c: FLOAT) -> FLOAT { return keep_FLOAT(a * b + c); }
+// Lavapipe 22 leaves an f64 above 2^24 untouched in trunc.
+fn ceil_FLOAT(a: FLOAT) -> FLOAT { return neg_FLOAT(floor(neg_FLOAT(a))); }
+fn trunc_FLOAT(a: FLOAT) -> FLOAT { return select(floor(a), ceil_FLOAT(a), a < FLOAT(args.zero)); }
+fn ordered_FLOAT(a: FLOAT, b: FLOAT) -> bool { return !(isNaN_FLOAT(a) | isNaN_FLOAT(b)); }
+fn less_FLOAT(a: FLOAT, b: FLOAT) -> bool { return ordered_FLOAT(a, b) & (a < b); }
+fn lessEqual_FLOAT(a: FLOAT, b: FLOAT) -> bool { return ordered_FLOAT(a, b) & (a <= b); }
+fn equal_FLOAT(a: FLOAT, b: FLOAT) -> bool { return ordered_FLOAT(a, b) & (a == b); }
+fn notEqual_FLOAT(a: FLOAT, b: FLOAT) -> bool { return !equal_FLOAT(a, b); }
+fn min_FLOAT(a: FLOAT, b: FLOAT) -> FLOAT { return select(b, a, isNaN_FLOAT(a) | less_FLOAT(a, b)); }
+fn max_FLOAT(a: FLOAT, b: FLOAT) -> FLOAT { return select(b, a, isNaN_FLOAT(a) | less_FLOAT(b, a)); }
+fn bool_of_FLOAT(a: FLOAT) -> bool { return notEqual_FLOAT(a, FLOAT(args.zero)); }
+fn int32_of_FLOAT(a: FLOAT) -> i32 {
+    let limit = FLOAT(0x80000000u + args.zero);
+    let held = select(bitcast<i32>(0x80000000u), 0x7fffffffi, a >= limit);
+    return select(select(held, i32(a), abs(a) < limit), 0i, isNaN_FLOAT(a));
+}
+fn uint32_of_FLOAT(a: FLOAT) -> u32 {
+    let half = FLOAT(0x80000000u + args.zero);
+    let held = select(0xffffffffu, u32(a), a < half + half);
+    return select(0u, held, less_FLOAT(FLOAT(args.zero), a));
+}
