@@ -281,11 +281,19 @@ func sampleName(sample starlark.Value, taken []string) string {
 }
 
 func featureTable(t *amplicon.Table) *table {
-	return newTable(append([]string{"sequence"}, t.Samples...), len(t.Sequences), func(i, j int) any {
+	return readsTable(t.Samples, t.Sequences, func(i, j int) int { return t.Counts[i][j] })
+}
+
+func sparseFeatureTable(t *amplicon.SparseTable) *table {
+	return readsTable(t.Samples, t.Sequences, t.At)
+}
+
+func readsTable(samples, sequences []string, at func(sequence, sample int) int) *table {
+	return newTable(append([]string{"sequence"}, samples...), len(sequences), func(i, j int) any {
 		if j == 0 {
-			return t.Sequences[i]
+			return sequences[i]
 		}
-		return t.Counts[i][j-1]
+		return at(i, j-1)
 	})
 }
 

@@ -122,6 +122,13 @@ func classify(c *call, s *gpukit.Session, queries sequences, k *classifier, minB
 }
 
 func computeDiversity(c *call, s *gpukit.Session, given starlark.Value, transpose bool) (*diversity.Result, error) {
+	if name, err := as[path](c, given); err == nil {
+		counts, err := diversity.ReadSparseTable(c.ctx, string(name), diversity.ReadOptions{Transpose: transpose})
+		if err != nil {
+			return nil, err
+		}
+		return counts.Compute(c.ctx, s)
+	}
 	counts, err := toCounts(c, given, transpose)
 	if err != nil {
 		return nil, err

@@ -29,8 +29,8 @@ errors, one for each direction, replaces learning. checkpoints names a folder fr
 	describe("study", "The result of amplicon(). track counts each sample's reads after each step.", func(st *study) string {
 		return fmt.Sprintf("%s in %s", units.Of(len(st.Table.Sequences), "sequences"), units.Of(len(st.Table.Samples), "samples"))
 	}, fields[*study]{
-		"table":        func(st *study) any { return featureTable(st.Table) },
-		"with_bimeras": func(st *study) any { return featureTable(st.WithBimeras) },
+		"table":        func(st *study) any { return sparseFeatureTable(st.Table) },
+		"with_bimeras": func(st *study) any { return sparseFeatureTable(st.WithBimeras) },
 		"track":        func(st *study) any { return st.track() },
 		"errors":       func(st *study) any { return st.rates },
 		"notes":        func(st *study) any { return st.Notes },

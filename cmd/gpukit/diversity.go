@@ -33,12 +33,12 @@ braycurtis.tsv (a square matrix).`,
 				return usageErrorf("--out needs the name of a folder")
 			}
 			ctx := cmd.Context()
-			table, err := diversity.ReadTable(ctx, args[0], *options)
+			table, err := diversity.ReadSparseTable(ctx, args[0], *options)
 			if err != nil {
 				return err
 			}
 			return a.withSession(ctx, func(s *gpukit.Session) error {
-				result, err := diversity.Compute(ctx, s, table)
+				result, err := table.Compute(ctx, s)
 				if err != nil {
 					return err
 				}

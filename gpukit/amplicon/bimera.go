@@ -5,14 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
+	"sort"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/internal/progress"
+	"github.com/gpukit-go/gpukit/internal/sparse"
 )
 
 // BimeraMethod says how the samples' evidence is combined.
@@ -59,166 +60,134 @@ func (o BimeraOptions) Check() error {
 // RemoveBimeras returns t without the sequences that are the left part of one
 // more abundant sequence joined to the right part of another.
 func RemoveBimeras(ctx context.Context, s *gpukit.Session, t *Table, o BimeraOptions) (*Table, error) {
+	if t == nil {
+		return nil, errors.New("remove bimeras: an argument is nil")
+	}
+	counts, err := t.sparse()
+	if err != nil {
+		return nil, fmt.Errorf("remove bimeras: %w", err)
+	}
+	clean, err := counts.RemoveBimeras(ctx, s, o)
+	if err != nil {
+		return nil, err
+	}
+	return clean.Dense(), nil
+}
+
+// RemoveBimeras is [RemoveBimeras] for a sparse table.
+func (t *SparseTable) RemoveBimeras(ctx context.Context, s *gpukit.Session, o BimeraOptions) (*SparseTable, error) {
 	if s == nil || t == nil {
 		return nil, errors.New("remove bimeras: an argument is nil")
 	}
-	if err := cmp.Or(o.Check(), t.check()); err != nil {
+	if err := o.Check(); err != nil {
 		return nil, fmt.Errorf("remove bimeras: %w", err)
 	}
-	search := newBimeraSearch(t, o)
-	counts := make([][]int, len(t.Counts))
+	n := len(t.rows)
+	search, kept := newBimeraSearch(t, o), make([]*sparse.Row[int], n)
+	// A batch of candidates has at most about this many possible parents.
+	const batchParents = 1 << 18
+	batch := max(1, batchParents/max(1, n))
 	g, running := errgroup.WithContext(ctx)
 	var next, done atomic.Int64
-	for range cmp.Or(s.Info().Threads, runtime.GOMAXPROCS(0)) {
+	for range threadsOf(s) {
 		g.Go(func() error {
-			w := bimeraWorker{bimeraSearch: search, slot: make([]int32, len(counts))}
+			w := bimeraWorker{bimeraSearch: search, slot: make([]int32, n)}
 			for {
-				w.candidates, w.parents, w.pairs = w.candidates[:0], w.parents[:0], w.pairs[:0]
-				for len(w.pairs) < bimeraBatch {
-					i := int(next.Add(1)) - 1
-					if i >= len(counts) {
-						break
-					}
-					w.enlist(i)
-				}
-				if len(w.candidates) == 0 {
+				first := int(next.Add(int64(batch))) - batch
+				if first >= n {
 					return nil
 				}
-				if err := w.judge(running, s, counts); err != nil {
+				end := min(first+batch, n)
+				if err := w.judge(running, s, first, end, kept); err != nil {
 					return err
 				}
-				progress.Step(ctx, "removing bimeras", int(done.Add(int64(len(w.candidates)))), len(counts))
+				progress.Step(ctx, "removing bimeras", int(done.Add(int64(end-first))), n)
 			}
 		})
 	}
 	if err := g.Wait(); err != nil {
 		return nil, fmt.Errorf("remove bimeras: %w", err)
 	}
-	clean := &Table{Samples: slices.Clone(t.Samples)}
-	for i, row := range counts {
+	clean := &SparseTable{Samples: slices.Clone(t.Samples)}
+	for i, row := range kept {
 		if row != nil {
-			clean.Sequences, clean.Counts = append(clean.Sequences, t.Sequences[i]), append(clean.Counts, row)
+			clean.Sequences, clean.rows = append(clean.Sequences, t.Sequences[i]), append(clean.rows, *row)
 		}
 	}
 	return clean, nil
 }
 
-// bimeraBatch is about how many pairs go to the device at once.
-const bimeraBatch = 4096
-
 // A bimeraSearch knows who can be whose parent. A column is a sample or, for
 // the pooled method, the totals.
 type bimeraSearch struct {
 	BimeraOptions
-	table   *Table
-	reads   [][]int   // by sequence and column
-	ranking [][]int32 // each column's possible parents, by falling reads
-	fold    float64
+	table    *SparseTable
+	reversed []string          // each sequence backwards, or "" if it cannot be aligned
+	reads    []sparse.Row[int] // by sequence
+	ranking  []sparse.Row[int] // each column's possible parents, but by falling reads
+	fold     float64
 }
 
-func newBimeraSearch(t *Table, o BimeraOptions) *bimeraSearch {
-	b := &bimeraSearch{BimeraOptions: o, table: t, reads: t.Counts, ranking: make([][]int32, len(t.Samples)), fold: 2}
-	least := 9
+func newBimeraSearch(t *SparseTable, o BimeraOptions) *bimeraSearch {
+	b := &bimeraSearch{BimeraOptions: o, table: t, reads: t.rows, reversed: make([]string, len(t.rows)), fold: 2}
+	least, columns := 9, len(t.Samples)
 	switch o.Method {
 	case BimerasByConsensus:
 		b.fold, least = 1.5, 2
 	case BimerasPooled:
-		b.reads, b.ranking = slices.Collect(slices.Chunk(t.totals(), 1)), make([][]int32, 1)
-	}
-	for i, row := range b.reads {
-		for column, n := range row {
-			if n >= least {
-				b.ranking[column] = append(b.ranking[column], int32(i))
-			}
+		b.reads, columns = make([]sparse.Row[int], len(t.rows)), 1
+		for i, row := range t.rows {
+			b.reads[i].Add(0, row.Sum())
 		}
 	}
-	for column, ranking := range b.ranking {
-		slices.SortFunc(ranking, func(i, j int32) int { return cmp.Compare(b.reads[j][column], b.reads[i][column]) })
+	for _, column := range sparse.Transpose(b.reads, columns) {
+		var ranking sparse.Row[int]
+		for _, k := range sortedOrder(len(column.Values), func(x, y int32) int { return cmp.Compare(column.Values[y], column.Values[x]) }) {
+			if column.Values[k] >= least {
+				ranking.Add(int(column.Columns[k]), column.Values[k])
+			}
+		}
+		b.ranking = append(b.ranking, ranking)
+	}
+	for i, sequence := range t.Sequences {
+		if (gpukit.Pair{Centre: sequence, Query: sequence}).Check() == nil {
+			letters := []byte(sequence)
+			slices.Reverse(letters)
+			b.reversed[i] = string(letters)
+		}
 	}
 	return b
 }
 
 // parentsOf lists the possible parents of sequence i in a column.
 func (b *bimeraSearch) parentsOf(i, column int) []int32 {
-	ranking, n := b.ranking[column], 0
-	if reads := b.reads[i][column]; reads > 0 {
-		for n < len(ranking) && float64(b.reads[ranking[n]][column]) > b.fold*float64(reads) {
-			n++
-		}
-	}
-	if n < 2 && b.Method != BimerasByConsensus {
+	ranking, reads := b.ranking[column], b.reads[i].At(column)
+	n := sort.Search(len(ranking.Values), func(k int) bool { return !(float64(ranking.Values[k]) > b.fold*float64(reads)) })
+	if reads <= 0 || n < 2 && b.Method != BimerasByConsensus {
 		return nil
 	}
-	return ranking[:n]
+	return ranking.Columns[:n]
 }
 
-// A bimeraWorker judges a batch of candidates. It aligns each with a parent
-// once, however many samples they share.
-type bimeraWorker struct {
-	*bimeraSearch
-	candidates []int
-	parents    [][]int32 // by candidate
-	pairs      []gpukit.Pair
-	slot       []int32 // by sequence: 1 + its place among one candidate's parents
-}
-
-func (w *bimeraWorker) enlist(i int) {
-	scoring := gpukit.DefaultScoring()
-	scoring.Band = w.MaxShift
-	var parents []int32
-	for column := range w.ranking {
-		for _, j := range w.parentsOf(i, column) {
-			if w.slot[j] == 0 {
-				w.slot[j], parents = 1, append(parents, j)
-				w.pairs = append(w.pairs, gpukit.Pair{Centre: w.table.Sequences[i], Query: w.table.Sequences[j], Scoring: scoring})
-			}
+// remains returns the counts that stay of sequence i, given the columns in which
+// it is a bimera, or nil if it is removed.
+func (b *bimeraSearch) remains(i int, columns []int32) *sparse.Row[int] {
+	row, present, flagged := b.table.rows[i], len(b.reads[i].Columns), len(columns)
+	// By consensus, one sample may dissent and a tenth of the others.
+	agreed := b.Method == BimerasByConsensus && float64(flagged) >= 0.9*float64(present-1)
+	if flagged > 0 && (flagged == present || agreed) {
+		return nil
+	}
+	if b.Method != BimerasPerSample {
+		return &row
+	}
+	var rest sparse.Row[int]
+	for column, reads := range row.All() {
+		if !slices.Contains(columns, int32(column)) {
+			rest.Add(column, reads)
 		}
 	}
-	for _, j := range parents {
-		w.slot[j] = 0
-	}
-	w.candidates, w.parents = append(w.candidates, i), append(w.parents, parents)
-}
-
-// judge sets each candidate's row of counts, or leaves it nil to remove it.
-func (w *bimeraWorker) judge(ctx context.Context, s *gpukit.Session, counts [][]int) error {
-	aligned, err := alignPairs(ctx, s, w.pairs)
-	if err != nil {
-		return err
-	}
-	var covers []cover
-	for k, i := range w.candidates {
-		length := len(w.table.Sequences[i])
-		covers = covers[:0]
-		for n, j := range w.parents[k] {
-			w.slot[j], covers = int32(n+1), append(covers, w.coverOf(aligned[n], length))
-		}
-		aligned = aligned[len(covers):]
-
-		row, present, flagged := slices.Clone(w.table.Counts[i]), 0, 0
-		for column, reads := range w.reads[i] {
-			var best cover
-			for _, j := range w.parentsOf(i, column) {
-				best.widen(covers[w.slot[j]-1])
-			}
-			present += min(reads, 1)
-			if best.spans(length) {
-				flagged++
-				if w.Method == BimerasPerSample {
-					row[column] = 0
-				}
-			}
-		}
-		// By consensus, one sample may dissent and a tenth of the others.
-		agreed := w.Method == BimerasByConsensus && float64(flagged) >= 0.9*float64(present-1)
-		if flagged == 0 || flagged < present && !agreed {
-			counts[i] = row
-		}
-		for _, j := range w.parents[k] {
-			w.slot[j] = 0
-		}
-	}
-	return nil
+	return &rest
 }
 
 // A cover is how many of a candidate's bases a parent explains from the left

@@ -100,9 +100,11 @@ func NewDenoiser(s *gpukit.Session, o Options) (*Denoiser, error) {
 	if err := o.Check(); err != nil {
 		return nil, err
 	}
-	threads := cmp.Or(s.Info().Threads, runtime.GOMAXPROCS(0))
-	return &Denoiser{session: s, options: o, slots: make(chan struct{}, threads), residents: map[*Uniques]*resident{}}, nil
+	return &Denoiser{session: s, options: o, slots: make(chan struct{}, threadsOf(s)), residents: map[*Uniques]*resident{}}, nil
 }
+
+// threadsOf returns how many threads the host's share of the work may take.
+func threadsOf(s *gpukit.Session) int { return cmp.Or(s.Info().Threads, runtime.GOMAXPROCS(0)) }
 
 // Release frees what d keeps of the given samples or, given none, of all. They
 // must not be in use.

@@ -162,7 +162,7 @@ func denoiseAnswer(res *pipeline.Result) Answer {
 			{Name: "error rates", Values: rates},
 			{Name: "variants", Values: variants},
 			{Name: "table sequences", Values: res.Table.Sequences},
-			{Name: "table counts", Values: slices.Concat(res.Table.Counts...)},
+			{Name: "table counts", Values: slices.Concat(res.Table.Dense().Counts...)},
 			{Name: "reads per step", Values: slices.Concat(track...)},
 		},
 		Counts: []Count{

@@ -56,17 +56,24 @@ func Compute(ctx context.Context, s *gpukit.Session, t *Table) (*Result, error) 
 	if err := t.check(); err != nil {
 		return nil, fmt.Errorf("diversity: %w", err)
 	}
+	return measure(ctx, t.Samples, func() (summaries, distances []float64, err error) {
+		return compute(ctx, s, len(t.Counts), len(t.Counts[0]), func(i int, cells []float64) { copy(cells, t.Counts[i]) })
+	})
+}
+
+// measure makes a result of the figures that a computation gives for the samples.
+func measure(ctx context.Context, samples []string, figures func() (summaries, distances []float64, err error)) (*Result, error) {
 	var summaries, distances []float64
 	err := access.RetryIfLost(ctx, func() (err error) {
-		summaries, distances, err = compute(ctx, s, t.Counts)
+		summaries, distances, err = figures()
 		return err
 	}, nil)
 	if err != nil {
 		return nil, fmt.Errorf("diversity: %w", err)
 	}
-	r := &Result{BrayCurtis: slices.Collect(slices.Chunk(distances, len(t.Samples)))}
+	r := &Result{BrayCurtis: slices.Collect(slices.Chunk(distances, len(samples)))}
 	var empty []string
-	for i, name := range t.Samples {
+	for i, name := range samples {
 		row := summaries[i*reduce.SummaryWidth:]
 		a := Alpha{Sample: name, Total: row[0], Observed: int(row[1]), Shannon: row[2], Simpson: row[3], Pielou: math.NaN()}
 		if a.Observed > 1 {
@@ -101,13 +108,11 @@ func listed(noun string, names []string) string {
 }
 
 func (t *Table) check() error {
-	switch {
-	case len(t.Samples) != len(t.Counts):
+	if len(t.Samples) != len(t.Counts) {
 		return fmt.Errorf("there are %d sample names for %d rows of counts", len(t.Samples), len(t.Counts))
-	case len(t.Samples) == 0:
-		return errors.New("the table has no samples")
-	case len(t.Samples) > maxSamples:
-		return tooManySamples()
+	}
+	if err := checkSampleCount(len(t.Samples)); err != nil {
+		return err
 	}
 	for i, row := range t.Counts {
 		if len(row) != len(t.Counts[0]) {
@@ -118,6 +123,16 @@ func (t *Table) check() error {
 				return fmt.Errorf("sample %q, feature %d: %w", t.Samples[i], j+1, badCount(x))
 			}
 		}
+	}
+	return nil
+}
+
+func checkSampleCount(n int) error {
+	switch {
+	case n == 0:
+		return errors.New("the table has no samples")
+	case n > maxSamples:
+		return tooManySamples()
 	}
 	return nil
 }
@@ -134,25 +149,35 @@ func badCount(x float64) error {
 	return fmt.Errorf("the count %v is not a number from 0 to %v", x, maxCount)
 }
 
+// upload returns a tensor of n rows, each of which fill writes in whole. Rows go
+// up a megabyte at a time: few calls, and no second copy of the table.
+func upload(ctx context.Context, s *gpukit.Session, n, width int, fill func(i int, cells []float64)) (*gpukit.Tensor, error) {
+	x, err := access.Empty[*gpukit.Tensor](ctx, s, gpukit.Float64, n, width)
+	if err != nil {
+		return nil, err
+	}
+	step := min(n, 1+(1<<17)/max(1, width))
+	part := make([]float64, step*width)
+	for first := 0; first < n; first += step {
+		rows := min(step, n-first)
+		for i := range rows {
+			fill(first+i, part[i*width:][:width])
+		}
+		if err := x.Write(ctx, first*width, part[:rows*width]); err != nil {
+			x.Release()
+			return nil, err
+		}
+	}
+	return x, nil
+}
+
 // compute uploads the counts once and makes one read-back.
-func compute(ctx context.Context, s *gpukit.Session, counts [][]float64) (summaries, distances []float64, err error) {
-	n, features := len(counts), len(counts[0])
-	x, err := access.Empty[*gpukit.Tensor](ctx, s, gpukit.Float64, n, features)
+func compute(ctx context.Context, s *gpukit.Session, n, features int, fill func(i int, cells []float64)) (summaries, distances []float64, err error) {
+	x, err := upload(ctx, s, n, features, fill)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer x.Release()
-	// Rows go up a megabyte at a time: few calls, and no second copy of the table.
-	var part []float64
-	for i, step := 0, 1+(1<<17)/max(1, features); i < n; i += step {
-		part = part[:0]
-		for _, row := range counts[i:min(n, i+step)] {
-			part = append(part, row...)
-		}
-		if err := x.Write(ctx, i*features, part); err != nil {
-			return nil, nil, err
-		}
-	}
 	within, err := s.Summarize(ctx, x)
 	if err != nil {
 		return nil, nil, err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gpukit-go/gpukit/internal/files/table"
 	"github.com/gpukit-go/gpukit/internal/progress"
+	"github.com/gpukit-go/gpukit/internal/sparse"
 )
 
 // The limits of a table. At them, the distances take 3.2 GB and the counts 2 GiB.
@@ -34,6 +35,18 @@ type ReadOptions struct {
 // and the header the other columns. Trailing columns of lineages are left out.
 // The path "-" is standard input.
 func ReadTable(ctx context.Context, path string, options ReadOptions) (*Table, error) {
+	t, err := ReadSparseTable(ctx, path, options)
+	if err != nil {
+		return nil, err
+	}
+	if len(t.Samples)*len(t.Features) > maxCells {
+		return nil, fmt.Errorf("%s: the table is over the limit of %d counts, zeros included", path, maxCells)
+	}
+	return t.Dense(), nil
+}
+
+// ReadSparseTable is [ReadTable] without the memory for the zeros.
+func ReadSparseTable(ctx context.Context, path string, options ReadOptions) (*SparseTable, error) {
 	r, err := table.Open(path, table.Options{})
 	if err != nil {
 		return nil, err
@@ -59,9 +72,9 @@ func ReadTable(ctx context.Context, path string, options ReadOptions) (*Table, e
 		return nil, err
 	}
 	g.dropTotals(ctx, r.Name())
-	t := &Table{Samples: g.names, Features: slices.Clone(g.header[1:g.width]), Counts: g.rows}
-	if !options.Transpose {
-		t = &Table{Samples: t.Features, Features: g.names, Counts: transposed(g.rows)}
+	t := &SparseTable{Samples: slices.Clone(g.header[1:g.width]), Features: g.names, rows: g.rows}
+	if options.Transpose {
+		t = &SparseTable{Samples: t.Features, Features: t.Samples, rows: sparse.Transpose(g.rows, len(t.Samples))}
 	}
 	if err := t.review(ctx, r.Name()); err != nil {
 		return nil, err
@@ -81,7 +94,9 @@ type grid struct {
 	header []string
 	width  int // columns before the trailing annotations
 	names  []string
-	rows   [][]float64
+	rows   []sparse.Row[float64]
+	filled int                 // cells that are not zero
+	spare  sparse.Row[float64] // the row being read
 
 	// A trailing column of text under an unknown name is on trial: it is an
 	// annotation if it holds no number and some lineage. Otherwise its first cell
@@ -123,7 +138,7 @@ func (g *grid) read(ctx context.Context, r *table.Reader, samplesAreRows bool) e
 			return ctx.Err()
 		case samplesAreRows && n > maxSamples, !samplesAreRows && g.width-1 > maxSamples:
 			return r.Errorf("%v", tooManySamples())
-		case n > maxFeatures || n*(g.width-1) > maxCells || nameBytes > maxNameBytes:
+		case n > maxFeatures || g.filled > maxCells || nameBytes > maxNameBytes:
 			return r.Errorf("the table is over the limit of %d rows, %d counts or %d bytes of names", maxFeatures, maxCells, maxNameBytes)
 		}
 		if err := g.readRow(r); err != nil {
@@ -141,16 +156,23 @@ func (g *grid) read(ctx context.Context, r *table.Reader, samplesAreRows bool) e
 	return nil
 }
 
-func (g *grid) readRow(r *table.Reader) (err error) {
-	row := make([]float64, g.width-1)
-	for j := range row {
-		if row[j], err = r.Float(j + 1); err != nil {
+func (g *grid) readRow(r *table.Reader) error {
+	g.spare = sparse.Row[float64]{Columns: g.spare.Columns[:0], Values: g.spare.Values[:0]}
+	for j := 1; j < g.width; j++ {
+		if r.Text(j) == "0" {
+			continue
+		}
+		x, err := r.Float(j)
+		if err != nil {
 			return err
 		}
-		if !validCount(row[j]) {
-			return r.CellErrorf(j+1, "%v", badCount(row[j]))
+		if !validCount(x) {
+			return r.CellErrorf(j, "%v", badCount(x))
 		}
+		g.spare.Add(j-1, x)
 	}
+	row := sparse.Row[float64]{Columns: slices.Clone(g.spare.Columns), Values: slices.Clone(g.spare.Values)}
+	g.filled += len(row.Values)
 	for _, column := range g.onTrial {
 		cell := r.Text(column)
 		if table.IsNumber(cell) {
@@ -199,33 +221,20 @@ func (g *grid) dropTotals(ctx context.Context, file string) {
 		progress.Note(ctx, "%s: left out the %s %q, which is the sum of the others", file, kind, name)
 		return true
 	}
-	if n := len(g.rows); isTotal("row", g.names[n-1], n, g.width-1, func(i, j int) float64 { return g.rows[i][j] }) {
+	if n := len(g.rows); isTotal("row", g.names[n-1], n, g.width-1, func(i, j int) float64 { return g.rows[i].At(j) }) {
 		g.names, g.rows = g.names[:n-1], g.rows[:n-1]
 	}
-	if isTotal("column", g.header[g.width-1], g.width-1, len(g.rows), func(i, j int) float64 { return g.rows[j][i] }) {
+	if isTotal("column", g.header[g.width-1], g.width-1, len(g.rows), func(i, j int) float64 { return g.rows[j].At(i) }) {
 		g.width--
 		for i, row := range g.rows {
-			g.rows[i] = row[:g.width-1]
+			g.rows[i] = row.Before(g.width - 1)
 		}
 	}
-}
-
-func transposed(rows [][]float64) [][]float64 {
-	const block = 16 // rows at a time, so that writes fill whole cache lines
-	columns := slices.Collect(slices.Chunk(make([]float64, len(rows)*len(rows[0])), len(rows)))
-	for first := 0; first < len(rows); first += block {
-		for j, column := range columns {
-			for i := first; i < min(len(rows), first+block); i++ {
-				column[i] = rows[i][j]
-			}
-		}
-	}
-	return columns
 }
 
 // review refuses samples that the results could not tell apart, and points out
 // what is probably not meant.
-func (t *Table) review(ctx context.Context, file string) error {
+func (t *SparseTable) review(ctx context.Context, file string) error {
 	seen := map[string]bool{}
 	for i, name := range t.Samples {
 		if name == "" {

@@ -26,7 +26,7 @@ type Options map[string]any
 // A Result is a finished study.
 type Result struct {
 	// Table has a row per ASV. WithBimeras is the table of the step before.
-	Table, WithBimeras *amplicon.Table
+	Table, WithBimeras *amplicon.SparseTable
 	// Taxonomy has an assignment per ASV, or is nil without the option "ref".
 	Taxonomy  *taxonomy.Result
 	Diversity *diversity.Result

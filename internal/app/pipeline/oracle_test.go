@@ -177,7 +177,7 @@ func TestEqualsDADA2(t *testing.T) {
 	t.Run("filter", func(t *testing.T) { filterCases(t, dir, prefix) })
 	t.Run("denoise", func(t *testing.T) { denoiseCases(t, miseq, pooled.Learned[0].Errors) })
 	t.Run("merge", func(t *testing.T) { mergeCases(t, miseq, pooled.Learned) })
-	t.Run("bimeras", func(t *testing.T) { bimeraCases(t, pooled.WithBimeras) })
+	t.Run("bimeras", func(t *testing.T) { bimeraCases(t, pooled.WithBimeras.Dense()) })
 }
 
 func filterCases(t *testing.T, dir, prefix string) {
@@ -268,7 +268,7 @@ func mergeCases(t *testing.T, c Config, learned []*amplicon.Learned) {
 		"mismatches":  {MinOverlap: 200, MaxMismatch: 12},
 	}, func(t *testing.T, o amplicon.MergeOptions, w *table.Writer) {
 		c.Merge = o
-		writeCounts(w, runOnCPU(t, c).WithBimeras)
+		writeCounts(w, runOnCPU(t, c).WithBimeras.Dense())
 	})
 }
 

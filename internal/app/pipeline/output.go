@@ -51,6 +51,24 @@ func countsFile(name, corner string, columns, rows []string, counts [][]int) ato
 	})
 }
 
+func tableFile(name string, t *amplicon.SparseTable) atomicfile.File {
+	return tsv(name, func(w *table.Writer) {
+		w.Text("sequence").Row(t.Samples...)
+		cells := make([]int, len(t.Samples))
+		for i, sequence := range t.Sequences {
+			clear(cells)
+			for sample, n := range t.Row(i) {
+				cells[sample] = n
+			}
+			w.Text(sequence)
+			for _, n := range cells {
+				w.Int(n)
+			}
+			w.End()
+		}
+	})
+}
+
 // VariantFiles are the outputs of denoising single-end samples.
 func (res *Result) VariantFiles() []atomicfile.File {
 	var counts amplicon.Transitions
@@ -96,8 +114,8 @@ func (res *Result) TableFiles() []atomicfile.File {
 	t, raw := res.Table, res.WithBimeras
 	steps, reads := res.Track()
 	files := []atomicfile.File{
-		countsFile("table.tsv", "sequence", t.Samples, t.Sequences, t.Counts),
-		countsFile("table_with_bimeras.tsv", "sequence", raw.Samples, raw.Sequences, raw.Counts),
+		tableFile("table.tsv", t),
+		tableFile("table_with_bimeras.tsv", raw),
 		countsFile("track.tsv", "sample", steps, t.Samples, reads),
 		{Name: "asvs.fasta", Write: func(w io.Writer) error {
 			var text strings.Builder

@@ -31,7 +31,7 @@ type Result struct {
 	Learned []*amplicon.Learned
 	Samples []*SampleResult
 	// WithBimeras is the table before bimeras were removed.
-	Table, WithBimeras *amplicon.Table
+	Table, WithBimeras *amplicon.SparseTable
 
 	// Work includes what resumed checkpoints once cost. Stages has only this
 	// process's time.
@@ -143,10 +143,10 @@ func (r *run) tabulate(ctx context.Context) (err error) {
 	for i, s := range res.Samples {
 		names[i], counts[i] = s.Name, s.Counts
 	}
-	if res.WithBimeras, err = amplicon.NewTable(names, counts); err != nil {
+	if res.WithBimeras, err = amplicon.NewSparseTable(names, counts); err != nil {
 		return err
 	}
-	res.Table, err = amplicon.RemoveBimeras(ctx, r.session, res.WithBimeras, r.Bimeras)
+	res.Table, err = res.WithBimeras.RemoveBimeras(ctx, r.session, r.Bimeras)
 	res.Timed("remove bimeras", began)
 	return err
 }

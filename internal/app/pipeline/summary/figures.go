@@ -161,7 +161,7 @@ func (sum *Summary) labels() (labels []string, kind string) {
 			named, all := 0, 0
 			for i, a := range sum.Taxonomy.Assignments {
 				labels[i] = a.Names(sum.Config.MinBoot)[rank]
-				for _, n := range sum.Table.Counts[i] {
+				for _, n := range sum.Table.Row(i) {
 					if all += n; labels[i] != "" {
 						named += n
 					}
@@ -187,8 +187,8 @@ func (sum *Summary) compositionFigure() chart.Figure {
 	}
 	totals := map[string]int{}
 	all := 0
-	for i, row := range sum.Table.Counts {
-		for _, n := range row {
+	for i := range labels {
+		for _, n := range sum.Table.Row(i) {
 			totals[labels[i]] += n
 			all += n
 		}
@@ -203,10 +203,12 @@ func (sum *Summary) compositionFigure() chart.Figure {
 		f.Series = append(f.Series, chart.Series{Name: name, Mark: chart.Bars, Y: make([]float64, len(axis.Categories))})
 	}
 	f.Series = append(f.Series, chart.Series{Name: "other", Mark: chart.Bars, Color: chart.Grey, Y: make([]float64, len(axis.Categories))})
-	for i, row := range sum.Table.Counts {
+	for i := range labels {
 		bar := f.Series[min(uint(slices.Index(names, labels[i])), uint(len(names)))].Y
-		for sample := range bar {
-			bar[sample] += float64(row[sample])
+		for sample, n := range sum.Table.Row(i) {
+			if sample < len(bar) {
+				bar[sample] += float64(n)
+			}
 		}
 	}
 	return f

@@ -100,15 +100,10 @@ func (sum *Summary) MeasureDiversity(ctx context.Context) error {
 		return err
 	}
 	defer func() { _ = s.Close() }()
-	t := &diversity.Table{Samples: sum.Table.Samples}
-	for sample := range t.Samples {
-		// A table without sequences is measured as one feature that nobody has.
-		counts := make([]float64, max(1, len(sum.Table.Counts)))
-		for i, row := range sum.Table.Counts {
-			counts[i] = float64(row[sample])
-		}
-		t.Counts = append(t.Counts, counts)
+	t, err := diversity.NewSparseTable(sum.Table.Samples, sum.Table.Sequences, sum.Table.Row)
+	if err != nil {
+		return err
 	}
-	sum.Diversity, err = diversity.Compute(sum.CollectNotes(ctx), s, t)
+	sum.Diversity, err = t.Compute(sum.CollectNotes(ctx), s)
 	return err
 }
