@@ -79,7 +79,7 @@ func stepSamplesCommand(a *app) *cobra.Command {
 		other := append([]string{}, values.Paths()...)
 		var samples []map[string]any
 		for _, s := range c.Samples {
-			samples = append(samples, map[string]any{"name": s.Name, "id": s.ID(), "files": s.Files})
+			samples = append(samples, map[string]any{"name": s.Name, "id": s.ID(), "files": s.Paths()})
 		}
 		out := json.NewEncoder(cmd.OutOrStdout())
 		out.SetIndent("", "  ")

@@ -13,8 +13,8 @@ type ReadOptions struct {
 	// Filter, unless nil, trims and drops reads. Reverse reads take ReverseFilter,
 	// or Filter if that is nil.
 	Filter, ReverseFilter *Filter
-	// Phred64 selects the quality offset of Illumina before 2011. It is never
-	// guessed, because clean PacBio and AVITI reads look the same.
+	// Phred64 selects the quality offset of Illumina before 2011. Reading never
+	// guesses it, because clean PacBio and AVITI reads look much the same.
 	Phred64 bool
 	// MatchIDs pairs reads by identifier instead of by position, and drops those
 	// without a mate.
@@ -32,15 +32,16 @@ var ErrUnequalMates = errors.New("unequal numbers of mates")
 // ReadUniques filters and dereplicates a FASTQ file, plain or gzipped. A file
 // that is empty, or loses every read, gives no uniques and no error.
 func ReadUniques(ctx context.Context, path string, o ReadOptions) (*Uniques, error) {
-	o.MatchIDs = false
-	u, err := readFiles(ctx, o, path)
+	u, err := new(intake).readFiles(ctx, o, Files{Forward: []string{path}})
+	notePhred64(ctx, u[0], o)
 	return u[0], err
 }
 
 // ReadPairs is [ReadUniques] for two files of mates. A pair is kept only if
 // both reads pass, so the two Maps correspond entry by entry.
 func ReadPairs(ctx context.Context, forward, reverse string, o ReadOptions) (fwd, rev *Uniques, err error) {
-	u, err := readFiles(ctx, o, forward, reverse)
+	u, err := new(intake).readFiles(ctx, o, Files{Forward: []string{forward}, Reverse: []string{reverse}})
+	notePhred64(ctx, u[0], o)
 	return u[0], u[1], err
 }
 
@@ -63,21 +64,21 @@ type intake struct {
 	stopped bool
 }
 
-func readFiles(ctx context.Context, o ReadOptions, paths ...string) (uniques [2]*Uniques, err error) {
-	return new(intake).readFiles(ctx, o, paths)
-}
-
-func (in *intake) readFiles(ctx context.Context, o ReadOptions, paths []string) (uniques [2]*Uniques, err error) {
+func (in *intake) readFiles(ctx context.Context, o ReadOptions, files Files) (uniques [2]*Uniques, err error) {
+	if err := files.check(); err != nil {
+		return uniques, err
+	}
+	streams := files.streams()
 	in.filters = [2]*Filter{o.Filter, cmp.Or(o.ReverseFilter, o.Filter)}
-	in.trimmer, err = newTrimmer(o.Primers, len(paths))
+	in.trimmer, err = newTrimmer(o.Primers, len(streams))
 	if err != nil {
 		return uniques, err
 	}
-	for direction, path := range paths {
+	for direction, reads := range streams {
 		if err := in.filters[direction].check(); err != nil {
 			return uniques, err
 		}
-		s, err := openSource(ctx, path, o)
+		s, err := openSource(ctx, reads, o, len(streams) == 2)
 		if err != nil {
 			return uniques, err
 		}
@@ -85,12 +86,12 @@ func (in *intake) readFiles(ctx context.Context, o ReadOptions, paths []string) 
 		in.sources = append(in.sources, s)
 	}
 	switch {
-	case len(paths) == 1:
+	case len(streams) == 1:
 		err = in.single()
 	case o.MatchIDs:
 		err = in.byIdentifier()
 	default:
-		err = in.byPosition()
+		err = in.byPosition(files.Unchecked)
 	}
 	if err != nil {
 		return uniques, err
@@ -115,13 +116,15 @@ func (in *intake) single() error {
 	}
 }
 
-func (in *intake) byPosition() error {
+func (in *intake) byPosition(unchecked bool) error {
+	var order orderCheck
 	for {
-		a, _, okA := in.sources[0].next()
-		b, _, okB := in.sources[1].next()
+		a, idA, okA := in.sources[0].next()
+		b, idB, okB := in.sources[1].next()
 		if !okA || !okB {
 			break
 		}
+		order.add(idA, idB)
 		in.accept([2]read{a, b})
 	}
 	for _, s := range in.sources {
@@ -135,7 +138,10 @@ func (in *intake) byPosition() error {
 	if a, b := in.sources[0], in.sources[1]; a.input.Reads != b.input.Reads {
 		return fmt.Errorf("%w: %s has %d reads but %s has %d", ErrUnequalMates, a.path, a.input.Reads, b.path, b.input.Reads)
 	}
-	return nil
+	if unchecked {
+		return nil
+	}
+	return order.err(in.sources[0].path, in.sources[1].path)
 }
 
 // byIdentifier reads both files in turn and holds each read until its mate

@@ -1,9 +1,6 @@
 package amplicon
 
-import (
-	"context"
-	"fmt"
-)
+import "context"
 
 // A Record is one read of a FASTQ file.
 type Record struct {
@@ -11,21 +8,17 @@ type Record struct {
 	Header, Bases, Scores []byte
 }
 
-// Scan calls visit with each read of one file, or each pair of two, once its
+// Scan calls visit with each read of a sample, or each pair, once its
 // primers are cut. It applies no filter, and stops early if visit returns false.
 // The records are valid only during the call.
 //
 // It returns how many reads or pairs it met, and what o.Primers did to them.
-func Scan(ctx context.Context, paths []string, o ReadOptions, visit func(mates []Record) bool) (reads int, t Trimming, err error) {
-	if len(paths) < 1 || len(paths) > 2 {
-		return 0, t, fmt.Errorf("scan: a sample has one file or two, not %d", len(paths))
-	}
+func Scan(ctx context.Context, files Files, o ReadOptions, visit func(mates []Record) bool) (reads int, t Trimming, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	o.Filter, o.ReverseFilter, o.wholeHeaders = nil, nil, true
-	o.MatchIDs = o.MatchIDs && len(paths) == 2
 	in := new(intake)
-	mates := make([]Record, len(paths))
+	mates := make([]Record, len(files.streams()))
 	in.divert = func(pair [2]read) {
 		for direction := range mates {
 			r := pair[direction]
@@ -36,7 +29,7 @@ func Scan(ctx context.Context, paths []string, o ReadOptions, visit func(mates [
 			cancel()
 		}
 	}
-	_, err = in.readFiles(ctx, o, paths)
+	_, err = in.readFiles(ctx, o, files)
 	if in.stopped {
 		err = nil
 	}

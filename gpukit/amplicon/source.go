@@ -1,7 +1,6 @@
 package amplicon
 
 import (
-	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -39,6 +38,7 @@ type batch struct {
 // the one that filters and dereplicates.
 type source struct {
 	path       string
+	paired     bool
 	full, free chan *batch
 	stop       context.CancelFunc
 	idInHeader bool // a batch holds whole headers, and the caller needs identifiers
@@ -53,25 +53,24 @@ type source struct {
 	dropped    [verdicts]int
 }
 
-func openSource(ctx context.Context, path string, o ReadOptions) (*source, error) {
-	r, err := seqio.Open(path)
-	if err != nil {
+func openSource(ctx context.Context, r *stream, o ReadOptions, paired bool) (*source, error) {
+	if err := r.openNext(ctx); err != nil {
 		return nil, err
 	}
 	const batches = 3
-	s := &source{path: path, full: make(chan *batch, batches), free: make(chan *batch, batches)}
-	s.idInHeader = o.wholeHeaders && o.MatchIDs
+	s := &source{path: r.name(), paired: paired, full: make(chan *batch, batches), free: make(chan *batch, batches)}
+	s.idInHeader = o.wholeHeaders && paired
 	for range batches {
 		s.free <- new(batch)
 	}
 	ctx, s.stop = context.WithCancel(ctx)
 	go func() {
 		defer close(s.full)
-		defer r.Close()
+		defer func() { r.Close() }() // whichever file is open by then
 		for s.err == nil {
 			select {
 			case b := <-s.free:
-				if s.err = s.fill(b, r, o); ctx.Err() != nil {
+				if s.err = s.fill(ctx, b, r, o); ctx.Err() != nil {
 					s.err = ctx.Err()
 				}
 				s.full <- b
@@ -83,10 +82,10 @@ func openSource(ctx context.Context, path string, o ReadOptions) (*source, error
 	return s, nil
 }
 
-func (s *source) fill(b *batch, r *seqio.Reader, o ReadOptions) error {
+func (s *source) fill(ctx context.Context, b *batch, r *stream, o ReadOptions) error {
 	b.data, b.lengths = b.data[:0], b.lengths[:0]
 	for len(b.data)+16*len(b.lengths) < batchBytes {
-		record, err := r.Next()
+		record, err := r.next(ctx)
 		if err != nil {
 			return err
 		}
@@ -101,8 +100,8 @@ func (s *source) fill(b *batch, r *seqio.Reader, o ReadOptions) error {
 		var id []byte
 		if o.wholeHeaders {
 			id = record.Name
-		} else if o.MatchIDs {
-			id = mateID(record.Name)
+		} else if s.paired {
+			id, _ = seqio.Mate(record.Name)
 		}
 		b.data = append(append(append(b.data, id...), record.Seq...), record.Qual...)
 		b.lengths = append(b.lengths, [2]int{len(id), len(record.Seq)})
@@ -119,18 +118,6 @@ func subtract33(quality []byte) {
 	for i := range quality {
 		quality[i] -= 33
 	}
-}
-
-// mateID returns the part of a header that two mates share.
-func mateID(header []byte) []byte {
-	if end := bytes.IndexAny(header, " \t"); end >= 0 {
-		header = header[:end]
-	}
-	// fastq-dump -I writes RUN.SPOT.MATE, as in SRR1.5.2.
-	if len(header) > 3 && string(header[1:3]) == "RR" && bytes.Count(header, []byte(".")) == 2 {
-		return header[:bytes.LastIndexByte(header, '.')]
-	}
-	return bytes.TrimSuffix(bytes.TrimSuffix(header, []byte("/1")), []byte("/2"))
 }
 
 func (s *source) survey(scores []byte) {
@@ -168,7 +155,7 @@ func (s *source) next() (r read, id []byte, ok bool) {
 	s.record, s.at = s.record+1, s.at+i+2*n
 	r, id = read{data[i : i+n], data[i+n : i+2*n], data[:i]}, data[:i]
 	if s.idInHeader {
-		id = mateID(id)
+		id, _ = seqio.Mate(id)
 	}
 	return r, id, true
 }

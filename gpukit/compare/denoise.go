@@ -83,7 +83,7 @@ func configuredDenoise(c pipeline.Config) Workload {
 		w.err = errors.New("there are no samples")
 	}
 	for _, s := range c.Samples {
-		for _, path := range s.Files {
+		for _, path := range s.Paths() {
 			input, err := InputFile(path)
 			if err == nil && input.SHA256 == "" {
 				err = fmt.Errorf("%s can be read only once, and each run reads it again", path)

@@ -11,7 +11,6 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
 	"github.com/gpukit-go/gpukit/internal/files/atomicfile"
-	"github.com/gpukit-go/gpukit/internal/files/textio"
 )
 
 const (
@@ -43,18 +42,6 @@ func digest(values ...any) string {
 	return hex.EncodeToString(h.Sum(nil))
 }
 
-// digestFiles returns "" if a file is a pipe, which can be read only once.
-func digestFiles(paths []string) (string, error) {
-	sums := make([]string, len(paths))
-	for i, path := range paths {
-		var err error
-		if sums[i], err = textio.SHA256(path); err != nil || sums[i] == "" {
-			return "", err
-		}
-	}
-	return digest(sums), nil
-}
-
 // keys identify the options that each kind of checkpoint depends on. A later
 // checkpoint's key also includes that of the model that it was made with.
 type keys struct{ learning, pooling, merging string }
@@ -73,7 +60,7 @@ func (r *run) sampleKey(m *model, i int) (string, error) {
 	if r.Checkpoints == "" {
 		return "", nil
 	}
-	input, err := r.digests[i]()
+	input, err := r.inputKey(i)
 	if input == "" {
 		return "", err
 	}
@@ -88,7 +75,7 @@ func (r *run) inputsKey(n int) (string, error) {
 	inputs := make([]string, n)
 	for i := range inputs {
 		var err error
-		if inputs[i], err = r.digests[i](); inputs[i] == "" {
+		if inputs[i], err = r.inputKey(i); inputs[i] == "" {
 			return "", err
 		}
 	}

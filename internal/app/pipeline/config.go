@@ -20,8 +20,10 @@ type Config struct {
 	// Samples are all single-end or all paired.
 	Samples   []Sample
 	SingleEnd bool
-	Read      amplicon.ReadOptions
-	Denoise   amplicon.Options
+	// AsIs goes by the files' names alone, and concludes nothing from their reads.
+	AsIs    bool
+	Read    amplicon.ReadOptions
+	Denoise amplicon.Options
 	// Errors, with a matrix per file of a sample, replaces learning.
 	Errors  []amplicon.Errors
 	Merge   amplicon.MergeOptions
@@ -61,7 +63,11 @@ func DefaultConfig(samples []Sample) Config {
 // ForFolder configures a run of a folder's samples. v was parsed against [Options].
 func ForFolder(ctx context.Context, dir string, v option.Values) (Config, error) {
 	singleEnd := v.Has("single_end") && v.Bool("single_end")
-	samples, err := findSamples(ctx, dir, singleEnd, v.FrontEnd)
+	find := findSamples
+	if v.Has("as_is") && v.Bool("as_is") {
+		find = findByName
+	}
+	samples, err := find(ctx, dir, singleEnd, v.FrontEnd)
 	if err != nil {
 		return Config{}, err
 	}
@@ -103,7 +109,7 @@ func (c *Config) apply(ctx context.Context, v option.Values) error {
 			return v.Mistakef("{trunc_len=%d} counts from the untrimmed start, so it must exceed {trim_left=%d}", f.TruncLen, f.TrimLeft)
 		}
 	}
-	return nil
+	return c.examineReads(ctx, v)
 }
 
 // KeepIn makes a run keep its checkpoints in a hidden folder of dir, its outputs' folder.

@@ -53,22 +53,12 @@ func (r *run) read(ctx context.Context, i int, hold bool) (*loaded, error) {
 	delete(r.held, i)
 	r.mu.Unlock()
 	if l == nil {
-		began, files := time.Now(), r.Samples[i].Files
-		l = &loaded{uniques: make([]*amplicon.Uniques, len(files)), denoised: make([]*amplicon.Denoised, len(files))}
-		var err error
-		if len(files) == 1 {
-			l.uniques[0], err = amplicon.ReadUniques(ctx, files[0], r.Read)
-		} else {
-			l.uniques[0], l.uniques[1], err = amplicon.ReadPairs(ctx, files[0], files[1], r.Read)
-		}
+		began := time.Now()
+		uniques, err := r.readSample(ctx, i)
 		if err != nil {
 			return nil, r.advise(err)
 		}
-		if r.Checkpoints != "" { // while the files are still in the page cache
-			if _, err := r.digests[i](); err != nil {
-				return nil, err
-			}
-		}
+		l = &loaded{uniques: uniques, denoised: make([]*amplicon.Denoised, len(uniques))}
 		l.warnings = r.inspect(l.uniques)
 		l.work.Busy = time.Since(began)
 		r.warn(ctx, i, l.warnings)

@@ -16,6 +16,8 @@ func (c *Config) advise(err error) error {
 	switch {
 	case errors.Is(err, amplicon.ErrAmbiguous):
 		return c.FrontEnd.Errorf("%w; {filter=true} drops those reads", err)
+	case errors.Is(err, amplicon.ErrMateOrder):
+		return c.FrontEnd.Errorf("%w; {match_ids=true} pairs the reads by identifier", err)
 	case errors.Is(err, amplicon.ErrUnequalMates):
 		return c.FrontEnd.Errorf("%w; if the files were filtered separately, {match_ids=true} pairs their reads by identifier", err)
 	}

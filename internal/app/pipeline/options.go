@@ -57,9 +57,11 @@ func readingOptions() []declaration {
 		bothDirections(option.Option{Name: "keep_phix", Usage: "keep reads of the PhiX control"},
 			func(f *amplicon.Filter) bool { return !f.RemovePhiX }, func(f *amplicon.Filter, keep bool) { f.RemovePhiX = !keep }),
 
-		converted(Reading, option.Option{Name: "phred", Usage: "quality `offset`: 33 or 64", Check: checkPhred},
+		converted(Reading, option.Option{Name: "phred", Usage: "quality `offset`: 33 or 64; unless given, 64 where the qualities leave no doubt", Check: checkPhred},
 			func(c *Config) int { return phredOffset(c.Read.Phred64) }, func(c *Config, offset int) { c.Read.Phred64 = offset == 64 }),
 		shellAlias(Reading, "phred64", false, "phred", func(v any) any { return phredOffset(v.(bool)) }),
+		field(Reading, option.Option{Name: "as_is", Usage: "go by the files' names alone: join no lanes, leave out no file, and conclude nothing from the reads"},
+			func(c *Config) *bool { return &c.AsIs }),
 		field(Pairing, option.Option{Name: "single_end", Usage: "make every file a sample, whatever its name"}, func(c *Config) *bool { return &c.SingleEnd }),
 		field(Pairing, option.Option{Name: "match_ids", Usage: "pair reads by identifier instead of by position"}, func(c *Config) *bool { return &c.Read.MatchIDs }),
 	}

@@ -71,7 +71,7 @@ func TestEveryOptionReachesTheReportAndTheCheckpoints(t *testing.T) {
 
 // A field without an option would be missing from the checkpoints' keys.
 func TestEveryFieldIsAnOption(t *testing.T) {
-	c := DefaultConfig([]Sample{{"a", []string{"1", "2"}}})
+	c := DefaultConfig([]Sample{{Name: "a", Files: []string{"1", "2"}}})
 	before := c.Settings()
 	var visit func(name string, v reflect.Value)
 	visit = func(name string, v reflect.Value) {

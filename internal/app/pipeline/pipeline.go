@@ -55,9 +55,9 @@ type run struct {
 	session *gpukit.Session
 	threads int
 	// only, unless empty, is the one step that may be computed.
-	only    StepName
-	digests []func() (string, error) // by sample
-	keys    keys
+	only       StepName
+	identities []identity // by sample
+	keys       keys
 
 	mu        sync.Mutex
 	held      map[int]*loaded   // samples in memory
@@ -76,9 +76,7 @@ func start(ctx context.Context, s *gpukit.Session, c Config, only StepName) (con
 		held: map[int]*loaded{}, sequences: map[string]string{}, warned: map[string]bool{},
 		result: Result{Config: c, Samples: make([]*SampleResult, len(c.Samples)), Device: s.Info()},
 	}
-	for _, sample := range c.Samples {
-		r.digests = append(r.digests, sync.OnceValues(func() (string, error) { return digestFiles(sample.Files) }))
-	}
+	r.identities = make([]identity, len(c.Samples))
 	return r.result.CollectNotes(ctx), r, r.checkWritable()
 }
 

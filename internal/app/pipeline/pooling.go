@@ -24,7 +24,7 @@ func (r *run) firstPass(ctx context.Context, m *model, i int) (*SampleResult, er
 	r.mu.Lock()
 	hold := r.held[i] != nil
 	r.mu.Unlock()
-	l, err := r.read(ctx, i, hold || slices.ContainsFunc(r.Samples[i].Files, isPipe))
+	l, err := r.read(ctx, i, hold || slices.ContainsFunc(r.Samples[i].Paths(), isPipe))
 	if err != nil {
 		return nil, err
 	}

@@ -25,7 +25,7 @@ func TestFindSamples(t *testing.T) {
 		{files: "A_R1.fq B_R2.fq", says: "B_R2.fq lacks its mate B_R1.fq"},
 		{files: "S_1.fq S_2.fq S_3.fq", says: "--single-end"},
 		{files: "A_R1.fq A_R1.fq.gz A_R2.fq", says: `both be the sample "A_R1"`},
-		{files: "A_R1_001.fq A_R2_001.fq A_R1_002.fq A_R2_002.fq", says: `both be the sample "A"`},
+		{files: "A_R1_001.fq A_R2_001.fq A_R1_002.fq A_R2_002.fq", want: "A=A_R1_001.fq+A_R2_001.fq", says: "lanes are joined"},
 		{files: "A.fq.gz B.fastq.bz2", want: "A=A.fq.gz", says: "left out: B.fastq.bz2"},
 		{files: "reads.fasta", says: "holds no file ending in .fastq"},
 	} {

@@ -35,8 +35,11 @@ type Reader struct {
 
 // Open opens a file in any form that textio.Open accepts. An empty file has no
 // records.
-func Open(path string) (*Reader, error) {
-	text, err := textio.Open(path)
+func Open(path string) (*Reader, error) { return OpenContext(context.Background(), path) }
+
+// OpenContext is Open, with the hashing that textio.WithDigests asks for.
+func OpenContext(ctx context.Context, path string) (*Reader, error) {
+	text, err := textio.OpenContext(ctx, path)
 	if err != nil {
 		return nil, err
 	}

@@ -40,7 +40,9 @@ type File struct {
 // Open opens the file at path, or standard input if path is "-". The form is
 // told from the content, never from the name. A workbook's sheet is read as
 // tab-separated text; see SplitSheet and ReadSheet.
-func Open(path string) (*File, error) {
+func Open(path string) (*File, error) { return open(path, nil) }
+
+func open(path string, found func(path, sum string)) (*File, error) {
 	if path == "-" {
 		return NewReader(os.Stdin, "standard input")
 	}
@@ -49,7 +51,11 @@ func Open(path string) (*File, error) {
 	if err != nil {
 		return nil, named(path, err)
 	}
-	text, err := newFile(f, path, sheet)
+	var in io.Reader = f
+	if found != nil {
+		in = hashing(f, func(sum string) { found(path, sum) })
+	}
+	text, err := newFile(in, path, sheet)
 	if err == nil {
 		err = NoteInput(path)
 	}
