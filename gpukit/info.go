@@ -1,6 +1,11 @@
 package gpukit
 
-import "github.com/gpukit-go/gpukit/internal/driver"
+import (
+	"fmt"
+
+	"github.com/gpukit-go/gpukit/internal/driver"
+	"github.com/gpukit-go/gpukit/internal/engine"
+)
 
 // Info describes an open device.
 type Info struct {
@@ -19,8 +24,24 @@ type Info struct {
 	F64 bool `json:"f64"`
 	// Threads is zero for a GPU.
 	Threads int `json:"threads,omitempty"`
+
+	// A GPU's limits on one launch of your own WGSL or CUDA C; zero on a CPU.
+	// MaxBinding is the bytes of one tensor, MaxGroupSize the threads of a
+	// workgroup or block, and MaxGroupMemory the bytes that those threads share.
+	MaxBinding     int `json:"max_binding,omitempty"`
+	MaxGroupSize   int `json:"max_group_size,omitempty"`
+	MaxGroupMemory int `json:"max_group_memory,omitempty"`
 }
 
 // Label is the name to print beside a timing: the device's, followed by
 // "(software)" or "(emulated)" where that applies.
 func (i Info) Label() string { return driver.Info(i).Label() }
+
+// Limits describes a GPU's limits in words. It is empty for a CPU.
+func (i Info) Limits() string {
+	if i.MaxBinding == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s a binding, %d threads and %s of shared memory a group",
+		engine.FormatBytes(int64(i.MaxBinding)), i.MaxGroupSize, engine.FormatBytes(int64(i.MaxGroupMemory)))
+}

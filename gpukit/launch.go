@@ -1,85 +1,143 @@
 package gpukit
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 
-	"github.com/gpukit-go/gpukit/internal/driver/wgsl"
+	"github.com/gpukit-go/gpukit/kernels"
 	"github.com/gpukit-go/gpukit/kernels/custom"
 )
 
-// A Kernel is one dispatch of your own WGSL. All bindings are in group 0.
+// A Kernel is one launch of your own WGSL or CUDA C. A source that declares a
+// __global__ function is CUDA C. For a kernel in Go, which runs on every device,
+// see package gpukit/kernel.
 type Kernel struct {
 	Source string
-	// Entry is the entry point, "main" by default.
+	// Entry is the entry point: by default "main" in WGSL, and the only kernel in CUDA C.
 	Entry string
-	// Groups counts workgroups along one to three axes, at most 65535 on each.
+	// Groups counts workgroups or blocks along one to three axes, at most 65535 on each.
 	Groups []int
-	// Params fill the var<uniform> at binding 0, four bytes each: an int, int32
-	// or uint32 as an integer, and a float32 or float64 as an f32. At most 64.
+	// Params are integers and floats, 64 words at most. Each is converted to the
+	// type that the source declares, if that can hold it. In WGSL they fill the
+	// var<uniform> at @group(0) @binding(0). In CUDA C they are the parameters
+	// that are not pointers.
 	Params []any
-	// In are bound from binding 1 as var<storage, read>, and Out follow as
-	// var<storage, read_write>: at most 8 together, each within the device's
-	// binding limit. A tensor that is updated in place goes in Out alone.
+	// In and Out are at most 8 tensors together, each within [Info.MaxBinding]. One
+	// that is updated in place goes in Out alone. In WGSL, In are bound from
+	// binding 1 as var<storage, read>, and Out follow as var<storage, read_write>.
+	// In CUDA C, In go to the pointers to const, and Out to the other pointers.
 	In, Out []*Tensor
+
+	// Block counts the threads of a CUDA block along one to three axes, and Shared
+	// is its dynamic shared memory in bytes. WGSL states both in the source.
+	Block  []int
+	Shared int
 }
 
-// Launch queues k on a WebGPU device, through the session's pipeline cache. A
-// compile error shows its line. Cancelling the wait for a kernel that never
+// Launch checks k against the declarations of its source and queues it, WGSL on
+// the device webgpu and CUDA C on cuda. The source is compiled once a session,
+// and an error in it shows its line. Cancelling the wait for a kernel that never
 // ends gives the device up; see [Session.Reopen].
 func (s *Session) Launch(ctx context.Context, k Kernel) error {
-	p, err := k.lower()
+	call, err := s.lower(k)
 	if err != nil {
 		return s.fail("launch", err)
 	}
-	return s.run(ctx, custom.Launch.With(p), k.In, k.Out)
+	return s.run(ctx, call, k.In, k.Out)
 }
 
-func (k Kernel) lower() (custom.Params, error) {
-	p := custom.Params{Source: k.Source, Entry: cmp.Or(k.Entry, "main"), Groups: [3]int{1, 1, 1}}
-	if len(k.Groups) < 1 || len(k.Groups) > 3 {
-		return p, errors.New("want one to three workgroup counts")
+func (s *Session) lower(k Kernel) (kernels.Call, error) {
+	groups, ok := threeAxes(k.Groups)
+	if !ok {
+		return nil, errors.New("want one to three workgroup counts")
 	}
-	copy(p.Groups[:], k.Groups)
+	for _, t := range slices.Concat(k.In, k.Out) {
+		if err := s.owns(t); err != nil {
+			return nil, err
+		}
+	}
+	params := make([]number, len(k.Params))
 	for i, param := range k.Params {
-		bits, ok := scalarBits(param)
+		params[i], ok = numberOf(param)
 		if !ok {
-			return p, fmt.Errorf("parameter %d is %T %v; want an integer of 32 bits or a float", i+1, param, param)
-		}
-		p.Scalars = append(p.Scalars, bits)
-	}
-	writable, err := wgsl.Storage(k.Source)
-	if err != nil {
-		return p, err
-	}
-	for _, binding := range slices.Sorted(maps.Keys(writable)) {
-		if binding > len(k.In)+len(k.Out) {
-			return p, fmt.Errorf("the source declares @binding(%d), but there are %d tensors", binding, len(k.In)+len(k.Out))
-		}
-		if binding <= len(k.In) && writable[binding] {
-			return p, fmt.Errorf("@binding(%d) is read_write, so its tensor is an output, not an input", binding)
+			return nil, fmt.Errorf("parameter %d is %T %v; want an integer or a float", i+1, param, param)
 		}
 	}
-	return p, nil
+	if custom.IsCUDA(k.Source) {
+		return k.lowerCUDA(groups, params)
+	}
+	return k.lowerWGSL(groups, params)
 }
 
-func scalarBits(param any) (bits uint32, ok bool) {
+func threeAxes(counts []int) (axes [3]int, ok bool) {
+	axes = [3]int{1, 1, 1}
+	copy(axes[:], counts)
+	return axes, len(counts) >= 1 && len(counts) <= 3
+}
+
+// A number is a launch's parameter, as it was given.
+type number struct {
+	isFloat bool
+	float   float64
+	integer int64
+}
+
+func numberOf(param any) (number, bool) {
 	switch v := param.(type) {
 	case int:
-		return uint32(v), v >= math.MinInt32 && v <= math.MaxUint32
+		return numberOf(int64(v))
 	case int32:
-		return uint32(v), true
+		return numberOf(int64(v))
 	case uint32:
-		return v, true
+		return numberOf(int64(v))
+	case int64:
+		return number{float: float64(v), integer: v}, true
 	case float32:
-		return math.Float32bits(v), true
+		return numberOf(float64(v))
 	case float64:
-		return math.Float32bits(float32(v)), true
+		return number{isFloat: true, float: v, integer: int64(v)}, true
 	}
-	return 0, false
+	return number{}, false
+}
+
+// ownType is the type that n takes where the source declares none.
+func (n number) ownType() string {
+	if n.isFloat {
+		return "float32"
+	}
+	return "int32"
+}
+
+// words encodes n as the named Go type, low word first. Signed and unsigned
+// integers share their range, as they share their bits.
+func (n number) words(goType string) ([]uint32, error) {
+	bits := uint64(n.integer)
+	switch {
+	case goType == "float32":
+		return []uint32{math.Float32bits(float32(n.float))}, nil
+	case goType == "float64":
+		bits = math.Float64bits(n.float)
+	case n.isFloat && (n.float != math.Trunc(n.float) || math.Abs(n.float) >= 1<<63):
+		return nil, fmt.Errorf("%v is not a whole number", n.float)
+	case goType == "int64", goType == "uint64":
+	case n.integer < math.MinInt32 || n.integer > math.MaxUint32:
+		return nil, fmt.Errorf("%d does not fit 32 bits", n.integer)
+	default:
+		return []uint32{uint32(bits)}, nil
+	}
+	return []uint32{uint32(bits), uint32(bits >> 32)}, nil
+}
+
+func (d DType) isFloat() bool { return d == Float32 || d == Float64 }
+
+// holds reports whether memory that is declared to hold the named Go type can be
+// given a tensor of type d. Integers may be packed into wider ones.
+func holds(goType string, d DType) bool {
+	if d.isFloat() || goType == "float32" || goType == "float64" {
+		return goType == d.String()
+	}
+	return true
 }

@@ -48,6 +48,11 @@ type GPU interface {
 const (
 	// MaxGroups is the most groups that every device accepts in one dimension of a grid.
 	MaxGroups = 65535
+	// MaxScalars is the most 32-bit words of scalars in one launch.
+	MaxScalars = 64
+	// MaxBlock is the most threads of a CUDA block and MaxShared the most bytes that
+	// they share, on every card from compute capability 7.0.
+	MaxBlock, MaxShared = 1024, 48 << 10
 	// LoopBudget bounds the iterations of all loops of one WGSL invocation
 	// together. Lavapipe 22 silently stops at 65535, and neighbouring
 	// invocations that diverge spend that allowance jointly.

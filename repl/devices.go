@@ -64,13 +64,15 @@ func listDevices(c *call) *table {
 		d := list[i]
 		return []any{d.Device, d.Usable, d.F64, d.Software || d.Emulated, d.Adapter}[j]
 	})
-	var problems []string
+	var notes []string
 	for _, d := range list {
 		if !d.Usable {
-			problems = append(problems, c.hang(d.Device+": ", d.Problem))
+			notes = append(notes, c.hang(d.Device+": ", d.Problem))
+		} else if d.Limits() != "" {
+			notes = append(notes, c.hang(d.Device+" limits: ", d.Limits()))
 		}
 	}
-	t.note = strings.Join(problems, "\n")
+	t.note = strings.Join(notes, "\n")
 	return t
 }
 

@@ -23,9 +23,12 @@ The lowest index wins a tie, and NaN never wins.
 		func(c *call, s *gpukit.Session, a, b *gpukit.Tensor, ta, tb bool) (starlark.Value, error) {
 			return c.winners(s.GEMMArgmax(c.ctx, a, b, transposes(ta, tb)))
 		})
-	define(topicMatrices, "launch(source, groups, inputs=[], outputs=[], params=[], entry='main')", `Run your own WGSL kernel on webgpu.
-params, whole numbers and floats, fill the var<uniform> at binding 0. inputs are bound from 1 as
-var<storage, read>, and outputs follow as read_write. groups is one to three workgroup counts.
+	define(topicMatrices, "launch(source, groups, inputs=[], outputs=[], params=[], entry='main', block=[], shared=0)", `Run your own WGSL on webgpu, or CUDA C on cuda.
+groups is one to three counts of workgroups or blocks. The arguments are checked against the source.
+In WGSL, params fill the var<uniform> at binding 0. inputs are bound from 1 as var<storage, read>,
+and outputs follow as read_write.
+In CUDA C, inputs go to the const pointers, outputs to the other pointers and params to the rest.
+block gives the threads of a block, and shared its bytes of dynamic shared memory.
 Ctrl-C stops a kernel that never ends, at the cost of the device; reopen() brings it back.
     use("webgpu")
     x = tensor([1, 2, 3])
@@ -61,8 +64,8 @@ func (c *call) winners(w *gpukit.Winners, err error) (starlark.Value, error) {
 	return starlark.Tuple{c.adopt(w.Index), c.adopt(w.Value)}, nil
 }
 
-func launch(c *call, s *gpukit.Session, source string, groups shape, inputs []*gpukit.Tensor, outputs []*tensor, params []starlark.Value, entry string) error {
-	k := gpukit.Kernel{Source: source, Entry: entry, Groups: groups, In: inputs}
+func launch(c *call, s *gpukit.Session, source string, groups shape, inputs []*gpukit.Tensor, outputs []*tensor, params []starlark.Value, entry string, block shape, shared int) error {
+	k := gpukit.Kernel{Source: source, Entry: entry, Groups: groups, In: inputs, Block: block, Shared: shared}
 	for _, t := range outputs {
 		there, err := t.changing(c.ctx, s)
 		if err != nil {

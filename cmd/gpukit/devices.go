@@ -54,6 +54,9 @@ func printDevices(w io.Writer, devices []gpukit.Device) error {
 			facts = append(facts, "no float64")
 		}
 		rows = append(rows, []string{d.Device, "usable", strings.Join(facts, "; ")})
+		if d.Limits() != "" {
+			rows = append(rows, []string{"", "", "limits: " + d.Limits()})
+		}
 		if d.Software || d.Emulated {
 			rows = append(rows, []string{"", "", d.Label() + " runs on the CPU: it checks answers, and its times are not GPU speed"})
 		} else if d.Threads == 0 {

@@ -91,6 +91,10 @@ type Info struct {
 	Emulated      bool   `json:"emulated,omitempty"`
 	F64           bool   `json:"f64"`
 	Threads       int    `json:"threads,omitempty"`
+
+	MaxBinding     int `json:"max_binding,omitempty"`
+	MaxGroupSize   int `json:"max_group_size,omitempty"`
+	MaxGroupMemory int `json:"max_group_memory,omitempty"`
 }
 
 // Label is the device's name with the caveat that belongs beside its figures.

@@ -10,7 +10,7 @@ import (
 
 const (
 	maxRegions = 8
-	maxScalars = 64
+	maxScalars = kernels.MaxScalars
 	// maxBindings bounds the bind groups kept. Past it they are all dropped.
 	maxBindings = 2048
 )

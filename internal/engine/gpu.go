@@ -57,6 +57,7 @@ func NewGPU(d driver.Driver, c Config) (Backend, error) {
 	g := &gpu{driver: d, info: d.Info(), caps: d.Caps(), turn: make(chan struct{}, 1), cache: newCache(d)}
 	if c.MaxBinding > 0 {
 		g.caps.MaxBinding = min(g.caps.MaxBinding, c.MaxBinding)
+		g.info.MaxBinding = g.caps.MaxBinding
 	}
 	if c.NoF64 {
 		g.caps.F64, g.info.F64 = false, false

@@ -27,7 +27,7 @@ func (r *router) Run(ctx context.Context, call kernels.Call, in, out []Store) er
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case err != nil && call.Foreign():
-		return kernels.Unsupported("it needs a GPU (%v); open the device webgpu to use a software adapter", err)
+		return kernels.Unsupported("it needs a GPU (%v); for WGSL, open the device webgpu to use a software adapter", err)
 	case err != nil:
 		r.notice(ctx, "gpu", "auto uses the CPU: %v", err)
 	case !r.wantsGPU(call, twins): // the tuned crossovers have just been read

@@ -286,6 +286,7 @@ func (r *router) Info() driver.Info {
 		gpu := route.GPU.Info()
 		info.Adapter = fmt.Sprintf("%s and %s", info.Adapter, gpu.Adapter)
 		info.Software, info.Emulated = gpu.Software, gpu.Emulated
+		info.MaxBinding, info.MaxGroupSize, info.MaxGroupMemory = gpu.MaxBinding, gpu.MaxGroupSize, gpu.MaxGroupMemory
 	}
 	return info
 }

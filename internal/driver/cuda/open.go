@@ -72,6 +72,7 @@ func start() (*device, error) {
 		info:    driver.Info{Device: "cuda", Adapter: name, Driver: release, DriverVersion: moduleVersion(), F64: true, Emulated: emulated()},
 		modules: map[kernels.Program]module{},
 	}
+	d.info.MaxBinding, d.info.MaxGroupSize, d.info.MaxGroupMemory = d.Caps().MaxBinding, kernels.MaxBlock, kernels.MaxShared
 	d.target, err = targetOf(card, version, d.info.Emulated)
 	if err != nil {
 		return nil, err

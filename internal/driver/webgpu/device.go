@@ -106,6 +106,10 @@ func (d *device) open() (err error) {
 		DriverVersion: driverVersion(about),
 		Software:      about.AdapterType == wgpu.AdapterTypeCPU,
 		F64:           d.caps.F64,
+
+		MaxBinding:     d.caps.MaxBinding,
+		MaxGroupSize:   int(limits.MaxComputeInvocationsPerWorkgroup),
+		MaxGroupMemory: int(limits.MaxComputeWorkgroupStorageSize),
 	}
 	if err := d.openBatch(); err != nil {
 		return err

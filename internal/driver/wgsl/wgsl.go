@@ -20,10 +20,7 @@ func Storage(source string) (map[int]bool, error) {
 	source = blankComments(source)
 	writable := map[int]bool{}
 	for _, at := range variable.FindAllStringSubmatchIndex(source, -1) {
-		place := map[string]int{"group": -1, "binding": -1}
-		for _, a := range attribute.FindAllStringSubmatch(source[at[2]:at[3]], -1) {
-			place[a[1]], _ = strconv.Atoi(a[2]) // an overflow saturates
-		}
+		place := placeOf(source[at[2]:at[3]])
 		uniform := source[at[4]:at[5]] == "uniform"
 		var fault string
 		switch binding := place["binding"]; {
@@ -41,6 +38,15 @@ func Storage(source string) (map[int]bool, error) {
 		}
 	}
 	return writable, nil
+}
+
+// placeOf returns the group and the binding that attributes give, or -1 for each.
+func placeOf(attributes string) map[string]int {
+	place := map[string]int{"group": -1, "binding": -1}
+	for _, a := range attribute.FindAllStringSubmatch(attributes, -1) {
+		place[a[1]], _ = strconv.Atoi(a[2]) // an overflow saturates
+	}
+	return place
 }
 
 // blankComments turns comments into spaces and keeps the lines. Block comments nest.

@@ -28,6 +28,7 @@ func TestLaunchRunsUsersWGSLAndSurvivesTheirMistakes(t *testing.T) {
 		defer x.Release()
 		defer y.Release()
 		released.Release()
+		wide, whole := devtest.Must(s.Zeros(ctx, gpukit.Float64, 3)), devtest.Must(s.Zeros(ctx, gpukit.Int32, 3))
 		good := gpukit.Kernel{Source: launchSource, Groups: []int{1}, Params: []any{3, 0.5}, In: []*gpukit.Tensor{x}, Out: []*gpukit.Tensor{y}}
 		err := s.Launch(ctx, good)
 		if info := s.Info(); info.Device != "webgpu" && (info.Device != "auto" || err != nil) {
@@ -54,7 +55,13 @@ func TestLaunchRunsUsersWGSLAndSurvivesTheirMistakes(t *testing.T) {
 			"there are 1 tensors":   func(k *gpukit.Kernel) { k.Out = nil },
 			"another argument":      func(k *gpukit.Kernel) { k.In = k.Out },
 			"released":              func(k *gpukit.Kernel) { k.In = []*gpukit.Tensor{released} },
-			"nil":                   func(k *gpukit.Kernel) { k.In = []*gpukit.Tensor{nil} },
+			"no parameter for p.a":  func(k *gpukit.Kernel) { k.Params = []any{3} },
+			"(p.n u32): 2.5 is not": func(k *gpukit.Kernel) { k.Params = []any{2.5, 1} },
+			"does not fit 32 bits":  func(k *gpukit.Kernel) { k.Params = []any{1 << 40, 1} },
+			"line 3: x is array<f32>, but its tensor is float64[3]": func(k *gpukit.Kernel) { k.In = []*gpukit.Tensor{wide} },
+			"its tensor is int32[3]":                                func(k *gpukit.Kernel) { k.In = []*gpukit.Tensor{whole} },
+			"are for cuda c":                                        func(k *gpukit.Kernel) { k.Block = []int{64} },
+			"nil":                                                   func(k *gpukit.Kernel) { k.In = []*gpukit.Tensor{nil} },
 		} {
 			k := good
 			spoil(&k)
@@ -63,7 +70,7 @@ func TestLaunchRunsUsersWGSLAndSurvivesTheirMistakes(t *testing.T) {
 			}
 		}
 		idle := good
-		idle.In, idle.Params = []*gpukit.Tensor{empty}, nil
+		idle.In, idle.Params = []*gpukit.Tensor{empty}, []any{0, 0}
 		if err := s.Launch(ctx, idle); err != nil {
 			t.Errorf("an empty tensor: %v", err)
 		}

@@ -103,6 +103,8 @@ func Of(ctx context.Context, value any) ([]Output, error) {
 
 func plainOutput(value any) Output {
 	switch v := value.(type) {
+	case gpukit.Info, gpukit.Device, []gpukit.Device, []gpukit.Info:
+		return deviceOutput(v)
 	case gpukit.Stats:
 		return statsOutput(v)
 	case time.Duration:
@@ -123,6 +125,11 @@ func plainOutput(value any) Output {
 	case matrix:
 		return matrixOutput(v)
 	}
+	return genericOutput(value)
+}
+
+// genericOutput shows a slice of structs as a table, and anything else as fmt does.
+func genericOutput(value any) Output {
 	if t, ok := structTable(value); ok {
 		return t.output()
 	}

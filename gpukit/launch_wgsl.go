@@ -1,0 +1,120 @@
+package gpukit
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gpukit-go/gpukit/internal/driver/wgsl"
+	"github.com/gpukit-go/gpukit/kernels"
+	"github.com/gpukit-go/gpukit/kernels/custom"
+)
+
+var wgslTypes = map[string]string{"f32": "float32", "f64": "float64", "i32": "int32", "u32": "uint32"}
+
+func (k Kernel) lowerWGSL(groups [3]int, params []number) (kernels.Call, error) {
+	if len(k.Block) > 0 || k.Shared != 0 {
+		return nil, errors.New("a block size and shared memory are for CUDA C; WGSL states them in its source")
+	}
+	shader, err := shaders.get(k.Source, func() (*wgsl.Shader, error) { return wgsl.Parse(k.Source) })
+	if err != nil {
+		return nil, err
+	}
+	tensors := slices.Concat(k.In, k.Out)
+	for _, binding := range slices.Sorted(maps.Keys(shader.Writable)) {
+		if binding > len(tensors) {
+			return nil, fmt.Errorf("the source declares @binding(%d), but there are %d tensors", binding, len(tensors))
+		}
+		if binding <= len(k.In) && shader.Writable[binding] {
+			return nil, fmt.Errorf("@binding(%d) is read_write, so its tensor is an output, not an input", binding)
+		}
+		if err := checkBuffer(shader.Variables[binding], tensors[binding-1]); err != nil {
+			return nil, err
+		}
+	}
+	scalars, err := fillUniform(shader.Variables[0], params)
+	if err != nil {
+		return nil, err
+	}
+	return custom.Launch.With(custom.Params{Source: k.Source, Entry: cmp.Or(k.Entry, "main"), Groups: groups, Scalars: scalars}), nil
+}
+
+// checkBuffer refuses a tensor whose elements the shader would misread.
+func checkBuffer(v wgsl.Variable, t *Tensor) error {
+	fits := func(n wgsl.Number) bool { return holds(wgslTypes[n.Type], t.dtype) }
+	if v.Numbers == nil || slices.ContainsFunc(v.Numbers, fits) {
+		return nil
+	}
+	declared := v.Numbers[0].Type
+	otherFloat := t.dtype.isFloat() && declared[0] == 'f'
+	inPairs := t.dtype == Float64 && len(v.Numbers)%2 == 0 // as vec2u, on an adapter without f64
+	if !otherFloat && (inPairs || v.AsBits) {
+		return nil
+	}
+	return fmt.Errorf("line %d: %s is %s, but its tensor is %v; convert the tensor to %s, or change the declaration",
+		v.Line, v.Name, v.Type, t, wgslTypes[declared])
+}
+
+// fillUniform returns the words of the uniform at binding 0. The parameters go to
+// its numbers in order. A list that is long enough to cover the padding between
+// them, and both halves of each f64, is taken as a list of words.
+func fillUniform(v wgsl.Variable, params []number) ([]uint32, error) {
+	slots := v.Numbers
+	if len(params) > len(slots) {
+		slots = wordSlots(v.Numbers, len(params))
+	}
+	var words []uint32
+	for i, slot := range slots {
+		if i >= len(params) {
+			if slot.Read && !slot.Later {
+				return nil, fmt.Errorf("line %d: there is no parameter for %s; %s takes %s", v.Line, slot.Path, v.Name, listNumbers(v.Numbers))
+			}
+			continue
+		}
+		goType := wgslTypes[slot.Type]
+		if goType == "" || slot.Recast && slot.Words() == 1 {
+			goType = params[i].ownType()
+		}
+		encoded, err := params[i].words(goType)
+		if err != nil {
+			return nil, fmt.Errorf("parameter %d (%s): %w", i+1, cmp.Or(strings.TrimSpace(slot.Path+" "+slot.Type), "not declared"), err)
+		}
+		if slot.Offset/4 >= kernels.MaxScalars {
+			return nil, fmt.Errorf("parameter %d lies beyond the %d words that a launch can pass", i+1, kernels.MaxScalars)
+		}
+		words = append(words, make([]uint32, max(0, slot.Offset/4-len(words)))...)
+		words = append(words, encoded...)
+	}
+	return words, nil
+}
+
+// wordSlots gives every word a slot: the first n, and any later one that holds a
+// number. Padding and the halves of an f64 have no type.
+func wordSlots(numbers []wgsl.Number, n int) []wgsl.Number {
+	slots := make([]wgsl.Number, n)
+	for i := range slots {
+		slots[i].Offset = 4 * i
+	}
+	for _, number := range numbers {
+		switch {
+		case number.Offset/4+number.Words() > n:
+			slots = append(slots, number)
+		case number.Words() == 1:
+			slots[number.Offset/4] = number
+		}
+	}
+	return slots
+}
+
+func listNumbers(numbers []wgsl.Number) string {
+	var names []string
+	for _, n := range numbers {
+		if !n.Later {
+			names = append(names, n.Path+" ("+n.Type+")")
+		}
+	}
+	return strings.Join(names, ", ")
+}

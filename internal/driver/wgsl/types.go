@@ -1,0 +1,222 @@
+package wgsl
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// A Number is one scalar of a declared variable.
+type Number struct {
+	// Path names it, as in "p.size[1]", and Member is its innermost struct member.
+	Path, Member string
+	Type         string // "f32", "f64", "i32" or "u32"
+	Offset       int    // in bytes
+	// Later marks an array's elements after the first.
+	Later bool
+	// Read is set if the code mentions it, and Recast if it hands it to bitcast,
+	// and so may mean it as another type.
+	Read, Recast bool
+}
+
+// Words returns how many 32-bit words n takes.
+func (n Number) Words() int {
+	if n.Type == "f64" {
+		return 2
+	}
+	return 1
+}
+
+// A Variable is a uniform or a storage buffer.
+type Variable struct {
+	Name, Type string
+	Line       int
+	// Numbers lists its scalars in the order of memory, with only the first
+	// element of an array that has no length. It is nil if the type is one that
+	// this package does not follow.
+	Numbers []Number
+	// AsBits is set if a buffer may hold another type than it declares: the code
+	// calls bitcast somewhere, or only moves the buffer's elements.
+	AsBits bool
+}
+
+// A Shader is what a source declares.
+type Shader struct {
+	// Variables are by binding, and Writable is what [Storage] returns.
+	Variables map[int]Variable
+	Writable  map[int]bool
+
+	source string // without comments
+	named  map[string]string
+}
+
+const (
+	// maxNumbers is more than a launch has parameters. Longer arrays are cut there.
+	maxNumbers = 256
+	// maxTypes bounds the work on one variable, whose types may be recursive.
+	maxTypes = 1000
+)
+
+var (
+	nameAndType = regexp.MustCompile(`^\s*(\w+)\s*:\s*([^;]+?)\s*;`)
+	structType  = regexp.MustCompile(`\bstruct\s+(\w+)\s*(\{[^{}]*\})`)
+	aliasType   = regexp.MustCompile(`\balias\s+(\w+)\s*=([^;]+);`)
+	member      = regexp.MustCompile(`^((?:@\w+\([^()]*\))*)(\w+):(.+)$`)
+	spacing     = regexp.MustCompile(`@(size|align)\((\d+)[ui]?\)`)
+	vectorType  = regexp.MustCompile(`^(?:vec|mat([234])x)([234])(?:([fiu])|<(\w+)>)$`)
+)
+
+// Parse reads the variables of a source that [Storage] accepts.
+func Parse(source string) (*Shader, error) {
+	writable, err := Storage(source)
+	if err != nil {
+		return nil, err
+	}
+	s := &Shader{Writable: writable, Variables: map[int]Variable{}, source: blankComments(source), named: map[string]string{}}
+	for _, pattern := range []*regexp.Regexp{structType, aliasType} {
+		for _, m := range pattern.FindAllStringSubmatch(s.source, -1) {
+			s.named[m[1]] = squeeze(m[2])
+		}
+	}
+	for _, at := range variable.FindAllStringSubmatchIndex(s.source, -1) {
+		declared := nameAndType.FindStringSubmatch(s.source[at[1]:])
+		if declared == nil {
+			continue
+		}
+		v := Variable{Name: declared[1], Type: squeeze(declared[2]), Line: 1 + strings.Count(s.source[:at[1]], "\n")}
+		budget := maxTypes
+		for _, n := range s.layout(v.Type, &budget).numbers {
+			n.Path = v.Name + n.Path
+			v.Numbers = append(v.Numbers, n)
+		}
+		s.Variables[placeOf(s.source[at[2]:at[3]])["binding"]] = v
+	}
+	s.findUses()
+	return s, nil
+}
+
+func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }
+
+// A layout is how a type lies in memory. That of an unknown type is zero.
+type layout struct {
+	size, align int
+	numbers     []Number
+}
+
+func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
+
+// add puts the numbers of part at an offset, under a step of the path.
+func (l *layout) add(part layout, offset int, step string, later bool) {
+	for _, n := range part.numbers[:min(len(part.numbers), maxNumbers-len(l.numbers))] {
+		n.Path, n.Offset, n.Later = step+n.Path, offset+n.Offset, n.Later || later
+		if n.Member == "" && step[0] == '.' {
+			n.Member = step[1:]
+		}
+		l.numbers = append(l.numbers, n)
+	}
+}
+
+// repeat lays out count of an element.
+func repeat(element layout, count int, array bool) layout {
+	if element.size == 0 || count < 1 {
+		return layout{}
+	}
+	stride := roundUp(element.size, element.align)
+	l := layout{size: min(count*stride, 1<<30), align: element.align}
+	for i := range min(count, maxNumbers) {
+		l.add(element, i*stride, fmt.Sprintf("[%d]", i), array && i > 0)
+	}
+	return l
+}
+
+// layout follows WGSL's rules for a type that is spelled without blanks.
+func (s *Shader) layout(name string, budget *int) layout {
+	*budget--
+	head, rest, _ := strings.Cut(name, "<")
+	arguments := splitList(strings.TrimSuffix(rest, ">"))
+	vector := vectorType.FindStringSubmatch(name)
+	switch {
+	case *budget < 0:
+	case name == "f32", name == "i32", name == "u32":
+		return layout{4, 4, []Number{{Type: name}}}
+	case name == "f64":
+		return layout{8, 8, []Number{{Type: name}}}
+	case s.named[name] != "":
+		return s.layout(s.named[name], budget)
+	case strings.HasPrefix(name, "{"):
+		return s.structLayout(strings.Trim(name, "{}"), budget)
+	case vector != nil:
+		return s.vectorLayout(vector, budget)
+	case head == "atomic" && len(arguments) == 1:
+		return s.layout(arguments[0], budget)
+	case head == "array" && len(arguments) == 1:
+		return repeat(s.layout(arguments[0], budget), 1, true)
+	case head == "array" && len(arguments) == 2:
+		count, _ := strconv.ParseInt(strings.TrimRight(arguments[1], "ui"), 10, 32)
+		return repeat(s.layout(arguments[0], budget), int(count), true)
+	}
+	return layout{}
+}
+
+// vectorLayout lays out a match of vectorType: a vector, or a matrix of columns.
+func (s *Shader) vectorLayout(match []string, budget *int) layout {
+	columns, rows, element := match[1], int(match[2][0]-'0'), match[4]
+	if element == "" {
+		element = match[3] + "32"
+	}
+	l := repeat(s.layout(element, budget), rows, false)
+	l.align *= roundUp(rows, 2)
+	if columns != "" {
+		return repeat(l, int(columns[0]-'0'), false)
+	}
+	return l
+}
+
+func (s *Shader) structLayout(body string, budget *int) layout {
+	l := layout{align: 1}
+	for _, text := range splitList(body) {
+		m := member.FindStringSubmatch(text)
+		if m == nil {
+			return layout{}
+		}
+		part := s.layout(m[3], budget)
+		asked := spacing.FindAllStringSubmatch(m[1], -1)
+		if part.size == 0 || len(asked) != strings.Count(m[1], "@") {
+			return layout{}
+		}
+		for _, a := range asked {
+			n, _ := strconv.ParseInt(a[2], 10, 16)
+			if a[1] == "size" {
+				part.size = int(n)
+			} else {
+				part.align = max(1, int(n))
+			}
+		}
+		offset := roundUp(l.size, part.align)
+		l.add(part, offset, "."+m[2], false)
+		l.size, l.align = offset+part.size, max(l.align, part.align)
+	}
+	l.size = roundUp(l.size, l.align)
+	return l
+}
+
+// splitList cuts text at the commas that lie outside angle brackets.
+func splitList(text string) []string {
+	var items []string
+	depth, start := 0, 0
+	for i, c := range text + "," {
+		switch {
+		case c == '<':
+			depth++
+		case c == '>':
+			depth--
+		case c == ',' && depth == 0:
+			if i > start {
+				items = append(items, text[start:i])
+			}
+			start = i + 1
+		}
+	}
+	return items
+}

@@ -1,0 +1,52 @@
+package wgsl
+
+import (
+	"regexp"
+	"strings"
+)
+
+var (
+	word = regexp.MustCompile(`\.?\s*\w+`)
+	// move is a statement that copies one element to another.
+	move    = regexp.MustCompile(`^\s*\w+\[.*\]\s*=\s*\w+(\[[^\[\]]*(\[[^\[\]]*\][^\[\]]*)*\])*\s*$`)
+	length  = regexp.MustCompile(`arrayLength\s*\(\s*&\s*\w+`)
+	bitcast = regexp.MustCompile(`bitcast\s*<[^()]*>\s*\(((?:[^();]|\([^()]*\))*)`)
+)
+
+// mentions counts the words of text. A member's name starts with a dot.
+func mentions(text string) map[string]int {
+	counts := map[string]int{}
+	for _, w := range word.FindAllString(text, -1) {
+		counts[squeeze(w)]++
+	}
+	return counts
+}
+
+// findUses notes how the code treats each variable. It goes by words, not by
+// scopes, which is enough to tell padding and bit tricks from mistakes.
+func (s *Shader) findUses() {
+	var recast, moved strings.Builder
+	for _, m := range bitcast.FindAllStringSubmatch(s.source, -1) {
+		recast.WriteString(m[1] + ";")
+	}
+	for statement := range strings.FieldsFuncSeq(s.source, func(c rune) bool { return c == ';' || c == '{' || c == '}' }) {
+		if !move.MatchString(statement) {
+			statement = strings.Join(length.FindAllString(statement, -1), ";")
+		}
+		moved.WriteString(statement + ";")
+	}
+	all, inBitcast, inMoves := mentions(s.source), mentions(recast.String()), mentions(moved.String())
+	for binding, v := range s.Variables {
+		uses := all[v.Name] - 1 // less the declaration
+		v.AsBits = len(inBitcast) > 0 || uses <= inMoves[v.Name]
+		for i, n := range v.Numbers {
+			spelling := v.Name
+			if n.Member != "" {
+				spelling = "." + n.Member
+			}
+			v.Numbers[i].Read = uses > 0 && all[spelling] > 0
+			v.Numbers[i].Recast = inBitcast[spelling] > 0
+		}
+		s.Variables[binding] = v
+	}
+}
