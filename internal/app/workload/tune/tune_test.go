@@ -32,8 +32,8 @@ func TestCrossing(t *testing.T) {
 
 func TestEveryOperationHasAProbeThatCallsIt(t *testing.T) {
 	s := devtest.Open(t, "cpu")
-	// One runs only on GPUs, and the other copies tensors where they lie.
-	covered := []string{"custom.launch", "align.keep"}
+	// Two run only on GPUs, and the other copies tensors where they lie.
+	covered := []string{"custom.launch", "custom.cuda", "align.keep"}
 	for _, p := range probes(1) {
 		covered = append(covered, p.operation)
 		if _, work, untuned, err := p.time(t.Context(), s, p.Sizes[0], 0); err != nil || work <= 0 || untuned <= 0 {
