@@ -111,7 +111,7 @@ func evalFloat(op Op, a, b, c float64) float64 {
 	case Cos:
 		return math.Cos(a)
 	case Pow:
-		return math.Pow(a, b)
+		return pow(a, b)
 	case MulAdd:
 		return math.FMA(a, b, c)
 	case Pow2:
@@ -139,6 +139,14 @@ func log(x float64) float64 {
 		return math.Log(x*0x1p54) - 54*math.Ln2
 	}
 	return math.Log(x)
+}
+
+// pow is math.Pow, which takes that logarithm.
+func pow(x, y float64) float64 {
+	if x > 0 && x < 0x1p-1022 && math.Abs(y) < 2 {
+		return math.Pow(x*0x1p54, y) * math.Pow(0x1p-54, y)
+	}
+	return math.Pow(x, y)
 }
 
 func evalInteger[T int32 | uint32](op Op, a, b T) T {
