@@ -23,9 +23,10 @@ type labels struct {
 }
 
 func init() {
-	define(topicCharts, "plot(x, y=None, *, kind=None, "+keywords(labels{})+")", `Draw numbers, a comparison or a profile.
+	define(topicCharts, "plot(x, y=None, *, kind=None, "+keywords(labels{})+")", `Draw numbers, a comparison, a tuning or a profile.
 y is a list, or a dict of lists by name. kind is line, points, bars or histogram; names in x give bars.
-For a comparison, the second argument picks timing, speedup, parity, errors or phases.
+For a comparison, the second argument picks timing, speedup, parity, errors, phases or against; for a tuning,
+variants or constants.
     plot([1, 2, 4], {"mine": [3, 5, 9], "theirs": [4, 9, 20]}, xlabel="threads")
     plot(random(1000), kind="histogram")
     plot(result, "speedup").save("speedup.png")`, plot)
@@ -62,9 +63,9 @@ func showChart(c *call, f chart.Figure) error {
 	return c.say(text)
 }
 
-func figureNames(r *compare.Result) []string {
+func figureNames(figures []chart.Figure) []string {
 	var names []string
-	for _, f := range chart.Of(r) {
+	for _, f := range figures {
 		names = append(names, f.Name)
 	}
 	return names
@@ -77,10 +78,9 @@ func plot(c *call, x, y starlark.Value, kind *string, l labels) (f chart.Figure,
 	}
 	switch source := source.(type) {
 	case *compare.Result:
-		if name, ok := starlark.AsString(y); ok {
-			kind = &name
-		}
-		f, err = resultFigure(source, kind)
+		f, err = pickFigure(resultFigures(source), y, kind)
+	case *compare.Tuning:
+		f, err = pickFigure(chart.Variants(source), y, kind)
 	case gpukit.Profile:
 		f = chart.Profile(source)
 	case chart.Figure:
@@ -93,18 +93,37 @@ func plot(c *call, x, y starlark.Value, kind *string, l labels) (f chart.Figure,
 	return f, err
 }
 
-func resultFigure(r *compare.Result, name *string) (chart.Figure, error) {
-	if name == nil {
-		if name = new("timing"); r.Profiled {
-			name = new("phases")
-		}
+// pickFigure returns the figure that kind or else y names, or the first. The name of a
+// tuning's figure may be given without its device.
+func pickFigure(figures []chart.Figure, y starlark.Value, kind *string) (chart.Figure, error) {
+	if name, ok := starlark.AsString(y); ok {
+		kind = &name
 	}
-	for _, f := range chart.Of(r) {
-		if f.Name == *name {
+	if len(figures) == 0 {
+		return chart.Figure{}, errors.New("no variant gave the right answer, so there is nothing to draw")
+	}
+	for _, f := range figures {
+		if kind == nil || f.Name == *kind || strings.HasPrefix(f.Name, *kind+"-") {
 			return f, nil
 		}
 	}
-	return chart.Figure{}, fmt.Errorf("this result has no chart %q, only %s", *name, strings.Join(figureNames(r), ", "))
+	return chart.Figure{}, fmt.Errorf("this result has no chart %q, only %s", *kind, strings.Join(figureNames(figures), ", "))
+}
+
+// resultFigures also has the timing and the speed-up where they are empty, as they are
+// when only interpreted code was timed.
+func resultFigures(r *compare.Result) []chart.Figure {
+	figures := chart.Of(r)
+	if r.Profiled {
+		return figures
+	}
+	if !slices.Contains(figureNames(figures), "timing") {
+		figures = slices.Insert(figures, 0, chart.Timing(r))
+	}
+	if !slices.Contains(figureNames(figures), "speedup") {
+		figures = append(figures, chart.Speedup(r))
+	}
+	return figures
 }
 
 func dataFigure(c *call, x, y starlark.Value, kind string, l labels) (f chart.Figure, err error) {

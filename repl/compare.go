@@ -4,17 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"go.starlark.net/starlark"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/chart"
 	"github.com/gpukit-go/gpukit/gpukit/compare"
 	"github.com/gpukit-go/gpukit/internal/app/report"
 	"github.com/gpukit-go/gpukit/internal/files/atomicfile"
-	"github.com/gpukit-go/gpukit/internal/text/layout"
 )
 
 // sweep holds the options that compare and profile share.
@@ -33,9 +33,11 @@ func (o sweep) options(c *call) []compare.Option {
 	}
 }
 
+func sweepKeywords() string { return keywords(sweep{Repeats: 9, Budget: 15}) }
+
 func init() {
-	shared := keywords(sweep{Repeats: 9, Budget: 15})
-	define(topicMeasure, "compare(what, *data, "+shared+", expect=None, within=None, **settings)", `Run something on every device: is it the same answer, and from what size is it faster?
+	shared := sweepKeywords()
+	define(topicMeasure, "compare(what, *data, "+shared+", expect=None, within=None, baseline=None, against=None, **settings)", `Run something on every device: is it the same answer, and from what size is it faster?
 what is a workload's name, a call, or your function of the size. See workloads() for names, data and settings.
     compare("gemm", sizes=[64, 256])
     compare("align", read_fastq("reads.fastq.gz"), band=32)
@@ -43,7 +45,9 @@ what is a workload's name, a call, or your function of the size. See workloads()
     compare(lambda x: gemm(x, x), prepare=lambda n: random(n, n), sizes=[64, 256, 1024])
 Your function returns tensors, tables, numbers or lists. prepare(size) makes its argument and is left out of the
 warm times. Reals may differ from reference's by 1e-4, or by within. For a kernel that only a GPU can run,
-expect, called like your function, gives the right answer. budget is each device's time in seconds, or 0 for no limit.`,
+expect, called like your function, gives the right answer, and baseline the time to beat: it runs on cpu, and
+must do the same work with tensor operations, since Starlark's own time is never compared. against is an
+earlier comparison or its .json file, to look for a slowdown. budget is each device's time in seconds, or 0 for no limit.`,
 		runCompare).defers = true
 	define(topicMeasure, "profile(what, *data, "+shared+", **settings)", `Show where the time goes, and what to do about it.
 A call is run once on the current device. With a workload's name, sizes or devices, it sweeps as compare does.
@@ -55,6 +59,7 @@ A call is run once on the current device. With a workload's name, sizes or devic
 		"workload": func(r result) any { return r.Workload },
 		"sizes":    func(r result) any { return r.Sizes },
 		"passed":   func(r result) any { return r.Passed() },
+		"slower":   func(r result) any { return errors.Is(r.Err(), compare.ErrSlower) },
 		"findings": func(r result) any { return r.Findings() },
 		"notes":    func(r result) any { return r.Notes() },
 		"timings":  func(r result) any { return timings(r) },
@@ -80,7 +85,14 @@ A call is run once on the current device. With a workload's name, sizes or devic
 	})
 }
 
-func runCompare(c *call, what starlark.Value, data starlark.Tuple, o sweep, expect starlark.Value, within *float64, settings *starlark.Dict) (*compare.Result, error) {
+func runCompare(c *call, what starlark.Value, data starlark.Tuple, o sweep, expect starlark.Value, within *float64, baseline, against starlark.Value, settings *starlark.Dict) (*compare.Result, error) {
+	earlier, err := c.earlierResult(against)
+	if err != nil {
+		return nil, fmt.Errorf("against: %w", err)
+	}
+	if earlier != nil && o.Sizes == nil && !slices.Equal(earlier.Sizes, []int{1}) { // 1 stands for no size
+		o.Sizes = earlier.Sizes
+	}
 	w, err := c.workload(what, data, o, settings)
 	if err != nil {
 		return nil, err
@@ -90,17 +102,50 @@ func runCompare(c *call, what starlark.Value, data starlark.Tuple, o sweep, expe
 			return nil, err
 		}
 	}
+	if baseline != starlark.None {
+		if w, err = c.withBaseline(w, baseline, o); err != nil {
+			return nil, err
+		}
+		if o.Devices != nil {
+			o.Devices = append([]string{"cpu"}, o.Devices...)
+		}
+	}
 	options := o.options(c)
+	if earlier != nil {
+		options = append(options, compare.Against(earlier))
+	}
 	if within != nil {
 		options = append(options, compare.Within(*within))
 	}
 	r, err := compare.Run(c.ctx, w, options...)
-	if err == nil && !r.Passed() {
-		c.parityFailed = true
-	} else if err == nil && r.Err() != nil {
-		return nil, errors.Join(c.show(toStarlark(r)), r.Err()) // a device failed, which a script must not pass over
+	if err != nil {
+		return nil, err
 	}
-	return r, err
+	failed := slices.ContainsFunc(r.Devices, func(d compare.Device) bool { return d.Status == compare.Failed })
+	switch {
+	case !r.Passed():
+		c.parityFailed = true
+	case !failed && errors.Is(r.Err(), compare.ErrSlower):
+		c.slowedDown = true
+	case r.Err() != nil:
+		return nil, errors.Join(c.show(toStarlark(r)), r.Err()) // which a script must not pass over
+	}
+	return r, nil
+}
+
+// earlierResult takes None, a comparison or the name of its file.
+func (c *call) earlierResult(v starlark.Value) (*compare.Result, error) {
+	if v == starlark.None {
+		return nil, nil
+	}
+	if r, err := as[*compare.Result](c, v); err == nil {
+		return r, nil
+	}
+	name, err := as[path](c, v)
+	if err != nil {
+		return nil, mismatch(v, "a comparison, or the name of its .json file")
+	}
+	return compare.Load(string(name))
 }
 
 func runProfile(c *call, what starlark.Value, data starlark.Tuple, o sweep, settings *starlark.Dict) (any, error) {
@@ -122,31 +167,17 @@ func runProfile(c *call, what starlark.Value, data starlark.Tuple, o sweep, sett
 }
 
 func showResult(c *call, r *compare.Result) error {
-	var parts []string
-	for _, t := range r.Tables() {
-		parts = append(parts, t.String())
-	}
-	width := min(c.width(), layout.PageWidth)
-	if notes := r.Notes(); len(notes) > 0 {
-		parts = append(parts, "Notes"+layout.Bullets(notes, width))
-	}
-	parts = append(parts, "Findings"+layout.Bullets(r.Findings(), width))
+	text := c.findingsText(r.Tables(), r.Notes(), r.Findings())
 	if c.interactive {
-		parts = append(parts, c.hang("plot(_, kind) draws: ", strings.Join(figureNames(r), ", ")))
+		text += "\n\n" + c.hang("plot(_, kind) draws: ", strings.Join(figureNames(chart.Of(r)), ", "))
 	}
-	return c.emit(r, strings.Join(parts, "\n\n"))
+	return c.emit(r, text)
 }
 
-func saveResult(_ *call, r *compare.Result, name path) error {
-	switch strings.ToLower(filepath.Ext(string(name))) {
-	case ".json":
-		return r.Save(string(name))
-	case ".html":
-		page := report.New("gpukit: " + r.Workload)
-		page.Result(r)
-		return page.Save(string(name))
-	}
-	return fmt.Errorf("%s does not end in .html or .json", name)
+func saveResult(c *call, r *compare.Result, name path) error {
+	check := report.Step{Text: `To check it later, also save the result as "result.json", and then give the same call of compare against="result.json". ` +
+		"A script then exits with status 3 for a wrong answer, and 4 for a slowdown beyond the noise."}
+	return c.saveMeasured(name, r.Workload, r.Save, func(page *report.Page) { page.Result(r) }, check)
 }
 
 // timings has a row for each device and size.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"go.starlark.net/starlark"
 
@@ -15,34 +16,65 @@ import (
 // It is that of compare.Func.
 const realBound = 1e-4
 
+// A function is a user's, with any arguments that come before its input.
+type function struct {
+	starlark.Callable
+	first starlark.Tuple
+}
+
+// inputs returns how many parameters are left for the input, or -1 if that is open.
+func (f function) inputs() int {
+	fn, ok := f.Callable.(*starlark.Function)
+	if !ok || fn.HasVarargs() {
+		return -1
+	}
+	return fn.NumParams() - len(f.first)
+}
+
 // functionWorkload makes a workload of a user's function.
-func (c *call) functionWorkload(f starlark.Callable, o sweep) (compare.Workload, error) {
-	w := compare.Workload{Name: f.Name(), Unit: "items", Sizes: []int{1}, Seed: c.Seed}
+func (c *call) functionWorkload(f function, o sweep) (compare.Workload, error) {
+	w := compare.Workload{Name: f.Name(), Unit: "items", Sizes: []int{1}, Seed: c.Seed, Interpreted: true}
 	if w.Name == "lambda" {
 		w.Name = "your function"
 	}
 	switch {
 	case c.comparing:
 		return w, errors.New("a function that is being compared cannot start another comparison")
-	case o.Sizes == nil && o.Prepare == starlark.None && takesArgument(f):
+	case o.Sizes == nil && o.Prepare == starlark.None && f.inputs() != 0:
 		return w, fmt.Errorf("%s takes an argument, so give sizes=[...]", w.Name)
-	case o.Sizes != nil && !takesArgument(f):
+	case o.Sizes != nil && f.inputs() == 0:
 		return w, errors.New("to sweep sizes, give a function of the size, as in lambda n: gemm(random(n, n), random(n, n))")
 	}
-	draws := c.draws
+	w.Prepare = c.preparer(f, o.Prepare, c.draws)
+	return w, nil
+}
+
+// preparer returns the Prepare of f's workload.
+func (c *call) preparer(f function, prepare starlark.Value, draws uint64) func(context.Context, *gpukit.Session, int) (compare.Trial, error) {
+	return func(ctx context.Context, s *gpukit.Session, size int) (compare.Trial, error) {
+		return c.trial(ctx, s, f, prepare, size, draws)
+	}
+}
+
+// withBaseline makes w run baseline in place of its own function on the CPU, which gives
+// a kernel that only a GPU can run a time to beat.
+func (c *call) withBaseline(w compare.Workload, baseline starlark.Value, o sweep) (compare.Workload, error) {
+	f, ok := baseline.(starlark.Callable)
+	if !ok || !w.Interpreted {
+		return w, errors.New("baseline is a function, and goes with a function of your own")
+	}
+	onGPU, onCPU := w.Prepare, c.preparer(function{Callable: f}, o.Prepare, c.draws)
 	w.Prepare = func(ctx context.Context, s *gpukit.Session, size int) (compare.Trial, error) {
-		return c.trial(ctx, s, f, o.Prepare, size, draws)
+		if device := s.Info().Device; device == "cpu" || device == "reference" {
+			return onCPU(ctx, s, size)
+		}
+		return onGPU(ctx, s, size)
 	}
 	return w, nil
 }
 
-func takesArgument(f starlark.Callable) bool {
-	fn, ok := f.(*starlark.Function)
-	return !ok || fn.NumParams() > 0
-}
-
 // trial readies f to run on s. Every device, and every run, draws the same random numbers.
-func (c *call) trial(ctx context.Context, s *gpukit.Session, f starlark.Callable, prepare starlark.Value, size int, draws uint64) (compare.Trial, error) {
+func (c *call) trial(ctx context.Context, s *gpukit.Session, f function, prepare starlark.Value, size int, draws uint64) (compare.Trial, error) {
 	var argument starlark.Value = starlark.MakeInt(size)
 	if prepare != starlark.None {
 		err := c.borrow(ctx, s, draws, func() (err error) {
@@ -54,17 +86,17 @@ func (c *call) trial(ctx context.Context, s *gpukit.Session, f starlark.Callable
 			return compare.Trial{}, err
 		}
 	}
-	var args starlark.Tuple
-	if several, ok := argument.(starlark.Tuple); ok && !takesOne(f) {
-		args = several
-	} else if takesArgument(f) {
-		args = starlark.Tuple{argument}
+	args := slices.Clone(f.first)
+	if several, ok := argument.(starlark.Tuple); ok && f.inputs() != 1 {
+		args = append(args, several...)
+	} else if f.inputs() != 0 {
+		args = append(args, argument)
 	}
 	var outputs []compare.Output
 	return compare.Trial{
 		Run: func(ctx context.Context) error {
 			return c.borrow(ctx, s, draws, func() error {
-				result, err := starlark.Call(c.thread, f, args, nil)
+				result, err := starlark.Call(c.thread, f.Callable, args, nil)
 				if err == nil {
 					outputs, err = c.outputsOf("result", result, maxDims)
 				}
@@ -76,11 +108,6 @@ func (c *call) trial(ctx context.Context, s *gpukit.Session, f starlark.Callable
 	}, nil
 }
 
-func takesOne(f starlark.Callable) bool {
-	fn, ok := f.(*starlark.Function)
-	return ok && fn.NumParams() == 1 && !fn.HasVarargs()
-}
-
 // borrow runs f with s as the current session.
 func (c *call) borrow(ctx context.Context, s *gpukit.Session, draws uint64, f func() error) error {
 	outer, device, current, drawn := c.ctx, c.Device, c.current, c.draws
@@ -90,7 +117,7 @@ func (c *call) borrow(ctx context.Context, s *gpukit.Session, draws uint64, f fu
 }
 
 // expectation makes the source of right answers of a user's function. What that
-// does with tensors runs on the device reference.
+// does with tensors runs on the device reference. Its time is never the one to beat.
 func (c *call) expectation(what, expect starlark.Value, o sweep) (func(context.Context, int) (compare.Answer, error), error) {
 	f, ok := expect.(starlark.Callable)
 	if _, own := what.(starlark.Callable); !ok || !own {
@@ -99,7 +126,7 @@ func (c *call) expectation(what, expect starlark.Value, o sweep) (func(context.C
 	s, err := c.open(c.ctx, "reference")
 	draws := c.draws
 	return func(ctx context.Context, size int) (compare.Answer, error) {
-		trial, err := c.trial(ctx, s, f, o.Prepare, size, draws)
+		trial, err := c.trial(ctx, s, function{Callable: f}, o.Prepare, size, draws)
 		if err == nil {
 			err = trial.Run(ctx)
 		}

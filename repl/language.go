@@ -16,6 +16,7 @@ import (
 	"go.starlark.net/starlarkstruct"
 	"go.starlark.net/syntax"
 
+	"github.com/gpukit-go/gpukit/internal/app/report"
 	"github.com/gpukit-go/gpukit/internal/files/atomicfile"
 	"github.com/gpukit-go/gpukit/internal/text/units"
 )
@@ -124,17 +125,12 @@ func saveScript(c *call, name path) error {
 	return c.say(fmt.Sprintf("Saved %s. Repeat with: gpukit run %s", units.Of(len(inputs), "inputs"), shellWord(string(name))))
 }
 
-var bareWord = regexp.MustCompile(`^[\pL\d_./+,:@%-]+$`)
-
 // shellWord writes a file's name as an argument in a POSIX shell.
 func shellWord(name string) string {
 	if strings.HasPrefix(name, "-") {
 		name = "./" + name
 	}
-	if bareWord.MatchString(name) {
-		return name
-	}
-	return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+	return report.ShellWord(name)
 }
 
 // A template is a string literal to the left of %. It adds the flags, widths and

@@ -17,6 +17,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/compare"
 	"github.com/gpukit-go/gpukit/internal/engine"
 )
 
@@ -64,6 +65,7 @@ type shell struct {
 	sourcing     int      // depth of source calls
 	comparing    bool     // current is a session of compare's own
 	parityFailed bool
+	slowedDown   bool // a comparison was slower than its earlier run
 	interactive  bool
 }
 
@@ -107,6 +109,9 @@ func (sh *shell) outcome(err error) error {
 	}
 	if err == nil && sh.parityFailed {
 		return ErrParity
+	}
+	if err == nil && sh.slowedDown {
+		return fmt.Errorf("a comparison was %w", compare.ErrSlower)
 	}
 	return err
 }

@@ -126,7 +126,7 @@ func (c *call) workload(what starlark.Value, data starlark.Tuple, o sweep, setti
 	case callable && settings.Len() > 0:
 		return w, checkSettings(settings, nil)
 	case callable:
-		return c.functionWorkload(f, o)
+		return c.functionWorkload(function{Callable: f}, o)
 	case !named:
 		return w, mismatch(what, "a workload's name, a call or a function")
 	case o.Prepare != starlark.None:

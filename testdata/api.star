@@ -42,6 +42,7 @@ def results():
     }, [
         align("A", "A"), compare(lambda: 1, devices="cpu", repeats=1), denoised[0], device(), diversity(study.table), m,
         mates[0], model, net, plot([1]), population(net), profile(x.tolist()), quality_filter(), stats(), study, x,
+        tune("const N = 1;", {"N": [2]}, lambda k: argmax(tensor([k.N])), devices="cpu", repeats=1),
     ]
 
 anonymous, described = results()

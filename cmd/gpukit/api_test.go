@@ -88,6 +88,7 @@ func apiOfShell(t *testing.T, prelude string) (lines []string) {
 	t.Run("results", func(t *testing.T) {
 		script := devtest.Must(os.ReadFile("../../testdata/api.star"))
 		t.Chdir(t.TempDir())
+		t.Setenv("GPUKIT_TUNING", "tuning.json")
 		if err := os.WriteFile("api.star", append([]byte(prelude), script...), 0o666); err != nil {
 			t.Fatal(err)
 		}

@@ -22,8 +22,9 @@ func compareCommand(a *app) *cobra.Command {
 		Long: `Compare runs a workload at several sizes on every usable device, checks each
 answer against the device reference, and times cold and warm runs. With --device
 it runs that device beside reference and cpu. Without files it uses seeded,
-simulated data. The exit status is 3 if a device gives a wrong answer.`,
-		Example: "  gpukit compare align reads.fastq.gz --out results\n  gpukit compare gemm --sizes 256,1024 --device webgpu",
+simulated data. The exit status is 3 if a device gives a wrong answer, and 4 if
+it is slower, beyond the noise, than in the earlier run that --against names.`,
+		Example: "  gpukit compare align reads.fastq.gz --out results\n  gpukit compare gemm --sizes 256,1024 --device webgpu\n  gpukit compare align reads.fastq.gz --against results/result.json",
 	})
 }
 
@@ -43,6 +44,7 @@ type sweepFunc func(context.Context, compare.Workload, ...compare.Option) (*comp
 // sweepFlags are the flags of the commands that sweep a workload over sizes.
 type sweepFlags struct {
 	out     string
+	against string
 	json    bool
 	sizes   []int
 	repeats int
@@ -80,6 +82,9 @@ func sweepCommand(a *app, sweep sweepFunc, stem string, parent *cobra.Command) *
 	flags.IntSliceVar(&f.sizes, "sizes", nil, "sizes to sweep, such as 100,1000 (default: the workload's own)")
 	flags.IntVar(&f.repeats, "repeats", 9, "most warm runs at each size")
 	flags.DurationVar(&f.budget, "budget", 15*time.Second, "time for each device, after which it skips larger sizes; 0 for no limit")
+	if stem == "result" {
+		flags.StringVar(&f.against, "against", "", "an earlier run's result.json or folder: draw both runs, and look for a slowdown")
+	}
 
 	var names []string
 	for _, d := range workloads() {
@@ -110,18 +115,27 @@ func runSweeps(w *workloadCommand, a *app, f *sweepFlags, sweep sweepFunc, stem 
 	if err := probeFolder(f.out); err != nil {
 		return err
 	}
-	options, shown := f.options(a, "cpu"), []string{"timing", "speedup", "parity", "errors", "histogram"}
+	earlier, err := earlierResults(ctx, f.against, f.out, sweeps)
+	if err != nil {
+		return err
+	}
+	options, shown := f.options(a, "cpu"), []string{"against", "timing", "speedup", "parity", "errors", "histogram"}
 	if stem == "profile" {
 		options, shown = f.options(a), []string{"phases"}
 	}
 	var results []*compare.Result
 	screen := newScreen(cmd.OutOrStdout())
-	for _, w := range sweeps {
+	for i, w := range sweeps {
+		options := slices.Clone(options)
+		if earlier[i] != nil {
+			options = append(options, compare.Against(earlier[i]))
+		}
 		r, err := sweep(ctx, w, options...)
 		if err != nil {
 			return err
 		}
-		if results = append(results, r); f.json {
+		results = append(results, r)
+		if f.json {
 			err = screen.json(r)
 		} else {
 			err = screen.result(r, chart.Of(r), shown...)

@@ -2,7 +2,9 @@ package main
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -10,7 +12,6 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit/chart"
 	"github.com/gpukit-go/gpukit/gpukit/compare"
 	"github.com/gpukit-go/gpukit/internal/app/report"
-	"github.com/gpukit-go/gpukit/internal/files/atomicfile"
 	"github.com/gpukit-go/gpukit/internal/text/units"
 )
 
@@ -63,20 +64,35 @@ func runDemo(cmd *cobra.Command, a *app, f *sweepFlags) error {
 	screen.list("Notes", notes)
 
 	if f.out != "" {
-		page := report.New("gpukit demo")
-		page.Text("Every workload on simulated data, on every device here: is it the same answer, and is it faster?")
-		page.Table(summary.Title, summary.Columns, summary.Rows)
-		page.Notes(notes...)
-		var files []atomicfile.File
-		for _, r := range results {
-			page.Section(r.Workload)
-			files = append(files, addResult(page, "result", "-"+fileStem(r.Workload), r)...)
-		}
-		if err := savePage(cmd, page, f.out, files); err != nil {
+		if err := saveDemo(cmd, a, f.out, results); err != nil {
 			return err
 		}
 	}
 	return resultsError(results)
+}
+
+func saveDemo(cmd *cobra.Command, a *app, dir string, results []*compare.Result) error {
+	summary, notes := demoSummary(results)
+	f := newFolder("gpukit demo")
+	f.page.Text("Every workload on simulated data, on every device here: is it the same answer, and is it faster?")
+	f.page.Tables(summary)
+	f.page.Notes(notes...)
+	var checks []string
+	for _, r := range results {
+		suffix := "-" + fileStem(r.Workload)
+		f.page.Section(r.Workload)
+		if err := f.addResult("result", suffix, r); err != nil {
+			return err
+		}
+		args := []string{"compare", r.Workload, "--against", filepath.Join(dir, "result"+suffix+".json")}
+		for _, flag := range [][2]string{{"device", a.device}, {"threads", fmt.Sprint(a.threads)}, {"seed", fmt.Sprint(a.seed)}} {
+			if flag[1] != cmd.Flag(flag[0]).DefValue {
+				args = append(args, "--"+flag[0], flag[1])
+			}
+		}
+		checks = append(checks, report.CommandLine(args...))
+	}
+	return f.save(cmd, dir, report.Step{Text: checkText, Command: strings.Join(checks, "\n")})
 }
 
 // demoSummary gives a row for each workload on each device, and each note on
@@ -84,10 +100,9 @@ func runDemo(cmd *cobra.Command, a *app, f *sweepFlags) error {
 func demoSummary(results []*compare.Result) (t compare.Table, notes []string) {
 	t = compare.Table{Title: "Summary", Columns: []string{"workload", "device", "parity", "speed"}}
 	for _, r := range results {
-		name := r.Workload
 		for _, d := range r.Devices {
 			if d.Status != compare.Unavailable && d.Device != r.Against {
-				t.Rows, name = append(t.Rows, []string{name, d.Label(), demoParity(d), demoSpeed(r, d)}), ""
+				t.Rows = append(t.Rows, []string{r.Workload, d.Label(), demoParity(d), demoSpeed(r, d)})
 			}
 			if d.Status == compare.Partial {
 				d.Status = compare.Complete // the report says which sizes were skipped
@@ -128,6 +143,10 @@ func demoSpeed(r *compare.Result, d compare.Device) string {
 	if i < 0 {
 		return ""
 	}
-	speedup := float64(rival.Points[i].Median) / float64(d.Points[i].Median)
-	return fmt.Sprintf("%s than %s at %s", units.Factor(speedup), rival.Device, units.Of(d.Points[i].Size, r.Unit))
+	own, other := d.Points[i], rival.Points[i]
+	gap := "no clear difference from"
+	if own.Beats(other) || other.Beats(own) {
+		gap = units.Factor(float64(other.Median)/float64(own.Median)) + " than"
+	}
+	return fmt.Sprintf("%s %s at %s", gap, rival.Device, units.Of(own.Size, r.Unit))
 }

@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/gpukit-go/gpukit/internal/app/option"
+	"github.com/gpukit-go/gpukit/internal/app/report"
 )
 
 // Exit statuses.
@@ -20,6 +21,7 @@ const (
 	exitFailure = 1
 	exitUsage   = 2
 	exitParity  = 3
+	exitSlower  = 4
 )
 
 // A statusError ends the program with its own exit status. With a nil err the
@@ -77,7 +79,7 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 		context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 	}
 	console := newConsole(stderr)
-	cmd, err := root.ExecuteContextC(console.attach(ctx))
+	cmd, err := root.ExecuteContextC(report.Record(console.attach(ctx), args))
 	console.clear()
 
 	if lost := out.err.Load(); lost != nil && (err == nil || !a.started) {

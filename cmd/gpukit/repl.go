@@ -23,7 +23,8 @@ func replCommand(a *app) *cobra.Command {
 		Long: `Start a shell whose language is Starlark, a small Python. Type help() in it.
 
 Statements can also be piped in. An error is then reported and the rest still
-runs; the exit status is 1 if there was one, and 3 if a parity check failed.`,
+runs; the exit status is 1 if there was one, 3 if a parity check failed, and 4
+if a comparison was slower than its earlier run.`,
 		Example:     "  gpukit repl --device webgpu\n  echo 'devices()' | gpukit repl",
 		GroupID:     groupExplore,
 		Args:        cobra.NoArgs,
@@ -79,7 +80,7 @@ func replRunE(a *app, cmd *cobra.Command, run func(repl.Config, []string) error)
 		} else if errors.Is(err, repl.ErrParity) {
 			return statusError{exitParity, err}
 		}
-		return err
+		return withStatus(err)
 	}
 }
 

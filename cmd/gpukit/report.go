@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/gpukit-go/gpukit/gpukit/compare"
 	"github.com/gpukit-go/gpukit/internal/app/report/manifest"
 	"github.com/gpukit-go/gpukit/internal/app/report/publish"
 	"github.com/gpukit-go/gpukit/internal/progress"
@@ -33,7 +31,8 @@ parameters, seeds, the hashes of the inputs, and a digest of every result that
 was shown, apart from timings.
 
 With --check it runs again, as the old manifest records, and says what differs.
-The exit status is 1 for a failing cell or a difference, and 3 for failed parity.`,
+The exit status is 1 for a failing cell or a difference, 3 for failed parity, and
+4 for a comparison that is slower than its earlier run.`,
 		Example: "  gpukit report analysis.ipynb --out monday\n  gpukit report --check monday/manifest.json",
 		GroupID: groupExplore,
 		Args:    cobra.MaximumNArgs(1),
@@ -55,7 +54,7 @@ The exit status is 1 for a failing cell or a difference, and 3 for failed parity
 				return usageErrorf("name a notebook or a script")
 			case out == "" && old == nil:
 				return usageErrorf("give --out DIR, --check OLD/manifest.json, or both")
-			case out != "" && reportSameFile(check, filepath.Join(out, "manifest.json")):
+			case out != "" && sameFile(check, filepath.Join(out, "manifest.json")):
 				return usageErrorf("--out %s would replace the report that is being checked", out)
 			}
 			if err := probeFolder(out); err != nil {
@@ -75,10 +74,7 @@ The exit status is 1 for a failing cell or a difference, and 3 for failed parity
 			if err = r.Err(); old != nil {
 				err = errors.Join(err, reportDifferences(cmd.OutOrStdout(), &r.Manifest, old))
 			}
-			if errors.Is(err, compare.ErrParity) {
-				return statusError{exitParity, err}
-			}
-			return err
+			return withStatus(err)
 		},
 	}
 	cmd.Flags().StringVar(&out, "out", "", "folder for report.html and manifest.json")
@@ -103,12 +99,6 @@ func (a *app) reportAsBefore(cmd *cobra.Command, job *publish.Job, old *manifest
 		a.seed = old.Parameters.Seed
 	}
 	return cmd.Root().PersistentPreRunE(cmd, nil) // checks and applies them as it did the flags
-}
-
-func reportSameFile(a, b string) bool {
-	first, err1 := os.Stat(a)
-	second, err2 := os.Stat(b)
-	return err1 == nil && err2 == nil && os.SameFile(first, second)
 }
 
 func reportRun(ctx context.Context, job publish.Job) (*publish.Report, error) {

@@ -67,18 +67,22 @@ func (s screen) list(title string, items []string) {
 	}
 }
 
-// result ends with the findings, which are what stays on the screen.
 func (s screen) result(r *compare.Result, figures []chart.Figure, shown ...string) error {
 	s.heading(r)
 	if err := s.figures(figures, shown...); err != nil {
 		return err
 	}
-	for _, t := range r.Tables() {
+	s.findings(r.Tables(), r.Notes(), r.Findings())
+	return nil
+}
+
+// findings ends with the findings, which are what stays on the screen.
+func (s screen) findings(tables []compare.Table, notes, findings []string) {
+	for _, t := range tables {
 		fmt.Fprintf(s.w, "%v\n\n", t)
 	}
-	s.list("Notes", r.Notes())
-	s.list("Findings", r.Findings())
-	return nil
+	s.list("Notes", notes)
+	s.list("Findings", findings)
 }
 
 // probeFolder refuses an --out that cannot be written, before the work.
@@ -89,57 +93,86 @@ func probeFolder(dir string) error {
 	return atomicfile.Probe(dir)
 }
 
+// A folder is a report with the files that go beside it.
+type folder struct {
+	page   *report.Page
+	charts map[string][]byte
+	files  []atomicfile.File
+}
+
+func newFolder(title string) *folder {
+	return &folder{page: report.New(title), charts: map[string][]byte{}}
+}
+
+// addResult puts r on the page, and beside it as stem.json and a PNG for each chart. The
+// suffix goes before each extension.
+func (f *folder) addResult(stem, suffix string, r *compare.Result) error {
+	f.files = append(f.files, atomicfile.File{Name: stem + suffix + ".json", Write: atomicfile.JSON(r)})
+	return f.addCharts(f.page.Result(r), suffix)
+}
+
+func (f *folder) addCharts(figures []chart.Figure, suffix string) error {
+	for _, figure := range figures {
+		png, err := figure.PNG()
+		if err != nil {
+			return err
+		}
+		f.charts[figure.Name+suffix+".png"] = png
+	}
+	return nil
+}
+
+// save ends the page with how to make it again and the steps that check it.
+func (f *folder) save(cmd *cobra.Command, dir string, check ...report.Step) error {
+	ctx := cmd.Context()
+	f.page.Warnings(ctx)
+	f.page.Again(append([]report.Step{againStep(ctx)}, check...)...)
+	if err := f.page.SaveIn(ctx, dir, f.charts, f.files...); err != nil {
+		return err
+	}
+	fmt.Fprintln(cmd.ErrOrStderr(), "The report is in", filepath.Join(dir, report.FileName))
+	return nil
+}
+
 // saveResults writes report.html, and the files of each result: stem.json and
 // timing.png for the first, stem-NAME.json and timing-NAME.png for the others.
 func saveResults(cmd *cobra.Command, dir, stem string, results []*compare.Result) error {
-	page := report.New(cmd.CommandPath())
-	var files []atomicfile.File
+	f := newFolder(cmd.CommandPath())
 	for i, r := range results {
 		suffix := ""
 		if i > 0 {
 			suffix = "-" + fileStem(r.Workload)
 		}
 		if len(results) > 1 {
-			page.Section(r.Workload)
+			f.page.Section(r.Workload)
 		}
-		files = append(files, addResult(page, stem, suffix, r)...)
-	}
-	return savePage(cmd, page, dir, files)
-}
-
-// addResult puts r on the page, and returns the files that go beside it.
-func addResult(page *report.Page, stem, suffix string, r *compare.Result) []atomicfile.File {
-	files := []atomicfile.File{{Name: stem + suffix + ".json", Write: atomicfile.JSON(r)}}
-	for name, png := range page.Result(r) {
-		if png != nil { // the page reports a figure that could not be drawn
-			files = append(files, atomicfile.File{Name: name + suffix + ".png", Write: atomicfile.Bytes(png)})
+		if err := f.addResult(stem, suffix, r); err != nil {
+			return err
 		}
 	}
-	return files
-}
-
-func savePage(cmd *cobra.Command, page *report.Page, dir string, files []atomicfile.File) error {
-	const name = "report.html"
-	if err := atomicfile.WriteAll(cmd.Context(), dir, append(files, atomicfile.File{Name: name, Write: page.Write})...); err != nil {
-		return err
-	}
-	fmt.Fprintln(cmd.ErrOrStderr(), "The report is in", filepath.Join(dir, name))
-	return nil
+	return f.save(cmd, dir, checkStep(cmd.Context(), filepath.Join(dir, stem+".json")))
 }
 
 func fileStem(name string) string {
 	return strings.Join(strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "-")
 }
 
-// resultsError gives the exit status: wrong answers outrank failed devices.
 func resultsError(results []*compare.Result) error {
 	var errs []error
 	for _, r := range results {
 		errs = append(errs, r.Err())
 	}
-	err := errors.Join(errs...)
-	if errors.Is(err, compare.ErrParity) {
+	return withStatus(errors.Join(errs...))
+}
+
+// withStatus gives a comparison's error its exit status. A wrong answer outranks a
+// slowdown, and that any other failure.
+func withStatus(err error) error {
+	switch {
+	case errors.Is(err, compare.ErrParity):
 		return statusError{exitParity, err}
+	case errors.Is(err, compare.ErrSlower):
+		return statusError{exitSlower, err}
 	}
 	return err
 }

@@ -22,14 +22,16 @@ import (
 func init() { commands = append(commands, tuneCommand) }
 
 func tuneCommand(a *app) *cobra.Command {
-	var reset bool
+	var reset, list bool
 	var limit time.Duration
 	cmd := &cobra.Command{
 		Use:   "tune",
 		Short: "Measure from what size each GPU pays, for auto to route by",
 		Long: `Tune times every operation on cpu and on each hardware GPU at rising sizes, and
 stores the work from which the GPU wins, keyed by adapter and driver. The device
-auto then routes by these figures instead of its defaults. Run it on an idle machine.`,
+auto then routes by these figures instead of its defaults. Run it on an idle machine.
+
+For the constants of your own kernel, see gpukit tune kernel.`,
 		GroupID: groupMeasure,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -39,17 +41,25 @@ auto then routes by these figures instead of its defaults. Run it on an idle mac
 				return err
 			case limit <= 0:
 				return usageErrorf("--limit %v is not positive", limit)
+			case list:
+				return listWinners(newScreen(cmd.OutOrStdout()))
 			case !reset:
 				return runTune(cmd, a, path, limit)
 			}
-			if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
+			winners, _ := tuning.WinnersPath() // it fails only as Path does
+			for _, path := range []string{path, winners} {
+				if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+					return err
+				}
 			}
 			fmt.Fprintln(cmd.OutOrStdout(), "Nothing is stored now: auto uses its defaults.")
 			return nil
 		},
 	}
-	cmd.Flags().BoolVar(&reset, "reset", false, "forget all stored crossovers")
+	cmd.Flags().BoolVar(&reset, "reset", false, "forget all stored crossovers, and the winners of tuned kernels")
+	cmd.Flags().BoolVar(&list, "list", false, "list the stored winners of tuned kernels")
+	cmd.MarkFlagsMutuallyExclusive("reset", "list")
+	cmd.AddCommand(tuneKernelCommand(a))
 	cmd.Flags().DurationVar(&limit, "limit", 200*time.Millisecond, "try no larger size once a run takes this long")
 	return cmd
 }

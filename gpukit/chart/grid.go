@@ -87,15 +87,8 @@ func (g grid) line(from, to spot, s Series) {
 
 // bins draws series k as a histogram. Several take turns at the columns.
 func (g grid) bins(p panel, k int, fill rune) {
-	s, lane, lanes := p.Series[k], 0, 0
-	for i, other := range p.Series {
-		if i == k {
-			lane = lanes
-		}
-		if other.Mark == Bars {
-			lanes++
-		}
-	}
+	s := p.Series[k]
+	lane, lanes := p.lane(k)
 	foot := int(p.y.clamped(0)*float64(g.height) + 0.5)
 	for i, v := range s.Y {
 		if _, ok := p.y.at(v); !ok || v == 0 {

@@ -208,16 +208,19 @@ func drawKey(c draw.Canvas, s Series, at vg.Point) {
 	c.FillText(legendText, at.Add(vg.Point{X: indent, Y: 1}), shorten(s.Name, legendText, 240))
 }
 
-// shorten makes text one line of at most that width.
+// shorten makes text one line of at most that width. It drops the middle, because
+// samples' names often differ only at their ends.
 func shorten(s string, style text.Style, width vg.Length) string {
 	runes := []rune(layout.Plain(s))
 	if style.Width(string(runes)) <= width {
 		return string(runes)
 	}
-	for runes = runes[:min(len(runes), 200)]; len(runes) > 1 && style.Width(string(runes)+"…") > width; {
-		runes = runes[:len(runes)-1]
+	elided := func(n int) string { return string(runes[:n-n/2]) + "…" + string(runes[len(runes)-n/2:]) }
+	n := min(len(runes), 200)
+	for n > 1 && style.Width(elided(n)) > width {
+		n--
 	}
-	return string(runes) + "…"
+	return elided(n)
 }
 
 // draw lets gonum/plot set the axes, over positions from 0 to 1.

@@ -29,9 +29,9 @@ func (m marks) Plot(c draw.Canvas, _ *plot.Plot) {
 		for _, t := range m.up {
 			c.StrokeLine2(grid, c.Min.X, c.Y(t.at), c.Max.X, c.Y(t.at))
 		}
-		for _, s := range m.Series {
+		for k, s := range m.Series {
 			if s.Mark == Bars {
-				m.drawBins(c, s)
+				m.drawBins(c, k)
 			} else {
 				m.drawRange(c, s)
 				m.drawPath(c, s)
@@ -82,14 +82,8 @@ func (m marks) drawPath(c draw.Canvas, s Series) {
 
 // drawRange draws Low to High as whiskers, or along a long line as a ribbon.
 func (m marks) drawRange(c draw.Canvas, s Series) {
-	var low, high []spot
-	for i := range s.Low {
-		x, ok := m.x.at(s.X[i])
-		if _, known := m.y.at(s.High[i]); ok && known && x >= 0 && x <= 1 {
-			low, high = append(low, spot{x, m.y.clamped(s.Low[i])}), append(high, spot{x, m.y.clamped(s.High[i])})
-		}
-	}
-	if len(low) > fewPoints && s.Mark != Points {
+	low, high := m.ranges(s)
+	if s.ribboned(len(low)) {
 		slices.Reverse(high)
 		c.FillPolygon(hueOf(s.Color).alpha(50), points(c, append(low, high...)))
 		return
@@ -99,17 +93,11 @@ func (m marks) drawRange(c draw.Canvas, s Series) {
 	}
 }
 
-// drawBins draws a histogram. Several share each bin side by side.
-func (m marks) drawBins(c draw.Canvas, s Series) {
-	var lane, lanes vg.Length
-	for _, other := range m.Series {
-		if other.Mark == Bars && len(other.Y) > 0 {
-			if len(s.Y) > 0 && &other.Y[0] == &s.Y[0] && other.Color == s.Color {
-				lane = lanes
-			}
-			lanes++
-		}
-	}
+// drawBins draws series k as a histogram. Several share each bin side by side.
+func (m marks) drawBins(c draw.Canvas, k int) {
+	s := m.Series[k]
+	index, count := m.lane(k)
+	lane, lanes := vg.Length(index), vg.Length(count)
 	for i, v := range s.Y {
 		if _, ok := m.y.at(v); !ok || v == 0 {
 			continue

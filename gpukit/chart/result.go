@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -11,12 +12,12 @@ import (
 	"github.com/gpukit-go/gpukit/internal/text/units"
 )
 
-// Of returns every figure of a result: timing, speed-up, parity, phases, the
-// errors if there are any, and the workload's histograms.
+// Of returns every figure of a result: an earlier run if it has one, timing,
+// speed-up, parity, phases, the errors if there are any, and the workload's histograms.
 func Of(r *compare.Result) []Figure {
 	figures := []Figure{Phases(r), Timing(r)}
 	if !r.Profiled {
-		figures = []Figure{Timing(r), Speedup(r), Parity(r), Phases(r), Errors(r)}
+		figures = []Figure{earlierFigure(r), Timing(r), Speedup(r), Parity(r), Phases(r), Errors(r)}
 		for i, h := range r.Histograms {
 			figures = append(figures, histogramFigure(fmt.Sprint("histogram-", i+1), h))
 			figures[len(figures)-1].Timed = budgeted(r)
@@ -40,7 +41,8 @@ func overSizes(r *compare.Result, f Figure, value func(compare.Device, compare.P
 	for _, d := range r.Devices {
 		s := Series{Name: d.Label(), Color: deviceColour(d)}
 		for _, p := range d.Points {
-			if y, low, high := value(d, p); !math.IsNaN(y) {
+			y, low, high := value(d, p)
+			if !math.IsNaN(y) && !p.Interpreted {
 				s.X, s.Y, s.Low, s.High = append(s.X, float64(p.Size)), append(s.Y, y), append(s.Low, low), append(s.High, high)
 			}
 		}
@@ -49,20 +51,27 @@ func overSizes(r *compare.Result, f Figure, value func(compare.Device, compare.P
 		}
 	}
 	if len(r.Sizes) == 1 && f.Series != nil {
-		var bars Series
-		f.X, f.Y.Log = Axis{}, false
-		for _, s := range f.Series {
-			f.X.Categories, bars.Y = append(f.X.Categories, s.Name), append(bars.Y, s.Y[0])
-		}
-		f.Series = []Series{bars}
+		return asBars(f)
 	}
+	return f
+}
+
+// asBars turns series of one value each into a bar for each.
+func asBars(f Figure) Figure {
+	var bars Series
+	f.X, f.Y.Log = Axis{}, false
+	for _, s := range f.Series {
+		f.X.Categories, bars.Y = append(f.X.Categories, s.Name), append(bars.Y, s.Y[0])
+	}
+	f.Series = []Series{bars}
 	return f
 }
 
 // Timing draws warm time against size.
 func Timing(r *compare.Result) Figure {
 	f := Figure{Name: "timing", Title: fastest(r), Y: Axis{Label: "time per run", Unit: Seconds, Log: true}}
-	if f.Caption = r.Workload + ": median warm time inside the engine"; r.EndToEnd {
+	f.Caption = r.Workload + ": median warm time inside the engine"
+	if r.EndToEnd || r.HostCode {
 		f.Caption = r.Workload + ": median warm time of a whole run"
 	}
 	if len(r.Sizes) > 1 {
@@ -73,48 +82,61 @@ func Timing(r *compare.Result) Figure {
 	})
 }
 
-// fastest names the winner at the largest size that any device ran.
+// An entrant is a device's point at one size.
+type entrant struct {
+	label string
+	compare.Point
+}
+
+// field returns the devices that were timed at size i, the fastest first.
+func field(r *compare.Result, i int) (all []entrant) {
+	for _, d := range r.Devices {
+		if len(d.Points) > i && !d.Points[i].Interpreted {
+			all = append(all, entrant{d.Label(), d.Points[i]})
+		}
+	}
+	slices.SortStableFunc(all, func(a, b entrant) int { return cmp.Compare(a.Median, b.Median) })
+	return all
+}
+
+// fastest names the winner at the largest size that two devices ran, if it wins
+// beyond the noise. A device that ran a size alone has beaten nothing there.
 func fastest(r *compare.Result) string {
-	var winners []string
-	var best compare.Point
-	rivals := 0
+	var fields [][]entrant
+	var alone []entrant
 	for i := range r.Sizes {
-		var winner string
-		for _, d := range r.Devices {
-			if len(d.Points) > i && (winner == "" || d.Points[i].Median < best.Median) {
-				winner, best = d.Label(), d.Points[i]
-			}
-			if i == 0 && len(d.Points) > 0 {
-				rivals++
-			}
-		}
-		if winner != "" {
-			winners = append(winners, winner)
+		if all := field(r, i); len(all) > 1 {
+			fields = append(fields, all)
+		} else {
+			alone = append(alone, all...)
 		}
 	}
-	if winners == nil {
+	cost := func(e entrant) string { return units.Duration(e.Median) + " for " + units.Of(e.Size, r.Unit) }
+	if fields == nil && alone == nil {
 		return "Nothing was timed"
+	} else if fields == nil {
+		return alone[len(alone)-1].label + " takes " + cost(alone[len(alone)-1])
 	}
-	last, cost := len(winners)-1, fmt.Sprintf("%s for %s", units.Duration(best.Median), units.Of(best.Size, r.Unit))
-	from := last
-	for from > 0 && winners[from-1] == winners[last] {
+	last := fields[len(fields)-1]
+	best, from := last[0], len(fields)
+	for from > 0 && fields[from-1][0].label == best.label && fields[from-1][0].Beats(fields[from-1][1].Point) {
 		from--
 	}
 	switch {
-	case rivals == 1:
-		return fmt.Sprintf("%s takes %s", winners[last], cost)
-	case last == 0:
-		return fmt.Sprintf("%s is fastest: %s", winners[last], cost)
-	case from == 0:
-		return fmt.Sprintf("%s is fastest at every size: %s", winners[last], cost)
+	case from == len(fields):
+		return fmt.Sprintf("%s and %s show no clear difference: about %s", best.label, last[1].label, cost(best))
+	case len(fields) == 1:
+		return fmt.Sprintf("%s is fastest: %s", best.label, cost(best))
+	case from == 0 && alone == nil:
+		return fmt.Sprintf("%s is fastest at every size: %s", best.label, cost(best))
 	}
-	return fmt.Sprintf("%s is fastest from %s: %s", winners[last], units.Of(r.Sizes[from], r.Unit), cost)
+	return fmt.Sprintf("%s is fastest from %s: %s", best.label, units.Of(fields[from][0].Size, r.Unit), cost(best))
 }
 
 // Speedup draws each device's speed over the baseline's against size.
 func Speedup(r *compare.Result) Figure {
 	f := Figure{
-		Name: "speedup", Title: "No two devices ran the same size",
+		Name: "speedup", Title: "No two devices were timed at the same size",
 		Caption: fmt.Sprintf("%s: warm median of %s over that of each device; higher is faster", r.Workload, r.Baseline),
 		Y:       Axis{Label: "speed-up over " + r.Baseline, Unit: Ratio, Log: true},
 		Rules:   []Rule{{Label: "as fast as " + r.Baseline, At: 1}},

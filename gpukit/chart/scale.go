@@ -240,3 +240,30 @@ func (p panel) bar(s Series, i int) (from, to float64, label string) {
 	}
 	return min(from, to), max(from, to), p.Y.format(s.Y[i], false)
 }
+
+// ranges returns the ends of a series' ranges that are in view.
+func (p panel) ranges(s Series) (low, high []spot) {
+	for i := range s.Low {
+		x, ok := p.x.at(s.X[i])
+		if _, known := p.y.at(s.High[i]); ok && known && x >= 0 && x <= 1 {
+			low, high = append(low, spot{x, p.y.clamped(s.Low[i])}), append(high, spot{x, p.y.clamped(s.High[i])})
+		}
+	}
+	return low, high
+}
+
+// ribboned reports that this many ranges are drawn as a ribbon, and not as whiskers.
+func (s Series) ribboned(ranges int) bool { return ranges > fewPoints && s.Mark != Points }
+
+// lane returns which of the panel's histograms series k is, and how many there are.
+func (p panel) lane(k int) (lane, lanes int) {
+	for i, s := range p.Series {
+		if i == k {
+			lane = lanes
+		}
+		if s.Mark == Bars && len(s.Y) > 0 {
+			lanes++
+		}
+	}
+	return lane, max(lanes, 1)
+}

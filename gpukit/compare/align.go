@@ -51,9 +51,7 @@ func buildAlign(ctx context.Context, r workload.Request) (w Workload, err error)
 	}
 	if !r.Has("reads") {
 		reads, err := amplicon.Dereplicate(sample.MiSeq(r.Seed).Reads(0, 8000))
-		w = Align(reads, o)
-		w.Seed = r.Seed
-		return w, err
+		return Align(reads, o), err
 	}
 	reads, err := option.Load(r.Values, "reads", func(path string) (*amplicon.Uniques, error) { return readAlignable(ctx, path, r.Bool("phred64")) })
 	if err != nil {

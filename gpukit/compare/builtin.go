@@ -31,7 +31,7 @@ func definitions() []definition {
 // Builtins lists the names that [Builtin] takes.
 func Builtins() (names []string) {
 	for _, d := range definitions() {
-		workload.Declare(d)
+		workload.Declare(seeded(d))
 		names = append(names, d.Name)
 	}
 	return names
@@ -73,7 +73,27 @@ func builtin(name string, seed uint64, knobs map[string]int) (Workload, error) {
 	if err != nil {
 		return Workload{}, err
 	}
-	return all[i].Build(context.Background(), r)
+	return seeded(all[i]).Build(context.Background(), r)
+}
+
+// seeded makes d record the seed that it is given, whether its data is simulated or not.
+func seeded(d definition) definition {
+	build, sweeps := d.Build, d.Sweeps
+	d.Build = func(ctx context.Context, r workload.Request) (Workload, error) {
+		w, err := build(ctx, r)
+		w.Seed = r.Seed
+		return w, err
+	}
+	if sweeps != nil {
+		d.Sweeps = func(ctx context.Context, r workload.Request) ([]Workload, error) {
+			all, err := sweeps(ctx, r)
+			for i := range all {
+				all[i].Seed = r.Seed
+			}
+			return all, err
+		}
+	}
+	return d
 }
 
 // withInputs records in w the files that were given for the named settings.

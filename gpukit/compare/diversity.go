@@ -28,9 +28,7 @@ func diversityDefinition() definition {
 
 func buildDiversity(ctx context.Context, r workload.Request) (Workload, error) {
 	if !r.Has("table") {
-		w := Diversity(randomCounts(r.Seed, 1024, r.Int("features")))
-		w.Seed = r.Seed
-		return w, nil
+		return Diversity(randomCounts(r.Seed, 1024, r.Int("features"))), nil
 	}
 	table, err := option.Load(r.Values, "table", func(path string) (*diversity.Table, error) {
 		return diversity.ReadTable(ctx, path, diversity.ReadOptions{Transpose: r.Bool("transpose")})

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/internal/text/units"
 )
 
@@ -60,45 +61,17 @@ func (r *Result) agreement() string {
 }
 
 func (r *Result) name(device string) string {
-	if device == goDevice {
-		return "the Go function"
+	switch {
+	case device != goDevice:
+		return device
+	case r.Interpreted:
+		return "your expect function"
 	}
-	return device
+	return "the Go function"
 }
 
-// Speed says in a sentence for each device from what size it beats the baseline,
-// or that it never does. GPUs come first, and the reference last.
-func (r *Result) Speed() []string {
-	var sentences []string
-	for _, d := range slices.Backward(r.Devices) {
-		timed := slices.DeleteFunc(slices.Clone(d.Points), func(p Point) bool { return p.Speedup == 0 })
-		if len(timed) == 0 || d.Device == r.Baseline {
-			continue
-		}
-		last, base := timed[len(timed)-1], r.name(r.Baseline)
-		gap := fmt.Sprintf("%s at %s", units.Factor(last.Speedup), r.size(last.Size))
-		var s string
-		switch {
-		case d.Device == r.Against:
-			s = fmt.Sprintf("%s is %s than %s at %s", base, units.Factor(1/last.Speedup), r.name(d.Device), r.size(last.Size))
-		case len(timed) == 1:
-			s = fmt.Sprintf("%s is %s than %s at %s", d.Label(), units.Factor(last.Speedup), base, r.size(last.Size))
-		case d.Crossover == timed[0].Size:
-			s = fmt.Sprintf("%s beats %s at every size: %s", d.Label(), base, gap)
-		case d.Crossover > 0:
-			s = fmt.Sprintf("%s beats %s from %s: %s", d.Label(), base, r.size(d.Crossover), gap)
-		case slices.ContainsFunc(timed, func(p Point) bool { return p.Speedup > 1 }):
-			s = fmt.Sprintf("%s has no lasting lead over %s: %s", d.Label(), base, gap)
-		default:
-			s = fmt.Sprintf("%s never beats %s: %s", d.Label(), base, gap)
-		}
-		sentences = append(sentences, s)
-	}
-	return sentences
-}
-
-// Findings are the result in a few sentences: the verdict and the speeds, or
-// for a profile the bottlenecks.
+// Findings are the result in a few sentences: the verdict, the speeds and any
+// trends, or for a profile the bottlenecks.
 func (r *Result) Findings() []string {
 	var findings []string
 	if !r.Profiled {
@@ -117,7 +90,7 @@ func (r *Result) Findings() []string {
 	if r.Profiled {
 		return findings
 	}
-	return append(findings, r.Speed()...)
+	return slices.Concat(findings, r.Speed(), r.cautions(), r.Trends())
 }
 
 // Notes say what was not measured and why, and which figures are not a GPU's.
@@ -139,10 +112,14 @@ func (r *Result) Notes() []string {
 			notes = append(notes, label+" FAILED "+d.Problem)
 		}
 		if len(d.Points) > 0 && (d.Software || d.Emulated) {
-			notes = append(notes, fmt.Sprintf("%s runs on the CPU, through %s: its answers count, but its times say nothing about a GPU", d.Label(), d.Adapter))
+			notes = append(notes, standInNote(d.Info))
 		}
 	}
 	return notes
+}
+
+func standInNote(d gpukit.Info) string {
+	return fmt.Sprintf("%s runs on the CPU, through %s: its answers count, but its times say nothing about a GPU", d.Label(), d.Adapter)
 }
 
 // standIn says how answers were checked from size i on, where the source stopped.

@@ -17,7 +17,7 @@ func TestCrossoverSentences(t *testing.T) {
 	}
 	for want, times := range map[string][]time.Duration{
 		"beats cpu at every size: 4.0× faster at 3,000 rows":      {5, 5, 10},
-		"beats cpu from 2,000 rows: 2.0× faster at 3,000 rows":    {11, 19, 20},
+		"beats cpu from 2,000 rows: 2.0× faster at 3,000 rows":    {11, 10, 20},
 		"beats cpu from 3,000 rows: 2.0× faster at 3,000 rows":    {5, 21, 20},
 		"has no lasting lead over cpu: 2.0× slower at 3,000 rows": {5, 5, 80},
 		"never beats cpu: 30× slower at 2,000 rows":               {20, 600},
@@ -33,8 +33,8 @@ func TestCrossoverSentences(t *testing.T) {
 func TestCountedTimeIsTheEnginesOrTheWholeJobs(t *testing.T) {
 	p := gpukit.Profile{Wall: 111, Host: 1, Phases: gpukit.Phases{Compute: 10, Transport: 100}, Stats: gpukit.Stats{Operations: 1}}
 	for endToEnd, want := range map[bool]time.Duration{false: 10, true: 111} {
-		d := runner{sweep: &sweep{workload: Workload{EndToEnd: endToEnd}}}
-		if got := d.counted(p); got != want {
+		r := Result{EndToEnd: endToEnd}
+		if got := r.counted(p); got != want {
 			t.Errorf("end to end %v: %d, want %d", endToEnd, got, want)
 		}
 	}

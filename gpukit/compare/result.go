@@ -10,7 +10,7 @@ import (
 	"github.com/gpukit-go/gpukit/internal/files/atomicfile"
 )
 
-const resultFormat = 1
+const resultFormat = 2
 
 // ErrParity is what [Result.Err] wraps when a device gave a wrong answer.
 var ErrParity = errors.New("parity failed")
@@ -24,10 +24,15 @@ type Result struct {
 	Sizes    []int  `json:"sizes"`
 	// Profiled marks the result of [Profile], which checks no answers.
 	Profiled bool `json:"profiled,omitempty"`
-	// EndToEnd reports that times include host code.
+	// EndToEnd reports that times include host code and transport, and HostCode that
+	// they include host code alone, because one side does its work there.
 	EndToEnd bool `json:"end_to_end,omitempty"`
+	HostCode bool `json:"host_code,omitempty"`
+	// Interpreted is the workload's.
+	Interpreted bool `json:"interpreted,omitempty"`
 	// Against names the source of the expected answers, "reference" or "go", and
-	// Baseline the device that speed is measured against: cpu, if it ran.
+	// Baseline the device that speed is measured against: cpu, if it ran. It is
+	// empty if there is no time to beat.
 	Against  string `json:"against,omitempty"`
 	Baseline string `json:"baseline,omitempty"`
 
@@ -43,6 +48,8 @@ type Result struct {
 	Devices []Device `json:"devices"`
 	// Histograms come with the workload denoise, from the largest size.
 	Histograms []Histogram `json:"histograms,omitempty"`
+	// Earlier is set by the option [Against].
+	Earlier *Earlier `json:"earlier,omitempty"`
 }
 
 // A Histogram is a distribution that a workload found.
@@ -81,8 +88,8 @@ type Device struct {
 	Parity []Parity `json:"parity,omitempty"`
 	// Explanation is the workload's account of a failed check.
 	Explanation string `json:"explanation,omitempty"`
-	// Crossover is the size from which the device beat the baseline at every
-	// size that both ran, or zero if there is none.
+	// Crossover is the size from which the device beat the baseline, beyond the
+	// noise, at every size that both ran. It is zero if there is none.
 	Crossover int `json:"crossover"`
 }
 
@@ -100,8 +107,20 @@ type Point struct {
 	// First is the set-up and the first run. It is wholly cold at the smallest
 	// size, and under [Profile] at all; later sizes find pipelines compiled.
 	First time.Duration `json:"first_ns"`
+	// SetUp is the time that Prepare spent in host code.
+	SetUp time.Duration `json:"set_up_ns,omitempty"`
+	// Resident is Median without a run's uploads and read-backs. WithTransfers is
+	// Median and the upload of what stays on the device between runs.
+	Resident      time.Duration `json:"resident_ns,omitempty"`
+	WithTransfers time.Duration `json:"with_transfers_ns,omitempty"`
 	// Speedup is the baseline's median over this one, or zero without either.
+	// [Point.Beats] tells whether it is beyond the noise.
 	Speedup float64 `json:"speedup"`
+	// Interpreted marks times that are only an interpreter's. No verdict uses them.
+	Interpreted bool `json:"interpreted,omitempty"`
+	// Pace is how fast the machine ran a fixed loop just afterwards, in steps per
+	// microsecond. It tells a slower program from a busier machine.
+	Pace float64 `json:"pace,omitempty"`
 
 	// Against names what the answer was checked against: the result's Against,
 	// or cpu at sizes which that skipped. It is empty if nothing was checked.
@@ -131,7 +150,8 @@ func (d *Device) Passed() bool {
 // Passed reports that no answer was out of bounds on any device.
 func (r *Result) Passed() bool { return !errors.Is(r.Err(), ErrParity) }
 
-// Err is nil unless a device gave a wrong answer ([ErrParity]) or failed.
+// Err is nil unless a device gave a wrong answer ([ErrParity]), failed, or has
+// slowed down since an earlier run ([ErrSlower]).
 func (r *Result) Err() error {
 	var errs []error
 	for _, d := range r.Devices {
@@ -142,33 +162,8 @@ func (r *Result) Err() error {
 			errs = append(errs, fmt.Errorf("%s: %s failed %s", r.Workload, d.Label(), d.Problem))
 		}
 	}
-	return errors.Join(errs...)
+	return errors.Join(append(errs, r.earlierErr())...)
 }
 
 // Save writes the result as JSON.
 func (r *Result) Save(path string) error { return atomicfile.Write(path, atomicfile.JSON(r)) }
-
-// rank fills in the baseline, the speed-ups and the crossovers.
-func (r *Result) rank() {
-	for _, name := range []string{r.Against, "cpu"} {
-		if d := r.Device(name); d != nil && len(d.Points) > 0 {
-			r.Baseline = name
-		}
-	}
-	if r.Baseline == "" {
-		return
-	}
-	base := r.Device(r.Baseline).Points
-	for i := range r.Devices {
-		d := &r.Devices[i]
-		for j := range min(len(base), len(d.Points)) {
-			p := &d.Points[j]
-			p.Speedup = float64(base[j].Median) / float64(p.Median)
-			if p.Speedup <= 1 {
-				d.Crossover = 0
-			} else if d.Crossover == 0 {
-				d.Crossover = p.Size
-			}
-		}
-	}
-}

@@ -16,7 +16,7 @@ import (
 	"github.com/gpukit-go/gpukit/internal/version"
 )
 
-// goDevice stands for a workload's Expect function in a result.
+// goDevice stands for a workload's Expect or PrepareExpect in a result.
 const goDevice = "go"
 
 // Run times the workload at each size on every usable device, each in a session
@@ -49,28 +49,39 @@ type sweep struct {
 	runners  []*runner
 }
 
+func newSweep(w Workload, set settings, profiled bool) *sweep {
+	r := &Result{
+		Format: resultFormat, Workload: w.Name, About: w.About, Unit: cmp.Or(w.Unit, "items"), Sizes: set.sizes,
+		Profiled: profiled, EndToEnd: w.EndToEnd, Interpreted: w.Interpreted, Parameters: w.Parameters, Seed: w.Seed, Inputs: w.Inputs,
+		Repeats: set.repeats, Budget: set.budget,
+		Versions: map[string]string{"gpukit": version.String(), "go": runtime.Version(), "platform": runtime.GOOS + "/" + runtime.GOARCH},
+	}
+	switch {
+	case profiled:
+	case w.hasExpect():
+		r.Against = goDevice
+	default:
+		r.Against = "reference"
+	}
+	return &sweep{settings: set, workload: w, result: r}
+}
+
+func (s *sweep) close() {
+	for _, d := range s.runners {
+		d.close()
+	}
+}
+
 func runSweep(ctx context.Context, w Workload, options []Option, profiled bool) (*Result, error) {
 	set, err := settle(w, options)
 	if err != nil {
 		return nil, err
 	}
-	r := &Result{
-		Format: resultFormat, Workload: w.Name, About: w.About, Unit: cmp.Or(w.Unit, "items"), Sizes: set.sizes,
-		Profiled: profiled, EndToEnd: w.EndToEnd, Parameters: w.Parameters, Seed: w.Seed, Inputs: w.Inputs,
-		Repeats: set.repeats, Budget: set.budget,
-		Versions: map[string]string{"gpukit": version.String(), "go": runtime.Version(), "platform": runtime.GOOS + "/" + runtime.GOARCH},
+	if profiled && set.hasEarlier {
+		return nil, errors.New("the option Against goes with Run")
 	}
-	if !profiled {
-		if r.Against = "reference"; w.Expect != nil {
-			r.Against = goDevice
-		}
-	}
-	s := &sweep{settings: set, workload: w, result: r}
-	defer func() {
-		for _, d := range s.runners {
-			d.close()
-		}
-	}()
+	s := newSweep(w, set, profiled)
+	defer s.close()
 	if err := s.open(ctx); err != nil {
 		return nil, err
 	}
@@ -84,11 +95,44 @@ func runSweep(ctx context.Context, w Workload, options []Option, profiled bool) 
 	if err := s.conclusive(); err != nil {
 		return nil, err
 	}
+	s.setTimes()
+	if s.hasEarlier {
+		if err := s.confirm(ctx); err != nil {
+			return nil, err
+		}
+	}
+	r := s.result
 	for _, d := range s.runners {
 		r.Devices = append(r.Devices, d.Device)
 	}
 	r.rank()
+	if s.hasEarlier {
+		r.Earlier = s.sinceEarlier()
+	}
 	return r, nil
+}
+
+// setTimes gives every point its times, once it is known what they must count. If
+// any side does its work in host code, then host code counts on all.
+func (s *sweep) setTimes() {
+	r := s.result
+	for _, d := range s.runners {
+		if !r.Interpreted && !r.EndToEnd && slices.ContainsFunc(d.runSets, runSet.inHostCode) {
+			r.HostCode = true
+		}
+	}
+	for _, d := range s.runners {
+		for i := range d.Points {
+			p := &d.Points[i]
+			r.setTimes(p, d.runSets[i])
+			if d.Device.Device == goDevice {
+				p.SetUp = 0 // which mayIncludeSetUp goes by
+				if s.workload.PrepareExpect != nil {
+					p.SetUp = max(d.runSets[i].cold.Wall-d.runSets[i].first.Wall, 1)
+				}
+			}
+		}
+	}
 }
 
 // open starts a runner for each device, the source of expected answers first.
@@ -111,6 +155,9 @@ func (s *sweep) open(ctx context.Context) error {
 		s.runners = append(s.runners, d)
 		if name == goDevice && against == goDevice {
 			d.Adapter, d.Driver, d.F64 = "the workload's Go function", runtime.Version(), true
+			if s.workload.Interpreted {
+				d.Adapter, d.Driver = s.result.name(goDevice), "interpreted"
+			}
 			continue
 		}
 		if err := d.open(ctx); err != nil {
@@ -135,31 +182,35 @@ func (s *sweep) visit(ctx context.Context, i int) error {
 	quiet := progress.WithSteps(ctx, nil)
 	for j, d := range s.runners {
 		progress.Step(ctx, s.workload.Name, i*len(s.runners)+j, len(s.sizes)*len(s.runners))
-		if d.Status != Complete || !d.affords(size) {
+		if d.Status != Complete || !d.affords(quiet, size) {
 			continue
 		}
-		point, answer, err := d.measure(quiet, size, len(s.sizes)-i)
+		runs, answer, err := d.measure(quiet, size, len(s.sizes)-i)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		source := d.Device.Device == s.result.Against
+		point, source := Point{Size: size, Counts: answer.Counts}, d.isSource()
 		switch {
 		case err != nil || s.result.Profiled:
 		case want != nil:
 			err = d.verify(quiet, &point, answer, *want, against)
 		case source || d.Device.Device == "cpu":
 			against = d.Device.Device
-			if want, err = adopt(answer, s.within); err == nil && i == 0 {
+			want, err = adopt(answer, s.within)
+			if err == nil && i == 0 {
 				s.result.Expected = want.digest()
 			}
 		}
 		if err != nil {
-			if d.stop(size, err); source && (i == 0 || d.Status == Failed) {
+			d.stop(size, err)
+			if source && (i == 0 || d.Status == Failed) {
 				return fmt.Errorf("at %s: %w", s.result.size(size), err)
 			}
 			continue
 		}
 		d.Points = append(d.Points, point)
+		d.runSets = append(d.runSets, runs)
+		d.costs = append(d.costs, runs.cost())
 		if !shown {
 			s.result.Histograms, shown = answer.histograms, true
 		}
@@ -172,7 +223,7 @@ func (s *sweep) conclusive() error {
 	var failures, refusals []error
 	for _, d := range s.runners {
 		switch {
-		case d.Device.Device == s.result.Against && len(s.runners) > 1:
+		case d.isSource() && len(s.runners) > 1:
 		case len(d.Points) > 0:
 			return nil
 		case d.Status == Failed:

@@ -25,10 +25,10 @@ func (t Table) String() string {
 
 func (t *Table) add(cells ...string) { t.Rows = append(t.Rows, cells) }
 
-// Tables lays the measurements out: timing, parity, the worst cases and counts;
-// for a profile, the phases and the weak points.
+// Tables lays the measurements out: timing, transfers, an earlier run, parity, the
+// worst cases and counts; for a profile, the phases and the weak points.
 func (r *Result) Tables() []Table {
-	tables := []Table{r.timingTable(), r.parityTable(), r.worstTable(), r.countTable()}
+	tables := []Table{r.timingTable(), r.transferTable(), r.earlierTable(), r.parityTable(), r.worstTable(), r.countTable()}
 	if r.Profiled {
 		tables = nil
 		for _, d := range r.Devices {
@@ -53,28 +53,61 @@ func (r *Result) String() string {
 }
 
 func (r *Result) timingTable() Table {
-	t := Table{Title: "Time inside the engine, with transport apart", Columns: []string{"device", r.Unit, "warm median", "spread", "runs", "cold", "transport", "against " + r.Baseline}}
-	if r.EndToEnd {
+	t := Table{Title: "Time inside the engine, with transport apart", Columns: []string{"device", r.Unit, "warm median", "spread", "runs", "cold", "transport"}}
+	switch {
+	case r.EndToEnd:
 		t.Title = "Time of a whole run, transport included"
+	case r.HostCode:
+		t.Title = "Time of a run with its host code, and transport apart"
+	}
+	if r.Baseline != "" {
+		t.Columns = append(t.Columns, "against "+r.Baseline)
 	}
 	for _, d := range r.Devices {
+		if r.Interpreted && d.Device == goDevice {
+			continue
+		}
 		for i, p := range d.Points {
-			row := []string{"", units.Count(p.Size), units.Duration(p.Median), "", units.Count(p.Runs), units.Duration(p.First), "", ""}
-			if i == 0 {
-				row[0] = d.Label()
-			}
-			if p.Runs > 1 {
-				row[3] = "±" + strings.TrimPrefix(units.Percent(float64(p.High-p.Low)/float64(2*p.Median)), "<")
-			} else if p.Runs == 0 {
+			row := []string{d.Label(), units.Count(p.Size), units.Duration(p.Median), spread(p), units.Count(p.Runs), units.Duration(p.First), "", ""}
+			if p.Runs == 0 {
 				row[4] = "first only"
 			}
 			if p.Warm.Phases.Transport > 0 {
 				row[6] = units.Duration(p.Warm.Phases.Transport)
 			}
-			if p.Speedup > 0 && d.Device != r.Baseline {
-				row[7] = units.Factor(p.Speedup)
+			if m, ok := r.match(d, i); ok {
+				row[7] = m.factor()
 			}
-			t.add(row...)
+			t.add(row[:len(t.Columns)]...)
+		}
+	}
+	return t
+}
+
+// spread is half the distance between the quartiles, as a share of the median.
+func spread(p Point) string {
+	if p.Runs < 2 {
+		return ""
+	}
+	return "±" + strings.TrimPrefix(units.Percent(float64(p.High-p.Low)/float64(2*p.Median)), "<")
+}
+
+// transferTable is empty if no device under test moved any data.
+func (r *Result) transferTable() Table {
+	t := Table{Title: "Time with the data resident, and with its transfers", Columns: []string{"device", r.Unit, "resident", "with transfers"}}
+	if r.Baseline != "" {
+		t.Columns = append(t.Columns, "with transfers, against "+r.Baseline)
+	}
+	for _, d := range r.Devices {
+		if d.Device == r.Against || !slices.ContainsFunc(d.Points, func(p Point) bool { return p.WithTransfers > p.Resident && !p.Interpreted }) {
+			continue
+		}
+		for i, p := range d.Points {
+			row := []string{d.Label(), units.Count(p.Size), units.Duration(p.Resident), units.Duration(p.WithTransfers), ""}
+			if m, ok := r.match(d, i); ok {
+				row[4] = m.withTransfers().factor()
+			}
+			t.add(row[:len(t.Columns)]...)
 		}
 	}
 	return t

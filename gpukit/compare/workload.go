@@ -4,8 +4,9 @@
 // [Run] sweeps a [Workload] over its sizes and returns a [Result], which prints
 // itself, saves as JSON, and feeds the figures of package chart. A workload comes
 // from [Builtin] with simulated data; from [Align], [Denoise], [Classify],
-// [Diversity] or [Activate] with your own data; or from [Func] or [Kernel] with
-// your own code.
+// [Diversity] or [Activate] with your own data; or from [Func], [Kernel] or
+// [KernelWithInput] with your own code. The option [Against] looks for a slowdown
+// since an earlier run, and [Tune] finds a kernel's best constants.
 package compare
 
 import (
@@ -32,11 +33,18 @@ type Workload struct {
 	// error that matches errors.ErrUnsupported marks a device that cannot run it.
 	Prepare func(ctx context.Context, s *gpukit.Session, size int) (Trial, error)
 	// Expect, if set, computes the right answer in plain Go. It takes the place
-	// of the device reference, and is timed under the name "go".
+	// of the device reference, and is timed whole under the name "go".
 	Expect func(ctx context.Context, size int) (Answer, error)
+	// PrepareExpect replaces Expect where building the input takes time. As with
+	// Prepare, only the trial's Run is timed.
+	PrepareExpect func(ctx context.Context, size int) (Trial, error)
 	// EndToEnd counts a run's whole time, host code and transport included.
-	// Otherwise only time inside the engine counts.
+	// Otherwise only time inside the engine counts, unless one side works in host
+	// code alone, as Expect does. Host code then counts on every side.
 	EndToEnd bool
+	// Interpreted marks host code that an interpreter runs, Expect included. It may
+	// give the right answer, but never the time to beat.
+	Interpreted bool
 
 	// These are recorded in the result.
 	Parameters map[string]any
@@ -123,24 +131,15 @@ func Func(name string, run func(ctx context.Context, s *gpukit.Session, size int
 		w.err = errors.New("the function is nil")
 	}
 	w.Prepare = func(_ context.Context, s *gpukit.Session, size int) (Trial, error) {
-		var value any
-		return Trial{
-			Run: func(ctx context.Context) (err error) {
-				value, err = run(ctx, s, size)
-				if t, ok := value.(*gpukit.Tensor); ok && err == nil {
-					defer t.Release()
-					value, err = readTensor(ctx, t)
-				}
-				return err
-			},
-			Answer: func(context.Context) (Answer, error) { return answerOf(value), nil },
-		}, nil
+		return trialOf(func(ctx context.Context) (any, error) { return run(ctx, s, size) }), nil
 	}
 	return w
 }
 
 // Kernel is [Func] for code that only a GPU can run, such as your own WGSL. The
-// plain Go function expect gives the right answer, and the time to beat.
+// plain Go function expect gives the right answer, and the time to beat. Both
+// functions are timed whole, so what they share, such as building the input, blurs
+// the verdict; [KernelWithInput] leaves that out.
 func Kernel(name string, run func(ctx context.Context, s *gpukit.Session, size int) (any, error), expect func(size int) any, sizes ...int) Workload {
 	w := Func(name, run, sizes...)
 	if expect == nil {
@@ -148,6 +147,43 @@ func Kernel(name string, run func(ctx context.Context, s *gpukit.Session, size i
 	}
 	w.Expect = func(_ context.Context, size int) (Answer, error) { return answerOf(expect(size)), nil }
 	return w
+}
+
+// KernelWithInput is [Kernel] with a function that builds the input of a size, which
+// is not timed on either side. It is called for each device and must always give the
+// same data, which run and expect must not change.
+func KernelWithInput[T any](name string, input func(size int) T, run func(ctx context.Context, s *gpukit.Session, input T) (any, error), expect func(input T) any, sizes ...int) Workload {
+	w := Func(name, nil, sizes...)
+	if input != nil && run != nil && expect != nil {
+		w.err = nil
+	}
+	w.Prepare = func(_ context.Context, s *gpukit.Session, size int) (Trial, error) {
+		data := input(size)
+		return trialOf(func(ctx context.Context) (any, error) { return run(ctx, s, data) }), nil
+	}
+	w.PrepareExpect = func(_ context.Context, size int) (Trial, error) {
+		data := input(size)
+		return trialOf(func(context.Context) (any, error) { return expect(data), nil }), nil
+	}
+	return w
+}
+
+func (w Workload) hasExpect() bool { return w.Expect != nil || w.PrepareExpect != nil }
+
+// trialOf makes a trial of a function that returns what [Func]'s does.
+func trialOf(run func(context.Context) (any, error)) Trial {
+	var value any
+	return Trial{
+		Run: func(ctx context.Context) (err error) {
+			value, err = run(ctx)
+			if t, ok := value.(*gpukit.Tensor); ok && err == nil {
+				defer t.Release()
+				value, err = readTensor(ctx, t)
+			}
+			return err
+		},
+		Answer: func(context.Context) (Answer, error) { return answerOf(value), nil },
+	}
 }
 
 func answerOf(value any) Answer {

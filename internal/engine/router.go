@@ -285,7 +285,7 @@ func (r *router) Info() driver.Info {
 	if route := r.found.Load(); route != nil {
 		gpu := route.GPU.Info()
 		info.Adapter = fmt.Sprintf("%s and %s", info.Adapter, gpu.Adapter)
-		info.Software, info.Emulated = gpu.Software, gpu.Emulated
+		info.Software, info.Emulated, info.DriverVersion = gpu.Software, gpu.Emulated, gpu.DriverVersion
 		info.MaxBinding, info.MaxGroupSize, info.MaxGroupMemory = gpu.MaxBinding, gpu.MaxGroupSize, gpu.MaxGroupMemory
 	}
 	return info

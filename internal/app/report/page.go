@@ -3,6 +3,7 @@
 package report
 
 import (
+	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
 	"fmt"
@@ -10,14 +11,21 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gpukit-go/gpukit/gpukit/chart"
 	"github.com/gpukit-go/gpukit/internal/files/atomicfile"
 	"github.com/gpukit-go/gpukit/internal/text/layout"
 	"github.com/gpukit-go/gpukit/internal/version"
 )
 
-//go:embed page.css
-var styleSheet string
+var (
+	//go:embed page.css
+	pageStyle string
+	//go:embed chart.css
+	chartStyle string
+	//go:embed page.js
+	pageScript string
+	//go:embed chart.js
+	chartScript string
+)
 
 // A Page collects blocks in order. The first error is kept for Write.
 type Page struct {
@@ -25,20 +33,29 @@ type Page struct {
 	sections []string
 	body     strings.Builder
 	noted    []string
-	gallery  bool // the last block is a gallery whose <div> is still open
+	warnings []string
+	beside   []string // the charts saved beside the page, as SaveIn lists them
+	gallery  bool     // the last block is a gallery whose <div> is still open
 	err      error
 }
 
 // New starts a page.
 func New(title string) *Page { return &Page{title: title} }
 
-// HTML adds markup as it is. It must not come from a user's data.
+// HTML adds markup, whose tables it fits to narrow pages. It must not come from a
+// user's data.
 func (p *Page) HTML(markup string) {
 	if p.gallery {
 		p.body.WriteString("</div>\n")
 		p.gallery = false
 	}
-	p.body.WriteString(markup + "\n")
+	p.body.WriteString(unfold(fitTables(markup)) + "\n")
+}
+
+// unfold opens folded sections, so that they are printed. The page's script folds
+// them again on a screen.
+func unfold(markup string) string {
+	return strings.ReplaceAll(markup, "<details>", `<details class="fold" open>`)
 }
 
 // Section adds a heading. A page with three or more lists them at its top.
@@ -60,25 +77,29 @@ func (p *Page) Verdict(passed bool, text string) {
 }
 
 // List adds bullet points, if there are any.
-func (p *Page) List(items ...string) { p.list("points", items) }
+func (p *Page) List(items ...string) { p.HTML(list("points", items)) }
 
 // Notes adds caveats and warnings in a box. It skips those that the page already
 // shows.
 func (p *Page) Notes(items ...string) {
-	items = slices.DeleteFunc(slices.Clone(items), func(item string) bool { return slices.Contains(p.noted, item) })
+	items = p.unnoted(items)
 	p.noted = append(p.noted, items...)
-	p.list("notes", items)
+	p.HTML(list("notes", items))
 }
 
-func (p *Page) list(class string, items []string) {
+func (p *Page) unnoted(items []string) []string {
+	return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return slices.Contains(p.noted, item) })
+}
+
+func list(class string, items []string) string {
 	if len(items) == 0 {
-		return
+		return ""
 	}
 	markup := `<ul class="` + class + `">`
 	for _, item := range items {
 		markup += "<li>" + layout.Escape(item) + "</li>"
 	}
-	p.HTML(markup + "</ul>")
+	return markup + "</ul>"
 }
 
 // Code adds source text.
@@ -89,67 +110,53 @@ func (p *Page) Code(text string) {
 // Output adds what a program printed.
 func (p *Page) Output(text string) { p.HTML("<pre>\n" + layout.Escape(text) + "</pre>") }
 
-// Table adds a table, with columns of quantities aligned right. The title may be empty.
+// Table adds a table, with columns of quantities aligned right. A long one can be
+// sorted and filtered. The title may be empty.
 func (p *Page) Table(title string, columns []string, rows [][]string) {
 	if title != "" {
 		p.HTML("<h4>" + layout.Escape(title) + "</h4>")
 	}
-	p.HTML(`<div class="table">` + layout.Table{Header: columns, Rows: rows}.HTML() + "</div>")
+	p.HTML(layout.Table{Header: columns, Rows: rows}.HTML())
 }
 
-// PNG adds an image with its description. Consecutive images share a row in a wide
-// window.
-func (p *Page) PNG(description string, data []byte) {
-	if !p.gallery {
-		p.HTML(`<div class="gallery">`)
-		p.gallery = true
-	}
-	fmt.Fprintf(&p.body, "<img alt=\"%s\" src=\"data:image/png;base64,%s\">\n", layout.Escape(description), base64.StdEncoding.EncodeToString(data))
-}
-
-// Figure adds a chart, and returns the PNG that it drew.
-func (p *Page) Figure(f chart.Figure) []byte {
-	data, err := f.PNG()
-	if err == nil {
-		p.PNG(f.Title, data)
-	} else if p.err == nil {
-		p.err = err
-	}
-	return data
-}
-
-// Write writes the page. Its Content-Security-Policy blocks scripts and network
-// requests, even those in markup given to [Page.HTML].
+// Write writes the page. Its Content-Security-Policy blocks network requests and
+// every script but the page's own, even in markup given to [Page.HTML].
 func (p *Page) Write(w io.Writer) error {
 	if p.err != nil {
 		return p.err
 	}
-	var contents, closing string
+	var top, closing string
 	if len(p.sections) >= 3 {
 		for i, title := range p.sections {
-			contents += fmt.Sprintf(`<a href="#section-%d">%s</a> `, i+1, layout.Escape(title))
+			top += fmt.Sprintf(`<a href="#section-%d">%s</a> `, i+1, layout.Escape(title))
 		}
-		contents = "<nav>" + contents + "</nav>\n"
+		top = "<nav>" + top + "</nav>\n"
 	}
+	top += list("notes", p.unnoted(p.warnings))
 	if p.gallery {
 		closing = "</div>\n"
 	}
+	// A browser hashes the script after it has turned CR LF into LF.
+	script := strings.ReplaceAll("\n\"use strict\";\n"+chartScript+pageScript, "\r\n", "\n")
+	hash := sha256.Sum256([]byte(script))
 	_, err := fmt.Fprintf(w, `<!DOCTYPE html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-%[8]s'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>%[1]s</title>
+%[9]s<title>%[1]s</title>
 <style>
 %[2]s</style>
 </head>
 <body>
 <h1>%[1]s</h1>
 %[3]s%[4]s%[5]s<footer>Made with gpukit %[6]s</footer>
+<script>%[7]s</script>
 </body>
 </html>
-`, layout.Escape(p.title), styleSheet, contents, p.body.String(), closing, layout.Escape(version.String()))
+`, layout.Escape(p.title), pageStyle+chartStyle, top, p.body.String(), closing, layout.Escape(version.String()),
+		script, base64.StdEncoding.EncodeToString(hash[:]), strings.Join(p.beside, ""))
 	return err
 }
 

@@ -1,5 +1,5 @@
 // Package tuning stores the crossovers that `gpukit tune` measures, for auto to
-// route by.
+// route by, and the best constants of users' kernels.
 package tuning
 
 import (
@@ -29,11 +29,16 @@ type file struct {
 	GPUs   []entry `json:"gpus"`
 }
 
-type entry struct {
+// A Key names an adapter and its driver.
+type Key struct {
 	Device  string `json:"device"`
 	Adapter string `json:"adapter"`
 	// Driver ends in the driver's version, unless that was unknown.
 	Driver string `json:"driver"`
+}
+
+type entry struct {
+	Key
 	// StandIn marks a software or emulated device, which auto never picks.
 	StandIn bool `json:"stand_in,omitempty"`
 	// Crossovers holds null where the GPU never wins, as JSON has no infinity.
@@ -95,10 +100,10 @@ func Store(gpu driver.Info, crossovers map[string]float64) error {
 		return err
 	}
 	if f.index(gpu) < 0 {
-		f.GPUs = append(f.GPUs, entry{Device: gpu.Device, Adapter: gpu.Adapter, Driver: gpu.Driver, StandIn: gpu.Software || gpu.Emulated})
+		f.GPUs = append(f.GPUs, entry{Key: keyOf(gpu), StandIn: gpu.Software || gpu.Emulated})
 	}
 	e, merged := &f.GPUs[f.index(gpu)], map[string]*float64{}
-	e.Driver = versioned(gpu)
+	e.Key = keyOf(gpu)
 	maps.Copy(merged, e.Crossovers)
 	for op, work := range crossovers {
 		if merged[op] = &work; math.IsInf(work, 1) {
@@ -113,15 +118,19 @@ func Store(gpu driver.Info, crossovers map[string]float64) error {
 	return atomicfile.WriteBytes(path, append(data, '\n'))
 }
 
+const versionMark = ", driver "
+
 func versioned(gpu driver.Info) string {
 	if gpu.DriverVersion == "" {
 		return gpu.Driver
 	}
-	return gpu.Driver + ", driver " + gpu.DriverVersion
+	return gpu.Driver + versionMark + gpu.DriverVersion
 }
 
+func keyOf(gpu driver.Info) Key { return Key{gpu.Device, gpu.Adapter, versioned(gpu)} }
+
 // is lets an entry without a version serve every version, until it is tuned again.
-func (e entry) is(gpu driver.Info) bool {
+func (e Key) is(gpu driver.Info) bool {
 	return e.Device == gpu.Device && e.Adapter == gpu.Adapter && (e.Driver == versioned(gpu) || e.Driver == gpu.Driver)
 }
 
@@ -139,9 +148,13 @@ func load(path string) (file, error) {
 	defer func() { _ = r.Close() }()
 	f, err := parse(r)
 	if err != nil {
-		return file{}, fmt.Errorf("%s: %w; run `gpukit tune --reset` to remove it", path, err)
+		return file{}, damaged(path, err)
 	}
 	return f, nil
+}
+
+func damaged(path string, err error) error {
+	return fmt.Errorf("%s: %w; run `gpukit tune --reset` to remove it", path, err)
 }
 
 func parse(r io.Reader) (f file, err error) {

@@ -80,6 +80,8 @@ func Of(ctx context.Context, value any) ([]Output, error) {
 	switch v := value.(type) {
 	case *compare.Result:
 		return withFigures(Result(v), chart.Of(v)...)
+	case *compare.Tuning:
+		return withFigures(tuningOutput(v), chart.Variants(v)...)
 	case gpukit.Profile:
 		return withFigures(profileOutput(v), chart.Profile(v))
 	case illustrated:

@@ -26,27 +26,33 @@ func Result(r *compare.Result) Output {
 	for _, in := range r.Inputs {
 		facts.Parameters["SHA-256 of "+in.Name] = in.SHA256
 	}
-	colour := "#0072b2"
 	if err := r.Err(); err != nil {
-		facts.Failure, colour = err.Error(), "#d55e00"
+		facts.Failure = err.Error()
 	}
+	title := strings.TrimSuffix(r.Workload+": "+r.About, ": ")
+	return Output{Text: r.String(), HTML: findingsHTML(title, facts.Failure != "", r.Findings(), r.Notes(), Tables(r)), Facts: facts}
+}
 
+func findingsHTML(title string, failed bool, findings, notes []string, tables []compare.Table) string {
+	colour := "#0072b2"
+	if failed {
+		colour = "#d55e00"
+	}
 	var page strings.Builder
 	fmt.Fprintf(&page, `<div style="border-left:4px solid %s;padding-left:1em">`+"\n", colour)
-	fmt.Fprintf(&page, "<p>%s</p>\n<ul>\n", layout.Escape(strings.TrimSuffix(r.Workload+": "+r.About, ": ")))
-	for _, finding := range r.Findings() {
+	fmt.Fprintf(&page, "<p>%s</p>\n<ul>\n", layout.Escape(title))
+	for _, finding := range findings {
 		fmt.Fprintf(&page, "<li><b>%s</b></li>\n", layout.Escape(finding))
 	}
-	for _, note := range r.Notes() {
+	for _, note := range notes {
 		fmt.Fprintf(&page, "<li><small>%s</small></li>\n", layout.Escape(note))
 	}
 	page.WriteString("</ul>\n")
-	for _, t := range Tables(r) {
+	for _, t := range tables {
 		table := layout.Table{Header: t.Columns, Rows: t.Rows}
 		fmt.Fprintf(&page, "<details><summary>%s</summary>\n%s\n</details>\n", layout.Escape(t.Title), table.HTML())
 	}
-	page.WriteString("</div>")
-	return Output{Text: r.String(), HTML: page.String(), Facts: facts}
+	return page.String() + "</div>"
 }
 
 // resultDigest covers what timings cannot affect: the workload, its parameters

@@ -82,12 +82,16 @@ func diffResults(old, now []Result) (lines []string) {
 				lines = append(lines, now[i].name(i)+": new")
 			case i >= len(now):
 				lines = append(lines, old[i].name(i)+": gone")
-			case old[i].Kind != now[i].Kind || old[i].Digest != now[i].Digest:
+			case !now[i].reproduces(old[i]):
 				lines = append(lines, now[i].name(i)+": "+now[i].change(old[i]))
 			}
 		}
 	}
 	return lines
+}
+
+func (r Result) reproduces(old Result) bool {
+	return r.Kind == old.Kind && (r.Digest == old.Digest || r.Released != "" && r.Released == old.Digest)
 }
 
 func (r Result) name(index int) string {

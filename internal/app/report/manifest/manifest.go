@@ -41,6 +41,8 @@ type Result struct {
 	// Cell counts a notebook's code cells from 1, and is 0 in a script.
 	Cell int `json:"cell,omitempty"`
 	display.Facts
+	// Released, if set, is the digest that the first release gave the same result.
+	Released string `json:"-"`
 }
 
 // Seal sets the format, and the digest of all results.

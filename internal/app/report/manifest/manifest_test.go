@@ -11,7 +11,7 @@ import (
 )
 
 func TestOneMoreOutputLeavesOtherCellsAlone(t *testing.T) {
-	result := func(cell int, text string) Result { return Result{cell, display.Text(text).Facts} }
+	result := func(cell int, text string) Result { return Result{Cell: cell, Facts: display.Text(text).Facts} }
 	old := &Manifest{Versions: map[string]string{"go": "1"}, Results: []Result{result(1, "a"), result(2, "b"), result(3, "c\nd")}}
 	now := &Manifest{Versions: map[string]string{"go": "2"}, Results: []Result{result(1, "a"), result(1, "x"), result(2, "b"), result(3, "c\ne")}}
 	changes, context := now.Diff(old)

@@ -44,7 +44,7 @@ func (r *Report) addNotebook(notebook *jupyter.Notebook) {
 		source = fmt.Appendf(source, "%s %q\n", c.Type, text)
 		switch {
 		case c.Type == "markdown":
-			r.parts = append(r.parts, part{markdown: text})
+			r.parts = append(r.parts, part{markdown: text, attached: c.Attachments})
 		case c.Type == "code" && strings.TrimSpace(text) != "":
 			number++
 			r.parts = append(r.parts, part{code: text})
@@ -79,6 +79,10 @@ func shown(o jupyter.Output) (output display.Output, foreign bool) {
 	output.Text, output.HTML = string(o.Data["text/plain"]), string(o.Data["text/html"])
 	output.PNG, _ = base64.StdEncoding.DecodeString(string(o.Data["image/png"])) // a broken image is left out
 	if json.Unmarshal(o.Metadata[display.MetadataKey], &output.Facts) == nil {
+		var carried []byte
+		if json.Unmarshal(o.Metadata[display.FigureKey], &carried) == nil {
+			output.Figure = display.CarriedFigure(carried)
+		}
 		return output, false
 	}
 	if output.HTML == "" {

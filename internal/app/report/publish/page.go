@@ -9,31 +9,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/extension"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/util"
-
 	"github.com/gpukit-go/gpukit/internal/app/report"
 )
 
-// markdown has no parsers for raw HTML, which therefore stays text.
-var markdown = goldmark.New(
-	goldmark.WithParser(parser.NewParser(
-		parser.WithBlockParsers(without(parser.DefaultBlockParsers(), parser.NewHTMLBlockParser())...),
-		parser.WithInlineParsers(without(parser.DefaultInlineParsers(), parser.NewRawHTMLParser())...),
-		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
-	)),
-	goldmark.WithExtensions(extension.Table, extension.Strikethrough),
-)
-
-func without(parsers []util.PrioritizedValue, unwanted any) []util.PrioritizedValue {
-	return slices.DeleteFunc(parsers, func(p util.PrioritizedValue) bool { return p.Value == unwanted })
-}
-
 var firstHeading = regexp.MustCompile(`^\s*# +(.+)`)
 
-func (r *Report) page() (*report.Page, error) {
+// page lays the report out, for saving in dir.
+func (r *Report) page(dir string) (*report.Page, error) {
 	title, parts := filepath.Base(r.Manifest.Source.Path), slices.Clone(r.parts)
 	if len(parts) > 0 {
 		if match := firstHeading.FindStringSubmatch(parts[0].markdown); match != nil {
@@ -47,26 +29,45 @@ func (r *Report) page() (*report.Page, error) {
 	for _, p := range parts {
 		switch {
 		case p.markdown != "":
-			var prose strings.Builder
-			if err := markdown.Convert([]byte(p.markdown), &prose); err != nil {
+			markup, err := prose(p.markdown, p.attached)
+			if err != nil {
 				return nil, err
 			}
-			page.HTML(prose.String())
+			page.HTML(markup)
 		case p.code != "":
 			page.Code(p.code)
+		case p.Figure != nil:
+			page.Vectors(*p.Figure)
 		case len(p.PNG) > 0:
 			page.PNG(p.Text, p.PNG)
 		case p.HTML != "" && p.foreign:
-			page.HTML(`<iframe sandbox style="width:100%;height:320px;border:0;resize:vertical" srcdoc="` + html.EscapeString(p.HTML) + `"></iframe>`)
+			page.HTML(`<iframe sandbox title="Output of another library" srcdoc="` + html.EscapeString(p.HTML) + `"></iframe>`)
 		case p.HTML != "":
-			page.HTML(`<div style="overflow-x:auto;margin:12px 0">` + p.HTML + "</div>")
+			page.HTML(`<div class="shown">` + p.HTML + "</div>")
 		case p.Text != "":
 			page.Output(p.Text)
 		}
 	}
+	page.Warn(r.warnings...)
+	page.Again(r.steps(dir)...)
 	page.Section("How this report was made")
 	page.Table("", []string{"item", "value"}, r.provenance())
 	return page, nil
+}
+
+func (r *Report) steps(dir string) []report.Step {
+	m := &r.Manifest
+	args := []string{"report", m.Source.Path, "--out", dir, "--device", m.Parameters.Device, "--seed", fmt.Sprint(m.Parameters.Seed)}
+	if m.Parameters.Threads > 0 {
+		args = append(args, "--threads", fmt.Sprint(m.Parameters.Threads))
+	}
+	for _, path := range m.Declared {
+		args = append(args, "--input", path)
+	}
+	return []report.Step{
+		{Text: "This makes the report again. Run it from the same folder:", Command: report.CommandLine(args...)},
+		{Text: "This runs it again, and says whether the source, the inputs or any result differ:", Command: report.CommandLine("report", "--check", filepath.Join(dir, "manifest.json"))},
+	}
 }
 
 func (r *Report) provenance() [][]string {

@@ -17,6 +17,7 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/compare"
 	"github.com/gpukit-go/gpukit/internal/app/notebook/cell"
+	"github.com/gpukit-go/gpukit/internal/app/report"
 	"github.com/gpukit-go/gpukit/internal/app/report/display"
 	"github.com/gpukit-go/gpukit/internal/app/report/manifest"
 	"github.com/gpukit-go/gpukit/internal/files/atomicfile"
@@ -39,25 +40,32 @@ type Report struct {
 	Manifest manifest.Manifest
 	parts    []part
 	failures []error
+	warnings []string
 }
 
 // A part is prose, code or an output, in the order of the page.
 type part struct {
 	cell           int
 	markdown, code string
+	attached       attachments
 	display.Output
+	released string // see releasedDigest
 	// foreign marks HTML that gpukit did not write.
 	foreign bool
 }
 
-// Err is nil unless a comparison failed. A parity failure matches compare.ErrParity.
+// Err is nil unless a comparison failed. A parity failure matches compare.ErrParity,
+// and a slowdown compare.ErrSlower.
 func (r *Report) Err() error { return errors.Join(r.failures...) }
 
 // A failure is the error of a failed comparison, rebuilt from its Facts.
 type failure display.Facts
 
-func (f failure) Error() string        { return f.Failure }
-func (f failure) Is(target error) bool { return f.ParityFailed && target == compare.ErrParity }
+func (f failure) Error() string { return f.Failure }
+
+func (f failure) Is(target error) bool {
+	return target == compare.ErrParity && f.ParityFailed || target == compare.ErrSlower && strings.Contains(f.Failure, target.Error())
+}
 
 // record calls run, which fills in the report's parts, and completes the
 // manifest. The files that run reads are logged in inputLog, and their paths are
@@ -88,9 +96,11 @@ func (job Job) record(ctx context.Context, dir string, run func(r *Report, input
 	if err := errors.Join(err, log.Close()); err != nil {
 		return nil, err
 	}
+	noted := len(report.NotesSoFar(ctx))
 	if err := run(r, log.Name()); err != nil {
 		return nil, err
 	}
+	r.warnings = report.NotesSoFar(ctx)[noted:]
 
 	logged, err := textio.ReadInputLog(log.Name())
 	if err != nil {
@@ -111,7 +121,7 @@ func (job Job) record(ctx context.Context, dir string, run func(r *Report, input
 	}
 	for _, p := range r.parts {
 		if p.Facts.Digest != "" {
-			m.Results = append(m.Results, manifest.Result{Cell: p.cell, Facts: p.Facts})
+			m.Results = append(m.Results, manifest.Result{Cell: p.cell, Facts: p.Facts, Released: p.released})
 		}
 		if p.Facts.Failure != "" {
 			r.failures = append(r.failures, failure(p.Facts))
@@ -165,10 +175,9 @@ func (r *Report) namedFiles(dir string) (files []textio.Input) {
 
 // Save writes report.html and manifest.json into dir, both or neither.
 func (r *Report) Save(ctx context.Context, dir string) error {
-	page, err := r.page()
+	page, err := r.page(dir)
 	if err != nil {
 		return fmt.Errorf("lay out the report: %w", err)
 	}
-	return atomicfile.WriteAll(ctx, dir,
-		atomicfile.File{Name: "report.html", Write: page.Write}, atomicfile.File{Name: "manifest.json", Write: atomicfile.JSON(&r.Manifest)})
+	return page.SaveIn(ctx, dir, nil, atomicfile.File{Name: "manifest.json", Write: atomicfile.JSON(&r.Manifest)})
 }

@@ -36,7 +36,7 @@ func TestOutputsOfOtherLibrariesAreFencedAndDigested(t *testing.T) {
 			digests += p.Facts.Digest
 		}
 		var b strings.Builder
-		if err := devtest.Must(r.page()).Write(&b); err != nil {
+		if err := devtest.Must(r.page("out")).Write(&b); err != nil {
 			t.Fatal(err)
 		}
 		return digests, b.String()
@@ -46,7 +46,7 @@ func TestOutputsOfOtherLibrariesAreFencedAndDigested(t *testing.T) {
 	}
 	const markup = `{"output_type": "display_data", "data": {"text/html": "<script>\"</script>"}}`
 	digests, page := report(stream("stdout", "a") + "," + markup + "," + stream("stdout", "b"))
-	if strings.Contains(page, "<script") || !strings.Contains(page, `<iframe sandbox`) {
+	if strings.Count(page, "<script") > 1 || !strings.Contains(page, `<iframe sandbox`) {
 		t.Errorf("the page is %s", page)
 	}
 	if reordered, _ := report(markup + "," + stream("stderr", "c") + "," + stream("stdout", "ab")); reordered != digests {

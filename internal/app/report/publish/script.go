@@ -32,7 +32,8 @@ func Script(ctx context.Context, job Job) (*Report, error) {
 		var lines []string
 		flush := func() {
 			if lines != nil {
-				r.parts, lines = append(r.parts, part{Output: display.Text(strings.Join(lines, "\n"))}), nil
+				text := strings.Join(lines, "\n")
+				r.parts, lines = append(r.parts, part{Output: display.Text(text), released: releasedDigest(text)}), nil
 			}
 		}
 		show := func(value any) error {
@@ -42,8 +43,9 @@ func Script(ctx context.Context, job Job) (*Report, error) {
 			}
 			flush()
 			outputs, err := display.Of(ctx, value)
+			released := releasedDigest(value)
 			for _, output := range outputs {
-				r.parts = append(r.parts, part{Output: output})
+				r.parts = append(r.parts, part{Output: output, released: released})
 			}
 			return err
 		}
@@ -55,11 +57,14 @@ func Script(ctx context.Context, job Job) (*Report, error) {
 		defer func() { _ = os.Setenv(textio.InputLogEnv, previous) }()
 		err := repl.Run(ctx, repl.Config{Device: job.Settings.Device, Options: job.Session, Seed: job.Settings.Seed, Display: show}, job.Path)
 		flush()
-		if !errors.Is(err, repl.ErrParity) {
+		verdict := compare.ErrParity
+		if errors.Is(err, compare.ErrSlower) {
+			verdict = compare.ErrSlower
+		} else if !errors.Is(err, repl.ErrParity) {
 			return err
 		}
-		if !slices.ContainsFunc(r.parts, func(p part) bool { return p.Facts.ParityFailed }) {
-			r.failures = append(r.failures, fmt.Errorf("%w in a comparison that the script does not show", compare.ErrParity))
+		if !slices.ContainsFunc(r.parts, func(p part) bool { return errors.Is(failure(p.Facts), verdict) }) {
+			r.failures = append(r.failures, fmt.Errorf("%w in a comparison that the script does not show", verdict))
 		}
 		return nil
 	})

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gpukit-go/gpukit/gpukit/compare"
+	"github.com/gpukit-go/gpukit/internal/app/report"
+	"github.com/gpukit-go/gpukit/internal/progress"
+	"github.com/gpukit-go/gpukit/internal/text/units"
+)
+
+// earlierResults returns an earlier result for each sweep, or nil for one that has
+// none. The path is a result's file or its folder. A folder or a result.json also stands
+// for the result-NAME.json files that are saved with it.
+func earlierResults(ctx context.Context, path, out string, sweeps []compare.Workload) ([]*compare.Result, error) {
+	earlier := make([]*compare.Result, len(sweeps))
+	if path == "" {
+		return earlier, nil
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	paths, dir := []string{path}, filepath.Dir(path)
+	if info.IsDir() {
+		paths, dir = []string{filepath.Join(path, "result.json")}, path
+	}
+	if filepath.Base(paths[0]) == "result.json" {
+		for _, w := range sweeps {
+			paths = append(paths, filepath.Join(dir, "result-"+fileStem(w.Name)+".json"))
+		}
+		if out != "" && sameFile(dir, out) {
+			return nil, usageErrorf("--out %s would replace the result that is being compared with", out)
+		}
+	}
+	var found []string
+	for _, path := range paths {
+		r, err := compare.Load(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		found = append(found, r.Workload)
+		if i := slices.IndexFunc(sweeps, func(w compare.Workload) bool { return w.Name == r.Workload }); i >= 0 && earlier[i] == nil {
+			earlier[i] = r
+		}
+	}
+	switch {
+	case found == nil:
+		return nil, fmt.Errorf("%s holds no result of %s", path, sweeps[0].Name)
+	case !slices.ContainsFunc(earlier, func(r *compare.Result) bool { return r != nil }):
+		return nil, fmt.Errorf("%s is a result of %s, not of %s", path, units.List(found), sweeps[0].Name)
+	}
+	for i, w := range sweeps {
+		if earlier[i] == nil {
+			progress.Note(ctx, "%s has no result of %s, which is not checked for a slowdown", path, w.Name)
+		}
+	}
+	return earlier, nil
+}
+
+func sameFile(a, b string) bool {
+	first, err1 := os.Stat(a)
+	second, err2 := os.Stat(b)
+	return err1 == nil && err2 == nil && os.SameFile(first, second)
+}
+
+// againStep repeats the command line.
+func againStep(ctx context.Context) report.Step {
+	return report.Step{Text: "This made the report. Run it from the same folder:", Command: report.Command(ctx)}
+}
+
+// checkStep is the command line of a sweep as a comparison with the result that it saved.
+func checkStep(ctx context.Context, saved string) report.Step {
+	var args []string
+	given := report.Arguments(ctx)
+	for i := 0; i < len(given); i++ {
+		flag, _, joined := strings.Cut(given[i], "=")
+		switch {
+		case flag != "--out" && flag != "--against":
+			args = append(args, given[i])
+		case !joined:
+			i++ // its value
+		}
+	}
+	if i := slices.Index(args, "profile"); i >= 0 && !slices.Contains(args[:i], "compare") {
+		args[i] = "compare"
+	}
+	end := slices.Index(append(args, "--"), "--")
+	return report.Step{Text: checkText, Command: report.CommandLine(slices.Insert(args, end, "--against", saved)...)}
+}
+
+const checkText = "This checks the answers and the times. It exits with status 3 for a wrong answer, and 4 for a slowdown beyond the noise:"

@@ -1,0 +1,185 @@
+package chart
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gpukit-go/gpukit/internal/text/layout"
+)
+
+// writePlot writes lines, points and histograms over two axes.
+func (h *sheet) writePlot(p panel) {
+	height := 250.0
+	if len(h.panels) > 1 {
+		height = 180
+	}
+	up := p.y.ticks(func(string) float64 { return 26 / height })
+	left, right := 40.0, overhang(p.x)
+	for _, t := range up {
+		left = max(left, math.Ceil(textWidth(t.label))+8)
+	}
+	h.printf(`<span class="label">%s</span>`, p.Y.Label)
+	h.printf(`<div class="plot" style="--left:%vpx;--right:%vpx;height:%vpx" data-plot='%s'>`, left, right, height, h.plotData(p))
+	h.writeTicksAcross(p.x, func(panel float64) float64 { return panel - left - right })
+	for _, t := range up {
+		h.printf(`<i class="tick y" style="bottom:%s"><span>%s</span></i>`, percent(t.at), t.label)
+	}
+	// The page's script zooms by stretching the inner element, which moves markers
+	// without changing their size.
+	h.printf("\n" + `<svg class="clip" aria-hidden="true"><svg class="view" width="100%%" height="100%%">`)
+	for k, s := range p.Series {
+		h.printf(`<g data-series="%d" style="%s">`, h.legendIndex(s), colourStyle(s))
+		h.printf(`<svg viewBox="0 0 %d %[1]d" preserveAspectRatio="none">`, canvasSide)
+		if s.Mark == Bars {
+			h.writeBins(p, k)
+		} else {
+			h.writeRange(p, s)
+			h.writeLine(p, s)
+		}
+		h.printf("</svg>")
+		h.writeMarkers(p, s)
+		h.printf("</g>\n")
+	}
+	h.printf("</svg></svg>")
+	h.writeRules(p)
+	h.printf(`</div><span class="label across">%s</span>`, p.X.Label)
+}
+
+// canvasSide is the span of a path's whole-numbered coordinates, which stay finer than
+// a pixel when zoomed.
+const canvasSide = 100_000
+
+// manyPoints is the most that get a marker of their own shape. More are small dots.
+const manyPoints = 600
+
+func trace(path []spot) string {
+	var b strings.Builder
+	command := "M"
+	for _, s := range path {
+		fmt.Fprintf(&b, "%s%.0f %.0f", command, canvasSide*s.x, canvasSide*(1-s.y))
+		command = " "
+	}
+	return b.String()
+}
+
+func (h *sheet) writePath(class string, d *strings.Builder) {
+	if d.Len() > 0 {
+		h.printf(`<path class="%s" d="%s"/>`, class, trusted(d.String()))
+	}
+}
+
+func (h *sheet) writeLine(p panel, s Series) {
+	var line, dots strings.Builder
+	for _, path := range p.paths(s.X, s.Y) {
+		if s.Mark != Points && len(path) > 1 {
+			line.WriteString(trace(path))
+		} else if len(s.Y) > manyPoints {
+			for i := range path {
+				dots.WriteString(trace(path[i:i+1]) + "h1")
+			}
+		}
+	}
+	h.writePath(strokeClass(s), &line)
+	h.writePath("dots", &dots)
+}
+
+func (h *sheet) writeMarkers(p panel, s Series) {
+	if s.Mark == Bars || len(s.Y) > manyPoints {
+		return
+	}
+	for _, path := range p.paths(s.X, s.Y) {
+		for _, at := range path {
+			if (s.marked() || len(path) == 1) && at.inside() {
+				h.printf(`<svg x="%s" y="%s"><path class="marker" d="%s"/></svg>`, percent(at.x), percent(1-at.y), markerPaths[shapeOf(s.Color)])
+			}
+		}
+	}
+}
+
+func (h *sheet) writeRange(p panel, s Series) {
+	var d strings.Builder
+	low, high := p.ranges(s)
+	if s.ribboned(len(low)) {
+		slices.Reverse(high)
+		d.WriteString(trace(append(low, high...)))
+		h.writePath("ribbon", &d)
+		return
+	}
+	for i := range low {
+		d.WriteString(trace([]spot{low[i], high[i]}))
+	}
+	h.writePath("whisker", &d)
+}
+
+// writeBins writes series k as a histogram. Several share each bin side by side.
+func (h *sheet) writeBins(p panel, k int) {
+	var d strings.Builder
+	s := p.Series[k]
+	lane, lanes := p.lane(k)
+	for i, v := range s.Y {
+		if _, ok := p.y.at(v); !ok || v == 0 {
+			continue
+		}
+		left, right := p.x.clamped(s.X[i]), p.x.clamped(s.X[i+1])
+		gap := min((right-left)/12, 0.003)
+		width := (right - left - 2*gap) / float64(lanes)
+		left += gap + float64(lane)*width
+		foot, top := p.y.clamped(0), p.y.clamped(v)
+		if v > 0 {
+			top = max(top, foot+0.005) // a bin with anything in it shows
+		}
+		d.WriteString(trace([]spot{{left, foot}, {left, top}, {left + width, top}, {left + width, foot}}) + "z")
+	}
+	h.writePath("bins", &d)
+}
+
+// numbers are written to JSON with null for what it lacks.
+type numbers []float64
+
+func (n numbers) MarshalJSON() ([]byte, error) {
+	data := []byte{'['}
+	for i, v := range n {
+		if i > 0 {
+			data = append(data, ',')
+		}
+		if math.IsNaN(v) || math.IsInf(v, 0) {
+			data = append(data, "null"...)
+		} else {
+			data = strconv.AppendFloat(data, v, 'g', 10, 64)
+		}
+	}
+	return append(data, ']'), nil
+}
+
+// plotData is what the page's script needs to show values and to redraw the axes, for
+// an attribute in single quotes.
+func (h *sheet) plotData(p panel) trusted {
+	type axis struct {
+		Label string  `json:"label"`
+		Unit  Unit    `json:"unit"`
+		Log   bool    `json:"log"`
+		Lo    float64 `json:"lo"`
+		Hi    float64 `json:"hi"`
+	}
+	type series struct {
+		Legend int      `json:"legend"`
+		Name   string   `json:"name"`
+		X      numbers  `json:"x"`
+		Y      numbers  `json:"y"`
+		Low    numbers  `json:"low,omitempty"`
+		High   numbers  `json:"high,omitempty"`
+		Labels []string `json:"labels,omitempty"`
+	}
+	axisOf := func(s scale) axis { return axis{layout.Plain(s.Label), s.Unit, s.Log, s.lo, s.hi} }
+	all := []series{}
+	for _, s := range p.Series {
+		all = append(all, series{h.legendIndex(s), layout.Plain(s.Name), s.X, s.Y, s.Low, s.High, s.Labels})
+	}
+	data, _ := json.Marshal(map[string]any{"x": axisOf(p.x), "y": axisOf(p.y), "series": all}) // a scale's ends are finite
+	// The encoder has escaped <, > and &.
+	return trusted(strings.ReplaceAll(string(data), "'", `\u0027`))
+}

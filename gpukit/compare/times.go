@@ -1,0 +1,131 @@
+package compare
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+)
+
+// counted returns the part of a run that devices are compared by.
+func (r *Result) counted(p gpukit.Profile) time.Duration {
+	if r.EndToEnd {
+		return max(p.Wall, 1) // host code runs during transport, so none can be taken off
+	}
+	t := p.Wall - p.Phases.Transport
+	if !r.HostCode && p.Stats.Operations > 0 {
+		t -= p.Host
+	}
+	return max(t, 1)
+}
+
+// inHostCode reports that a run did all its work outside the session.
+func (s runSet) inHostCode() bool {
+	return s.first.Stats.Operations == 0 || slices.ContainsFunc(s.warm, func(p gpukit.Profile) bool { return p.Stats.Operations == 0 })
+}
+
+// setTimes fills in a point's times from its runs.
+func (r *Result) setTimes(p *Point, s runSet) {
+	runs := slices.Clone(s.warm)
+	if len(runs) == 0 {
+		runs = append(runs, s.first)
+	}
+	slices.SortFunc(runs, func(a, b gpukit.Profile) int { return cmp.Compare(r.counted(a), r.counted(b)) })
+	var times, resident []time.Duration
+	for _, run := range runs {
+		times = append(times, r.counted(run))
+		resident = append(resident, max(r.counted(run)-run.Phases.Upload-run.Phases.ReadBack, 1))
+	}
+	quarter := (len(runs) - 1) / 4
+	p.Runs, p.Cold, p.Warm, p.Pace = len(s.warm), s.cold, runs[(len(runs)-1)/2], s.pace
+	p.Fastest, p.Low, p.Median, p.High = times[0], times[quarter], median(times), times[len(times)-1-quarter]
+	p.First, p.SetUp = r.counted(s.cold), max(s.cold.Host-s.first.Host, 0)
+	p.Resident, p.WithTransfers = median(resident), p.Median+s.residentUpload(p.Warm)
+	p.Interpreted = r.Interpreted && s.inHostCode()
+}
+
+// median is the middle time, or the mean of the middle two.
+func median(times []time.Duration) time.Duration {
+	times = slices.Sorted(slices.Values(times))
+	return (times[(len(times)-1)/2] + times[len(times)/2]) / 2
+}
+
+// residentUpload is what it took to upload the inputs that a warm run finds on the
+// device.
+func (s runSet) residentUpload(warm gpukit.Profile) time.Duration {
+	all, each := s.cold.Stats.BytesUploaded, warm.Stats.BytesUploaded
+	if all <= each {
+		return 0
+	}
+	upload := time.Duration(float64(s.cold.Phases.Upload) * float64(all-each) / float64(all))
+	if s.cold.Stats.Operations == s.first.Stats.Operations {
+		// The set-up computed nothing, so it waited only for its copies.
+		upload += max(s.cold.Phases.Compute-s.first.Phases.Compute, 0)
+	}
+	return upload
+}
+
+// Beats reports that p is faster than q beyond the noise. The medians must differ by
+// a tenth, or by more if either has under five runs. Besides, three quarters of p's
+// runs must be faster than all of q's, or half of them 1.5 times as fast. Two sets of
+// nine runs with equal costs pass that by chance about once in a thousand times.
+func (p Point) Beats(q Point) bool {
+	if p.Interpreted || q.Interpreted {
+		return false
+	}
+	if q.mayIncludeSetUp() {
+		q = q.shifted(-p.SetUp)
+	}
+	margin, floor := 1.1, q.Fastest
+	switch runs := min(p.Runs, q.Runs); {
+	case runs < 2:
+		margin = 1.5
+	case runs < 5:
+		margin = 1.25
+	case runs >= 20: // the fastest of many runs is an outlier
+		floor = q.Low
+	}
+	floor = cmp.Or(floor, q.Median)
+	return float64(q.Median) > margin*float64(p.Median) && (p.High < floor || 1.5*float64(p.Median) < float64(floor))
+}
+
+// mayIncludeSetUp reports that p is the time of a workload's Expect, which has no
+// Prepare to build its input in.
+func (p Point) mayIncludeSetUp() bool { return p.Warm.Device == goDevice && p.SetUp == 0 }
+
+// shifted returns p as if each run had taken longer by d.
+func (p Point) shifted(d time.Duration) Point {
+	for _, t := range []*time.Duration{&p.Fastest, &p.Low, &p.Median, &p.High} {
+		*t = max(*t+d, 1)
+	}
+	return p
+}
+
+// rank fills in the baseline, the speed-ups and the crossovers.
+func (r *Result) rank() {
+	for _, name := range []string{r.Against, "cpu"} {
+		d := r.Device(name)
+		if d != nil && slices.ContainsFunc(d.Points, func(p Point) bool { return !p.Interpreted }) {
+			r.Baseline = name
+		}
+	}
+	if r.Baseline == "" {
+		return
+	}
+	base := r.Device(r.Baseline).Points
+	for i := range r.Devices {
+		d := &r.Devices[i]
+		for j := range min(len(base), len(d.Points)) {
+			p := &d.Points[j]
+			if !p.Interpreted && !base[j].Interpreted {
+				p.Speedup = float64(base[j].Median) / float64(p.Median)
+			}
+			if !p.Beats(base[j]) {
+				d.Crossover = 0
+			} else if d.Crossover == 0 {
+				d.Crossover = p.Size
+			}
+		}
+	}
+}

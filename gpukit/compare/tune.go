@@ -1,0 +1,268 @@
+package compare
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gpukit-go/gpukit/internal/driver"
+	"github.com/gpukit-go/gpukit/internal/engine/tuning"
+	"github.com/gpukit-go/gpukit/internal/progress"
+)
+
+// Tune tries every combination of values for the constants that a kernel's source
+// declares, on each device that can run it. The source is WGSL, CUDA C or Go, and
+// build makes a workload of one variant of it, as [Kernel] or [Func] do.
+//
+// Each variant's answer is checked at all sizes, and its time taken at the largest.
+// The right answer is the workload's Expect, or else that of the source as written:
+// on the device reference if that can run it. A variant must be right, and faster
+// beyond the noise, to displace the source as written. Each device's winner is stored
+// for its adapter and driver, where [Tuned] finds it.
+func Tune(ctx context.Context, source string, try map[string][]int, build func(Variant) Workload, options ...Option) (*Tuning, error) {
+	t, err := newTuner(source, try, build, options)
+	if err != nil {
+		return nil, fmt.Errorf("tune: %w", err)
+	}
+	defer t.close()
+	result, err := t.run(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("tune %s: %w", t.result.Workload, err)
+	}
+	return result, nil
+}
+
+// A tuner is a sweep whose workload changes from one variant to the next.
+type tuner struct {
+	*sweep
+	hash      string
+	choices   []map[string]int // the first is the source as written
+	workloads []Workload       // one for each choice
+}
+
+func newTuner(source string, try map[string][]int, build func(Variant) Workload, options []Option) (*tuner, error) {
+	if build == nil {
+		return nil, errors.New("the function that builds a workload is nil")
+	}
+	all, err := choices(source, try)
+	if err != nil {
+		return nil, err
+	}
+	t := &tuner{hash: sourceHash(source), choices: all}
+	for _, choice := range all {
+		v, err := variantOf(source, choice)
+		if err != nil {
+			return nil, err
+		}
+		t.workloads = append(t.workloads, build(v))
+	}
+	set, err := settle(t.workloads[0], options)
+	if err != nil {
+		return nil, err
+	}
+	if set.hasEarlier {
+		return nil, errors.New("the option Against goes with Run")
+	}
+	t.sweep = newSweep(t.workloads[0], set, false)
+	_, err = tuning.Winners() // a damaged file would waste the measuring
+	return t, err
+}
+
+func (t *tuner) run(ctx context.Context) (*Tuning, error) {
+	if err := t.open(ctx); err != nil {
+		return nil, err
+	}
+	r := t.result
+	result := &Tuning{Format: tuningFormat, Workload: r.Workload, Unit: r.Unit, Sizes: r.Sizes, Source: t.hash, Seed: r.Seed, Versions: r.Versions}
+	want, err := t.expected(ctx, t.runners[0])
+	if err != nil && !errors.Is(err, errors.ErrUnsupported) {
+		return nil, err
+	}
+	var refusals []error
+	for _, d := range t.runners[1:] {
+		if d.Status == Unavailable {
+			continue
+		}
+		tuned, err := t.tuneOn(ctx, d, want)
+		if errors.Is(err, errors.ErrUnsupported) {
+			refusals = append(refusals, err)
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		result.Devices = append(result.Devices, tuned)
+	}
+	if result.Devices == nil {
+		return nil, fmt.Errorf("no device can run it: %w", cmp.Or(errors.Join(refusals...), errors.New("reference only gives the answer")))
+	}
+	for _, d := range result.Devices {
+		if d.Winner < 0 {
+			continue
+		}
+		if err := tuning.Keep(driver.Info(d.Info), r.Workload, t.hash, d.Candidates[d.Winner].Constants); err != nil {
+			progress.Note(ctx, "the winner on %s could not be stored: %v", d.Label(), err)
+		}
+	}
+	return result, nil
+}
+
+// expected returns the answers of the source as written on d, one for each size.
+func (t *tuner) expected(ctx context.Context, d *runner) ([]*Answer, error) {
+	t.workload = t.workloads[0]
+	var answers []*Answer
+	for _, size := range t.sizes {
+		_, answer, err := d.run(progress.WithSteps(ctx, nil), size, func(runSet) plan { return plan{} })
+		var want *Answer
+		if err == nil {
+			want, err = adopt(answer, t.within)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("at %s: %w", t.result.size(size), err)
+		}
+		answers = append(answers, want)
+	}
+	return answers, nil
+}
+
+// The fastest few variants, and the source as written, meet again in a final of
+// several rounds. Taking turns spreads a change in the machine's load over them all.
+const (
+	finalists   = 3
+	finalRounds = 2
+)
+
+func (t *tuner) tuneOn(ctx context.Context, d *runner, want []*Answer) (TunedDevice, error) {
+	tuned := TunedDevice{Info: d.Info, Against: t.result.name(t.result.Against), Winner: -1}
+	if want == nil {
+		var err error
+		tuned.Against = "the source as written"
+		if want, err = t.expected(ctx, d); err != nil {
+			return tuned, err
+		}
+	}
+	stage := "tune " + d.Label()
+	defer progress.Step(ctx, stage, len(t.choices), len(t.choices))
+	runSets := make([]runSet, len(t.choices))
+	for i, choice := range t.choices {
+		progress.Step(ctx, stage, i, len(t.choices))
+		tuned.Candidates = append(tuned.Candidates, Candidate{Constants: choice})
+		err := t.try(ctx, d, i, want, &tuned.Candidates[i], &runSets[i])
+		if i == 0 && errors.Is(err, errors.ErrUnsupported) {
+			return tuned, err
+		}
+		if err := t.carryOn(ctx, d, err); err != nil {
+			return tuned, err
+		}
+	}
+
+	final := tuned.right(func(c Candidate) time.Duration { return c.Fastest })
+	final = final[:min(len(final), finalists)]
+	if tuned.Candidates[0].Problem == "" && !slices.Contains(final, 0) {
+		final = append(final, 0)
+	}
+	for range finalRounds {
+		for _, i := range final {
+			if err := t.carryOn(ctx, d, t.try(ctx, d, i, want, &tuned.Candidates[i], &runSets[i])); err != nil {
+				return tuned, err
+			}
+		}
+	}
+	tuned.Winner = tuned.winnerAmong(final)
+	return tuned, nil
+}
+
+// carryOn readies the device for the next variant. One that failed may have taken the
+// device down with it.
+func (t *tuner) carryOn(ctx context.Context, d *runner, failure error) error {
+	if failure == nil || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	_, err := d.session.Reopen(ctx)
+	return err
+}
+
+// try checks variant i at every size, and adds its runs at the largest to all.
+func (t *tuner) try(ctx context.Context, d *runner, i int, want []*Answer, c *Candidate, all *runSet) (err error) {
+	defer func() {
+		if err != nil {
+			c.Problem = err.Error()
+		}
+	}()
+	t.workload = t.workloads[i]
+	if t.workload.err != nil || t.workload.Prepare == nil {
+		return cmp.Or(t.workload.err, errors.New("the workload has no Prepare function"))
+	}
+	timed := plan{least: 1, most: t.repeats, time: unlimited}
+	if t.budget > 0 {
+		timed.time = t.budget / time.Duration(len(t.choices)+finalRounds*(finalists+1))
+	}
+	for j, size := range t.sizes {
+		largest := j == len(t.sizes)-1
+		if !largest && c.Runs > 0 { // the smaller sizes have been checked
+			continue
+		}
+		s, answer, err := d.run(progress.WithSteps(ctx, nil), size, func(runSet) plan {
+			if largest {
+				return timed
+			}
+			return plan{}
+		})
+		if err != nil {
+			return err
+		}
+		var checker Device
+		passed, err := checker.check(size, answer, *want[j])
+		if err != nil {
+			return err
+		}
+		if !passed {
+			c.Wrong, c.Problem = true, fmt.Sprintf("wrong at %s: %s", t.result.size(size), worstCase(checker))
+			return nil
+		}
+		if largest {
+			s.warm = append(all.warm, s.warm...)
+			*all, c.Size = s, size
+			t.result.setTimes(&c.Point, s)
+		}
+	}
+	return nil
+}
+
+func worstCase(d Device) string {
+	for _, p := range d.Parity {
+		if !p.Passed && len(p.Worst) > 0 {
+			got, want := excerpts(p.Worst[0].Got, p.Worst[0].Want)
+			return fmt.Sprintf("%s is %s, not %s", p.Worst[0].Label, got, want)
+		}
+	}
+	return "the answer differs"
+}
+
+// right returns the indexes of the candidates that gave the right answer, by rising time.
+func (d TunedDevice) right(timeOf func(Candidate) time.Duration) (indexes []int) {
+	for i, c := range d.Candidates {
+		if c.Problem == "" {
+			indexes = append(indexes, i)
+		}
+	}
+	slices.SortStableFunc(indexes, func(a, b int) int { return cmp.Compare(timeOf(d.Candidates[a]), timeOf(d.Candidates[b])) })
+	return indexes
+}
+
+// winnerAmong picks the finalist with the lowest median that beats the source as
+// written. If every finalist has since gone wrong, any right variant may win.
+func (d TunedDevice) winnerAmong(final []int) int {
+	ranked, written := d.right(func(c Candidate) time.Duration { return c.Median }), d.Candidates[0]
+	for _, i := range ranked {
+		if slices.Contains(final, i) && (i == 0 || written.Problem != "" || d.Candidates[i].Beats(written.Point)) {
+			return i
+		}
+	}
+	if ranked == nil {
+		return -1
+	}
+	return ranked[0]
+}

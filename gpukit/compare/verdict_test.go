@@ -1,0 +1,304 @@
+package compare
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+)
+
+// These tests run on synctest's clock, where a sleep is a cost that is known exactly and
+// real work takes no time. The device auto stands in for a GPU.
+
+const ms = time.Millisecond
+
+func onFakeClock(t *testing.T, name string, f func(*testing.T)) {
+	t.Run(name, func(t *testing.T) { synctest.Test(t, f) })
+}
+
+// operate runs one operation, as any real kernel does.
+func operate(ctx context.Context, s *gpukit.Session) (any, error) {
+	x, err := s.Upload(ctx, []float32{0, 1}, 1, 2)
+	if err != nil {
+		return nil, err
+	}
+	defer x.Release()
+	best, err := s.Argmax(ctx, x)
+	if err != nil {
+		return nil, err
+	}
+	best.Value.Release()
+	return best.Index, nil
+}
+
+// costing returns a whole job that takes what cost says.
+func costing(cost func(device string, size int) time.Duration, sizes ...int) Workload {
+	w := Func("toy", func(_ context.Context, s *gpukit.Session, size int) (any, error) {
+		time.Sleep(cost(s.Info().Device, size))
+		return size, nil
+	}, sizes...)
+	w.EndToEnd = true
+	return w
+}
+
+// kernelCosting is the GPU's side of a Kernel.
+func kernelCosting(cost time.Duration) func(context.Context, *gpukit.Session, int) (any, error) {
+	return func(ctx context.Context, s *gpukit.Session, _ int) (any, error) {
+		time.Sleep(cost)
+		return operate(ctx, s)
+	}
+}
+
+func goCosting(cost time.Duration) func(int) any {
+	return func(int) any {
+		time.Sleep(cost)
+		return []int32{1}
+	}
+}
+
+func mustRun(t *testing.T, w Workload, options ...Option) *Result {
+	t.Helper()
+	r, err := Run(t.Context(), w, append([]Option{Devices("auto"), paced(func() float64 { return 1 })}, options...)...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func paced(pace func() float64) Option {
+	return func(s *settings) { s.pace = func(time.Duration) float64 { return pace() } }
+}
+
+func wantFinding(t *testing.T, r *Result, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(strings.Join(r.Findings(), "\n"), part) {
+			t.Errorf("no finding says %q in\n%v", part, r)
+		}
+	}
+}
+
+func TestBothSidesOfAKernelAreTimedOverTheSameWork(t *testing.T) {
+	const loader = 200 * ms
+	load := func(size int) int {
+		time.Sleep(loader)
+		return size
+	}
+	for name, c := range map[string]struct {
+		gpu, plain     time.Duration
+		whole, without string
+	}{
+		"a slow kernel": {14 * ms, ms / 100, "auto shows no clear difference from the Go function", "auto is 1,400× slower than the Go function"},
+		"a fast kernel": {ms, 1005 * ms, "auto is 6.0× faster than the Go function", "auto is 1,005× faster than the Go function"},
+	} {
+		onFakeClock(t, name, func(t *testing.T) {
+			r := mustRun(t, Kernel("toy", kernelCosting(loader+c.gpu), goCosting(loader+c.plain)))
+			wantFinding(t, r, c.whole, "KernelWithInput")
+			wantFinding(t, mustRun(t, KernelWithInput("toy", load, kernelCosting(c.gpu), goCosting(c.plain))), c.without)
+		})
+	}
+	onFakeClock(t, "a loader in Prepare and in Expect", func(t *testing.T) {
+		w := KernelWithInput("toy", load, kernelCosting(14*ms), goCosting(0))
+		w.PrepareExpect, w.Expect = nil, Kernel("", nil, goCosting(loader+ms)).Expect
+		r := mustRun(t, w)
+		wantFinding(t, r, unclear, "give PrepareExpect instead")
+		if r.Device("auto").Crossover != 0 {
+			t.Errorf("a win that the loader explains counts:\n%v", r)
+		}
+	})
+	onFakeClock(t, "plain Go on the CPU", func(t *testing.T) {
+		w := Func("toy", func(ctx context.Context, s *gpukit.Session, size int) (any, error) {
+			if s.Info().Device == "auto" {
+				return kernelCosting(30*ms)(ctx, s, size)
+			}
+			return goCosting(10 * ms)(size), nil
+		})
+		wantFinding(t, mustRun(t, w, Devices("cpu", "auto")), "auto is 3.0× slower than cpu")
+	})
+}
+
+func TestInterpretedCodeIsNeverTheTimeToBeat(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := Kernel("toy", kernelCosting(ms), goCosting(23*ms))
+		w.Interpreted = true
+		r := mustRun(t, w)
+		wantFinding(t, r, "identical to your expect function", "no time to beat")
+		if text := r.String(); r.Baseline != "" || r.Device("auto").Crossover != 0 || strings.Contains(text, "faster") || strings.Contains(text, "Go function") {
+			t.Error(text)
+		}
+	})
+}
+
+func TestAGapWithinTheNoiseIsNoVerdict(t *testing.T) {
+	for want, ratio := range map[string]float64{"auto shows no clear difference from cpu at any size": 1, "auto beats cpu at every size": 0.5, "auto never beats cpu: 2": 2.4} {
+		onFakeClock(t, want, func(t *testing.T) {
+			random := rand.New(rand.NewPCG(1, 2))
+			w := costing(func(device string, _ int) time.Duration {
+				cost := float64(10*ms) * (1 + 0.4*random.Float64())
+				if device == "auto" {
+					cost *= ratio
+				}
+				return time.Duration(cost)
+			}, 1, 2, 4)
+			for range 20 {
+				wantFinding(t, mustRun(t, w, Devices("cpu", "auto")), want)
+			}
+		})
+	}
+}
+
+func TestTheMedianOfTwoRunsIsTheirMean(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		calls := map[string]time.Duration{}
+		r := mustRun(t, costing(func(device string, _ int) time.Duration {
+			calls[device]++
+			return calls[device] * 10 * ms
+		}), Repeats(2))
+		if p := r.Device("auto").Points[0]; p.Median != 25*ms || p.Fastest != 20*ms || p.First != 10*ms {
+			t.Errorf("%+v", p)
+		}
+	})
+}
+
+func TestTheBudgetTellsAFixedCostFromOneThatGrows(t *testing.T) {
+	for name, c := range map[string]struct {
+		cost  func(n time.Duration) time.Duration
+		sizes []int
+		ran   int
+	}{
+		"a launch's overhead":       {func(n time.Duration) time.Duration { return 20*ms + 60*n }, []int{100, 1e6}, 2},
+		"overhead at close sizes":   {func(n time.Duration) time.Duration { return 20*ms + 60*n }, []int{100, 101, 1e6}, 3},
+		"a cost for each item":      {func(n time.Duration) time.Duration { return n * ms / 5 }, []int{100, 1e6}, 1},
+		"overhead that hides one":   {func(n time.Duration) time.Duration { return 200*ms + n*ms/10 }, []int{100, 1e6}, 1},
+		"a cube, after a long jump": {func(n time.Duration) time.Duration { return n * n * n }, []int{64, 16384}, 1},
+		"a cube that fits":          {func(n time.Duration) time.Duration { return n * n * n }, []int{16, 1024}, 2},
+	} {
+		onFakeClock(t, name, func(t *testing.T) {
+			start := time.Now()
+			r := mustRun(t, costing(func(_ string, size int) time.Duration { return c.cost(time.Duration(size)) }, c.sizes...))
+			if d := r.Device("auto"); len(d.Points) != c.ran || (d.Status == Complete) != (c.ran == len(c.sizes)) || time.Since(start) > 2*r.Budget {
+				t.Errorf("after %v:\n%v", time.Since(start), r)
+			}
+		})
+	}
+	onFakeClock(t, "a workload that knows only its own sizes", func(t *testing.T) {
+		r := mustRun(t, costing(func(_ string, size int) time.Duration {
+			return *map[int]*time.Duration{1: new(ms), 1000: new(ms)}[size]
+		}, 1, 1000))
+		if len(r.Device("auto").Points) != 2 {
+			t.Error(r)
+		}
+	})
+}
+
+func TestTransfersAreShownBesideTheResidentTime(t *testing.T) {
+	measured := func(device string, compute, upload time.Duration) Device {
+		run := gpukit.Profile{Wall: compute + ms, Phases: gpukit.Phases{Compute: compute, ReadBack: ms}, Stats: gpukit.Stats{Operations: 1}}
+		cold := run
+		cold.Phases.Upload, cold.Stats.BytesUploaded = upload, 1<<30
+		p := Point{Size: 1}
+		new(Result).setTimes(&p, runSet{cold: cold, first: run, warm: slices.Repeat([]gpukit.Profile{run}, 9)})
+		return Device{Info: gpukit.Info{Device: device}, Points: []Point{p}}
+	}
+	r := &Result{Unit: "rows", Sizes: []int{1}, Devices: []Device{measured("cpu", 19*ms, 5*ms), measured("cuda", 4*ms, 45*ms)}}
+	r.rank()
+	wantFinding(t, r, "cuda is 4.0× faster than cpu at 1 row; with transfers, 2.0× slower")
+	if got := r.transferTable().Rows[1]; !slices.Equal(got, []string{"cuda", "1", "4 ms", "50 ms", "2.0× slower"}) {
+		t.Errorf("%q", got)
+	}
+}
+
+// A machine is noisy in three ways: each run, each session, and now and then a run is
+// interrupted.
+type noisyMachine struct {
+	random   *rand.Rand
+	sessions map[*gpukit.Session]float64
+}
+
+func (m noisyMachine) workload(slowdown func(size int) float64) Workload {
+	w := Func("toy", func(_ context.Context, s *gpukit.Session, size int) (any, error) {
+		if m.sessions[s] == 0 {
+			m.sessions[s] = 1 + 0.35*m.random.Float64()
+		}
+		cost := float64(size) * slowdown(size) * m.sessions[s] * (1 + 0.2*m.random.Float64())
+		if m.random.IntN(8) == 0 {
+			cost *= 5
+		}
+		time.Sleep(time.Duration(cost * float64(ms)))
+		return size, nil
+	}, 1, 4, 16)
+	w.EndToEnd = true
+	return w
+}
+
+func by(factor float64) func(int) float64 { return func(int) float64 { return factor } }
+
+func TestAPlantedSlowdownIsCaughtAndRerunsRaiseNoAlarm(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := noisyMachine{rand.New(rand.NewPCG(3, 4)), map[*gpukit.Session]float64{}}
+		path := filepath.Join(t.TempDir(), "result.json")
+		if err := mustRun(t, m.workload(by(1))).Save(path); err != nil {
+			t.Fatal(err)
+		}
+		old, err := Load(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		atOneSize := func(size int) float64 { return map[int]float64{1: 1, 4: 2, 16: 1}[size] }
+		for range 20 {
+			if r := mustRun(t, m.workload(by(1)), Against(old)); r.Err() != nil || len(r.Earlier.Changes) != 3 {
+				t.Fatalf("a false alarm:\n%v", r)
+			}
+			r := mustRun(t, m.workload(atOneSize), Against(old))
+			if slower := r.Earlier.withTrend("auto", Slower); !errors.Is(r.Err(), ErrSlower) || len(slower) != 1 || slower[0].Size != 4 {
+				t.Fatalf("the slowdown was missed:\n%v", r)
+			}
+		}
+		r := mustRun(t, m.workload(by(0.4)), Against(old))
+		if wantFinding(t, r, "Faster than the earlier run"); r.Err() != nil {
+			t.Error(r.Err())
+		}
+	})
+}
+
+func TestABusyMachineIsNoSlowdown(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		lasting := func(cost time.Duration) Workload { return costing(func(string, int) time.Duration { return cost }) }
+		old, halfPace := mustRun(t, lasting(10*ms)), paced(func() float64 { return 0.5 })
+
+		r := mustRun(t, lasting(20*ms), Against(old), halfPace)
+		if wantFinding(t, r, "Not judged"); r.Err() != nil {
+			t.Error(r.Err())
+		}
+		wantFinding(t, mustRun(t, lasting(40*ms), Against(old), halfPace), "SLOWER")
+
+		// A burst that the pace does not show is over by the second look.
+		end := time.Now().Add(time.Second)
+		burst := costing(func(string, int) time.Duration {
+			return map[bool]time.Duration{true: 30 * ms, false: 10 * ms}[time.Now().Before(end)]
+		})
+		wantFinding(t, mustRun(t, burst, Against(old)), "No slowdown")
+
+		// Another machine's pace excuses nothing.
+		old.Device("auto").Adapter, old.Parameters = "An older processor", map[string]any{"band": 16}
+		wantFinding(t, mustRun(t, lasting(20*ms), Against(old), halfPace), "SLOWER", "The machines differ: auto was An older processor, is ", "band was 16, is none")
+	})
+}
+
+func TestAnEarlierRunThatLeftHostCodeOutIsCountedAlike(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := Kernel("toy", kernelCosting(10*ms), goCosting(ms))
+		old := mustRun(t, w)
+		old.Format, old.HostCode = 1, false
+		p := &old.Device("auto").Points[0]
+		*p = p.shifted(-p.Warm.Host)
+		wantFinding(t, mustRun(t, w, Against(old)), "No slowdown")
+	})
+}

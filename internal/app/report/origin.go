@@ -1,0 +1,107 @@
+package report
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gpukit-go/gpukit/internal/progress"
+)
+
+// An origin is the command that a report comes from, and what it told its user.
+type origin struct {
+	args []string
+
+	mu    sync.Mutex
+	notes []string
+}
+
+type originKey struct{}
+
+// mostNotes bounds what a long session keeps.
+const mostNotes = 1000
+
+// Record returns a context that remembers a command's arguments, and each note given
+// under it, for its reports. The notes still go where they went.
+func Record(ctx context.Context, args []string) context.Context {
+	o := &origin{args: args}
+	return progress.WithNotes(context.WithValue(ctx, originKey{}, o), func(note string) {
+		o.mu.Lock()
+		if len(o.notes) < mostNotes && !slices.Contains(o.notes, note) {
+			o.notes = append(o.notes, note)
+		}
+		o.mu.Unlock()
+		progress.Note(ctx, "%s", note)
+	})
+}
+
+// Arguments returns those that [Record] was given, or nil.
+func Arguments(ctx context.Context) []string {
+	if o, ok := ctx.Value(originKey{}).(*origin); ok {
+		return slices.Clone(o.args)
+	}
+	return nil
+}
+
+// Command returns the command line that [Record] was given, or "".
+func Command(ctx context.Context) string {
+	if args := Arguments(ctx); len(args) > 0 {
+		return CommandLine(args...)
+	}
+	return ""
+}
+
+// CommandLine writes a call of gpukit with these arguments, for a POSIX shell.
+func CommandLine(args ...string) string {
+	line := "gpukit"
+	for _, arg := range args {
+		line += " " + ShellWord(arg)
+	}
+	return line
+}
+
+var bareWord = regexp.MustCompile(`^[\pL\d_./+,:@%-][\pL\d_./+,:@%=-]*$`)
+
+// ShellWord writes text as one argument in a POSIX shell.
+func ShellWord(text string) string {
+	if bareWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+// NotesSoFar returns the notes that [Record] has kept.
+func NotesSoFar(ctx context.Context) []string {
+	o, ok := ctx.Value(originKey{}).(*origin)
+	if !ok {
+		return nil
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return slices.Clone(o.notes)
+}
+
+// Warnings puts the notes that [Record] has kept at the top of the page, except those
+// that the page shows elsewhere.
+func (p *Page) Warnings(ctx context.Context) { p.Warn(NotesSoFar(ctx)...) }
+
+// Warn is [Page.Warnings] for the given notes.
+func (p *Page) Warn(notes ...string) { p.warnings = append(p.warnings, notes...) }
+
+// A Step is a sentence, and what to type. Either may be empty.
+type Step struct{ Text, Command string }
+
+// Again adds the section that says how to make the report again, and how to check it.
+func (p *Page) Again(steps ...Step) {
+	p.Section("Make it again, and check it")
+	for _, step := range steps {
+		if step.Text != "" {
+			p.Text(step.Text)
+		}
+		if step.Command != "" {
+			p.Code(step.Command)
+		}
+	}
+}

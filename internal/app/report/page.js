@@ -1,0 +1,109 @@
+
+// Tables read well without this. It sorts and filters them, and folds what is long.
+
+const SORT_FROM = 6; // rows
+const FILTER_FROM = 12;
+const ON_A_PHONE = 20; // rows of a long table that show until the rest is asked for
+
+const FACTORS = {ns: 1e-9, "µs": 1e-6, ms: 1e-3, kB: 1e3, MB: 1e6, GB: 1e9, TB: 1e12, KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30, TiB: 2 ** 40};
+
+// quantityOf reads a cell such as "1,024", "3.1 ms" or "2× slower". Other text gives NaN.
+function quantityOf(text) {
+  const long = /^(?:(\d+)h)?(\d+)m([\d.]+)s$/.exec(text);
+  if (long) {
+    return 3600 * (long[1] ?? 0) + 60 * long[2] + Number(long[3]);
+  }
+  const parts = /^[±<>]?([-+]?\d[\d,]*\.?\d*(?:e[-+]?\d+)?) ?(%|×|× faster|× slower|[nµm]?s|[kKMGT]?i?B|[A-Za-z]+\/s)?$/.exec(text);
+  if (!parts) {
+    return {"∞": Infinity, "+Inf": Infinity, "-Inf": -Infinity, "no clear difference": 1}[text] ?? NaN;
+  }
+  const value = Number(parts[1].replaceAll(",", ""));
+  return parts[2] === "× slower" ? 1 / value : value * (FACTORS[parts[2]] ?? 1);
+}
+
+const collator = new Intl.Collator("en", {numeric: true});
+
+// sortedBy puts quantities before text, and empty cells last in either direction.
+function sortedBy(rows, column, sign) {
+  const keyed = rows.map(row => {
+    const text = row.cells[column]?.textContent.trim() ?? "";
+    const value = quantityOf(text);
+    return {row, text, value, kind: text === "" ? 2 : Number(isNaN(value))};
+  });
+  keyed.sort((a, b) => a.kind - b.kind || sign * (a.kind ? collator.compare(a.text, b.text) : (a.value > b.value) - (a.value < b.value)));
+  return keyed.map(entry => entry.row);
+}
+
+// filterFor returns a box that keeps the rows whose text has every word typed in it.
+function filterFor(rows, textOf, changed) {
+  const count = element("span", {textContent: rows.length + " rows"});
+  const input = element("input", {type: "search", placeholder: "Filter rows", ariaLabel: "Filter rows"});
+  input.oninput = () => {
+    const words = input.value.toLowerCase().split(/\s+/);
+    let kept = 0;
+    for (const row of rows) {
+      const text = textOf(row).toLowerCase();
+      kept += !row.classList.toggle("filtered", !words.every(word => text.includes(word)));
+    }
+    count.textContent = (kept < rows.length ? kept + " of " : "") + rows.length + " rows";
+    changed();
+  };
+  return element("div", {className: "tools"}, input, count);
+}
+
+function enlivenTable(box) {
+  const table = box.querySelector("table");
+  const body = table.tBodies[0];
+  const rows = [...body?.rows ?? []];
+  const markLater = () => [...body.querySelectorAll("tr:not(.filtered)")].forEach((row, i) => row.classList.toggle("later", i >= ON_A_PHONE));
+  const headings = rows.length >= SORT_FROM ? [...table.tHead?.rows[0].cells ?? []] : [];
+  headings.forEach((heading, column) => {
+    // Clicks go round: ascending, descending, as it was.
+    const sort = button("", () => {
+      const order = {none: "ascending", ascending: "descending", descending: "none"}[heading.getAttribute("aria-sort") ?? "none"];
+      headings.forEach(other => other.removeAttribute("aria-sort"));
+      heading.setAttribute("aria-sort", order);
+      (order === "none" ? rows : sortedBy(rows, column, order === "ascending" ? 1 : -1)).forEach(row => body.append(row));
+      markLater();
+    });
+    sort.title = "Sort";
+    sort.append(...heading.childNodes);
+    heading.append(sort);
+  });
+  if (rows.length >= FILTER_FROM) {
+    box.classList.add("sortable");
+    box.before(filterFor(rows, row => [...row.cells].map(cell => cell.textContent).join(" "), markLater));
+  }
+  if (box.classList.contains("long")) {
+    const rest = button("Show all rows", () => rest.hidden = !box.classList.toggle("shortened"));
+    rest.className = "rest";
+    box.classList.add("shortened");
+    box.after(rest);
+    markLater();
+  }
+}
+
+// Folded sections come open, so that they print without a script too.
+function foldOnScreen() {
+  const folds = [...document.querySelectorAll("details.fold")];
+  let closed = folds;
+  const close = () => closed.forEach(fold => fold.open = false);
+  addEventListener("afterprint", close);
+  addEventListener("beforeprint", () => {
+    closed = folds.filter(fold => !fold.open);
+    closed.forEach(fold => fold.open = true);
+  });
+  close();
+}
+
+const theme = button("Light or dark", () => document.documentElement.classList.toggle("turned"));
+theme.className = "theme";
+document.body.prepend(theme);
+document.body.append(tip);
+addEventListener("scroll", () => tip.hidden = true);
+document.querySelectorAll(".chart").forEach(enlivenChart);
+document.querySelectorAll(".table").forEach(enlivenTable);
+for (const box of document.querySelectorAll(".rows.thin")) {
+  box.before(filterFor([...box.querySelectorAll(".row")], row => row.firstChild.textContent, () => box.querySelector("details")?.setAttribute("open", "")));
+}
+foldOnScreen();

@@ -1,0 +1,90 @@
+package report
+
+import (
+	"fmt"
+	"html"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gpukit-go/gpukit/internal/text/layout"
+)
+
+// Tables reach a page as markup, from package layout and from Markdown. Neither nests
+// them, and both escape their text.
+var (
+	tableMarkup = regexp.MustCompile(`(?s)<table\b.*?</table>`)
+	rowMarkup   = regexp.MustCompile(`(?s)<tr\b.*?</tr>`)
+	cellMarkup  = regexp.MustCompile(`(?s)<(t[hd])\b([^>]*)>(.*?)</t[hd]>`)
+	anyTag      = regexp.MustCompile(`<[^>]*>`)
+)
+
+// tableWidths are the widths in pixels that page.css has a class for. On a phone or on
+// paper, a table that needs more than it gets shows each row as a card.
+var tableWidths = []int{240, 300, 360, 440, 520, 600, 680, 800, 1000}
+
+const (
+	letterWidth  = 8  // pixels of a character in a narrow table, with some to spare
+	cellPadding  = 12 // on both sides together
+	longestWhole = 24 // characters; a longer word, such as a hash or a sequence, may break
+	longTable    = 40 // rows from which a table scrolls under its header on a wide screen
+)
+
+// fitTables wraps each table in markup with the width that it needs, and gives each cell
+// its column's name for showing on a card.
+func fitTables(markup string) string { return tableMarkup.ReplaceAllStringFunc(markup, fitTable) }
+
+func fitTable(table string) string {
+	var names []string
+	var needs []int // characters, for each column
+	rows, header := 0, strings.Contains(table, "<thead")
+	table = rowMarkup.ReplaceAllStringFunc(table, func(row string) string {
+		rows++
+		column := -1
+		return cellMarkup.ReplaceAllStringFunc(row, func(cell string) string {
+			column++
+			parts := cellMarkup.FindStringSubmatch(cell)
+			tag, attributes, content := parts[1], parts[2], parts[3]
+			text := html.UnescapeString(anyTag.ReplaceAllString(content, ""))
+			heading := header && rows == 1
+			if column == len(needs) {
+				needs = append(needs, 1)
+			}
+			need := unbroken(text, !heading && strings.Contains(attributes, "nowrap"))
+			if need > longestWhole {
+				need, attributes = longestWhole/2, attributes+` class="breaks"`
+			}
+			needs[column] = max(needs[column], need)
+			if heading {
+				names = append(names, text)
+			} else if column < len(names) {
+				attributes += ` data-label="` + layout.Escape(names[column]) + `"`
+			}
+			return fmt.Sprintf("<%s%s>%s</%[1]s>", tag, attributes, content)
+		})
+	})
+	width := 0
+	for _, need := range needs {
+		width += need*letterWidth + cellPadding
+	}
+	class := "table needs-more"
+	if i := slices.IndexFunc(tableWidths, func(w int) bool { return w >= width }); i >= 0 {
+		class = fmt.Sprint("table needs-", tableWidths[i])
+	}
+	if rows > longTable {
+		class += " long"
+	}
+	return `<div class="` + class + `">` + table + "</div>"
+}
+
+// unbroken returns the length of the longest part of text that stays on one line.
+func unbroken(text string, whole bool) int {
+	if whole {
+		return min(layout.Width(text), longestWhole)
+	}
+	longest := 0
+	for word := range strings.FieldsSeq(text) {
+		longest = max(longest, layout.Width(word))
+	}
+	return max(longest, min(layout.Width(text)/5, longestWhole)) // prose in a thin column is hard to read
+}

@@ -1,0 +1,115 @@
+package tuning
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gpukit-go/gpukit/internal/driver"
+	"github.com/gpukit-go/gpukit/internal/files/atomicfile"
+	"github.com/gpukit-go/gpukit/internal/files/jsonerr"
+	"github.com/gpukit-go/gpukit/internal/files/textio"
+)
+
+const (
+	winnersFormat = 1
+	// mostWinners bounds the file, which gains an entry with each edit of a kernel.
+	mostWinners     = 2000
+	maxWinnersBytes = 16 << 20
+)
+
+// winnersFile is apart from the crossovers, so that the first release can still read
+// and rewrite those.
+type winnersFile struct {
+	Format  int      `json:"format"`
+	Winners []Winner `json:"winners"` // the oldest first
+}
+
+// A Winner is the best constants of one kernel on one adapter and driver.
+type Winner struct {
+	Key
+	Name string `json:"name"`
+	// Source is the SHA-256 of the kernel as it was written.
+	Source    string         `json:"source_sha256"`
+	Constants map[string]int `json:"constants"`
+}
+
+// WinnersPath returns the name of the winners' file: [Path] with "-kernels" before
+// its extension.
+func WinnersPath() (string, error) {
+	path, err := Path()
+	extension := filepath.Ext(path)
+	return strings.TrimSuffix(path, extension) + "-kernels" + extension, err
+}
+
+// Winners returns all that are stored.
+func Winners() ([]Winner, error) {
+	path, err := WinnersPath()
+	if err != nil {
+		return nil, nil // without a home folder nothing can have been stored
+	}
+	data, err := textio.ReadFile(path, maxWinnersBytes)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	winners, err := parseWinners(data)
+	if err != nil {
+		return nil, damaged(path, err)
+	}
+	return winners, nil
+}
+
+func parseWinners(data []byte) ([]Winner, error) {
+	var f winnersFile
+	if err := jsonerr.Unmarshal(data, &f); err != nil {
+		return nil, err
+	}
+	if f.Format != winnersFormat {
+		return nil, fmt.Errorf("format %d, and this gpukit reads format %d", f.Format, winnersFormat)
+	}
+	return f.Winners, nil
+}
+
+// Best returns the constants that won for a source on this adapter and driver, or nil.
+// Under auto they are those of its GPU if that is open and tuned, or else the CPU's.
+func Best(device driver.Info, source string) (map[string]int, error) {
+	winners, err := Winners()
+	for _, w := range slices.Backward(winners) {
+		if w.Source == source && (w.is(device) || w.isGPUOf(device)) {
+			return w.Constants, nil
+		}
+	}
+	if device.Device == "auto" {
+		device.Device, device.DriverVersion = "cpu", ""
+		device.Adapter, _, _ = strings.Cut(device.Adapter, " and ")
+		return Best(device, source)
+	}
+	return nil, err
+}
+
+// isGPUOf reports that k is the GPU that a session on auto has opened. Its adapter
+// reads "CPU and GPU", and its driver's version is the GPU's.
+func (k Key) isGPUOf(auto driver.Info) bool {
+	_, version, _ := strings.Cut(k.Driver, versionMark)
+	return auto.Device == "auto" && strings.HasSuffix(auto.Adapter, " and "+k.Adapter) && version == auto.DriverVersion
+}
+
+// Keep stores a winner, in place of any other for that source, adapter and driver.
+func Keep(device driver.Info, name, source string, constants map[string]int) error {
+	path, err := WinnersPath()
+	if err != nil {
+		return err
+	}
+	winners, err := Winners()
+	if err != nil {
+		return err
+	}
+	winners = slices.DeleteFunc(winners, func(w Winner) bool { return w.Source == source && w.is(device) })
+	winners = append(winners, Winner{keyOf(device), name, source, constants})
+	return atomicfile.Write(path, atomicfile.JSON(winnersFile{winnersFormat, winners[max(len(winners)-mostWinners, 0):]}))
+}

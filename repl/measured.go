@@ -1,0 +1,52 @@
+package repl
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gpukit-go/gpukit/gpukit/compare"
+	"github.com/gpukit-go/gpukit/internal/app/report"
+	"github.com/gpukit-go/gpukit/internal/text/layout"
+)
+
+// findingsText ends with the findings, which are what stays on the screen.
+func (c *call) findingsText(tables []compare.Table, notes, findings []string) string {
+	var parts []string
+	for _, t := range tables {
+		parts = append(parts, t.String())
+	}
+	width := min(c.width(), layout.PageWidth)
+	if len(notes) > 0 {
+		parts = append(parts, "Notes"+layout.Bullets(notes, width))
+	}
+	return strings.Join(append(parts, "Findings"+layout.Bullets(findings, width)), "\n\n")
+}
+
+// saveMeasured writes a comparison or a tuning, as JSON or as a page that fill completes.
+func (c *call) saveMeasured(name path, title string, asJSON func(string) error, fill func(*report.Page), check report.Step) error {
+	switch strings.ToLower(filepath.Ext(string(name))) {
+	case ".json":
+		return asJSON(string(name))
+	case ".html":
+		page := report.New("gpukit: " + title)
+		fill(page)
+		page.Warnings(c.ctx)
+		page.Again(append(c.stepsSoFar(), check)...)
+		return page.Save(string(name))
+	}
+	return fmt.Errorf("%s does not end in .html or .json", name)
+}
+
+// stepsSoFar says how to bring a shell to where this one is.
+func (c *call) stepsSoFar() []report.Step {
+	steps := []report.Step{{Text: "This made the report. Run it from the same folder:", Command: report.Command(c.ctx)}}
+	if steps[0].Command == "" {
+		steps[0].Text = "The report was saved from gpukit's shell."
+	}
+	if inputs := slices.DeleteFunc(slices.Clone(c.accepted), unsaved.MatchString); len(inputs) > 0 {
+		steps = append(steps, report.Step{Text: "These were the inputs before it was saved:", Command: strings.Join(inputs, "\n")})
+	}
+	return steps
+}
