@@ -90,19 +90,19 @@ func init() {
 
 	options := keywords(amplicon.DefaultOptions())
 	define(topicAmplicon, "learn_errors(samples, *, "+options+")", `Learn error rates from reads, or a list of them, as DADA2's learnErrors does.
-model is loess, pacbio, noqual or binned. The other options are those of denoise.`, learnErrors)
+model is loess, pacbio, noqual, binned or binned-dada2, which needs quality_bins. The other options are those of denoise.`, learnErrors)
 	define(topicAmplicon, "denoise(samples, errors=None, *, "+options+")", `Find the exact sequence variants in reads, or a list of them, as DADA2's dada does.
 Without errors it learns them first. pool is none, pooled or pseudo. The options and their defaults are DADA2's.
     variants = denoise(simulate().reads(5000))`, denoise)
 	define(topicAmplicon, "phred_errors()", "Return the error rates that quality scores claim.", (*call).phredRates)
 	define(topicAmplicon, "read_errors(path)", "Read error rates from an err.tsv.", readErrors)
-	define(topicAmplicon, "fit_errors(transitions, model='loess')", "Fit error rates to a table from count_transitions.", fitErrors)
+	define(topicAmplicon, "fit_errors(transitions, model='loess', quality_bins=None)", "Fit error rates to a table from count_transitions.", fitErrors)
 	define(topicAmplicon, "merge_pairs(forward, reverse, *, "+keywords(amplicon.DefaultMergeOptions())+")",
 		"Join a sample's denoised mates, from read_pairs, into a table of sequence and reads.", mergePairs)
 	define(topicAmplicon, "sequence_table(samples)", `Tabulate sequences by sample.
 samples is a list of results of denoise or merge_pairs, or a dict of them by name.`, sequenceTable)
 	define(topicAmplicon, "remove_bimeras(table, *, "+keywords(amplicon.DefaultBimeraOptions())+")", `Drop from a sequence_table what two more abundant sequences explain.
-method is consensus, pooled or per-sample.`, removeBimeras)
+method is consensus, pooled or per-sample. The last four options take DADA2's defaults where they are 0.`, removeBimeras)
 
 	describe("errors", "The probability of each substitution by quality.", func(e *errorRates) string {
 		return fmt.Sprintf("error rates for qualities 0 to %d, %s", len(e.Errors[0])-1, e.origin)
@@ -200,7 +200,7 @@ func readErrors(c *call, name path) (*errorRates, error) {
 	return c.newRates(amplicon.Learned{Errors: e}, "from "+string(name)), nil
 }
 
-func fitErrors(c *call, t *table, model amplicon.Model) (*errorRates, error) {
+func fitErrors(c *call, t *table, model amplicon.Model, bins []int) (*errorRates, error) {
 	var l amplicon.Learned
 	if t.rows != len(l.Transitions) || t.columns[0] != "transition" {
 		return nil, errors.New("transitions: want a table like that of count_transitions")
@@ -215,7 +215,12 @@ func fitErrors(c *call, t *table, model amplicon.Model) (*errorRates, error) {
 		}
 	}
 	var err error
-	if l.Errors, err = model.Fit(l.Transitions); err != nil {
+	if model == amplicon.BinnedDADA2 {
+		l.Errors, err = amplicon.FitBins(l.Transitions, bins)
+	} else {
+		l.Errors, err = model.Fit(l.Transitions)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return c.newRates(l, "fitted by "+string(model)), nil

@@ -104,6 +104,10 @@ func classify(c *call, s *gpukit.Session, queries sequences, k *classifier, minB
 	if err != nil {
 		return nil, err
 	}
+	return taxonomyTable(r, minBoot), nil
+}
+
+func taxonomyTable(r *taxonomy.Result, minBoot int) *table {
 	columns := append([]string{"sequence"}, r.Ranks...)
 	for _, rank := range r.Ranks {
 		columns = append(columns, "boot_"+rank)
@@ -118,7 +122,7 @@ func classify(c *call, s *gpukit.Session, queries sequences, k *classifier, minB
 			return a.Lineage[j-1]
 		}
 		return nil
-	}), nil
+	})
 }
 
 func computeDiversity(c *call, s *gpukit.Session, given starlark.Value, transpose bool) (*diversity.Result, error) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/diversity"
 	"github.com/gpukit-go/gpukit/internal/app/option"
 	"github.com/gpukit-go/gpukit/internal/app/pipeline"
 	"github.com/gpukit-go/gpukit/internal/app/pipeline/summary"
@@ -21,11 +22,24 @@ type study struct {
 func init() {
 	options := strings.Join(optionKeywords(pipeline.Options(pipeline.Everything)...), ", ")
 	define(topicAmplicon, "amplicon(folder, *, checkpoints=None, "+options+")",
-		`Take a folder of FASTQ files through every step, as the command gpukit amplicon does, and with its options.
+		`Take a folder of FASTQ files, or a sample sheet, through every step, as the command gpukit amplicon does, and with its options.
 It allows 2 expected errors and cuts pairs to 240 and 160 bases, unless given max_ee, trunc_len or a whole filter.
 errors, one for each direction, replaces learning. checkpoints names a folder from which an interrupted run resumes.
     study = amplicon("reads/", pool="pseudo")
     diversity(study.table)`, runPipeline)
+	later := strings.Join(optionKeywords(pipeline.Options(pipeline.AfterDenoising)...), ", ")
+	define(topicAmplicon, "merge_runs(folders, *, "+later+")", `Join the tables of finished runs and remove bimeras, as the command gpukit merge does.
+    study = merge_runs(["run1_results", "run2_results"])`, mergeRuns)
+	define(topicAmplicon, "study.diversity()", "Measure the table's diversity, after the study's rarefy and relative.",
+		func(c *call, st *study) (*diversity.Result, error) {
+			err := st.MeasureDiversity(c.ctx)
+			return st.Diversity, err
+		})
+	define(topicAmplicon, "study.charts()", "Return the report's charts, such as those of reads kept, composition and PCoA.",
+		func(c *call, st *study) ([]any, error) {
+			err := st.MeasureDiversity(c.ctx)
+			return anyOf(st.Figures()), err
+		})
 	describe("study", "The result of amplicon(). track counts each sample's reads after each step.", func(st *study) string {
 		return fmt.Sprintf("%s in %s", units.Of(len(st.Table.Sequences), "sequences"), units.Of(len(st.Table.Samples), "samples"))
 	}, fields[*study]{
@@ -33,6 +47,7 @@ errors, one for each direction, replaces learning. checkpoints names a folder fr
 		"with_bimeras": func(st *study) any { return sparseFeatureTable(st.WithBimeras) },
 		"track":        func(st *study) any { return st.track() },
 		"errors":       func(st *study) any { return st.rates },
+		"taxonomy":     func(st *study) any { return st.taxonomy() },
 		"notes":        func(st *study) any { return st.Notes },
 		"work":         func(st *study) any { return st.Work },
 	})
@@ -49,19 +64,37 @@ func (st *study) track() *table {
 	steps, reads := st.Track()
 	return newTable(append([]string{"sample"}, steps...), len(reads), func(i, j int) any {
 		if j == 0 {
-			return st.Samples[i].Name
+			return st.Table.Samples[i]
 		}
 		return reads[i][j-1]
 	})
 }
 
-func runPipeline(c *call, s *gpukit.Session, dir path, checkpoints *path, args remaining) (*study, error) {
-	options := pipeline.Options(pipeline.Everything)
+func (st *study) taxonomy() any {
+	if st.Taxonomy == nil {
+		return nil
+	}
+	return taxonomyTable(st.Taxonomy, st.Config.MinBoot)
+}
+
+func anyOf[T any](items []T) (list []any) {
+	for _, item := range items {
+		list = append(list, item)
+	}
+	return list
+}
+
+// parseOptions checks a call's remaining arguments against declared options.
+func (c *call) parseOptions(options []option.Option, args remaining) (option.Values, error) {
 	given, err := c.given(options, args)
 	if err != nil {
-		return nil, err
+		return option.Values{}, err
 	}
-	values, err := option.Parse(options, option.Shell, given)
+	return option.Parse(options, option.Shell, given)
+}
+
+func runPipeline(c *call, s *gpukit.Session, dir path, checkpoints *path, args remaining) (*study, error) {
+	values, err := c.parseOptions(pipeline.Options(pipeline.Everything), args)
 	if err != nil {
 		return nil, err
 	}
@@ -69,14 +102,34 @@ func runPipeline(c *call, s *gpukit.Session, dir path, checkpoints *path, args r
 	if err != nil {
 		return nil, err
 	}
-	config.Checkpoints, config.Classify.Seed = string(*cmp.Or(checkpoints, new(path))), c.Seed
+	config.Checkpoints = string(*cmp.Or(checkpoints, new(path)))
+	return c.runStudy(s, config)
+}
+
+func mergeRuns(c *call, s *gpukit.Session, folders paths, args remaining) (*study, error) {
+	values, err := c.parseOptions(pipeline.Options(pipeline.AfterDenoising), args)
+	if err != nil {
+		return nil, err
+	}
+	config, err := pipeline.ForFinished(c.ctx, folders, values)
+	if err != nil {
+		return nil, err
+	}
+	return c.runStudy(s, config)
+}
+
+func (c *call) runStudy(s *gpukit.Session, config pipeline.Config) (*study, error) {
+	config.Classify.Seed = c.Seed
 	result, err := summary.Run(c.ctx, s, config)
 	if err != nil {
 		return nil, err
 	}
 	st := &study{Summary: result}
-	for _, l := range result.Learned {
-		st.rates = append(st.rates, c.newRates(*l, "used for "+string(dir)))
+	for _, run := range result.EachRun() {
+		for _, l := range run.Learned {
+			st.rates = append(st.rates, c.newRates(*l, "used for "+cmp.Or(run.Config.RunName, config.Origin)))
+		}
 	}
+	result.Conclude(c.ctx)
 	return st, nil
 }

@@ -35,12 +35,15 @@ def results():
         "merge_pairs()": merge_pairs(*denoised),
         "network.connections()": net.connections(),
         "network.nodes()": net.nodes(),
+        "pcoa()": pcoa(diversity(table(feature=["a", "b"], x=[1, 2], y=[2, 1]))),
+        "rarefaction_curves()": rarefaction_curves(study.table),
+        "trim()": trim("reads", "trimmed", primers="ACGTACGT,ACGTACGT", keep_untrimmed=True),
         "read_sequences()": read_sequences("train.fa"),
         "remove_bimeras()": remove_bimeras(study.table),
         "sequence_table()": sequence_table({"S01": denoised[0]}),
         "variables()": variables(),
     }, [
-        align("A", "A"), compare(lambda: 1, devices="cpu", repeats=1), denoised[0], device(), diversity(study.table), m,
+        align("A", "A"), compare(lambda: 1, devices="cpu", repeats=1), denoised[0], device(), diversity(study.table), inspect("reads"), m,
         mates[0], model, net, plot([1]), population(net), profile(x.tolist()), quality_filter(), stats(), study, x,
         tune("const N = 1;", {"N": [2]}, lambda k: argmax(tensor([k.N])), devices="cpu", repeats=1),
     ]

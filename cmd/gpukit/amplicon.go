@@ -17,26 +17,30 @@ func init() { commands = append(commands, ampliconCommand) }
 
 func ampliconCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "amplicon FOLDER --out DIR",
+		Use:     "amplicon FOLDER|SHEET --out DIR",
 		GroupID: groupAnalyse,
-		Short:   "Turn a folder of FASTQ files into an ASV table, with DADA2's answers",
-		Long: `Filter, learn errors, denoise, merge pairs and remove bimeras, with the same
-results as DADA2.
+		Short:   "Turn raw FASTQ files into an ASV table, with DADA2's answers",
+		Long: `Cut primers, filter, learn errors, denoise, merge pairs and remove bimeras, with
+the same results as cutadapt and DADA2.
 
 Files pair by name: NAME_R1 with NAME_R2 (also _R1_001, and _1 with _2). A folder
-without pairs is taken as single-end. The filter's numbers take one value, or two
-for forward and reverse. The defaults suit 2x250 reads of the 16S V4 region;
-for anything else set --trunc-len.
+without pairs is taken as single-end. A SHEET (CSV, TSV or xlsx) has the columns
+sample, forward, reverse and run, and each run learns its own errors.
 
-DIR gets table.tsv, track.tsv (reads kept per step), asvs.fasta, the error rates,
-alpha.tsv, braycurtis.tsv, report.html and, with --ref, taxonomy.tsv. A stopped
-run resumes from its finished samples when it is repeated.`,
+The filter's numbers take one value, or two for forward and reverse. The defaults
+suit 2x250 reads of the 16S V4 region without primers; for anything else give
+--trunc-len auto, or see what gpukit inspect suggests.
+
+DIR gets table.tsv, table.biom, track.tsv (reads kept per step), asvs.fasta, the
+error rates, tables of diversity, report.html and, with --ref, taxonomy.tsv. A
+stopped run resumes from its finished samples when it is repeated.`,
 		Example: `  gpukit amplicon reads --trunc-len 240,160 --max-ee 2,2 --ref silva_train_set.fa.gz --out results
+  gpukit amplicon sheet.csv --primers 515F,806R --trunc-len auto --metadata metadata.tsv --out results
   gpukit amplicon ccs --error-model pacbio --band 32 --min-len 1000 --max-len 1600 --min-q 3 --keep-phix --out results`,
 		Args: cobra.ExactArgs(1),
 	}
 	run := newAmpliconRun(a, cmd, pipeline.Everything)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error { return run.execute(cmd.Context(), args[0], "", "") }
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return run.execute(cmd.Context(), args[0], "", "", "") }
 	return cmd
 }
 
@@ -77,11 +81,15 @@ func configure[T any](ctx context.Context, r *ampliconRun, of func(context.Conte
 }
 
 // execute runs one step, or all if step is empty.
-func (r *ampliconRun) execute(ctx context.Context, folder string, step pipeline.StepName, sample string) error {
+func (r *ampliconRun) execute(ctx context.Context, folder string, step pipeline.StepName, runName, sample string) error {
 	c, err := configure(ctx, r, pipeline.ForFolder, folder)
 	if err != nil {
 		return err
 	}
+	return r.compute(ctx, c, step, runName, sample)
+}
+
+func (r *ampliconRun) compute(ctx context.Context, c pipeline.Config, step pipeline.StepName, runName, sample string) error {
 	return r.withSession(ctx, func(s *gpukit.Session) (err error) {
 		var sum *summary.Summary
 		switch step {
@@ -90,7 +98,7 @@ func (r *ampliconRun) execute(ctx context.Context, folder string, step pipeline.
 		case pipeline.Gather:
 			sum, err = summary.Gather(ctx, s, c)
 		default:
-			_, err = pipeline.Step(ctx, s, c, step, sample)
+			_, err = pipeline.Step(ctx, s, c, step, runName, sample)
 		}
 		if sum == nil {
 			return err
@@ -99,7 +107,8 @@ func (r *ampliconRun) execute(ctx context.Context, folder string, step pipeline.
 			return err
 		}
 		progress.Note(ctx, "wrote table.tsv to %s (samples: %d, ASVs: %d); see %s",
-			r.out, len(sum.Samples), len(sum.Table.Sequences), filepath.Join(r.out, "report.html"))
+			r.out, len(sum.Table.Samples), len(sum.Table.Sequences), filepath.Join(r.out, "report.html"))
+		sum.Conclude(ctx)
 		return nil
 	})
 }

@@ -114,7 +114,7 @@ func TestAmpliconExplainsItsInput(t *testing.T) {
 		"binned model":    {edit: binned, flags: "--max-ee inf --error-model binned"},
 		"two qualities":   {edit: twoValues, flags: "--max-ee inf", status: 1, says: []string{"quality-blind", "noqual"}},
 		"blind model":     {edit: twoValues, flags: "--max-ee inf --error-model noqual"},
-		"known primer":    {edit: primer, says: []string{"primer 515F", "--trim-left"}},
+		"known primer":    {edit: primer, says: []string{"primer 515F", "--primers GTGYCAGCMGCCGCGGTAA,"}},
 		"trimmed primer":  {edit: primer, flags: "--trim-left 19 --trunc-len 259,179", same: true},
 		"unknown primer":  {edit: ampliconPrimer("TTGACAGGATCCATGAAC", "TTGACTGGATCCACGAAC"), says: []string{"as if a primer were still on"}},
 		"mixed orientation": {edit: func(_ int, s *[2][]simulate.Read) {

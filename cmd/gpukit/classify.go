@@ -1,14 +1,12 @@
 package main
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/taxonomy"
-	"github.com/gpukit-go/gpukit/internal/app/option"
 	"github.com/gpukit-go/gpukit/internal/app/pipeline"
+	"github.com/gpukit-go/gpukit/internal/app/pipeline/summary"
 )
 
 func init() { commands = append(commands, classifyCommand) }
@@ -23,7 +21,8 @@ func classifyCommand(a *app) *cobra.Command {
 
 SEQS is FASTA, FASTQ, or a table with a column named "sequence", such as the
 table.tsv of the amplicon command. The reference is FASTA whose headers are
-lineages, in DADA2, SINTAX or UNITE form.
+lineages, in DADA2, SINTAX or UNITE form. --species-ref adds the species that
+match exactly, as addSpecies does, or alone names them as assignSpecies does.
 
 The result goes to standard output as TSV: the sequence, a name for each rank
 (NA below --min-boot), and each rank's support out of 100 bootstraps.`,
@@ -35,37 +34,32 @@ The result goes to standard output as TSV: the sequence, a name for each rank
 				return err
 			}
 			ctx := cmd.Context()
-			sequences, reference, err := readClassifyInputs(ctx, args[0], v)
+			c, err := pipeline.ForClassifying(ctx, v)
+			if err != nil {
+				return err
+			}
+			c.Classify.Seed = a.seed
+			if args[0] == "-" && (c.Reference == "-" || c.SpeciesRef == "-") {
+				return usageErrorf("the sequences and the reference cannot both be standard input")
+			}
+			sequences, err := taxonomy.ReadSequences(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			references, err := summary.OpenReferences(ctx, &c)
 			if err != nil {
 				return err
 			}
 			return a.withSession(ctx, func(s *gpukit.Session) error {
-				classifier, err := taxonomy.Train(ctx, s, reference)
+				result, err := references.Assign(ctx, s, sequences)
 				if err != nil {
 					return err
 				}
-				result, err := classifier.Classify(ctx, sequences, taxonomy.Options{Seed: a.seed, TryRC: v.Bool("try_rc")})
-				if err != nil {
-					return err
-				}
-				return result.WriteTSV(cmd.OutOrStdout(), v.Int("min_boot"))
+				return result.WriteTSV(cmd.OutOrStdout(), c.MinBoot)
 			})
 		},
 	}
 	flags = addOptions(cmd, pipeline.Options(pipeline.Classifying)...)
-	_ = cmd.MarkFlagRequired("ref")
+	cmd.MarkFlagsOneRequired("ref", "species-ref")
 	return cmd
-}
-
-func readClassifyInputs(ctx context.Context, path string, v option.Values) ([]string, *taxonomy.Reference, error) {
-	ref := string(v.Get("ref").(option.Path))
-	if path == "-" && ref == "-" {
-		return nil, nil, usageErrorf("the sequences and the reference cannot both be standard input")
-	}
-	sequences, err := taxonomy.ReadSequences(ctx, path)
-	if err != nil {
-		return nil, nil, err
-	}
-	reference, err := taxonomy.ReadReference(ctx, ref, taxonomy.Format(v.Text("ref_format")))
-	return sequences, reference, err
 }

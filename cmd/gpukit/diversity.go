@@ -1,19 +1,27 @@
 package main
 
 import (
+	"path/filepath"
+
 	"github.com/spf13/cobra"
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/diversity"
+	"github.com/gpukit-go/gpukit/internal/app/pipeline"
+	"github.com/gpukit-go/gpukit/internal/app/pipeline/summary"
+	"github.com/gpukit-go/gpukit/internal/files/atomicfile"
 	"github.com/gpukit-go/gpukit/internal/progress"
+	"github.com/gpukit-go/gpukit/internal/text/units"
 )
 
 func init() { commands = append(commands, diversityCommand) }
 
 func diversityCommand(a *app) *cobra.Command {
 	var (
-		out     string
-		options *diversity.ReadOptions
+		out      string
+		options  *diversity.ReadOptions
+		flags    *optionFlags
+		measures summary.Measures
 	)
 	cmd := &cobra.Command{
 		Use:     "diversity TABLE.tsv --out DIR",
@@ -32,26 +40,43 @@ braycurtis.tsv (a square matrix).`,
 			if out == "" {
 				return usageErrorf("--out needs the name of a folder")
 			}
+			v, err := flags.parse()
+			if err != nil {
+				return err
+			}
+			measures.Rarefy, measures.Relative, measures.Seed = v.Int("rarefy"), v.Bool("relative"), a.seed
 			ctx := cmd.Context()
 			table, err := diversity.ReadSparseTable(ctx, args[0], *options)
 			if err != nil {
 				return err
 			}
 			return a.withSession(ctx, func(s *gpukit.Session) error {
-				result, err := table.Compute(ctx, s)
+				result, err := measures.Of(ctx, s, table)
 				if err != nil {
 					return err
 				}
-				if err := result.Save(out); err != nil {
+				files := result.Files("feature")
+				var names []string
+				for _, f := range files {
+					if pipeline.SameFile(args[0], filepath.Join(out, f.Name)) {
+						return usageErrorf("%s would be replaced; give another --out", args[0])
+					}
+					names = append(names, f.Name)
+				}
+				pipeline.NoteLeftovers(ctx, out, files, "pcoa.tsv", "table_rarefied.tsv")
+				if err := atomicfile.WriteAll(ctx, out, files...); err != nil {
 					return err
 				}
-				progress.Note(ctx, "wrote alpha.tsv and braycurtis.tsv to %s (samples: %d, features: %d)", out, len(table.Samples), len(table.Features))
+				progress.Note(ctx, "wrote %s to %s (samples: %d, features: %d)", units.List(names), out, len(result.Diversity.Alpha), len(table.Features))
 				return nil
 			})
 		},
 	}
 	cmd.Flags().StringVar(&out, "out", "", "folder for alpha.tsv and braycurtis.tsv")
 	options = diversityFlags(cmd)
+	flags = addOptions(cmd, pipeline.Options(pipeline.Normalising)...)
+	cmd.Flags().BoolVar(&measures.PCoA, "pcoa", false, "also write principal coordinates, as pcoa.tsv and pcoa_axes.tsv")
+	cmd.Flags().BoolVar(&measures.Curves, "curves", false, "also write rarefaction curves, as rarefaction.tsv")
 	_ = cmd.MarkFlagRequired("out")
 	_ = cmd.MarkFlagDirname("out")
 	return cmd

@@ -2,10 +2,13 @@ package main
 
 import (
 	"encoding/json"
+	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gpukit-go/gpukit/internal/app/pipeline"
+	"github.com/gpukit-go/gpukit/internal/files/textio"
 )
 
 func init() { commands = append(commands, stepCommand) }
@@ -18,12 +21,16 @@ func stepCommand(a *app) *cobra.Command {
 		Use:     "step",
 		GroupID: groupAnalyse,
 		Short:   "Run one step of the amplicon command, as a job on a cluster",
-		Long: `Run one step of the amplicon command. Every step takes that command's folder and
-flags, and passes its result on through checkpoints under --out. The order is:
+		Long: `Run one step of the amplicon command. Every step takes that command's folder or
+sheet and its flags, and passes its result on through checkpoints under --out.
+The order is:
 
   --pool none     learn, sample (each), gather
   --pool pseudo   learn, first-pass (each), priors, sample (each), gather
   --pool pooled   learn, pool, gather
+
+With several sequencing runs, every step but gather is taken in each, or with
+--run in one.
 
 The results equal those of a single process. tools/workflow in the source has a
 Snakemake workflow that runs the steps.`,
@@ -42,8 +49,11 @@ Snakemake workflow that runs the steps.`,
 		{pipeline.Pool, "Denoise all samples as one, and merge them (--pool pooled)", false},
 		{pipeline.Gather, "Build the table, remove bimeras and write all outputs", false},
 	} {
-		cmd := &cobra.Command{Use: string(step.name) + " FOLDER --out DIR", Short: step.short, Args: cobra.ExactArgs(1)}
-		var sample string
+		cmd := &cobra.Command{Use: string(step.name) + " FOLDER|SHEET --out DIR", Short: step.short, Args: cobra.ExactArgs(1)}
+		var runName, sample string
+		if step.name != pipeline.Gather {
+			cmd.Flags().StringVar(&runName, "run", "", "take the step only in the sequencing run of this `NAME`")
+		}
 		if step.perSample {
 			cmd.Use += " --sample NAME"
 			cmd.Flags().StringVar(&sample, "sample", "", "the sample's `NAME`, as step samples lists it")
@@ -51,7 +61,7 @@ Snakemake workflow that runs the steps.`,
 		}
 		run := newAmpliconRun(a, cmd, stepParts)
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
-			return run.execute(cmd.Context(), args[0], step.name, sample)
+			return run.execute(cmd.Context(), args[0], step.name, runName, sample)
 		}
 		parent.AddCommand(cmd)
 	}
@@ -61,7 +71,7 @@ Snakemake workflow that runs the steps.`,
 
 func stepSamplesCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "samples FOLDER --out DIR",
+		Use:   "samples FOLDER|SHEET --out DIR",
 		Short: "Print the samples, their files and the pooling mode as JSON",
 		Args:  cobra.ExactArgs(1),
 	}
@@ -75,17 +85,34 @@ func stepSamplesCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		// Files that flags name are inputs too, and a workflow must watch them.
-		other := append([]string{}, values.Paths()...)
-		var samples []map[string]any
-		for _, s := range c.Samples {
-			samples = append(samples, map[string]any{"name": s.Name, "id": s.ID(), "files": s.Paths()})
+		// A sheet and the files that flags name are inputs too, and a workflow must watch them.
+		other := []string{}
+		for _, path := range append(values.Paths(), args[0]) {
+			file, _ := textio.SplitSheet(path)
+			if info, err := os.Stat(file); err != nil || !info.IsDir() {
+				other = append(other, file)
+			}
+		}
+		plan := map[string]any{"format": 1, "pool": c.Denoise.Pool, "checkpoints": c.Checkpoints, "other_inputs": other}
+		if c.Runs == nil {
+			plan["samples"] = listSamples(c)
+		} else {
+			var runs []map[string]any
+			for _, one := range c.EachRun() {
+				runs = append(runs, map[string]any{"name": one.RunName, "id": filepath.Base(one.Checkpoints), "samples": listSamples(one)})
+			}
+			plan["format"], plan["runs"] = 2, runs
 		}
 		out := json.NewEncoder(cmd.OutOrStdout())
 		out.SetIndent("", "  ")
-		return out.Encode(map[string]any{
-			"format": 1, "pool": c.Denoise.Pool, "checkpoints": c.Checkpoints, "samples": samples, "other_inputs": other,
-		})
+		return out.Encode(plan)
 	}
 	return cmd
+}
+
+func listSamples(c pipeline.Config) (samples []map[string]any) {
+	for _, s := range c.Samples {
+		samples = append(samples, map[string]any{"name": s.Name, "id": s.ID(), "files": s.Paths()})
+	}
+	return samples
 }

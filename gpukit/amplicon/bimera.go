@@ -39,6 +39,20 @@ type BimeraOptions struct {
 	// differs from the candidate in at least OneOffDistance columns.
 	AllowOneOff    bool
 	OneOffDistance int
+
+	// Each of the rest takes DADA2's default if it is zero.
+
+	// A parent has more than MinFoldParent times the candidate's reads: 1.5 by
+	// consensus, and otherwise 2. QIIME 2 sets it to 1.
+	MinFoldParent float64
+	// A parent has at least MinParentAbundance reads by consensus (2), and
+	// otherwise more than that many (8).
+	MinParentAbundance int
+	// By consensus, MinSampleFraction (0.9) of the samples that have a sequence
+	// must find it a bimera, not counting IgnoreNegatives (1) of them. A negative
+	// IgnoreNegatives counts all.
+	MinSampleFraction float64
+	IgnoreNegatives   int
 }
 
 // DefaultBimeraOptions returns DADA2's defaults: exact bimeras, by consensus.
@@ -54,6 +68,9 @@ func (o BimeraOptions) Check() error {
 	if o.MaxShift < 0 || o.OneOffDistance < 0 {
 		return errors.New("the shift and distance of bimeras' parents cannot be negative")
 	}
+	if o.MinFoldParent != 0 && !(o.MinFoldParent >= 1) || o.MinParentAbundance < 0 || !(o.MinSampleFraction >= 0 && o.MinSampleFraction <= 1) {
+		return errors.New("a bimera's parents need a fold of at least 1 and a positive abundance, and the fraction of samples lies between 0 and 1")
+	}
 	return nil
 }
 
@@ -63,7 +80,7 @@ func RemoveBimeras(ctx context.Context, s *gpukit.Session, t *Table, o BimeraOpt
 	if t == nil {
 		return nil, errors.New("remove bimeras: an argument is nil")
 	}
-	counts, err := t.sparse()
+	counts, err := t.Sparse()
 	if err != nil {
 		return nil, fmt.Errorf("remove bimeras: %w", err)
 	}
@@ -129,11 +146,11 @@ type bimeraSearch struct {
 }
 
 func newBimeraSearch(t *SparseTable, o BimeraOptions) *bimeraSearch {
-	b := &bimeraSearch{BimeraOptions: o, table: t, reads: t.rows, reversed: make([]string, len(t.rows)), fold: 2}
-	least, columns := 9, len(t.Samples)
+	b := &bimeraSearch{BimeraOptions: o, table: t, reads: t.rows, reversed: make([]string, len(t.rows)), fold: cmp.Or(o.MinFoldParent, 2)}
+	least, columns := cmp.Or(o.MinParentAbundance, 8)+1, len(t.Samples)
 	switch o.Method {
 	case BimerasByConsensus:
-		b.fold, least = 1.5, 2
+		b.fold, least = cmp.Or(o.MinFoldParent, 1.5), cmp.Or(o.MinParentAbundance, 2)
 	case BimerasPooled:
 		b.reads, columns = make([]sparse.Row[int], len(t.rows)), 1
 		for i, row := range t.rows {
@@ -173,8 +190,8 @@ func (b *bimeraSearch) parentsOf(i, column int) []int32 {
 // it is a bimera, or nil if it is removed.
 func (b *bimeraSearch) remains(i int, columns []int32) *sparse.Row[int] {
 	row, present, flagged := b.table.rows[i], len(b.reads[i].Columns), len(columns)
-	// By consensus, one sample may dissent and a tenth of the others.
-	agreed := b.Method == BimerasByConsensus && float64(flagged) >= 0.9*float64(present-1)
+	voting := present - max(0, cmp.Or(b.IgnoreNegatives, 1))
+	agreed := b.Method == BimerasByConsensus && float64(flagged) >= cmp.Or(b.MinSampleFraction, 0.9)*float64(voting)
 	if flagged > 0 && (flagged == present || agreed) {
 		return nil
 	}

@@ -93,7 +93,7 @@ func (d *Denoiser) round(ctx context.Context, samples []*Uniques, l *Learned, co
 		return err
 	})
 	if err == nil {
-		l.Errors, err = d.options.Model.Fit(l.Transitions)
+		l.Errors, err = d.options.fit(l.Transitions)
 	}
 	return err
 }
@@ -107,7 +107,7 @@ func (d *Denoiser) checkQualities(ctx context.Context, samples []*Uniques) error
 		}
 	}
 	switch model := d.options.Model; {
-	case model == NoQual:
+	case model == NoQual, model == BinnedDADA2 && len(values) > 1:
 	case len(values) <= 2:
 		return fmt.Errorf("learn errors: the reads have only the quality values %v, too few for the %s model; "+
 			"use the quality-blind error model, noqual", values, model)

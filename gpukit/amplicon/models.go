@@ -20,14 +20,17 @@ const (
 	// Binned suits instruments that report a few quality values, such as the
 	// NovaSeq. Its rates never rise with quality.
 	Binned Model = "binned"
+	// BinnedDADA2 is the model for such instruments of DADA2 1.36, its
+	// makeBinnedQualErrfun. It needs their quality values: see [FitBins].
+	BinnedDADA2 Model = "binned-dada2"
 )
 
 // Fitted rates stay within these bounds, except under NoQual and at PacBio's 93.
 const lowestRate, highestRate = 1e-7, 0.25
 
 func (m Model) check() error {
-	if !slices.Contains([]Model{Loess, PacBio, NoQual, Binned}, m) {
-		return fmt.Errorf("the error model %q is not one of loess, pacbio, noqual and binned", m)
+	if !slices.Contains([]Model{Loess, PacBio, NoQual, Binned, BinnedDADA2}, m) {
+		return fmt.Errorf("the error model %q is not one of loess, pacbio, noqual, binned and binned-dada2", m)
 	}
 	return nil
 }
@@ -37,12 +40,13 @@ func (m Model) Fit(t Transitions) (Errors, error) {
 	if err := m.check(); err != nil {
 		return Errors{}, err
 	}
-	columns := len(t[0])
-	for row, counts := range t {
-		if columns == 0 || len(counts) != columns || slices.Min(counts) < 0 {
-			return Errors{}, fmt.Errorf("fit %s: row %s is empty, has a negative count or differs in length from the first", m, rowName(row))
-		}
+	if m == BinnedDADA2 {
+		return FitBins(t, nil) // which asks for the bins
 	}
+	if err := t.check(); err != nil {
+		return Errors{}, fmt.Errorf("fit %s: %w", m, err)
+	}
+	columns := len(t[0])
 	smoothed := columns
 	if m == PacBio && columns == maxQuality+1 {
 		smoothed--
@@ -68,6 +72,15 @@ func (m Model) Fit(t Transitions) (Errors, error) {
 		}
 	}
 	return e, nil
+}
+
+func (t *Transitions) check() error {
+	for row, counts := range t {
+		if len(counts) == 0 || len(counts) != len(t[0]) || slices.Min(counts) < 0 {
+			return fmt.Errorf("row %s is empty, has a negative count or differs in length from the first", rowName(row))
+		}
+	}
+	return nil
 }
 
 func clampRate(rate float64) float64 { return min(max(rate, lowestRate), highestRate) }

@@ -60,6 +60,8 @@ type Options struct {
 
 	// Model is fitted in learning, and between the passes of pseudo-pooling.
 	Model Model
+	// QualityBins are the instrument's quality values, which only [BinnedDADA2] needs.
+	QualityBins []int
 	// Learning takes samples in order until they hold over LearnBases bases, and
 	// stops after MaxRounds rounds if it has not converged.
 	LearnBases, MaxRounds int
@@ -82,6 +84,11 @@ func DefaultOptions() Options {
 func (o Options) Check() error {
 	if err := o.Model.check(); err != nil {
 		return err
+	}
+	if o.Model == BinnedDADA2 {
+		if err := checkBins(o.QualityBins); err != nil {
+			return err
+		}
 	}
 	if !slices.Contains([]Pool{PoolNone, Pooled, PseudoPooled}, o.Pool) {
 		return fmt.Errorf("the pooling mode %q is not one of none, pooled and pseudo", o.Pool)

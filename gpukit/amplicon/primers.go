@@ -39,6 +39,8 @@ type Trimming struct {
 	// By direction: the reads that have their primer, those that also run into
 	// the other one, and the bases cut from the starts of them all.
 	Found, Through, Leading [2]int
+	// Longest is the length of the longest read that was cut, by direction.
+	Longest [2]int
 }
 
 // Trimming returns what the option Primers did, or zeros if it was not given.
@@ -103,6 +105,7 @@ func (t *trimmer) trim(pair *[2]read) bool {
 		t.Leading[direction] += cut.From
 		if cut.Found {
 			t.Found[direction]++
+			t.Longest[direction] = max(t.Longest[direction], cut.To-cut.From)
 		}
 		if cut.Through {
 			t.Through[direction]++

@@ -1,7 +1,6 @@
 package amplicon
 
 import (
-	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -45,7 +44,8 @@ func (t *Table) SampleReads() []int {
 	return reads
 }
 
-func (t *Table) sparse() (*SparseTable, error) {
+// Sparse returns the table without its zeros, or an error if its rows are uneven.
+func (t *Table) Sparse() (*SparseTable, error) {
 	if len(t.Counts) != len(t.Sequences) {
 		return nil, fmt.Errorf("the table has %d sequences but %d rows of counts", len(t.Sequences), len(t.Counts))
 	}
@@ -77,7 +77,6 @@ func NewSparseTable(samples []string, counts [][]Count) (*SparseTable, error) {
 	}
 	var sequences []string
 	var rows []sparse.Row[int]
-	var totals []int
 	index := map[string]int{}
 	for sample, list := range counts {
 		sorted := slices.SortedFunc(slices.Values(list), func(a, b Count) int { return strings.Compare(a.Sequence, b.Sequence) })
@@ -91,17 +90,13 @@ func NewSparseTable(samples []string, counts [][]Count) (*SparseTable, error) {
 			if !known {
 				i = len(sequences)
 				index[c.Sequence] = i
-				sequences, rows, totals = append(sequences, c.Sequence), append(rows, sparse.Row[int]{}), append(totals, 0)
+				sequences, rows = append(sequences, c.Sequence), append(rows, sparse.Row[int]{})
 			}
 			rows[i].Add(sample, c.Reads)
-			totals[i] += c.Reads
 		}
 	}
-	t := &SparseTable{Samples: slices.Clone(samples)}
-	for _, i := range sortedOrder(len(totals), func(a, b int32) int { return cmp.Compare(totals[b], totals[a]) }) {
-		t.Sequences, t.rows = append(t.Sequences, sequences[i]), append(t.rows, rows[i])
-	}
-	return t, nil
+	t := &SparseTable{Samples: slices.Clone(samples), Sequences: sequences, rows: rows}
+	return t.byAbundance(), nil
 }
 
 // At returns the reads of a sequence in a sample, given their indices.

@@ -142,3 +142,6 @@ func (t *SparseTable) brayCurtis(ctx context.Context, threads int, samples []spa
 		}
 	})
 }
+
+// At returns the count of a feature in a sample, given their indices.
+func (t *SparseTable) At(feature, sample int) float64 { return t.rows[feature].At(sample) }

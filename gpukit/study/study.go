@@ -1,4 +1,4 @@
-// Package study takes a folder of amplicon reads to tables and charts in one
+// Package study takes raw amplicon reads to tables and charts in one
 // call, as the command gpukit amplicon does. Package amplicon has the single steps.
 package study
 
@@ -28,8 +28,12 @@ type Result struct {
 	// Table has a row per ASV. WithBimeras is the table of the step before.
 	Table, WithBimeras *amplicon.SparseTable
 	// Taxonomy has an assignment per ASV, or is nil without the option "ref".
-	Taxonomy  *taxonomy.Result
-	Diversity *diversity.Result
+	Taxonomy *taxonomy.Result
+	// Diversity and Ordination follow the options "rarefy" and "relative".
+	Diversity  *diversity.Result
+	Ordination *diversity.Ordination
+	// Curves are the samples' rarefaction curves.
+	Curves []diversity.Curve
 	// Notes are the run's warnings and advice.
 	Notes []string
 	// Resumed counts the samples that an earlier call had finished.
@@ -39,15 +43,13 @@ type Result struct {
 }
 
 // Run filters the reads in folder, learns their errors, denoises, merges pairs
-// and removes bimeras. It only reads from folder.
+// and removes bimeras. folder may also be a sample sheet; for an xlsx one, import
+// package gpukit/xlsx. The reads are never changed.
 //
 // Unless out is "", that folder gets the command's tables and report.html, and
 // the checkpoints from which the same call resumes after a stop. A second call
 // with the same reads and options therefore costs little.
 func Run(ctx context.Context, s *gpukit.Session, folder, out string, options Options) (*Result, error) {
-	if s == nil {
-		return nil, errors.New("study: the session is nil")
-	}
 	values, err := option.Parse(pipeline.Options(pipeline.Everything), option.Go, options)
 	if err != nil {
 		return nil, err
@@ -58,6 +60,28 @@ func Run(ctx context.Context, s *gpukit.Session, folder, out string, options Opt
 	}
 	if out != "" {
 		c.KeepIn(out)
+	}
+	return finish(ctx, s, c, out)
+}
+
+// Merge joins the tables of finished runs, given their output folders, and goes
+// on from there as [Run] does, beginning with bimeras. It takes the options of
+// those later steps.
+func Merge(ctx context.Context, s *gpukit.Session, runs []string, out string, options Options) (*Result, error) {
+	values, err := option.Parse(pipeline.Options(pipeline.AfterDenoising), option.Go, options)
+	if err != nil {
+		return nil, err
+	}
+	c, err := pipeline.ForFinished(ctx, runs, values)
+	if err != nil {
+		return nil, err
+	}
+	return finish(ctx, s, c, out)
+}
+
+func finish(ctx context.Context, s *gpukit.Session, c pipeline.Config, out string) (*Result, error) {
+	if s == nil {
+		return nil, errors.New("study: the session is nil")
 	}
 	sum, err := summary.Run(ctx, s, c)
 	if err != nil {
@@ -71,9 +95,10 @@ func Run(ctx context.Context, s *gpukit.Session, folder, out string, options Opt
 	if err != nil {
 		return nil, err
 	}
+	sum.Conclude(ctx)
 	return &Result{
 		Table: sum.Table, WithBimeras: sum.WithBimeras, Taxonomy: sum.Taxonomy, Diversity: sum.Diversity,
-		Notes: sum.Notes, Resumed: sum.Resumed, summary: sum,
+		Ordination: sum.Ordination, Curves: sum.Curves, Notes: sum.Notes, Resumed: sum.Resumed, summary: sum,
 	}, nil
 }
 
@@ -81,7 +106,7 @@ func Run(ctx context.Context, s *gpukit.Session, folder, out string, options Opt
 // reads that it has after each.
 func (r *Result) Track() (steps []string, reads [][]int) { return r.summary.Track() }
 
-// Figures returns the charts of the report, such as "quality", "kept" and "composition".
+// Figures returns the charts of the report, such as "quality", "kept", "composition" and "pcoa".
 func (r *Result) Figures() []chart.Figure { return r.summary.Figures() }
 
 // String says in two sentences what the study found.

@@ -12,7 +12,7 @@ type Known struct {
 }
 
 // Primers lists common primers of the 16S and 18S genes, the ITS and COI. Where
-// one is a less degenerate form of another, it comes first.
+// one is a less degenerate form of another, it comes first, and so wins a tie.
 var Primers = []Known{
 	{"27F", "AGRGTTYGATYMTGGCTCAG", false, "1492R"},
 	{"341F", "CCTACGGGNGGCWGCAG", false, "805R"},
@@ -69,6 +69,18 @@ type Sighting struct {
 // and a spacer. Further in, a primer's site is just part of a longer amplicon.
 const spacerLimit = 60
 
+// liesInITS3 reports whether the bases before a primer's site are the 5.8S gene.
+// An amplicon of ITS3 that is trimmed already begins so, just before the site of fITS7.
+func liesInITS3(before []byte) bool {
+	if len(before) < 24 {
+		return false
+	}
+	_, found := afterITS3().Find(before)
+	return found
+}
+
+var afterITS3 = sync.OnceValue(func() *Pattern { return Compile("GAAATGCGATAMSTAATGTGAATTG", Start, 0.2) })
+
 var knownPatterns = sync.OnceValue(func() (patterns []*Pattern) {
 	for _, k := range Primers {
 		patterns = append(patterns, Compile(k.Bases, Start, 0.1))
@@ -78,28 +90,25 @@ var knownPatterns = sync.OnceValue(func() (patterns []*Pattern) {
 
 // Sight returns the known primers that open at least a twentieth of the
 // reads: the best forward one and the best reverse one, or a zero value for
-// either. reads gives the number of reads of each sequence.
+// either.
 //
 // The sites of some primers overlap, as those of 805R and 806R do. The best one
 // is that with which most reads begin; then the one that matches most closely.
-func Sight(sequences []string, reads []int) (forward, reverse Sighting) {
-	all := 0
-	for _, n := range reads {
-		all += n
-	}
+func Sight(reads [][]byte) (forward, reverse Sighting) {
+	all := len(reads)
 	var best [2]Sighting
 	var merits [2]float64
 	for k, pattern := range knownPatterns() {
 		var offsets [spacerLimit + 1]int
 		seen, merit := 0, 0.0
-		for i, sequence := range sequences {
-			m, found := pattern.Find([]byte(sequence[:min(len(sequence), spacerLimit+len(pattern.sets))]))
-			if !found || m.From > spacerLimit || m.Bases < len(pattern.sets)-4 {
+		for _, read := range reads {
+			m, found := pattern.Find(read[:min(len(read), spacerLimit+len(pattern.sets))])
+			if !found || m.From > spacerLimit || m.Bases < len(pattern.sets)-4 || liesInITS3(read[:m.From]) {
 				continue
 			}
-			offsets[m.From] += reads[i]
-			seen += reads[i]
-			merit += float64(reads[i]) * (float64(m.Score)/float64(len(pattern.sets)) - 0.004*float64(m.From))
+			offsets[m.From]++
+			seen++
+			merit += float64(m.Score)/float64(len(pattern.sets)) - 0.004*float64(m.From)
 		}
 		direction := 0
 		if Primers[k].Reverse {

@@ -19,15 +19,17 @@ func BatchMarks() map[string]float64 {
 // of the final denoising needed. Centres that needed none are left out.
 func (res *Result) AlignmentsPerCentre() []float64 {
 	var batches []float64
-	for direction := range res.Learned {
-		counted := map[string]bool{} // pooled samples share their centres
-		for _, s := range res.Samples {
-			for _, v := range s.Denoised[direction].Variants {
-				if v.Alignments > 0 && !counted[v.Sequence] {
-					batches = append(batches, float64(v.Alignments))
-				}
-				if res.Config.Denoise.Pool == amplicon.Pooled {
-					counted[v.Sequence] = true
+	for _, run := range res.EachRun() {
+		for direction := range run.Learned {
+			counted := map[string]bool{} // pooled samples share their centres
+			for _, s := range run.Samples {
+				for _, v := range s.Denoised[direction].Variants {
+					if v.Alignments > 0 && !counted[v.Sequence] {
+						batches = append(batches, float64(v.Alignments))
+					}
+					if res.Config.Denoise.Pool == amplicon.Pooled {
+						counted[v.Sequence] = true
+					}
 				}
 			}
 		}

@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
 	"github.com/gpukit-go/gpukit/gpukit/taxonomy"
@@ -18,21 +20,45 @@ import (
 // declared as an option in options.go, and a test checks that.
 type Config struct {
 	// Samples are all single-end or all paired.
-	Samples   []Sample
+	Samples []Sample
+	// Runs divides the samples if there are several sequencing runs. RunName is
+	// set in the configuration of one of them.
+	Runs    []SequencingRun
+	RunName string
+	// Origin is the folder or the sheet that the samples came from. Finished, in
+	// place of samples, lists the output folders of runs to merge.
+	Origin    string
+	Finished  []string
 	SingleEnd bool
 	// AsIs goes by the files' names alone, and concludes nothing from their reads.
-	AsIs    bool
-	Read    amplicon.ReadOptions
-	Denoise amplicon.Options
+	AsIs bool
+	Read amplicon.ReadOptions
+	// AutoTrunc leaves the truncation lengths to the reads.
+	AutoTrunc bool
+	Denoise   amplicon.Options
 	// Errors, with a matrix per file of a sample, replaces learning.
 	Errors  []amplicon.Errors
 	Merge   amplicon.MergeOptions
 	Bimeras amplicon.BimeraOptions
+	// Collapse joins ASVs that overlap exactly by CollapseOverlap bases.
+	Collapse        bool
+	CollapseOverlap int
+	// Lengths, unless nil, has the fewest and the most bases of an ASV.
+	Lengths []int
 	// Reference is the file to classify against, or "".
 	Reference string
 	RefFormat taxonomy.Format
 	Classify  taxonomy.Options
 	MinBoot   int
+	// SpeciesRef is the file of exact species, or "".
+	SpeciesRef      string
+	SpeciesMultiple bool
+	ExcludeTaxa     []string
+	// Rarefy, unless 0, and Relative normalise the table before diversity.
+	Rarefy   int
+	Relative bool
+	// Metadata is a file, or "", and GroupBy one of its columns.
+	Metadata, GroupBy string
 	// VariantsOnly stops after denoising, before the table.
 	VariantsOnly bool
 
@@ -42,6 +68,9 @@ type Config struct {
 	Restart     bool
 	// FrontEnd spells the options that messages and the report name.
 	FrontEnd option.FrontEnd
+
+	study        []Sample // of all sequencing runs, if there are several
+	choseLengths bool     // the truncation lengths came from AutoTrunc
 }
 
 // DefaultConfig returns DADA2's defaults with at most 2 expected errors a read.
@@ -52,7 +81,7 @@ func DefaultConfig(samples []Sample) Config {
 	c := Config{
 		Samples: samples, Read: amplicon.ReadOptions{Filter: &fwd, ReverseFilter: &rev, Primers: amplicon.NewPrimers("", "")},
 		Denoise: amplicon.DefaultOptions(), Merge: amplicon.DefaultMergeOptions(), Bimeras: amplicon.DefaultBimeraOptions(),
-		RefFormat: taxonomy.Detect, Classify: taxonomy.Options{Seed: 1}, MinBoot: taxonomy.DefaultMinBoot,
+		RefFormat: taxonomy.Detect, Classify: taxonomy.Options{Seed: 1}, MinBoot: taxonomy.DefaultMinBoot, CollapseOverlap: 20,
 	}
 	if c.Paired() {
 		fwd.TruncLen, rev.TruncLen = 240, 160
@@ -60,18 +89,69 @@ func DefaultConfig(samples []Sample) Config {
 	return c
 }
 
-// ForFolder configures a run of a folder's samples. v was parsed against [Options].
+// ForFolder configures a run of the samples of a folder, or of a sample sheet.
+// v was parsed against [Options].
 func ForFolder(ctx context.Context, dir string, v option.Values) (Config, error) {
+	runs, err := findRuns(ctx, dir, v)
+	if err != nil {
+		return Config{}, err
+	}
+	var samples []Sample
+	for _, r := range runs {
+		samples = append(samples, r.Samples...)
+	}
+	c := DefaultConfig(samples)
+	c.Origin = dir
+	if len(runs) > 1 {
+		// The runs share the list, so that what is learned about a sample shows in both.
+		for i, r := range runs {
+			runs[i].Samples, samples = samples[:len(r.Samples)], samples[len(r.Samples):]
+		}
+		c.Runs = runs
+	}
+	err = c.apply(ctx, v)
+	return c, err
+}
+
+func findRuns(ctx context.Context, source string, v option.Values) ([]SequencingRun, error) {
 	singleEnd := v.Has("single_end") && v.Bool("single_end")
+	info, err := os.Stat(sheetFile(source))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("open the folder of reads or the sample sheet: %w", err)
+	case !info.IsDir():
+		return readSheet(ctx, source, singleEnd)
+	}
 	find := findSamples
 	if v.Has("as_is") && v.Bool("as_is") {
 		find = findByName
 	}
-	samples, err := find(ctx, dir, singleEnd, v.FrontEnd)
+	samples, err := find(ctx, source, singleEnd, v.FrontEnd)
+	return []SequencingRun{{Samples: samples}}, err
+}
+
+// ForReads is ForFolder, but also takes one file of reads, or two of mates.
+func ForReads(ctx context.Context, inputs []string, v option.Values) (Config, error) {
+	isReads := func(path string) bool { return fastqSuffix.MatchString(path) || path == "-" }
+	switch {
+	case len(inputs) == 1 && !isReads(inputs[0]):
+		return ForFolder(ctx, inputs[0], v)
+	case len(inputs) < 1 || len(inputs) > 2:
+		return Config{}, v.Mistakef("give a folder, a sample sheet, one FASTQ file or the two files of a pair")
+	}
+	samples, err := samplesOf(inputs)
 	if err != nil {
 		return Config{}, err
 	}
+	if len(inputs) == 2 && !v.Bool("single_end") {
+		name := samples[0].Name
+		if mate, marked := firstMark(name); marked {
+			name = mate.sample
+		}
+		samples = []Sample{{Name: name, Files: inputs}}
+	}
 	c := DefaultConfig(samples)
+	c.Origin = strings.Join(inputs, " ")
 	err = c.apply(ctx, v)
 	return c, err
 }
@@ -93,6 +173,16 @@ func ForFiles(ctx context.Context, paths []string, v option.Values) (Config, err
 	return c, err
 }
 
+// ForClassifying configures only the naming of sequences.
+func ForClassifying(ctx context.Context, v option.Values) (Config, error) {
+	c := DefaultConfig(nil)
+	err := c.apply(ctx, v)
+	if err == nil && c.Reference == "" && c.SpeciesRef == "" {
+		err = v.Mistakef("{ref} needs the name of a file")
+	}
+	return c, err
+}
+
 // apply sets the options that were given, in the order of their declarations.
 func (c *Config) apply(ctx context.Context, v option.Values) error {
 	c.FrontEnd = v.FrontEnd
@@ -107,6 +197,18 @@ func (c *Config) apply(ctx context.Context, v option.Values) error {
 	for _, f := range c.filters() {
 		if f.TruncLen > 0 && f.TruncLen <= f.TrimLeft && (v.Has("trunc_len") || v.Has("trim_left")) {
 			return v.Mistakef("{trunc_len=%d} counts from the untrimmed start, so it must exceed {trim_left=%d}", f.TruncLen, f.TrimLeft)
+		}
+	}
+	for _, need := range []struct {
+		option, other string
+		has           bool
+	}{
+		{"keep_untrimmed", "primers", c.HasPrimers()}, {"require_both_primers", "primers", c.HasPrimers()},
+		{"exclude_taxa", "ref", c.Reference != ""}, {"species_multiple", "species_ref", c.SpeciesRef != ""},
+		{"group_by", "metadata", c.Metadata != ""},
+	} {
+		if v.Has(need.option) && !need.has && !reflect.ValueOf(v.Get(need.option)).IsZero() {
+			return v.Mistakef("%s needs %s", v.Name(need.option), v.Name(need.other))
 		}
 	}
 	return c.examineReads(ctx, v)

@@ -23,6 +23,7 @@ const (
 	Merging
 	Tabulating
 	Classifying
+	Normalising
 	Summarising
 	Running // changes no result
 	Resuming
@@ -96,6 +97,30 @@ func perDirection[T comparable](o option.Option, at func(*amplicon.Filter) *T) d
 	}}
 }
 
+// orAuto lets the option of truncation lengths leave them to the reads.
+func orAuto(d declaration) declaration {
+	const auto = "auto"
+	get, set := d.get, d.set
+	d.Word = auto
+	d.get = func(c *Config) any {
+		if c.AutoTrunc {
+			return auto
+		}
+		return get(c)
+	}
+	d.set = func(ctx context.Context, c *Config, v option.Values) error {
+		_, c.AutoTrunc = v.Get(d.Name).(string)
+		if !c.AutoTrunc {
+			return set(ctx, c, v)
+		}
+		for _, f := range c.filters() {
+			f.TruncLen = 0
+		}
+		return nil
+	}
+	return d
+}
+
 // filterValues returns a getter of a value for each direction, or of one if they agree.
 func filterValues[T comparable](get func(*amplicon.Filter) T) func(*Config) any {
 	return func(c *Config) any {
@@ -131,7 +156,7 @@ func (c *Config) key(parts Part) string {
 // Settings lists every option with its value, as the run's front end writes them.
 func (c *Config) Settings() (rows [][]string) {
 	for _, d := range declarations() {
-		if d.get != nil {
+		if d.get != nil && (c.Finished == nil || d.part&AfterDenoising != 0) {
 			rows = append(rows, []string{c.FrontEnd.Name(d.Name), c.FrontEnd.Value(d.get(c))})
 		}
 	}

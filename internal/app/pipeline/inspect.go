@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
 	"github.com/gpukit-go/gpukit/internal/progress"
@@ -13,6 +12,8 @@ import (
 // A warning is something suspicious about a sample's reads. Text is kept in
 // checkpoints, so it mentions options as option.FrontEnd.Spell takes them.
 type warning struct{ Kind, Text string }
+
+const primerWarning, orientationWarning = "primer", "orientation"
 
 // warn gives each kind of warning once, as soon as a sample shows it: whatever
 // is wrong with one sample of a run is usually wrong with all.
@@ -40,13 +41,16 @@ func (c *Config) inspect(directions []*amplicon.Uniques) (warnings []warning) {
 		share = max(share, swappedShare(directions[0], directions[1]))
 	}
 	if share >= 0.05 {
-		warnings = append(warnings, warning{"orientation", "the reads seem to be in mixed orientation, so each variant " +
-			"will appear twice; give the bases that forward reads start with as {orient}, or orient them with a tool such as cutadapt"})
+		advice := "{primers} turns the reads by their primers; if those are cut off already, give the bases that forward reads start with as {orient}"
+		if c.HasPrimers() {
+			advice = "reads that lack their primer cannot be turned, so leave out {keep_untrimmed}"
+		}
+		warnings = append(warnings, warning{orientationWarning, "the reads seem to be in mixed orientation, so each variant will appear twice; " + advice})
 	}
 	for direction, u := range directions {
-		if found := leftoverPrimer(u, c.filter(direction)); found != "" {
-			warnings = append(warnings, warning{"primer" + c.directionWord(direction), fmt.Sprintf("the %sreads %s. A degenerate primer "+
-				"splits each variant into several and fakes bimeras; remove it with {trim_left} or a tool such as cutadapt", c.directionWord(direction), found)})
+		if !c.HasPrimers() && splitByPrimer(u) {
+			warnings = append(warnings, warning{primerWarning, fmt.Sprintf("the %sreads come in versions that differ only in their first bases, as if a "+
+				"primer were still on. That splits each variant into several and fakes bimeras; cut it with {primers=FWD,REV}", c.directionWord(direction))})
 		}
 	}
 	if !c.Read.Phred64 && looksLikePhred64(directions[0]) {
@@ -122,48 +126,9 @@ func swappedShare(fwd, rev *amplicon.Uniques) float64 {
 	return commonShare(fwd, func(sequence string) bool { return slices.Contains(starts, start(sequence)) })
 }
 
-// primers are widely used ones with degenerate positions, in IUPAC codes.
-var primers = []struct{ name, bases string }{
-	{"27F", "AGRGTTYGATYMTGGCTCAG"},
-	{"341F", "CCTACGGGNGGCWGCAG"},
-	{"515F", "GTGYCAGCMGCCGCGGTAA"},
-	{"805R", "GACTACHVGGGTATCTAATCC"},
-	{"806R", "GGACTACNVGGGTWTCTAAT"},
-	{"926R", "CCGYCAATTYMTTTRAGTTT"},
-	{"1492R", "RGYTACCTTGTTACGACTT"},
-}
-
-var iupac = map[byte]string{
-	'A': "A", 'C': "C", 'G': "G", 'T': "T", 'R': "AG", 'Y': "CT", 'M': "AC", 'K': "GT", 'S': "CG", 'W': "AT",
-	'B': "CGT", 'D': "AGT", 'H': "ACT", 'V': "ACG", 'N': "ACGT",
-}
-
-// startsWithPrimer allows for a spacer of up to 8 bases, or as many trimmed off.
-func startsWithPrimer(sequence, primer string, trimmed int) bool {
-	for shift := -min(trimmed, 4); shift <= 8 && shift+len(primer) <= len(sequence); shift++ {
-		p := max(0, -shift)
-		for p < len(primer) && strings.IndexByte(iupac[primer[p]], sequence[shift+p]) >= 0 {
-			p++
-		}
-		if p == len(primer) {
-			return true
-		}
-	}
-	return false
-}
-
-// leftoverPrimer describes the evidence for a primer, or returns "". An unknown
-// one shows as pairs of common sequences that differ only near their starts.
-func leftoverPrimer(u *amplicon.Uniques, f *amplicon.Filter) string {
-	trimmed := 0
-	if f != nil {
-		trimmed = f.TrimLeft
-	}
-	for _, p := range primers {
-		if commonShare(u, func(sequence string) bool { return startsWithPrimer(sequence, p.bases, trimmed) }) >= 0.2 {
-			return fmt.Sprintf("still start with the primer %s (%s, %d bases)", p.name, p.bases, len(p.bases))
-		}
-	}
+// splitByPrimer reports whether an unknown primer seems to be left on. It shows as
+// pairs of common sequences that differ only in their first bases, the zone.
+func splitByPrimer(u *amplicon.Uniques) bool {
 	const zone, leastReads = 25, 10
 	commonest := map[string]int{} // by what follows the zone
 	twinned := map[string]bool{}
@@ -178,10 +143,7 @@ func leftoverPrimer(u *amplicon.Uniques, f *amplicon.Filter) string {
 		}
 	}
 	// One pair may be two true variants; a primer splits most sequences.
-	if len(twinned) >= 2 && 3*len(twinned) >= len(commonest) {
-		return fmt.Sprintf("come in versions that differ only in their first %d bases, as if a primer were still on", zone)
-	}
-	return ""
+	return len(twinned) >= 2 && 3*len(twinned) >= len(commonest)
 }
 
 func looksLikePhred64(u *amplicon.Uniques) bool {

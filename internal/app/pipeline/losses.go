@@ -1,14 +1,16 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
+	"strings"
 
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
 	"github.com/gpukit-go/gpukit/internal/progress"
+	"github.com/gpukit-go/gpukit/internal/text/units"
 )
 
 // advise adds the option that mends an error of package amplicon.
@@ -24,142 +26,188 @@ func (c *Config) advise(err error) error {
 	return err
 }
 
-// Track returns the names of the steps, and the reads that each sample has after each.
-func (res *Result) Track() (steps []string, reads [][]int) {
-	steps = []string{"input", "filtered", "denoised_fwd"}
-	if res.Config.Paired() {
-		steps = append(steps, "denoised_rev", "merged")
-	}
-	var clean []int
-	if res.Table != nil {
-		steps, clean = append(steps, "nonchim"), res.Table.SampleReads()
-	}
-	for i, s := range res.Samples {
-		row := []int{s.Input[0].Reads, s.Filtered, s.DenoisedReads(0)}
-		if res.Config.Paired() {
-			row = append(row, s.DenoisedReads(1), totalReads(s.Counts))
+const (
+	// A study that keeps under usualShare of its reads is told of each step that
+	// takes notableShare of them.
+	usualShare, notableShare = 0.6, 0.1
+	// fewReads, as in a blank, are often lost for no reason worth telling.
+	fewReads = 100
+	// Over mostNamed samples with one fate share a note.
+	mostNamed = 3
+)
+
+// explainLosses names the setting behind each step that loses much of the study,
+// and then the samples that fare worse than the rest.
+func (res *Result) explainLosses(ctx context.Context) {
+	k := res.tracking()
+	total := k.total()
+	lost := total.lost()
+	var told [steps]bool
+	// The two filters of the table lose what they were asked to.
+	for s := trimmed; s <= nonchim; s++ {
+		had := total.before(s)
+		if k.has[s] && 2*total[s] < had {
+			told[s] = true
+			progress.Note(ctx, "%.0f%% of the reads (%d of %d) are lost %s", 100-100*float64(total[s])/float64(had), had-total[s], had, res.cause(ctx, s, nil))
 		}
-		if clean != nil {
-			row = append(row, clean[i])
-		}
-		reads = append(reads, row)
 	}
-	return steps, reads
+	told[denoisedFwd] = told[denoisedFwd] || told[denoisedRev]
+	if float64(total[nonchim]) < usualShare*float64(total[input]) {
+		var parts []string
+		for s := trimmed; s <= nonchim; s++ {
+			share := float64(lost[s]) / float64(total[input])
+			if share >= notableShare && !told[s] {
+				parts = append(parts, fmt.Sprintf("%s are lost %s", units.Percent(share), res.cause(ctx, s, nil)))
+			}
+		}
+		if parts != nil {
+			progress.Note(ctx, "only %s of the reads come through all steps. Of the input, %s",
+				units.Percent(float64(total[nonchim])/float64(total[input])), strings.Join(parts, ". Another "))
+		}
+	}
+	res.explainSamples(ctx, k, told)
 }
 
-// explainLosses names the samples that end with no reads, and the setting
-// behind each step that loses most of what reaches it.
-func (res *Result) explainLosses(ctx context.Context) {
-	steps, reads := res.Track()
-	totals := make([]int, len(steps))
-	for _, row := range reads {
-		for step, n := range row {
-			totals[step] += n
+func (res *Result) explainSamples(ctx context.Context, k *tracking, told [steps]bool) {
+	var emptied, halved [steps][]int
+	for i, t := range k.tallies {
+		if last := slices.Index(t[:nonchim+1], 0); last >= 0 {
+			emptied[last] = append(emptied[last], i)
+			continue
+		}
+		for s := trimmed; s <= nonchim; s++ {
+			if k.has[s] && !told[s] && t.before(s) >= fewReads && 2*t[s] < t.before(s) {
+				halved[s] = append(halved[s], i)
+			}
 		}
 	}
-	// The two directions are denoised from the same reads.
-	before := func(row []int, step int) int {
-		switch steps[step] {
-		case "denoised_rev":
-			return row[step-2]
-		case "merged":
-			return min(row[step-1], row[step-2])
+	all := res.SampleNames()
+	namesOf := func(samples []int) (names []string) {
+		for _, i := range samples {
+			names = append(names, all[i])
 		}
-		return row[step-1]
+		return names
 	}
-	general := make([]bool, len(steps))
-	for step := 1; step < len(steps); step++ {
-		if had := before(totals, step); 2*totals[step] < had {
-			general[step] = true
-			progress.Note(ctx, "%.0f%% of the reads (%d of %d) are lost %s", 100-100*float64(totals[step])/float64(had),
-				had-totals[step], had, res.cause(steps[step], res.Samples))
-		}
-	}
-	for i, row := range reads {
-		name, last := res.Samples[i].Name, slices.Index(row, 0)
+	for s := input; s <= nonchim; s++ {
+		names := namesOf(emptied[s])
 		switch {
-		case last == 0:
-			progress.Note(ctx, "sample %s is empty, and keeps counts of zero", name)
-		case last > 0:
-			progress.Note(ctx, "sample %s keeps counts of zero, because all its reads are lost %s", name, res.cause(steps[last], res.Samples[i:i+1]))
+		case len(names) > mostNamed && s == input:
+			progress.Note(ctx, "%d samples are empty, and keep counts of zero: %s", len(names), some(names))
+		case len(names) > mostNamed:
+			progress.Note(ctx, "%d samples (%s) keep counts of zero, because all their reads are lost %s", len(names), some(names), res.cause(ctx, s, names))
 		default:
-			for step := 1; step < len(steps); step++ {
-				// A handful of reads, as in a blank, is often lost for no reason worth telling.
-				if had := before(row, step); !general[step] && had >= 100 && 2*row[step] < had {
-					progress.Note(ctx, "sample %s loses %d of %d reads %s", name, had-row[step], had, res.cause(steps[step], res.Samples[i:i+1]))
+			for _, name := range names {
+				if s == input {
+					progress.Note(ctx, "sample %s is empty, and keeps counts of zero", name)
+				} else {
+					progress.Note(ctx, "sample %s keeps counts of zero, because all its reads are lost %s", name, res.cause(ctx, s, []string{name}))
 				}
 			}
 		}
+		if names = namesOf(halved[s]); len(names) > mostNamed {
+			progress.Note(ctx, "%d samples (%s) lose most of their reads %s", len(names), some(names), res.cause(ctx, s, names))
+			continue
+		}
+		for _, i := range halved[s] {
+			had := k.tallies[i].before(s)
+			progress.Note(ctx, "sample %s loses %d of %d reads %s", all[i], had-k.tallies[i][s], had, res.cause(ctx, s, all[i:i+1]))
+		}
 	}
 }
 
-func (res *Result) cause(step string, samples []*SampleResult) string {
-	switch step {
-	case "filtered":
-		return "in filtering: " + res.Config.filterCause(samples)
-	case "merged":
-		return "in merging: " + res.Config.mergeCause(samples)
-	case "nonchim":
-		return res.Config.FrontEnd.Spell("as bimeras: the usual cause is a degenerate primer left on the reads, which {trim_left} removes")
+// WhyEmpty returns "" if the table has a sequence, and otherwise says that it has
+// none, and the likeliest cause.
+func (res *Result) WhyEmpty(ctx context.Context) string {
+	if len(res.Table.Sequences) > 0 {
+		return ""
 	}
-	return res.Config.FrontEnd.Spell("in denoising: they are too rare to be variants and too unlike the variants to be errors; {pool=pseudo} or pooled may rescue them")
+	total := res.tracking().total()
+	if total[input] == 0 {
+		return "NO ASV WAS FOUND, because the files hold no reads"
+	}
+	// The step that ends the last reads may only finish what an earlier one began.
+	last, worst := step(slices.Index(total[:], 0)), trimmed
+	lost := total.lost()
+	for s := trimmed; s <= last; s++ {
+		if lost[s] > lost[worst] {
+			worst = s
+		}
+	}
+	if total.before(last) >= fewReads || last > nonchim {
+		worst = last
+	}
+	return fmt.Sprintf("NO ASV WAS FOUND, so the table is empty. The likeliest cause is that %s of %s are lost %s",
+		units.Count(total.before(worst)-total[worst]), units.Of(total.before(worst), "reads"), res.cause(ctx, worst, nil))
 }
 
-// filterCause names the setting that dropped the most reads.
-func (c *Config) filterCause(samples []*SampleResult) string {
-	var rule string
-	var direction, most, longest int
-	for s := range c.directions() {
-		dropped, length := map[string]int{}, 0
-		for _, sample := range samples {
-			length = max(length, sample.Input[s].Longest)
-			for name, n := range sample.Input[s].Dropped {
-				dropped[name] += n
+var placeNames = [steps]string{
+	"", "in cutting primers", "in filtering", "in denoising", "in denoising", "in merging", "as bimeras", "by their length", "by their taxa",
+}
+
+// cause says where and why a step loses reads of the named samples, or of all.
+// Of several sequencing runs it looks into the one that loses most there.
+func (res *Result) cause(ctx context.Context, s step, names []string) string {
+	if s >= nonchim {
+		return placeNames[s] + ": " + res.tableCause(s)
+	}
+	var worst *Result
+	var samples []int
+	most := -1
+	for _, run := range res.EachRun() {
+		var chosen []int
+		lost, tallies := 0, run.runTracking().tallies
+		for i, name := range run.SampleNames() {
+			if names == nil || slices.Contains(names, name) {
+				chosen = append(chosen, i)
+				lost += tallies[i].before(s) - tallies[i][s]
 			}
 		}
-		for _, name := range slices.Sorted(maps.Keys(dropped)) {
-			if dropped[name] > most {
-				rule, direction, most, longest = name, s, dropped[name], length
-			}
+		if chosen != nil && lost > most {
+			worst, samples, most = run, chosen, lost
 		}
 	}
-	reads := fmt.Sprintf("%d %sreads", most, c.directionWord(direction))
-	switch f := c.filter(direction); rule {
-	case "":
-		return "the files hold no bases"
-	case "MatchIDs":
-		return reads + c.FrontEnd.Spell(" have no mate with the same identifier ({match_ids=true})")
-	case "TruncLen":
-		if f.TruncLen > longest-f.TrimRight {
-			return c.FrontEnd.Sprintf("{trunc_len=%d} is longer than the %sreads, which have at most %d bases", f.TruncLen, c.directionWord(direction), longest-f.TrimRight)
-		}
-		return c.FrontEnd.Sprintf("%s are shorter than {trunc_len=%d}", reads, f.TruncLen)
+	place := placeNames[s]
+	if len(res.Runs) > 1 {
+		place += ", most of all in run " + worst.Config.RunName
+	}
+	if worst.stored != nil {
+		return place + "; that run's report says why"
+	}
+	c := worst.Config
+	c.Samples = nil
+	var results []*SampleResult
+	for _, i := range samples {
+		c.Samples, results = append(c.Samples, worst.Config.Samples[i]), append(results, worst.Samples[i])
+	}
+	var why string
+	switch s {
+	case trimmed:
+		why = c.primerCause(ctx)
+	case filtered:
+		why = c.ruleCause(results)
+	case merged:
+		why = c.mergeCause(ctx, results)
 	default:
-		return reads + " " + map[string]string{
-			"Orient":        c.FrontEnd.Sprintf("do not start with {orient=%s} either way round", f.Orient),
-			"MaxLen":        c.FrontEnd.Sprintf("are longer than {max_len=%d}", f.MaxLen),
-			"TrimLeft":      c.FrontEnd.Sprintf("have nothing left after {trim_left=%d} and {trim_right=%d}", f.TrimLeft, f.TrimRight),
-			"TruncQ":        c.FrontEnd.Sprintf("are too short once cut at the first quality of {trunc_q=%d} or less", f.TruncQ),
-			"MinLen":        c.FrontEnd.Sprintf("are shorter than {min_len=%d}", f.MinLen),
-			"MaxN":          c.FrontEnd.Spell("hold an N; if it is always at one end, {trim_left} or {trunc_len} cuts it off"),
-			"MinQ":          c.FrontEnd.Sprintf("have a quality of {min_q=%d} or less", f.MinQ),
-			"MaxEE":         c.FrontEnd.Sprintf("have more expected errors than {max_ee=%g}; raise it, or cut the poor ends with {trunc_len}", f.MaxEE),
-			"RemovePhiX":    c.FrontEnd.Spell("are the PhiX control ({keep_phix=true} keeps them)"),
-			"MinComplexity": c.FrontEnd.Sprintf("are simpler than {min_complexity=%g}", f.MinComplexity),
-		}[rule]
+		why = c.denoisingCause(len(worst.Samples) == 1)
 	}
+	return place + ": " + why
 }
 
-func (c *Config) mergeCause(samples []*SampleResult) string {
-	var short, mismatched, fwd, rev int
-	for _, s := range samples {
-		short, mismatched = short+s.Short, mismatched+s.Mismatched
-		fwd, rev = max(fwd, s.Longest[0]), max(rev, s.Longest[1])
+func (res *Result) tableCause(s step) string {
+	c := &res.Config
+	switch {
+	case s == taxaKept:
+		return "all match " + c.FrontEnd.Setting("exclude_taxa", c.ExcludeTaxa)
+	case s == lengthKept:
+		byLength := func(a, b string) int { return cmp.Compare(len(a), len(b)) }
+		sequences := res.WithBimeras.Sequences
+		return fmt.Sprintf("the sequences have %d to %d bases, which %s leaves out",
+			len(slices.MinFunc(sequences, byLength)), len(slices.MaxFunc(sequences, byLength)), c.FrontEnd.Setting("asv_len", c.Lengths))
+	case slices.ContainsFunc(res.EachRun(), func(r *Result) bool { return r.primerLeft }):
+		return c.FrontEnd.Spell("the primer that is still on the reads fakes them; {primers} cuts it")
+	case slices.ContainsFunc(res.EachRun(), func(r *Result) bool { return r.Config.HasPrimers() }) || c.Finished != nil:
+		return c.FrontEnd.Spell("many PCR cycles make them; if close relatives are being taken for bimeras, a higher {min_fold_parent}, such as 8, keeps more")
 	}
-	if mismatched > short {
-		return c.FrontEnd.Sprintf("the mates differ in more than {max_mismatch=%d} bases of their overlap", c.Merge.MaxMismatch)
-	}
-	return c.FrontEnd.Sprintf("the mates have no overlap of {min_overlap=%d} matching bases left. Reads of %d and %d bases span amplicons "+
-		"of at most %d; raise {trunc_len}, or give {concatenate=true} if they cannot overlap (if they should, check that the two files "+
-		"list the same reads in the same order)", c.Merge.MinOverlap, fwd, rev, fwd+rev-c.Merge.MinOverlap)
+	return c.FrontEnd.Spell("the usual cause is a degenerate primer left on the reads, which {primers} cuts; without one, " +
+		"a higher {min_fold_parent}, such as 8, keeps more")
 }

@@ -17,7 +17,7 @@ import (
 // of Config needs to become a flag, a keyword of the shell and a key in Go, to
 // join the key of the checkpoints that it affects, and to appear in the report.
 func declarations() []declaration {
-	return slices.Concat(primerOptions(), readingOptions(), learningOptions(), laterOptions())
+	return slices.Concat(primerOptions(), readingOptions(), learningOptions(), laterOptions(), tableOptions(), classifyingOptions(), summaryOptions(), lastOptions())
 }
 
 var (
@@ -39,7 +39,8 @@ func readingOptions() []declaration {
 			Option: option.Option{Name: "reverse_filter", Object: (*amplicon.Filter)(nil), Usage: "another filter for reverse reads"},
 			part:   Filtering, set: setReverseFilter,
 		},
-		length("trunc_len", "cut reads to `N` bases and drop shorter ones; 0 is off", "240,160 for a folder of pairs", func(f *amplicon.Filter) *int { return &f.TruncLen }),
+		orAuto(length("trunc_len", "cut reads to `N` bases and drop shorter ones; 0 is off, and auto chooses", "240,160 for a folder of pairs",
+			func(f *amplicon.Filter) *int { return &f.TruncLen })),
 		length("trim_left", "remove `N` bases from the start", "", func(f *amplicon.Filter) *int { return &f.TrimLeft }),
 		length("trim_right", "remove `N` bases from the end", "", func(f *amplicon.Filter) *int { return &f.TrimRight }),
 		length("trunc_q", "cut a read at its first base of quality `Q` or less", "2", func(f *amplicon.Filter) *int { return &f.TruncQ }),
@@ -84,9 +85,12 @@ func learningOptions() []declaration {
 				Usage: "use the error matrix in this `FILE` instead of learning one (twice for pairs)"},
 			part: Learning, get: func(c *Config) any { return contents(c.Errors, "error matrices") }, set: setErrors,
 		},
-		field(Learning, option.Option{Name: "error_model", Usage: "loess, pacbio, noqual (quality-blind) or binned", Choices: []string{"loess", "pacbio", "noqual", "binned"}},
+		field(Learning, option.Option{Name: "error_model", Usage: "loess, pacbio, noqual (quality-blind), binned or binned-dada2",
+			Choices: []string{"loess", "pacbio", "noqual", "binned", "binned-dada2"}},
 			func(c *Config) *string { return (*string)(&c.Denoise.Model) }),
 		shellAlias(Learning, "model", string(amplicon.Loess), "error_model", nil),
+		field(Learning, option.Option{Name: "quality_bins", Usage: "the instrument's quality `VALUES`, for binned-dada2", DefaultText: "those in the reads", Check: option.Between(0, 93)},
+			func(c *Config) *[]int { return &c.Denoise.QualityBins }),
 		field(Learning, option.Option{Name: "learn_bases", Usage: "learn from whole samples until they hold over `N` bases", Scientific: true, Check: option.AtLeast(1)},
 			func(c *Config) *int { return &c.Denoise.LearnBases }),
 		whole("max_rounds", "most rounds of learning", option.AtLeast(1), func(o *options) *int { return &o.MaxRounds }),
@@ -142,18 +146,20 @@ func laterOptions() []declaration {
 			func(c *Config) *int { return &c.Bimeras.OneOffDistance }),
 		field(Tabulating, option.Option{Name: "max_shift", Usage: "how far a bimera's parent may be shifted against it", Check: notNegative},
 			func(c *Config) *int { return &c.Bimeras.MaxShift }),
+	}
+}
 
-		{
-			Option: option.Option{Name: "ref", Default: option.Path(""), Usage: "classify against this training set, a FASTA `FILE` with lineages"},
-			part:   Classifying, get: func(c *Config) any { return c.Reference },
-			set: func(_ context.Context, c *Config, v option.Values) error {
-				c.Reference = string(v.Get("ref").(option.Path))
-				return nil
-			},
-		},
+func classifyingOptions() []declaration {
+	return []declaration{
+		file(Classifying, "ref", "classify against this training set, a FASTA `FILE` with lineages", func(c *Config) *string { return &c.Reference }),
 		field(Classifying, RefFormatOption(), func(c *Config) *string { return (*string)(&c.RefFormat) }),
 		field(Classifying, option.Option{Name: "min_boot", Usage: "least support, out of 100, at which a rank is named", Check: option.Between(0, 100)}, func(c *Config) *int { return &c.MinBoot }),
 		field(Classifying, option.Option{Name: "try_rc", Usage: "use a sequence's reverse complement where that scores better"}, func(c *Config) *bool { return &c.Classify.TryRC }),
+	}
+}
+
+func lastOptions() []declaration {
+	return []declaration{
 		// The command and the shell have one seed for all that they do.
 		field(Summarising, option.Option{Name: "seed", Only: option.Go, Usage: "seed of everything random"}, func(c *Config) *uint64 { return &c.Classify.Seed }),
 
@@ -176,7 +182,7 @@ func checkMaxEE(value any) error {
 
 func checkBases(value any) error {
 	if strings.Trim(strings.ToUpper(value.(string)), "ACGT") != "" {
-		return errors.New("may hold only A, C, G and T")
+		return errors.New("may hold only A, C, G and T; the option primers turns reads by a degenerate primer")
 	}
 	return nil
 }

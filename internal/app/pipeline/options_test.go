@@ -15,14 +15,16 @@ import (
 )
 
 // storesNothing lists the options that no checkpoint depends on.
-var storesNothing = strings.Fields(`cache restart bimera bimera_one_off one_off_distance max_shift ref ref_format min_boot try_rc seed`)
+var storesNothing = strings.Fields(`cache restart bimera bimera_one_off one_off_distance max_shift ref ref_format min_boot try_rc seed
+	min_fold_parent min_parent_abundance min_sample_fraction ignore_negatives collapse collapse_overlap asv_len
+	species_ref species_multiple exclude_taxa rarefy relative metadata group_by`)
 
 // otherValue returns a value that the option accepts, and that is not its default.
 func otherValue(t *testing.T, o option.Option) any {
 	special := map[string]any{
 		"filter": &amplicon.Filter{MinLen: 7}, "reverse_filter": &amplicon.Filter{MinLen: 7}, "phred": 64, "orient": "AC",
 		"errors": []amplicon.Errors{amplicon.PhredErrors(), amplicon.PhredErrors()}, "priors": []string{"ACGT"},
-		"primers": "ACGTACGT,GGCCGGCC",
+		"primers": "ACGTACGT,GGCCGGCC", "min_fold_parent": 8, "asv_len": []int{1, 2}, "exclude_taxa": "other", "group_by": "other",
 	}
 	if value, ok := special[o.Name]; ok {
 		return value
@@ -54,12 +56,20 @@ func TestEveryOptionReachesTheReportAndTheCheckpoints(t *testing.T) {
 	configure := func(given map[string]any) Config {
 		return devtest.Must(ForFolder(t.Context(), dir, devtest.Must(option.Parse(Options(Everything), option.Go, given))))
 	}
-	plain := configure(nil)
+	needs := map[string]string{
+		"keep_untrimmed": "primers", "require_both_primers": "primers", "exclude_taxa": "ref", "species_multiple": "species_ref", "group_by": "metadata",
+	}
 	for _, o := range Options(Everything) {
 		if o.AliasOf != "" {
 			continue
 		}
-		c := configure(map[string]any{o.Name: otherValue(t, o)})
+		given := map[string]any{}
+		if needed := needs[o.Name]; needed != "" {
+			given[needed] = otherValue(t, option.Option{Name: needed, Default: option.Path("")})
+		}
+		plain := configure(given)
+		given[o.Name] = otherValue(t, o)
+		c := configure(given)
 		if reflect.DeepEqual(c.Settings(), plain.Settings()) {
 			t.Errorf("%s does not show in the report's settings", o.Name)
 		}
@@ -78,7 +88,7 @@ func TestEveryFieldIsAnOption(t *testing.T) {
 		v = reflect.Indirect(v)
 		if v.Kind() == reflect.Struct {
 			for f, value := range v.Fields() {
-				if f.IsExported() && !slices.Contains([]string{"Samples", "VariantsOnly", "Checkpoints", "FrontEnd"}, f.Name) {
+				if f.IsExported() && !slices.Contains([]string{"Samples", "Runs", "RunName", "Origin", "Finished", "VariantsOnly", "Checkpoints", "FrontEnd"}, f.Name) {
 					visit(name+"."+f.Name, value)
 				}
 			}
@@ -91,6 +101,8 @@ func TestEveryFieldIsAnOption(t *testing.T) {
 			v.SetBool(!v.Bool())
 		case v.Kind() == reflect.String:
 			v.SetString("other")
+		case v.Type() == reflect.TypeFor[[]string]():
+			v.Set(reflect.ValueOf([]string{"other"}))
 		case v.Kind() == reflect.Slice:
 			v.Set(reflect.MakeSlice(v.Type(), 1, 1))
 		default:

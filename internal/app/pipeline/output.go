@@ -109,14 +109,16 @@ func writeVariant(w *table.Writer, v amplicon.Variant) {
 	}
 }
 
+var directionTags = [2]string{"fwd", "rev"}
+
 // TableFiles are the outputs that R's DADA2 has counterparts of, and the ASVs.
 func (res *Result) TableFiles() []atomicfile.File {
 	t, raw := res.Table, res.WithBimeras
-	steps, reads := res.Track()
+	columns, reads := res.Track()
 	files := []atomicfile.File{
 		tableFile("table.tsv", t),
 		tableFile("table_with_bimeras.tsv", raw),
-		countsFile("track.tsv", "sample", steps, t.Samples, reads),
+		countsFile("track.tsv", "sample", columns, t.Samples, reads),
 		{Name: "asvs.fasta", Write: func(w io.Writer) error {
 			var text strings.Builder
 			for i, sequence := range t.Sequences {
@@ -127,7 +129,12 @@ func (res *Result) TableFiles() []atomicfile.File {
 		}},
 	}
 	for direction, l := range res.Learned {
-		files = append(files, matrixFile([]string{"err_fwd.tsv", "err_rev.tsv"}[direction], l.Errors))
+		files = append(files, matrixFile("err_"+directionTags[direction]+".tsv", l.Errors))
+	}
+	for _, r := range res.Runs {
+		for direction, l := range r.Learned {
+			files = append(files, matrixFile("err_"+directionTags[direction]+"."+Sample{Name: r.Config.RunName}.ID()+".tsv", l.Errors))
+		}
 	}
 	return files
 }

@@ -27,11 +27,17 @@ import (
 // A Result is a finished run.
 type Result struct {
 	Config Config
+	// Runs, if there are several sequencing runs, has the result of each up to
+	// its own table. Learned is then nil, and Samples lists those of all.
+	Runs []*Result
 	// Learned has an entry per direction. For given error rates only Errors is set.
 	Learned []*amplicon.Learned
 	Samples []*SampleResult
 	// WithBimeras is the table before bimeras were removed.
 	Table, WithBimeras *amplicon.SparseTable
+	Removed            Removed
+	// Chosen has a sentence on each setting that was left to the reads.
+	Chosen []string
 
 	// Work includes what resumed checkpoints once cost. Stages has only this
 	// process's time.
@@ -41,6 +47,11 @@ type Result struct {
 	Resumed int
 	Notes   []string
 	Device  gpukit.Info
+
+	sighted    *Sighted     // a known primer in the raw reads, if none was given
+	primerLeft bool         // which the filter does not cut either
+	stored     *tracking    // of a run that was read from its outputs
+	tabled     [steps][]int // each sample's reads after the steps that act on the table
 }
 
 // A Stage is a part of a run and its wall-clock time.
@@ -68,13 +79,17 @@ type run struct {
 
 // start returns a context that also copies notes to the result.
 func start(ctx context.Context, s *gpukit.Session, c Config, only StepName) (context.Context, *run, error) {
-	if err := c.check(); err != nil {
+	chosen, err := c.choose(ctx, only)
+	if err == nil {
+		err = c.check()
+	}
+	if err != nil {
 		return nil, nil, err
 	}
 	r := &run{
 		Config: c, session: s, threads: cmp.Or(s.Info().Threads, runtime.GOMAXPROCS(0)), only: only, keys: c.keys(),
 		held: map[int]*loaded{}, sequences: map[string]string{}, warned: map[string]bool{},
-		result: Result{Config: c, Samples: make([]*SampleResult, len(c.Samples)), Device: s.Info()},
+		result: Result{Config: c, Samples: make([]*SampleResult, len(c.Samples)), Device: s.Info(), Chosen: chosen, Notes: slices.Clone(chosen)},
 	}
 	r.identities = make([]identity, len(c.Samples))
 	return r.result.CollectNotes(ctx), r, r.checkWritable()
@@ -95,22 +110,22 @@ func (res *Result) CollectNotes(ctx context.Context) context.Context {
 
 // Run computes every stage that has no valid checkpoint.
 func Run(ctx context.Context, s *gpukit.Session, c Config) (*Result, error) {
-	ctx, r, err := start(ctx, s, c, "")
-	if err != nil {
-		return nil, err
+	if c.Finished != nil {
+		return mergeFinished(ctx, s, c)
 	}
-	return r.all(ctx)
+	return whole(ctx, s, c, "")
 }
 
-func (r *run) all(ctx context.Context) (*Result, error) {
+// all takes one sequencing run to its table.
+func (r *run) all(ctx context.Context) error {
 	m, err := r.learn(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	began := time.Now()
 	if r.Denoise.Pool == amplicon.PseudoPooled {
 		if m, err = r.secondPass(ctx, m); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if r.Denoise.Pool == amplicon.Pooled {
@@ -119,34 +134,17 @@ func (r *run) all(ctx context.Context) (*Result, error) {
 		err = r.eachSample(ctx, "denoising samples", func(ctx context.Context, i int) error { return r.sample(ctx, m, i) })
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
 	res := &r.result
 	res.Timed(map[bool]string{false: "denoise", true: "denoise and merge"}[r.Paired()], began)
 	if res.Resumed > 0 && r.only == "" {
 		progress.Note(ctx, r.FrontEnd.Spell("resumed: %d of %d samples were already finished ({restart=true} computes them again)"), res.Resumed, len(r.Samples))
 	}
-	if !r.VariantsOnly {
-		if err := r.tabulate(ctx); err != nil {
-			return nil, err
-		}
+	if r.VariantsOnly {
+		return nil
 	}
-	res.explainLosses(ctx)
-	return res, nil
-}
-
-func (r *run) tabulate(ctx context.Context) (err error) {
-	res, began := &r.result, time.Now()
-	names, counts := make([]string, len(r.Samples)), make([][]amplicon.Count, len(r.Samples))
-	for i, s := range res.Samples {
-		names[i], counts[i] = s.Name, s.Counts
-	}
-	if res.WithBimeras, err = amplicon.NewSparseTable(names, counts); err != nil {
-		return err
-	}
-	res.Table, err = res.WithBimeras.RemoveBimeras(ctx, r.session, r.Bimeras)
-	res.Timed("remove bimeras", began)
-	return err
+	return res.tabulate()
 }
 
 // Timed records a stage that ends now.

@@ -91,7 +91,7 @@ func TestStepsEqualOneProcess(t *testing.T) {
 		c := smallRun(t, 3)
 		c.Checkpoints, c.Denoise.Pool = t.TempDir(), pool
 		step := func(name StepName, sample string) (*Result, error) {
-			return Step(t.Context(), devtest.Shared(t, "cpu"), c, name, sample)
+			return Step(t.Context(), devtest.Shared(t, "cpu"), c, name, "", sample)
 		}
 		for _, name := range map[amplicon.Pool][]StepName{
 			amplicon.PoolNone: {Learn, OneSample}, amplicon.PseudoPooled: {Learn, FirstPass, Priors, OneSample}, amplicon.Pooled: {Learn, Pool},

@@ -24,27 +24,50 @@ const (
 )
 
 // Step computes one step from the checkpoints of those before it. Only Gather
-// returns a result. sample names the sample of FirstPass and OneSample.
-func Step(ctx context.Context, s *gpukit.Session, c Config, step StepName, sample string) (*Result, error) {
+// returns a result. sample names the sample of FirstPass and OneSample. The step
+// is taken in every sequencing run that it applies to, or only in the one named.
+func Step(ctx context.Context, s *gpukit.Session, c Config, step StepName, runName, sample string) (*Result, error) {
 	pooled, pseudo := c.Denoise.Pool == amplicon.Pooled, c.Denoise.Pool == amplicon.PseudoPooled
-	i := slices.IndexFunc(c.Samples, func(s Sample) bool { return s.Name == sample })
 	switch {
 	case c.Checkpoints == "" || c.Restart:
 		return nil, errors.New("steps work from checkpoints")
 	case (step == FirstPass || step == Priors) && !pseudo, step == Pool && !pooled, step == OneSample && pooled:
 		return nil, c.FrontEnd.Errorf("{pool=%s} has no step %s", c.Denoise.Pool, step)
-	case (step == FirstPass || step == OneSample) && i < 0:
+	case step == Gather:
+		return whole(ctx, s, c, Gather)
+	}
+	runs := slices.DeleteFunc(c.EachRun(), func(one Config) bool { return runName != "" && one.RunName != runName })
+	if len(runs) == 0 {
+		return nil, fmt.Errorf("there is no run %q among several; gpukit step samples lists them", runName)
+	}
+	taken := false
+	for _, one := range runs {
+		i := slices.IndexFunc(one.Samples, func(s Sample) bool { return s.Name == sample })
+		if i < 0 && (step == FirstPass || step == OneSample) {
+			continue
+		}
+		taken = true
+		if err := one.inRun(ctx, func(ctx context.Context) error { return takeStep(ctx, s, one, step, i) }); err != nil {
+			return nil, err
+		}
+	}
+	if !taken {
 		return nil, fmt.Errorf("there is no sample %q; gpukit step samples lists them", sample)
 	}
+	return nil, nil
+}
+
+// takeStep computes a step of one sequencing run, for sample i if it is per sample.
+func takeStep(ctx context.Context, s *gpukit.Session, c Config, step StepName, i int) error {
 	ctx, r, err := start(ctx, s, c, step)
-	if err != nil {
-		return nil, err
+	if err == nil && step == Learn {
+		err = r.lookAhead(ctx)
 	}
-	if step == Gather {
-		return r.all(ctx)
+	if err != nil {
+		return err
 	}
 	m, err := r.learn(ctx)
-	if err == nil && pseudo && (step == Priors || step == OneSample) {
+	if err == nil && c.Denoise.Pool == amplicon.PseudoPooled && (step == Priors || step == OneSample) {
 		m, err = r.secondPass(ctx, m)
 	}
 	switch {
@@ -56,7 +79,7 @@ func Step(ctx context.Context, s *gpukit.Session, c Config, step StepName, sampl
 	case step == Pool:
 		err = r.pool(ctx, m)
 	}
-	return nil, err
+	return err
 }
 
 // may returns an error unless this process is to compute the step.

@@ -3,7 +3,6 @@ package summary
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -14,102 +13,160 @@ import (
 	"github.com/gpukit-go/gpukit/internal/text/units"
 )
 
-// A bar chart shows at most mostBars samples and mostTaxa taxa.
-const mostBars, mostTaxa = 40, 7
-
-func (sum *Summary) readsName(direction int) string {
-	if !sum.Config.Paired() {
+func readsName(c *pipeline.Config, direction int) string {
+	if !c.Paired() {
 		return "reads"
 	}
 	return []string{"forward reads", "reverse reads"}[direction]
 }
 
-func (sum *Summary) qualityFigure() chart.Figure {
+// inRun completes a title with the sequencing run, if there are several.
+func inRun(run *pipeline.Result) string {
+	if run.Config.RunName == "" {
+		return ""
+	}
+	return " of run " + run.Config.RunName
+}
+
+func qualityFigure(run *pipeline.Result) chart.Figure {
 	f := chart.Figure{
 		Name:    "quality",
-		Caption: "Mean quality by position before filtering: the median over the samples, with the lowest and the highest.",
+		Caption: "Mean quality by position before trimming and filtering: the median over the samples, with the lowest and the highest.",
 		X:       chart.Axis{Label: "position"}, Y: chart.Axis{Label: "Phred score"},
 	}
 	var ends []string
-	for direction := range sum.Learned {
-		length := 0
-		for _, s := range sum.Samples {
+	for direction := range run.Learned {
+		name := readsName(&run.Config, direction)
+		length, leading, found := 0, 0, 0
+		for _, s := range run.Samples {
 			length = max(length, len(s.Input[direction].MeanQuality))
+			leading += s.Trimming.Leading[direction]
+			found += s.Trimming.Found[direction]
 		}
-		median := chart.Series{Name: sum.readsName(direction)}
-		low := chart.Series{Name: "lowest and highest", Mark: chart.Dashed, Color: chart.Grey}
-		high := low
-		for p := 0; p < length; p += 1 + length/400 {
-			var means []float64
-			for _, s := range sum.Samples {
+		panel := profilePanel(name, "lowest and highest", length, 0, func(p int) (means []float64) {
+			for _, s := range run.Samples {
 				if profile := s.Input[direction].MeanQuality; p < len(profile) {
 					means = append(means, float64(profile[p]))
 				}
 			}
-			slices.Sort(means)
-			median.X, median.Y = append(median.X, float64(p+1)), append(median.Y, means[len(means)/2])
-			low.Y, high.Y = append(low.Y, means[0]), append(high.Y, means[len(means)-1])
+			return means
+		})
+		if middle := panel.Series[2].Y; len(middle) > 0 {
+			ends = append(ends, fmt.Sprintf("the %s end at Q%.0f", name, middle[len(middle)-1]))
 		}
-		if n := len(median.Y); n > 0 {
-			ends = append(ends, fmt.Sprintf("the %s end at Q%.0f", sum.readsName(direction), median.Y[n-1]))
+		primerEnd := float64(leading) / float64(max(found, 1))
+		if found > 0 {
+			panel.Rules = append(panel.Rules, chart.Rule{Label: "primer", At: primerEnd, OnX: true})
 		}
-		low.X, high.X = median.X, median.X
-		panel := chart.Figure{Title: sum.readsName(direction), Series: []chart.Series{low, high, median}}
-		if filter := []*amplicon.Filter{sum.Config.Read.Filter, sum.Config.Read.ReverseFilter}[direction]; filter != nil && filter.TruncLen > 0 {
-			panel.Rules = []chart.Rule{{Label: "cut", At: float64(filter.TruncLen), OnX: true}}
+		if filter := []*amplicon.Filter{run.Config.Read.Filter, run.Config.Read.ReverseFilter}[direction]; filter != nil && filter.TruncLen > 0 {
+			panel.Rules = append(panel.Rules, chart.Rule{Label: "cut", At: primerEnd + float64(filter.TruncLen), OnX: true})
 		}
 		f.Panels = append(f.Panels, panel)
 	}
-	f.Title = strings.TrimSuffix("Quality along the reads: "+strings.Join(ends, ", and "), ": ")
+	f.Title = strings.TrimSuffix("Quality along the reads"+inRun(run)+": "+strings.Join(ends, ", and "), ": ")
 	return f
 }
 
-// sampleAxis lists the samples that a bar chart has room for.
-func (sum *Summary) sampleAxis() (axis chart.Axis, remark string) {
-	names := sum.Table.Samples
-	if len(names) > mostBars {
-		names, remark = names[:mostBars], fmt.Sprintf(" The first %d of %d samples are shown.", mostBars, len(names))
+// profilePanel draws the median of the values at each position, between two
+// dashed lines that leave out a share of them at either end.
+func profilePanel(name, rangeName string, length int, outside float64, at func(position int) []float64) chart.Figure {
+	middle := chart.Series{Name: name}
+	low := chart.Series{Name: rangeName, Mark: chart.Dashed, Color: chart.Grey}
+	high := low
+	for p := 0; p < length; p += 1 + length/400 {
+		values := at(p)
+		slices.Sort(values)
+		left := int(outside * float64(len(values)))
+		middle.X, middle.Y = append(middle.X, float64(p+1)), append(middle.Y, values[len(values)/2])
+		low.Y, high.Y = append(low.Y, values[left]), append(high.Y, values[len(values)-1-left])
 	}
-	return chart.Axis{Categories: names}, remark
+	low.X, high.X = middle.X, middle.X
+	return chart.Figure{Title: name, Series: []chart.Series{low, high, middle}}
+}
+
+func keptShare(reads []int) float64 { return float64(reads[len(reads)-1]) / float64(max(reads[0], 1)) }
+
+// worstFirst orders the rows of the tracking table by the share of reads that they keep.
+func worstFirst(reads [][]int) []int {
+	order := make([]int, len(reads))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(keptShare(reads[i]), keptShare(reads[j])) })
+	return order
 }
 
 func (sum *Summary) keptFigure() chart.Figure {
-	steps, reads := sum.Track()
-	totals := columnSums(reads)
-	axis, remark := sum.sampleAxis()
+	_, reads := sum.Track()
+	ways, lost := sum.Losses()
 	f := chart.Figure{
-		Name: "kept", Title: units.Percent(float64(totals[len(totals)-1])/float64(max(totals[0], 1))) + " of the reads reach the table",
-		Caption: "What became of each sample's reads." + remark, X: axis, Y: chart.Axis{Label: "reads"}, Stacked: true,
+		Name: "kept", Title: units.Percent(keptShare(columnSums(reads))) + " of the reads reach the table",
+		Caption: "What became of each sample's reads, the worst sample first.", Y: chart.Axis{Label: "share of reads", Unit: chart.Percent}, Stacked: true,
 	}
-	lostAt := map[string]string{"filtered": "filtered out", "denoised_fwd": "not denoised", "denoised_rev": "not denoised", "merged": "not merged", "nonchim": "bimeras"}
-	bars := map[string][]float64{}
-	add := func(name string, sample, n int) {
-		if bars[name] == nil {
-			bars[name] = make([]float64, len(axis.Categories))
-		}
-		bars[name][sample] += float64(n)
+	for _, name := range append([]string{"kept"}, ways...) {
+		f.Series = append(f.Series, chart.Series{Name: name, Mark: chart.Bars})
 	}
-	for sample := range axis.Categories {
-		left := reads[sample][0]
-		for step := 1; step < len(steps); step++ {
-			now := min(left, reads[sample][step])
-			add(lostAt[steps[step]], sample, left-now)
-			left = now
+	for _, i := range worstFirst(reads) {
+		f.X.Categories = append(f.X.Categories, sum.Table.Samples[i])
+		for k, n := range append([]int{reads[i][len(reads[i])-1]}, lost[i]...) {
+			f.Series[k].Y = append(f.Series[k].Y, float64(n))
 		}
-		add("kept", sample, left)
 	}
-	for _, name := range []string{"kept", "bimeras", "not merged", "not denoised", "filtered out"} {
-		if bars[name] != nil {
-			f.Series = append(f.Series, chart.Series{Name: name, Mark: chart.Bars, Y: bars[name]})
-		}
+	if totals := columnSums(lost); slices.Max(totals) > 0 {
+		worst := slices.Index(totals, slices.Max(totals))
+		f.Title += fmt.Sprintf("; the largest loss is “%s”, with %s", ways[worst], units.Percent(float64(totals[worst])/float64(columnSums(reads)[0])))
 	}
 	return f
 }
 
-func (sum *Summary) errorsFigure(direction int) chart.Figure {
-	l := sum.Learned[direction]
+func (sum *Summary) depthFigure() chart.Figure {
+	_, reads := sum.Track()
+	depths := sum.Table.SampleReads()
+	return chart.Figure{
+		Name: "depth", Title: fmt.Sprintf("Samples end with %s to %s, and the median with %s",
+			units.Count(slices.Min(depths)), units.Of(slices.Max(depths), "reads"), units.Count(median(depths))),
+		Caption: "A point for each sample. Those on the left are shallow, and those at the bottom lost most.",
+		X:       chart.Axis{Label: "reads in the table"}, Y: chart.Axis{Label: "share of its reads kept", Unit: chart.Percent, Max: 1},
+		Series: sum.groups.points(sum.Table.Samples, func(i int) (x, y float64) { return float64(depths[i]), keptShare(reads[i]) }),
+	}
+}
+
+// lengthBars draws the share of all that has each length. weight counts the reads of each item.
+func lengthBars(lengths []int, weight func(i int) int) chart.Series {
+	const mostBars, margin = 120, 3
+	first, last := max(0, slices.Min(lengths)-margin), slices.Max(lengths)+margin
+	width := 1 + (last-first)/mostBars
+	s := chart.Series{Mark: chart.Bars, Y: make([]float64, 1+(last-first)/width)}
+	for k := range len(s.Y) + 1 {
+		s.X = append(s.X, float64(first+k*width)-0.5)
+	}
+	all := 0
+	for i := range lengths {
+		all += weight(i)
+	}
+	for i, n := range lengths {
+		s.Y[(n-first)/width] += float64(weight(i)) / float64(all)
+	}
+	return s
+}
+
+func (sum *Summary) lengthsFigure() chart.Figure {
+	var lengths []int
+	for _, sequence := range sum.Table.Sequences {
+		lengths = append(lengths, len(sequence))
+	}
+	return chart.Figure{
+		Name: "lengths", Title: fmt.Sprintf("The ASVs have %d to %d bases, and the median has %d", slices.Min(lengths), slices.Max(lengths), median(lengths)),
+		Caption: sum.Config.FrontEnd.Spell("Lengths far from the amplicon's are usually other products; {asv_len} drops them."),
+		X:       chart.Axis{Label: "bases"}, Y: chart.Axis{Label: "share of reads", Unit: chart.Percent},
+		Series: []chart.Series{lengthBars(lengths, sum.reads)},
+	}
+}
+
+func errorsFigure(run *pipeline.Result, direction int) chart.Figure {
+	l := run.Learned[direction]
 	f := chart.Figure{
-		Name: "errors", Title: "Error rates of the " + sum.readsName(direction),
+		Name: "errors", Title: "Error rates of the " + readsName(&run.Config, direction) + inRun(run),
 		Caption: fmt.Sprintf("Learned in %d rounds from %s bases. The fit should follow the points and fall with quality.", l.Rounds, units.Count(l.Bases)),
 		X:       chart.Axis{Label: "quality"}, Y: chart.Axis{Label: "error rate", Log: true},
 	}
@@ -148,68 +205,6 @@ func (sum *Summary) errorsFigure(direction int) chart.Figure {
 			panel.Series = append(panel.Series, fit, seen)
 		}
 		f.Panels = append(f.Panels, panel)
-	}
-	return f
-}
-
-// labels names each ASV by its taxon, at the deepest rank down to genus that
-// still tells most reads, or else by its number.
-func (sum *Summary) labels() (labels []string, kind string) {
-	labels = make([]string, len(sum.Table.Sequences))
-	if sum.Taxonomy != nil {
-		for rank := min(len(sum.Taxonomy.Ranks), 6) - 1; rank >= 0; rank-- {
-			named, all := 0, 0
-			for i, a := range sum.Taxonomy.Assignments {
-				labels[i] = a.Names(sum.Config.MinBoot)[rank]
-				for _, n := range sum.Table.Row(i) {
-					if all += n; labels[i] != "" {
-						named += n
-					}
-				}
-			}
-			if 4*named >= 3*all {
-				return labels, strings.ToLower(sum.Taxonomy.Ranks[rank])
-			}
-		}
-	}
-	for i := range labels {
-		labels[i] = fmt.Sprint("ASV", i+1)
-	}
-	return labels, "ASV"
-}
-
-func (sum *Summary) compositionFigure() chart.Figure {
-	labels, kind := sum.labels()
-	axis, remark := sum.sampleAxis()
-	f := chart.Figure{
-		Name: "composition", Title: "Composition by " + kind, Caption: "Each sample's reads, divided among the commonest." + remark,
-		X: axis, Y: chart.Axis{Label: "share of reads", Unit: chart.Percent}, Stacked: true,
-	}
-	totals := map[string]int{}
-	all := 0
-	for i := range labels {
-		for _, n := range sum.Table.Row(i) {
-			totals[labels[i]] += n
-			all += n
-		}
-	}
-	delete(totals, "")
-	names := slices.SortedFunc(maps.Keys(totals), func(a, b string) int { return cmp.Or(totals[b]-totals[a], strings.Compare(a, b)) })
-	names = names[:min(len(names), mostTaxa)]
-	if all > 0 && len(names) > 0 {
-		f.Title += fmt.Sprintf(": %s leads with %s of the reads", names[0], units.Percent(float64(totals[names[0]])/float64(all)))
-	}
-	for _, name := range names {
-		f.Series = append(f.Series, chart.Series{Name: name, Mark: chart.Bars, Y: make([]float64, len(axis.Categories))})
-	}
-	f.Series = append(f.Series, chart.Series{Name: "other", Mark: chart.Bars, Color: chart.Grey, Y: make([]float64, len(axis.Categories))})
-	for i := range labels {
-		bar := f.Series[min(uint(slices.Index(names, labels[i])), uint(len(names)))].Y
-		for sample, n := range sum.Table.Row(i) {
-			if sample < len(bar) {
-				bar[sample] += float64(n)
-			}
-		}
 	}
 	return f
 }

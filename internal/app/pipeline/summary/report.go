@@ -1,62 +1,97 @@
 package summary
 
 import (
+	"context"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/gpukit-go/gpukit/gpukit/chart"
 	"github.com/gpukit-go/gpukit/internal/app/pipeline"
 	"github.com/gpukit-go/gpukit/internal/app/report"
 	"github.com/gpukit-go/gpukit/internal/text/units"
-	"github.com/gpukit-go/gpukit/internal/version"
 )
 
 // Headline says in two sentences what the run found.
 func (sum *Summary) Headline() string {
 	_, reads := sum.Track()
 	totals := columnSums(reads)
-	return fmt.Sprintf("%s gave %s. %s of %s reads are in the table, and %s sequences were removed as bimeras.",
-		units.Of(len(sum.Samples), "samples"), units.Of(len(sum.Table.Sequences), "ASVs"), units.Count(totals[len(totals)-1]),
-		units.Count(totals[0]), units.Count(len(sum.WithBimeras.Sequences)-len(sum.Table.Sequences)))
+	samples := units.Of(len(reads), "samples")
+	if len(sum.Runs) > 1 {
+		samples += " from " + units.Of(len(sum.Runs), "runs")
+	}
+	removed := []string{units.Of(sum.Removed.Bimeras, "sequences") + " were removed as bimeras"}
+	for _, way := range []struct {
+		n    int
+		text string
+	}{{sum.Removed.Collapsed, " collapsed into others"}, {sum.Removed.ByLength, " dropped for their length"}, {sum.Removed.ByTaxon, " dropped for their taxa"}} {
+		if way.n > 0 {
+			removed = append(removed, units.Count(way.n)+way.text)
+		}
+	}
+	return fmt.Sprintf("%s gave %s. %s of %s reads are in the table, and %s.",
+		samples, units.Of(len(sum.Table.Sequences), "ASVs"), units.Count(totals[len(totals)-1]), units.Count(totals[0]), units.List(removed))
 }
 
 // Figures returns the report's charts of the data.
 func (sum *Summary) Figures() []chart.Figure {
-	figures := []chart.Figure{sum.qualityFigure(), sum.keptFigure()}
-	for direction := range sum.Learned {
-		figures = append(figures, sum.errorsFigure(direction))
+	figures := slices.Concat(sum.qualityFigures(), []chart.Figure{sum.keptFigure()}, sum.errorFigures())
+	if sum.Empty == "" {
+		figures = append(figures, sum.compositionFigure(sum.genusLevel()))
 	}
-	if len(sum.Table.Sequences) > 0 {
-		figures = append(figures, sum.compositionFigure())
+	if sum.Empty == "" && sum.Diversity != nil {
+		figures = append(append(figures, sum.ordinationFigures()...), sum.curvesFigure())
 	}
 	return figures
 }
 
-func (sum *Summary) writeReport(w io.Writer) error {
-	page := report.New("Amplicon run")
-	steps, reads := sum.Track()
-	page.Text(sum.Headline())
-	page.Notes(sum.Notes...)
+func (sum *Summary) qualityFigures() (figures []chart.Figure) {
+	for _, run := range sum.EachRun() {
+		if run.Learned != nil {
+			figures = append(figures, qualityFigure(run))
+		}
+	}
+	return figures
+}
 
-	page.Section("Reads")
-	page.Vectors(sum.qualityFigure(), sum.keptFigure())
-	page.Table("Reads after each step", append([]string{"sample"}, steps...), sum.trackRows(reads))
-	page.Section("Error rates")
-	var curves []chart.Figure
-	for direction := range sum.Learned {
-		curves = append(curves, sum.errorsFigure(direction))
+func (sum *Summary) errorFigures() (figures []chart.Figure) {
+	for _, run := range sum.EachRun() {
+		for direction := range run.Learned {
+			figures = append(figures, errorsFigure(run, direction))
+		}
 	}
-	page.Vectors(curves...)
-	page.Section("Composition")
-	if len(sum.Table.Sequences) > 0 {
-		page.Vectors(sum.compositionFigure())
+	return figures
+}
+
+func (sum *Summary) writeReport(ctx context.Context, w io.Writer) error {
+	page := report.New("Amplicon run")
+	if sum.Empty != "" {
+		page.Verdict(false, sum.Empty)
 	}
-	page.Table("Diversity within samples", []string{"sample", "ASVs", "Shannon", "Simpson"}, sum.alphaRows())
-	page.Section("Time, and whether a GPU would pay")
-	sum.addWork(page)
-	page.Vectors(sum.stagesFigure())
-	page.Section("Settings")
-	page.Table("", []string{"setting", "value"}, sum.settings())
+	page.Text(sum.Headline())
+	page.Notes(slices.DeleteFunc(slices.Clone(sum.Notes), func(note string) bool { return note == sum.Empty })...)
+
+	page.Section("Reads kept")
+	page.Vectors(sum.keptFigure(), sum.depthFigure())
+	sum.addTracking(page)
+	if sum.Empty == "" {
+		page.Section("Composition")
+		sum.addComposition(page)
+		sum.addDiversity(page)
+	}
+	page.Section("Quality, lengths and error rates")
+	figures := sum.qualityFigures()
+	if sum.Empty == "" {
+		figures = append(figures, sum.lengthsFigure())
+	}
+	page.Vectors(figures...)
+	if sum.Config.Finished == nil {
+		page.Vectors(sum.errorFigures()...)
+		page.Section("Time, and whether a GPU would pay")
+		sum.addWork(page)
+		page.Vectors(sum.stagesFigure())
+	}
+	sum.addMethods(ctx, page)
 	return page.Write(w)
 }
 
@@ -70,22 +105,21 @@ func columnSums(rows [][]int) []int {
 	return sums
 }
 
-func (sum *Summary) trackRows(reads [][]int) (rows [][]string) {
-	for i, counts := range reads {
-		row := []string{sum.Samples[i].Name}
-		for _, n := range counts {
-			row = append(row, units.Count(n))
+// addTracking adds the losses as shares of each sample's input.
+func (sum *Summary) addTracking(page *report.Page) {
+	_, reads := sum.Track()
+	ways, lost := sum.Losses()
+	var rows [][]string
+	for _, i := range worstFirst(reads) {
+		name, counts := sum.Table.Samples[i], reads[i]
+		row := sum.withGroup(sum.groups.nameOf(name), name, units.Count(counts[0]), units.Count(counts[len(counts)-1]), fineShare(keptShare(counts)))
+		for _, n := range lost[i] {
+			row = append(row, fineShare(float64(n)/float64(max(counts[0], 1))))
 		}
 		rows = append(rows, row)
 	}
-	return rows
-}
-
-func (sum *Summary) alphaRows() (rows [][]string) {
-	for _, a := range sum.Diversity.Alpha {
-		rows = append(rows, []string{a.Sample, units.Count(a.Observed), fmt.Sprintf("%.3f", a.Shannon), fmt.Sprintf("%.3f", a.Simpson)})
-	}
-	return rows
+	columns := append(sum.withGroup(sum.groups.by, "sample", "reads in", "in the table", "kept"), ways...)
+	page.Table("Losses as shares of each sample's reads, the worst first; track.tsv has the counts", columns, rows)
 }
 
 func (sum *Summary) addWork(page *report.Page) {
@@ -111,8 +145,4 @@ func (sum *Summary) addWork(page *report.Page) {
 		rows = append(rows, []string{c.name, units.Count(c.count), units.Percent(float64(c.count) / float64(all))})
 	}
 	page.Table("Comparisons of a centre with a sequence, in learning and denoising", []string{"outcome", "count", "share"}, rows)
-}
-
-func (sum *Summary) settings() [][]string {
-	return append([][]string{{"gpukit", version.String()}, {"device", sum.Device.Label()}}, sum.Config.Settings()...)
 }

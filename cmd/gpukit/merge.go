@@ -1,0 +1,36 @@
+package main
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gpukit-go/gpukit/internal/app/pipeline"
+)
+
+func init() { commands = append(commands, mergeCommand) }
+
+func mergeCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "merge RESULTS... --out DIR",
+		GroupID: groupAnalyse,
+		Short:   "Merge finished amplicon runs into one study",
+		Long: `Merge the tables that earlier runs of gpukit amplicon wrote, and only then remove
+bimeras. Samples of one name are added up. The runs must cover the same region,
+with their primers cut alike.
+
+Each of RESULTS is the --out of such a run; only its table_with_bimeras.tsv and
+track.tsv are read. DIR gets that command's outputs, but for the error rates.`,
+		Example: "  gpukit merge run1_results run2_results --ref silva_train_set.fa.gz --out results",
+		Args:    cobra.MinimumNArgs(1),
+	}
+	run := newAmpliconRun(a, cmd, pipeline.AfterDenoising)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		c, err := configure(cmd.Context(), run, pipeline.ForFinished, args)
+		if err = cmp.Or(err, c.CheckOut(run.out)); err != nil {
+			return err
+		}
+		return run.compute(cmd.Context(), c, "", "", "")
+	}
+	return cmd
+}

@@ -1,0 +1,69 @@
+package study
+
+import (
+	"context"
+	"strings"
+
+	"github.com/gpukit-go/gpukit/gpukit/amplicon"
+	"github.com/gpukit-go/gpukit/gpukit/chart"
+	"github.com/gpukit-go/gpukit/internal/app/option"
+	"github.com/gpukit-go/gpukit/internal/app/pipeline"
+	"github.com/gpukit-go/gpukit/internal/app/pipeline/summary"
+)
+
+// A Trimmed is one sample whose primers [Trim] has cut.
+type Trimmed struct {
+	Sample, Run string
+	// Files are named from the output folder.
+	Files []string
+	// Input counts the reads or pairs before.
+	Input int
+	amplicon.Trimming
+}
+
+// Trim cuts the primers off the reads of a folder, a sample sheet or a file, and
+// writes them into the folder out. It takes the flags of gpukit trim:
+//
+//	study.Trim(ctx, "reads", "trimmed", study.Options{"primers": "515F,806R"})
+func Trim(ctx context.Context, reads, out string, options Options) ([]Trimmed, error) {
+	values, err := option.Parse(pipeline.TrimOptions(), option.Go, options)
+	if err != nil {
+		return nil, err
+	}
+	samples, err := pipeline.Trim(ctx, []string{reads}, out, values)
+	var trimmed []Trimmed
+	for _, s := range samples {
+		trimmed = append(trimmed, Trimmed(s))
+	}
+	return trimmed, err
+}
+
+// An Inspection is what the first reads of a study show.
+type Inspection struct {
+	// Findings are sentences on the primers, the lengths and the qualities.
+	Findings []string
+	// Options suit these reads, and can be passed to [Run].
+	Options Options
+
+	inspection *pipeline.Inspection
+}
+
+// Inspect looks at the reads of a folder, a sample sheet or a file without
+// denoising them. It takes the flags of gpukit inspect.
+func Inspect(ctx context.Context, reads string, options Options) (*Inspection, error) {
+	values, err := option.Parse(pipeline.InspectOptions(), option.Go, options)
+	if err != nil {
+		return nil, err
+	}
+	in, err := pipeline.Inspect(ctx, []string{reads}, values)
+	if err != nil {
+		return nil, err
+	}
+	return &Inspection{in.Findings, in.Options, in}, nil
+}
+
+// Figures returns the charts "quality" and, if they could be measured, "lengths".
+func (in *Inspection) Figures() []chart.Figure { return summary.InspectionFigures(in.inspection) }
+
+// String lists the findings, one a line.
+func (in *Inspection) String() string { return strings.Join(in.Findings, "\n") }

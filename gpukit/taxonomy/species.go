@@ -1,0 +1,187 @@
+package taxonomy
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/gpukit-go/gpukit/internal/files/seqio"
+	"github.com/gpukit-go/gpukit/internal/primer"
+)
+
+// SpeciesOptions steer [AssignSpecies]. The zero value is DADA2's default.
+type SpeciesOptions struct {
+	// AllowMultiple names all the species that match, as in "a/b", where otherwise
+	// an ambiguous match names none.
+	AllowMultiple bool
+	// TryRC also matches each sequence's reverse complement.
+	TryRC bool
+}
+
+// AssignSpecies names the references that hold each sequence exactly, as DADA2's
+// assignSpecies does. path is FASTA with headers such as ">ID Genus species".
+//
+// The result has the ranks Genus and Species, with a support of 100 for each
+// name. With no sequences, only the first header is read, to check the file.
+func AssignSpecies(ctx context.Context, sequences []string, path string, o SpeciesOptions) (*Result, error) {
+	index := newExactIndex(sequences, o.TryRC)
+	genera, species := make([][]string, len(sequences)), make([][]string, len(sequences))
+	references := 0
+	err := seqio.Each(ctx, path, func(r *seqio.Record) error {
+		references++
+		words := bytes.Fields(r.Name)
+		if references == 1 && (len(words) < 3 || bytes.Count(r.Name, []byte(";")) >= 3) {
+			return errors.New(`a reference for species has headers such as ">ID Genus species"; a training set of lineages will not do`)
+		}
+		if len(sequences) == 0 {
+			return io.EOF
+		}
+		if len(words) >= 3 {
+			index.search(r.Seq, func(query int) {
+				genera[query] = addName(genera[query], string(words[1]))
+				species[query] = addName(species[query], string(words[2]))
+			})
+		}
+		return nil
+	})
+	if err != nil && (len(sequences) > 0 || !errors.Is(err, io.EOF)) {
+		return nil, err
+	}
+	if references == 0 {
+		return nil, fmt.Errorf("%s holds no sequences", path)
+	}
+	result := &Result{Ranks: []string{"Genus", "Species"}}
+	for i, sequence := range sequences {
+		a := Assignment{Sequence: sequence, Lineage: make([]string, 2), Support: make([]int, 2)}
+		if len(genera[i]) == 1 {
+			a.Lineage[0], a.Support[0] = genera[i][0], 100
+		}
+		if len(species[i]) == 1 || len(species[i]) > 1 && o.AllowMultiple {
+			slices.Sort(species[i])
+			a.Lineage[1], a.Support[1] = strings.Join(species[i], "/"), 100
+		}
+		result.Assignments = append(result.Assignments, a)
+	}
+	return result, nil
+}
+
+// addName adds a name to a set. The 16S gene cannot tell Escherichia from Shigella.
+func addName(names []string, name string) []string {
+	if strings.Contains(name, "Escherichia") || strings.Contains(name, "Shigella") {
+		name = "Escherichia/Shigella"
+	}
+	if slices.Contains(names, name) {
+		return names
+	}
+	return append(names, name)
+}
+
+// WithSpecies returns r with one more rank, as DADA2's addSpecies does: the
+// species from [AssignSpecies], where its genus agrees with that of r at minBoot.
+// The rank is Species, or Species_exact if r has that already.
+func (r *Result) WithSpecies(exact *Result, minBoot int) (*Result, error) {
+	if exact == nil || len(exact.Assignments) != len(r.Assignments) || len(exact.Ranks) != 2 || len(r.Ranks) == 0 {
+		return nil, errors.New("add species: the two results are not of the same sequences, from Classify and AssignSpecies")
+	}
+	genusRank, added := slices.Index(r.Ranks, "Genus"), "Species"
+	if genusRank < 0 {
+		genusRank = len(r.Ranks) - 1
+	}
+	if slices.Contains(r.Ranks, added) {
+		added = "Species_exact"
+	}
+	joined := &Result{Ranks: append(slices.Clone(r.Ranks), added)}
+	for i, a := range r.Assignments {
+		hit, name, support := exact.Assignments[i], "", 0
+		if sameGenus(a.Names(minBoot)[genusRank], hit.Lineage[0]) {
+			name, support = hit.Lineage[1], hit.Support[1]
+		}
+		a.Lineage, a.Support = append(slices.Clone(a.Lineage), name), append(slices.Clone(a.Support), support)
+		joined.Assignments = append(joined.Assignments, a)
+	}
+	return joined, nil
+}
+
+// sameGenus allows for a classifier's compound names, such as Clostridium_XlVa.
+func sameGenus(classified, matched string) bool {
+	if classified == "" || matched == "" {
+		return false
+	}
+	rest, starts := strings.CutPrefix(classified, matched)
+	return starts && (rest == "" || strings.ContainsAny(rest[:1], " _/")) || strings.HasSuffix(classified, "/"+matched)
+}
+
+// An exactIndex finds many sequences in a long one, by a rolling hash of their
+// first bases (Karp and Rabin 1987).
+type exactIndex struct {
+	window  int
+	outward uint64 // hashBase to the power of window
+	// present has a bit for the top of each hash, which spares most look-ups.
+	present []uint64
+	byHash  map[uint64][]exactQuery
+}
+
+type exactQuery struct {
+	bases string
+	index int
+}
+
+const hashBase, presentBits = 0x9E3779B97F4A7C15, 22
+
+func newExactIndex(sequences []string, turned bool) *exactIndex {
+	x := &exactIndex{window: 256, outward: 1, present: make([]uint64, 1<<presentBits/64), byHash: map[uint64][]exactQuery{}}
+	var queries []exactQuery
+	for i, sequence := range sequences {
+		if sequence == "" {
+			continue
+		}
+		sequence = strings.ReplaceAll(strings.ToUpper(sequence), "U", "T")
+		x.window = min(x.window, len(sequence))
+		queries = append(queries, exactQuery{sequence, i})
+		if turned {
+			queries = append(queries, exactQuery{primer.Turned(sequence), i})
+		}
+	}
+	for range x.window {
+		x.outward *= hashBase
+	}
+	for _, q := range queries {
+		var hash uint64
+		for p := range x.window {
+			hash = hash*hashBase + uint64(q.bases[p])
+		}
+		top := hash >> (64 - presentBits)
+		x.present[top/64] |= 1 << (top % 64)
+		x.byHash[hash] = append(x.byHash[hash], q)
+	}
+	return x
+}
+
+// search calls found for each occurrence of a query. It reads U as T.
+func (x *exactIndex) search(reference []byte, found func(query int)) {
+	if bytes.IndexByte(reference, 'U') >= 0 {
+		reference = bytes.ReplaceAll(reference, []byte("U"), []byte("T"))
+	}
+	var hash uint64
+	for p, base := range reference {
+		hash = hash*hashBase + uint64(base)
+		start := p + 1 - x.window
+		if start > 0 {
+			hash -= x.outward * uint64(reference[start-1])
+		}
+		top := hash >> (64 - presentBits)
+		if start < 0 || x.present[top/64]>>(top%64)&1 == 0 {
+			continue
+		}
+		for _, q := range x.byHash[hash] {
+			end := start + len(q.bases)
+			if end <= len(reference) && string(reference[start:end]) == q.bases {
+				found(q.index)
+			}
+		}
+	}
+}

@@ -1,0 +1,71 @@
+package repl
+
+import (
+	"errors"
+	"strings"
+
+	"go.starlark.net/starlark"
+
+	"github.com/gpukit-go/gpukit/internal/app/pipeline"
+	"github.com/gpukit-go/gpukit/internal/app/pipeline/summary"
+	"github.com/gpukit-go/gpukit/internal/text/layout"
+)
+
+// paths are given as one name or a list of them.
+type paths []string
+
+func init() {
+	accept(func(c *call, v starlark.Value) (names paths, err error) {
+		if !isList(v) {
+			v = starlark.Tuple{v}
+		}
+		list, err := as[[]path](c, v)
+		for _, name := range list {
+			names = append(names, string(name))
+		}
+		return names, err
+	})
+	define(topicReads, "trim(reads, out, *, "+strings.Join(optionKeywords(pipeline.TrimOptions()...), ", ")+")",
+		`Cut primers off reads and write them as FASTQ into the folder out, as the command gpukit trim does.
+reads is a folder, a sample sheet, a file, or a list of the two files of a pair.
+    trim("reads/", "trimmed/", primers="GTGYCAGCMGCCGCGGTAA,GGACTACNVGGGTWTCTAAT")`, trimReads)
+	define(topicReads, "inspect(reads, *, "+strings.Join(optionKeywords(pipeline.InspectOptions()...), ", ")+")",
+		`Show the qualities, primers and amplicon lengths of raw reads, as the command gpukit inspect does.
+    study = amplicon("reads/", **inspect("reads/").options)`, inspectReads)
+	describe("inspection", "The result of inspect(). options are the settings of amplicon() that suit the reads.",
+		func(in *pipeline.Inspection) string { return strings.Join(in.Findings, "; ") }, fields[*pipeline.Inspection]{
+			"findings": func(in *pipeline.Inspection) any { return in.Findings },
+			"options":  func(in *pipeline.Inspection) any { return in.Options },
+			"charts":   func(in *pipeline.Inspection) any { return anyOf(summary.InspectionFigures(in)) },
+		})
+	shownBy(func(c *call, in *pipeline.Inspection) (err error) {
+		for _, f := range summary.InspectionFigures(in) {
+			err = errors.Join(err, showChart(c, f))
+		}
+		return errors.Join(err, c.say(layout.Bullets(in.Findings, min(c.width(), layout.PageWidth))+"In .options: "+in.Suggestion()))
+	})
+	define(topicReads, "inspection.save(folder)", "Write inspect.html and samples.tsv, a sample sheet.",
+		func(c *call, in *pipeline.Inspection, dir path) error {
+			return summary.SaveInspection(c.ctx, in, string(dir))
+		})
+}
+
+func trimReads(c *call, inputs paths, out path, args remaining) (*table, error) {
+	values, err := c.parseOptions(pipeline.TrimOptions(), args)
+	if err != nil {
+		return nil, err
+	}
+	samples, err := pipeline.Trim(c.ctx, inputs, string(out), values)
+	return newTable([]string{"sample", "run", "input", "trimmed", "turned", "read_through"}, len(samples), func(i, j int) any {
+		s := samples[i]
+		return []any{s.Sample, s.Run, s.Input, s.Kept, s.Turned, s.Through[0]}[j]
+	}), err
+}
+
+func inspectReads(c *call, inputs paths, args remaining) (*pipeline.Inspection, error) {
+	values, err := c.parseOptions(pipeline.InspectOptions(), args)
+	if err != nil {
+		return nil, err
+	}
+	return pipeline.Inspect(c.ctx, inputs, values)
+}
