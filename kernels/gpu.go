@@ -63,6 +63,8 @@ const (
 type Caps struct {
 	CUDA bool // programs are PTX or CUDA C, not WGSL
 	F64  bool
+	// Software means that a few cores stand in for the GPU, so idle invocations cost time.
+	Software bool
 	// MaxBinding is the largest region of one launch, in bytes: a power of two
 	// from 64 KiB (in tests) to 1 GiB. Tensors are stored in buffers of this size.
 	MaxBinding int

@@ -30,15 +30,45 @@ func BenchmarkActivate(b *testing.B) {
 	}
 }
 
-// BenchmarkGeneration times all that a generation of new topologies costs.
+func BenchmarkStep(b *testing.B) {
+	s := devtest.Must(gpukit.Open(b.Context(), gpukit.On("cpu"), gpukit.Threads(1)))
+	defer func() { _ = s.Close() }()
+	for _, c := range []struct {
+		nodes, networks int
+		functions       []string
+	}{{7, 1, nil}, {64, 1, nil}, {64, 200, nil}, {16, 150, []string{"logistic"}}} {
+		b.Run(fmt.Sprint(c), func(b *testing.B) {
+			p := population(b, s, sparse(c.networks, neat.SparseOptions{Inputs: 4, Hidden: c.nodes - 6, Outputs: 2, Functions: c.functions})...)
+			in, out := randomRows(1, 4*c.networks)[0], make([]float64, 2*c.networks)
+			for b.Loop() {
+				if err := p.Step(b.Context(), out, in); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
+
+// BenchmarkGeneration gives every network new weights and a fifth a new node, and
+// takes four steps.
 func BenchmarkGeneration(b *testing.B) {
-	s := devtest.Shared(b, "cpu")
-	o := neat.SparseOptions{Inputs: 8, Hidden: 52, Outputs: 4}
-	networks, rows := sparse(1001, o), randomRows(1, 8)
-	p := population(b, s, networks[0])
-	for i := 0; b.Loop(); i++ {
-		check(b, p.Set(networks[i%2:][:1000]...))
-		devtest.Must(p.Activate(b.Context(), rows))
+	s := devtest.Must(gpukit.Open(b.Context(), gpukit.On("cpu"), gpukit.Threads(1)))
+	defer func() { _ = s.Close() }()
+	parents := sparse(150, neat.SparseOptions{Inputs: 4, Hidden: 10, Outputs: 2, Functions: []string{"logistic"}})
+	p, children := population(b, s, parents...), make([]*neat.Network, 150)
+	in, out := randomRows(1, 4*150)[0], make([]float64, 2*150)
+	for generation := 0; b.Loop(); generation++ {
+		for i, parent := range parents {
+			m := parent.Mutate()
+			if i%5 == 0 {
+				m.Split(generation%len(m.Weights), "logistic")
+			}
+			children[i] = devtest.Must(m.Child())
+		}
+		check(b, p.Set(children...))
+		for range 4 {
+			check(b, p.Step(b.Context(), out, in))
+		}
 	}
 }
 

@@ -223,7 +223,7 @@ func TestConversion(t *testing.T) {
 }
 
 func TestVersion4WithGatesGetsANote(t *testing.T) {
-	for text, want := range map[string]int{version("4"): 0, version("2", "null", "1"): 0, version("4", "null", "1"): 1} {
+	for text, want := range map[string]int{version("4"): 0, version("2"): 0, version("4", "null", "1"): 1} {
 		notes := 0
 		ctx := gpukit.WithNotes(t.Context(), func(string) { notes++ })
 		p := population(t, devtest.Shared(t, "cpu"), devtest.Must(parse(text))...)

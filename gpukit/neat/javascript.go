@@ -48,19 +48,23 @@ func (doc *document) javascript() (_ *Network, err error) {
 func (d *draft) setLinks(doc *document) error {
 	d.reserve(doc.links.len)
 	for _, c := range doc.links.all() {
-		d.addLink(link{from: int(c.from), to: int(c.to), gater: int(c.gater), gain: 1, disabled: c.disabled && d.dialect != neataptic}, c.weight)
+		d.addLink(link{from: c.from, to: c.to, gater: c.gater, disabled: c.disabled && d.dialect != neataptic}, c.weight)
 	}
 	for _, extra := range doc.extras.all() {
 		var f fieldReader
-		l := &d.links[extra.link]
+		l, detail := &d.links[extra.link], linkDetail{gain: 1}
 		if d.dialect == typescript4 && !l.gated() { // on a gated connection, the gain is left-over state
-			l.gain = f.optional("gain", extra.gain)
+			detail.gain = f.optional("gain", extra.gain)
 		}
 		if f.err != nil {
 			return fmt.Errorf("connection %d: %w", extra.link, f.err)
 		}
 		if extra.ancestry != (ancestry{}) {
-			l.ancestry = &extra.ancestry
+			detail.ancestry = &extra.ancestry
+		}
+		if detail != d.detail(l) {
+			d.details = append(d.details, detail)
+			l.detail = int32(len(d.details))
 		}
 	}
 	d.dropRepeatedLoops()
@@ -69,7 +73,7 @@ func (d *draft) setLinks(doc *document) error {
 
 // dropRepeatedLoops keeps one of the equal self-connections that carrot writes for a node.
 func (d *draft) dropRepeatedLoops() {
-	loops, kept := map[int]int{}, 0 // where each node's is kept
+	loops, kept := map[int32]int{}, 0 // where each node's is kept
 	for i, l := range d.links {
 		if l.from == l.to {
 			first, seen := loops[l.to]
@@ -94,7 +98,7 @@ func (d *draft) setNode(i int, from *fileNode) error {
 	}
 	d.nodes[i] = plainNode(function)
 	n := &d.nodes[i]
-	n.geneID = from.geneID.pointer()
+	n.geneID = from.geneID
 	if err := d.setKind(i, from.kind); err != nil {
 		return err
 	}

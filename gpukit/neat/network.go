@@ -2,10 +2,10 @@
 // population of differently wired networks, on any device.
 //
 // A [Network] comes from a file of neataptic, NeatapticTS or neat-python
-// ([Load]) or is built in Go ([New], [MLP], [Sparse]). A [Population] keeps
-// networks on a session's device and evaluates all of them in one submission. A
-// [State] carries feedback from call to call, and a [Queue] gathers single jobs
-// from many goroutines into one batch.
+// ([Load]), is built in Go ([New], [MLP], [Sparse]), or is the child of another
+// ([Mutation]). A [Population] keeps networks on a session's device and evaluates
+// all of them in one submission. A [State] carries feedback from call to call, and
+// a [Queue] gathers single jobs from many goroutines into one batch.
 //
 // The device reference computes in float64, and all others in float32.
 package neat
@@ -48,44 +48,35 @@ type Network struct {
 	// The slices are replaced, never changed, so a Population knows by the
 	// pointer whether its copy is current.
 	weights, biases atomic.Pointer[[]float64]
+	// What those point to at first. Holding them here saves two allocations.
+	firstWeights, firstBiases []float64
 }
 
-var serials atomic.Uint64
+var (
+	serials atomic.Uint64
+	// edits counts the changes to all networks. While it stands still, a Population
+	// need not look at its own.
+	edits atomic.Uint64
+)
 
-func newNetwork(w *wiring, weights, biases *[]float64) *Network {
-	n := &Network{wiring: w, serial: serials.Add(1)}
-	n.weights.Store(weights)
-	n.biases.Store(biases)
+func newNetwork(w *wiring, weights, biases []float64) *Network {
+	n := &Network{wiring: w, serial: serials.Add(1), firstWeights: weights, firstBiases: biases}
+	n.weights.Store(&n.firstWeights)
+	n.biases.Store(&n.firstBiases)
 	return n
 }
 
-// New builds a network whose first nodes are its inputs and whose last are its
-// outputs. Each node adds up its connections in the order given.
-func New(inputs, outputs int, nodes []Node, connections []Connection) (*Network, error) {
-	d := draft{wiring: wiring{inputs: inputs}}
-	for i, n := range nodes {
-		f, known := functionNamed(n.Function)
-		if !known && i >= inputs {
-			return nil, fmt.Errorf("node %d: %w", i, unknownFunction(n.Function))
-		}
-		d.addNode(plainNode(f), n.Bias)
-	}
-	for _, c := range connections {
-		gater := c.Gater
-		if gater == 0 {
-			gater = ungated
-		}
-		d.addLink(link{from: c.From, to: c.To, gater: gater, gain: 1}, c.Weight)
-	}
-	if err := d.takeLast(outputs); err != nil {
-		return nil, err
-	}
-	return d.finish()
+// sharing returns a network of w with the numbers that n has now.
+func (n *Network) sharing(w *wiring) *Network {
+	shared := &Network{wiring: w, serial: serials.Add(1)}
+	shared.weights.Store(n.weights.Load())
+	shared.biases.Store(n.biases.Load())
+	return shared
 }
 
 // Clone returns a network that shares n's compiled topology and whose weights
 // and biases can change apart from n's.
-func (n *Network) Clone() *Network { return newNetwork(n.wiring, n.weights.Load(), n.biases.Load()) }
+func (n *Network) Clone() *Network { return n.sharing(n.wiring) }
 
 // Inputs returns the length of an input row.
 func (n *Network) Inputs() int { return n.inputs }
@@ -128,7 +119,7 @@ func (n *Network) Connections() []Connection {
 	connections := make([]Connection, len(n.links))
 	for i, weight := range *n.weights.Load() {
 		l := n.links[i]
-		connections[i] = Connection{l.from, l.to, weight, max(l.gater, 0)}
+		connections[i] = Connection{int(l.from), int(l.to), weight, max(int(l.gater), 0)}
 	}
 	return connections
 }
@@ -159,13 +150,22 @@ func replace(p *atomic.Pointer[[]float64], values []float64, owner, what string)
 		return err
 	}
 	if !slices.Equal(values, old) {
-		values = slices.Clone(values)
-		p.Store(&values)
+		p.Store(new(slices.Clone(values)))
+		edits.Add(1)
 	}
 	return nil
 }
 
 func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
+
+func allFinite(values []float64) bool {
+	const exponent = 0x7ff << 52
+	var carries uint64 // adding 1 to an exponent of all ones carries into the sign
+	for _, x := range values {
+		carries |= math.Float64bits(x)&exponent + 1<<52
+	}
+	return carries>>63 == 0
+}
 
 func checkFinite(values []float64, owner, what string) error {
 	for i, x := range values {
@@ -185,16 +185,6 @@ func (n *Network) Eligible() (ok bool, reason string) {
 	return false, fmt.Sprintf("node %d %s", n.id(n.graph.ObstacleAt), n.graph.Obstacle)
 }
 
-// caveat says why the library that wrote the network may compute other outputs
-// from it. It is almost always empty. A Population passes it on as a note.
-func (n *Network) caveat() string {
-	if n.dialect == typescript4 && (n.Stateful() || slices.ContainsFunc(n.links, link.gated)) {
-		return "NeatapticTS orders the nodes of a formatVersion 4 network with feedback or gates in its own way; " +
-			"they run here in the file's order, so the outputs may differ from its own"
-	}
-	return n.loadNote
-}
-
 // Probe returns a copy whose outputs are the activations of all nodes, by
 // position. It shows where two devices part.
 func (n *Network) Probe() *Network {
@@ -204,7 +194,7 @@ func (n *Network) Probe() *Network {
 		w.outputs[i] = uint32(i)
 	}
 	w.compile()
-	return newNetwork(&w, n.weights.Load(), n.biases.Load())
+	return n.sharing(&w)
 }
 
 // String summarises the network in one line.

@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/internal/access"
-	"github.com/gpukit-go/gpukit/kernels/activate"
 )
 
 // maxPopulationItems bounds the nodes and connections of a population, so that
@@ -19,20 +17,16 @@ const maxPopulationItems = 1 << 28
 
 // A Population is one or more networks that are evaluated together on a
 // session. Their topologies go to the device at the first evaluation and stay
-// there; later ones upload only rows, and weights or biases that have changed.
+// there; later ones upload only rows, and what has changed.
 //
 // It is safe for concurrent use. Every call starts from a cleared state of its
 // own and feeds its rows in order; to carry on from call to call, use a [State].
 type Population struct {
-	session *gpukit.Session
-	dtype   gpukit.DType
-	lost    atomic.Pointer[resident] // went down with its device
-
 	mu       sync.RWMutex // evaluations share it; uploads hold it alone
 	networks []*Network
 	epoch    int // counts calls of Set
-	resident *resident
-	ready    bool // resident was uploaded for these networks
+	resident resident
+	ready    bool // resident has these networks
 	released bool
 }
 
@@ -42,11 +36,15 @@ func NewPopulation(s *gpukit.Session, networks ...*Network) (*Population, error)
 	if s == nil {
 		return nil, errors.New("the session is nil")
 	}
-	p := &Population{session: s, dtype: precision(s)}
+	p := emptyPopulation(s, s.Info().Device)
 	if err := p.Set(networks...); err != nil {
 		return nil, err
 	}
 	return p, nil
+}
+
+func emptyPopulation(s *gpukit.Session, device string) *Population {
+	return &Population{resident: resident{session: s, device: device, dtype: precision(device)}}
 }
 
 func checkPresent(networks []*Network) error {
@@ -60,7 +58,7 @@ func checkPresent(networks []*Network) error {
 }
 
 // Set replaces the networks, as for a new generation, and clears every State.
-// If the topologies are the same as before, they are not uploaded again.
+// The next evaluation uploads only the topologies, weights and biases that are new.
 func (p *Population) Set(networks ...*Network) error {
 	if err := checkPresent(networks); err != nil {
 		return err
@@ -78,7 +76,8 @@ func (p *Population) Set(networks ...*Network) error {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.networks, p.ready = slices.Clone(networks), false
+	p.networks, p.ready = append(p.networks[:0], networks...), false
+	clear(p.networks[len(networks):cap(p.networks)])
 	p.epoch++
 	return nil
 }
@@ -96,7 +95,7 @@ func (p *Population) Release() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.resident.release()
-	p.resident, p.ready, p.released = nil, false, true
+	p.ready, p.released = false, true
 }
 
 // Activate feeds every row to every network. Each row of the result holds the
@@ -119,11 +118,18 @@ func (p *Population) Run(ctx context.Context, rows *gpukit.Tensor) (*gpukit.Tens
 	return p.runTensor(ctx, nil, rows)
 }
 
+// Step feeds each network one row, and allocates nothing if it runs on one thread
+// of this process. inputs holds the row of network 0, then that of network 1, and
+// so on, or else one row that all share. outputs is filled in the same order.
+func (p *Population) Step(ctx context.Context, outputs, inputs []float64) error {
+	return p.step(ctx, nil, outputs, inputs)
+}
+
 // acquire brings the device up to date and returns with p.mu read-locked.
 func (p *Population) acquire(ctx context.Context) error {
 	for refreshed := false; ; refreshed = true {
 		p.mu.RLock()
-		if p.ready && p.lost.Load() != p.resident && (refreshed || p.resident.current(p.networks)) {
+		if p.ready && !p.resident.lost.Load() && (refreshed || p.resident.current(p.networks)) {
 			return nil
 		}
 		p.mu.RUnlock()
@@ -133,29 +139,14 @@ func (p *Population) acquire(ctx context.Context) error {
 	}
 }
 
-func (p *Population) refresh(ctx context.Context) (err error) {
+func (p *Population) refresh(ctx context.Context) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.released {
 		return fmt.Errorf("the population: %w", gpukit.ErrReleased)
 	}
-	if p.lost.Load() == p.resident || !p.resident.holds(p.networks) {
-		p.resident.release()
-		p.ready = false
-		if p.resident, err = upload(ctx, p.session, p.networks, p.dtype); err != nil {
-			return err
-		}
-	}
-	err = p.resident.refresh(ctx, p.networks)
+	err := p.resident.refresh(ctx, p.networks)
 	p.ready = err == nil
-	return p.note(p.resident, err)
-}
-
-// note makes the next evaluation upload again if err says that r is gone.
-func (p *Population) note(r *resident, err error) error {
-	if r != nil && errors.Is(err, gpukit.ErrDeviceLost) {
-		p.lost.Store(r)
-	}
 	return err
 }
 
@@ -167,44 +158,27 @@ func (p *Population) runTensor(ctx context.Context, state *State, rows *gpukit.T
 		return nil, err
 	}
 	defer p.mu.RUnlock()
-	out, err := p.run(ctx, state, rows)
-	return out, p.note(p.resident, err)
-}
-
-// run queues the operation. The caller has acquired p.
-func (p *Population) run(ctx context.Context, state *State, rows *gpukit.Tensor) (*gpukit.Tensor, error) {
-	r, shape := p.resident, rows.Shape()
-	l := &r.layout
-	shared := len(shape) == 2 && shape[1] == l.Inputs
-	if !shared && (len(shape) != 3 || shape[1] != l.Networks || shape[2] != l.Inputs) {
-		return nil, fmt.Errorf("activate: the rows are %v; want the shape [rows %d] or [rows %d %d]", rows, l.Inputs, l.Networks, l.Inputs)
+	r, shape := &p.resident, rows.Shape()
+	shared := len(shape) == 2 && shape[1] == r.Inputs
+	if !shared && (len(shape) != 3 || shape[1] != r.Networks || shape[2] != r.Inputs) {
+		return nil, fmt.Errorf("activate: the rows are %v; want the shape [rows %d] or [rows %d %d]", rows, r.Inputs, r.Networks, r.Inputs)
 	}
-	if t := rows.DType(); t != gpukit.Float32 && t != p.dtype {
+	if t := rows.DType(); t != gpukit.Float32 && t != r.dtype {
 		return nil, fmt.Errorf("activate: the rows are %v; want float32, or float64 on the device reference", rows)
 	}
-	out, err := access.Empty[*gpukit.Tensor](ctx, p.session, rows.DType(), shape[0]*l.Networks, l.Outputs)
+	out, err := access.Empty[*gpukit.Tensor](ctx, r.session, rows.DType(), shape[0]*r.Networks, r.Outputs)
 	if err != nil || shape[0] == 0 {
 		return out, err
 	}
-	in, outs := []*gpukit.Tensor{r.structure, r.weights.tensor, r.biases.tensor, rows}, []*gpukit.Tensor{out}
-	if r.exact != nil {
-		in = append(in, r.exact)
-	}
-	if l.Stateful {
-		if state == nil {
-			state = &State{population: p}
-			defer state.Clear()
-		}
-		err = state.prepare(ctx)
-		outs = append(outs, state.tensor)
-	}
+	e := r.borrow()
+	defer e.giveBack()
+	err = e.prepare(ctx, state, batch{shape[0], !shared, rows.DType()})
 	if err == nil {
-		params := activate.Params{Layout: *l, Rows: shape[0], Each: !shared, Wide: rows.DType() == gpukit.Float64}
-		err = access.Run(ctx, p.session, activate.Run.With(params), in, outs)
+		err = e.queue(ctx, rows, out)
 	}
 	if err != nil {
 		out.Release()
-		return nil, err
+		return nil, r.note(err)
 	}
 	return out, nil
 }

@@ -166,7 +166,7 @@ func (k *keyed) connect(c *fileLink, defined int) error {
 	if _, known := k.position[from]; !known && k.dialect == pythonFeedForward {
 		return fmt.Errorf(`"from" is node %d, which is not among the nodes`, from)
 	}
-	k.addLink(link{from: k.orZero(from), to: k.position[to], gater: ungated, gain: 1}, c.weight)
+	k.addLink(link{from: int32(k.orZero(from)), to: int32(k.position[to]), gater: ungated}, c.weight)
 	return nil
 }
 
@@ -174,9 +174,9 @@ func (k *keyed) connect(c *fileLink, defined int) error {
 func (d *draft) sortByDependency() error {
 	waiting, feeds := make([]int, len(d.nodes)), make([][]int, len(d.nodes))
 	for _, l := range d.links {
-		if d.live(l) {
+		if d.live(&l) {
 			waiting[l.to]++
-			feeds[l.from] = append(feeds[l.from], l.to)
+			feeds[l.from] = append(feeds[l.from], int(l.to))
 		}
 	}
 	var order []int
@@ -199,7 +199,7 @@ func (d *draft) sortByDependency() error {
 	}
 	d.nodes, d.biases, d.keys = permute(d.nodes, order), permute(d.biases, order), permute(d.keys, order)
 	for i, l := range d.links {
-		d.links[i].from, d.links[i].to = moved[l.from], moved[l.to]
+		d.links[i].from, d.links[i].to = int32(moved[l.from]), int32(moved[l.to])
 	}
 	for i, node := range d.outputs {
 		d.outputs[i] = uint32(moved[node])

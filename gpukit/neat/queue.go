@@ -18,7 +18,7 @@ import (
 // from a cleared state, so jobs never affect each other.
 type Queue struct {
 	session *gpukit.Session
-	dtype   gpukit.DType
+	device  string
 
 	mu   sync.Mutex
 	jobs []*Job
@@ -54,7 +54,7 @@ func (j *Job) Wait(ctx context.Context) ([]float64, error) {
 
 // NewQueue returns an empty queue on s.
 func NewQueue(s *gpukit.Session) *Queue {
-	return &Queue{session: s, dtype: precision(s), resident: map[class]*Population{}}
+	return &Queue{session: s, device: s.Info().Device, resident: map[class]*Population{}}
 }
 
 // Add queues a copy of row for a network, whose weights are read at the flush.
@@ -63,7 +63,7 @@ func (q *Queue) Add(n *Network, row []float64) (*Job, error) {
 	if err := checkPresent([]*Network{n}); err != nil {
 		return nil, fmt.Errorf("queue: %w", err)
 	}
-	if err := checkRow(row, n.inputs, q.dtype); err != nil {
+	if err := checkRow(row, n.inputs, precision(q.device)); err != nil {
 		return nil, fmt.Errorf("queue a row: %w", err)
 	}
 	j := &Job{network: n, row: slices.Clone(row), done: make(chan struct{})}
@@ -133,10 +133,10 @@ func (q *Queue) evaluate(ctx context.Context, jobs []*Job) (err error) {
 	)
 	defer func() {
 		for _, e := range evaluations {
-			e.out.Release()
+			e.giveBack()
 		}
 		for _, p := range q.resident {
-			_ = p.note(p.resident, err) // a lost device takes all of them
+			_ = p.resident.note(err) // a lost device takes all of them
 		}
 	}()
 	for c, jobs := range classes {
@@ -148,12 +148,12 @@ func (q *Queue) evaluate(ctx context.Context, jobs []*Job) (err error) {
 			}
 		}
 		if q.resident[c] == nil {
-			q.resident[c] = &Population{session: q.session, dtype: q.dtype}
+			q.resident[c] = emptyPopulation(q.session, q.device)
 		}
 		if err := q.resident[c].Set(networks...); err != nil {
 			return err
 		}
-		e, err := q.resident[c].begin(ctx, nil, rows, true)
+		e, err := q.resident[c].begin(ctx, nil, request{rows: rows, each: true, queued: true})
 		if err != nil {
 			return err
 		}

@@ -2,165 +2,227 @@ package neat
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/internal/access"
 	"github.com/gpukit-go/gpukit/internal/progress"
+	"github.com/gpukit-go/gpukit/kernels"
 	"github.com/gpukit-go/gpukit/kernels/activate"
 )
 
-// A resident is a list of topologies on a device, with the weights and biases
-// last uploaded for them.
-type resident struct {
-	layout           activate.Layout
-	graphs           []*activate.Graph
-	structure, exact *gpukit.Tensor
-	weights, biases  mirror
-}
+type float interface{ float32 | float64 }
 
-// A mirror is a tensor that holds a stretch of numbers for each network.
-type mirror struct {
-	tensor  *gpukit.Tensor
-	offsets []int    // network i has offsets[i] to offsets[i+1]
-	sources []origin // what each stretch was made from
-}
-
-type origin struct {
-	values *[]float64
-	wiring *wiring
-}
-
-func weightsOf(n *Network) origin { return origin{n.weights.Load(), n.wiring} }
-func biasesOf(n *Network) origin  { return origin{values: n.biases.Load()} }
-
-// appendNumbers adds biases as they are, or weights in the order of the graph's
-// edges, each times its fixed gain.
-func appendNumbers[T float32 | float64](to []T, from origin) []T {
-	values := *from.values
-	if from.wiring == nil {
-		for _, x := range values {
-			to = append(to, T(x))
-		}
-		return to
-	}
-	for _, i := range from.wiring.edges {
-		to = append(to, T(values[i]*from.wiring.links[i].gain))
-	}
-	return to
-}
-
-// precision returns the type that a session computes in.
-func precision(s *gpukit.Session) gpukit.DType {
-	if s.Info().Device == "reference" {
+// precision returns the type that a device computes in.
+func precision(device string) gpukit.DType {
+	if device == "reference" {
 		return gpukit.Float64
 	}
 	return gpukit.Float32
 }
 
-// upload puts the networks' topologies on the device.
-func upload(ctx context.Context, s *gpukit.Session, networks []*Network, dtype gpukit.DType) (_ *resident, err error) {
-	r := &resident{}
-	defer func() {
-		if err != nil {
-			r.release()
-		}
-	}()
-	r.weights.offsets, r.biases.offsets = []int{0}, []int{0}
-	var obstacle, caveat string
-	for i, n := range networks {
-		r.graphs = append(r.graphs, n.graph)
-		r.weights.offsets = append(r.weights.offsets, r.weights.offsets[i]+len(n.edges))
-		r.biases.offsets = append(r.biases.offsets, r.biases.offsets[i]+len(n.nodes))
-		if ok, reason := n.Eligible(); !ok && obstacle == "" {
-			obstacle = fmt.Sprintf("network %d: %s", i, reason)
-		}
-		if caveat == "" {
-			caveat = n.caveat()
-		}
-	}
-	if caveat != "" {
-		progress.Note(ctx, "%s", caveat)
-	}
-	var structure []uint32
-	r.layout, structure = activate.Arrange(r.graphs)
-	r.layout.Obstacle = obstacle
-	if r.structure, err = s.Upload(ctx, structure); err != nil {
-		return nil, err
-	}
-	if dtype == gpukit.Float64 {
-		if r.exact, err = s.Upload(ctx, activate.Exact(r.graphs)); err != nil {
-			return nil, err
-		}
-	}
-	for _, m := range []*mirror{&r.weights, &r.biases} {
-		m.sources = make([]origin, len(networks))
-		if m.tensor, err = access.Empty[*gpukit.Tensor](ctx, s, dtype, m.offsets[len(networks)]); err != nil {
-			return nil, err
-		}
-	}
-	return r, nil
+// A resident is a population's arrays on a device, and a record of what they hold.
+// Only refresh and release change it, under the population's lock.
+type resident struct {
+	session *gpukit.Session
+	device  string
+	dtype   gpukit.DType
+
+	*activate.Arrangement
+	tensors [activate.InRows]*gpukit.Tensor // nil until uploaded
+	sources []source                        // by network
+	version int                             // counts refreshes
+	told    []string                        // the caveats given as notes
+
+	// lost means that the tensors went down with their device.
+	lost atomic.Bool
+	// checked is the value of edits when the sources were last seen to be current.
+	checked atomic.Uint64
+
+	// Kept from one refresh to the next, to save allocations.
+	graphs  []*activate.Graph
+	changes activate.Changes
+
+	idleMu     sync.Mutex
+	idle       []*evaluation
+	generation int // counts releases of the tensors; under both locks
 }
 
-func (r *resident) release() {
-	if r != nil {
-		for _, t := range []*gpukit.Tensor{r.structure, r.exact, r.weights.tensor, r.biases.tensor} {
-			t.Release()
-		}
-	}
+// A source is what a network's stretches on the device were made from.
+type source struct {
+	wiring          *wiring
+	weights, biases *[]float64
 }
 
-// holds reports whether r has the networks' topologies.
-func (r *resident) holds(networks []*Network) bool {
-	return r != nil && slices.EqualFunc(r.graphs, networks, func(g *activate.Graph, n *Network) bool { return g == n.graph })
-}
+func sourceOf(n *Network) source { return source{n.wiring, n.weights.Load(), n.biases.Load()} }
 
-// current reports whether r has their weights and biases too.
+// current reports whether r has the weights and biases of its networks.
 func (r *resident) current(networks []*Network) bool {
+	now := edits.Load()
+	if r.checked.Load() == now {
+		return true
+	}
 	for i, n := range networks {
-		if r.weights.sources[i] != weightsOf(n) || r.biases.sources[i] != biasesOf(n) {
+		if r.sources[i] != sourceOf(n) {
 			return false
 		}
 	}
+	r.checked.Store(now)
 	return true
 }
 
-// refresh uploads the weights and biases that have changed.
-func (r *resident) refresh(ctx context.Context, networks []*Network) error {
-	write := update[float32]
-	if r.exact != nil {
-		write = update[float64]
+// note makes the next evaluation upload again if err says that the device is gone.
+func (r *resident) note(err error) error {
+	if err != nil && errors.Is(err, gpukit.ErrDeviceLost) {
+		r.lost.Store(true)
 	}
-	if err := write(ctx, &r.weights, networks, weightsOf); err != nil {
-		return err
-	}
-	return write(ctx, &r.biases, networks, biasesOf)
+	return err
 }
 
-// update writes each run of changed networks in one piece.
-func update[T float32 | float64](ctx context.Context, m *mirror, networks []*Network, of func(*Network) origin) error {
-	var numbers []T
-	for start := 0; start < len(networks); start++ {
-		numbers = numbers[:0]
-		end := start
-		for ; end < len(networks); end++ {
-			now := of(networks[end])
-			if now == m.sources[end] {
-				break
-			}
-			if numbers == nil {
-				numbers = make([]T, 0, m.offsets[len(networks)]-m.offsets[start])
-			}
-			numbers, m.sources[end] = appendNumbers(numbers, now), now
+// refresh uploads what has changed.
+func (r *resident) refresh(ctx context.Context, networks []*Network) error {
+	now := edits.Load()
+	r.version++
+	r.graphs = r.graphs[:0]
+	for _, n := range networks {
+		r.graphs = append(r.graphs, n.graph)
+	}
+	if r.Arrangement == nil || !r.Fits(r.graphs) {
+		r.release()
+		r.Arrangement, r.sources = activate.Arrange(r.graphs), make([]source, len(networks))
+		r.changes.Stale[activate.Weights] = make([]bool, len(networks))
+		r.changes.Stale[activate.Biases] = make([]bool, len(networks))
+	}
+	if r.lost.Swap(false) {
+		r.release()
+	}
+	err := r.allocate(ctx)
+	if err == nil {
+		r.findChanges(ctx, networks)
+		err = r.upload(ctx)
+	}
+	if err != nil {
+		r.release() // the arrays may hold part of the change
+		return err
+	}
+	r.checked.Store(now)
+	return nil
+}
+
+// allocate makes the tensors, unless they exist.
+func (r *resident) allocate(ctx context.Context) error {
+	if r.tensors[0] != nil {
+		return nil
+	}
+	r.Forget()
+	clear(r.sources)
+	for i, t := range [...]struct {
+		dtype  gpukit.DType
+		length int
+	}{
+		activate.InPlaces:    {gpukit.Uint32, len(activate.Place{}) * r.Networks},
+		activate.InStructure: {gpukit.Uint32, r.Len(activate.Structure)},
+		activate.InWeights:   {r.dtype, r.Len(activate.Weights)},
+		activate.InBiases:    {r.dtype, r.Len(activate.Biases)},
+	} {
+		var err error
+		if r.tensors[i], err = access.Empty[*gpukit.Tensor](ctx, r.session, t.dtype, t.length); err != nil {
+			return err
 		}
-		if len(numbers) > 0 {
-			if err := m.tensor.Write(ctx, m.offsets[start], numbers); err != nil {
-				clear(m.sources[start:end])
+	}
+	return nil
+}
+
+// findChanges takes the networks' present numbers as the sources, and places them.
+func (r *resident) findChanges(ctx context.Context, networks []*Network) {
+	r.Obstacle = ""
+	for i, n := range networks {
+		before, now := r.sources[i], sourceOf(n)
+		r.sources[i] = now
+		r.changes.Stale[activate.Weights][i] = now.weights != before.weights || now.wiring != before.wiring
+		r.changes.Stale[activate.Biases][i] = now.biases != before.biases
+		if n.graph.Obstacle != "" && r.Obstacle == "" {
+			_, reason := n.Eligible()
+			r.Obstacle = fmt.Sprintf("network %d: %s", i, reason)
+		}
+		if n.caveat != "" && !slices.Contains(r.told, n.caveat) {
+			r.told = append(r.told, n.caveat)
+			progress.Note(ctx, "%s", n.caveat)
+		}
+	}
+	r.Update(r.graphs, &r.changes)
+}
+
+func (r *resident) upload(ctx context.Context) error {
+	c := &r.changes
+	for _, piece := range c.Blocks {
+		if err := r.tensors[activate.InStructure].Write(ctx, piece.At, piece.Words); err != nil {
+			return err
+		}
+	}
+	if c.FirstPlace < c.EndPlace {
+		words := kernels.As[uint32](kernels.Bytes(r.Places[c.FirstPlace:c.EndPlace]))
+		if err := r.tensors[activate.InPlaces].Write(ctx, len(activate.Place{})*c.FirstPlace, words); err != nil {
+			return err
+		}
+	}
+	if r.dtype == gpukit.Float64 {
+		return uploadNumbers(ctx, r, new([]float64))
+	}
+	buffer := float32s.Get().(*[]float32)
+	defer float32s.Put(buffer)
+	return uploadNumbers(ctx, r, buffer)
+}
+
+// uploadNumbers writes the stale weights and biases. Stretches that follow each
+// other on the device go in one write.
+func uploadNumbers[T float](ctx context.Context, r *resident, buffer *[]T) error {
+	for _, array := range [...]activate.Array{activate.Weights, activate.Biases} {
+		tensor, stale := r.tensors[activate.InBiases], r.changes.Stale[array]
+		if array == activate.Weights {
+			tensor = r.tensors[activate.InWeights]
+		}
+		for i := 0; i < len(stale); {
+			if !stale[i] {
+				i++
+				continue
+			}
+			start, numbers := int(r.Places[i][array]), (*buffer)[:0]
+			for ; i < len(stale) && stale[i] && int(r.Places[i][array]) == start+len(numbers); i++ {
+				s := &r.sources[i]
+				if array == activate.Weights {
+					numbers = appendWeights(numbers, s.wiring, *s.weights)
+				} else {
+					numbers = appendBiases(numbers, s.wiring, *s.biases)
+				}
+			}
+			*buffer = numbers
+			if len(numbers) == 0 {
+				continue
+			}
+			if err := tensor.Write(ctx, start, numbers); err != nil {
 				return err
 			}
 		}
-		start = end
 	}
 	return nil
+}
+
+// release frees the tensors, and those of the evaluations that were made for them.
+func (r *resident) release() {
+	for _, t := range r.tensors {
+		t.Release()
+	}
+	clear(r.tensors[:])
+	r.idleMu.Lock()
+	defer r.idleMu.Unlock()
+	for _, e := range r.idle {
+		e.release()
+	}
+	r.idle = nil
+	r.generation++
 }

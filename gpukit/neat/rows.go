@@ -8,29 +8,53 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/internal/access"
+	"github.com/gpukit-go/gpukit/kernels"
 	"github.com/gpukit-go/gpukit/kernels/activate"
 )
 
-// An evaluation is queued on the device and awaits its read-back.
-type evaluation struct {
-	population *Population
-	resident   *resident
-	out        *gpukit.Tensor
-	width      int // the length of a row of the result
-
-	narrow *[]float32
-	wide   []float64
+// A request is rows in the caller's memory.
+type request struct {
+	rows [][]float64
+	each bool
+	// step means that rows is the one flat list of Step, and that there must be
+	// so many outputs.
+	step    bool
+	outputs int
+	// queued keeps the call from running inline, so that its read-back joins others.
+	queued bool
 }
 
-func (p *Population) activate(ctx context.Context, state *State, rows [][]float64, each bool) (out [][]float64, err error) {
-	once := func() error {
-		e, err := p.begin(ctx, state, rows, each)
-		if err == nil {
-			if err = collect(ctx, p.session, e); err == nil {
-				out = e.rows()
-			}
-		}
+func (p *Population) activate(ctx context.Context, state *State, rows [][]float64, each bool) ([][]float64, error) {
+	e, err := p.evaluate(ctx, state, request{rows: rows, each: each})
+	if err != nil {
+		return nil, err
+	}
+	defer e.giveBack()
+	return e.rows(), nil
+}
+
+func (p *Population) step(ctx context.Context, state *State, outputs, inputs []float64) error {
+	e, err := p.evaluate(ctx, state, request{rows: [][]float64{inputs}, step: true, outputs: len(outputs)})
+	if err != nil {
 		return err
+	}
+	activate.Widen(outputs, e.narrow)
+	copy(outputs, e.wide)
+	e.giveBack()
+	return nil
+}
+
+// evaluate returns an evaluation that holds its result. The caller gives it back.
+func (p *Population) evaluate(ctx context.Context, state *State, q request) (e *evaluation, err error) {
+	once := func() (err error) {
+		e, err = p.begin(ctx, state, q)
+		if err != nil || !e.pending {
+			return err
+		}
+		if err = collect(ctx, p.resident.session, e); err != nil {
+			e.giveBack()
+		}
+		return p.resident.note(err)
 	}
 	if state != nil && state.tensor != nil { // the host has no copy of a state, so its loss is final
 		err = once()
@@ -40,30 +64,122 @@ func (p *Population) activate(ctx context.Context, state *State, rows [][]float6
 			return once()
 		}, nil)
 	}
-	return out, err
+	return e, err
 }
 
-// begin uploads rows and queues their evaluation.
-func (p *Population) begin(ctx context.Context, state *State, rows [][]float64, each bool) (*evaluation, error) {
+// batchOf checks the number of a request's rows.
+func (r *resident) batchOf(q *request) (batch, error) {
+	switch {
+	case q.step:
+		inputs := len(q.rows[0])
+		if inputs != r.Inputs && inputs != r.Networks*r.Inputs || q.outputs != r.Networks*r.Outputs {
+			return batch{}, fmt.Errorf("step: got %d inputs and room for %d outputs; want %d inputs, or %d to share, and room for %d",
+				inputs, q.outputs, r.Networks*r.Inputs, r.Inputs, r.Networks*r.Outputs)
+		}
+		return batch{1, inputs != r.Inputs, r.dtype}, nil
+	case !q.each:
+		return batch{len(q.rows), false, r.dtype}, nil
+	case len(q.rows)%r.Networks != 0:
+		return batch{}, fmt.Errorf("activate: got %d rows for %d networks; want the same number for each", len(q.rows), r.Networks)
+	}
+	return batch{len(q.rows) / r.Networks, true, r.dtype}, nil
+}
+
+// begin evaluates rows at once, or uploads them and queues their evaluation.
+func (p *Population) begin(ctx context.Context, state *State, q request) (*evaluation, error) {
 	if err := p.acquire(ctx); err != nil {
 		return nil, err
 	}
 	defer p.mu.RUnlock()
-	l := &p.resident.layout
-	e := &evaluation{population: p, resident: p.resident, width: l.Networks * l.Outputs}
-	shape := []int{len(rows), l.Inputs}
-	if each {
-		if len(rows)%l.Networks != 0 {
-			return nil, fmt.Errorf("activate: got %d rows for %d networks; want the same number for each", len(rows), l.Networks)
+	r := &p.resident
+	b, err := r.batchOf(&q)
+	if err != nil {
+		return nil, err
+	}
+	e := r.borrow()
+	e.width = r.Outputs
+	if !b.each {
+		e.width *= r.Networks
+	}
+	if b.rows > 0 {
+		err = e.feed(ctx, state, &q, b)
+	}
+	if err != nil {
+		e.giveBack()
+		return nil, r.note(err)
+	}
+	return e, nil
+}
+
+// float32s lends the buffers that numbers pass through on their way to a device.
+var float32s = sync.Pool{New: func() any { return new([]float32) }}
+
+// inlineValues bounds the rows of a call that makes no tensors. Larger ones are
+// allocated by the session, which holds them to its budget and the machine's memory.
+const inlineValues = 1 << 20
+
+func (e *evaluation) feed(ctx context.Context, state *State, q *request, b batch) error {
+	r := e.resident
+	width := r.Inputs
+	if q.step {
+		width = len(q.rows[0])
+	}
+	inputs, outputs := len(q.rows)*width, b.rows*r.Networks*r.Outputs
+	if err := e.prepare(ctx, state, b); err != nil {
+		return err
+	}
+	inline := !q.queued && b.dtype == gpukit.Float32 && inputs+outputs <= inlineValues
+	if !inline {
+		if err := e.allocateRows(ctx, inputs, outputs); err != nil {
+			return err
 		}
-		shape, e.width = []int{len(rows) / l.Networks, l.Networks, l.Inputs}, l.Outputs
 	}
-	in, err := p.uploadRows(ctx, rows, shape)
-	if err == nil {
-		defer in.Release()
-		e.out, err = p.run(ctx, state, in)
+	if b.dtype == gpukit.Float64 {
+		if err := r.checkRows(q); err != nil {
+			return err
+		}
+		e.wide = make([]float64, outputs)
+		return e.send(ctx, slices.Concat(q.rows...))
 	}
-	return e, p.note(p.resident, err)
+
+	if e.buffer == nil {
+		e.buffer = float32s.Get().(*[]float32)
+	}
+	*e.buffer = slices.Grow((*e.buffer)[:0], inputs+outputs)
+	in := (*e.buffer)[:inputs]
+	e.narrow = (*e.buffer)[inputs : inputs+outputs]
+	if !activate.Narrow(in, q.rows, width) {
+		return r.checkRows(q)
+	}
+	if inline {
+		e.inline.Source, e.inline.Result = kernels.Bytes(in), kernels.Bytes(e.narrow)
+		ran, err := e.inline.Run(ctx, r.session)
+		if ran {
+			return err
+		}
+		if err := e.allocateRows(ctx, inputs, outputs); err != nil {
+			return err
+		}
+	}
+	return e.send(ctx, in)
+}
+
+// checkRows says which row is wrong, if one is.
+func (r *resident) checkRows(q *request) error {
+	if q.step {
+		for i := 0; i < len(q.rows[0]); i += r.Inputs {
+			if err := checkRow(q.rows[0][i:][:r.Inputs], r.Inputs, r.dtype); err != nil {
+				return fmt.Errorf("step: row %d: %w", i/r.Inputs, err)
+			}
+		}
+		return nil
+	}
+	for i, row := range q.rows {
+		if err := checkRow(row, r.Inputs, r.dtype); err != nil {
+			return fmt.Errorf("activate: row %d: %w", i, err)
+		}
+	}
+	return nil
 }
 
 // checkRow refuses a row of the wrong length, or one that dtype cannot hold.
@@ -79,57 +195,12 @@ func checkRow(row []float64, inputs int, dtype gpukit.DType) error {
 	return nil
 }
 
-// float32s lends the buffers that rows pass through. For a small network,
-// allocating them would take longer than evaluating it.
-var float32s = sync.Pool{New: func() any { return new([]float32) }}
-
-func borrow(n int) *[]float32 {
-	b := float32s.Get().(*[]float32)
-	*b = slices.Grow((*b)[:0], n)[:n]
-	return b
-}
-
-func (p *Population) uploadRows(ctx context.Context, rows [][]float64, shape []int) (*gpukit.Tensor, error) {
-	inputs := shape[len(shape)-1]
-	if p.dtype == gpukit.Float32 {
-		flat := borrow(len(rows) * inputs)
-		defer float32s.Put(flat)
-		if activate.Narrow(*flat, rows, inputs) {
-			return p.session.Upload(ctx, *flat, shape...)
-		}
-	}
-	for i, row := range rows {
-		if err := checkRow(row, inputs, p.dtype); err != nil {
-			return nil, fmt.Errorf("activate: row %d: %w", i, err)
-		}
-	}
-	return p.session.Upload(ctx, slices.Concat(rows...), shape...)
-}
-
-// collect fetches the evaluations in one read-back, and releases their tensors.
-func collect(ctx context.Context, s *gpukit.Session, evaluations ...*evaluation) error {
-	targets := make([]gpukit.Target, len(evaluations))
-	for i, e := range evaluations {
-		e.wide = make([]float64, e.out.Len())
-		if targets[i] = e.out.Into(0, e.wide); e.out.DType() == gpukit.Float32 {
-			e.narrow = borrow(len(e.wide))
-			targets[i] = e.out.Into(0, *e.narrow)
-		}
-	}
-	err := s.Read(ctx, targets...)
-	for _, e := range evaluations {
-		e.out.Release()
-		_ = e.population.note(e.resident, err) // which returns err
-	}
-	return err
-}
-
 // rows returns the result, once.
 func (e *evaluation) rows() [][]float64 {
 	wide, width := e.wide, e.width
 	if e.narrow != nil {
-		activate.Widen(wide, *e.narrow)
-		float32s.Put(e.narrow)
+		wide = make([]float64, len(e.narrow))
+		activate.Widen(wide, e.narrow)
 	}
 	rows := make([][]float64, len(wide)/width)
 	for i := range rows {

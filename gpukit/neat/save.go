@@ -118,17 +118,17 @@ func (n *Network) save(format Format) (any, error) {
 	s.Connections = make([]savedConnection, 0, len(n.links))
 	for i, weight := range *n.weights.Load() {
 		l := &n.links[i]
-		c := savedConnection{From: l.from, To: l.to, Weight: weight}
+		c := savedConnection{From: int(l.from), To: int(l.to), Weight: weight}
 		if l.gated() {
-			c.Gater = &l.gater
+			c.Gater = new(int(l.gater))
 		}
 		switch {
 		case format == NeatapticTS:
-			c.Enabled, c.Gain, c.ancestry = new(!l.disabled), unlessOne(l.gain), l.ancestry
-		case l.disabled && !n.live(*l):
+			c.Enabled, c.Gain, c.ancestry = new(!l.disabled), unlessOne(n.detail(l).gain), n.detail(l).ancestry
+		case l.disabled && !n.live(l):
 			continue // neataptic would apply it
 		default:
-			c.Weight *= l.gain
+			c.Weight *= n.detail(l).gain
 		}
 		if l.from == l.to {
 			selves = append(selves, c)
@@ -160,7 +160,7 @@ func (n *Network) saveNode(format Format, i int, bias float64) (savedNode, error
 	if format == Neataptic {
 		s.Squash, s.Mask = upperName(s.Squash), &def.Mask
 	} else {
-		s.Response, s.GeneID = unlessOne(def.Response), def.geneID
+		s.Response, s.GeneID = unlessOne(def.Response), def.geneID.pointer()
 	}
 	return s, nil
 }

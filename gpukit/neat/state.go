@@ -38,6 +38,13 @@ func (s *State) ActivateEach(ctx context.Context, rows [][]float64) ([][]float64
 	return s.population.activate(ctx, s, rows, true)
 }
 
+// Step is [Population.Step] continuing from the state.
+func (s *State) Step(ctx context.Context, outputs, inputs []float64) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.population.step(ctx, s, outputs, inputs)
+}
+
 // Run is [Population.Run] continuing from the state. Any number of steps can be
 // queued before one read.
 func (s *State) Run(ctx context.Context, rows *gpukit.Tensor) (*gpukit.Tensor, error) {
@@ -55,7 +62,7 @@ func (s *State) Clear() {
 }
 
 func (s *State) forget() {
-	if s != nil {
+	if s != nil && s.tensor != nil {
 		s.tensor.Release()
 		s.tensor = nil
 	}
@@ -67,7 +74,7 @@ func (s *State) prepare(ctx context.Context) (err error) {
 	if s.tensor == nil || s.epoch != p.epoch {
 		s.forget()
 		s.epoch = p.epoch
-		s.tensor, err = p.session.Zeros(ctx, p.dtype, p.resident.layout.StateLen())
+		s.tensor, err = p.resident.session.Zeros(ctx, p.resident.dtype, p.resident.StateLen())
 	}
 	return err
 }

@@ -29,12 +29,13 @@ type wiring struct {
 	outputs  []uint32
 	nodes    []node
 	links    []link
+	details  []linkDetail
 	keys     []int  // what the file calls each node, if not its position
 	loadNote string // about a file that contradicts itself
 	annotations
 
-	graph *activate.Graph
-	edges []uint32 // for each edge of the graph, its link
+	start Start // 0 if none was chosen
+	compiled
 }
 
 // annotations do not affect activation, and are kept only to be saved again.
@@ -57,20 +58,33 @@ func (a *annotations) annotation(key string) *json.RawMessage {
 type node struct {
 	activate.Node
 	kind   kind
-	geneID *float64
+	geneID number
 }
 
 func plainNode(f activate.Function) node {
-	return node{Node: activate.Node{Function: f, Response: 1, Mask: 1}}
+	return node{Node: activate.Node{Function: f, Response: 1, Mask: 1}, geneID: missing}
 }
 
 const ungated = -1 << 31
 
+// A link is small and holds no pointer, since evolution copies many.
 type link struct {
-	from, to, gater int
-	gain            float64
+	from, to, gater int32
 	disabled        bool
-	ancestry        *ancestry
+	detail          int32 // its place in wiring.details, from 1, or 0 if it has none
+}
+
+// A linkDetail is what NeatapticTS adds to a link.
+type linkDetail struct {
+	gain     float64
+	ancestry *ancestry
+}
+
+func (w *wiring) detail(l *link) linkDetail {
+	if l.detail == 0 {
+		return linkDetail{gain: 1}
+	}
+	return w.details[l.detail-1]
 }
 
 type ancestry struct {
@@ -91,49 +105,8 @@ func (w *wiring) id(node int) int {
 
 // live reports whether a link takes part in activation. NeatapticTS applies a
 // self-connection even when it is disabled.
-func (w *wiring) live(l link) bool {
-	return l.to >= w.inputs && (!l.disabled || l.from == l.to && !w.dialect.python())
-}
-
-// compile turns positions into references to this step or the last.
-func (w *wiring) compile() {
-	t := activate.Topology{
-		Inputs: w.inputs, Outputs: w.outputs,
-		Nodes: make([]activate.Node, len(w.nodes)), Edges: make([]activate.Edge, 0, len(w.links)),
-	}
-	for i := w.inputs; i < len(w.nodes); i++ {
-		t.Nodes[i] = w.nodes[i].Node
-	}
-	read := func(source, to int) activate.Ref {
-		switch {
-		case source == ungated:
-			return activate.NoGate
-		case source >= to, w.dialect == pythonRecurrent && source >= w.inputs:
-			return activate.At(activate.Previous, source)
-		}
-		return activate.At(activate.Current, source)
-	}
-	links := make([]uint32, 0, len(w.links))
-	// A node's own state is the first term of its sum.
-	for _, selves := range []bool{true, false} {
-		for i, l := range w.links {
-			if self := l.from == l.to && !w.dialect.python(); self != selves || !w.live(l) {
-				continue
-			}
-			e := activate.Edge{From: read(l.from, l.to), Gate: read(l.gater, l.to), To: uint32(l.to)}
-			if state := activate.At(activate.State, l.to); selves && l.gated() {
-				e.From, e.Gate = e.Gate, state // (gate·weight)·state, as the libraries round it
-			} else if selves {
-				e.From = state
-			}
-			t.Edges, links = append(t.Edges, e), append(links, uint32(i))
-		}
-	}
-	w.graph = activate.Compile(t)
-	w.edges = make([]uint32, len(links))
-	for i, e := range w.graph.Order {
-		w.edges[i] = links[e]
-	}
+func (w *wiring) live(l *link) bool {
+	return int(l.to) >= w.inputs && (!l.disabled || l.from == l.to && !w.dialect.python())
 }
 
 // A draft is a network that has not been checked.
@@ -155,12 +128,13 @@ func (d *draft) addLink(l link, weight float64) {
 }
 
 // takeLast makes the last n nodes the outputs.
-func (d *draft) takeLast(n int) error {
-	if d.inputs < 1 || n < 1 || n > len(d.nodes)-d.inputs {
-		return fmt.Errorf("%d nodes cannot hold %d inputs and %d outputs, with at least one of each", len(d.nodes), d.inputs, n)
+func (w *wiring) takeLast(n int) error {
+	if w.inputs < 1 || n < 1 || n > len(w.nodes)-w.inputs {
+		return fmt.Errorf("%d nodes cannot hold %d inputs and %d outputs, with at least one of each", len(w.nodes), w.inputs, n)
 	}
-	for i := len(d.nodes) - n; i < len(d.nodes); i++ {
-		d.outputs = append(d.outputs, uint32(i))
+	w.outputs = make([]uint32, n)
+	for i := range n {
+		w.outputs[i] = uint32(len(w.nodes) - n + i)
 	}
 	return nil
 }
@@ -175,33 +149,55 @@ func checkSize(nodes, connections int) error {
 	return nil
 }
 
-func (d *draft) finish() (*Network, error) {
-	err := errors.Join(checkSize(len(d.nodes), len(d.links)),
-		checkFinite(d.biases, "node", "bias"), checkFinite(d.weights, "connection", "weight"))
-	if err != nil {
+func (d *draft) finish() (*Network, error) { return new(d.wiring).finish(d.weights, d.biases) }
+
+func checkNumbers(weights, biases []float64) error {
+	if allFinite(weights) && allFinite(biases) {
+		return nil
+	}
+	return errors.Join(checkFinite(biases, "node", "bias"), checkFinite(weights, "connection", "weight"))
+}
+
+// finish checks and compiles w, which must not change afterwards.
+func (w *wiring) finish(weights, biases []float64) (*Network, error) {
+	if err := errors.Join(checkSize(len(w.nodes), len(w.links)), checkNumbers(weights, biases)); err != nil {
 		return nil, err
 	}
-	looped := make([]bool, len(d.nodes))
-	for i, l := range d.links {
-		if err := d.checkLink(l, looped); err != nil {
+	looped := make([]bool, len(w.nodes))
+	for i := range w.links {
+		l := &w.links[i]
+		if l.from != l.to && !l.gated() && max(uint32(l.from), uint32(l.to)) < uint32(len(w.nodes)) {
+			continue // the usual link, which needs no more checks
+		}
+		if err := w.checkLink(l, looped); err != nil {
 			return nil, fmt.Errorf("connection %d: %w", i, err)
 		}
 	}
-	w, weights, biases := d.wiring, d.weights, d.biases
 	w.compile()
-	return newNetwork(&w, &weights, &biases), nil
+	return newNetwork(w, weights, biases), nil
 }
 
-func (d *draft) checkLink(l link, looped []bool) error {
-	for i, end := range [...]int{l.from, l.to, l.gater} {
-		if (end < 0 || end >= len(d.nodes)) && (i < 2 || l.gated()) {
-			return fmt.Errorf("%q is node %d, out of the range 0 to %d", [...]string{"from", "to", "gater"}[i], end, len(d.nodes)-1)
-		}
+func checkEnds(from, to, gater, nodes int) error {
+	name, end := "gater", gater
+	switch {
+	case from < 0 || from >= nodes:
+		name, end = "from", from
+	case to < 0 || to >= nodes:
+		name, end = "to", to
+	case gater == ungated || gater >= 0 && gater < nodes:
+		return nil
 	}
-	if l.gated() && l.gater < d.inputs {
+	return fmt.Errorf("%q is node %d, out of the range 0 to %d", name, end, nodes-1)
+}
+
+func (w *wiring) checkLink(l *link, looped []bool) error {
+	if err := checkEnds(int(l.from), int(l.to), int(l.gater), len(w.nodes)); err != nil {
+		return err
+	}
+	if l.gated() && int(l.gater) < w.inputs {
 		return fmt.Errorf("its gater, node %d, is an input, and an input cannot gate", l.gater)
 	}
-	if l.from == l.to && !d.dialect.python() {
+	if l.from == l.to && !w.dialect.python() {
 		if looped[l.to] {
 			return fmt.Errorf("node %d has a second self-connection", l.to)
 		}
@@ -213,7 +209,8 @@ func (d *draft) checkLink(l link, looped []bool) error {
 // checkDistinct applies neataptic's rule that two nodes are joined only once.
 func (w *wiring) checkDistinct() error {
 	seen := make(map[uint64]int32, len(w.links))
-	for i, l := range w.links {
+	for i := range w.links {
+		l := &w.links[i]
 		if !w.live(l) {
 			continue
 		}

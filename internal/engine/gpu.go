@@ -55,6 +55,7 @@ type gpuStore struct {
 // NewGPU returns the backend that runs on d, and owns d even if it fails.
 func NewGPU(d driver.Driver, c Config) (Backend, error) {
 	g := &gpu{driver: d, info: d.Info(), caps: d.Caps(), turn: make(chan struct{}, 1), cache: newCache(d)}
+	g.caps.Software = g.info.Software
 	if c.MaxBinding > 0 {
 		g.caps.MaxBinding = min(g.caps.MaxBinding, c.MaxBinding)
 		g.info.MaxBinding = g.caps.MaxBinding

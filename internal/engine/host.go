@@ -119,6 +119,8 @@ type hostRun struct {
 	kernels.Host
 	host *host
 	args [][]byte
+	// The bytes of an inline call's source and result.
+	uploaded, read int
 
 	mu      sync.Mutex
 	scratch []*block[[]byte]
@@ -147,24 +149,35 @@ func (r *hostRun) finish(start time.Duration) {
 	}
 	r.host.meter.update(func(s *Stats) {
 		s.Operations++
+		if r.read > 0 {
+			s.BytesUploaded += int64(r.uploaded)
+			s.BytesRead += int64(r.read)
+			s.ReadBacks++
+		}
 		s.Phases.Compute += now() - start
 	})
 	clear(r.args)
 	clear(r.scratch)
 	r.Ctx, r.host, r.args, r.scratch = nil, nil, r.args[:0], r.scratch[:0]
+	r.uploaded, r.read = 0, 0
 	hostRuns.Put(r)
 }
 
-func (h *host) Run(ctx context.Context, call kernels.Call, in, out []Store) (err error) {
+func (h *host) Run(ctx context.Context, call kernels.Call, in, out []Store) error {
 	r := hostRuns.Get().(*hostRun)
-	defer r.finish(now())
 	for _, stores := range [][]Store{in, out} {
 		for _, s := range stores {
 			r.args = append(r.args, s.(*hostStore).data)
 		}
 	}
+	return h.run(ctx, r, call, len(in))
+}
+
+// run makes the call with r's arguments, of which the first are inputs, and recycles r.
+func (h *host) run(ctx context.Context, r *hostRun, call kernels.Call, inputs int) (err error) {
+	defer r.finish(now())
 	r.host, r.Ctx, r.Threads = h, ctx, h.info.Threads
-	r.In, r.Out = r.args[:len(in):len(in)], r.args[len(in):]
+	r.In, r.Out = r.args[:inputs:inputs], r.args[inputs:]
 	defer kernels.Recover(&err)
 	return call.RunHost(&r.Host, h.info.Device == "cpu")
 }

@@ -1,14 +1,13 @@
 // Evaluates a population in one launch, with the arguments and the division of
-// work of activate.wgsl. layout.go describes the arrays.
+// work of activate.wgsl. layout.go and block.go describe the arrays.
 //
 // Neighbouring threads take the same node in neighbouring rows. A warp therefore
-// reads the structure and the weights as broadcasts, reads the values coalesced,
-// and takes one branch of squash.
+// reads the structure and the weights as broadcasts, reads the values coalesced
+// or without bank conflicts, and takes one branch of squash.
 #include "functions.cuh"
 
-struct __align__(16) Pack {
-  u32 block, words, first_network, networks, first_node, nodes, first_edge, edges;
-  u32 levels, schedule, bounds, from, gate, ports, unused[2];
+struct __align__(16) Header {
+  u32 nodes, levels, bounds, from, gate, ports, unused[2];
 };
 
 struct __align__(16) Record {
@@ -16,27 +15,26 @@ struct __align__(16) Record {
   float response, mask;
 };
 
-// A Lane is one pack in one row.
-struct Lane {
-  Pack p;
-  const u32 *block;
+// A Job is one network in one row.
+struct Job {
+  const u32 *block, *from, *gate;
   const float *weights, *biases;
   float *values;
-  u32 lanes;
+  u32 nodes, stride;
 
-  INLINE float &value(u32 slot) const { return values[slot * lanes]; }
+  INLINE float &value(u32 slot) const { return values[slot * stride]; }
 
   INLINE float aggregate(Record r, float bias) const {
     u32 how = r.kind & AGGREGATION_MASK, end = r.first_edge + (r.kind >> COUNT_SHIFT);
     float s = how == ACCUMULATE ? bias : how == PRODUCT ? 1 : 0;
     if ((r.kind & (AGGREGATION_MASK | GATED_BIT)) <= SUM) {
 #pragma unroll 4
-      for (u32 e = r.first_edge; e < end; e++) s = fmaf(value(block[p.from + e]), weights[e], s);
+      for (u32 e = r.first_edge; e < end; e++) s = fmaf(value(from[e]), weights[e], s);
       return s;
     }
     for (u32 e = r.first_edge; e < end; e++) {
-      float t = value(block[p.from + e]) * weights[e];
-      if (r.kind & GATED_BIT && block[p.gate + e] != NO_GATE) t *= value(block[p.gate + e]);
+      float t = value(from[e]) * weights[e];
+      if (r.kind & GATED_BIT && gate[e] != NO_GATE) t *= value(gate[e]);
       if (how <= SUM || how == MEAN) s += t;
       else if (how == PRODUCT) s *= t;
       else if (e == r.first_edge || (how == MAX ? t > s : how == MIN ? t < s : fabsf(t) > fabsf(s))) s = t;
@@ -46,45 +44,61 @@ struct Lane {
 
   INLINE void evaluate(u32 entry, bool stateful) const {
     u32 node = entry & NODE_MASK;
-    Record r = reinterpret_cast<const Record *>(block)[node];
+    Record r = reinterpret_cast<const Record *>(block + HEADER_WORDS)[node];
     float bias = biases[node], s = aggregate(r, bias);
     value(node) = r.mask * squash(entry >> NODE_BITS & FUNCTION_MASK, fmaf(r.response, s, (r.kind & AGGREGATION_MASK) == ACCUMULATE ? 0 : bias));
-    if (stateful) value(2 * p.nodes + node) = s;
+    if (stateful) value(2 * nodes + node) = s;
   }
 };
 
-// Asking for three blocks per multiprocessor leaves enough registers to avoid spills.
 // The unnamed region is the plan's guard against loops cut short, which CUDA never does.
-KERNEL(GROUP_SIZE, 3) activate_run(const Pack *__restrict__ packs, const u32 *__restrict__ structure, const float *__restrict__ weights,
-                                const float *__restrict__ biases, const float *__restrict__ input_rows, float *output_rows,
-                                float *values, u32 *, u32 step, u32 phase, u32 count, u32 phases, u32 rows, u32 lanes, u32 inputs,
-                                u32 outputs, u32 input_row_stride, u32 input_network_stride, u32 output_row_stride, u32 stateful) {
-  // Every region starts at the launch's first pack.
-  const Pack p = packs[blockIdx.z], origin = packs[0];
-  u32 first_node = p.first_node - origin.first_node, first_network = p.first_network - origin.first_network;
-  u32 my_lane = threadIdx.x % lanes, first_item = (blockIdx.x * GROUP_SIZE + threadIdx.x) / lanes, stride = gridDim.x * GROUP_SIZE / lanes;
-  const u32 *block = structure + (p.block - origin.block);
-  values += (first_node * gridDim.y * (stateful ? 3 : 1) + blockIdx.y * p.nodes) * lanes + my_lane;
-  const Lane lane{p, block, weights + (p.first_edge - origin.first_edge), biases + first_node, values, lanes};
+#define PARAMETERS \
+  const u32 *__restrict__ places, const u32 *__restrict__ structure, const float *__restrict__ weights, \
+      const float *__restrict__ biases, const float *__restrict__ input_rows, float *output_rows, float *values, u32 *, u32 step, \
+      u32 phase, u32 count, u32 phases, u32 networks, u32 rows, u32 rows_at_once, u32 lanes, u32 inputs, u32 outputs, \
+      u32 input_row_stride, u32 input_network_stride, u32 output_row_stride, u32 stateful, u32 first_word, u32 first_weight, \
+      u32 first_bias
+#define ARGUMENTS \
+  places, structure, weights, biases, input_rows, output_rows, values, nullptr, step, phase, count, phases, networks, rows, \
+      rows_at_once, lanes, inputs, outputs, input_row_stride, input_network_stride, output_row_stride, stateful, first_word, \
+      first_weight, first_bias
 
+// With LOCAL, the values stay in the block's shared memory.
+template <bool LOCAL> INLINE void run(PARAMETERS) {
+  if (count == 0) return;
+  u32 lane = threadIdx.x % lanes, number = (blockIdx.z * gridDim.y + blockIdx.y) * lanes + lane;
+  u32 first_item = (blockIdx.x * GROUP_SIZE + threadIdx.x) / lanes, stride = gridDim.x * GROUP_SIZE / lanes;
+  // A lane without a job must still reach every barrier. It looks at the last network.
+  bool busy = number / rows_at_once < networks;
+  u32 network = busy ? number / rows_at_once : networks - 1, first_row = number % rows_at_once;
+
+  const u32 *place = places + PLACE_WORDS * network, *block = structure + (place[0] - first_word);
+  const Header h = *reinterpret_cast<const Header *>(block);
+  const u32 *schedule = block + HEADER_WORDS + 4 * h.nodes;
+  values += (place[2] - first_bias) * (stateful ? 3 : 1) * rows_at_once * (!LOCAL || stateful);
+  const Job job{block, block + h.from, block + h.gate, weights + (place[1] - first_weight), biases + (place[2] - first_bias),
+                LOCAL ? dynamic_shared<float>() + lane : values + first_row, h.nodes, LOCAL ? lanes : rows_at_once};
+
+  bool keeps_state = LOCAL && stateful && busy;
+  for (u32 slot = h.nodes + first_item; keeps_state && slot < 3 * h.nodes; slot += stride) job.value(slot) = values[slot];
   for (; count > 0; count--) {
-    u32 row = (step * gridDim.y + blockIdx.y) * lanes + my_lane;
-    if (row >= rows) {
-      // This lane has no row, but must still reach every barrier.
+    u32 row = step * rows_at_once + first_row;
+    if (!busy || row >= rows) {
     } else if (phase == 0) {
-      for (u32 item = first_item; item < p.networks * inputs; item += stride) {
-        u32 n = item / inputs, k = item % inputs;
-        lane.value(block[p.ports + n * (1 + outputs)] + k) = input_rows[row * input_row_stride + (first_network + n) * input_network_stride + k];
-      }
-    } else if (phase <= p.levels) {
-      for (u32 item = block[p.bounds + phase - 1] + first_item; item < block[p.bounds + phase]; item += stride)
-        lane.evaluate(block[p.schedule + item], stateful);
+      for (u32 k = first_item; k < inputs; k += stride) job.value(k) = input_rows[row * input_row_stride + network * input_network_stride + k];
+    } else if (phase <= h.levels) {
+      for (u32 item = block[h.bounds + phase - 1] + first_item; item < block[h.bounds + phase]; item += stride)
+        job.evaluate(schedule[item], stateful);
     } else if (phase == phases - 1) {
-      for (u32 item = first_item; item < p.networks * outputs; item += stride)
-        output_rows[row * output_row_stride + first_network * outputs + item] = lane.value(block[p.ports + item + item / outputs + 1]);
-      for (u32 node = first_item; stateful && node < p.nodes; node += stride) lane.value(p.nodes + node) = lane.value(node);
+      for (u32 k = first_item; k < outputs; k += stride) output_rows[row * output_row_stride + network * outputs + k] = job.value(block[h.ports + k]);
+      for (u32 node = first_item; stateful && node < h.nodes; node += stride) job.value(h.nodes + node) = job.value(node);
     }
     __syncthreads();
     if (++phase == phases) phase = 0, step++;
   }
+  for (u32 slot = h.nodes + first_item; keeps_state && slot < 3 * h.nodes; slot += stride) values[slot] = job.value(slot);
 }
+
+// Asking for six blocks per multiprocessor leaves enough registers to avoid spills.
+KERNEL(GROUP_SIZE, 6) activate_run(PARAMETERS) { run<false>(ARGUMENTS); }
+KERNEL(GROUP_SIZE, 6) activate_run_local(PARAMETERS) { run<true>(ARGUMENTS); }

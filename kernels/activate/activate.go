@@ -2,22 +2,21 @@ package activate
 
 import "github.com/gpukit-go/gpukit/kernels"
 
-// The input tensors of Run. Weights and biases are float64 for the reference
-// and float32 for all else. Only the reference takes InExact, the array of
-// [Exact], since the structure holds those numbers rounded.
+// The input tensors of Run, which [Layout] describes. Weights and biases are
+// float64 for the reference and float32 for all else.
 const (
-	InStructure = iota
+	InPlaces = iota
+	InStructure
 	InWeights
 	InBiases
 	InRows // [Rows, Inputs], or with Each [Rows, Networks, Inputs]
-	InExact
 )
 
-// The output tensors of Run. Only a stateful layout has OutState, which is of
-// the type of the weights. Zeros are a cleared state.
+// The output tensors of Run. Params.Remember adds the state and then
+// Params.Workspace the workspace, which is therefore the last.
 const (
-	OutRows = iota // [Rows, Networks, Outputs]
-	OutState
+	OutRows  = iota // [Rows, Networks, Outputs]
+	OutState        // [StateLen], of the type of the weights; zeros are a cleared state
 )
 
 // Params are the parameters of Run.
@@ -28,20 +27,27 @@ type Params struct {
 	Each bool
 	// Wide makes input and output rows float64. It is for the reference alone.
 	Wide bool
+	// Remember means that a stateful layout carries on from OutState. Otherwise it
+	// starts cleared.
+	Remember bool
+	// Workspace means that the last output holds [Layout.WorkspaceLen] words, zeros
+	// at first. In it the CPU keeps what it has derived from the layout, for the
+	// next call. Other devices ignore it.
+	Workspace bool
 }
 
 // Run feeds rows to every network of a population.
 var Run = kernels.Define(kernels.Op[Params]{
 	Name:      "activate.run",
-	Revision:  1,
+	Revision:  2,
 	Reference: reference,
 	CPU:       tuned,
-	WebGPU:    func(g kernels.GPU, p Params) error { return plan(g, p, wgslProgram) },
+	WebGPU:    func(g kernels.GPU, p Params) error { return plan(g, p, wgslPrograms) },
 	Programs: func(c kernels.Caps) []kernels.Program {
 		if c.CUDA {
 			return cudaPrograms
 		}
-		return []kernels.Program{wgslProgram}
+		return wgslPrograms[:]
 	},
 	Work:      Params.work,
 	Crossover: 2e8,
@@ -52,7 +58,7 @@ var cudaPrograms []kernels.Program
 
 // work counts a node's function as 8 edges. Stateful rows must run in order. That
 // costs the CPU 8 times as much, as it cannot use SIMD across rows. A GPU can then
-// run only packs in parallel, so with few packs the work stays below the crossover.
+// run only networks in parallel, so with few packs the work stays below the crossover.
 func (p Params) work() float64 {
 	work := float64(p.Rows) * float64(p.Edges+8*p.Nodes)
 	if p.Stateful {
@@ -76,15 +82,10 @@ func (p *Params) inputAt(row, network int) int {
 // outputAt returns the index of the first output of a network in a row.
 func (p *Params) outputAt(row, network int) int { return (row*p.Networks + network) * p.Outputs }
 
-// Exact lists the response, mask and function of every node of the graphs.
-func Exact(graphs []*Graph) []float64 {
-	var exact []float64
-	for _, g := range graphs {
-		for _, n := range g.Nodes {
-			exact = append(exact, n.Response, n.Mask, float64(n.Function))
-		}
-	}
-	return exact
+// WantsWorkspace reports whether the CPU would use a workspace for this call, and
+// the call is too small for auto to send it, with its workspace, to a GPU.
+func (p *Params) WantsWorkspace(auto bool) bool {
+	return !p.acrossRows() && (!auto || p.work() < Run.Crossover)
 }
 
 // Narrow rounds rows into to. It reports whether each has width values, and

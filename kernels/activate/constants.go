@@ -79,16 +79,24 @@ const (
 const NoGate = 1<<32 - 1
 
 // groupSize is the number of threads in a WGSL workgroup or a CUDA block.
-const groupSize = 256
+const groupSize = 128
 
-// The bit fields of a schedule's entry, from the lowest: the node, its function,
-// and a bit that is set if the node does not aggregate by adding.
+// localValues is the number of float32 values in 16 KiB, the memory that every
+// device gives a workgroup.
+const localValues = 4096
+
+// The words of a block's header, and the words of a Place.
+const (
+	headerWords = 8
+	placeWords  = 3
+)
+
+// The bit fields of a schedule's entry, from the lowest: the node and its function.
 const (
 	nodeBits     = 20
 	nodeMask     = 1<<nodeBits - 1
 	functionBits = 7 // at most 7, since the assembly compares with a signed byte
 	functionMask = 1<<functionBits - 1
-	intricateBit = 1 << (nodeBits + functionBits)
 )
 
 // The bit fields of a record's kind, from the lowest: the aggregation, a bit that

@@ -16,7 +16,7 @@ func TestEveryFunctionHasCode(t *testing.T) {
 	}
 	// The functions are the first constants of the file.
 	constants := regexp.MustCompile(`const (\w+) =`).FindAllStringSubmatch(wgslConstants, Functions)
-	for _, file := range []string{"activate.wgsl", "functions.cuh"} {
+	for _, file := range []string{"functions.wgsl", "functions.cuh"} {
 		source, err := os.ReadFile(file)
 		if err != nil {
 			t.Fatal(err)
@@ -31,11 +31,9 @@ func TestEveryFunctionHasCode(t *testing.T) {
 
 func TestScheduleHoldsEveryFunctionNumber(t *testing.T) {
 	for f := range Function(functionMask + 1) {
-		for _, flag := range []entry{0, intricateBit} {
-			e := entry(MaxNodes-1) | entry(f)<<nodeBits | flag
-			if e.node() != MaxNodes-1 || e.function() != f || e.intricate() != (flag != 0) {
-				t.Fatalf("function %d with flag %#x decodes as node %d, function %d, intricate %v", f, flag, e.node(), e.function(), e.intricate())
-			}
+		e := entry(MaxNodes-1) | entry(f)<<nodeBits
+		if e.node() != MaxNodes-1 || e.function() != f {
+			t.Fatalf("function %d decodes as node %d, function %d", f, e.node(), e.function())
 		}
 	}
 }

@@ -2,217 +2,185 @@ package activate
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/gpukit-go/gpukit/kernels"
 )
 
 const (
-	vector   = 8  // float32 values in an AVX2 register
-	lineStep = 16 // a line of rows is a multiple of this
+	vector = 8 // float32 values in an AVX2 register
 
 	// From this many independent rows, a vector holds one node in several rows.
 	// With fewer, or a sequence, it holds several nodes of a level in one row.
 	// Both ways give the same bits.
 	minRowsAcross = 5
-	// Levels with fewer nodes on average leave vectors empty, so they go node by node.
-	minLevelAcross = 16
-	// A task takes up to tileRows rows, or fewer to stay within tileValues.
-	tileRows   = 128
-	tileValues = 4 << 20
 	// Waking another thread costs about as much as this many edges in one row.
-	threadWork = 50_000
+	threadWork = 100_000
+	// bundlePacks packs are woven together. More would fill vectors better, but their
+	// values would outgrow a core's L1 cache.
+	bundlePacks = 4
 )
 
-// A job is one call on the CPU.
+// A job is one call on the CPU. A small call allocates nothing, so only copies of
+// a job may be captured by the tasks of other threads.
 type job struct {
 	Params
+	arrays[float32]
 	h       kernels.Host
 	in, out []float32
-	lent    [][]float32 // by worker
 }
+
+func (p *Params) acrossRows() bool { return !p.Stateful && p.Rows >= minRowsAcross }
 
 func tuned(h *kernels.Host, p Params) error {
 	if p.Wide {
 		return errors.New("float64 rows are for the reference")
 	}
-	across := !p.Stateful && p.Rows >= minRowsAcross
+	j := job{Params: p, h: *h, in: kernels.As[float32](h.In[InRows]), out: kernels.As[float32](h.Out[OutRows])}
+	j.bind(h, &p)
 	steps := p.Rows
-	if across {
+	if p.acrossRows() {
 		steps = kernels.CeilDiv(p.Rows, lineStep)
 	}
-	j := &job{Params: p, h: *h, in: kernels.As[float32](h.In[InRows]), out: kernels.As[float32](h.Out[OutRows])}
 	j.h.Threads = min(h.Threads, 1+steps*(p.Edges+4*p.Nodes)/threadWork)
-	j.lent = make([][]float32, j.h.Threads)
-	if across {
-		return j.acrossRows()
+	if p.acrossRows() {
+		return runAcrossRows(j)
 	}
-	return j.acrossNodes()
-}
-
-// scratch returns a worker's own n values. n is the same throughout a job.
-func (j *job) scratch(worker, n int) []float32 {
-	if j.lent[worker] == nil {
-		j.lent[worker] = kernels.Scratch[float32](&j.h, n)
+	bundles := kernels.CeilDiv(len(p.Packs), bundlePacks)
+	if bundles > 1 && j.h.Threads > 1 || !p.Workspace {
+		return shareBundles(j, bundles)
 	}
-	return j.lent[worker]
-}
-
-func (j *job) largestPack() int {
-	return int(slices.MaxFunc(j.Packs, func(a, b Pack) int { return int(a.Nodes) - int(b.Nodes) }).Nodes)
-}
-
-// acrossRows runs one network at a time, node by node, on a tile of rows.
-func (j *job) acrossRows() error {
-	nodes := j.largestPack()
-	tile := max(lineStep, min(tileRows, j.Rows+lineStep-1, tileValues/nodes)/lineStep*lineStep)
-	tiles := kernels.CeilDiv(j.Rows, tile)
-	functions := make([][]Function, j.h.Threads)
-	known := make([]int, j.h.Threads) // the pack that functions describes, from 1
-	return j.h.Parallel(len(j.Packs)*tiles, func(worker, task int) {
-		v := newPack[float32](&j.h, &j.Packs[task/tiles])
-		if known[worker] != 1+task/tiles {
-			known[worker] = 1 + task/tiles
-			functions[worker] = slices.Grow(functions[worker], nodes)
-			for _, e := range v.schedule {
-				functions[worker][:nodes][e.node()] = e.function()
-			}
+	for i := range bundles {
+		b := p.bundle(i)
+		if err := j.runBundle(b, j.workspace(b)); err != nil {
+			return err
 		}
-		row := task % tiles * tile
-		for n := range int(v.Networks) {
-			j.runTile(&v, n, functions[worker][:nodes], row, min(tile, j.Rows-row), j.scratch(worker, nodes*tile))
+	}
+	return nil
+}
+
+// A bundle is a run of packs that one thread takes through all rows.
+type bundle []Pack
+
+func (l *Layout) bundle(i int) bundle {
+	return l.Packs[i*bundlePacks : min((i+1)*bundlePacks, len(l.Packs))]
+}
+
+func (b bundle) networks() span {
+	last := &b[len(b)-1]
+	return span{b[0].FirstNetwork, last.FirstNetwork + last.Networks}
+}
+
+// room returns the bundle's part of the workspace.
+func (b bundle) room() span {
+	first, last := &b[0].Shelves, &b[len(b)-1].Shelves
+	return span{
+		weaveWords(first[Weights].Start, first[Biases].Start),
+		weaveWords(last[Weights].Start+last[Weights].Room, last[Biases].Start+last[Biases].Room),
+	}
+}
+
+// WorkspaceLen returns the number of words in the workspace.
+func (l *Layout) WorkspaceLen() int { return bundle(l.Packs).room().end }
+
+func (j *job) workspace(b bundle) []uint32 {
+	room := b.room()
+	return kernels.As[uint32](j.h.Out[len(j.h.Out)-1])[room.start:room.end]
+}
+
+// shareBundles divides bundles among the threads. Without a workspace, each
+// thread borrows room for one bundle at a time.
+func shareBundles(j job, bundles int) error {
+	h := j.h
+	j.h.Threads = max(1, h.Threads/bundles)
+	lent, most := make([][]uint32, h.Threads), 0
+	for i := range bundles {
+		most = max(most, j.bundle(i).room().len())
+	}
+	return h.Parallel(bundles, func(worker, i int) {
+		b := j.bundle(i)
+		var room []uint32
+		if j.Workspace {
+			room = j.workspace(b)
+		} else {
+			if lent[worker] == nil {
+				lent[worker] = kernels.Scratch[uint32](&h, most)
+			}
+			room = lent[worker][:b.room().len()]
+			view[contents](room)[0] = contents{}
+		}
+		if err := j.runBundle(b, room); err != nil {
+			panic(kernels.Abort{Err: err})
 		}
 	})
 }
 
-// runTile evaluates the pack's n-th network. values holds a line of rows per node.
-func (j *job) runTile(v *pack[float32], n int, functions []Function, row, rows int, values []float32) {
-	first, end, outputs := v.network(n, j.Outputs)
-	network := int(v.FirstNetwork) + n
-	lanes := kernels.CeilDiv(rows, lineStep) * lineStep
-	line := func(node int) []float32 { return values[(node-first)*lanes:][:lanes] }
-
-	transpose(values, lanes, j.in[j.inputAt(row, network):], j.inputAt(1, 0), rows, j.Inputs)
-	for k := 0; k < j.Inputs && rows < lanes; k++ {
-		clear(line(first + k)[rows:])
+// runBundle takes a bundle through every row, woven if that pays.
+func (j *job) runBundle(b bundle, room []uint32) error {
+	var w weave
+	if !w.open(&j.arrays, b, j.Inputs, room) {
+		return j.runUnwoven(b.networks(), view[float32](room[contentsWords:]))
 	}
-	for node := first + j.Inputs; node < end; node++ {
-		r, x := v.records[node], line(node)
-		if r.plain() {
-			edges := r.firstEdge + r.count()
-			start, shift := v.biases[node], float32(0)
-			if r.aggregation() == Sum {
-				start, shift = shift, start
-			}
-			sumRows(x, values, v.from[r.firstEdge:edges], v.weights[r.firstEdge:edges], first, start, r.response, shift)
-		} else {
-			for i := range x {
-				x[i], _ = v.argument(uint32(node), r.response, values, lanes, i-first*lanes)
-			}
+	networks := b.networks()
+	w.recall(j.state)
+	for row := range j.Rows {
+		if err := j.h.Ctx.Err(); err != nil {
+			return err
 		}
-		applyLine(functions[node], x, r.mask)
-	}
-	out, stride := j.out[j.outputAt(row, network):], j.outputAt(1, 0)
-	for k, n := 0, 1; k < len(outputs); k, n = k+n, 1 {
-		for k+n < len(outputs) && outputs[k+n] == outputs[k]+uint32(n) {
-			n++
+		inputs := w.values[firstInput:][:networks.len()*j.Inputs]
+		given := copy(inputs, j.in[j.inputAt(row, networks.start):j.inputAt(row, networks.end-1)+j.Inputs])
+		for ; given < len(inputs); given *= 2 { // the networks share the row
+			copy(inputs[given:], inputs[:given])
 		}
-		transpose(out[k:], stride, values[(int(outputs[k])-first)*lanes:], lanes, n, rows)
+		if err := w.step(&j.arrays, &j.h); err != nil {
+			return err
+		}
+		out := j.out[j.outputAt(row, networks.start):][:len(w.outputs)]
+		for k, slot := range w.outputs {
+			out[k] = w.values[slot]
+		}
 	}
+	w.remember(j.state)
+	return nil
 }
 
-// acrossNodes runs a pack one row at a time.
-func (j *job) acrossNodes() error {
-	slots := planes * j.largestPack()
-	return j.h.Parallel(len(j.Packs), func(worker, i int) {
-		v := newPack[float32](&j.h, &j.Packs[i])
-		var values []float32
-		if j.Stateful {
-			values = v.state(&j.h)
-		} else {
-			values = j.scratch(worker, slots)[:v.slots()]
-		}
-		var c *chunk
-		if len(v.schedule) >= minLevelAcross*int(v.Levels) || slices.ContainsFunc(v.schedule, entry.intricate) {
-			c = new(chunk)
-		}
+// runUnwoven runs one network at a time, node by node.
+func (j *job) runUnwoven(networks span, spare []float32) error {
+	var n network[float32]
+	for i := networks.start; i < networks.end; i++ {
+		j.open(&n, i)
+		values := j.planesOf(&n, spare)
 		for row := range j.Rows {
-			if err := j.h.Ctx.Err(); err != nil {
-				panic(kernels.Abort{Err: err})
+			if row > 0 {
+				if err := j.h.Ctx.Err(); err != nil {
+					return err
+				}
 			}
-			j.step(&v, row, values, c)
+			copy(values, j.in[j.inputAt(row, i):][:j.Inputs])
+			runSchedule(&n, values)
+			out := j.out[j.outputAt(row, i):]
+			for k, node := range n.ports {
+				out[k] = values[node]
+			}
+			if j.Stateful {
+				copy(values[n.nodes:], values[:n.nodes])
+			}
 		}
-	})
+	}
+	return nil
 }
 
-// step takes one row through a pack: by chunks or, if c is nil, node by node.
-func (j *job) step(v *pack[float32], row int, values []float32, c *chunk) {
-	for n := range int(v.Networks) {
-		first, _, _ := v.network(n, j.Outputs)
-		copy(values[first:], j.in[j.inputAt(row, int(v.FirstNetwork)+n):][:j.Inputs])
-	}
-	if c == nil {
-		runNodes(v, values, values[uint32(State)*v.Nodes:])
-	} else {
-		j.runLevels(v, values, c)
-	}
-	out := j.out[j.outputAt(row, int(v.FirstNetwork)):]
-	for n := range int(v.Networks) {
-		_, _, outputs := v.network(n, j.Outputs)
-		for k, node := range outputs {
-			out[n*j.Outputs+k] = values[node]
+// runSchedule evaluates every node of n. Those that do not add are left to plain Go.
+func runSchedule(n *network[float32], values []float32) {
+	start := 0
+	for k := 0; n.traits&hasIntricate != 0 && k < len(n.schedule); k++ {
+		e := n.schedule[k]
+		if r := n.records[e.node()]; r.intricate() {
+			runNodes(n, n.schedule[start:k], values)
+			var x [vector]float32
+			x[0], _ = n.argument(e.node(), r.response, values, 1)
+			applyRuns(x[:], x[:], []run{{uint32(e.function()), 1}})
+			values[e.node()], start = r.mask*x[0], k+1
 		}
 	}
-	if j.Stateful {
-		copy(values[v.Nodes:], values[:v.Nodes])
-	}
-}
-
-func (j *job) runLevels(v *pack[float32], values []float32, c *chunk) {
-	for l := 1; l <= int(v.Levels); l++ {
-		start, end := int(v.bounds[l-1]), int(v.bounds[l])
-		if len(j.Packs) < j.h.Threads && j.Phases[l].Edges > 2*threadWork {
-			j.share(*v, start, end, values)
-			continue
-		}
-		for ; start < end; start += chunkNodes {
-			c.run(v, start, end, values)
-		}
-	}
-}
-
-// share divides one level of a large network among the threads.
-func (j *job) share(v pack[float32], start, end int, values []float32) {
-	err := j.h.Parallel(kernels.CeilDiv(end-start, chunkNodes), func(_, i int) {
-		new(chunk).run(&v, start+i*chunkNodes, end, values)
-	})
-	if err != nil {
-		panic(kernels.Abort{Err: err})
-	}
-}
-
-// A chunk holds the arguments and results of some nodes of one level, with
-// room for the last vector to overhang.
-type chunk struct{ x, y [chunkNodes + vector]float32 }
-
-// run evaluates the chunk at start, in a level that stops at end.
-func (c *chunk) run(v *pack[float32], start, end int, values []float32) {
-	entries, hints := v.schedule[start:min(end, start+chunkNodes)], v.hints[start:]
-	states := values[uint32(State)*v.Nodes:]
-	sums := len(entries)
-	for ; sums > 0 && entries[sums-1].intricate(); sums-- {
-		node := entries[sums-1].node()
-		c.x[sums-1], states[node] = v.argument(node, v.records[node].response, values, 1, 0)
-	}
-	sumNodes(c.x[:sums], hints, entries, v, values, states)
-	y := c.y[:len(entries)]
-	applyRuns(y, c.x[:], hints)
-	if v.Masked != 0 {
-		for k, e := range entries {
-			y[k] *= v.records[e.node()].mask
-		}
-	}
-	for k, e := range entries {
-		values[e.node()] = y[k]
-	}
+	runNodes(n, n.schedule[start:], values)
 }

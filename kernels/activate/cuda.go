@@ -13,7 +13,11 @@ var ptx string
 
 // The CUDA kernel takes the arguments of its WGSL twin, so the plan is shared.
 func init() {
-	program := kernels.Program{Source: ptx, Entry: "activate_run", Block: [3]int{groupSize, 1, 1}}
-	cudaPrograms = []kernels.Program{program}
-	Run.SetCUDA(func(g kernels.GPU, p Params) error { return plan(g, p, program) })
+	var all programs
+	for i, local := range localSizes {
+		all[i] = kernels.Program{Source: ptx, Entry: "activate_run_local", Block: [3]int{groupSize, 1, 1}, Shared: 4 * local}
+	}
+	all[0].Entry = "activate_run"
+	cudaPrograms = all[:]
+	Run.SetCUDA(func(g kernels.GPU, p Params) error { return plan(g, p, all) })
 }

@@ -1,17 +1,14 @@
 // Package activate evaluates evolved networks. It is not public API.
 //
-// [Compile] turns one topology into levels and incoming edges, [Arrange] packs
-// many into one array that every device reads, and [Run] feeds rows through.
+// [Compile] turns one topology into a block of levels and incoming edges, an
+// [Arrangement] places the blocks and numbers of a population in the arrays that
+// every device reads, and [Run] feeds rows through.
 package activate
 
 import (
-	"crypto/sha256"
-	"encoding/binary"
 	"fmt"
-	"math"
-	"runtime"
-	"sync"
-	"weak"
+	"hash/maphash"
+	"slices"
 
 	"github.com/gpukit-go/gpukit/kernels"
 )
@@ -43,7 +40,7 @@ func (r Ref) plane() Plane { return Plane(r >> 30) }
 func (r Ref) node() uint32 { return uint32(r) & (MaxNodes - 1) }
 
 // An Edge gives node To the term (From·weight)·Gate. A Current reference is to
-// an earlier node.
+// a node that comes earlier in the topology's Sequence, and no other is to an input.
 type Edge struct {
 	From, Gate Ref
 	To         uint32
@@ -63,119 +60,176 @@ type Topology struct {
 	Nodes   []Node
 	Edges   []Edge
 	Outputs []uint32
+	// Sequence lists the other nodes in an order in which they can be evaluated.
+	// Nil means by position.
+	Sequence []uint32
 }
 
-// A Graph is a compiled topology. It never changes, and equal topologies share
-// one, so graphs are compared as pointers.
+// A Graph is a compiled topology. It never changes.
 type Graph struct {
-	Topology // with Edges sorted by To and otherwise in their order
-	// Order[i] is the index that Edges[i] had before sorting.
+	Inputs, Outputs, Nodes int
+	// Order lists the topology's edges in the order of their weights on a device:
+	// sorted by To, and otherwise as given. Only the caller of Compile reads it.
 	Order    []uint32
 	Stateful bool
 	// Obstacle, if not empty, says why GPUs cannot evaluate node ObstacleAt.
 	Obstacle   string
 	ObstacleAt int
 
-	first []uint32 // node i has Edges[first[i]:first[i+1]]
-	level []uint32 // 0 for inputs, otherwise above that of every Current reference
-	depth int
-	gated bool
+	words  []uint32 // its block
+	hash   uint64   // of words
+	levels []Phase
 }
 
-// graphs maps the hash of a topology to its graph for as long as that is in use.
-var graphs sync.Map
+var hashSeed = maphash.MakeSeed()
 
-// Compile returns the graph of t. The caller must have checked t, and must not
-// change it afterwards.
+// sortedFrom is the number of nodes from which a level is sorted. In a smaller
+// network, few neighbours in a level would be alike.
+const sortedFrom = 128
+
+// Compile returns the graph of t, which the caller must have checked. Evolution
+// calls it for every new topology, so a small one takes only two allocations.
 func Compile(t Topology) *Graph {
-	key := t.hash()
-	for {
-		old, known := graphs.Load(key)
-		if known {
-			if g := old.(weak.Pointer[Graph]).Value(); g != nil {
-				return g
-			}
-			graphs.CompareAndDelete(key, old)
-		}
-		g := compile(t)
-		entry := weak.Make(g)
-		if _, lost := graphs.LoadOrStore(key, entry); !lost {
-			runtime.AddCleanup(g, func(key [sha256.Size]byte) { graphs.CompareAndDelete(key, entry) }, key)
-			return g
-		}
+	nodes, edges := len(t.Nodes), len(t.Edges)
+	var room [256]uint32
+	temporary := room[:]
+	if need := edges + 2*nodes + 2; need > len(room) {
+		temporary = make([]uint32, need)
 	}
-}
+	order, level, first := temporary[:edges], temporary[edges:][:nodes], temporary[edges+nodes:][:nodes+2]
 
-func (t Topology) hash() [sha256.Size]byte {
-	b := make([]byte, 0, 12+18*len(t.Nodes)+12*len(t.Edges)+4*len(t.Outputs))
-	for _, n := range []int{t.Inputs, len(t.Nodes), len(t.Edges)} {
-		b = binary.LittleEndian.AppendUint32(b, uint32(n))
+	// After this counting sort, node i has the edges order[first[i]:first[i+1]].
+	gated := false
+	for _, e := range t.Edges {
+		first[e.To+2]++
+		gated = gated || e.Gate != NoGate
 	}
-	for _, n := range t.Nodes {
-		b = append(b, byte(n.Function), byte(n.Aggregation))
-		b = binary.LittleEndian.AppendUint64(b, math.Float64bits(n.Response))
-		b = binary.LittleEndian.AppendUint64(b, math.Float64bits(n.Mask))
+	for i := range nodes {
+		first[i+2] += first[i+1]
 	}
-	return sha256.Sum256(append(append(b, kernels.Bytes(t.Edges)...), kernels.Bytes(t.Outputs)...))
-}
+	for i, e := range t.Edges {
+		order[first[e.To+1]] = uint32(i)
+		first[e.To+1]++
+	}
 
-func compile(t Topology) *Graph {
-	g := &Graph{Topology: t, level: make([]uint32, len(t.Nodes))}
-	g.Order, g.first = sortByKey(len(t.Edges), len(t.Nodes), func(e int) uint32 { return t.Edges[e].To })
-	g.Edges = make([]Edge, len(t.Edges))
-	for i, e := range g.Order {
-		g.Edges[i] = t.Edges[e]
-	}
-	for i := t.Inputs; i < len(t.Nodes); i++ {
-		edges := g.incoming(i)
-		g.level[i] = 1
-		for _, e := range edges {
-			g.depend(i, e.From)
-			if e.Gate != NoGate {
-				g.gated = true
-				g.depend(i, e.Gate)
+	g := &Graph{Inputs: t.Inputs, Outputs: len(t.Outputs), Nodes: nodes}
+	depth, scaled := 0, false
+	for k := range nodes - t.Inputs {
+		i := t.nodeAt(k)
+		var below uint32
+		for _, e := range order[first[i]:first[i+1]] {
+			below = max(below, g.levelOf(t.Edges[e].From, level))
+			if gate := t.Edges[e].Gate; gate != NoGate {
+				below = max(below, g.levelOf(gate, level))
 			}
 		}
-		g.depth = max(g.depth, int(g.level[i]))
-		switch {
-		case g.Obstacle != "":
-		case t.Nodes[i].Aggregation == Median:
-			g.ObstacleAt, g.Obstacle = i, "takes a median, for which GPUs have no kernel"
-		case len(edges) > maxFanIn:
-			g.ObstacleAt, g.Obstacle = i, fmt.Sprintf("has %d incoming connections, and a GPU takes %d at most", len(edges), maxFanIn)
-		}
+		level[i] = below + 1
+		depth = max(depth, int(level[i]))
+		scaled = scaled || t.Nodes[i].Response != 1 || t.Nodes[i].Mask != 1
 	}
+
+	h, size := newHeader(&t, depth, gated, scaled)
+	all := make([]uint32, size+edges+phaseWords*depth)
+	g.words, g.Order, g.levels = all[:size], all[size:][:edges], view[Phase](all[size+edges:])
+	copy(g.Order, order)
+	if g.Stateful {
+		h.traits = hasFeedback
+	}
+	view[header](g.words)[0] = h
+	var b block
+	b.open(g.words, g.Outputs)
+	copy(b.ports, t.Outputs)
+	g.describeNodes(&b, &t, first)
+	g.schedule(&b, &t, level)
+	g.hash = maphash.Bytes(hashSeed, kernels.Bytes(g.words))
 	return g
 }
 
-func (g *Graph) incoming(node int) []Edge { return g.Edges[g.first[node]:g.first[node+1]] }
+// nodeAt returns the k-th node to be evaluated.
+func (t *Topology) nodeAt(k int) int {
+	if t.Sequence != nil {
+		return int(t.Sequence[k])
+	}
+	return t.Inputs + k
+}
 
-func (g *Graph) depend(node int, on Ref) {
-	if on.plane() == Current {
-		g.level[node] = max(g.level[node], g.level[on.node()]+1)
-	} else {
+// levelOf returns the level that a reader of r must follow, and notes feedback.
+func (g *Graph) levelOf(r Ref, level []uint32) uint32 {
+	if r.plane() != Current {
 		g.Stateful = true
+		return 0
+	}
+	return level[r.node()]
+}
+
+// describeNodes writes the records of the nodes, and their edges.
+func (g *Graph) describeNodes(b *block, t *Topology, first []uint32) {
+	slot := func(r Ref) uint32 { return uint32(r.plane())*b.nodes + r.node() }
+	for i := t.Inputs; i < len(t.Nodes); i++ {
+		n, count := &t.Nodes[i], first[i+1]-first[i]
+		r := record{first[i], uint32(n.Aggregation) | count<<countShift, float32(n.Response), float32(n.Mask)}
+		for k := first[i]; k < first[i+1]; k++ {
+			e := &t.Edges[g.Order[k]]
+			b.from[k] = slot(e.From)
+			if e.Gate != NoGate {
+				b.gate[k] = slot(e.Gate)
+				r.kind |= gatedBit
+			} else if len(b.gate) > 0 {
+				b.gate[k] = NoGate
+			}
+		}
+		b.records[i] = r
+		if len(b.exact) > 0 {
+			b.exact[i] = factors{n.Response, n.Mask}
+		}
+		if r.intricate() {
+			b.traits |= hasIntricate
+		}
+		if n.Aggregation != Accumulate || r.response != 1 {
+			b.traits |= hasScaling
+		}
+		if r.mask != 1 {
+			b.traits |= hasMask
+		}
+		switch {
+		case g.Obstacle != "":
+		case n.Aggregation == Median:
+			g.ObstacleAt, g.Obstacle = i, "takes a median, for which GPUs have no kernel"
+		case count > maxFanIn:
+			g.ObstacleAt, g.Obstacle = i, fmt.Sprintf("has %d incoming connections, and a GPU takes %d at most", count, maxFanIn)
+		}
+	}
+}
+
+// schedule sorts the nodes by level, and measures each level.
+func (g *Graph) schedule(b *block, t *Topology, level []uint32) {
+	for i := t.Inputs; i < len(t.Nodes); i++ {
+		p, count := &g.levels[level[i]-1], b.records[i].count()
+		*p = Phase{p.Width + 1, max(p.FanIn, count), p.Edges + count}
+	}
+	// Until its level is filled, bounds[l] is where the next entry of level l goes.
+	for l := 2; l <= len(g.levels); l++ {
+		b.bounds[l] = b.bounds[l-1] + g.levels[l-2].Width
+	}
+	for i := t.Inputs; i < len(t.Nodes); i++ {
+		b.schedule[b.bounds[level[i]]] = entry(i) | entry(t.Nodes[i].Function)<<nodeBits
+		b.bounds[level[i]]++
+	}
+	if len(t.Nodes) < sortedFrom {
+		return
+	}
+	var keys []uint64
+	for l := range len(g.levels) {
+		keys = keys[:0]
+		for _, e := range b.level(l) {
+			keys = append(keys, uint64(e.function())<<56|uint64(b.records[e.node()].count())<<32|uint64(e))
+		}
+		slices.Sort(keys)
+		for k, key := range keys {
+			b.level(l)[k] = entry(key)
+		}
 	}
 }
 
 // Depth returns the number of levels above the inputs.
-func (g *Graph) Depth() int { return g.depth }
-
-// sortByKey returns 0 to n-1 in stable order of key, which is below keys.
-// Those with key k are order[first[k]:first[k+1]].
-func sortByKey(n, keys int, key func(int) uint32) (order, first []uint32) {
-	first = make([]uint32, keys+2)
-	for i := range n {
-		first[key(i)+2]++
-	}
-	for k := range keys {
-		first[k+2] += first[k+1]
-	}
-	order = make([]uint32, n)
-	for i := range n {
-		next := &first[key(i)+1]
-		order[*next] = uint32(i)
-		*next++
-	}
-	return order, first[:keys+1]
-}
+func (g *Graph) Depth() int { return len(g.levels) }

@@ -2,6 +2,8 @@ package activate
 
 import (
 	_ "embed"
+	"fmt"
+	"slices"
 
 	"github.com/gpukit-go/gpukit/kernels"
 )
@@ -9,24 +11,44 @@ import (
 //go:embed activate.wgsl
 var wgslSource string
 
+//go:embed functions.wgsl
+var wgslFunctions string
+
 //go:embed constants.wgsl
 var wgslConstants string
 
-var wgslProgram = kernels.Program{Source: wgslConstants + wgslSource, Entry: "run"}
+// localSizes are the values that a workgroup can keep in its own memory; with 0
+// they are in the device's. Some drivers zero that memory from one thread, so
+// small networks get a small one.
+var localSizes = [...]int{0, localValues / 8, localValues}
+
+// programs holds a program for each of localSizes.
+type programs [len(localSizes)]kernels.Program
+
+var wgslPrograms = func() (all programs) {
+	for i, local := range localSizes {
+		sizes := fmt.Sprintf("const LOCAL = %du;\nconst NEAR_LENGTH = %du;\n", local, max(local, 1))
+		all[i] = kernels.Program{Source: wgslConstants + sizes + wgslFunctions + wgslSource, Entry: "run"}
+	}
+	return all
+}()
 
 const (
 	// maxFanIn keeps the loop over one node's edges within the loop budget.
 	maxFanIn = kernels.LoopBudget - 10_000
-	// fullGrid is enough workgroups to keep a large GPU busy.
-	fullGrid = 512
+	// fullGrid is enough workgroups to keep a large GPU busy, and softwareGrid a CPU.
+	fullGrid     = 512
+	softwareGrid = 8
 	// maxScratch bounds the bytes of activations; more rows take turns in them.
 	maxScratch = 64 << 20
+	// coalescedRows neighbouring rows make full use of a read from device memory.
+	coalescedRows = 8
 )
 
-// plan launches a program that follows activate.wgsl. A workgroup takes one
-// pack and one tile of rows through step after step, so a population is one
-// dispatch unless it outgrows a binding or the loop budget.
-func plan(g kernels.GPU, p Params, program kernels.Program) error {
+// plan launches a program that follows activate.wgsl. A workgroup takes a few
+// networks or rows through step after step, so a population is one dispatch
+// unless it outgrows a binding or the loop budget.
+func plan(g kernels.GPU, p Params, all programs) error {
 	if p.Wide {
 		return kernels.Unsupported("float64 rows are for the reference")
 	}
@@ -45,7 +67,7 @@ func plan(g kernels.GPU, p Params, program kernels.Program) error {
 		batches = append(batches, p.batch(start, end))
 	}
 	for _, b := range batches {
-		b.launch(g, program)
+		b.launch(g, all)
 	}
 	return nil
 }
@@ -62,42 +84,102 @@ func (s span) of(r kernels.Region) kernels.Region { return r.Slice(4*s.start, 4*
 // A batch is a run of packs that are bound together.
 type batch struct {
 	*Params
-	packs, words, networks, nodes, edges span
+	packs                            []Pack
+	networks, words, weights, biases span
 }
 
 func (p *Params) batch(start, end int) batch {
-	a, z := p.Packs[start], p.Packs[end-1]
-	between := func(start, last, n uint32) span { return span{int(start), int(last + n)} }
-	return batch{
-		p, span{start, end}, between(a.Block, z.Block, z.Words), between(a.FirstNetwork, z.FirstNetwork, z.Networks),
-		between(a.FirstNode, z.FirstNode, z.Nodes), between(a.FirstEdge, z.FirstEdge, z.Edges),
+	used := func(a Array) span {
+		last := p.Packs[end-1].Shelves[a]
+		return span{p.Packs[start].Shelves[a].Start, last.Start + max(last.Used, 1)} // a binding cannot be empty
 	}
+	packs := p.Packs[start:end]
+	return batch{p, packs, bundle(packs).networks(), used(Structure), used(Weights), used(Biases)}
 }
 
-// fits reports whether one launch can bind the batch. It checks only the blocks,
-// which are longer than the weights, the state, and a row of inputs or outputs.
+// fits reports whether one launch can bind the batch, with one row.
 func (b batch) fits(limit int) bool {
-	return b.words.len() <= limit && b.packs.len() <= kernels.MaxGroups
+	perNetwork := max(placeWords, b.Inputs, b.Outputs)
+	return max(b.words.len(), b.weights.len(), planes*b.biases.len(), perNetwork*b.networks.len()) <= limit
 }
 
-// tiling returns how many rows a workgroup takes at once, a power of two, and
-// how many workgroups share a pack.
-func (b batch) tiling(rows, limit int) (lanes, tiles int) {
+// A tiling divides a batch among workgroups. A job is one network in one row.
+type tiling struct {
+	rowsAtOnce int // in one step
+	lanes      int // the jobs of a workgroup, a power of two
+	groups     int
+	local      int // the index in localSizes
+	// phases are those of one step: taking the inputs, each level, and giving the
+	// outputs while Current becomes Previous.
+	phases []Phase
+	// spread means that the grid leaves most of a GPU idle although the networks are
+	// large, so that a wide phase should have workgroups of its own.
+	spread bool
+	// stateCost is the loop iterations that bring a state to local memory and back.
+	stateCost int
+}
+
+// tile gives each workgroup as many jobs as it can without leaving the GPU idle.
+// It keeps their values in the workgroup's memory where they fit.
+func (b batch) tile(rows int, caps kernels.Caps) tiling {
+	grid := fullGrid
+	if caps.Software {
+		grid = softwareGrid
+	}
+	nodes, levels := mostNodes(b.packs), 0
+	for i := range b.packs {
+		levels = max(levels, b.packs[i].MostLevels)
+	}
+	slots, last := nodes, Phase{Width: uint32(b.Outputs)}
 	if b.Stateful {
-		return 1, 1
+		slots, rows = planes*nodes, 1
+		last.Width += uint32(nodes)
 	}
-	room := max(1, min(limit, maxScratch/4)/b.nodes.len()) // in rows
-	width := kernels.CeilDiv(b.nodes.len()/b.packs.len(), len(b.Phases))
-	for lanes = 1; lanes < min(rows, groupSize) && 2*lanes <= room; lanes *= 2 {
-		// Wider tiles read memory better, but leave fewer workgroups.
-		if lanes >= 8 && lanes*width >= groupSize && (lanes >= 64 || b.packs.len()*rows < 2*lanes*fullGrid) {
-			break
+	t := tiling{phases: slices.Concat([]Phase{{Width: uint32(b.Inputs)}}, b.Levels[:levels], []Phase{last})}
+	divide := func(rowsAtOnce, fewestLanes, mostLanes int) {
+		jobs := b.networks.len() * rowsAtOnce
+		t.rowsAtOnce, t.lanes = rowsAtOnce, 1
+		for 2*t.lanes <= min(mostLanes, groupSize) && (2*t.lanes <= fewestLanes || jobs >= 2*t.lanes*grid) {
+			t.lanes *= 2
 		}
+		t.groups = kernels.CeilDiv(jobs, t.lanes)
+		t.spread = b.words.len() > len(b.packs)*packWords && t.groups < fullGrid/4
 	}
-	return lanes, min(kernels.CeilDiv(rows, lanes), room/lanes, kernels.CeilDiv(2*fullGrid, b.packs.len()))
+
+	if slots*min(rows, coalescedRows/2) <= localValues {
+		divide(rows, 1, localValues/slots)
+		if b.Stateful {
+			t.stateCost = 2 * (1 + kernels.CeilDiv(slots*t.lanes, groupSize))
+		}
+		if !t.spread && t.stateCost+t.stepCost() <= kernels.LoopBudget {
+			t.local = slices.IndexFunc(localSizes[:], func(size int) bool { return size >= slots*t.lanes })
+			return t
+		}
+		t.stateCost = 0
+	}
+	rows = min(rows, max(1, min(caps.MaxBinding, maxScratch)/4/b.biases.len()))
+	divide(rows, min(rows, coalescedRows), max(1, rows))
+	return t
 }
 
-func (b batch) launch(g kernels.GPU, program kernels.Program) {
+// cost returns how often an invocation goes through a phase's items, and a bound on
+// the iterations of its loops. Neighbours that diverge spend them jointly.
+func (t *tiling) cost(p Phase) (rounds, iterations int) {
+	rounds = kernels.CeilDiv(int(p.Width)*t.lanes, groupSize)
+	networks := min(t.lanes, kernels.CeilDiv(t.lanes-1, t.rowsAtOnce)+1)
+	// Every loop also spends one iteration on finding that it has ended.
+	return rounds, min(rounds*int(p.FanIn), networks*int(p.Edges)) + 4*rounds + 4
+}
+
+func (t *tiling) stepCost() (sum int) {
+	for _, p := range t.phases {
+		_, iterations := t.cost(p)
+		sum += iterations
+	}
+	return sum
+}
+
+func (b batch) launch(g kernels.GPU, all programs) {
 	limit := g.Caps().MaxBinding / 4
 	inputs := func(row, rows int) span {
 		return span{b.inputAt(row, b.networks.start), b.inputAt(row+rows-1, b.networks.end-1) + b.Inputs}
@@ -109,28 +191,24 @@ func (b batch) launch(g kernels.GPU, program kernels.Program) {
 	if most == 0 {
 		return
 	}
-	lanes, tiles := b.tiling(most, limit)
-	var values kernels.Region
-	var stateful int
+	t := b.tile(most, g.Caps())
+	values, stateful := b.values(g, &t), 0
 	if b.Stateful {
-		values, stateful = b.nodes.times(planes).of(g.Out(OutState)), 1
-	} else {
-		values = g.Scratch(4 * b.nodes.len() * lanes * tiles)
+		stateful = 1
 	}
-	weights := g.In(InBiases).Slice(0, 4) // a binding cannot be empty
-	if b.edges.len() > 0 {
-		weights = b.edges.of(g.In(InWeights))
-	}
+	grid := kernels.Grid(t.groups)
 	for row := 0; row < b.Rows; row += most {
 		rows := min(most, b.Rows-row)
 		regions := []kernels.Region{
-			b.packs.times(packWords).of(g.In(InStructure)), b.words.of(g.In(InStructure)), weights, b.nodes.of(g.In(InBiases)),
+			b.networks.times(placeWords).of(g.In(InPlaces)), b.words.of(g.In(InStructure)),
+			b.weights.of(g.In(InWeights)), b.biases.of(g.In(InBiases)),
 			inputs(row, rows).of(g.In(InRows)), outputs(row, rows).of(g.Out(OutRows)), values, g.Guard(),
 		}
-		b.dispatches(kernels.CeilDiv(rows, lanes*tiles), lanes, tiles, func(from, count, spread int) {
-			scalars := kernels.Scalars(from/len(b.Phases), from%len(b.Phases), count, len(b.Phases), rows, lanes,
-				b.Inputs, b.Outputs, b.inputAt(1, 0), b.inputAt(0, 1), b.outputAt(1, 0), stateful)
-			g.Launch(program, [3]int{spread, tiles, b.packs.len()}, scalars, regions...)
+		t.dispatches(kernels.CeilDiv(rows, t.rowsAtOnce), func(from, count, spread int) {
+			scalars := kernels.Scalars(from/len(t.phases), from%len(t.phases), count, len(t.phases),
+				b.networks.len(), rows, t.rowsAtOnce, t.lanes, b.Inputs, b.Outputs,
+				b.inputAt(1, 0), b.inputAt(0, 1), b.outputAt(1, 0), stateful, b.words.start, b.weights.start, b.biases.start)
+			g.Launch(all[t.local], [3]int{spread, grid[0], grid[1]}, scalars, regions...)
 		})
 		if err := g.Context().Err(); err != nil {
 			panic(kernels.Abort{Err: err})
@@ -138,13 +216,32 @@ func (b batch) launch(g kernels.GPU, program kernels.Program) {
 	}
 }
 
+// values returns the device memory for the batch's values.
+func (b batch) values(g kernels.GPU, t *tiling) kernels.Region {
+	switch {
+	case b.Remember:
+		return b.biases.times(planes).of(g.Out(OutState))
+	case b.Stateful:
+		cleared := g.Scratch(4 * planes * b.biases.len())
+		g.Zero(cleared)
+		return cleared
+	case t.local != 0:
+		return g.Scratch(4) // unused, but it must be bound
+	}
+	return g.Scratch(4 * b.biases.len() * t.rowsAtOnce)
+}
+
 // dispatches numbers the phases of all steps consecutively, and divides them into
 // runs that stay within the loop budget. A barrier holds only within a workgroup,
 // so a phase that is spread over several is a dispatch of its own.
-func (b batch) dispatches(steps, lanes, tiles int, launch func(from, count, spread int)) {
-	// Spreading a phase pays only if a network is larger than a usual pack and
-	// the grid would otherwise leave most of the GPU idle.
-	idle := b.words.len() > b.packs.len()*blockWords && b.packs.len()*tiles < fullGrid/4
+func (t *tiling) dispatches(steps int, launch func(from, count, spread int)) {
+	if t.local != 0 { // local memory does not outlast a dispatch
+		most := (kernels.LoopBudget - t.stateCost) / t.stepCost()
+		for step := 0; step < steps; step += most {
+			launch(step*len(t.phases), min(most, steps-step)*len(t.phases), 1)
+		}
+		return
+	}
 	from, spent := 0, 0
 	flush := func(to, spread int) {
 		if to > from {
@@ -152,20 +249,17 @@ func (b batch) dispatches(steps, lanes, tiles int, launch func(from, count, spre
 		}
 		from, spent = to, 0
 	}
-	for t := range steps * len(b.Phases) {
-		phase := b.Phases[t%len(b.Phases)]
-		rounds := kernels.CeilDiv(phase.Width*lanes, groupSize)
-		// Every loop also spends one iteration on finding that it has ended.
-		cost := min(rounds*phase.FanIn, phase.Edges) + 4*rounds + 4
+	for i := range steps * len(t.phases) {
+		rounds, cost := t.cost(t.phases[i%len(t.phases)])
 		switch {
-		case cost > kernels.LoopBudget || idle && rounds >= 8:
-			flush(t, 1)
-			flush(t+1, min(rounds, kernels.MaxGroups))
+		case cost > kernels.LoopBudget || t.spread && rounds >= 8:
+			flush(i, 1)
+			flush(i+1, min(rounds, kernels.MaxGroups))
 			continue
 		case spent+cost > kernels.LoopBudget:
-			flush(t, 1)
+			flush(i, 1)
 		}
 		spent += cost
 	}
-	flush(steps*len(b.Phases), 1)
+	flush(steps*len(t.phases), 1)
 }

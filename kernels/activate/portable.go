@@ -13,22 +13,25 @@ func applyLineGo(f Function, x []float32, mask float32) {
 	}
 }
 
-// applyRunsGo sets y to the hints' functions of x. The assembly may read and
-// write up to a vector beyond.
-func applyRunsGo(y, x []float32, hints []hint) {
-	for i := range y {
-		y[i] = float32(definitions[hints[i].function](float64(x[i])))
+// applyRunsGo sets y to the runs' functions of x. The assembly may read and write
+// up to a vector beyond the last run.
+func applyRunsGo(y, x []float32, runs []run) {
+	var i uint32
+	for _, r := range runs {
+		for define := definitions[r.function]; i < r.end; i++ {
+			y[i] = float32(define(float64(x[i])))
+		}
 	}
 }
 
 // sumRowsGo sets x to scale·(start + Σ weight·line) + shift. Lines are as long
-// as x, a multiple of lineStep, and values starts with that of node first.
-func sumRowsGo(x, values []float32, from []uint32, weights []float32, first int, start, scale, shift float32) {
+// as x, a multiple of lineStep.
+func sumRowsGo(x, values []float32, from []uint32, weights []float32, start, scale, shift float32) {
 	for i := range x {
 		x[i] = start
 	}
 	for e, w := range weights {
-		for i, a := range values[(int(from[e])-first)*len(x):][:len(x)] {
+		for i, a := range values[int(from[e])*len(x):][:len(x)] {
 			x[i] += float32(a * w)
 		}
 	}
@@ -37,20 +40,34 @@ func sumRowsGo(x, values []float32, from []uint32, weights []float32, first int,
 	}
 }
 
-// sumNodesGo sets x to the arguments of the first entries, which add, and
-// stores their states.
-func sumNodesGo(x []float32, hints []hint, entries []entry, v *pack[float32], values, states []float32) {
-	for _, h := range hints[:len(x)] {
-		node := entries[h.place].node()
-		x[h.place], states[node] = v.argument(node, v.records[node].response, values, 1, 0)
+// sumGroupsGo sets a vector of sums for each group, from its part of stream.
+func sumGroupsGo(sums []float32, groups []group, stream []uint32, values []float32) {
+	for i, g := range groups {
+		words := stream[g.at:]
+		sum := (*[vector]float32)(sums[vector*i:])
+		copy(sum[:], view[float32](words[:vector]))
+		words = words[vector:]
+		for range g.terms() {
+			from, weights := words[:vector], view[float32](words[vector:2*vector])
+			for k := range sum {
+				term := product(values[from[k]], weights[k])
+				if g.gated() {
+					term = product(term, values[words[2*vector+k]])
+				}
+				sum[k] += term
+			}
+			words = words[g.termWords():]
+		}
 	}
 }
 
-// runNodesGo evaluates a pack whose nodes all add, one after another.
-func runNodesGo(v *pack[float32], values, states []float32) {
-	for _, e := range v.schedule {
-		r := &v.records[e.node()]
-		x, s := v.argument(e.node(), r.response, values, 1, 0)
+// runNodesGo evaluates some entries of n's schedule, which all add, one after
+// another. values holds n's three planes.
+func runNodesGo(n *network[float32], entries []entry, values []float32) {
+	states := values[uint32(State)*n.nodes:]
+	for _, e := range entries {
+		r := &n.records[e.node()]
+		x, s := n.argument(e.node(), r.response, values, 1)
 		values[e.node()], states[e.node()] = r.mask*float32(definitions[e.function()](float64(x))), s
 	}
 }

@@ -6,8 +6,6 @@ import (
 	"github.com/gpukit-go/gpukit/kernels"
 )
 
-type float interface{ float32 | float64 }
-
 // reference computes in float64, node by node, adding in the libraries' order.
 func reference(h *kernels.Host, p Params) error {
 	if p.Wide {
@@ -18,77 +16,61 @@ func reference(h *kernels.Host, p Params) error {
 
 func define[T float](h *kernels.Host, p *Params) error {
 	in, out := kernels.As[T](h.In[InRows]), kernels.As[T](h.Out[OutRows])
-	for i := range p.Packs {
-		v := newPack[float64](h, &p.Packs[i])
-		exact := kernels.As[float64](h.In[InExact])[3*v.FirstNode:]
-		nodes := int(v.Nodes)
-		var values []float64
-		if p.Stateful {
-			values = v.state(h)
-		} else {
-			values = make([]float64, v.slots())
-		}
+	var a arrays[float64]
+	a.bind(h, p)
+	spare := make([]float64, planes*mostNodes(p.Packs))
+	for i := range p.Networks {
+		var n network[float64]
+		a.open(&n, i)
+		values := a.planesOf(&n, spare)
 		for row := range p.Rows {
 			if err := h.Ctx.Err(); err != nil {
 				return err
 			}
-			for n := range int(v.Networks) {
-				first, end, outputs := v.network(n, p.Outputs)
-				network := int(v.FirstNetwork) + n
-				for k, x := range in[p.inputAt(row, network):][:p.Inputs] {
-					values[first+k] = float64(x)
-				}
-				for node := first + p.Inputs; node < end; node++ {
-					response, mask, f := exact[3*node], exact[3*node+1], definitions[int(exact[3*node+2])]
-					x, s := v.argument(uint32(node), response, values, 1, 0)
-					values[node], values[int(State)*nodes+node] = mask*f(x), s
-				}
-				for k, node := range outputs {
-					out[p.outputAt(row, network)+k] = T(values[node])
-				}
+			for k, x := range in[p.inputAt(row, i):][:p.Inputs] {
+				values[k] = float64(x)
 			}
-			copy(values[int(Previous)*nodes:], values[:nodes])
+			for _, e := range n.schedule {
+				node, f := e.node(), factors{1, 1}
+				if n.exact != nil {
+					f = n.exact[node]
+				}
+				x, s := n.argument(node, f.response, values, 1)
+				values[node], values[uint32(State)*n.nodes+node] = f.mask*definitions[e.function()](x), s
+			}
+			for k, node := range n.ports {
+				out[p.outputAt(row, i)+k] = T(values[node])
+			}
+			copy(values[uint32(Previous)*n.nodes:], values[:n.nodes])
 		}
 	}
 	return nil
 }
 
-// A pack is a block with its weights and biases.
-type pack[T float] struct {
-	block
-	weights, biases []T
-}
-
-func newPack[T float](h *kernels.Host, p *Pack) pack[T] {
-	return pack[T]{
-		p.view(kernels.As[uint32](h.In[InStructure])),
-		kernels.As[T](h.In[InWeights])[p.FirstEdge:][:p.Edges],
-		kernels.As[T](h.In[InBiases])[p.FirstNode:][:p.Nodes],
+// mostNodes returns the nodes of the largest network in packs.
+func mostNodes(packs []Pack) (most int) {
+	for i := range packs {
+		most = max(most, packs[i].MostNodes)
 	}
-}
-
-func (p *Pack) slots() int { return planes * int(p.Nodes) }
-
-func (v *pack[T]) state(h *kernels.Host) []T {
-	return kernels.As[T](h.Out[OutState])[planes*v.FirstNode:][:v.slots()]
+	return most
 }
 
 // argument returns what a node's function is applied to, and the node's state.
-// The value of a slot is values[slot·stride + offset].
-func (v *pack[T]) argument(node uint32, response T, values []T, stride, offset int) (x, s T) {
-	r := v.records[node]
+// The value of a slot is values[slot·stride].
+func (n *network[T]) argument(node uint32, response T, values []T, stride int) (x, s T) {
+	r := n.records[node]
 	how := r.aggregation()
 	var sorted []T
 	switch how {
 	case Accumulate:
-		s = v.biases[node]
+		s = n.biases[node]
 	case Product:
 		s = 1
 	}
 	for e := r.firstEdge; e < r.firstEdge+r.count(); e++ {
-		t := product(values[int(v.from[e])*stride+offset], v.weights[e])
-		if r.kind&gatedBit != 0 && v.gate[e] != NoGate {
-			t = product(t, values[int(v.gate[e])*stride+offset])
+		t := product(values[int(n.from[e])*stride], n.weights[e])
+		if r.kind&gatedBit != 0 && n.gate[e] != NoGate {
+			t = product(t, values[int(n.gate[e])*stride])
 		}
 		switch {
 		case how <= Sum || how == Mean:
@@ -101,16 +83,17 @@ func (v *pack[T]) argument(node uint32, response T, values []T, stride, offset i
 			s = t
 		}
 	}
-	switch n := r.count(); {
+	count := r.count()
+	switch {
 	case how == Accumulate:
 		return response * s, s
-	case how == Mean && n > 0:
-		s /= T(n)
-	case how == Median && n > 0:
+	case how == Mean && count > 0:
+		s /= T(count)
+	case how == Median && count > 0:
 		slices.Sort(sorted)
-		s = (sorted[(n-1)/2] + sorted[n/2]) / 2
+		s = (sorted[(count-1)/2] + sorted[count/2]) / 2
 	}
-	return v.biases[node] + product(response, s), s
+	return n.biases[node] + product(response, s), s
 }
 
 // product is rounded, so Go cannot fuse it with a sum that follows.

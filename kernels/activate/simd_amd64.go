@@ -19,16 +19,16 @@ func applyLineAVX2(f int, x *float32, n int, mask float32)
 func applyLineAVX512(f int, x *float32, n int, mask float32)
 
 //go:noescape
-func applyRunsAVX2(y, x *float32, n int, hints *hint)
+func applyRunsAVX2(y, x *float32, runs *run, n int)
 
 //go:noescape
-func sumRowsAVX2(x, values *float32, lanes int, from *uint32, weights *float32, edges, first int, start, scale, shift float32)
+func sumRowsAVX2(x, values *float32, lanes int, from *uint32, weights *float32, edges int, start, scale, shift float32)
 
 //go:noescape
-func sumRowsAVX512(x, values *float32, lanes int, from *uint32, weights *float32, edges, first int, start, scale, shift float32)
+func sumRowsAVX512(x, values *float32, lanes int, from *uint32, weights *float32, edges int, start, scale, shift float32)
 
 //go:noescape
-func sumNodesAVX2(x *float32, n int, hints *hint, entries *entry, records *record, from, gate *uint32, weights, biases, values, states *float32)
+func sumGroupsAVX2(sums *float32, groups *group, n int, stream *uint32, values *float32)
 
 //go:noescape
 func runNodesAVX2(n int, entries *entry, records *record, from, gate *uint32, weights, biases, values, states *float32)
@@ -56,42 +56,41 @@ func applyLine(f Function, x []float32, mask float32) {
 	}
 }
 
-func applyRuns(y, x []float32, hints []hint) {
+func applyRuns(y, x []float32, runs []run) {
 	if !kernels.AVX2 {
-		applyRunsGo(y, x, hints)
+		applyRunsGo(y, x, runs)
 		return
 	}
-	applyRunsAVX2(&y[0], &x[0], len(y), &hints[0])
+	applyRunsAVX2(&y[0], &x[0], &runs[0], len(runs))
 }
 
-func sumRows(x, values []float32, from []uint32, weights []float32, first int, start, scale, shift float32) {
+func sumRows(x, values []float32, from []uint32, weights []float32, start, scale, shift float32) {
 	f, w := unsafe.SliceData(from), unsafe.SliceData(weights)
 	switch {
 	case wide(x):
-		sumRowsAVX512(&x[0], &values[0], len(x), f, w, len(from), first, start, scale, shift)
+		sumRowsAVX512(&x[0], &values[0], len(x), f, w, len(from), start, scale, shift)
 	case kernels.AVX2:
-		sumRowsAVX2(&x[0], &values[0], len(x), f, w, len(from), first, start, scale, shift)
+		sumRowsAVX2(&x[0], &values[0], len(x), f, w, len(from), start, scale, shift)
 	default:
-		sumRowsGo(x, values, from, weights, first, start, scale, shift)
+		sumRowsGo(x, values, from, weights, start, scale, shift)
 	}
 }
 
-func sumNodes(x []float32, hints []hint, entries []entry, v *pack[float32], values, states []float32) {
-	if !kernels.AVX2 || len(x) == 0 {
-		sumNodesGo(x, hints, entries, v, values, states)
+func sumGroups(sums []float32, groups []group, stream []uint32, values []float32) {
+	if !kernels.AVX2 || len(groups) == 0 {
+		sumGroupsGo(sums, groups, stream, values)
 		return
 	}
-	sumNodesAVX2(&x[0], len(x), &hints[0], &entries[0], &v.records[0], unsafe.SliceData(v.from), unsafe.SliceData(v.gate),
-		unsafe.SliceData(v.weights), &v.biases[0], &values[0], &states[0])
+	sumGroupsAVX2(&sums[0], &groups[0], len(groups), &stream[0], &values[0])
 }
 
-func runNodes(v *pack[float32], values, states []float32) {
-	if !kernels.AVX2 || len(v.schedule) == 0 {
-		runNodesGo(v, values, states)
+func runNodes(n *network[float32], entries []entry, values []float32) {
+	if !kernels.AVX2 || len(entries) == 0 {
+		runNodesGo(n, entries, values)
 		return
 	}
-	runNodesAVX2(len(v.schedule), &v.schedule[0], &v.records[0], unsafe.SliceData(v.from), unsafe.SliceData(v.gate),
-		unsafe.SliceData(v.weights), &v.biases[0], &values[0], &states[0])
+	runNodesAVX2(len(entries), &entries[0], &n.records[0], unsafe.SliceData(n.from), unsafe.SliceData(n.gate),
+		unsafe.SliceData(n.weights), &n.biases[0], &values[0], &values[uint32(State)*n.nodes])
 }
 
 func narrow(to []float32, rows [][]float64, width int) bool {

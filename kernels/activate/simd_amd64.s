@@ -4,28 +4,28 @@
 
 #include "textflag.h"
 
-// func applyRunsAVX2(y *float32, x *float32, n int, hints *uint32)
+// func applyRunsAVX2(y *float32, x *float32, runs *uint32, n int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·applyRunsAVX2(SB), NOSPLIT, $0-32
 	MOVQ y+0(FP), AX
 	MOVQ x+8(FP), CX
-	MOVQ n+16(FP), DX
-	MOVQ hints+24(FP), BX
+	MOVQ runs+16(FP), DX
+	MOVQ n+24(FP), BX
 	XORQ DI, DI
 
 run:
-	MOVBQZX 1(BX)(DI*4), SI
-	MOVWQZX 2(BX)(DI*4), R8
-	CMPQ    SI, $0x10
-	JAE     from16
-	CMPQ    SI, $0x08
-	JAE     from8
-	CMPQ    SI, $0x04
-	JAE     from4
-	CMPQ    SI, $0x02
-	JAE     from2
-	CMPQ    SI, $0x01
-	JAE     from1
+	MOVL (DX), SI
+	MOVL 4(DX), R8
+	CMPQ SI, $0x10
+	JAE  from16
+	CMPQ SI, $0x08
+	JAE  from8
+	CMPQ SI, $0x04
+	JAE  from4
+	CMPQ SI, $0x02
+	JAE  from2
+	CMPQ SI, $0x01
+	JAE  from1
 
 applyLogistic:
 	VMOVUPS      (CX)(DI*4), Y0
@@ -1142,8 +1142,9 @@ applyCube:
 
 applied:
 	MOVQ R8, DI
-	CMPQ DI, DX
-	JB   run
+	ADDQ $0x08, DX
+	DECQ BX
+	JNZ  run
 	VZEROUPPER
 	RET
 
@@ -4651,39 +4652,36 @@ applied:
 	VZEROUPPER
 	RET
 
-// func sumRowsAVX2(x *float32, values *float32, lanes int, from *uint32, weights *float32, edges int, first int, start float32, scale float32, shift float32)
+// func sumRowsAVX2(x *float32, values *float32, lanes int, from *uint32, weights *float32, edges int, start float32, scale float32, shift float32)
 // Requires: AVX, FMA3
-TEXT ·sumRowsAVX2(SB), NOSPLIT, $0-68
+TEXT ·sumRowsAVX2(SB), NOSPLIT, $0-60
 	MOVQ   x+0(FP), AX
 	MOVQ   values+8(FP), CX
 	MOVQ   lanes+16(FP), DX
 	MOVQ   from+24(FP), BX
 	MOVQ   weights+32(FP), SI
 	MOVQ   edges+40(FP), DI
-	MOVQ   first+48(FP), R8
-	IMUL3Q $0x04, DX, R9
-	IMULQ  R9, R8
-	SUBQ   R8, CX
+	IMUL3Q $0x04, DX, R8
 
 block64:
 	CMPQ         DX, $0x00000040
 	JB           done64
-	VBROADCASTSS start+56(FP), Y0
-	VBROADCASTSS start+56(FP), Y1
-	VBROADCASTSS start+56(FP), Y2
-	VBROADCASTSS start+56(FP), Y3
-	VBROADCASTSS start+56(FP), Y4
-	VBROADCASTSS start+56(FP), Y5
-	VBROADCASTSS start+56(FP), Y6
-	VBROADCASTSS start+56(FP), Y7
-	XORQ         R8, R8
+	VBROADCASTSS start+48(FP), Y0
+	VBROADCASTSS start+48(FP), Y1
+	VBROADCASTSS start+48(FP), Y2
+	VBROADCASTSS start+48(FP), Y3
+	VBROADCASTSS start+48(FP), Y4
+	VBROADCASTSS start+48(FP), Y5
+	VBROADCASTSS start+48(FP), Y6
+	VBROADCASTSS start+48(FP), Y7
+	XORQ         R9, R9
 	JMP          test64
 
 edge64:
-	MOVL         (BX)(R8*4), R10
-	IMULQ        R9, R10
+	MOVL         (BX)(R9*4), R10
+	IMULQ        R8, R10
 	ADDQ         CX, R10
-	VBROADCASTSS (SI)(R8*4), Y8
+	VBROADCASTSS (SI)(R9*4), Y8
 	VFMADD231PS  (R10), Y8, Y0
 	VFMADD231PS  32(R10), Y8, Y1
 	VFMADD231PS  64(R10), Y8, Y2
@@ -4692,13 +4690,13 @@ edge64:
 	VFMADD231PS  160(R10), Y8, Y5
 	VFMADD231PS  192(R10), Y8, Y6
 	VFMADD231PS  224(R10), Y8, Y7
-	INCQ         R8
+	INCQ         R9
 
 test64:
-	CMPQ         R8, DI
+	CMPQ         R9, DI
 	JB           edge64
-	VBROADCASTSS scale+60(FP), Y8
-	VBROADCASTSS shift+64(FP), Y9
+	VBROADCASTSS scale+52(FP), Y8
+	VBROADCASTSS shift+56(FP), Y9
 	VFMADD213PS  Y9, Y8, Y0
 	VFMADD213PS  Y9, Y8, Y1
 	VFMADD213PS  Y9, Y8, Y2
@@ -4724,25 +4722,25 @@ done64:
 block16:
 	CMPQ         DX, $0x00000010
 	JB           done16
-	VBROADCASTSS start+56(FP), Y0
-	VBROADCASTSS start+56(FP), Y1
-	XORQ         R8, R8
+	VBROADCASTSS start+48(FP), Y0
+	VBROADCASTSS start+48(FP), Y1
+	XORQ         R9, R9
 	JMP          test16
 
 edge16:
-	MOVL         (BX)(R8*4), R10
-	IMULQ        R9, R10
+	MOVL         (BX)(R9*4), R10
+	IMULQ        R8, R10
 	ADDQ         CX, R10
-	VBROADCASTSS (SI)(R8*4), Y2
+	VBROADCASTSS (SI)(R9*4), Y2
 	VFMADD231PS  (R10), Y2, Y0
 	VFMADD231PS  32(R10), Y2, Y1
-	INCQ         R8
+	INCQ         R9
 
 test16:
-	CMPQ         R8, DI
+	CMPQ         R9, DI
 	JB           edge16
-	VBROADCASTSS scale+60(FP), Y2
-	VBROADCASTSS shift+64(FP), Y3
+	VBROADCASTSS scale+52(FP), Y2
+	VBROADCASTSS shift+56(FP), Y3
 	VFMADD213PS  Y3, Y2, Y0
 	VFMADD213PS  Y3, Y2, Y1
 	VMOVUPS      Y0, (AX)
@@ -4756,39 +4754,36 @@ done16:
 	VZEROUPPER
 	RET
 
-// func sumRowsAVX512(x *float32, values *float32, lanes int, from *uint32, weights *float32, edges int, first int, start float32, scale float32, shift float32)
+// func sumRowsAVX512(x *float32, values *float32, lanes int, from *uint32, weights *float32, edges int, start float32, scale float32, shift float32)
 // Requires: AVX, AVX512F
-TEXT ·sumRowsAVX512(SB), NOSPLIT, $0-68
+TEXT ·sumRowsAVX512(SB), NOSPLIT, $0-60
 	MOVQ   x+0(FP), AX
 	MOVQ   values+8(FP), CX
 	MOVQ   lanes+16(FP), DX
 	MOVQ   from+24(FP), BX
 	MOVQ   weights+32(FP), SI
 	MOVQ   edges+40(FP), DI
-	MOVQ   first+48(FP), R8
-	IMUL3Q $0x04, DX, R9
-	IMULQ  R9, R8
-	SUBQ   R8, CX
+	IMUL3Q $0x04, DX, R8
 
 block128:
 	CMPQ         DX, $0x00000080
 	JB           done128
-	VBROADCASTSS start+56(FP), Z0
-	VBROADCASTSS start+56(FP), Z1
-	VBROADCASTSS start+56(FP), Z2
-	VBROADCASTSS start+56(FP), Z3
-	VBROADCASTSS start+56(FP), Z4
-	VBROADCASTSS start+56(FP), Z5
-	VBROADCASTSS start+56(FP), Z6
-	VBROADCASTSS start+56(FP), Z7
-	XORQ         R8, R8
+	VBROADCASTSS start+48(FP), Z0
+	VBROADCASTSS start+48(FP), Z1
+	VBROADCASTSS start+48(FP), Z2
+	VBROADCASTSS start+48(FP), Z3
+	VBROADCASTSS start+48(FP), Z4
+	VBROADCASTSS start+48(FP), Z5
+	VBROADCASTSS start+48(FP), Z6
+	VBROADCASTSS start+48(FP), Z7
+	XORQ         R9, R9
 	JMP          test128
 
 edge128:
-	MOVL         (BX)(R8*4), R10
-	IMULQ        R9, R10
+	MOVL         (BX)(R9*4), R10
+	IMULQ        R8, R10
 	ADDQ         CX, R10
-	VBROADCASTSS (SI)(R8*4), Z8
+	VBROADCASTSS (SI)(R9*4), Z8
 	VFMADD231PS  (R10), Z8, Z0
 	VFMADD231PS  64(R10), Z8, Z1
 	VFMADD231PS  128(R10), Z8, Z2
@@ -4797,13 +4792,13 @@ edge128:
 	VFMADD231PS  320(R10), Z8, Z5
 	VFMADD231PS  384(R10), Z8, Z6
 	VFMADD231PS  448(R10), Z8, Z7
-	INCQ         R8
+	INCQ         R9
 
 test128:
-	CMPQ         R8, DI
+	CMPQ         R9, DI
 	JB           edge128
-	VBROADCASTSS scale+60(FP), Z8
-	VBROADCASTSS shift+64(FP), Z9
+	VBROADCASTSS scale+52(FP), Z8
+	VBROADCASTSS shift+56(FP), Z9
 	VFMADD213PS  Z9, Z8, Z0
 	VFMADD213PS  Z9, Z8, Z1
 	VFMADD213PS  Z9, Z8, Z2
@@ -4829,29 +4824,29 @@ done128:
 block64:
 	CMPQ         DX, $0x00000040
 	JB           done64
-	VBROADCASTSS start+56(FP), Z0
-	VBROADCASTSS start+56(FP), Z1
-	VBROADCASTSS start+56(FP), Z2
-	VBROADCASTSS start+56(FP), Z3
-	XORQ         R8, R8
+	VBROADCASTSS start+48(FP), Z0
+	VBROADCASTSS start+48(FP), Z1
+	VBROADCASTSS start+48(FP), Z2
+	VBROADCASTSS start+48(FP), Z3
+	XORQ         R9, R9
 	JMP          test64
 
 edge64:
-	MOVL         (BX)(R8*4), R10
-	IMULQ        R9, R10
+	MOVL         (BX)(R9*4), R10
+	IMULQ        R8, R10
 	ADDQ         CX, R10
-	VBROADCASTSS (SI)(R8*4), Z4
+	VBROADCASTSS (SI)(R9*4), Z4
 	VFMADD231PS  (R10), Z4, Z0
 	VFMADD231PS  64(R10), Z4, Z1
 	VFMADD231PS  128(R10), Z4, Z2
 	VFMADD231PS  192(R10), Z4, Z3
-	INCQ         R8
+	INCQ         R9
 
 test64:
-	CMPQ         R8, DI
+	CMPQ         R9, DI
 	JB           edge64
-	VBROADCASTSS scale+60(FP), Z4
-	VBROADCASTSS shift+64(FP), Z5
+	VBROADCASTSS scale+52(FP), Z4
+	VBROADCASTSS shift+56(FP), Z5
 	VFMADD213PS  Z5, Z4, Z0
 	VFMADD213PS  Z5, Z4, Z1
 	VFMADD213PS  Z5, Z4, Z2
@@ -4869,25 +4864,25 @@ done64:
 block32:
 	CMPQ         DX, $0x00000020
 	JB           done32
-	VBROADCASTSS start+56(FP), Z0
-	VBROADCASTSS start+56(FP), Z1
-	XORQ         R8, R8
+	VBROADCASTSS start+48(FP), Z0
+	VBROADCASTSS start+48(FP), Z1
+	XORQ         R9, R9
 	JMP          test32
 
 edge32:
-	MOVL         (BX)(R8*4), R10
-	IMULQ        R9, R10
+	MOVL         (BX)(R9*4), R10
+	IMULQ        R8, R10
 	ADDQ         CX, R10
-	VBROADCASTSS (SI)(R8*4), Z2
+	VBROADCASTSS (SI)(R9*4), Z2
 	VFMADD231PS  (R10), Z2, Z0
 	VFMADD231PS  64(R10), Z2, Z1
-	INCQ         R8
+	INCQ         R9
 
 test32:
-	CMPQ         R8, DI
+	CMPQ         R9, DI
 	JB           edge32
-	VBROADCASTSS scale+60(FP), Z2
-	VBROADCASTSS shift+64(FP), Z3
+	VBROADCASTSS scale+52(FP), Z2
+	VBROADCASTSS shift+56(FP), Z3
 	VFMADD213PS  Z3, Z2, Z0
 	VFMADD213PS  Z3, Z2, Z1
 	VMOVUPS      Z0, (AX)
@@ -4901,135 +4896,170 @@ done32:
 	VZEROUPPER
 	RET
 
-// func sumNodesAVX2(x *float32, n int, hints *uint32, entries *uint32, records *uint32, from *uint32, gate *uint32, weights *float32, biases *float32, values *float32, states *float32)
+// func sumGroupsAVX2(sums *float32, groups *uint32, n int, stream *uint32, values *float32)
 // Requires: AVX, FMA3
-TEXT ·sumNodesAVX2(SB), NOSPLIT, $0-88
-	MOVQ hints+16(FP), AX
-	MOVQ entries+24(FP), CX
-	MOVQ records+32(FP), BX
-	MOVQ from+40(FP), SI
-	MOVQ weights+56(FP), DI
-	MOVQ values+72(FP), R8
-	MOVQ n+8(FP), R9
+TEXT ·sumGroupsAVX2(SB), NOSPLIT, $0-40
+	MOVQ sums+0(FP), AX
+	MOVQ groups+8(FP), CX
+	MOVQ n+16(FP), DX
+	MOVQ stream+24(FP), BX
+	MOVQ values+32(FP), SI
 
-node:
-	MOVBQZX (AX), DX
-	MOVL    (CX)(DX*4), R10
-	ANDL    $0x000fffff, R10
-	LEAQ    (R10)(R10*1), R11
-	VMOVSS  8(BX)(R11*8), X2
-	MOVL    4(BX)(R11*8), R12
-	MOVL    (BX)(R11*8), R11
-	MOVQ    biases+64(FP), R13
-	VMOVSS  (R13)(R10*4), X0
-	VXORPS  X1, X1, X1
+	// The words of consecutive groups follow each other.
+	MOVL (CX), DI
+	LEAQ (BX)(DI*4), BX
 
-	// Sum adds the bias last; Accumulate starts from it.
-	TESTB   $0x01, R12
-	JZ      count
-	VMOVAPS X0, X1
-	VXORPS  X0, X0, X0
-
-count:
-	// The gated bit is the last to be shifted out.
-	SHRL $0x04, R12
-	LEAQ (R11)(R12*1), R12
-	JZ   store
-	JC   gated
+group:
+	VMOVUPS (BX), Y0
+	ADDQ    $0x20, BX
+	MOVL    4(CX), DI
+	SHRL    $0x01, DI
+	JZ      store
+	JC      gated
 
 plain:
-	MOVL        (SI)(R11*4), R13
-	VMOVSS      (DI)(R11*4), X3
-	VFMADD231SS (R8)(R13*4), X3, X0
-	INCQ        R11
-	CMPQ        R11, R12
-	JB          plain
+	MOVQ        (BX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSS      (SI)(R8*4), X1
+	VINSERTPS   $0x10, (SI)(R9*4), X1, X1
+	MOVQ        8(BX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VINSERTPS   $0x20, (SI)(R8*4), X1, X1
+	VINSERTPS   $0x30, (SI)(R9*4), X1, X1
+	MOVQ        16(BX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSS      (SI)(R8*4), X2
+	VINSERTPS   $0x10, (SI)(R9*4), X2, X2
+	MOVQ        24(BX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VINSERTPS   $0x20, (SI)(R8*4), X2, X2
+	VINSERTPS   $0x30, (SI)(R9*4), X2, X2
+	VINSERTF128 $0x01, X2, Y1, Y2
+	VFMADD231PS 32(BX), Y2, Y0
+	ADDQ        $0x40, BX
+	DECQ        DI
+	JNZ         plain
 
 store:
-	MOVQ        states+80(FP), R11
-	VMOVSS      X0, (R11)(R10*4)
-	VFMADD213SS X1, X2, X0
-	MOVQ        x+0(FP), R10
-	VMOVSS      X0, (R10)(DX*4)
-	ADDQ        $0x04, AX
-	DECQ        R9
-	JNZ         node
+	VMOVUPS Y0, (AX)
+	ADDQ    $0x20, AX
+	ADDQ    $0x08, CX
+	DECQ    DX
+	JNZ     group
+	VZEROUPPER
 	RET
 
 gated:
-	MOVL    (SI)(R11*4), R13
-	VMOVSS  (DI)(R11*4), X3
-	VMULSS  (R8)(R13*4), X3, X3
-	MOVQ    gate+48(FP), R13
-	MOVLQSX (R13)(R11*4), R13
-	TESTQ   R13, R13
-	JS      add
-	VMULSS  (R8)(R13*4), X3, X3
-
-add:
-	VADDSS X3, X0, X0
-	INCQ   R11
-	CMPQ   R11, R12
-	JB     gated
-	JMP    store
+	MOVQ        (BX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSS      (SI)(R8*4), X1
+	VINSERTPS   $0x10, (SI)(R9*4), X1, X1
+	MOVQ        8(BX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VINSERTPS   $0x20, (SI)(R8*4), X1, X1
+	VINSERTPS   $0x30, (SI)(R9*4), X1, X1
+	MOVQ        16(BX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSS      (SI)(R8*4), X2
+	VINSERTPS   $0x10, (SI)(R9*4), X2, X2
+	MOVQ        24(BX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VINSERTPS   $0x20, (SI)(R8*4), X2, X2
+	VINSERTPS   $0x30, (SI)(R9*4), X2, X2
+	VINSERTF128 $0x01, X2, Y1, Y2
+	VMULPS      32(BX), Y2, Y2
+	MOVQ        64(BX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSS      (SI)(R8*4), X1
+	VINSERTPS   $0x10, (SI)(R9*4), X1, X1
+	MOVQ        72(BX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VINSERTPS   $0x20, (SI)(R8*4), X1, X1
+	VINSERTPS   $0x30, (SI)(R9*4), X1, X1
+	MOVQ        80(BX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSS      (SI)(R8*4), X3
+	VINSERTPS   $0x10, (SI)(R9*4), X3, X3
+	MOVQ        88(BX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VINSERTPS   $0x20, (SI)(R8*4), X3, X3
+	VINSERTPS   $0x30, (SI)(R9*4), X3, X3
+	VINSERTF128 $0x01, X3, Y1, Y3
+	VMULPS      Y3, Y2, Y2
+	VADDPS      Y2, Y0, Y0
+	ADDQ        $0x60, BX
+	DECQ        DI
+	JNZ         gated
+	JMP         store
 
 // func runNodesAVX2(n int, entries *uint32, records *uint32, from *uint32, gate *uint32, weights *float32, biases *float32, values *float32, states *float32)
 // Requires: AVX, FMA3
 TEXT ·runNodesAVX2(SB), NOSPLIT, $0-72
 	MOVQ entries+8(FP), AX
-	MOVQ records+16(FP), CX
-	MOVQ from+24(FP), DX
-	MOVQ weights+40(FP), BX
-	MOVQ values+56(FP), SI
-	MOVQ n+0(FP), DI
+	MOVQ n+0(FP), CX
+	MOVQ records+16(FP), DX
+	MOVQ from+24(FP), BX
+	MOVQ weights+40(FP), SI
+	MOVQ values+56(FP), DI
 
 node:
 	MOVL   (AX), R8
 	ANDL   $0x000fffff, R8
 	LEAQ   (R8)(R8*1), R9
-	VMOVSS 8(CX)(R9*8), X2
-	MOVL   4(CX)(R9*8), R10
-	MOVL   (CX)(R9*8), R9
-	MOVQ   biases+48(FP), R11
-	VMOVSS (R11)(R8*4), X0
+	MOVL   4(DX)(R9*8), R11
+	MOVL   (DX)(R9*8), R10
+	MOVQ   biases+48(FP), R12
+	VMOVSS (R12)(R8*4), X0
 	VXORPS X1, X1, X1
 
 	// Sum adds the bias last; Accumulate starts from it.
-	TESTB   $0x01, R10
+	TESTB   $0x01, R11
 	JZ      count
 	VMOVAPS X0, X1
 	VXORPS  X0, X0, X0
 
 count:
 	// The gated bit is the last to be shifted out.
-	SHRL $0x04, R10
-	LEAQ (R9)(R10*1), R10
+	SHRL $0x04, R11
+	LEAQ (R10)(R11*1), R11
 	JZ   store
 	JC   gated
 
 plain:
-	MOVL        (DX)(R9*4), R11
-	VMOVSS      (BX)(R9*4), X3
-	VFMADD231SS (SI)(R11*4), X3, X0
-	INCQ        R9
-	CMPQ        R9, R10
+	MOVL        (BX)(R10*4), R12
+	VMOVSS      (SI)(R10*4), X2
+	VFMADD231SS (DI)(R12*4), X2, X0
+	INCQ        R10
+	CMPQ        R10, R11
 	JB          plain
 
 store:
-	MOVQ         states+64(FP), R9
-	VMOVSS       X0, (R9)(R8*4)
-	VFMADD213SS  X1, X2, X0
-	MOVL         (AX), R9
-	SHRL         $0x14, R9
-	CMPQ         R9, $0x10
+	MOVQ         states+64(FP), R10
+	VMOVSS       X0, (R10)(R8*4)
+	VFMADD132SS  8(DX)(R9*8), X1, X0
+	MOVL         (AX), R10
+	SHRL         $0x14, R10
+	CMPQ         R10, $0x10
 	JAE          from16
-	CMPQ         R9, $0x08
+	CMPQ         R10, $0x08
 	JAE          from8
-	CMPQ         R9, $0x04
+	CMPQ         R10, $0x04
 	JAE          from4
-	CMPQ         R9, $0x02
+	CMPQ         R10, $0x02
 	JAE          from2
-	CMPQ         R9, $0x01
+	CMPQ         R10, $0x01
 	JAE          from1
 	VBROADCASTSS constants<>+4(SB), X1
 	VXORPS       X1, X0, X0
@@ -5111,7 +5141,7 @@ from1:
 	JMP          applied
 
 from2:
-	CMPQ    R9, $0x03
+	CMPQ    R10, $0x03
 	JAE     from3
 	VMOVAPS X0, X0
 	JMP     applied
@@ -5126,9 +5156,9 @@ from3:
 	JMP          applied
 
 from4:
-	CMPQ         R9, $0x06
+	CMPQ         R10, $0x06
 	JAE          from6
-	CMPQ         R9, $0x05
+	CMPQ         R10, $0x05
 	JAE          from5
 	VBROADCASTSS constants<>+60(SB), X1
 	VMAXPS       X1, X0, X0
@@ -5145,7 +5175,7 @@ from5:
 	JMP          applied
 
 from6:
-	CMPQ         R9, $0x07
+	CMPQ         R10, $0x07
 	JAE          from7
 	VBROADCASTSS constants<>+68(SB), X1
 	VBROADCASTSS constants<>+20(SB), X2
@@ -5217,11 +5247,11 @@ from7:
 	JMP          applied
 
 from8:
-	CMPQ         R9, $0x0c
+	CMPQ         R10, $0x0c
 	JAE          from12
-	CMPQ         R9, $0x0a
+	CMPQ         R10, $0x0a
 	JAE          from10
-	CMPQ         R9, $0x09
+	CMPQ         R10, $0x09
 	JAE          from9
 	VBROADCASTSS constants<>+64(SB), X1
 	VANDPS       X1, X0, X1
@@ -5253,7 +5283,7 @@ from9:
 	JMP          applied
 
 from10:
-	CMPQ         R9, $0x0b
+	CMPQ         R10, $0x0b
 	JAE          from11
 	VBROADCASTSS constants<>+8(SB), X1
 	VMAXPS       X0, X1, X0
@@ -5302,9 +5332,9 @@ from11:
 	JMP          applied
 
 from12:
-	CMPQ         R9, $0x0e
+	CMPQ         R10, $0x0e
 	JAE          from14
-	CMPQ         R9, $0x0d
+	CMPQ         R10, $0x0d
 	JAE          from13
 	VBROADCASTSS constants<>+64(SB), X1
 	VANDPS       X1, X0, X0
@@ -5318,7 +5348,7 @@ from13:
 	JMP          applied
 
 from14:
-	CMPQ         R9, $0x0f
+	CMPQ         R10, $0x0f
 	JAE          from15
 	VBROADCASTSS constants<>+8(SB), X1
 	VMAXPS       X0, X1, X1
@@ -5422,13 +5452,13 @@ from15:
 	JMP          applied
 
 from16:
-	CMPQ         R9, $0x18
+	CMPQ         R10, $0x18
 	JAE          from24
-	CMPQ         R9, $0x14
+	CMPQ         R10, $0x14
 	JAE          from20
-	CMPQ         R9, $0x12
+	CMPQ         R10, $0x12
 	JAE          from18
-	CMPQ         R9, $0x11
+	CMPQ         R10, $0x11
 	JAE          from17
 	VBROADCASTSS constants<>+8(SB), X1
 	VMAXPS       X0, X1, X1
@@ -5521,7 +5551,7 @@ from17:
 	JMP          applied
 
 from18:
-	CMPQ         R9, $0x13
+	CMPQ         R10, $0x13
 	JAE          from19
 	VBROADCASTSS constants<>+156(SB), X1
 	VMINPS       X0, X1, X1
@@ -5614,9 +5644,9 @@ from19:
 	JMP          applied
 
 from20:
-	CMPQ         R9, $0x16
+	CMPQ         R10, $0x16
 	JAE          from22
-	CMPQ         R9, $0x15
+	CMPQ         R10, $0x15
 	JAE          from21
 	VBROADCASTSS constants<>+160(SB), X1
 	VMULPS       X1, X0, X0
@@ -5698,7 +5728,7 @@ from21:
 	JMP          applied
 
 from22:
-	CMPQ         R9, $0x17
+	CMPQ         R10, $0x17
 	JAE          from23
 	VBROADCASTSS constants<>+160(SB), X1
 	VMULPS       X1, X0, X0
@@ -5804,11 +5834,11 @@ from23:
 	JMP          applied
 
 from24:
-	CMPQ         R9, $0x1c
+	CMPQ         R10, $0x1c
 	JAE          from28
-	CMPQ         R9, $0x1a
+	CMPQ         R10, $0x1a
 	JAE          from26
-	CMPQ         R9, $0x19
+	CMPQ         R10, $0x19
 	JAE          from25
 	VBROADCASTSS constants<>+164(SB), X1
 	VMAXPS       X0, X1, X0
@@ -5860,7 +5890,7 @@ from25:
 	JMP          applied
 
 from26:
-	CMPQ         R9, $0x1b
+	CMPQ         R10, $0x1b
 	JAE          from27
 	VBROADCASTSS constants<>+184(SB), X1
 	VMAXPS       X0, X1, X0
@@ -5905,9 +5935,9 @@ from27:
 	JMP          applied
 
 from28:
-	CMPQ         R9, $0x1e
+	CMPQ         R10, $0x1e
 	JAE          from30
-	CMPQ         R9, $0x1d
+	CMPQ         R10, $0x1d
 	JAE          from29
 	VBROADCASTSS constants<>+8(SB), X1
 	VMAXPS       X0, X1, X1
@@ -5958,7 +5988,7 @@ from29:
 	JMP          applied
 
 from30:
-	CMPQ    R9, $0x1f
+	CMPQ    R10, $0x1f
 	JAE     from31
 	VMULPS  X0, X0, X0
 	VMOVAPS X0, X0
@@ -5970,28 +6000,27 @@ from31:
 	VMOVAPS X0, X0
 
 applied:
-	LEAQ   (R8)(R8*1), R9
-	VMULSS 12(CX)(R9*8), X0, X0
-	VMOVSS X0, (SI)(R8*4)
+	VMULSS 12(DX)(R9*8), X0, X0
+	VMOVSS X0, (DI)(R8*4)
 	ADDQ   $0x04, AX
-	DECQ   DI
+	DECQ   CX
 	JNZ    node
 	RET
 
 gated:
-	MOVL    (DX)(R9*4), R11
-	VMOVSS  (BX)(R9*4), X3
-	VMULSS  (SI)(R11*4), X3, X3
-	MOVQ    gate+32(FP), R11
-	MOVLQSX (R11)(R9*4), R11
-	TESTQ   R11, R11
+	MOVL    (BX)(R10*4), R12
+	VMOVSS  (SI)(R10*4), X2
+	VMULSS  (DI)(R12*4), X2, X2
+	MOVQ    gate+32(FP), R12
+	MOVLQSX (R12)(R10*4), R12
+	TESTQ   R12, R12
 	JS      add
-	VMULSS  (SI)(R11*4), X3, X3
+	VMULSS  (DI)(R12*4), X2, X2
 
 add:
-	VADDSS X3, X0, X0
-	INCQ   R9
-	CMPQ   R9, R10
+	VADDSS X2, X0, X0
+	INCQ   R10
+	CMPQ   R10, R11
 	JB     gated
 	JMP    store
 

@@ -40,7 +40,7 @@ func TestFunctions(t *testing.T) {
 		for f := range Function(Functions) {
 			line, runs := slices.Clone(x), make([]float32, len(x))
 			applyLine(f, line, 1)
-			applyRuns(runs, x, slices.Repeat([]hint{{function: f, end: uint16(len(x))}}, len(x)))
+			applyRuns(runs, x, []run{{uint32(f), uint32(len(x))}})
 			for i, v := range x {
 				want := definitions[f](float64(v))
 				if !(math.Abs(float64(line[i])-want) <= 3e-6*max(1, math.Abs(want))) || line[i] != runs[i] {
@@ -73,9 +73,9 @@ func TestSumRows(t *testing.T) {
 	eachPath(t, func(t *testing.T) {
 		for lanes := lineStep; lanes <= 256; lanes += lineStep {
 			for edges := range 4 {
-				got, want, from := ramp(5*lanes), ramp(5*lanes), []uint32{9, 7, 8}[:edges]
-				sumRows(got[3*lanes:4*lanes], got, from, ramp(edges), 7, 1, 2, 3)
-				sumRowsGo(want[3*lanes:4*lanes], want, from, ramp(edges), 7, 1, 2, 3)
+				got, want, from := ramp(5*lanes), ramp(5*lanes), []uint32{2, 0, 1}[:edges]
+				sumRows(got[3*lanes:4*lanes], got, from, ramp(edges), 1, 2, 3)
+				sumRowsGo(want[3*lanes:4*lanes], want, from, ramp(edges), 1, 2, 3)
 				if !slices.Equal(got, want) {
 					t.Fatalf("%d lanes and %d edges: got %v; want %v", lanes, edges, got, want)
 				}

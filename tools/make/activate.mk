@@ -7,5 +7,5 @@ FULL += setup-neataptic
 generate-activate:
 	go -C tools/asm run ./activate -dir ../../kernels/activate -out ../../kernels/activate/simd_amd64.s
 
-bench-activate: setup-neataptic
+bench-activate: setup-neataptic setup-neat-python
 	go run ./tools/bench/activate

@@ -2,7 +2,9 @@
 //
 //   make KIND SEED INPUTS HIDDEN OUTPUTS COUNT   print an array of networks
 //   run NETS.json ROWS.csv                       print the outputs from a cleared state
+//   loaded NETS.json ROWS.csv                    the same without clear(), so with open gates
 //   time NETS.json ROWS.csv                      print activations per second in both modes
+//   generations GENERATIONS.json STEPS           print the seconds that the steps of a generation take
 'use strict';
 
 const { readFileSync } = require('node:fs');
@@ -66,22 +68,23 @@ function make(kind, ...numbers) {
 
 function read(netsPath, rowsPath) {
   const nets = [].concat(JSON.parse(readFileSync(netsPath))).map((json) => Network.fromJSON(json));
-  nets.forEach((net) => net.clear());
   return [nets, readFileSync(rowsPath, 'utf8').trim().split('\n').map((line) => line.split(',').map(Number))];
 }
 
-function run(...paths) {
+function run(clear, ...paths) {
   const [nets, rows] = read(...paths);
+  if (clear) nets.forEach((net) => net.clear());
   return rows.map((row) => nets.map((net) => net.activate(row)).join()).join('\n');
 }
 
 // Each network gets all the rows in turn, which suits the JIT compiler best.
 function time(...paths) {
   const [nets, rows] = read(...paths);
-  const best = (functions) => Math.max(...repeat(4, () => {
+  // The first round is long, so that the compiler has optimised every function.
+  const best = (functions) => Math.max(...repeat(20, (_, round) => {
     const start = performance.now();
     let passes = 0;
-    for (; performance.now() < start + 500; passes++) {
+    for (; performance.now() < start + (round ? 50 : 500 + 10 * nets.length); passes++) {
       for (const f of functions) for (const row of rows) f(row);
     }
     return (1000 * passes * functions.length * rows.length) / (performance.now() - start);
@@ -92,5 +95,22 @@ function time(...paths) {
   });
 }
 
+// Evolution in neataptic changes its networks in place, so building them is not timed.
+// standalone() would cost more to compile than a generation takes.
+function generations(path, steps) {
+  const history = JSON.parse(readFileSync(path));
+  const row = Array(history[0][0].input).fill(0.5);
+  return Math.min(...repeat(20, (_, round) => {
+    const nets = history[round % history.length].map((json) => Network.fromJSON(json));
+    const start = performance.now();
+    for (const net of nets) for (let step = 0; step < steps; step++) net.noTraceActivate(row);
+    return (performance.now() - start) / 1000;
+  }));
+}
+
+const commands = {
+  make, time, generations: (path, steps) => generations(path, Number(steps)),
+  run: (...paths) => run(true, ...paths), loaded: (...paths) => run(false, ...paths),
+};
 const [command, ...args] = process.argv.slice(2);
-console.log({ make, run, time }[command](...args));
+console.log(commands[command](...args));

@@ -25,7 +25,7 @@ func main() {
 	applyLine("applyLineAVX512", shape{zmm, 2})
 	sumRows("sumRowsAVX2", ymm, 8, 2)
 	sumRows("sumRowsAVX512", zmm, 8, 4, 2)
-	sumNodes()
+	sumGroups()
 	runNodes()
 	narrow()
 	widen()
@@ -108,17 +108,18 @@ func applyLine(name string, s shape) {
 // applyRuns lets each run's last vector overhang; the next run writes over that.
 func applyRuns() {
 	current = shape{ymm, 1}
-	build.TEXT("applyRunsAVX2", build.NOSPLIT, "func(y, x *float32, n int, hints *uint32)")
-	y, x, n, hints := param("y"), param("x"), param("n"), param("hints")
+	build.TEXT("applyRunsAVX2", build.NOSPLIT, "func(y, x *float32, runs *uint32, n int)")
+	y, x, runs, n := param("y"), param("x"), param("runs"), param("n")
 	f, i, end := build.GP64(), build.GP64(), build.GP64()
 	build.XORQ(i, i)
 	build.Label("run")
-	build.MOVBQZX(at(hints, i, 4).Offset(1), f)
-	build.MOVWQZX(at(hints, i, 4).Offset(2), end)
+	build.MOVL(operand.Mem{Base: runs}, f.As32())
+	build.MOVL(operand.Mem{Base: runs, Disp: 4}, end.As32())
 	loops(f, y, x, i, end, func(y vec) vec { return y })
 	build.MOVQ(end, i)
-	build.CMPQ(i, n)
-	build.JB(label("run"))
+	build.ADDQ(operand.U8(8), runs)
+	build.DECQ(n)
+	build.JNZ(label("run"))
 	leave()
 }
 
@@ -126,13 +127,11 @@ func applyRuns() {
 // which hides the latency of FMA, and takes the rest of a line in smaller steps.
 func sumRows(name string, width int, steps ...int) {
 	build.TEXT(name, build.NOSPLIT,
-		"func(x, values *float32, lanes int, from *uint32, weights *float32, edges, first int, start, scale, shift float32)")
+		"func(x, values *float32, lanes int, from *uint32, weights *float32, edges int, start, scale, shift float32)")
 	x, values, left := param("x"), param("values"), param("lanes")
-	from, weights, edges, first := param("from"), param("weights"), param("edges"), param("first")
+	from, weights, edges := param("from"), param("weights"), param("edges")
 	lineBytes := build.GP64()
 	build.IMUL3Q(operand.U8(4), left, lineBytes)
-	build.IMULQ(lineBytes, first)
-	build.SUBQ(first, values)
 
 	for _, registers := range steps {
 		current = shape{width, registers}

@@ -6,35 +6,21 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// These routines take one node at a time. Gathers are no faster than loads on
-// current processors, and the work of neighbouring nodes overlaps by itself. The
-// bit fields are those of kernels/activate/constants.go.
-
-const packArguments = "entries, records, from, gate *uint32, weights, biases, values, states *float32)"
-
-// A walk holds the pack's arrays that every node needs.
-type walk struct{ records, from, weights, values reg.Register }
-
-func newWalk() walk { return walk{param("records"), param("from"), param("weights"), param("values")} }
-
-// field returns word i of a node's record.
-func (w walk) field(node reg.Register, i int) operand.Mem {
-	twice := build.GP64()
-	build.LEAQ(at(node, node, 1), twice)
-	return at(w.records, twice, 8).Offset(4 * i)
-}
-
-// eachNode emits the loop over n nodes. entry gives the place of the next one's
-// entry, and finish takes the node with its argument, and moves on.
-func (w walk) eachNode(entry func() operand.Mem, finish func(node reg.Register, x reg.VecVirtual)) {
-	n, node, e, end := param("n"), build.GP64(), build.GP64(), build.GP64()
-	sum, shift, response, term := build.XMM(), build.XMM(), build.XMM(), build.XMM()
+// runNodes takes one node at a time. It applies the vector functions to one lane,
+// which gives the same bits. The bit fields are those of kernels/activate/constants.go.
+func runNodes() {
+	current = shape{xmm, 1}
+	build.TEXT("runNodesAVX2", build.NOSPLIT, "func(n int, entries, records, from, gate *uint32, weights, biases, values, states *float32)")
+	entry := operand.Mem{Base: param("entries")}
+	n, records, from, weights, values := param("n"), param("records"), param("from"), param("weights"), param("values")
+	node, twice, e, end := build.GP64(), build.GP64(), build.GP64(), build.GP64()
+	sum, shift, term := build.XMM(), build.XMM(), build.XMM()
+	record := at(records, twice, 8)
 
 	build.Label("node")
-	build.MOVL(entry(), node.As32())
+	build.MOVL(entry, node.As32())
 	build.ANDL(operand.U32(shared.value("nodeMask")), node.As32())
-	record := w.field(node, 0)
-	build.VMOVSS(record.Offset(8), response)
+	build.LEAQ(at(node, node, 1), twice)
 	build.MOVL(record.Offset(4), end.As32())
 	build.MOVL(record, e.As32())
 	build.VMOVSS(at(param("biases"), node, 4), sum)
@@ -54,9 +40,9 @@ func (w walk) eachNode(entry func() operand.Mem, finish func(node reg.Register, 
 	edge := func(name string, add func(source operand.Mem)) {
 		build.Label(name)
 		slot := build.GP64()
-		build.MOVL(at(w.from, e, 4), slot.As32())
-		build.VMOVSS(at(w.weights, e, 4), term)
-		add(at(w.values, slot, 4))
+		build.MOVL(at(from, e, 4), slot.As32())
+		build.VMOVSS(at(weights, e, 4), term)
+		add(at(values, slot, 4))
 		build.INCQ(e)
 		build.CMPQ(e, end)
 		build.JB(label(name))
@@ -65,8 +51,14 @@ func (w walk) eachNode(entry func() operand.Mem, finish func(node reg.Register, 
 
 	build.Label("store")
 	build.VMOVSS(sum, at(param("states"), node, 4))
-	build.VFMADD213SS(shift, response, sum)
-	finish(node, sum)
+	build.VFMADD132SS(record.Offset(8), shift, sum)
+	f := build.GP64()
+	build.MOVL(entry, f.As32())
+	build.SHRL(operand.U8(shared.value("nodeBits")), f.As32())
+	branches(f, func(_ string, function func(vec) vec) { build.VMOVAPS(function(vec{sum})[0], sum) })
+	build.VMULSS(record.Offset(12), sum, sum)
+	build.VMOVSS(sum, at(values, node, 4))
+	build.ADDQ(operand.U8(4), entry.Base)
 	build.DECQ(n)
 	build.JNZ(label("node"))
 	build.RET()
@@ -77,37 +69,75 @@ func (w walk) eachNode(entry func() operand.Mem, finish func(node reg.Register, 
 		build.MOVLQSX(at(gate, e, 4), gate)
 		build.TESTQ(gate, gate)
 		build.JS(label("add"))
-		build.VMULSS(at(w.values, gate, 4), term, term)
+		build.VMULSS(at(values, gate, 4), term, term)
 		build.Label("add")
 		build.VADDSS(term, sum, sum)
 	})
 	build.JMP(label("store"))
 }
 
-func sumNodes() {
-	build.TEXT("sumNodesAVX2", build.NOSPLIT, "func(x *float32, n int, hints, "+packArguments)
-	hints, entries, place := param("hints"), param("entries"), build.GP64()
-	newWalk().eachNode(func() operand.Mem {
-		build.MOVBQZX(operand.Mem{Base: hints}, place)
-		return at(entries, place, 4)
-	}, func(_ reg.Register, x reg.VecVirtual) {
-		build.VMOVSS(x, at(param("x"), place, 4))
-		build.ADDQ(operand.U8(4), hints)
-	})
+// gather loads the eight values whose slots are at slots. On many processors the
+// instruction that does so is slower than these.
+func gather(values reg.Register, slots operand.Mem) reg.VecVirtual {
+	low, high := build.YMM(), build.YMM()
+	for pair := range 4 {
+		half, lane := []reg.VecVirtual{low, high}[pair/2].AsX(), pair%2*2
+		first, second := build.GP64(), build.GP64()
+		build.MOVQ(slots.Offset(8*pair), second)
+		build.MOVL(second.As32(), first.As32())
+		build.SHRQ(operand.U8(32), second)
+		if lane == 0 {
+			build.VMOVSS(at(values, first, 4), half)
+		} else {
+			build.VINSERTPS(operand.U8(lane<<4), at(values, first, 4), half, half)
+		}
+		build.VINSERTPS(operand.U8((lane+1)<<4), at(values, second, 4), half, half)
+	}
+	all := build.YMM()
+	build.VINSERTF128(operand.U8(1), high.AsX(), low, all)
+	return all
 }
 
-// runNodes applies the vector functions to one lane, which gives the same bits.
-func runNodes() {
-	current = shape{xmm, 1}
-	build.TEXT("runNodesAVX2", build.NOSPLIT, "func(n int, "+packArguments)
-	entry, w := operand.Mem{Base: param("entries")}, newWalk()
-	w.eachNode(func() operand.Mem { return entry }, func(node reg.Register, x reg.VecVirtual) {
-		f := build.GP64()
-		build.MOVL(entry, f.As32())
-		build.SHRL(operand.U8(shared.value("nodeBits")), f.As32())
-		branches(f, func(_ string, function func(vec) vec) { build.VMOVAPS(function(vec{x})[0], x) })
-		build.VMULSS(w.field(node, 3), x, x)
-		build.VMOVSS(x, at(w.values, node, 4))
-		build.ADDQ(operand.U8(4), entry.Base)
-	})
+// sumGroups follows the stream that kernels/activate/weave.go describes.
+func sumGroups() {
+	const vectorBytes = 4 * ymm
+	build.TEXT("sumGroupsAVX2", build.NOSPLIT, "func(sums *float32, groups *uint32, n int, stream *uint32, values *float32)")
+	sums, groups, n, stream, values := param("sums"), param("groups"), param("n"), param("stream"), param("values")
+	word, terms, sum := build.GP64(), build.GP64(), build.YMM()
+	next := func(vectors int) operand.Mem { return operand.Mem{Base: stream, Disp: vectors * vectorBytes} }
+
+	build.Comment("The words of consecutive groups follow each other.")
+	build.MOVL(operand.Mem{Base: groups}, word.As32())
+	build.LEAQ(at(stream, word, 4), stream)
+	build.Label("group")
+	build.VMOVUPS(next(0), sum)
+	build.ADDQ(operand.U8(vectorBytes), stream)
+	build.MOVL(operand.Mem{Base: groups, Disp: 4}, terms.As32())
+	build.SHRL(operand.U8(1), terms.As32())
+	build.JZ(label("store"))
+	build.JC(label("gated"))
+
+	build.Label("plain")
+	build.VFMADD231PS(next(1), gather(values, next(0)), sum)
+	build.ADDQ(operand.U8(2*vectorBytes), stream)
+	build.DECQ(terms)
+	build.JNZ(label("plain"))
+
+	build.Label("store")
+	build.VMOVUPS(sum, operand.Mem{Base: sums})
+	build.ADDQ(operand.U8(vectorBytes), sums)
+	build.ADDQ(operand.U8(8), groups)
+	build.DECQ(n)
+	build.JNZ(label("group"))
+	leave()
+
+	build.Label("gated")
+	term := gather(values, next(0))
+	build.VMULPS(next(1), term, term)
+	build.VMULPS(gather(values, next(2)), term, term)
+	build.VADDPS(term, sum, sum)
+	build.ADDQ(operand.U8(3*vectorBytes), stream)
+	build.DECQ(terms)
+	build.JNZ(label("gated"))
+	build.JMP(label("store"))
 }

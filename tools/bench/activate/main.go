@@ -1,11 +1,13 @@
-// Command activate times the device cpu beside neataptic, on one thread, with
-// networks that neataptic has grown. Run it from the repository's root.
+// Command activate times the device cpu on one thread: whole generations beside a
+// plain Go loop, neataptic and neat-python, and then repeated activation beside
+// neataptic, with networks that it has grown. Run it from the repository's root.
 package main
 
 import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"log"
 	"math/rand/v2"
@@ -13,7 +15,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
+	"testing"
 	"text/tabwriter"
 	"time"
 
@@ -33,13 +37,16 @@ var workloads = []workload{
 	{"mixed", 64, 1, 1024, "10x"},
 	{"mixed", 1024, 1, 1024, "10x"},
 	{"mlp", 64, 1, 1024, "10x"},
-	{"mixed", 64, 200, 1, "4x"},
+	{"mixed", 64, 200, 1, "8x"},
 	{"recurrent", 64, 1, 1024, "-"},
-	{"mixed", 64, 1, 1, "-"},
+	{"mixed", 64, 1, 1, "1x"},
 	{"gated", 64, 200, 64, "-"},
 }
 
+var only = flag.String("only", "", "run only the benchmark of generations, or of rows")
+
 func main() {
+	flag.Parse()
 	log.SetFlags(0)
 	if err := bench(context.Background()); err != nil {
 		log.Fatal(err)
@@ -59,15 +66,31 @@ func bench(ctx context.Context) error {
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 
+	if *only != "rows" {
+		if err := benchGenerations(ctx, s, dir); err != nil {
+			return err
+		}
+		if err := benchUpload(ctx, s); err != nil {
+			return err
+		}
+		fmt.Println()
+	}
+	if *only == "generations" {
+		return nil
+	}
+	return benchRows(ctx, s, dir)
+}
+
+func benchRows(ctx context.Context, s *gpukit.Session, dir string) error {
 	fmt.Println("Activations per second on one thread, from rows in memory to rows in memory")
 	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', tabwriter.AlignRight)
-	fmt.Fprintln(w, "kind\tnodes\tnetworks\trows each\tnoTraceActivate\tstandalone\tgpukit cpu\tratio\tbar\t")
+	fmt.Fprintln(w, "kind\tnodes\tnetworks\trows each\tnoTraceActivate\tstandalone\tgpukit cpu\tallocations a call\tratio\tbar\t")
 	for _, l := range workloads {
 		text, err := neataptic(ctx, "make", l.kind, 1, inputs, l.nodes-inputs-outputs, outputs, l.networks)
 		if err != nil {
 			return err
 		}
-		ours, err := l.timeOurs(ctx, s, text)
+		ours, allocations, err := l.timeOurs(ctx, s, text)
 		if err != nil {
 			return err
 		}
@@ -75,18 +98,22 @@ func bench(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(w, "%s\t%d\t%d\t%d\t%.0f\t%.0f\t%.0f\t%.1fx\t%s\t\n", l.kind, l.nodes, l.networks, l.rows,
-			peer.NoTraceActivate, peer.Standalone, ours, ours/max(peer.NoTraceActivate, peer.Standalone), l.bar)
+		fmt.Fprintf(w, "%s\t%d\t%d\t%d\t%.0f\t%.0f\t%.0f\t%.0f\t%.1fx\t%s\t\n", l.kind, l.nodes, l.networks, l.rows,
+			peer.NoTraceActivate, peer.Standalone, ours, allocations, ours/max(peer.NoTraceActivate, peer.Standalone), l.bar)
 	}
 	return w.Flush()
 }
 
 func neataptic(ctx context.Context, args ...any) ([]byte, error) {
-	cmd := exec.CommandContext(ctx, "node", "tools/oracle/neataptic.js")
+	return output(exec.CommandContext(ctx, "node", "tools/oracle/neataptic.js"), "NODE_PATH=.tools/node/node_modules", args)
+}
+
+// output runs a peer's script with one more variable in its environment.
+func output(cmd *exec.Cmd, variable string, args []any) ([]byte, error) {
 	for _, a := range args {
 		cmd.Args = append(cmd.Args, fmt.Sprint(a))
 	}
-	cmd.Env, cmd.Stderr = append(os.Environ(), "NODE_PATH=.tools/node/node_modules"), os.Stderr
+	cmd.Env, cmd.Stderr = append(os.Environ(), variable), os.Stderr
 	return cmd.Output()
 }
 
@@ -118,26 +145,34 @@ func timePeer(ctx context.Context, dir string, networks []byte) (r rates, err er
 	return r, err
 }
 
-// timeOurs takes the best of four rounds, as the peer's script does.
-func (l workload) timeOurs(ctx context.Context, s *gpukit.Session, text []byte) (best float64, err error) {
+// timeOurs takes the best of twenty short rounds, as the peer's script does. One row
+// for each network goes through Step.
+func (l workload) timeOurs(ctx context.Context, s *gpukit.Session, text []byte) (best, allocations float64, err error) {
 	networks, err := neat.Read(bytes.NewReader(text))
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 	p, err := neat.NewPopulation(s, networks...)
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 	defer p.Release()
 	rows := randomRows(l.networks * l.rows)
-	for range 4 {
+	call := func() { _, err = p.ActivateEach(ctx, rows) }
+	if l.rows == 1 {
+		in, out := slices.Concat(rows...), make([]float64, l.networks*outputs)
+		call = func() { err = p.Step(ctx, out, in) }
+	}
+	between := max(1, 64/len(rows)) // calls between looks at the clock
+	for range 20 {
 		start, passes := time.Now(), 0
-		for ; time.Since(start) < 500*time.Millisecond; passes++ {
-			if _, err := p.ActivateEach(ctx, rows); err != nil {
-				return 0, err
+		for ; time.Since(start) < 50*time.Millisecond && err == nil; passes += between {
+			for range between {
+				call()
 			}
 		}
 		best = max(best, float64(passes*len(rows))/time.Since(start).Seconds())
 	}
-	return best, nil
+	allocations = testing.AllocsPerRun(10, call)
+	return best, allocations, err
 }

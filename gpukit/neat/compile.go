@@ -1,0 +1,181 @@
+package neat
+
+import (
+	"slices"
+
+	"github.com/gpukit-go/gpukit/kernels/activate"
+)
+
+// compiled is what follows from the rest of a wiring.
+type compiled struct {
+	graph *activate.Graph
+	// edges holds the link of each of the graph's edges. Those after the last link
+	// are of the latches of an open start, and have the weights latchWeights.
+	edges        []uint32
+	latchWeights []float64
+	gains        bool // some link's gain is not 1
+	// sequence is the order of the nodes after the inputs, if not that of position.
+	sequence []uint32
+	// caveat says why the library that wrote the network may compute other outputs
+	// from it. It is mostly empty. A Population passes it on as a note.
+	caveat string
+}
+
+// compile turns positions into references to this step or the last.
+func (w *wiring) compile() {
+	w.compiled = compiled{gains: slices.ContainsFunc(w.details, func(d linkDetail) bool { return d.gain != 1 })}
+	var turn []uint32 // of each node in a step, if not its position
+	if w.dialect == typescript4 {
+		w.sequence, turn = w.dependencyOrder()
+	}
+	read := func(source, to int32) activate.Ref {
+		late := source >= to
+		if turn != nil {
+			late = turn[source] >= turn[to]
+		}
+		if late || w.dialect == pythonRecurrent && int(source) >= w.inputs {
+			return activate.At(activate.Previous, int(source))
+		}
+		return activate.At(activate.Current, int(source))
+	}
+
+	// The lists of a small network stay on the stack.
+	nodes := slices.Grow(make([]activate.Node, 0, 32), len(w.nodes))
+	edges := slices.Grow(make([]activate.Edge, 0, 96), len(w.links))
+	links := slices.Grow(make([]uint32, 0, 96), len(w.links)) // of each edge
+	for i := range w.nodes {
+		nodes = append(nodes, w.nodes[i].Node)
+	}
+	ownState := func(l *link) bool { return l.from == l.to && !w.dialect.python() }
+	// A node's own state is the first term of its sum.
+	for i := range w.links {
+		l := &w.links[i]
+		if !ownState(l) || !w.live(l) {
+			continue
+		}
+		e := activate.Edge{From: activate.At(activate.State, int(l.to)), Gate: activate.NoGate, To: uint32(l.to)}
+		if l.gated() {
+			e.From, e.Gate = read(l.gater, l.to), e.From // (gate·weight)·state, as the libraries round it
+		}
+		edges, links = append(edges, e), append(links, uint32(i))
+	}
+	var lateGates []int // the edges whose first step depends on the start
+	for i := range w.links {
+		l := &w.links[i]
+		if ownState(l) || !w.live(l) {
+			continue
+		}
+		e := activate.Edge{From: read(l.from, l.to), Gate: activate.NoGate, To: uint32(l.to)}
+		if l.gated() {
+			e.Gate = read(l.gater, l.to)
+			if l.gater >= l.to && l.from < l.to {
+				lateGates = append(lateGates, len(edges))
+			}
+		}
+		edges, links = append(edges, e), append(links, uint32(i))
+	}
+
+	t := activate.Topology{Inputs: w.inputs, Nodes: nodes, Edges: edges, Outputs: w.outputs, Sequence: w.sequence}
+	if w.start == AsLoaded && lateGates != nil {
+		t = w.openGates(t, lateGates, links)
+		for i := range w.latchWeights {
+			links = append(links, uint32(len(w.links)+i))
+		}
+	}
+	w.graph = activate.Compile(t)
+	w.edges = w.graph.Order
+	for i, e := range w.edges {
+		w.edges[i] = links[e]
+	}
+	w.caveat = w.findCaveat(lateGates != nil)
+}
+
+func (w *wiring) findCaveat(startMatters bool) string {
+	switch {
+	case w.dialect == typescript4 && (w.graph.Stateful || slices.ContainsFunc(w.links, link.gated)):
+		return "NeatapticTS orders the nodes of a formatVersion 4 network with feedback or gates in its own way; " +
+			"they run here in the file's order, so the outputs may differ from its own"
+	case w.loadNote == "" && startMatters && w.start == 0 && w.dialect != built:
+		return startNote
+	}
+	return w.loadNote
+}
+
+// dependencyOrder returns the nodes after the inputs with each after its sources,
+// as NeatapticTS runs them from version 4, and the turn of every node in that order.
+// It returns nil if the positions already are such an order, or if the network has
+// feedback or gates.
+func (w *wiring) dependencyOrder() (sequence, turn []uint32) {
+	backward := false
+	for i := range w.links {
+		l := &w.links[i]
+		if w.live(l) && (l.gated() || l.from == l.to) {
+			return nil, nil
+		}
+		backward = backward || w.live(l) && l.from > l.to
+	}
+	if !backward {
+		return nil, nil
+	}
+	waiting, targets := make([]int, len(w.nodes)), make([][]uint32, len(w.nodes))
+	for i := range w.links {
+		if l := &w.links[i]; w.live(l) && int(l.from) >= w.inputs {
+			waiting[l.to]++
+			targets[l.from] = append(targets[l.from], uint32(l.to))
+		}
+	}
+	// A node takes its turn at its position or, if it must wait, as soon as it can.
+	turn = make([]uint32, len(w.nodes))
+	for position := w.inputs; position < len(w.nodes); position++ {
+		done := len(sequence)
+		if waiting[position] == 0 {
+			sequence = append(sequence, uint32(position))
+		}
+		for ; done < len(sequence); done++ {
+			turn[sequence[done]] = uint32(w.inputs + done)
+			for _, to := range targets[sequence[done]] {
+				waiting[to]--
+				if waiting[to] == 0 && int(to) < position {
+					sequence = append(sequence, to)
+				}
+			}
+		}
+	}
+	if len(sequence) < len(w.nodes)-w.inputs {
+		return nil, nil
+	}
+	return sequence, turn
+}
+
+// appendWeights adds the weights in the order of the graph's edges, each times its
+// fixed gain.
+func appendWeights[T float](to []T, w *wiring, weights []float64) []T {
+	start := len(to)
+	to = slices.Grow(to, len(w.edges))[:start+len(w.edges)]
+	added := to[start:]
+	if !w.gains && w.latchWeights == nil {
+		for k, i := range w.edges {
+			added[k] = T(weights[i])
+		}
+		return to
+	}
+	for k, i := range w.edges {
+		if int(i) < len(weights) {
+			added[k] = T(weights[i] * w.detail(&w.links[i]).gain)
+		} else {
+			added[k] = T(w.latchWeights[int(i)-len(weights)])
+		}
+	}
+	return to
+}
+
+// appendBiases adds the bias of each of the graph's nodes.
+func appendBiases[T float](to []T, w *wiring, biases []float64) []T {
+	for _, bias := range biases {
+		to = append(to, T(bias))
+	}
+	for range w.graph.Nodes - len(biases) {
+		to = append(to, latchBias)
+	}
+	return to
+}

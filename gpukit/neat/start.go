@@ -1,0 +1,89 @@
+package neat
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gpukit-go/gpukit/kernels/activate"
+)
+
+// A Start says what a gate is in the first step, if its gater has not run yet.
+// All activations and states start at 0 either way.
+type Start int
+
+const (
+	// Cleared closes those gates, as neataptic's clear() does. It is the default.
+	Cleared Start = iota + 1
+	// AsLoaded opens them, as they are after its fromJSON().
+	AsLoaded
+)
+
+const startNote = "a network has gates whose first value matters. They start closed, as after neataptic's clear(); " +
+	`for the outputs of a plain fromJSON(), choose the start "loaded" (--start loaded, or the network's method starting)`
+
+// Starting returns a copy of n that begins every sequence in the given way. Only
+// a network with a gater at or after the node that it gates can tell the difference.
+// If one comes from a file and no start is chosen, a Population gives a note.
+func (n *Network) Starting(start Start) (*Network, error) {
+	if start != Cleared && start != AsLoaded {
+		return nil, fmt.Errorf("unknown start %d", start)
+	}
+	if err := checkPresent([]*Network{n}); err != nil {
+		return nil, err
+	}
+	w := *n.wiring
+	w.start = start
+	if err := w.checkLatches(); err != nil {
+		return nil, err
+	}
+	w.compile()
+	return n.sharing(&w), nil
+}
+
+// latchBias is the bias of every node that openGates adds.
+const latchBias = 1
+
+// checkLatches makes sure that the nodes and edges of openGates fit.
+func (w *wiring) checkLatches() error {
+	if w.start != AsLoaded {
+		return nil
+	}
+	gates := 0
+	for i := range w.links {
+		if w.links[i].gater >= w.links[i].to {
+			gates++
+		}
+	}
+	gates = min(gates, len(w.nodes))
+	return checkSize(len(w.nodes)+gates+1, len(w.links)+2*gates)
+}
+
+// openGates makes some edges of t read their gates from latches, which are 1 in the
+// first step and the gater's previous activation after that. Devices therefore need
+// know of only one start. A latch computes 1 − started + gater, with both terms of
+// the previous step, where started is a node that is always 1. That is exact.
+//
+// links holds the link of each edge. The new edges come last.
+func (w *wiring) openGates(t activate.Topology, gated []int, links []uint32) activate.Topology {
+	identity := plainNode(activate.Identity).Node
+	started := len(t.Nodes)
+	t.Nodes, t.Sequence = append(t.Nodes, identity), []uint32{uint32(started)}
+	latches := map[int]int{} // by gater
+	for _, e := range gated {
+		gater := int(w.links[links[e]].gater)
+		if latches[gater] == 0 {
+			latch := uint32(len(t.Nodes))
+			latches[gater] = len(t.Nodes)
+			t.Nodes, t.Sequence = append(t.Nodes, identity), append(t.Sequence, latch)
+			t.Edges = append(t.Edges,
+				activate.Edge{From: activate.At(activate.Previous, started), Gate: activate.NoGate, To: latch},
+				activate.Edge{From: activate.At(activate.Previous, gater), Gate: activate.NoGate, To: latch})
+		}
+		t.Edges[e].Gate = activate.At(activate.Current, latches[gater])
+	}
+	w.latchWeights = slices.Repeat([]float64{-1, 1}, len(latches))
+	for i := w.inputs; i < started; i++ {
+		t.Sequence = append(t.Sequence, uint32(i))
+	}
+	return t
+}

@@ -1,0 +1,260 @@
+package activate
+
+import (
+	"slices"
+
+	"github.com/gpukit-go/gpukit/kernels"
+)
+
+const (
+	// packWords is the room for the blocks of a pack of several networks. It fits
+	// the smallest binding. A new pack takes networks up to newPackWords, and
+	// leaves the rest for those that replace them.
+	packWords    = 16 << 10
+	newPackWords = 10 << 10
+	alignWords   = 64 // shelves start at the 256 bytes that bindings need
+)
+
+// An Arrangement decides where the networks of a changing population lie, and
+// says what must be written to keep a device's arrays up to date.
+//
+// A block or a stretch of numbers that has outgrown its place goes after the last
+// on its shelf. When the shelf is full, its contents are written again, without
+// gaps. Only when even those do not fit is a new Arrangement needed.
+type Arrangement struct {
+	Layout
+	Places []Place
+
+	graphs  []*Graph
+	stored  []map[uint64]storedBlock // for each pack, by the graph's hash
+	updates uint32
+	words   []uint32 // what the last update wrote to structure
+}
+
+type storedBlock struct {
+	words []uint32
+	at    uint32
+}
+
+// Changes tell the caller of [Arrangement.Update] what to write.
+type Changes struct {
+	// Stale marks the networks whose weights or biases must be written. The caller
+	// marks those that have changed, and Update adds those that it has moved.
+	Stale [placeWords][]bool
+	// Blocks are the parts of structure to write.
+	Blocks []Piece
+	// Places[FirstPlace:EndPlace] must be written.
+	FirstPlace, EndPlace int
+}
+
+// A Piece is words for an array, from At. They are valid until the next update.
+type Piece struct {
+	At    int
+	Words []uint32
+}
+
+// sizes returns the length of a graph's stretch in each Array.
+func (g *Graph) sizes() [placeWords]int {
+	return [...]int{Structure: len(g.words), Weights: len(g.Order), Biases: g.Nodes}
+}
+
+// Arrange makes room for graphs that have equal numbers of inputs and of outputs,
+// and for them to grow. The first call of Update places them.
+func Arrange(graphs []*Graph) *Arrangement {
+	a := &Arrangement{Places: make([]Place, len(graphs)), graphs: make([]*Graph, len(graphs))}
+	a.Inputs, a.Outputs, a.Networks = graphs[0].Inputs, graphs[0].Outputs, len(graphs)
+	for i, g := range graphs {
+		if i == 0 || a.Packs[len(a.Packs)-1].Shelves[Structure].Room+len(g.words) > newPackWords {
+			a.Packs = append(a.Packs, Pack{FirstNetwork: i})
+			a.stored = append(a.stored, map[uint64]storedBlock{})
+		}
+		p := &a.Packs[len(a.Packs)-1]
+		p.Networks++
+		for array, size := range g.sizes() {
+			p.Shelves[array].Room += size
+		}
+	}
+	var ends [placeWords]int
+	for i := range a.Packs {
+		shelves := &a.Packs[i].Shelves
+		large := shelves[Structure].Room > newPackWords // one network, which grows slowly
+		for array := range shelves {
+			room := roundUp(shelves[array].Room*packWords/newPackWords+1, alignWords)
+			if large {
+				room = roundUp(shelves[array].Room*9/8, alignWords)
+			} else {
+				room = min(room, packWords)
+			}
+			shelves[array] = Shelf{Start: ends[array], Room: room}
+			ends[array] += room
+		}
+	}
+	return a
+}
+
+// Fits reports whether graphs can replace those of the arrangement.
+func (a *Arrangement) Fits(graphs []*Graph) bool {
+	if len(graphs) != a.Networks || graphs[0].Inputs != a.Inputs || graphs[0].Outputs != a.Outputs {
+		return false
+	}
+	for i := range a.Packs {
+		p := &a.Packs[i]
+		var words, edges, nodes int
+		for _, g := range graphs[p.FirstNetwork:][:p.Networks] {
+			words, edges, nodes = words+len(g.words), edges+len(g.Order), nodes+g.Nodes
+		}
+		room := p.Shelves[Structure].Room
+		if words > room || edges > p.Shelves[Weights].Room || nodes > p.Shelves[Biases].Room {
+			return false
+		}
+		if room > packWords && words < room/4 { // give back the memory of a large network
+			return false
+		}
+	}
+	return true
+}
+
+// Forget makes the next update write all blocks and places, as for new arrays.
+// The numbers of the networks, and so their states, stay where they were.
+func (a *Arrangement) Forget() {
+	for i := range a.Packs {
+		a.Packs[i].Shelves[Structure].Used = 0
+		clear(a.stored[i])
+	}
+}
+
+// Update replaces the graphs with others that fit, and completes c.
+func (a *Arrangement) Update(graphs []*Graph, c *Changes) {
+	a.updates++
+	a.words, c.Blocks = a.words[:0], c.Blocks[:0]
+	c.FirstPlace, c.EndPlace = a.Networks, 0
+	rewired := false
+	for i := range a.Packs {
+		p := &a.Packs[i]
+		first, end := p.FirstNetwork, p.FirstNetwork+p.Networks
+		if p.Shelves[Structure].Used == 0 || !slices.Equal(a.graphs[first:end], graphs[first:end]) {
+			a.placeBlocks(p, a.stored[i], graphs, c)
+			a.placeNumbers(p, Weights, graphs, c)
+			a.placeNumbers(p, Biases, graphs, c)
+			copy(a.graphs[first:end], graphs[first:end])
+			rewired = true
+		}
+		if p.Wired == a.updates || slices.Contains(c.Stale[Weights][first:end], true) || slices.Contains(c.Stale[Biases][first:end], true) {
+			p.Changed = a.updates
+		}
+	}
+	if rewired {
+		a.measure()
+	}
+}
+
+// move puts network i of pack p at a new start in an array.
+func (a *Arrangement) move(p *Pack, i int, array Array, start uint32, c *Changes) {
+	a.Places[i][array] = start
+	c.FirstPlace, c.EndPlace = min(c.FirstPlace, i), max(c.EndPlace, i+1)
+	p.Wired = a.updates
+}
+
+func (a *Arrangement) placeBlocks(p *Pack, stored map[uint64]storedBlock, graphs []*Graph, c *Changes) {
+	shelf := &p.Shelves[Structure]
+	afresh, written := shelf.Used == 0, len(a.words)
+	for i := p.FirstNetwork; i < p.FirstNetwork+p.Networks; i++ {
+		g := graphs[i]
+		if g == a.graphs[i] && !afresh {
+			continue
+		}
+		b := stored[g.hash]
+		if !sameWords(b.words, g.words) {
+			if shelf.Used+len(g.words) > shelf.Room {
+				shelf.Used, a.words = 0, a.words[:written]
+				clear(stored)
+				a.placeBlocks(p, stored, graphs, c)
+				return
+			}
+			b = storedBlock{g.words, uint32(shelf.Start + shelf.Used)}
+			stored[g.hash] = b
+			shelf.Used += len(g.words)
+			a.words = append(a.words, g.words...)
+		}
+		if afresh || b.at != a.Places[i][Structure] {
+			a.move(p, i, Structure, b.at, c)
+		}
+	}
+	if words := a.words[written:]; len(words) > 0 {
+		c.Blocks = append(c.Blocks, Piece{shelf.Start + shelf.Used - len(words), words})
+	}
+}
+
+func sameWords(a, b []uint32) bool {
+	return len(a) == len(b) && (&a[0] == &b[0] || string(kernels.Bytes(a)) == string(kernels.Bytes(b)))
+}
+
+// placeNumbers finds room for the weights or the biases of a pack. If most must be
+// written anyway, it closes the gaps, so that one write carries all of them.
+func (a *Arrangement) placeNumbers(p *Pack, array Array, graphs []*Graph, c *Changes) {
+	shelf, stale := &p.Shelves[array], c.Stale[array]
+	first, end := p.FirstNetwork, p.FirstNetwork+p.Networks
+	size := func(g *Graph) int {
+		switch {
+		case g == nil:
+			return -1
+		case array == Weights:
+			return len(g.Order)
+		}
+		return g.Nodes
+	}
+	resized, changed, grown := false, 0, 0
+	for i := first; i < end; i++ {
+		before, now := size(a.graphs[i]), size(graphs[i])
+		if now != before {
+			resized, stale[i] = true, true
+		}
+		if now > before {
+			grown += now
+		}
+		if stale[i] {
+			changed++
+		}
+	}
+	if !resized {
+		return
+	}
+	compact := 2*changed > p.Networks || shelf.Used+grown > shelf.Room
+	if compact {
+		shelf.Used = 0
+	}
+	for i := first; i < end; i++ {
+		now := size(graphs[i])
+		if !compact && now <= size(a.graphs[i]) {
+			continue
+		}
+		if start := uint32(shelf.Start + shelf.Used); start != a.Places[i][array] {
+			a.move(p, i, array, start, c)
+			stale[i] = true
+		}
+		shelf.Used += now
+	}
+}
+
+// measure sets the layout's totals and maxima.
+func (a *Arrangement) measure() {
+	a.Nodes, a.Edges, a.Stateful, a.Levels = 0, 0, false, a.Levels[:0]
+	for i := range a.Packs {
+		p := &a.Packs[i]
+		p.Nodes, p.MostNodes, p.MostLevels = 0, 0, 0
+		for _, g := range a.graphs[p.FirstNetwork:][:p.Networks] {
+			p.Nodes += g.Nodes
+			p.MostNodes, p.MostLevels = max(p.MostNodes, g.Nodes), max(p.MostLevels, len(g.levels))
+			a.Edges += len(g.Order)
+			a.Stateful = a.Stateful || g.Stateful
+			for len(a.Levels) < len(g.levels) {
+				a.Levels = append(a.Levels, Phase{})
+			}
+			for l, level := range g.levels {
+				most := &a.Levels[l]
+				most.Width, most.FanIn, most.Edges = max(most.Width, level.Width), max(most.FanIn, level.FanIn), max(most.Edges, level.Edges)
+			}
+		}
+		a.Nodes += p.Nodes
+	}
+}

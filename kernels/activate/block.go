@@ -1,0 +1,120 @@
+package activate
+
+import (
+	"unsafe"
+
+	"github.com/gpukit-go/gpukit/kernels"
+)
+
+// A header starts the block of one topology. After it come a record per node and
+// then the schedule, an entry per node but inputs, sorted by level. The other
+// parts are at the header's offsets. A block refers to nothing outside itself, so
+// it is copied to a device as it is, and networks that are wired alike share one.
+//
+// A slot is plane·nodes + node.
+type header struct {
+	nodes, levels uint32
+
+	boundsAt uint32 // level l, from 0, is entries bounds[l] to bounds[l+1]
+	fromAt   uint32 // a slot per edge
+	gateAt   uint32 // a slot or NoGate per edge; left out if no edge has a gate
+	portsAt  uint32 // the node of each output
+	exactAt  uint32 // the factors of each node, or 0 if all are 1
+
+	traits uint32
+}
+
+// The traits of a topology.
+const (
+	hasFeedback  = 1 << iota
+	hasIntricate // some node does not aggregate by adding
+	hasScaling   // some node's argument is not its sum
+	hasMask
+)
+
+// A record describes a node. constants.go gives the bit fields of kind.
+type record struct {
+	firstEdge, kind uint32
+	response, mask  float32
+}
+
+// factors are a record's response and mask before rounding, for the reference.
+type factors struct{ response, mask float64 }
+
+const (
+	recordWords  = 4
+	factorsWords = 4
+	// blockAlign divides the length of a block, so that records are aligned.
+	blockAlign = 4
+)
+
+func (r record) aggregation() Aggregation { return Aggregation(r.kind & aggregationMask) }
+func (r record) count() uint32            { return r.kind >> countShift }
+func (r record) intricate() bool          { return r.aggregation() > Sum }
+
+// plain reports whether the node only adds up weighted values.
+func (r record) plain() bool { return r.kind&(1<<countShift-1) <= uint32(Sum) }
+
+// An entry of the schedule names a node and its function, in the bit fields of
+// constants.go. In a large network the entries of a level are sorted by function
+// and by number of edges, so that neighbours take the same branches.
+type entry uint32
+
+func (e entry) node() uint32       { return uint32(e) & nodeMask }
+func (e entry) function() Function { return Function(e >> nodeBits & functionMask) }
+
+// newHeader lays out a block, and returns its length too.
+func newHeader(t *Topology, depth int, gated, scaled bool) (h header, words int) {
+	nodes, edges := uint32(len(t.Nodes)), uint32(len(t.Edges))
+	h = header{nodes: nodes, levels: uint32(depth)}
+	h.boundsAt = headerWords + recordWords*nodes + nodes - uint32(t.Inputs)
+	h.fromAt = h.boundsAt + h.levels + 1
+	h.gateAt = h.fromAt + edges
+	h.portsAt = h.gateAt
+	if gated {
+		h.portsAt += edges
+	}
+	words = roundUp(int(h.portsAt)+len(t.Outputs), blockAlign)
+	if scaled {
+		h.exactAt = uint32(words)
+		words += factorsWords * len(t.Nodes)
+	}
+	return h, words
+}
+
+// A block is a view of one topology's words.
+type block struct {
+	*header
+	records                   []record
+	schedule                  []entry
+	bounds, from, gate, ports []uint32
+	exact                     []factors
+}
+
+// open makes b a view of the block at the start of words.
+func (b *block) open(words []uint32, outputs int) {
+	h := &view[header](words)[0]
+	scheduleAt := headerWords + recordWords*h.nodes
+	b.header = h
+	b.records = view[record](words[headerWords:scheduleAt])
+	b.schedule = view[entry](words[scheduleAt:h.boundsAt])
+	b.bounds = words[h.boundsAt:h.fromAt]
+	b.from = words[h.fromAt:h.gateAt]
+	b.gate = words[h.gateAt:h.portsAt]
+	b.ports = words[h.portsAt:][:outputs]
+	b.exact = nil
+	if h.exactAt != 0 {
+		b.exact = view[factors](words[h.exactAt:][:factorsWords*h.nodes])
+	}
+}
+
+// level returns the entries of level l, counted from 0.
+func (b *block) level(l int) []entry { return b.schedule[b.bounds[l]:b.bounds[l+1]] }
+
+// view returns words as elements of T, which must hold no pointers.
+func view[T any](words []uint32) []T {
+	first := (*T)(unsafe.Pointer(unsafe.SliceData(words)))
+	return unsafe.Slice(first, uintptr(len(words))/(unsafe.Sizeof(*first)/4))
+}
+
+func roundUp(n, multiple int) int { return kernels.CeilDiv(n, multiple) * multiple }

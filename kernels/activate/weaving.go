@@ -1,0 +1,356 @@
+package activate
+
+import (
+	"math"
+	"unsafe"
+
+	"github.com/gpukit-go/gpukit/kernels"
+)
+
+const (
+	// Stages with fewer nodes on average leave vectors empty, so they go node by node.
+	minStageNodes = 8
+	// Nodes with lengths-1 edges or more sort as equal.
+	lengths = 16
+)
+
+// weaveWords is the room for a weave of so many edges and nodes. It is enough
+// unless most lanes would idle.
+func weaveWords(edges, nodes int) int { return 4*edges + 24*nodes }
+
+// A seat says where a node is summed.
+type seat struct {
+	level uint32
+	lane  uint32 // vector·group + the lane within it; until it is seated, its lengthOf
+	sumAt uint32 // the slot of its sum
+}
+
+// A tally counts the nodes of a level, and then holds the next place of each sort.
+type tally struct {
+	byLength   [oddLength + 1]uint32 // the ungated nodes, the gated ones, and then the odd ones
+	byFunction [Functions]uint32
+}
+
+const oddLength = 2 * lengths
+
+// lengthOf returns a node's index in tally.byLength.
+func lengthOf(r *record) uint32 {
+	if r.intricate() {
+		return oddLength
+	}
+	return r.kind&gatedBit/gatedBit*lengths + min(r.count(), lengths-1)
+}
+
+// A loom makes a weave.
+type loom struct {
+	*weave
+	*arrays[float32]
+	networks span
+	used     uint32 // words of room
+	full     bool   // something did not fit
+
+	tallies []tally
+	// slots holds, for each network in turn, where the weave has each slot of its
+	// three planes. A slot that nothing reads may be 0.
+	slots    []uint32
+	seats    []seat // for each network in turn, one for each entry of its schedule
+	traits   uint32 // of all networks together
+	nextSlot uint32
+}
+
+// reserve takes room for n zeroed elements, aligned to a vector.
+func reserve[T any](l *loom, p *part, n int) []T {
+	var element T
+	words := n * int(unsafe.Sizeof(element)) / 4
+	if l.full = l.full || int(l.used)+words > len(l.room); l.full {
+		return nil
+	}
+	*p = part{l.used, l.used + uint32(words)}
+	l.used += uint32(roundUp(words, vector))
+	clear(l.room[p.start:p.end])
+	return partOf[T](l.weave, *p)
+}
+
+// weaveBundle lays out w for the topologies of a bundle, and reports whether the
+// bundle is worth it and has fitted. It leaves the numbers to fill.
+func weaveBundle(w *weave, a *arrays[float32], b bundle, inputs int) bool {
+	l := loom{weave: w, arrays: a, networks: b.networks(), used: contentsWords}
+	nodes, levels := 0, 0
+	for i := range b {
+		nodes, levels = nodes+b[i].Nodes, max(levels, b[i].MostLevels)
+	}
+	entries := nodes - inputs*l.networks.len()
+	if entries < minStageNodes*levels {
+		return false
+	}
+	c := w.contents
+	l.tallies = reserve[tally](&l, new(part), levels)
+	l.slots = reserve[uint32](&l, &c.slots, planes*nodes)
+	l.seats = reserve[seat](&l, &c.seats, entries)
+	l.stages = reserve[stage](&l, &c.stages, levels)
+	l.weave.outputs = reserve[uint32](&l, &c.outputs, a.outputs*l.networks.len())
+	if l.full {
+		return false
+	}
+	l.count()
+	l.nextSlot = uint32(firstInput + roundUp(inputs*l.networks.len(), vector))
+	if l.layStages(mostNodes(b)); l.full {
+		return false
+	}
+	l.seatNodes(inputs)
+	if l.traits&hasFeedback != 0 {
+		l.findMemories()
+	}
+	l.layStream()
+	values := reserve[float32](&l, &c.values, int(l.nextSlot))
+	if l.full {
+		return false
+	}
+	values[0], values[slotOfOne] = float32(math.Copysign(0, -1)), 1
+	return true
+}
+
+// count fills the tallies, and gives each seat its level and its length.
+func (l *loom) count() {
+	seats := l.seats
+	var n network[float32]
+	for i := l.networks.start; i < l.networks.end; i++ {
+		l.arrays.open(&n, i)
+		l.traits |= n.traits
+		// Marking where levels start spares a branch that could not be predicted.
+		for _, first := range n.bounds[1:n.levels] {
+			seats[first].level = 1
+		}
+		var level uint32
+		for k, e := range n.schedule {
+			seat := &seats[k]
+			level += seat.level
+			seat.level, seat.lane = level, lengthOf(&n.records[e.node()])
+			t := &l.tallies[level]
+			t.byFunction[e.function()]++
+			t.byLength[seat.lane]++
+		}
+		seats = seats[len(n.schedule):]
+	}
+}
+
+// layStages gives each stage its groups, runs and slots, and turns the counts of
+// its tally into the first place of each sort.
+func (l *loom) layStages(mostNodes int) {
+	c := l.contents
+	functions := 0
+	for i := range l.tallies {
+		for _, count := range l.tallies[i].byFunction {
+			functions += min(1, int(count))
+		}
+	}
+	if l.runs = reserve[run](l, &c.runs, functions); l.full {
+		return
+	}
+	var groups, runs, odd, widest uint32
+	for i := range l.stages {
+		s, t := &l.stages[i], &l.tallies[i]
+		s.sums.start = groups
+		for half := range 2 {
+			lane := vector * groups
+			for k := (half+1)*lengths - 1; k >= half*lengths; k-- {
+				t.byLength[k], lane = lane, lane+t.byLength[k]
+			}
+			groups = groupsOf(lane)
+		}
+		s.sums.end = groups
+
+		s.runs.start = runs
+		for f, count := range t.byFunction {
+			if count > 0 {
+				t.byFunction[f] = s.results
+				s.results += count
+				l.runs[runs] = run{uint32(f), s.results}
+				runs++
+			}
+		}
+		s.runs.end = runs
+
+		s.sorting = part{groups, groups}
+		if l.traits&hasScaling != 0 || s.runs.end-s.runs.start > 1 {
+			groups += groupsOf(s.results)
+			s.sorting.end = groups
+		} else { // the results are in the order of the sums, idle lanes included
+			s.results = vector * (s.sums.end - s.sums.start)
+			l.runs[runs-1].end = s.results
+		}
+		s.odd = part{odd, odd + t.byLength[oddLength]}
+		t.byLength[oddLength], odd = odd, s.odd.end
+
+		// Only feedback reads a sum after its stage. Otherwise the stages take turns in
+		// the same slots, which keeps the values in the cache.
+		s.sumsAt = l.nextSlot
+		if l.traits&hasFeedback != 0 {
+			s.sumsAt += widest
+			widest += vector * (groups - s.sums.start)
+		} else {
+			widest = max(widest, vector*(groups-s.sums.start))
+		}
+		s.argumentsAt = s.sumsAt
+		if s.sorted() {
+			s.argumentsAt += vector * (s.sums.end - s.sums.start)
+		}
+	}
+	l.nextSlot += widest + vector // the last vector of a run may overhang
+	for i := range l.stages {
+		l.stages[i].resultsAt = l.nextSlot
+		l.nextSlot += vector * groupsOf(l.stages[i].results)
+	}
+	l.nextSlot += vector
+
+	l.groups = reserve[group](l, &c.groups, int(groups))
+	if odd > 0 {
+		reserve[oddNode](l, &c.oddNodes, int(odd))
+		reserve[float32](l, &c.canonical, planes*mostNodes)
+	}
+	if l.traits&hasMask != 0 {
+		l.masked = 1
+		reserve[float32](l, &c.masks, int(l.nextSlot))
+	}
+}
+
+func groupsOf(lanes uint32) uint32 { return uint32(kernels.CeilDiv(int(lanes), vector)) }
+
+// sorted reports whether the stage has a second pass.
+func (s *stage) sorted() bool { return s.sorting.start < s.sorting.end }
+
+// seatNodes gives every node its lane and its slots.
+func (l *loom) seatNodes(inputs int) {
+	odd, masks := partOf[oddNode](l.weave, l.oddNodes), partOf[float32](l.weave, l.masks)
+	seats, outputs, firstSlot, input := l.seats, l.weave.outputs, uint32(0), uint32(firstInput)
+	var n network[float32]
+	for i := l.networks.start; i < l.networks.end; i++ {
+		l.arrays.open(&n, i)
+		slots := l.slots[firstSlot:][:n.nodes]
+		for k := range slots[:inputs] {
+			slots[k] = input
+			input++
+		}
+		for k, e := range n.schedule {
+			seat := &seats[k]
+			s, t, r := &l.stages[seat.level], &l.tallies[seat.level], &n.records[e.node()]
+			rank := t.byFunction[e.function()]
+			t.byFunction[e.function()]++
+			lane := t.byLength[seat.lane]
+			t.byLength[seat.lane]++
+			if r.intricate() {
+				odd[lane] = oddNode{uint32(i), e.node(), firstSlot, s.argumentsAt + rank}
+			} else {
+				g := &l.groups[lane/vector]
+				g.kind = max(g.kind, 2*r.count()+r.kind&gatedBit/gatedBit)
+				inStage := lane - vector*s.sums.start
+				seat.lane, seat.sumAt = lane, s.sumsAt+inStage
+				if !s.sorted() {
+					rank = inStage
+				}
+			}
+			slots[e.node()] = s.resultsAt + rank
+			if len(masks) > 0 {
+				masks[s.resultsAt+rank] = r.mask
+			}
+		}
+		for k, node := range n.ports {
+			outputs[k] = slots[node]
+		}
+		seats, outputs, firstSlot = seats[len(n.schedule):], outputs[len(n.ports):], firstSlot+planes*n.nodes
+	}
+}
+
+// findMemories gives a slot to each value of the last step that some edge reads.
+func (l *loom) findMemories() {
+	memories := reserve[memory](l, &l.contents.memories, 2*len(l.seats))
+	if l.full {
+		return
+	}
+	seats, slots, found := l.seats, l.slots, 0
+	var n network[float32]
+	for i := l.networks.start; i < l.networks.end; i++ {
+		l.arrays.open(&n, i)
+		const wanted = 1
+		for _, reads := range [...][]uint32{n.from, n.gate} {
+			for _, slot := range reads {
+				if slot >= n.nodes && slot != NoGate {
+					slots[slot] = wanted
+				}
+			}
+		}
+		keep := func(plane Plane, node, source uint32) {
+			if slot := uint32(plane)*n.nodes + node; slots[slot] == wanted {
+				slots[slot], memories[found] = l.nextSlot, memory{source, n.stateAt + slot}
+				l.nextSlot++
+				found++
+			}
+		}
+		for k, e := range n.schedule {
+			keep(Previous, e.node(), slots[e.node()])
+			keep(State, e.node(), seats[k].sumAt)
+		}
+		seats, slots = seats[len(n.schedule):], slots[planes*n.nodes:]
+	}
+	l.contents.memories.end = l.contents.memories.start + uint32(len(kernels.Bytes(memories[:found]))/4)
+}
+
+// layStream gives each group its words.
+func (l *loom) layStream() {
+	for i := range l.stages {
+		for g := l.stages[i].sorting.start; g < l.stages[i].sorting.end; g++ {
+			l.groups[g].kind = 2 // one term
+		}
+	}
+	words := 0
+	for i := range l.groups {
+		g := &l.groups[i]
+		g.at = uint32(words)
+		words += vector + int(g.terms()*g.termWords())
+	}
+	reserve[uint32](l, &l.contents.stream, words)
+}
+
+// fill writes the stream. After new weights or biases alone, nothing else is redone.
+func (w *weave) fill(a *arrays[float32], networks span) {
+	seats, slots := partOf[seat](w, w.seats), partOf[uint32](w, w.slots)
+	stream := w.stream
+	var n network[float32]
+	for i := networks.start; i < networks.end; i++ {
+		a.open(&n, i)
+		for k, e := range n.schedule {
+			node := e.node()
+			r, seat := &n.records[node], &seats[k]
+			if r.intricate() {
+				continue
+			}
+			start, shift := n.biases[node], float32(0)
+			if r.aggregation() == Sum {
+				start, shift = shift, start
+			}
+			g := w.groups[seat.lane/vector]
+			at := g.at + seat.lane%vector
+			stream[at] = math.Float32bits(start)
+			at += vector
+			from, weights := n.from[r.firstEdge:][:r.count()], n.weights[r.firstEdge:][:r.count()]
+			if g.gated() {
+				for term, gate := range n.gate[r.firstEdge:][:r.count()] {
+					stream[at+3*vector*uint32(term)+2*vector] = slotOfOne
+					if gate != NoGate {
+						stream[at+3*vector*uint32(term)+2*vector] = slots[gate]
+					}
+				}
+			}
+			for term, slot := range from {
+				stream[at], stream[at+vector] = slots[slot], math.Float32bits(weights[term])
+				at += g.termWords()
+			}
+			if s := &w.stages[seat.level]; s.sorted() {
+				rank := slots[node] - s.resultsAt
+				at = w.groups[s.sorting.start+rank/vector].at + rank%vector
+				stream[at], stream[at+vector], stream[at+2*vector] = math.Float32bits(shift), seat.sumAt, math.Float32bits(r.response)
+			}
+		}
+		seats, slots = seats[len(n.schedule):], slots[planes*n.nodes:]
+	}
+}
