@@ -69,11 +69,21 @@ type Caps struct {
 	// from 64 KiB (in tests) to 1 GiB. Tensors are stored in buffers of this size.
 	MaxBinding int
 	Align      int
+	// Processors counts a CUDA card's multiprocessors. WebGPU does not tell, and has 0.
+	Processors int
 }
+
+// LaunchWork bounds the multiply-adds, or their like, of one launch. A display's
+// watchdog ends a launch after about two seconds, and this takes a fifth of one at
+// 100 GFLOP/s, which is slow for a GPU. A large CUDA card gets more, and the tests'
+// small buffers get so little that small products are split.
+func (c Caps) LaunchWork() int { return min(max(1, c.Processors/8)<<33, c.MaxBinding<<6) }
 
 // A Program is compiled once per session, keyed by Source and Entry.
 type Program struct {
 	Source string // WGSL, PTX or CUDA C
+	// Hopper, if set, is PTX that replaces Source from compute capability 9.0 on.
+	Hopper string
 	Entry  string
 	// CUDAC marks a source in CUDA C, which NVRTC compiles. Where NVRTC is
 	// missing, the launch fails with an error that matches errors.ErrUnsupported.

@@ -3,7 +3,7 @@
 //
 // A tensor of sequences may exceed a region, so kernels see it through a Window
 // and leave the items outside it to another launch.
-#include "band.cuh"
+#include "aligner.cuh"
 
 constexpr u32 THREADS = 128;
 constexpr u32 MAX_LENGTH = 10000, KMER_LENGTH = 5, KMERS = 1024, PLANE_WORDS = KMERS / 32, CENTRE_AT = KMERS + PLANE_WORDS;
@@ -118,38 +118,34 @@ struct CompareShared {
   u32 centre[MAX_LENGTH / 4];
 };
 
-// compare has each of `threads` threads take every threads-th slot: align,
-// trace back to substitutions, and multiply out λ. A thread's share of work is
-// sub_words of substitutions and then its trace.
+// compare takes each slot through alignment, the trace back to substitutions, and
+// λ. A thread's share of work is sub_words of substitutions and then its trace.
 template <int WIDTH>
 INLINE void compare(CompareShared &shared, const Job *jobs, const u32 *centre_tensor, const double *rates, const u32 *slots,
-                    const u32 *staged, u32 *work, Result *results, u32 *kept, u32 threads, u32 pitch, u32 count, u32 n,
+                    const u32 *staged, u32 *work, Result *results, u32 *kept, Pass pass, u32 count, u32 n,
                     u32 quality_at, u32 sub_words, u32 stride, Scoring scoring) {
   u32 aligned = slots[0], total = aligned + (WIDTH == WIDE ? 0 : slots[1]), me = thread_number();
-  if (me - threadIdx.x >= total) return;
+  Strided<u32> subs{work + me, pass.threads};
+  Aligner<WIDTH> aligner(pass, subs.from(sub_words), total);
+  if (aligner.first(me - threadIdx.x) >= total) return;
   for (u32 w = threadIdx.x; w < words(n); w += THREADS) shared.centre[w] = stage_word(centre_tensor + CENTRE_AT, n, w);
   if (quality_at) shared.rates.load(rates);
   __syncthreads();
-  if (me >= threads) return;
+  if (me >= pass.threads) return;
 
   Sequence centre{{shared.centre, 1}, int(n)};
-  Strided<u32> subs{work + me, threads};
-  Trace trace{subs.from(sub_words), pitch};
-  for (u32 t = me; t < total; t += threads) {
+  for (u32 t = aligner.first(me); t < total; t += aligner.step()) {
     bool gapless = t >= aligned;
     u32 slot = gapless ? t + count - total : t, k = slots[2 + slot], m = jobs[k].length;
     Sequence query{{staged + slot, count}, int(m)};
     Band band(n, m, scoring.band);
-    if (!gapless) {
-      if (!takes<WIDTH>(band)) continue;
-      fill<WIDTH>(trace, centre, query, band, scoring);
-    }
+    if (gapless ? !aligner.leads() : !aligner.fill(centre, query, band, scoring)) continue;
 
     u32 hamming = 0;
     for (u32 w = 0; w < packed_words(m); w++) subs[w] = 0;
     walk(
         gapless ? min(n, m) : n, gapless ? min(n, m) : m,
-        [&](int i, int j) { return gapless ? u32(DIAGONAL) : trace.row(i).field(j - i - band.lo); },
+        [&](int i, int j) { return gapless ? u32(DIAGONAL) : aligner.move(i, j - i - band.lo); },
         [&](u32 move, u32 i, u32 j) {
           u32 substitution = (centre.byte(i) ^ query.byte(j)) & 3;
           if (move != DIAGONAL || !substitution) return;
@@ -165,10 +161,10 @@ INLINE void compare(CompareShared &shared, const Job *jobs, const u32 *centre_te
 #define COMPARE(name, WIDTH) \
   KERNEL(THREADS) name(const Job *__restrict__ jobs, const u32 *__restrict__ centre, const double *__restrict__ rates, \
                        const u32 *__restrict__ slots, const u32 *__restrict__ staged, Result *results, u32 *kept, u32 *work, \
-                       u32 threads, u32 pitch, u32 count, u32 n, u32 quality_at, u32 sub_words, u32 stride, int band, \
+                       PASS_PARAMS, u32 count, u32 n, u32 quality_at, u32 sub_words, u32 stride, int band, \
                        int match, int mismatch, int gap, int homo_gap) { \
     __shared__ CompareShared shared; \
-    compare<WIDTH>(shared, jobs, centre, rates, slots, staged, work, results, kept, threads, pitch, count, n, quality_at, \
+    compare<WIDTH>(shared, jobs, centre, rates, slots, staged, work, results, kept, PASS, count, n, quality_at, \
                    sub_words, stride, {band, match, mismatch, gap, homo_gap}); \
   }
 COMPARE(align_compare_band16, BAND16)
@@ -215,21 +211,21 @@ KERNEL(THREADS) align_stage(const u32 *__restrict__ sequences, const Pair *__res
 
 // trace_paths writes each pair's path, unless skip_gapless and its band is 0.
 template <int WIDTH>
-INLINE void trace_paths(const Pair *pairs, const u32 *staged, u32 *paths, u32 *work, u32 threads, u32 pitch, u32 count,
+INLINE void trace_paths(const Pair *pairs, const u32 *staged, u32 *paths, u32 *work, Pass pass, u32 count,
                         u32 query_at, u32 path_words, u32 skip_gapless) {
   u32 me = thread_number();
-  if (me >= threads) return;
-  Trace trace{{work + me, threads}, pitch};
-  for (u32 k = me; k < count; k += threads) {
+  if (me >= pass.threads) return;
+  Aligner<WIDTH> aligner(pass, {work + me, pass.threads}, count);
+  for (u32 k = aligner.first(me); k < count; k += aligner.step()) {
     Pair p = pairs[k];
     Band band(p.n, p.m, p.scoring.band);
-    if (!takes<WIDTH>(band) || (skip_gapless && p.scoring.band == 0)) continue;
+    if (skip_gapless && p.scoring.band == 0) continue;
     Sequence centre{{staged + k, count}, int(p.n)}, query{centre.from(query_at), int(p.m)};
-    fill<WIDTH>(trace, centre, query, band, p.scoring);
+    if (!aligner.fill(centre, query, band, p.scoring)) continue;
 
     u32 *path = paths + k * path_words, steps = 0, word = 0;
     walk(
-        p.n, p.m, [&](int i, int j) { return trace.row(i).field(j - i - band.lo); },
+        p.n, p.m, [&](int i, int j) { return aligner.move(i, j - i - band.lo); },
         [&](u32 move, u32, u32) {
           word |= move << steps % 16 * 2;
           if (++steps % 16 == 0) path[steps / 16 - 1] = word, word = 0;
@@ -239,9 +235,9 @@ INLINE void trace_paths(const Pair *pairs, const u32 *staged, u32 *paths, u32 *w
 }
 
 #define PATHS(name, WIDTH) \
-  KERNEL(THREADS) name(const Pair *__restrict__ pairs, const u32 *__restrict__ staged, u32 *paths, u32 *work, u32 threads, \
-                       u32 pitch, u32 count, u32 query_at, u32 path_words, u32 skip_gapless) { \
-    trace_paths<WIDTH>(pairs, staged, paths, work, threads, pitch, count, query_at, path_words, skip_gapless); \
+  KERNEL(THREADS) name(const Pair *__restrict__ pairs, const u32 *__restrict__ staged, u32 *paths, u32 *work, PASS_PARAMS, \
+                       u32 count, u32 query_at, u32 path_words, u32 skip_gapless) { \
+    trace_paths<WIDTH>(pairs, staged, paths, work, PASS, count, query_at, path_words, skip_gapless); \
   }
 PATHS(align_paths_band16, BAND16)
 PATHS(align_paths_band32, BAND32)

@@ -1,4 +1,4 @@
-// Banded alignment with one thread a pair. It equals scalar.align of reference.go.
+// Banded alignment with 32-bit scores. It equals scalar.align of reference.go.
 //
 // Row i of the band is held by diagonal: element d is cell (i, i + lo + d). Its
 // diagonal neighbour is then its own previous value, the one above is element
@@ -88,20 +88,23 @@ struct Row {
       : letters(letter * 0x01010101), match(s.match), mismatch(s.mismatch), up(letter & IN_RUN ? s.homo_gap : s.gap),
         left(letter & LAST ? 0 : s.gap), left_in_run(letter & LAST ? 0 : s.homo_gap) {}
 
-  // advance moves h[0..3] down to this row and returns their moves. A cell
-  // without a query letter keeps its value: 0 in and before column 0, and
+  // cell moves h[k] down to this row, with byte k of query, and returns its move.
+  // A cell without a query letter keeps its value: 0 in and before column 0, and
   // OUTSIDE past the band.
+  INLINE u32 cell(int *h, int k, int before, u32 query) const {
+    int from_corner = h[k] + ((query ^ letters) & LETTER << 8 * k ? mismatch : match);
+    int from_left = before + (query & IN_RUN << 8 * k ? left_in_run : left);
+    int from_up = h[k + 1] + (query & LAST << 8 * k ? 0 : up);
+    int best = max(from_left, from_corner);
+    if (query & LETTER << 8 * k) h[k] = max(from_up, best);
+    return from_up >= best ? UP : from_left >= from_corner ? LEFT : DIAGONAL;
+  }
+
+  // advance is cell for h[0..3].
   INLINE u32 advance(int *h, int before, u32 query) const {
     u32 moves = 0;
 #pragma unroll
-    for (int k = 0; k < 4; k++) {
-      int from_corner = h[k] + ((query ^ letters) & LETTER << 8 * k ? mismatch : match);
-      int from_left = before + (query & IN_RUN << 8 * k ? left_in_run : left);
-      int from_up = h[k + 1] + (query & LAST << 8 * k ? 0 : up);
-      int best = max(from_left, from_corner);
-      moves |= (from_up >= best ? UP : from_left >= from_corner ? LEFT : DIAGONAL) << 2 * k;
-      before = h[k] = query & LETTER << 8 * k ? max(from_up, best) : h[k];
-    }
+    for (int k = 0; k < 4; k++) moves |= cell(h, k, k ? h[k - 1] : before, query) << 2 * k;
     return moves;
   }
 };
@@ -133,10 +136,11 @@ template <int WIDTH> INLINE void fill_registers(Trace trace, Sequence centre, Se
   }
 }
 
-// fill_memory is fill_registers for any band. h has room for its width and 4 more.
-INLINE void fill_memory(Trace trace, Strided<u32> h, Sequence centre, Sequence query, Band band, const Scoring &s) {
-  for (int d = 0; d < band.width + 4; d++) h[d] = d < band.width ? 0 : OUTSIDE;
-  for (int i = 1; i <= centre.length; i++) {
+// fill_memory is fill_registers for some rows of any band. h has room for its
+// width and 4 more, and keeps the scores for the rows that follow.
+INLINE void fill_memory(Trace trace, Strided<u32> h, Sequence centre, Sequence query, Band band, const Scoring &s, int first_row, int last_row) {
+  for (int d = 0; first_row == 1 && d < band.width + 4; d++) h[d] = d < band.width ? 0 : OUTSIDE;
+  for (int i = first_row; i <= last_row; i++) {
     Row row(centre.byte(i - 1), s);
     int first = i + band.lo - 1; // the query letter of diagonal 0
     int d = max(0, -first) & ~3, end = min(band.width, query.length - first);
@@ -154,18 +158,6 @@ INLINE void fill_memory(Trace trace, Strided<u32> h, Sequence centre, Sequence q
       moves = 0;
     }
   }
-}
-
-// The widths of the kernels. BAND16 and BAND32 hold those bands with lengths
-// that differ by up to 15 and 63. WIDE takes the pairs that BAND32 leaves.
-constexpr int BAND16 = 48, BAND32 = 128, WIDE = 0;
-
-template <int WIDTH> INLINE bool takes(Band band) { return WIDTH == WIDE ? band.width > BAND32 : band.width <= WIDTH; }
-
-// fill fills the trace. What follows its rows is room for a WIDE band's scores.
-template <int WIDTH> INLINE void fill(Trace trace, Sequence centre, Sequence query, Band band, const Scoring &s) {
-  if constexpr (WIDTH == WIDE) fill_memory(trace, trace.row(centre.length + 1), centre, query, band, s);
-  else fill_registers<WIDTH>(trace, centre, query, band, s);
 }
 
 // walk calls step(move, i, j) from cell (i, j) back to row 0 or column 0, with

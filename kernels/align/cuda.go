@@ -10,15 +10,18 @@ import (
 	"github.com/gpukit-go/gpukit/kernels"
 )
 
-//go:embed align.ptx
-var ptx string
+// Both come from align.cu. Only PTX for sm_90 can hold Hopper's DPX instructions.
+var (
+	//go:embed align.ptx
+	ptx string
+	//go:embed align.sm_90.ptx
+	hopperPTX string
+)
 
-// The first four are THREADS, WARP, BAND16 and BAND32 of the CUDA sources.
+// The first two are THREADS and WARP of the CUDA sources.
 const (
-	cudaBlock  = 128
-	cudaWarp   = 32
-	cudaBand16 = 48
-	cudaBand32 = 128
+	cudaBlock = 128
+	cudaWarp  = 32
 
 	// cudaThreads is about what a large card runs at once. Traces belong to
 	// threads, not to jobs, so rejected jobs take no room for one.
@@ -38,7 +41,7 @@ func init() {
 
 func cudaPrograms(names ...string) (list []kernels.Program) {
 	for _, name := range names {
-		list = append(list, kernels.Program{Source: ptx, Entry: "align_" + name, Block: [3]int{cudaBlock, 1, 1}})
+		list = append(list, kernels.Program{Source: ptx, Hopper: hopperPTX, Entry: "align_" + name, Block: [3]int{cudaBlock, 1, 1}})
 	}
 	return list
 }
@@ -93,44 +96,6 @@ func cudaWindows(g kernels.GPU, tensor kernels.Region, item int) (list []cudaWin
 	}
 	add(first, total-first, total)
 	return list
-}
-
-// A cudaPass is one alignment kernel with the threads that its memory allows.
-type cudaPass struct {
-	kernel         string
-	threads, pitch int
-	work           kernels.Region
-}
-
-// cudaPasses returns the kernels that together take every alignment of s, for
-// batches of count. Each thread has extra words before its trace.
-func cudaPasses(g kernels.GPU, family string, s Shape, count, extra int) ([]cudaPass, error) {
-	passes := []cudaPass{{kernel: "_band32", pitch: PackedWords(min(s.Width, cudaBand32))}}
-	if s.Width <= cudaBand16 {
-		passes[0].kernel = "_band16"
-	} else if s.Width > cudaBand32 {
-		passes = append(passes, cudaPass{kernel: "_wide", pitch: PackedWords(s.Width)})
-	}
-	size := 0
-	for i := range passes {
-		p := &passes[i]
-		words := extra + s.N*p.pitch + i*(s.Width+4)
-		if p.threads = min(count, cudaThreads, cudaRoom(g, words)); p.threads == 0 {
-			// The longest trace is 50 MB, so only a test's binding limit comes here.
-			return nil, kernels.Unsupported("the trace of %d rows by %d diagonals is over the device's binding limit", s.N, s.Width)
-		}
-		p.kernel, size = family+p.kernel, max(size, 4*words*p.threads)
-	}
-	work := g.Scratch(size)
-	for i := range passes {
-		passes[i].work = work
-	}
-	return passes, nil
-}
-
-func (p cudaPass) launch(g kernels.GPU, count int, values []int, regions ...kernels.Region) {
-	n := min(p.threads, count)
-	cudaLaunch(g, p.kernel, n, append([]int{n, p.pitch, count}, values...), append(regions, p.work)...)
 }
 
 const (

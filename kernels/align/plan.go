@@ -88,10 +88,15 @@ func inChunks(count, size int, launch func(first, count int)) error {
 // gatherRows fills a row of dst per job from the offset in src that the job's
 // word at field gives. Words past the end of src stay as they were.
 func (pl *planner) gatherRows(g kernels.GPU, dst rows, src kernels.Region, jobs rows, field int) {
+	pl.gatherFrom(g, dst, src, jobs, field, 0)
+}
+
+// gatherFrom is gatherRows for rows that start some words before that offset.
+func (pl *planner) gatherFrom(g kernels.GPU, dst rows, src kernels.Region, jobs rows, field, before int) {
 	grid := [3]int{kernels.CeilDiv(dst.stride, groupSize), jobs.Size / (4 * jobs.stride), 1}
 	for at := 0; at < src.Size; at += g.Caps().MaxBinding {
 		window := src.Slice(at, min(g.Caps().MaxBinding, src.Size-at))
-		g.Launch(pl.gather, grid, kernels.Scalars(dst.stride, jobs.stride, field, at/4, window.Size/4), jobs.Region, window, dst.Region)
+		g.Launch(pl.gather, grid, kernels.Scalars(dst.stride, jobs.stride, field, at/4+before, window.Size/4), jobs.Region, window, dst.Region)
 	}
 }
 
@@ -119,6 +124,7 @@ func (pl *planner) newAligner(g kernels.GPU, s Shape, queryWords, extraWords int
 	a := &aligner{planner: pl, g: g, shape: s}
 	var stateWords, rowLoops int
 	if class := (s.Width - 1) / NarrowWidth; class < len(pl.narrow) {
+		// The kernel has no loop over the band, but a row is counted as that much work.
 		stateWords = (class + 1) * NarrowWidth
 		a.fill, a.rowWords, a.minColumn, rowLoops = pl.narrow[class], PackedWords(s.Width), math.MinInt32, stateWords*3/2
 	} else {
@@ -180,7 +186,12 @@ func (pl *planner) multiply(g kernels.GPU, count int, jobs, queries, subs, out r
 }
 
 func (pl *planner) compare(g kernels.GPU, p CompareParams) error {
-	a := pl.newAligner(g, p.Shape, (1+flag(p.Lambda))*Words(p.M), p.Stride)
+	recordWords := 1 // unread without the screens
+	if p.Kmers {
+		recordWords = RecordHead + 2*Words(p.M) + min(p.M/2, kmers) + 1
+	}
+	a := pl.newAligner(g, p.Shape, (1+flag(p.Lambda))*Words(p.M), max(p.Stride, recordWords))
+	records := scratchRows(g, a.chunk, recordWords)
 	a.centres, a.centreAt = rows{g.In(2), 0}, centreAt
 	pairs, work := g.Scratch(4*pairWords*a.chunk), g.Scratch(4+4*a.chunk)
 	paths := scratchRows(g, a.chunk, p.PathWords())
@@ -194,12 +205,15 @@ func (pl *planner) compare(g kernels.GPU, p CompareParams) error {
 			subs = rows{g.Out(1), p.Stride}.part(first, count)
 		}
 		pl.gatherRows(g, a.queries, g.In(0), jobs, jobAt)
+		if p.Kmers {
+			pl.gatherFrom(g, records, g.In(0), jobs, jobAt, RecordHead)
+		}
 		g.Zero(work.Slice(0, 4))
 		s := p.Scoring
-		g.Launch(pl.screen, [3]int{count, 1, 1},
-			kernels.Scalars(count, a.queries.stride, centreAt, p.N, flag(p.Kmers), flag(p.GaplessScreen),
+		g.Launch(pl.screen, threads(count),
+			kernels.Scalars(count, records.stride, centreAt, p.N, flag(p.Kmers), flag(p.GaplessScreen),
 				int(s.Band), int(s.Match), int(s.Mismatch), int(s.Gap), int(s.HomoGap)),
-			g.Guard(), jobs.Region, g.In(2), a.queries.Region, pairs, work, results.Region)
+			g.Guard(), jobs.Region, g.In(2), records.Region, pairs, work, results.Region)
 		a.align(count, pairs, &work, paths)
 		g.Zero(subs.Region)
 		a.visit(pl.substitute, count, pairs, paths, subs, results.Region)

@@ -25,7 +25,9 @@ func wgsl(constants string, names ...string) kernels.Program {
 
 func narrowWGSL(width int) kernels.Program {
 	constants := fmt.Sprintf("const WIDTH = %d;\nconst SLOTS = %d;\nconst WINDOW = %d;\n", width, width+1, width/4+1)
-	return wgsl(constants, "common", "lanes", "fill", "narrow")
+	p := wgsl(constants, "common", "lanes", "fill", "narrow")
+	p.Source = kernels.Unroll(p.Source, map[string]int{"WIDTH": width, "WINDOW_WORDS": width / 4, "MOVE_WORDS": width / 16, "SIXTEEN": 16})
+	return p
 }
 
 var webGPU = &planner{

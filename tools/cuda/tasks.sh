@@ -27,12 +27,18 @@ use_tools() {
 	mkdir -p "$WORK"
 }
 
-# build FILE builds the command, which has to start on a machine without CUDA.
+# build FILE [FLAG...] builds the command, which has to start on a machine without CUDA.
 build() {
-	go build -tags cuda -o "$1" ./cmd/gpukit
+	go build -tags cuda -o "$1" "${@:2}" ./cmd/gpukit
 	local needed
 	needed=$(readelf -d "$1")
 	[[ $needed != *libcuda* ]] || fail "$1 needs libcuda to start"
+}
+
+# assemble has the next build carry machine code for common cards, if ptxas can be had.
+assemble() {
+	bash tools/setup/cuda.sh
+	[ ! -x "$TOOLS/cuda/bin/ptxas" ] || go run -tags cuda ./tools/cuda/cubins "$TOOLS/cuda/bin/ptxas"
 }
 
 ptx() {
@@ -104,18 +110,21 @@ mutant() {
 
 # bundle FOLDER builds all that gpu-check runs.
 bundle() {
+	assemble
 	use_headers
 	rm -rf "$1"
-	build "$1/gpukit"
-	go build -o "$1/gpu-check" ./tools/cuda/gpucheck
+	build "$1/gpukit" -ldflags=-s
+	go build -ldflags=-s -o "$1/gpu-check" ./tools/cuda/gpucheck
 	for package in internal/testkit/conformance internal/driver/cuda; do
-		go test -tags cuda -c -ldflags=-w -o "$1/$package/test" "./$package"
+		go test -tags cuda -c -ldflags=-s -o "$1/$package/test" "./$package"
 	done
 	cp LICENSE docs/cuda.md "$1"
 }
 
 case $1 in
+assemble) assemble ;;
 build)
+	assemble
 	use_headers
 	build bin/gpukit
 	;;
@@ -145,6 +154,7 @@ test-full)
 	prepare_suite
 	# Those traces do not fit 64 KiB. They do fit the buffers of every card.
 	suite "$WORK/emulator" shuffled cuda+small+worker -test.skip AlignLongPairs
+	GPUKIT_EMULATOR_FAULT=hopper suite "$WORK/emulator" forward cuda -test.run 'AlignPairs|AlignWidths'
 	on_emulator ./gpukit/neat ./gpukit/taxonomy ./gpukit/diversity
 	mutant kernels/gemm/tile.cuh '/the slice is whole/d' GEMM 'the product differs'
 	mutant kernels/gemm/gemm.cu 's/if (j + e < p.n) //' GEMM 'AddressSanitizer|the product differs'
@@ -160,6 +170,7 @@ bundle)
 	mkdir -p dist
 	archive=dist/gpu-check-linux-$(go env GOARCH).tar.gz
 	tar -C "$WORK" -czf "$archive" gpu-check
+	[ "$(stat -c %s "$archive")" -lt $((40 << 20)) ] || fail "$archive is over 40 MiB, which is too much to carry to a borrowed machine"
 	echo "$archive: unpack it on the machine with the card, and run gpu-check/gpu-check"
 	;;
 *) fail "there is no task $1" ;;

@@ -14,16 +14,17 @@ import (
 )
 
 type device struct {
-	info     driver.Info
-	context  cu.CUContext
-	stream   cu.Stream
-	target   target
-	modules  map[kernels.Program]module
-	uploads  uploadRing
-	clock    clock
-	retired  []func() error // frees that wait for the stream to drain
-	counters driver.Counters
-	lost     error
+	info       driver.Info
+	context    cu.CUContext
+	stream     cu.Stream
+	target     target
+	processors int
+	modules    map[kernels.Program]module
+	uploads    uploadRing
+	clock      clock
+	retired    []func() error // frees that wait for the stream to drain
+	counters   driver.Counters
+	lost       error
 }
 
 func (d *device) Info() driver.Info         { return d.info }
@@ -31,7 +32,7 @@ func (d *device) Counters() driver.Counters { return d.counters }
 
 // Caps aligns regions for the widest vector access, 16 bytes.
 func (d *device) Caps() kernels.Caps {
-	return kernels.Caps{CUDA: true, F64: true, MaxBinding: 1 << 30, Align: 16}
+	return kernels.Caps{CUDA: true, F64: true, MaxBinding: 1 << 30, Align: 16, Processors: d.processors}
 }
 
 // do runs f with the context current. A context is current per OS thread and

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gpukit-go/gpukit/internal/driver"
 	"github.com/gpukit-go/gpukit/kernels"
+	"github.com/gpukit-go/gpukit/kernels/assembled"
 )
 
 type pipeline struct {
@@ -51,6 +52,9 @@ func (d *device) Compile(program kernels.Program) (driver.Pipeline, error) {
 
 // module loads the source of p, once for all block sizes.
 func (d *device) module(p kernels.Program) (module, error) {
+	if p.Hopper != "" && d.target.capability >= 90 {
+		p.Source = p.Hopper
+	}
 	key := kernels.Program{Source: p.Source}
 	if p.CUDAC {
 		key = kernels.Program{Source: p.Source, Entry: p.Entry, CUDAC: true, Unfused: p.Unfused}
@@ -70,6 +74,12 @@ func (d *device) module(p kernels.Program) (module, error) {
 	err := d.do("loading the kernel "+p.Entry, func() (err error) {
 		if p.CUDAC && d.info.Emulated {
 			describeSource(p, m.symbol)
+		}
+		if code := assembled.For(image, d.target.capability); code != nil {
+			// A driver that refuses it can still compile the PTX.
+			if m.Module, err = cu.LoadData(string(code)); err == nil {
+				return nil
+			}
 		}
 		m.Module, err = cu.LoadData(image)
 		return err

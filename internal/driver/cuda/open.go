@@ -73,6 +73,9 @@ func start() (*device, error) {
 		modules: map[kernels.Program]module{},
 	}
 	d.info.MaxBinding, d.info.MaxGroupSize, d.info.MaxGroupMemory = d.Caps().MaxBinding, kernels.MaxBlock, kernels.MaxShared
+	if d.processors, err = card.Attribute(cu.MultiprocessorCount); err != nil {
+		return nil, err
+	}
 	d.target, err = targetOf(card, version, d.info.Emulated)
 	if err != nil {
 		return nil, err

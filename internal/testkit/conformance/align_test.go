@@ -80,6 +80,46 @@ func TestAlignPairs(t *testing.T) {
 	})
 }
 
+// The widest band of a batch picks a GPU's kernel, and so does the number of its
+// pairs. The widths here lie on both sides of each such choice.
+func TestAlignWidths(t *testing.T) {
+	alignEach(t, func(t *testing.T, s *gpukit.Session) (all []gpukit.Alignment) {
+		src := aligntest.New(7)
+		for _, width := range []int{1, 33, 36, 37, 48, 49, 96, 97, 128} {
+			var pairs []gpukit.Pair
+			for k := range alignSize(10, 24) {
+				scoring, centre := gpukit.DefaultScoring(), src.Random(width+50)
+				if k%3 == 2 {
+					scoring, centre = src.Scoring(), src.Repetitive(width+50)
+				}
+				scoring.Band = (width - 1) / 2
+				query := (src.Mutate(centre, 4, 3, 1+width/3) + src.Random(len(centre)))[:len(centre)-(width-1)%2]
+				if k%2 == 1 {
+					centre, query = query, centre
+				}
+				pairs = append(pairs, gpukit.Pair{Centre: centre, Query: query, Scoring: scoring})
+			}
+			all = slices.Concat(all, devtest.Must(s.AlignPairs(t.Context(), pairs)), devtest.Must(s.AlignPairs(t.Context(), pairs[:3])))
+		}
+		return all
+	})
+}
+
+// The best and the worst alignment, with scores just within and just beyond 16 bits.
+func TestAlignScoresAtTheEdgeOfSixteenBits(t *testing.T) {
+	alignEach(t, func(t *testing.T, s *gpukit.Session) []gpukit.Alignment {
+		var pairs []gpukit.Pair
+		for n := 87; n < 93; n++ {
+			scoring := gpukit.Scoring{Match: 100, Mismatch: -80, Gap: -160, HomopolymerGap: -160, Band: 16}
+			centre := strings.Repeat("AC", n)[:n]
+			for _, query := range []string{centre, centre[1:], strings.Repeat("G", n)} {
+				pairs = append(pairs, gpukit.Pair{Centre: centre, Query: query, Scoring: scoring})
+			}
+		}
+		return devtest.Must(s.AlignPairs(t.Context(), pairs))
+	})
+}
+
 // These take many launches each, and far more loop iterations than lavapipe
 // allows one. The longest also reaches the greatest score.
 func TestAlignLongPairs(t *testing.T) {
@@ -99,6 +139,7 @@ func TestAlignLongPairs(t *testing.T) {
 			add(gpukit.MaxSequenceLength, 8, 6250)
 			pairs[len(pairs)-1].Scoring.Match = 50000
 			pairs = append(pairs, gpukit.Pair{Centre: pairs[3].Centre[5000:5020], Query: pairs[3].Centre, Scoring: gpukit.DefaultScoring()})
+			add(1100, -1, 1) // several launches of CUDA's wide kernel
 		}
 		return devtest.Must(s.AlignPairs(t.Context(), pairs))
 	})

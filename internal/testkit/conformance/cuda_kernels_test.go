@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/gpukit-go/gpukit/gpukit"
@@ -31,7 +32,7 @@ func TestCUDAHasAPlanForEveryOperation(t *testing.T) {
 	for _, name := range kernels.Names() {
 		// There are programs only where there is a plan.
 		programs := kernels.Programs(name, kernels.Caps{CUDA: true, F64: true})
-		if len(programs) == 0 && name != "custom.launch" {
+		if len(programs) == 0 && !strings.HasPrefix(name, "custom.") {
 			t.Errorf("%s has no CUDA plan", name)
 		}
 	}

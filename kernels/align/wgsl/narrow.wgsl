@@ -1,6 +1,6 @@
 // Fills bands of at most WIDTH diagonals, a multiple of 16 that the host
-// prepends. Every loop over the band has constant bounds, so that a compiler can
-// unroll it and hold the band and its stretch of the query in registers.
+// prepends. Every loop over the band is unrolled by kernels.Unroll, so that the
+// band and its stretch of the query stay in registers.
 //
 // Slot k is column i + lo + k. Before the slot is filled, h[k] is the corner and
 // h[k + 1] the cell above.
@@ -15,43 +15,46 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     let band = limits(pair);
     let width = band.y - band.x + 1;
 
+    // The host zeroes state, which is row 0.
     var h: array<i32, SLOTS>;
-    var window: array<u32, WINDOW>; // byte k is the query's letter in slot k
     h[WIDTH] = NONE;
-    for (var w = 0; w < WIDTH / 4; w++) {
-        for (var b = 0; b < 4; b++) {
-            let k = 4 * w + b;
-            h[k] = select(0, NONE, k >= width);
-            if p.first > 1 { h[k] = state[state_at(lane, k)]; }
-            window[w] |= letter(true, job, pair, p.first + band.x + k - 1) << u32(8 * b);
-        }
-    }
+    #unroll k WIDTH
+    h[$k] = select(state[state_at(lane, $k)], NONE, $k >= width);
+    #end k
 
-    for (var i = p.first; i <= min(p.last, pair.n); i++) {
+    // Byte k is the query's letter in slot k. The turns before the first row only fill it.
+    var window: array<u32, WINDOW>;
+    for (var i = p.first - WIDTH + 1; i <= min(p.last, pair.n); i++) {
+        window[WIDTH / 4] = letter(true, job, pair, i + band.x + WIDTH - 2);
+        #unroll w WINDOW_WORDS
+        window[$w] = (window[$w] >> 8u) | (window[$w + 1] << 24u);
+        #end w
+        if i < p.first { continue; }
+
         let c = letter(false, job, pair, i - 1);
         var beside = NONE;
-        for (var w = 0; w < WIDTH / 16; w++) {
-            if 16 * w < width {
-                var ways = 0u;
-                for (var b = 0; b < 16; b++) {
-                    let k = 16 * w + b;
-                    let j = i + band.x + k;
-                    let here = cell(pair, i, j, c, byte_of(window[k / 4], k), h[k + 1], beside, h[k]);
-                    beside = select(select(here.score, 0, j < 1), NONE, k >= width);
-                    h[k] = beside;
-                    ways |= field_at(here.way, b);
-                }
-                moves[moves_at(lane, i, w)] = ways;
+        #unroll w MOVE_WORDS
+        if 16 * $w < width {
+            var ways = 0u;
+            #unroll b SIXTEEN
+            {
+                let k = 16 * $w + $b;
+                let j = i + band.x + k;
+                let here = cell(pair, i, j, c, byte_of(window[4 * $w + $b / 4], k), h[16 * $w + $b + 1], beside, h[16 * $w + $b]);
+                beside = select(select(here.score, 0, j < 1), NONE, k >= width);
+                h[16 * $w + $b] = beside;
+                ways |= field_at(here.way, $b);
             }
+            #end b
+            moves[moves_at(lane, i, $w)] = ways;
         }
-        window[WIDTH / 4] = letter(true, job, pair, i + band.x + WIDTH - 1);
-        for (var w = 0; w < WIDTH / 4; w++) { window[w] = (window[w] >> 8u) | (window[w + 1] << 24u); }
+        #end w
     }
 
     if p.last < pair.n {
-        for (var w = 0; w < WIDTH / 16; w++) {
-            for (var b = 0; b < 16; b++) { state[state_at(lane, 16 * w + b)] = h[16 * w + b]; }
-        }
+        #unroll k WIDTH
+        state[state_at(lane, $k)] = h[$k];
+        #end k
     }
     check_finished(p.lanes);
 }

@@ -91,7 +91,8 @@ CUresult cuDeviceGetName(char *s, int n, CUdevice) { return snprintf(s, n, "emul
 
 CUresult cuDeviceGetAttribute(int *v, CUdevice_attribute a, CUdevice) {
   if (a == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR) return *v = 0, CUDA_SUCCESS;
-  *v = fault("old-card") ? 6 : 7;
+  if (a == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT) return *v = 1, CUDA_SUCCESS;
+  *v = fault("old-card") ? 6 : fault("hopper") ? 9 : 7;
   return a == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? CUDA_SUCCESS : CUDA_ERROR_NOT_SUPPORTED;
 }
 

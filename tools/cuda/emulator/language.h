@@ -63,6 +63,16 @@ inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
   return (uint64_t{high} << 32 | low) >> (shift & 31);
 }
 
+inline unsigned __byte_perm(unsigned x, unsigned y, unsigned selector) {
+  unsigned result = 0;
+  for (int k = 0; k < 4; k++) result |= unsigned((uint64_t{y} << 32 | x) >> 8 * (selector >> 4 * k & 7) & 0xff) << 8 * k;
+  return result;
+}
+
+// These work on the two unsigned halves of a word.
+inline unsigned __vmaxu2(unsigned a, unsigned b) { return ((a >> 16 > b >> 16 ? a : b) & 0xffff0000) | ((a << 16 > b << 16 ? a : b) & 0xffff); }
+inline unsigned __vminu2(unsigned a, unsigned b) { return a ^ b ^ __vmaxu2(a, b); }
+
 // Both arguments have one type: CUDA's mixed overloads convert to unsigned.
 template <class T> T min(T a, T b) {
   static_assert(std::is_integral_v<T>);

@@ -90,7 +90,7 @@ CUresult cuModuleLoadData(CUmodule *m, const void *image) {
   CURRENT;
   if (fault("no-compiler")) return CUDA_ERROR_JIT_COMPILER_NOT_FOUND;
   const char *ptx = static_cast<const char *>(image);
-  if (!strstr(ptx, ".target sm_70\n")) return CUDA_ERROR_INVALID_PTX;
+  if (!strstr(ptx, ".target sm_70\n") && !(fault("hopper") && strstr(ptx, ".target sm_90\n"))) return CUDA_ERROR_INVALID_PTX;
   if (!strstr(ptx, ".version 8.1\n")) return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
   parse(ptx, *(*m = &c.modules.emplace_back()));
   if (source) {

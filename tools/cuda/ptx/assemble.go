@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 )
@@ -21,8 +22,19 @@ func assemble(ptxas, path string) error {
 	if err != nil {
 		return err
 	}
-	for _, arch := range []string{"sm_70", "sm_80", "sm_90"} {
-		out, err := exec.Command(ptxas, "-v", "-arch", arch, "-o", os.DevNull, path).CombinedOutput()
+	scratch, err := os.MkdirTemp("", "ptx")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	archs := []string{"sm_70", "sm_80", "sm_90"}
+	if strings.HasSuffix(path, hopperSuffix) {
+		archs = archs[2:]
+	} else if glob(strings.TrimSuffix(path, ".ptx")+hopperSuffix) != nil {
+		archs = archs[:2]
+	}
+	for _, arch := range archs {
+		out, err := exec.Command(ptxas, "-v", "-arch", arch, "-o", filepath.Join(scratch, "cubin"), path).CombinedOutput()
 		if err != nil {
 			return fmt.Errorf("ptxas for %s: %w\n%s", arch, err, out)
 		}

@@ -3,6 +3,8 @@
 // Command ptx compiles every CUDA C file of the repository to the PTX beside
 // it. With -check it writes nothing, and fails if a committed file differs or
 // does not pass ptxas. Run it with `make generate-ptx` or `make check-ptx`.
+//
+// If NAME.sm_90.ptx exists, it is compiled from NAME.cu too, for Hopper.
 package main
 
 import (
@@ -15,6 +17,8 @@ import (
 
 	"gorgonia.org/cu/nvrtc"
 )
+
+const hopperSuffix = ".sm_90.ptx"
 
 func main() {
 	log.SetFlags(0)
@@ -30,8 +34,11 @@ func main() {
 		log.Fatalf("ptx: NVRTC is %d.%d, not 12.1 (%v)", major, minor, err)
 	}
 	for _, source := range sources {
-		if err := process(source, *check, *ptxas); err != nil {
-			log.Fatalf("ptx: %s: %v", source, err)
+		stem := strings.TrimSuffix(source, ".cu")
+		for _, path := range append([]string{stem + ".ptx"}, glob(stem+hopperSuffix)...) {
+			if err := process(source, path, *check, *ptxas); err != nil {
+				log.Fatalf("ptx: %s: %v", source, err)
+			}
 		}
 	}
 }
@@ -41,12 +48,15 @@ func glob(pattern string) []string {
 	return names
 }
 
-func process(source string, check bool, ptxas string) error {
-	ptx, err := compile(source)
+func process(source, path string, check bool, ptxas string) error {
+	arch := "compute_70"
+	if strings.HasSuffix(path, hopperSuffix) {
+		arch = "compute_90"
+	}
+	ptx, err := compile(source, arch)
 	if err != nil {
 		return err
 	}
-	path := strings.TrimSuffix(source, ".cu") + ".ptx"
 	committed, _ := os.ReadFile(path)
 	switch same := string(committed) == ptx; {
 	case check && same:
@@ -61,7 +71,7 @@ func process(source string, check bool, ptxas string) error {
 
 // compile leaves fused multiply-add on. A kernel whose rounding matters says
 // so with __dmul_rn or __fmul_rn, which are never fused.
-func compile(path string) (string, error) {
+func compile(path, arch string) (string, error) {
 	source, err := os.ReadFile(path)
 	if err != nil {
 		return "", err
@@ -71,7 +81,7 @@ func compile(path string) (string, error) {
 		return "", err
 	}
 	defer func() { _ = program.Destroy() }()
-	err = program.Compile("--gpu-architecture=compute_70", "--std=c++17", "-Ikernels", "-I"+filepath.Dir(path))
+	err = program.Compile("--gpu-architecture="+arch, "--std=c++17", "-Ikernels", "-I"+filepath.Dir(path))
 	if complaints, _ := program.GetLog(); err != nil || strings.Trim(complaints, "\x00\n") != "" {
 		return "", fmt.Errorf("NVRTC says:\n%s", strings.TrimRight(complaints, "\x00"))
 	}

@@ -1,0 +1,103 @@
+// How the threads of a launch share its pairs, and which fill each pair gets.
+#pragma once
+#include "packed.cuh"
+
+// The widths of the kernels. BAND16 and BAND32 hold those bands with lengths
+// that differ by up to 15 and 63. WIDE takes the pairs that BAND32 leaves.
+constexpr int BAND16 = 48, BAND32 = 128, WIDE = 0;
+
+// These are the widths with 16-bit cells. A batch that all fits TIGHT16 sweeps
+// fewer registers than BAND16. PACKED32 is the most that spills none.
+constexpr int TIGHT16 = 36, PACKED32 = 96;
+
+// fill_warp has a warp fill one trace, with CELLS diagonals a lane. Each lane
+// lags a row behind the one before, and writes a byte a sweep to its own array.
+template <int CELLS> INLINE void fill_warp(Strided<u32> mine, Sequence centre, Sequence query, Band band, const Scoring &s) {
+  int lane = threadIdx.x % WARP, d = CELLS * lane, sweeps = centre.length + (band.width - 1) / CELLS, h[CELLS + 1];
+#pragma unroll
+  for (int k = 0; k < CELLS; k++) h[k] = d + k < band.width ? 0 : OUTSIDE;
+  u32 word = 0;
+#pragma unroll 1
+  for (int sweep = 0; sweep < sweeps; sweep++) {
+    int i = sweep + 1 - lane;
+    u32 letter = centre.four(i - 1) & 0xff, letters = letter ? band.clip(query.four(i + band.lo - 1 + d), d) : 0;
+    Row row(letter, s);
+    int before = __shfl_up_sync(ALL_LANES, h[CELLS - 1], 1);
+    u32 moves = row.cell(h, 0, lane ? before : OUTSIDE, letters);
+    int above = __shfl_sync(ALL_LANES, h[0], (lane + 1) % WARP);
+    h[CELLS] = lane + 1 < int(WARP) ? above : OUTSIDE;
+#pragma unroll
+    for (int k = 1; k < CELLS; k++) moves |= row.cell(h, k, h[k - 1], letters) << 2 * k;
+    word |= moves << sweep % 4 * 8;
+    if (sweep % 4 == 3 || sweep + 1 == sweeps) mine[sweep / 4] = word, word = 0;
+  }
+  __syncwarp(); // lane 0 goes on to read every lane's array
+}
+
+// A Pass holds the scalars that every aligning kernel starts with; see cudaPass.
+struct Pass {
+  u32 threads, pitch, width;
+  u32 warp_pairs;                      // up to this many pairs get a warp each
+  u32 first_pair, first_row, last_row; // the part of the work that a WIDE launch does
+};
+#define PASS_PARAMS u32 threads, u32 pitch, u32 width, u32 warp_pairs, u32 first_pair, u32 first_row, u32 last_row
+#define PASS {threads, pitch, width, warp_pairs, first_pair, first_row, last_row}
+
+// An Aligner is one thread's part in aligning a launch's pairs.
+template <int WIDTH> struct Aligner {
+  static constexpr int CELLS = (WIDTH + WARP - 1) / WARP;
+  Pass pass;
+  Trace trace;
+  bool by_warp;
+  int registers = 0; // of the last fill, if it was packed
+
+  // own is this thread's memory, which is interleaved with that of the others.
+  INLINE Aligner(Pass pass, Strided<u32> own, u32 pairs) : pass(pass), trace{own, pass.pitch}, by_warp(WIDTH != WIDE && pairs <= pass.warp_pairs) {}
+
+  // A thread takes the pairs first(its number), then that plus step(), and so on.
+  INLINE u32 first(u32 thread) const { return WIDTH == WIDE ? pass.first_pair + thread : by_warp ? thread / WARP : thread; }
+  INLINE u32 step() const { return WIDTH == WIDE || by_warp ? 1u << 30 : pass.threads; }
+  // leads reports whether this thread is the one that finishes its pair.
+  INLINE bool leads() const { return !by_warp || threadIdx.x % WARP == 0; }
+
+  // fill returns true if this thread is to follow the moves now.
+  INLINE bool fill(Sequence centre, Sequence query, Band band, const Scoring &s) {
+    if constexpr (WIDTH == WIDE) {
+      if (band.width <= BAND32 || int(pass.first_row) > centre.length) return false;
+      int last_row = min(int(pass.last_row), centre.length);
+      fill_memory(trace, trace.row(centre.length + 1), centre, query, band, s, pass.first_row, last_row);
+      return last_row == centre.length;
+    } else {
+      if (band.width > WIDTH) return false;
+      if (by_warp) fill_warp<CELLS>(trace.moves, centre, query, band, s);
+      else fill_alone(centre, query, band, s);
+      return leads();
+    }
+  }
+
+  INLINE void fill_alone(Sequence centre, Sequence query, Band band, const Scoring &s) {
+    constexpr int PACKED = WIDTH == BAND16 ? BAND16 : PACKED32;
+    if (band.width > PACKED || !fits_halves(centre.length, s)) {
+      registers = 0;
+      fill_registers<WIDTH>(trace, centre, query, band, s);
+    } else if (WIDTH == BAND16 && pass.width <= TIGHT16) {
+      registers = TIGHT16 / 2;
+      fill_packed<TIGHT16 / 2>(trace, centre, query, band, s);
+    } else {
+      registers = PACKED / 2;
+      fill_packed<PACKED / 2>(trace, centre, query, band, s);
+    }
+  }
+
+  // move returns the move out of diagonal d of row i.
+  INLINE u32 move(int i, int d) const {
+    if constexpr (WIDTH != WIDE) {
+      if (by_warp) {
+        int lane = d / CELLS;
+        return Strided<u32>{trace.moves.first + lane, trace.moves.stride}.byte(i - 1 + lane) >> d % CELLS * 2 & 3;
+      }
+      if (registers) return packed_move(trace, registers, i, d);
+    }
+    return trace.row(i).field(d);
+  }
+};

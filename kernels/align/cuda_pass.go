@@ -1,0 +1,96 @@
+//go:build cuda
+
+package align
+
+import "github.com/gpukit-go/gpukit/kernels"
+
+// These are BAND16, BAND32 and PACKED32 of aligner.cuh.
+const cudaBand16, cudaBand32, cudaPacked32 = 48, 128, 96
+
+const (
+	// warpPairsEach is how many pairs each multiprocessor takes at a warp a pair.
+	// Beyond that, the idle lanes cost more than the shorter wait saves.
+	warpPairsEach = 8
+	// warpSlack is the words that the lag of a warp's last lane adds to a trace.
+	warpSlack = cudaWarp/4 + 1
+	// wideCells bounds the cells that a thread fills in one launch of the wide
+	// kernel. Each waits for device memory, so this is a fraction of a second.
+	wideCells = 1 << 20
+)
+
+// A cudaPass is one alignment kernel with the threads that its memory allows.
+type cudaPass struct {
+	kernel         string
+	wide           bool
+	shape          Shape
+	threads, pitch int
+	work           kernels.Region
+}
+
+// cudaPasses returns the kernels that together take every alignment of s, for
+// batches of count. Each thread has extra words before its trace.
+func cudaPasses(g kernels.GPU, family string, s Shape, count, extra int) ([]cudaPass, error) {
+	passes := []cudaPass{{kernel: "_band32", pitch: PackedWords(cudaBand32)}}
+	switch {
+	case s.Width == 0: // nothing is aligned
+		passes[0] = cudaPass{kernel: "_band16"}
+	case s.Width <= cudaBand16:
+		passes[0] = cudaPass{kernel: "_band16", pitch: PackedWords(cudaBand16)}
+	case s.Width <= cudaPacked32:
+		passes[0].pitch = PackedWords(cudaPacked32)
+	case s.Width > cudaBand32:
+		passes = append(passes, cudaPass{kernel: "_wide", wide: true, pitch: PackedWords(s.Width)})
+	}
+	size := 0
+	for i := range passes {
+		p := &passes[i]
+		words := extra + (s.N+1)*p.pitch + warpSlack
+		if p.wide {
+			words += s.Width + 4
+		}
+		p.kernel, p.shape = family+p.kernel, s
+		p.threads = min(p.wanted(g, count), cudaThreads, cudaRoom(g, words))
+		if p.threads == 0 {
+			// The longest trace is 50 MB, so only a test's binding limit comes here.
+			return nil, kernels.Unsupported("the trace of %d rows by %d diagonals is over the device's binding limit", s.N, s.Width)
+		}
+		size = max(size, 4*words*p.threads)
+	}
+	work := g.Scratch(size)
+	for i := range passes {
+		passes[i].work = work
+	}
+	return passes, nil
+}
+
+// warpPairs is the most pairs that get a warp each. Only the device knows how
+// many of count jobs survive their screens, so the kernel makes the choice.
+func (p cudaPass) warpPairs(g kernels.GPU, count int) int {
+	if p.wide || p.shape.Width == 0 {
+		return 0
+	}
+	return min(count, warpPairsEach*g.Caps().Processors)
+}
+
+func (p cudaPass) wanted(g kernels.GPU, count int) int {
+	return max(count, cudaWarp*p.warpPairs(g, count))
+}
+
+// launch passes the kernel a Pass, then count and the other values.
+func (p cudaPass) launch(g kernels.GPU, count int, values []int, regions ...kernels.Region) {
+	threads := min(p.threads, p.wanted(g, count))
+	part := func(firstPair, firstRow, lastRow int) {
+		pass := []int{threads, p.pitch, p.shape.Width, min(p.warpPairs(g, count), threads/cudaWarp), firstPair, firstRow, lastRow, count}
+		cudaLaunch(g, p.kernel, threads, append(pass, values...), append(regions, p.work)...)
+	}
+	if !p.wide {
+		part(0, 1, p.shape.N)
+		return
+	}
+	rows := wideCells / min(p.shape.Width, p.shape.M)
+	for first := 0; first < count; first += threads {
+		for row := 1; row <= p.shape.N; row += rows {
+			part(first, row, row+rows-1)
+		}
+	}
+}

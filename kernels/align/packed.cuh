@@ -1,0 +1,116 @@
+// A band in registers, with two 16-bit cells in each.
+//
+// With H registers, the low half of register k is diagonal k of row s, and the
+// high half is diagonal H + k of row s − 1. That lag of one row lets sweep s
+// advance both halves at once: the first high cell finds its left neighbour in
+// the sweep before, and the last low cell finds the one above it earlier in this.
+//
+// A cell holds four times its score, plus a constant that keeps it positive. A
+// plain 32-bit add then serves both halves, and a candidate's two low bits carry
+// a tag that breaks ties and names the move.
+#pragma once
+#include "band.cuh"
+
+constexpr u32 BOTH = 0x00010001; // times a number below 2^16, it gives that in both halves
+constexpr u32 LEFT_TAG = 1, UP_TAG = 2, TAGS = 3;
+
+// add_max is max(a + b, c) in each half, for sums that do not overflow.
+INLINE u32 add_max(u32 a, u32 b, u32 c) {
+#if __CUDA_ARCH__ >= 900
+  return __viaddmax_u16x2(a, b, c); // one DPX instruction
+#else
+  return __vmaxu2(a + b, c);
+#endif
+}
+
+INLINE u32 blend(u32 mask, u32 set, u32 clear) { return (set & mask) | (clear & ~mask); }
+
+// halves_with is 0xffff in each half of x that has any of the bits.
+INLINE u32 halves_with(u32 x, u32 bits) { return __vminu2(x & bits * BOTH, BOTH) * 0xffff; }
+
+// steepest is the most that one step can lose against a match.
+INLINE int steepest(const Scoring &s) { return max(s.match - s.mismatch, -min(s.gap, s.homo_gap)); }
+
+// fits_halves reports whether the scores of n rows fit 16 bits. No cell scores
+// less than a diagonal of mismatches, or more than one of matches.
+INLINE bool fits_halves(int n, const Scoring &s) {
+  return s.match >= 0 && max(s.mismatch, max(s.gap, s.homo_gap)) <= 0 && (n + 1) * (s.match - s.mismatch) + steepest(s) + 2 < 1 << 14;
+}
+
+template <int H> struct PackedBand {
+  static_assert(H % 2 == 0);
+  u32 h[H];
+  u32 inside[H];         // the score's bits, in each half that lies in the band
+  u32 window[H / 2 + 1]; // query letters: of two low cells, then of their two high cells
+  u32 centre;            // the letter of row s in two bytes, then that of row s − 1
+  u32 outside;           // below every score, and high enough to lose a step from
+
+  INLINE PackedBand(Sequence query, int n, Band band, const Scoring &s) : centre(0), outside(4 * steepest(s)) {
+    u32 zero = outside + 4 - 4 * (n + 1) * s.mismatch;
+#pragma unroll
+    for (int k = 0; k < H; k++) {
+      inside[k] = (k < band.width ? 0xfffc : 0) | (H + k < band.width ? 0xfffc0000 : 0);
+      h[k] = blend(inside[k], zero * BOTH, outside * BOTH);
+    }
+#pragma unroll
+    for (int q = 0; q < H / 2; q++) window[q] = __byte_perm(query.four(band.lo + 2 * q), query.four(band.lo + H - 1 + 2 * q), 0x5410);
+  }
+
+  // sweep advances both halves by a row, and stores a word of tags for every
+  // eight registers. Unless EDGE, each cell of the band must have both its
+  // letters, neither of them the last, and every gap must cost the same.
+  template <bool EDGE> INLINE void sweep(Strided<u32> tags, u32 centre_letter, u32 next_query_letter, const Scoring &s) {
+    centre = __byte_perm(centre, centre_letter, 0x0044);
+    u32 gap = -4 * s.gap * BOTH, up_cost = gap, left_cost = gap, left_cost_in_run = gap, rows = ~0u;
+    if (EDGE) {
+      u32 gap_in_run = -4 * s.homo_gap * BOTH, last_row = halves_with(centre, LAST);
+      up_cost = blend(halves_with(centre, IN_RUN), gap_in_run, gap);
+      left_cost = gap & ~last_row, left_cost_in_run = gap_in_run & ~last_row;
+      rows = halves_with(centre, LETTER);
+    }
+    u32 before = h[H - 1] << 16 | outside, word = 0;
+#pragma unroll
+    for (int k = 0; k < H; k++) {
+      u32 above = k + 1 < H ? h[k + 1] : h[0] >> 16 | outside << 16;
+      u32 unequal = __vminu2((window[k / 2] ^ centre) & LETTER * BOTH << k % 2 * 8, BOTH);
+      u32 up = up_cost, left = left_cost, live = inside[k];
+      if (EDGE) { // a cell without both letters keeps its value
+        u32 letters = window[k / 2] >> k % 2 * 8;
+        up &= ~halves_with(letters, LAST);
+        left = blend(halves_with(letters, IN_RUN), left_cost_in_run, left_cost);
+        live &= rows & halves_with(letters, LETTER);
+      }
+      u32 best = add_max(h[k] + unequal * u32(4 * (s.mismatch - s.match)), 4 * s.match * BOTH, above + (UP_TAG * BOTH - up));
+      best = __vmaxu2(best, before + (LEFT_TAG * BOTH - left));
+      before = h[k] = blend(live, best, h[k]);
+      word = word * 4 + (best & TAGS * BOTH);
+      if (k % 8 == 7 || k == H - 1) tags[k / 8] = word, word = 0;
+    }
+    window[H / 2] = __byte_perm(window[0], next_query_letter, 0x4443);
+#pragma unroll
+    for (int q = 0; q < H / 2; q++) window[q] = __byte_perm(window[q], window[q + 1], 0x6341);
+  }
+};
+
+// fill_packed fills n + 1 rows of the trace, for a band of at most 2·H diagonals.
+template <int H> INLINE void fill_packed(Trace trace, Sequence centre, Sequence query, Band band, const Scoring &s) {
+  int n = centre.length, ahead = band.lo + 2 * H - 2; // sweep i brings in the query's letter i + ahead
+  PackedBand<H> cells(query, n, band, s);
+  // Sweeps from `plain` to before `end` touch no edge of the matrix, and bring in a letter that exists.
+  int plain = max(2, max(1 - band.lo, -ahead)), end = min(n, query.length - max(band.lo + band.width - 1, ahead));
+  if (s.homo_gap != s.gap) end = 0;
+#pragma unroll 1
+  for (int i = 1; i <= n + 1;) {
+    cells.template sweep<true>(trace.row(i), centre.four(i - 1), query.four(i + ahead), s);
+    if (++i < plain) continue;
+#pragma unroll 1
+    for (; i < end; i++) cells.template sweep<false>(trace.row(i), centre.byte(i - 1), query.byte(i + ahead), s);
+  }
+}
+
+// packed_move returns the move out of diagonal d of row i, after fill_packed.
+INLINE u32 packed_move(Trace trace, int registers, int i, int d) {
+  int high = d >= registers, k = d - high * registers, last_in_word = min(k | 7, registers - 1);
+  u32 tag = trace.row(i + high)[k / 8] >> (16 * high + 2 * (last_in_word - k)) & TAGS;
+  return tag == UP_TAG ? UP : tag == LEFT_TAG ? LEFT : DIAGONAL;
+}
