@@ -43,7 +43,6 @@ func cudaKernel(kernel string, f64 bool) kernels.Program {
 // rows alone would leave the card idle, their columns are shared among blocks.
 // A product that one launch cannot take goes through scratch tiles instead.
 func cudaArgmax(g kernels.GPU, p Product) error {
-	const fullGrid = 1024 // blocks
 	size, limit := reduce.ElementSize(p.F64), g.Caps().MaxBinding
 	rows, tiles := p.Batch*p.M, kernels.CeilDiv(p.M, tileSize)
 	if p.work() == 0 || max(g.In(0).Size, g.In(1).Size, rows*size) > limit || max(p.Batch, tiles) > kernels.MaxGroups {
@@ -52,17 +51,35 @@ func cudaArgmax(g kernels.GPU, p Product) error {
 	if err := reduce.NeedF64(g.Caps(), p.F64); err != nil {
 		return err
 	}
+	step := p.M
+	if p.work() > float64(g.Caps().LaunchWork()) {
+		step = g.Caps().LaunchWork() / (p.K * p.N) &^ (tileSize - 1)
+		if p.Batch > 1 || step == 0 {
+			return planArgmax(g, p)
+		}
+	}
+	for first := 0; first < p.M; first += step {
+		fusedArgmax(g, p, first, min(step, p.M-first))
+	}
+	return nil
+}
+
+// fusedArgmax takes m rows from first on. They are all the rows if there is a batch.
+func fusedArgmax(g kernels.GPU, p Product, first, m int) {
+	size, limit := reduce.ElementSize(p.F64), g.Caps().MaxBinding
+	rows, tiles := p.Batch*m, kernels.CeilDiv(m, tileSize)
 	parts := min(kernels.CeilDiv(p.N, tileSize), kernels.CeilDiv(fullGrid, p.Batch*tiles), limit/(rows*size))
-	index, value := g.Out(0), g.Out(1)
+	winners, scores := g.Out(0).Slice(4*first, 4*rows), g.Out(1).Slice(size*first, size*rows)
+	index, value := winners, scores
 	if parts > 1 {
 		index, value = g.Scratch(4*rows*parts), g.Scratch(size*rows*parts)
 	}
 	a, b, _ := p.strides()
 	g.Launch(cudaKernel("argmax", p.F64), [3]int{parts, tiles, p.Batch},
-		kernels.Scalars(p.M, p.K, p.N, a.batch, a.row, a.col, b.batch, b.row, b.col), g.In(0), g.In(1), index, value)
+		kernels.Scalars(m, p.K, p.N, a.batch, a.row, a.col, b.batch, b.row, b.col),
+		g.In(0).Slice(size*a.at(0, first, 0), size*a.span(p.Batch, m, p.K)), g.In(1), index, value)
 	if parts > 1 {
 		const rowsPerBlock = 2 // a warp each
-		g.Launch(cudaKernel("merge", p.F64), kernels.Grid(kernels.CeilDiv(rows, rowsPerBlock)), kernels.Scalars(rows, parts), index, value, g.Out(0), g.Out(1))
+		g.Launch(cudaKernel("merge", p.F64), kernels.Grid(kernels.CeilDiv(rows, rowsPerBlock)), kernels.Scalars(rows, parts), index, value, winners, scores)
 	}
-	return nil
 }

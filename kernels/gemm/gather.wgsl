@@ -49,6 +49,10 @@ fn element(pick: u32, col: u32) -> f32 {
     return 0.0;
 }
 
+// settled returns x, by a route that hides that from the compiler. Metal's fast
+// maths could otherwise reorder a sum, which must have the same bits everywhere.
+fn settled(x: f32) -> f32 { return bitcast<f32>(bitcast<u32>(x) ^ (params.rows >> 31u)); }
+
 @compute @workgroup_size(64)
 fn gather(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) grid: vec3u,
           @builtin(local_invocation_index) thread: u32) {
@@ -65,8 +69,8 @@ fn gather(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) grid: ve
         var i = 0u;
         for (; i < pairs; i++) {
             let pair = picks[row * pairs + i];
-            score += element(pair & 0xffffu, col);
-            score += element(pair >> 16u, col);
+            score = settled(score + element(pair & 0xffffu, col));
+            score = settled(score + element(pair >> 16u, col));
         }
         if i < pairs {
             break;

@@ -89,6 +89,13 @@ template <class T> INLINE void merge(const int *cols, const T *values, int *inde
   KERNEL(64) gemm_merge_##suffix(const int *cols, const T *values, int *index, T *value, u32 rows, u32 parts) { \
     merge(cols, values, index, value, rows, parts); \
   } \
+  KERNEL(64) gemm_combine_##suffix(const T *partial, T *c, u32 count, u32 parts) { \
+    u32 i = blockIdx.x * 64 + threadIdx.x; \
+    if (i >= count) return; \
+    T sum = 0; \
+    for (u32 part = 0; part < parts; part++) sum += partial[part * count + i]; \
+    c[i] = sum; \
+  } \
   KERNEL(64) gemm_diagonal_##suffix(T *pairs, T *sums, u32 first_row, u32 rows, u32 n) { \
     if (u32 i = blockIdx.x * 64 + threadIdx.x; i < rows) sums[first_row + i] = pairs[i * n + first_row + i]; \
   } \

@@ -27,7 +27,7 @@ var Multiply = kernels.Define(kernels.Op[Product]{
 	Reference: byType(multiplyGo[float32], multiplyGo[float64]),
 	CPU:       byType(multiplyFast[float32], multiplyFast[float64]),
 	WebGPU:    planMultiply,
-	Programs:  programs("multiply"),
+	Programs:  programs("multiply", "combine"),
 	Work:      Product.work,
 	Crossover: 1 << 29,
 })

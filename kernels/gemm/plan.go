@@ -1,71 +1,9 @@
 package gemm
 
 import (
-	_ "embed"
-
 	"github.com/gpukit-go/gpukit/kernels"
 	"github.com/gpukit-go/gpukit/kernels/reduce"
 )
-
-var (
-	//go:embed multiply.wgsl
-	multiplyWGSL string
-	//go:embed times.wgsl
-	timesWGSL string
-	//go:embed overlap.wgsl
-	overlapWGSL string
-	//go:embed braycurtis.wgsl
-	brayCurtisWGSL string
-	//go:embed expand.wgsl
-	expandWGSL string
-	//go:embed gather.wgsl
-	gatherWGSL string
-)
-
-// shaders holds each kernel's source for float32 and for float64.
-var shaders = map[string][2]string{
-	"multiply":      typed(timesWGSL + multiplyWGSL),
-	"overlap":       typed(overlapWGSL + multiplyWGSL),
-	"diagonal":      typed(brayCurtisWGSL),
-	"dissimilarity": typed(brayCurtisWGSL),
-	"spread":        {expandWGSL},
-	"scatter":       {expandWGSL},
-	"gather":        {gatherWGSL},
-}
-
-func typed(source string) [2]string {
-	return [2]string{
-		"alias T = f32;\nalias T4 = vec4<f32>;\n" + reduce.OverflowWGSL(false) + source,
-		"alias T = f64;\nalias T4 = vec4<f64>;\n" + reduce.OverflowWGSL(true) + source,
-	}
-}
-
-// cudaProgram returns the CUDA twin of a shader. The CUDA back end sets it.
-var cudaProgram func(kernel string, f64 bool) kernels.Program
-
-func program(c kernels.Caps, kernel string, f64 bool) kernels.Program {
-	if c.CUDA {
-		return cudaProgram(kernel, f64)
-	}
-	p := kernels.Program{Source: shaders[kernel][reduce.ElementSize(f64)/8], Entry: kernel}
-	if kernel == "overlap" {
-		p.Entry = "multiply"
-	}
-	return p
-}
-
-// programs lists the named kernels in each type that a device has.
-func programs(names ...string) func(kernels.Caps) []kernels.Program {
-	return func(c kernels.Caps) (list []kernels.Program) {
-		for _, name := range names {
-			list = append(list, program(c, name, false))
-			if c.F64 {
-				list = append(list, program(c, name, true))
-			}
-		}
-		return list
-	}
-}
 
 const (
 	tileSize = 64 // the rows, and the columns, of C that a workgroup computes
@@ -90,15 +28,15 @@ func (s strides) span(batch, rows, cols int) int { return s.at(batch-1, rows-1, 
 
 // A launcher queues products with one kernel, in blocks that fit the bindings.
 type launcher struct {
-	g       kernels.GPU
-	program kernels.Program
-	size    int // of an element
-	a, b    operand
+	g      kernels.GPU
+	kernel string
+	size   int // of an element
+	a, b   operand
 }
 
 func newLauncher(g kernels.GPU, kernel string, p Product, a, b kernels.Region) launcher {
 	sa, sb, _ := p.strides()
-	return launcher{g, program(g.Caps(), kernel, p.F64), reduce.ElementSize(p.F64), operand{a, sa}, operand{b, sb}}
+	return launcher{g, kernel, reduce.ElementSize(p.F64), operand{a, sa}, operand{b, sb}}
 }
 
 // fit returns the extent of the launches that cover whole. A block is bound
@@ -131,7 +69,45 @@ func (l launcher) fit(whole box, c strides) box {
 	shrink(l.a.strides, &e.m, &e.k)
 	shrink(l.b.strides, &e.k, &e.n)
 	shrink(c, &e.m, &e.n)
+	return e.within(l.g.Caps().LaunchWork())
+}
+
+// within halves e until it has at most the given multiply-adds. A long k goes
+// first, since the tiles of C are what fills a card.
+func (e box) within(work int) box {
+	half := func(n int) int { return kernels.CeilDiv(n, 2*tileSize) * tileSize }
+	for float64(e.batch)*float64(e.m)*float64(e.k)*float64(e.n) > float64(work) {
+		switch {
+		case e.k > 1024:
+			e.k = half(e.k)
+		case e.batch > 1:
+			e.batch = kernels.CeilDiv(e.batch, 2)
+		case e.m >= e.n:
+			e.m = half(e.m)
+		default:
+			e.n = half(e.n)
+		}
+	}
 	return e
+}
+
+// inVectors reports whether a block of lines × depth elements can be read four at
+// a time, along k if its stride is 1 and otherwise across it.
+func inVectors(batchStride, lines, lineStride, depth, kStride int) bool {
+	run, between := lines, kStride
+	if kStride == 1 {
+		run, between = depth, lineStride
+	}
+	return (batchStride|run|between)%4 == 0
+}
+
+// programFor returns the kernel for a launch of extent e.
+func (l launcher) programFor(e box) kernels.Program {
+	kernel := l.kernel
+	if !l.g.Caps().CUDA && inVectors(l.a.batch, e.m, l.a.row, e.k, l.a.col) && inVectors(l.b.batch, e.n, l.b.col, e.k, l.b.row) {
+		kernel += vectorSuffix
+	}
+	return program(l.g.Caps(), kernel, l.size == 8)
 }
 
 // product queues the part of the product at corner, of extent whole, and puts
@@ -150,7 +126,7 @@ func (l launcher) product(corner, whole box, c operand) {
 			for j := 0; j < whole.n; j += step.n {
 				for k := 0; k < whole.k; k += step.k {
 					e := box{min(step.batch, whole.batch-b), min(step.m, whole.m-i), min(step.k, whole.k-k), min(step.n, whole.n-j)}
-					l.g.Launch(l.program,
+					l.g.Launch(l.programFor(e),
 						[3]int{kernels.CeilDiv(e.n, tileSize), kernels.CeilDiv(e.m, tileSize), e.batch},
 						kernels.Scalars(e.m, e.k, e.n, min(k, 1), l.a.batch, l.a.row, l.a.col, l.b.batch, l.b.row, l.b.col, c.batch, c.row),
 						l.a.Slice(l.size*l.a.at(corner.batch+b, corner.m+i, k), l.size*l.a.span(e.batch, e.m, e.k)),
@@ -172,7 +148,12 @@ func planMultiply(g kernels.GPU, p Product) error {
 	if err := reduce.NeedF64(g.Caps(), p.F64); err != nil {
 		return err
 	}
-	newLauncher(g, "multiply", p, g.In(0), g.In(1)).all(p, g.Out(0))
+	l := newLauncher(g, "multiply", p, g.In(0), g.In(1))
+	if parts := l.parts(p); parts > 1 {
+		l.split(p, parts, g.Out(0))
+	} else {
+		l.all(p, g.Out(0))
+	}
 	return nil
 }
 
@@ -248,6 +229,8 @@ func planGather(g kernels.GPU, p Sparse) error {
 	if cols == 0 || rows == 0 {
 		return kernels.Unsupported("a row of %d picks is over the device's binding limit", p.Len)
 	}
+	// Each add waits for a load, so it counts for several.
+	rows = min(rows, max(1, c.LaunchWork()/(8*p.Len*cols)))
 	if rows > 64 {
 		rows &^= 63 // every region then starts aligned
 	}

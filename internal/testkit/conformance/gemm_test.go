@@ -28,6 +28,8 @@ func gemmCases(s *gpukit.Session) []gemmCase {
 	}
 	for t := range both + 1 {
 		cases = append(cases, gemmCase{m: 13, k: 19, n: 67, transpose: t})
+		cases = append(cases, gemmCase{m: 68, k: 20, n: 36, transpose: t})         // in whole vectors
+		cases = append(cases, gemmCase{m: 4, k: 700 + int(t), n: 8, transpose: t}) // with k split
 	}
 	if gemmQuick(s) {
 		return cases
@@ -141,6 +143,26 @@ func gemmExact[T float32 | float64](t *testing.T, s *gpukit.Session) {
 
 func TestGEMMIsExactOnWholeNumbers(t *testing.T) {
 	gemmEachType(t, gemmExact[float32], gemmExact[float64])
+}
+
+// With small buffers this is more than one launch may take.
+func TestGEMMArgmaxOverSeveralLaunches(t *testing.T) {
+	answer := func(t *testing.T, s *gpukit.Session) (winners []int32) {
+		for _, transpose := range []gpukit.Transpose{0, gpukit.TransposeA} {
+			random := rand.New(rand.NewPCG(5, 0))
+			a, b, _ := gemmProblem(t, s, gemmCase{m: 330, k: 48, n: 270, transpose: transpose}, func() float32 { return float32(random.IntN(9)) })
+			w := devtest.Must(s.GEMMArgmax(t.Context(), a, b, transpose))
+			winners = append(winners, devtest.Must(w.Int32s(t.Context()))...)
+			w.Release()
+		}
+		return winners
+	}
+	want := answer(t, devtest.Shared(t, "reference"))
+	devtest.Each(t, func(t *testing.T, s *gpukit.Session) {
+		if !slices.Equal(answer(t, s), want) {
+			t.Error("the winners differ")
+		}
+	})
 }
 
 // The sum is longer than the loop that a software adapter silently cuts short.

@@ -1,0 +1,18 @@
+// Adds up the partial products of a split sum, in floats of type T; see split.go.
+
+struct Params { count: u32, parts: u32 }
+
+@group(0) @binding(0) var<uniform> params: Params;
+@group(0) @binding(1) var<storage, read> partial: array<T>;
+@group(0) @binding(2) var<storage, read_write> c: array<T>;
+
+@compute @workgroup_size(64)
+fn combine(@builtin(global_invocation_id) id: vec3u) {
+    if id.x < params.count {
+        var sum = T(0);
+        for (var part = 0u; part < params.parts; part++) {
+            sum += partial[part * params.count + id.x];
+        }
+        c[id.x] = sum;
+    }
+}
