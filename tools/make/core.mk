@@ -1,4 +1,4 @@
-.PHONY: lint-python check-portable check-race check-generated full-tagged full-drivers full-portable full-arm64 full-fuzz dist api
+.PHONY: lint-python check-portable check-race check-generated full-tagged full-drivers full-portable full-arm64 full-fuzz api
 CHECKS += lint-python check-portable check-generated check-race
 FULL += full-tagged full-drivers full-portable full-arm64 full-fuzz
 
@@ -7,8 +7,8 @@ KERNEL_TESTS := ./kernels/... ./internal/testkit/conformance
 
 lint-python: setup-python
 	@if [ -x .tools/python/bin/mypy ] || [ "$$CI" = true ]; then \
-		.tools/python/bin/ruff check --no-cache tools/oracle && \
-		.tools/python/bin/mypy --cache-dir .tools/mypy --ignore-missing-imports --disallow-untyped-defs tools/oracle; \
+		.tools/python/bin/ruff check --no-cache tools/oracle tools/cuda/gpucheck && \
+		.tools/python/bin/mypy --cache-dir .tools/mypy --ignore-missing-imports --disallow-untyped-defs tools/oracle tools/cuda/gpucheck; \
 	fi
 
 check-portable:
@@ -42,9 +42,6 @@ full-arm64: setup-drivers
 FUZZTIME ?= 50000x
 full-fuzz:
 	@bash tools/check/fuzz.sh $(FUZZTIME)
-
-dist:
-	@bash tools/dist.sh
 
 api:
 	go test ./cmd/gpukit -run TestPublicAPI -record-api

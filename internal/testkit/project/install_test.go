@@ -5,6 +5,7 @@ package project
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -17,7 +18,7 @@ func TestInstalledCommandNeedsNoCheckout(t *testing.T) {
 	clone, moved := filepath.Join(work, "clone"), filepath.Join(work, "moved")
 	run(t, work, nil, "git", "clone", "-q", "file://"+devtest.Must(filepath.Abs(root)), clone)
 	run(t, clone, []string{"GOBIN=" + filepath.Join(work, "gobin")}, "go", "install", "./cmd/gpukit")
-	run(t, clone, []string{"VERSION=v9.9.9", "DIST=" + work}, "make", "dist")
+	run(t, clone, []string{"VERSION=v9.9.9", "DIST=" + work, "TARGETS=" + runtime.GOOS + "/" + runtime.GOARCH}, "make", "dist")
 	unpacked := filepath.Join(work, "unpacked")
 	run(t, work, nil, "sh", "-ec", `mkdir unpacked; tar -xzf gpukit-v9.9.9-*.tar.gz -C unpacked --strip-components 1`)
 	notebook := devtest.Must(os.ReadFile(filepath.Join(clone, "notebooks", "tour.ipynb")))

@@ -1,0 +1,13 @@
+# Other machines: release archives, Slurm, and the shaders as other systems compile them.
+FULL := setup-dist setup-wine setup-slurm $(FULL) full-shaders kernel-counts
+.PHONY: dist full-shaders kernel-counts
+
+# For one: make dist TARGETS=linux/amd64
+dist: setup-dist
+	@bash tools/dist.sh
+
+full-shaders: setup-vulkan setup-shaders
+	@bash tools/check/shaders.sh
+
+kernel-counts: setup-vulkan setup-cuda setup-shaders setup-counts
+	go run ./tools/counts
