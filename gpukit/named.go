@@ -36,7 +36,7 @@ func (s *Session) Keep(ctx context.Context, name string, load func() (*Tensor, e
 		t.Release()
 		return nil, s.fail(op, err)
 	}
-	return t, nil
+	return s.loans.name(t), nil
 }
 
 // claim waits until no other goroutine is loading name.
@@ -70,7 +70,7 @@ func (s *Session) Kept(ctx context.Context, name string) (*Tensor, error) {
 	if id == 0 {
 		return nil, s.fail(fmt.Sprintf("look up %q", name), err)
 	}
-	return newTensor(s, id, DType(entry.DType), entry.Shape), nil
+	return s.loans.name(newTensor(s, id, DType(entry.DType), entry.Shape)), nil
 }
 
 // Forget drops a name, if it exists. The tensor goes with its last handle.

@@ -38,6 +38,7 @@ var (
 // two goroutines use one tensor while either is changing it.
 type Session struct {
 	engine engine.Engine
+	loans  loans
 
 	mu      sync.Mutex
 	loading map[string]chan struct{} // names whose Keep is under way
@@ -124,6 +125,11 @@ func (s *Session) run(ctx context.Context, call kernels.Call, in, out []*Tensor)
 				return s.fail(call.Name(), err)
 			}
 			ids = append(ids, t.id)
+		}
+	}
+	for _, t := range out {
+		if err := s.loans.beforeWrite(ctx, t); err != nil {
+			return s.fail(call.Name(), err)
 		}
 	}
 	access.Trace(ctx, call)

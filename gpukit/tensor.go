@@ -70,6 +70,7 @@ type Tensor struct {
 	dtype      DType
 	shape      []int
 	dimensions [3]int // holds a short shape, which saves an allocation
+	onLoan     bool   // a borrower's handle; see loans
 }
 
 func newTensor(s *Session, id engine.ID, dtype DType, shape []int) *Tensor {
@@ -154,7 +155,7 @@ func (s *Session) owns(t *Tensor) error {
 	case t.session != s:
 		return fmt.Errorf("tensor %v belongs to another session", t)
 	}
-	return nil
+	return s.loans.check(t)
 }
 
 // DType returns the element type.
@@ -183,7 +184,7 @@ func (t *Tensor) String() string {
 // Release returns the tensor's memory to the pool, unless a name holds it.
 // Using t afterwards gives [ErrReleased]. Releasing twice, or nil, is harmless.
 func (t *Tensor) Release() {
-	if t != nil && t.session != nil {
+	if t != nil && t.session != nil && !t.session.loans.orphan(t) {
 		t.session.engine.Free(t.id)
 	}
 }
@@ -198,5 +199,7 @@ func (t *Tensor) Reshape(shape ...int) (*Tensor, error) {
 	if size != t.Len()*t.dtype.Size() {
 		return nil, fmt.Errorf("reshape %v: shape %v has another length", t, shape)
 	}
-	return newTensor(t.session, t.id, t.dtype, shape), nil
+	view := newTensor(t.session, t.id, t.dtype, shape)
+	view.onLoan = t.onLoan
+	return view, nil
 }

@@ -31,6 +31,12 @@ func (t *Tensor) Write(ctx context.Context, offset int, data any) error {
 	}
 	span, err := t.span(offset, data)
 	if err == nil {
+		err = t.session.owns(t)
+	}
+	if err == nil {
+		err = t.session.loans.beforeWrite(ctx, t)
+	}
+	if err == nil {
 		err = t.session.engine.Write(ctx, span)
 	}
 	return t.session.fail("write", err)
@@ -76,6 +82,9 @@ func (s *Session) Read(ctx context.Context, targets ...Target) error {
 func (t *Tensor) Prefetch(ctx context.Context) error {
 	if t == nil || t.session == nil {
 		return errors.New("prefetch: the tensor is nil")
+	}
+	if err := t.session.owns(t); err != nil {
+		return t.session.fail("prefetch", err)
 	}
 	return t.session.fail("prefetch", t.session.engine.Prefetch(ctx, t.id))
 }

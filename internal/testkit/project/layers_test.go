@@ -41,6 +41,7 @@ var layers = [][]string{
 	{"internal/engine/remote"},
 	{"internal/engine/device"},
 	{"gpukit"},
+	{"gpukit/array"},
 	{"gpukit/amplicon", "gpukit/taxonomy", "gpukit/diversity", "gpukit/neat", "gpukit/sample", "gpukit/matrix"},
 	{"internal/app/option", "internal/app/pipeline", "internal/app/workload"},
 	{"gpukit/compare"},

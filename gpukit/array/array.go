@@ -1,0 +1,258 @@
+package array
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/access"
+	"github.com/gpukit-go/gpukit/kernels"
+	ops "github.com/gpukit-go/gpukit/kernels/array"
+)
+
+// An Array is a value with a shape and an element type. It never changes, whatever
+// later happens to the tensors that it was made from.
+//
+// Where a method takes any, that is an *Array, a *gpukit.Tensor or a plain number.
+// Shapes broadcast and types are promoted as in NumPy 2, so a plain number takes the
+// array's type. A negative axis counts from the last.
+type Array struct {
+	scope *Scope
+	err   error
+	kind  kind
+	shape []int
+
+	// A plain number has no expression until it meets a type.
+	number float64
+	expression
+	uses int // how many other arrays have copied the expression
+}
+
+func (sc *Scope) failed(err error) *Array { return &Array{scope: sc, err: err} }
+
+func (sc *Scope) failf(format string, args ...any) *Array {
+	return sc.failed(fmt.Errorf(format, args...))
+}
+
+// stored returns the array that a whole buffer holds.
+func (sc *Scope) stored(b *buffer, k kind, shape []int) *Array {
+	return &Array{scope: sc, kind: k, shape: shape, expression: single(operand{
+		Operand: ops.Operand{Type: k.element(), View: ops.Dense(shape)}, buffer: b,
+	})}
+}
+
+// produced returns the array of the tensor that create makes.
+func (sc *Scope) produced(create func(ctx context.Context) (*gpukit.Tensor, error)) *Array {
+	b, err := sc.produce(create)
+	if err != nil {
+		return sc.failed(err)
+	}
+	return sc.stored(b, kind{dtype: b.own.DType()}, b.own.Shape())
+}
+
+// output returns a new array, which fill writes.
+func (sc *Scope) output(k kind, shape []int, fill func(ctx context.Context, out *gpukit.Tensor) error) *Array {
+	result := sc.produced(func(ctx context.Context) (*gpukit.Tensor, error) {
+		out, err := access.Empty[*gpukit.Tensor](ctx, sc.session, k.dtype, shape...)
+		if err == nil {
+			err = fill(ctx, out)
+		}
+		if err != nil {
+			out.Release()
+		}
+		return out, err
+	})
+	result.kind.truth = k.truth
+	return result
+}
+
+// run queues a call that reads whole arrays, which are evaluated, and writes a new one.
+func (sc *Scope) run(call kernels.Call, k kind, shape []int, in ...*Array) *Array {
+	defer runtime.KeepAlive(in)
+	return sc.output(k, shape, func(ctx context.Context, out *gpukit.Tensor) error {
+		var tensors []*gpukit.Tensor
+		for _, a := range in {
+			tensors = append(tensors, a.operands[0].buffer.tensor())
+		}
+		return access.Run(ctx, sc.session, call, tensors, []*gpukit.Tensor{out})
+	})
+}
+
+// Err returns the error of the first step that failed on the way to a, or nil.
+func (a *Array) Err() error {
+	switch {
+	case a == nil:
+		return errors.New("an array is nil")
+	case a.err != nil:
+		return a.err
+	}
+	return a.scope.usable()
+}
+
+// failure returns an array with a's error, or nil if a has none.
+func (a *Array) failure() *Array {
+	if err := a.Err(); err != nil {
+		return &Array{err: err}
+	}
+	return nil
+}
+
+// DType returns the element type. A comparison gives Uint8, with 1 for true.
+func (a *Array) DType() gpukit.DType { return a.kind.dtype }
+
+// Shape returns a copy of the array's dimensions.
+func (a *Array) Shape() []int { return slices.Clone(a.shape) }
+
+// Len returns the number of elements.
+func (a *Array) Len() int { return ops.Count(a.shape) }
+
+// String gives the type and shape, as in "float32[3 4]", or the error. It computes nothing.
+func (a *Array) String() string {
+	switch {
+	case a.Err() != nil:
+		return "error: " + a.Err().Error()
+	case a.kind.plain:
+		return fmt.Sprint(a.number)
+	}
+	return fmt.Sprintf("%v%v", a.kind.dtype, a.shape)
+}
+
+// whole reports whether a is all of one buffer, in order.
+func (a *Array) whole() bool {
+	if len(a.steps) != 1 || a.operands[0].buffer == nil || a.operands[0].Offset != 0 {
+		return false
+	}
+	o, step := &a.operands[0], 1
+	for d, size := range slices.Backward(a.shape) {
+		if size != 1 && o.Strides[d] != step {
+			return false
+		}
+		step *= size
+	}
+	return o.buffer.tensor().Len() == step
+}
+
+// Eval queues the work that a describes, and returns a with its values in memory. It
+// is seldom needed: for timing, or to compute once what is then used many times.
+func (a *Array) Eval() *Array {
+	if failed := a.failure(); failed != nil {
+		return failed
+	}
+	if a.kind.plain {
+		return a.typed().Eval()
+	}
+	if a.whole() {
+		return a
+	}
+	result := a.scope.output(a.kind, a.shape, func(ctx context.Context, out *gpukit.Tensor) error {
+		return a.writeTo(ctx, out, ops.Dense(a.shape))
+	})
+	if result.err != nil {
+		return result
+	}
+	a.expression = result.expression
+	return a
+}
+
+// writeTo computes a into part of a tensor of its type.
+func (a *Array) writeTo(ctx context.Context, out *gpukit.Tensor, view ops.View) error {
+	e := ops.Expression{Shape: a.shape, Out: view, OutType: a.kind.element()}
+	return a.expression.run(ctx, a.scope.session, e, e.OutType.Loaded(), out)
+}
+
+func copyOf(ctx context.Context, s *gpukit.Session, t *gpukit.Tensor) (*gpukit.Tensor, error) {
+	out, err := access.Empty[*gpukit.Tensor](ctx, s, t.DType(), t.Shape()...)
+	if err != nil {
+		return nil, err
+	}
+	source := (&Scope{session: s}).stored(&buffer{&holding{own: t}}, kind{dtype: t.DType()}, []int{t.Len()})
+	if err := source.writeTo(ctx, out, ops.Dense(source.shape)); err != nil {
+		out.Release()
+		return nil, err
+	}
+	return out, nil
+}
+
+// using calls f with a tensor that holds a's values. f must neither change it nor keep it.
+func (a *Array) using(f func(t *gpukit.Tensor) error) error {
+	a = a.Eval()
+	if a.err != nil {
+		return a.err
+	}
+	defer runtime.KeepAlive(a.operands[0].buffer)
+	t, err := a.operands[0].buffer.tensor().Reshape(a.shape...)
+	if err != nil {
+		return err
+	}
+	return f(t)
+}
+
+// Apply passes a through any operation on tensors, without a read-back, and takes over
+// the new tensor that f returns. f must not change or release its argument.
+//
+//	x.Apply(func(t *gpukit.Tensor) (*gpukit.Tensor, error) { return s.Summarize(ctx, t) })
+func (a *Array) Apply(f func(t *gpukit.Tensor) (*gpukit.Tensor, error)) (result *Array) {
+	err := a.using(func(t *gpukit.Tensor) error {
+		result = a.scope.produced(func(context.Context) (*gpukit.Tensor, error) {
+			made, err := f(t)
+			switch {
+			case err == nil && made == nil:
+				err = errors.New("apply: the function returned no tensor")
+			case err == nil && made == t:
+				return copyOf(a.scope.user.Context(), a.scope.session, t)
+			}
+			return made, err
+		})
+		return nil
+	})
+	if err != nil {
+		return &Array{err: err}
+	}
+	return result
+}
+
+// Tensor returns a's values as a tensor, without a read-back. It is the caller's to
+// change and to release, and it outlives the scope.
+func (a *Array) Tensor() (result *gpukit.Tensor, err error) {
+	a = a.Eval()
+	err = a.using(func(t *gpukit.Tensor) error {
+		h := a.operands[0].buffer.holding
+		if h.own == nil {
+			result, err = copyOf(a.scope.user.Context(), a.scope.session, t)
+			return err
+		}
+		// The caller takes the scope's place, and lends the tensor back.
+		loan, err := a.scope.borrow(t)
+		if err == nil {
+			result, h.own, h.loan = t, nil, loan
+		}
+		return err
+	})
+	return result, err
+}
+
+func read[T any](a *Array, from func(*gpukit.Tensor, context.Context) ([]T, error)) (data []T, err error) {
+	err = a.using(func(t *gpukit.Tensor) error {
+		data, err = from(t, a.scope.user.Context())
+		return err
+	})
+	return data, err
+}
+
+// Float32s reads a Float32 array back, in row-major order.
+func (a *Array) Float32s() ([]float32, error) { return read(a, (*gpukit.Tensor).Float32s) }
+
+// Float64s reads a Float64 array back.
+func (a *Array) Float64s() ([]float64, error) { return read(a, (*gpukit.Tensor).Float64s) }
+
+// Int32s reads an Int32 array back.
+func (a *Array) Int32s() ([]int32, error) { return read(a, (*gpukit.Tensor).Int32s) }
+
+// Uint32s reads a Uint32 array back.
+func (a *Array) Uint32s() ([]uint32, error) { return read(a, (*gpukit.Tensor).Uint32s) }
+
+// Uint8s reads a Uint8 array back.
+func (a *Array) Uint8s() ([]uint8, error) { return read(a, (*gpukit.Tensor).Uint8s) }

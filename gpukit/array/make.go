@@ -1,0 +1,150 @@
+package array
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/engine"
+	ops "github.com/gpukit-go/gpukit/kernels/array"
+	"github.com/gpukit-go/gpukit/kernels/program"
+)
+
+// checkShape refuses a shape that no tensor could have.
+func checkShape(shape []int) error {
+	elements := 1
+	for _, size := range shape {
+		if size < 0 {
+			return fmt.Errorf("shape %v has a negative dimension", shape)
+		}
+		if size > engine.MaxTensorBytes/elements {
+			return fmt.Errorf("shape %v has over %d elements", shape, engine.MaxTensorBytes)
+		}
+		elements *= max(size, 1)
+	}
+	return nil
+}
+
+// Of returns the values that t holds now. It copies nothing unless t is later written.
+// t remains the caller's, who may release it at any time.
+func (sc *Scope) Of(t *gpukit.Tensor) *Array {
+	if err := sc.usable(); err != nil {
+		return sc.failed(err)
+	}
+	loan, err := sc.borrow(t)
+	if err != nil {
+		return sc.failed(err)
+	}
+	return sc.stored(sc.hold(&holding{scope: sc, loan: loan}, 0), kind{dtype: t.DType()}, t.Shape())
+}
+
+// Upload copies data, a slice of one of the element types, to the device. Without a
+// shape it is a vector.
+func (sc *Scope) Upload(data any, shape ...int) *Array {
+	return sc.produced(func(ctx context.Context) (*gpukit.Tensor, error) { return sc.session.Upload(ctx, data, shape...) })
+}
+
+// Number returns a plain number, for the left of an operation: Number(1).Sub(x). Alone,
+// it is an Int32 or a Float32.
+func (sc *Scope) Number(x any) *Array {
+	if err := sc.usable(); err != nil {
+		return sc.failed(err)
+	}
+	return sc.lift(x)
+}
+
+func (sc *Scope) checkNew(dtype gpukit.DType, shape []int) error {
+	if err := sc.usable(); err != nil {
+		return err
+	}
+	if dtype.Size() == 0 {
+		return fmt.Errorf("unknown element type %v", dtype)
+	}
+	return checkShape(shape)
+}
+
+// Full returns an array whose elements all equal value. It takes no memory until it must.
+func (sc *Scope) Full(dtype gpukit.DType, value float64, shape ...int) *Array {
+	k := kind{dtype: dtype}
+	err := sc.checkNew(dtype, shape)
+	if err == nil {
+		err = k.holds(value)
+	}
+	if err != nil {
+		return sc.failf("full: %w", err)
+	}
+	return &Array{scope: sc, kind: k, shape: slices.Clone(shape), expression: single(sc.numberOperand(k, value))}
+}
+
+// Zeros is Full of 0.
+func (sc *Scope) Zeros(dtype gpukit.DType, shape ...int) *Array { return sc.Full(dtype, 0, shape...) }
+
+// Ones is Full of 1.
+func (sc *Scope) Ones(dtype gpukit.DType, shape ...int) *Array { return sc.Full(dtype, 1, shape...) }
+
+// Arange returns start, start + step, and so on, up to but without stop.
+func (sc *Scope) Arange(dtype gpukit.DType, start, stop, step float64) *Array {
+	k, n := kind{dtype: dtype}, max(0, math.Ceil((stop-start)/step))
+	err := sc.checkNew(dtype, nil)
+	switch {
+	case err != nil:
+	case step == 0 || math.IsNaN(n):
+		err = fmt.Errorf("steps of %v do not lead from %v to %v", step, start, stop)
+	case n > math.MaxInt32:
+		err = fmt.Errorf("%.0f elements are over the limit of %d", n, math.MaxInt32)
+	case !k.isFloat() && (start != math.Floor(start) || step != math.Floor(step)):
+		err = fmt.Errorf("%v needs a whole start and step, not %v and %v", dtype, start, step)
+	case n > 0:
+		err = cmp.Or(k.holds(start), k.holds(start+(n-1)*step))
+	}
+	if err != nil {
+		return sc.failf("arange: %w", err)
+	}
+	var b builder
+	stride := sc.numberOperand(k, step)
+	if !k.isFloat() {
+		stride.Bits = uint64(uint32(int64(step))) // a negative step wraps
+	}
+	position := b.operand(operand{Operand: ops.Operand{Source: ops.FromPosition, Type: program.Int32, View: ops.View{Strides: []int{1}}}})
+	distance := b.do(program.Mul, b.convert(position, k.register()), b.operand(stride))
+	b.result = b.do(program.Add, b.operand(sc.numberOperand(k, start)), distance)
+	return &Array{scope: sc, kind: k, shape: []int{int(n)}, expression: b.expression}
+}
+
+// Normal returns random floats with mean 0 and deviation 1. They are drawn on the host,
+// so a seed gives the same ones on every device.
+func (sc *Scope) Normal(dtype gpukit.DType, seed uint64, shape ...int) *Array {
+	k := kind{dtype: dtype}
+	err := sc.checkNew(dtype, shape)
+	if err == nil && !k.isFloat() {
+		err = fmt.Errorf("the elements must be float32 or float64, not %v", dtype)
+	}
+	if err != nil {
+		return sc.failf("normal: %w", err)
+	}
+	return sc.output(k, shape, func(ctx context.Context, out *gpukit.Tensor) error {
+		if dtype == gpukit.Float32 {
+			return drawNormal[float32](ctx, out, seed)
+		}
+		return drawNormal[float64](ctx, out, seed)
+	})
+}
+
+// drawNormal fills t piece by piece, so that the host never holds all of it.
+func drawNormal[T float32 | float64](ctx context.Context, t *gpukit.Tensor, seed uint64) error {
+	random, piece := rand.New(rand.NewPCG(seed, 0)), make([]T, min(t.Len(), 1<<20))
+	for offset := 0; offset < t.Len(); offset += len(piece) {
+		piece = piece[:min(len(piece), t.Len()-offset)]
+		for i := range piece {
+			piece[i] = T(random.NormFloat64())
+		}
+		if err := t.Write(ctx, offset, piece); err != nil {
+			return err
+		}
+	}
+	return nil
+}

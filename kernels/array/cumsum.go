@@ -1,0 +1,118 @@
+package array
+
+import (
+	"github.com/gpukit-go/gpukit/kernels"
+	"github.com/gpukit-go/gpukit/kernels/program"
+)
+
+// Lines describes a row-major tensor of Outer×Length×Inner elements, as lines along
+// its middle dimension.
+type Lines struct {
+	Type                 program.Type
+	Outer, Length, Inner int
+}
+
+func (l Lines) count() int { return l.Outer * l.Length * l.Inner }
+
+// Cumsum writes the running sums of each line. On the CPU floats are summed in
+// float64, and on a GPU in pairs. The type is not Uint8.
+var Cumsum = kernels.Define(kernels.Op[Lines]{
+	Name: "array.cumsum",
+	Reference: byType(cumsum[float32, float64], cumsum[float64, float64], cumsum[uint32, uint32],
+		func(l Lines) program.Type { return l.Type }),
+	WebGPU:    planCumsum,
+	CUDA:      planCumsum,
+	Work:      func(l Lines) float64 { return float64(l.count()) },
+	Crossover: crossover,
+})
+
+type summable interface{ float32 | float64 | uint32 }
+
+// byType picks a host function by an element type. Both kinds of integer add alike.
+func byType[P any](single, double, integer func(*kernels.Host, P) error, typeOf func(P) program.Type) func(*kernels.Host, P) error {
+	return func(h *kernels.Host, p P) error {
+		switch typeOf(p) {
+		case program.Float32:
+			return single(h, p)
+		case program.Float64:
+			return double(h, p)
+		}
+		return integer(h, p)
+	}
+}
+
+func cumsum[T, Wide summable](h *kernels.Host, l Lines) error {
+	if l.count() == 0 {
+		return nil
+	}
+	const width = 256 // lines that advance together
+	x, y := kernels.As[T](h.In[0]), kernels.As[T](h.Out[0])
+	strips := kernels.CeilDiv(l.Inner, width)
+	count, perTask := l.Outer*strips, kernels.CeilDiv(taskElements, l.Length*min(l.Inner, width))
+	return h.Parallel(kernels.CeilDiv(count, perTask), func(_, task int) {
+		var totals [width]Wide
+		for i := task * perTask; i < min(count, (task+1)*perTask); i++ {
+			column := i % strips * width
+			first, sums := i/strips*l.Length*l.Inner+column, totals[:min(width, l.Inner-column)]
+			if l.Inner == 1 {
+				runningSum[T, Wide](y[first:], x[first:][:l.Length])
+				continue
+			}
+			clear(sums)
+			for at := first; at < first+l.Length*l.Inner; at += l.Inner {
+				for j := range sums {
+					sums[j] += Wide(x[at+j])
+					y[at+j] = T(sums[j])
+				}
+			}
+		}
+	})
+}
+
+func runningSum[T, Wide summable](y, x []T) {
+	var sum Wide
+	for i, v := range x {
+		sum += Wide(v)
+		y[i] = T(sum)
+	}
+}
+
+func planCumsum(g kernels.GPU, l Lines) error {
+	if l.count() > 0 {
+		queueCumsum(g, l, g.In(0), g.Out(0))
+	}
+	return nil
+}
+
+// queueCumsum adds neighbours in pairs and takes the running sums of those, which are
+// the odd elements of the result. Each even one is one addition more.
+func queueCumsum(g kernels.GPU, l Lines, x, y kernels.Region) {
+	// every returns the view of each step-th element from first, in lines of that length.
+	every := func(length, first, step int) View {
+		return View{first * l.Inner, []int{length * l.Inner, step * l.Inner, 1}}
+	}
+	var b program.Builder
+	add := b.Program(b.Do(program.Add, b.Scalar(l.Type), b.Scalar(l.Type))).Code()
+	// set writes n elements of each line: a copy of one view, or the sum of two.
+	set := func(n int, out kernels.Region, to View, in []kernels.Region, from ...View) {
+		e := Expression{Code: copyCode(l.Type), Shape: []int{l.Outer, n, l.Inner}, Out: to, OutType: l.Type}
+		for i, v := range from {
+			e.Operands = append(e.Operands, Operand{Type: l.Type, Tensor: i, View: v})
+		}
+		if len(from) == 2 {
+			e.Code = add
+		}
+		queue(g, e, in, out)
+	}
+	n, half := l.Length, l.Length/2
+	set(1, y, every(n, 0, 1), []kernels.Region{x}, every(n, 0, 1))
+	if half == 0 {
+		return
+	}
+	l.Length = half
+	pairs, sums := g.Scratch(l.count()*l.Type.Size()), g.Scratch(l.count()*l.Type.Size())
+	set(half, pairs, every(half, 0, 1), []kernels.Region{x, x}, every(n, 0, 2), every(n, 1, 2))
+	queueCumsum(g, l, pairs, sums)
+	set(half, y, every(n, 1, 2), []kernels.Region{sums}, every(half, 0, 1))
+	set((n-1)/2, y, every(n, 2, 2), []kernels.Region{sums, x}, every(half, 0, 1), every(n, 2, 2))
+}

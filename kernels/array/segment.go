@@ -1,0 +1,142 @@
+package array
+
+import (
+	"fmt"
+
+	"github.com/gpukit-go/gpukit/kernels"
+	"github.com/gpukit-go/gpukit/kernels/program"
+)
+
+// Segments describes a first input of Rows×Cols elements, and a second with the number
+// of each row's segment.
+type Segments struct {
+	Type, IndexType   program.Type // not Uint8
+	Rows, Cols, Count int
+}
+
+// SegmentSum adds the rows of each segment, and writes Count×Cols elements. An index
+// outside 0 to Count−1 is an error. No device uses atomic additions, so the result is
+// the same in every run. The CPU sums floats in float64.
+var SegmentSum = kernels.Define(kernels.Op[Segments]{
+	Name: "array.segment_sum",
+	Reference: byType(segmentSum[float32, float64], segmentSum[float64, float64], segmentSum[uint32, uint32],
+		func(s Segments) program.Type { return s.Type }),
+	WebGPU:    planSegmentSum,
+	CUDA:      planSegmentSum,
+	Work:      func(s Segments) float64 { return float64(s.Rows * s.Cols) },
+	Crossover: crossover,
+})
+
+const outsideSegments = "index %v is out of range for %v segments"
+
+// maxPartialSums bounds the elements of all the chunks' sums together.
+const maxPartialSums = 1 << 22
+
+// chunks returns how many runs of rows are summed apart, given the least rows of one.
+func (s Segments) chunks(rows int) int {
+	return max(1, min(s.Rows/max(rows, s.Count), maxPartialSums/(s.Count*s.Cols)))
+}
+
+func segmentSum[T, Wide summable](h *kernels.Host, s Segments) error {
+	indices, err := checkIndices(h.In[1], s.IndexType, 0, s.Count, outsideSegments)
+	size := s.Count * s.Cols
+	if err != nil || size == 0 {
+		return err
+	}
+	x, chunks := kernels.As[T](h.In[0]), s.chunks(kernels.CeilDiv(2*taskElements, s.Cols))
+	partial, rows := kernels.Scratch[Wide](h, chunks*size), kernels.CeilDiv(s.Rows, chunks)
+	err = h.Parallel(chunks, func(_, chunk int) {
+		sums, first := partial[chunk*size:][:size], min(s.Rows, chunk*rows)
+		clear(sums)
+		addRows(sums, x[first*s.Cols:], indices[first:min(s.Rows, first+rows)], s.Cols)
+	})
+	out := kernels.As[T](h.Out[0])
+	for i := range out {
+		var sum Wide
+		for at := i; at < len(partial); at += size {
+			sum += partial[at]
+		}
+		out[i] = T(sum)
+	}
+	return err
+}
+
+func addRows[T, Wide summable](sums []Wide, x []T, indices []int32, cols int) {
+	if cols == 1 {
+		for i, index := range indices {
+			sums[index] += Wide(x[i])
+		}
+		return
+	}
+	for i, index := range indices {
+		row := x[i*cols:][:cols]
+		into := sums[int(index)*cols:][:len(row)]
+		for j, v := range row {
+			into[j] += Wide(v)
+		}
+	}
+}
+
+// planSegmentSum gives each column of each chunk an invocation with sums of its own,
+// and then adds the chunks. Chunk c has the rows c, c + chunks, and so on.
+func planSegmentSum(g kernels.GPU, s Segments) error {
+	size := s.Count * s.Cols
+	if size == 0 {
+		return nil
+	}
+	const leastRows, maxRows = 64, 1 << 14 // of an invocation
+	k := kernelFor(g.Caps(), segmentForm{s.Type, s.IndexType})
+	chunks := min(s.chunks(leastRows), max(1, g.Caps().MaxBinding/(size*s.Type.Size())))
+	sums := g.Out(0)
+	if chunks > 1 {
+		sums = g.Scratch(chunks * size * s.Type.Size())
+	}
+	g.Zero(sums)
+	windows := []window{
+		{View{Strides: []int{s.Cols, 1, 0, 0}}, s.Type, g.In(0)},
+		{View{Strides: []int{1, 0, 0, 0}}, s.IndexType, g.In(1)},
+		{View{Strides: []int{0, 1, s.Cols, size}}, s.Type, sums},
+	}
+	tooLarge := func(size []int) int {
+		if size[0] > chunks*maxRows {
+			return 0
+		}
+		return overWork(size[:2], maxLaunchWork/32)
+	}
+	if s.Rows > 0 {
+		eachTile(g.Caps(), []int{s.Rows, s.Cols, s.Count, chunks}, windows, tooLarge, func(t tile) {
+			regions, firsts := t.bindAll(g.Caps(), windows)
+			scalars := words(append(firsts, t.size[0], t.size[1], t.start[2], t.size[2], chunks, s.Cols, s.Count)...)
+			k.Launch(g, "segment_sum", 0, chunks*t.size[1], scalars, regions...)
+		})
+	}
+	if chunks > 1 {
+		queue(g, Expression{
+			Code: copyCode(s.Type), Shape: []int{size, chunks}, Operands: []Operand{{Type: s.Type, View: View{Strides: []int{1, size}}}},
+			Fold: Sum, Folded: 1, Out: View{Strides: []int{1, 0}}, OutType: s.Type,
+		}, []kernels.Region{sums}, g.Out(0))
+	}
+	return nil
+}
+
+type segmentForm struct{ element, index program.Type }
+
+func (f segmentForm) build() *program.Program {
+	b := whole{new(program.Builder)}
+	x, indices, sums := b.Buffer("x", f.element), b.Buffer("index", f.index), b.Buffer("sums", f.element)
+	xFirst, indexFirst, sumFirst := b.argument(), b.argument(), b.argument()
+	rows, columns, partStart, partLength := b.argument(), b.argument(), b.argument(), b.argument()
+	chunks, cols, count := b.argument(), b.argument(), b.argument()
+
+	chunk, column := b.divide(b.invocation(), columns)
+	b.For(chunk, rows, chunks, func(row program.Reg) {
+		index := b.Load(indices, b.add(indexFirst, row))
+		b.RequireIndex(index, count, fmt.Sprintf(outsideSegments, "{0}", "{1}"))
+		within := b.sub(b.Convert(program.Uint32, index), partStart)
+		b.If(b.less(within, partLength), func() {
+			at := b.add(b.add(sumFirst, column), b.mul(b.add(b.mul(chunk, count), within), cols))
+			b.Store(sums, at, b.add(b.Load(sums, at), b.Load(x, b.add(b.add(xFirst, column), b.mul(row, cols)))))
+		}, nil)
+	})
+	return b.Program()
+}

@@ -1,0 +1,137 @@
+package array
+
+import (
+	"fmt"
+
+	"github.com/gpukit-go/gpukit/kernels"
+	"github.com/gpukit-go/gpukit/kernels/program"
+)
+
+// A Selection picks Count elements from each line of the first input, by the indices
+// in the second.
+type Selection struct {
+	Lines
+	Count     int
+	IndexType program.Type // Int32 or Uint32
+}
+
+// Take writes Outer×Count×Inner elements. A negative index counts from the end of the
+// line, and one outside it is an error. Length is not 0.
+var Take = kernels.Define(kernels.Op[Selection]{
+	Name:      "array.take",
+	Reference: take,
+	WebGPU:    planTake,
+	CUDA:      planTake,
+	Work:      func(s Selection) float64 { return float64(s.Outer * s.Count * s.Inner) },
+	Crossover: crossover,
+})
+
+// checkIndices returns the indices of an operation, all of them from low to below n.
+// message has verbs for an index and n.
+func checkIndices(data []byte, t program.Type, low, n int, message string) ([]int32, error) {
+	indices := kernels.As[int32](data)
+	if t == program.Uint32 {
+		low = 0
+	}
+	for i, index := range indices {
+		if int(index) < low || int(index) >= n {
+			return nil, fmt.Errorf(message, int(t.Value(t.Load(data, i))), n)
+		}
+	}
+	return indices, nil
+}
+
+const outsideAxis = "index %v is out of range for an axis of length %v"
+
+func take(h *kernels.Host, s Selection) error {
+	indices, err := checkIndices(h.In[1], s.IndexType, -s.Length, s.Length, outsideAxis)
+	row := s.Inner * s.Type.Size()
+	if err != nil || s.Outer*s.Count*row == 0 {
+		return err
+	}
+	rows, perTask := s.Outer*s.Count, kernels.CeilDiv(taskElements, s.Inner)
+	return h.Parallel(kernels.CeilDiv(rows, perTask), func(_, task int) {
+		for i, end := task*perTask, min(rows, (task+1)*perTask); i < end; {
+			picked := indices[i%s.Count : min(s.Count, i%s.Count+end-i)]
+			dst, line := h.Out[0][i*row:], h.In[0][i/s.Count*s.Length*row:][:s.Length*row]
+			switch row {
+			case 4:
+				pick(kernels.As[uint32](dst), kernels.As[uint32](line), picked, 1)
+			case 8:
+				pick(kernels.As[[2]uint32](dst), kernels.As[[2]uint32](line), picked, 1)
+			default:
+				pick(dst, line, picked, row)
+			}
+			i += len(picked)
+		}
+	})
+}
+
+// pick copies rows of that width.
+func pick[T any](dst, line []T, indices []int32, width int) {
+	for i, index := range indices {
+		at := int(index) * width
+		if at < 0 {
+			at += len(line)
+		}
+		if width == 1 {
+			dst[i] = line[at]
+		} else {
+			copy(dst[i*width:], line[at:at+width])
+		}
+	}
+}
+
+// planTake tiles the result and the lines together. A launch copies those elements
+// whose index falls in its part of the lines.
+func planTake(g kernels.GPU, s Selection) error {
+	if s.Outer*s.Count*s.Inner == 0 {
+		return nil
+	}
+	windows := []window{
+		{View{Strides: []int{s.Length * s.Inner, 0, 1, s.Inner}}, s.Type, g.In(0)},
+		{View{Strides: []int{0, 1, 0, 0}}, s.IndexType, g.In(1)},
+		{View{Strides: []int{s.Count * s.Inner, s.Inner, 1, 0}}, s.Type, g.Out(0)},
+	}
+	k := kernelFor(g.Caps(), takeForm{s.Type, s.IndexType})
+	tooLarge := func(size []int) int { return overWork(size[:3], maxLaunchWork/32) }
+	eachTile(g.Caps(), []int{s.Outer, s.Count, s.Inner, s.Length}, windows, tooLarge, func(t tile) {
+		regions, firsts := t.bindAll(g.Caps(), windows)
+		scalars := words(append(firsts, t.size[1], t.size[2], t.start[3], t.size[3], s.Length, s.Count, s.Inner)...)
+		k.Launch(g, "take", 0, Count(t.size[:3]), scalars, regions...)
+	})
+	return nil
+}
+
+func (t tile) bindAll(c kernels.Caps, windows []window) (regions []kernels.Region, firsts []int) {
+	for _, w := range windows {
+		region, first := t.bind(c, w)
+		regions, firsts = append(regions, region), append(firsts, first)
+	}
+	return regions, firsts
+}
+
+type takeForm struct{ element, index program.Type }
+
+func (f takeForm) build() *program.Program {
+	b := whole{new(program.Builder)}
+	x, indices, out := b.Buffer("x", f.element), b.Buffer("index", f.index), b.Buffer("out", f.element)
+	xFirst, indexFirst, outFirst := b.argument(), b.argument(), b.argument()
+	picks, columns, partStart, partLength := b.argument(), b.argument(), b.argument(), b.argument()
+	length, count, inner := b.argument(), b.argument(), b.argument()
+
+	row, column := b.divide(b.invocation(), columns)
+	line, pick := b.divide(row, picks)
+	given := b.Load(indices, b.add(indexFirst, pick))
+	index := b.Convert(program.Uint32, given)
+	index = b.Do(program.Select, b.less(given, b.Const(f.index, 0)), b.add(index, length), index)
+	b.Require(b.less(index, length), fmt.Sprintf(outsideAxis, "{0}", "{1}"), given, length)
+	within := b.sub(index, partStart)
+	b.If(b.less(within, partLength), func() {
+		at := func(first, length, row program.Reg) program.Reg {
+			return b.add(b.add(first, column), b.mul(b.add(b.mul(line, length), row), inner))
+		}
+		b.Store(out, at(outFirst, count, pick), b.Load(x, at(xFirst, length, within)))
+	}, nil)
+	return b.Program()
+}

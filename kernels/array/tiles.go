@@ -1,0 +1,139 @@
+package array
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/gpukit-go/gpukit/kernels"
+	"github.com/gpukit-go/gpukit/kernels/program"
+)
+
+// maxLaunchWork bounds the simple operations of one launch, so that a display's
+// watchdog does not end it.
+const maxLaunchWork = 1 << 30
+
+// A window is a view of a tensor on a GPU.
+type window struct {
+	View
+	kind   program.Type
+	region kernels.Region
+}
+
+// A tile is a box within a shape.
+type tile struct{ start, size []int }
+
+// offset returns the number of the tile's first element under a view.
+func (t tile) offset(v View) int {
+	offset := v.Offset
+	for d, start := range t.start {
+		offset += start * v.Strides[d]
+	}
+	return offset
+}
+
+// bytes returns the part of a window's tensor that the tile needs, from an address
+// that can be bound.
+func (t tile) bytes(c kernels.Caps, w window) (from, to int) {
+	first := t.offset(w.View) * w.kind.Size()
+	return first - first%max(c.Align, 8), first + w.span(t.size)*w.kind.Size()
+}
+
+// bind returns that part, and the place in it of the tile's first element.
+func (t tile) bind(c kernels.Caps, w window) (kernels.Region, int) {
+	from, to := t.bytes(c, w)
+	return w.region.Slice(from, to-from), t.offset(w.View) - from/w.kind.Size()
+}
+
+// eachTile covers shape with tiles in which every window fits a binding. tooLarge
+// returns a dimension that must be cut for some other reason, or -1. Of two tiles
+// that differ in one dimension only, the lower comes first.
+func eachTile(c kernels.Caps, shape []int, windows []window, tooLarge func(size []int) int, visit func(tile)) {
+	var cover func(t tile)
+	cover = func(t tile) {
+		cut := tooLarge(t.size)
+		for _, w := range windows {
+			if from, to := t.bytes(c, w); to-from > c.MaxBinding {
+				cut = longest(t.size, w.Strides)
+				break
+			}
+		}
+		if cut < 0 {
+			visit(t)
+			return
+		}
+		// Cutting at a power of two keeps most tiles within one of a tensor's buffers.
+		half := 1 << (bits.Len(uint(t.size[cut]-1)) - 1)
+		lower, upper := tile{t.start, slices.Clone(t.size)}, tile{slices.Clone(t.start), slices.Clone(t.size)}
+		lower.size[cut] = half
+		upper.start[cut] += half
+		upper.size[cut] -= half
+		cover(lower)
+		cover(upper)
+	}
+	cover(tile{make([]int, len(shape)), shape})
+}
+
+// longest returns the dimension that reaches furthest.
+func longest(size, strides []int) (best int) {
+	for d := range size {
+		if (size[d]-1)*strides[d] > (size[best]-1)*strides[best] {
+			best = d
+		}
+	}
+	return best
+}
+
+// overWork returns the first dimension that can be cut if a tile has more than limit
+// elements, or else -1.
+func overWork(size []int, limit int) int {
+	if Count(size) <= limit {
+		return -1
+	}
+	return slices.IndexFunc(size, func(n int) bool { return n > 1 })
+}
+
+// kernelCache holds rendered programs by whatever determines them.
+var kernelCache program.Cache[kernelKey, *program.Kernel]
+
+type kernelKey struct {
+	form      any
+	cuda, f64 bool
+}
+
+// kernelFor returns the kernel of a form, which is comparable. It aborts the plan if
+// the device cannot run it.
+func kernelFor(c kernels.Caps, form interface{ build() *program.Program }) *program.Kernel {
+	k, err := kernelCache.Get(kernelKey{form, c.CUDA, c.F64}, func() (*program.Kernel, error) {
+		return program.Render(form.build(), c)
+	})
+	if err != nil {
+		panic(kernels.Abort{Err: err})
+	}
+	return k
+}
+
+// whole holds shorthands for the Uint32 arithmetic of indices.
+type whole struct{ *program.Builder }
+
+func (b whole) number(n int) program.Reg          { return b.Const(program.Uint32, float64(n)) }
+func (b whole) argument() program.Reg             { return b.Scalar(program.Uint32) }
+func (b whole) add(x, y program.Reg) program.Reg  { return b.Do(program.Add, x, y) }
+func (b whole) sub(x, y program.Reg) program.Reg  { return b.Do(program.Sub, x, y) }
+func (b whole) mul(x, y program.Reg) program.Reg  { return b.Do(program.Mul, x, y) }
+func (b whole) less(x, y program.Reg) program.Reg { return b.Do(program.Less, x, y) }
+func (b whole) invocation() program.Reg           { return b.Convert(program.Uint32, b.Index()) }
+
+// divide returns the quotient and the remainder.
+func (b whole) divide(x, y program.Reg) (q, r program.Reg) {
+	q = b.Do(program.Div, x, y)
+	return q, b.sub(x, b.mul(q, y))
+}
+
+// words returns whole numbers as the scalars of a launch.
+func words(values ...int) []uint64 {
+	list := make([]uint64, len(values))
+	for i, v := range values {
+		list[i] = uint64(uint32(v))
+	}
+	return list
+}
