@@ -14,6 +14,7 @@ import (
 	"go.starlark.net/syntax"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/array"
 	"github.com/gpukit-go/gpukit/internal/access"
 	"github.com/gpukit-go/gpukit/internal/progress"
 )
@@ -50,8 +51,8 @@ var builtins = map[string]*builtin{}
 
 // define binds fn under a signature such as "zeros(*shape, dtype='float32')".
 //
-// fn takes a *call, then optionally the current *gpukit.Session, then a method's
-// receiver, then one parameter for each of the signature's; toGo lists their
+// fn takes a *call, then optionally the current *gpukit.Session or *array.Scope,
+// then a method's receiver, then one parameter for each of the signature's; toGo lists their
 // types, and a struct from keywords stands for several. It returns a result, an error, or both.
 func define(topic, signature, doc string, fn any) *builtin {
 	b := newBuiltin(topic, signature, doc, fn)
@@ -138,7 +139,7 @@ func (b *builtin) CallInternal(thread *starlark.Thread, args starlark.Tuple, kwa
 	// The heap must not free an argument while Go code works on its tensor.
 	defer runtime.KeepAlive(values)
 	defer runtime.KeepAlive(b)
-	c.heap.collectIfDue()
+	c.heap.CollectIfDue()
 	result, err := b.invokeAndRecover(c, values)
 	if err != nil && !isNested(err) && !strings.HasPrefix(err.Error(), b.name) && b.topic != "" {
 		err = fmt.Errorf("%s: %w", b.name, err)
@@ -157,7 +158,7 @@ func (b *builtin) invokeAndRecover(c *call, values *starlark.List) (starlark.Val
 	var last error
 	err := access.RetryIfLost(c.ctx, func() error {
 		result, last = b.invoke(c, values)
-		if errors.Is(last, gpukit.ErrOutOfMemory) && !isNested(last) && c.heap.collect() > 0 {
+		if errors.Is(last, gpukit.ErrOutOfMemory) && !isNested(last) && c.heap.Collect() > 0 {
 			result, last = b.invoke(c, values)
 		}
 		return last
@@ -169,7 +170,10 @@ func (b *builtin) invokeAndRecover(c *call, values *starlark.List) (starlark.Val
 	return result, err
 }
 
-var sessionType = reflect.TypeFor[*gpukit.Session]()
+var (
+	sessionType = reflect.TypeFor[*gpukit.Session]()
+	scopeType   = reflect.TypeFor[*array.Scope]()
+)
 
 func (b *builtin) invoke(c *call, values *starlark.List) (result starlark.Value, err error) {
 	defer recoverInto(&err)
@@ -181,6 +185,13 @@ func (b *builtin) invoke(c *call, values *starlark.List) (result starlark.Value,
 			return nil, err
 		}
 		in = append(in, reflect.ValueOf(s))
+	}
+	if t.NumIn() > 1 && t.In(1) == scopeType {
+		sc, err := c.scope()
+		if err != nil {
+			return nil, err
+		}
+		in = append(in, reflect.ValueOf(sc))
 	}
 	if b.receiver != nil {
 		arg, err := c.toGo(b.receiver, t.In(len(in)))
@@ -221,6 +232,9 @@ func (b *builtin) invoke(c *call, values *starlark.List) (result starlark.Value,
 	}
 	if made, ok := out[0].Interface().(*gpukit.Tensor); ok && made != nil {
 		return c.adopt(made), nil
+	}
+	if made, ok := out[0].Interface().(*array.Array); ok {
+		return c.result(made)
 	}
 	return toStarlark(out[0].Interface()), nil
 }

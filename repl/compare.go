@@ -155,8 +155,11 @@ func runProfile(c *call, what starlark.Value, data starlark.Tuple, o sweep, sett
 			return nil, err
 		}
 		return s.Profile(c.ctx, func(context.Context) error {
-			_, err := starlark.Call(c.thread, f, data, nil)
-			return err
+			result, err := starlark.Call(c.thread, f, data, nil)
+			if err != nil {
+				return err
+			}
+			return settleWithin(result)
 		})
 	}
 	w, err := c.workload(what, data, o, settings)

@@ -24,7 +24,7 @@ Variables stay. A tensor made on another device is copied over when it is first 
     before = stats()
     gemm(a, b)
     stats(since=before)`, func(c *call, s *gpukit.Session, since *gpukit.Stats) gpukit.Stats {
-		c.heap.collect()
+		c.heap.Collect()
 		if since != nil {
 			return s.Stats().Since(*since)
 		}
@@ -32,8 +32,7 @@ Variables stay. A tensor made on another device is copied over when it is first 
 	})
 	define(topicDevices, "warm(*families)", "Compile pipelines ahead of use: of align, gemm, reduce, activate, or of all.",
 		func(c *call, s *gpukit.Session, families []string) error { return s.Warm(c.ctx, families...) })
-	define(topicDevices, "wait()", "Wait until the device has done all queued work.",
-		func(c *call, s *gpukit.Session) error { return s.Wait(c.ctx) })
+	define(topicDevices, "wait()", "Wait until the device has done all queued work, pending array expressions included.", wait)
 	define(topicDevices, "reopen()", "Open a lost device again, and name the tensors that went down with it.", reopen)
 	define(topicMeasure, "time(call, repeat=1)", `Time a call, the device's work included, and return its result.
 With repeat above 1 it shows the first run and the median of the others.
@@ -92,7 +91,7 @@ func reopen(c *call, current *gpukit.Session) error {
 	if c.comparing {
 		return errors.New("a function that is being compared cannot reopen the device")
 	}
-	c.heap.collect()
+	c.heap.Collect()
 	var named []string
 	for _, device := range slices.Sorted(maps.Keys(c.sessions)) {
 		s := c.sessions[device]
@@ -102,9 +101,14 @@ func reopen(c *call, current *gpukit.Session) error {
 			return err
 		}
 		named = append(named, lost...)
+		c.forgetLostResults(s)
 		c.heap.drop(s, func(e heapEntry) bool {
 			t, ok := e.copies[s].(*gpukit.Tensor)
-			return ok && isLost(c, s, t)
+			lost := ok && isLost(c, s, t)
+			if r := e.owner.Value(); lost && r != nil && r.result != nil && r.result.home == s {
+				r.result.value = nil
+			}
+			return lost
 		})
 	}
 	variables := slices.DeleteFunc(c.variables(), func(name string) bool { return !holdsLostTensor(c.globals[name], maxNesting) })
@@ -126,24 +130,12 @@ func isLost(c *call, s *gpukit.Session, t *gpukit.Tensor) bool {
 	return errors.Is(s.Read(c.ctx, t.Into(0, probe)), gpukit.ErrDeviceLost)
 }
 
-// maxNesting is how deep in lists and dicts a lost tensor is looked for.
+// maxNesting is how deep in lists and dicts tensors are looked for.
 const maxNesting = 3
 
-func holdsLostTensor(v starlark.Value, depth int) bool {
-	var inner []starlark.Value
-	switch v := v.(type) {
-	case *tensor:
-		return v.lost()
-	case *starlark.List:
-		inner = slices.Collect(v.Elements())
-	case starlark.Tuple:
-		inner = v
-	case *starlark.Dict:
-		for _, value := range v.Entries() {
-			inner = append(inner, value)
-		}
-	}
-	return depth > 0 && slices.ContainsFunc(inner, func(item starlark.Value) bool { return holdsLostTensor(item, depth-1) })
+func holdsLostTensor(v starlark.Value, depth int) (lost bool) {
+	eachTensor(v, depth, func(t *tensor) { lost = t.lost() || lost })
+	return lost
 }
 
 // measure calls f that many times, and returns its last result and every time.
@@ -156,11 +148,15 @@ func (c *call) measure(f starlark.Callable, repeat int) (result starlark.Value, 
 		err = s.Wait(c.ctx) // earlier work is not this call's
 	}
 	for ; err == nil && repeat > 0; repeat-- {
-		start, collecting := time.Now(), c.heap.spent
-		if result, err = starlark.Call(c.thread, f, nil, nil); err == nil {
+		start, collecting := time.Now(), c.heap.Spent()
+		result, err = starlark.Call(c.thread, f, nil, nil)
+		if err == nil {
+			err = settleWithin(result)
+		}
+		if err == nil {
 			err = c.current.Wait(c.ctx)
 		}
-		times = append(times, time.Since(start)-(c.heap.spent-collecting))
+		times = append(times, time.Since(start)-(c.heap.Spent()-collecting))
 	}
 	return result, times, err
 }

@@ -30,6 +30,7 @@ func undefinedError(name string) error { return fmt.Errorf("undefined: %s", name
 // Starlark reports these errors only in words.
 var (
 	undefinedPattern = regexp.MustCompile(`^(?:undefined: |internal error: predeclared variable )(\S+)`)
+	comparedPattern  = regexp.MustCompile(`^(?:tensor [<>]=? \w+|\w+ [<>]=? tensor) not implemented`)
 	misusePattern    = regexp.MustCompile(`(\w+)(?: value is not iterable| has no len|, want iterable)|(?:binary op:|slice operand) (\w+)`)
 )
 
@@ -62,9 +63,15 @@ func (sh *shell) explain(err error) error {
 	if errors.Is(err, gpukit.ErrDeviceLost) {
 		message += "\n" + reopenHint
 	}
+	if comparedPattern.MatchString(message) {
+		message += "\nCompare elements with less(a, b), greater(a, b) and the like; x.item() reads a single one as a number."
+	}
 	if m := misusePattern.FindStringSubmatch(message); m != nil {
 		if name := m[1] + m[2]; name == "tensor" {
 			message += "\nA tensor stays on its device: .shape gives its dimensions, and .tolist() its values."
+			if strings.Contains(message, "slice operand") {
+				message += " For a part of it, use .slice(axis, start, stop)."
+			}
 		} else if slices.ContainsFunc(allKinds(), func(k *kind) bool { return k.name == name }) {
 			message += fmt.Sprintf("\nhelp(%q) lists what it has.", name)
 		}
@@ -121,7 +128,7 @@ var pythonisms = []struct {
 	{regexp.MustCompile(`^\s*(try|except|raise)\b`), "There are no exceptions; fail(message) stops with an error."},
 	{regexp.MustCompile(`^\s*(class|with|del|global|assert)\b`), "Starlark does not have this Python statement; see help(\"language\")."},
 	{regexp.MustCompile(`\bf["']`), `There are no f-strings; write "%.2f" % x or "{}".format(x).`},
-	{regexp.MustCompile(`[\w)\]] *\*\*`), "There is no ** operator; write math.pow(x, y), or 1 << n."},
+	{regexp.MustCompile(`[\w)\]] *\*\*`), "There is no ** operator; write math.pow(x, y), or 1 << n; for a tensor, power(x, y)."},
 	{regexp.MustCompile(`[\w)\]] *@`), "There is no @ operator; write gemm(a, b)."},
 	{regexp.MustCompile(` is (not )?None`), "There is no is operator; write == None."},
 	{regexp.MustCompile(`\([^\[{]* for `), "There are no generator expressions; put the comprehension in [ ]."},

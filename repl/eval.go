@@ -28,7 +28,7 @@ func (sh *shell) within(ctx context.Context, f func(*starlark.Thread) error) err
 	c := &call{shell: sh, ctx: ctx, thread: thread}
 	thread.SetLocal(callKey, c)
 	sh.limitGrowth(thread)
-	sh.running = ctx
+	sh.active = c
 	stop := context.AfterFunc(ctx, func() { thread.Cancel("interrupted") })
 	defer stop()
 	err := func() (err error) {

@@ -80,7 +80,10 @@ func (c *call) trial(ctx context.Context, s *gpukit.Session, f function, prepare
 		err := c.borrow(ctx, s, draws, func() (err error) {
 			argument, err = starlark.Call(c.thread, prepare, starlark.Tuple{argument}, nil)
 			draws = c.draws
-			return err
+			if err != nil {
+				return err
+			}
+			return settleWithin(argument)
 		})
 		if err != nil {
 			return compare.Trial{}, err
@@ -103,8 +106,11 @@ func (c *call) trial(ctx context.Context, s *gpukit.Session, f function, prepare
 				return err
 			})
 		},
-		Answer:  func(context.Context) (compare.Answer, error) { return compare.Answer{Outputs: outputs}, nil },
-		Release: func() { c.heap.drop(s, func(heapEntry) bool { return true }) },
+		Answer: func(context.Context) (compare.Answer, error) { return compare.Answer{Outputs: outputs}, nil },
+		Release: func() {
+			c.closeScope(s)
+			c.heap.drop(s, func(heapEntry) bool { return true })
+		},
 	}, nil
 }
 

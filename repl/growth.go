@@ -36,7 +36,8 @@ func (sh *shell) limitGrowth(thread *starlark.Thread) {
 	pooled := sh.pooledBytes()
 	held := func() int64 {
 		metrics.Read(sample)
-		return int64(sample[0].Value.Uint64()) - max(pooled, int64(sh.heap.liveBytes+sh.heap.newBytes))
+		live, fresh := sh.heap.Bytes()
+		return int64(sample[0].Value.Uint64()) - max(pooled, int64(live+fresh))
 	}
 	limit := max(held(), 0) + sh.maxGrowth
 	next := limit

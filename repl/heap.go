@@ -1,19 +1,14 @@
 package repl
 
 import (
-	"runtime"
-	"slices"
-	"time"
 	"weak"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/access/garbage"
 )
 
-// A releaser is something that lives on a device.
-type releaser interface{ Release() }
-
 // copies holds one thing on each device that has needed it.
-type copies map[*gpukit.Session]releaser
+type copies map[*gpukit.Session]garbage.Memory
 
 func (m copies) release() {
 	for _, r := range m {
@@ -24,69 +19,60 @@ func (m copies) release() {
 
 // A resource is the device memory of one Starlark value. Only that value may
 // point to it, because its being unreachable is what frees the memory.
-type resource struct{ copies copies }
+type resource struct {
+	copies copies
+	result *storage // that value, if array operations made it
+}
 
 // A heap frees the device memory of unreachable values. Starlark values are Go
-// values, so Go's collector knows which those are; but it does not see device
-// memory, so the heap starts a collection when enough of that has been taken.
-type heap struct {
-	entries             []heapEntry
-	liveBytes, newBytes int
-	liveCount           int
-	spent               time.Duration // in collections, which timings leave out
-}
+// values, so Go's collector knows which those are.
+type heap struct{ garbage.Collector }
 
 type heapEntry struct {
 	owner    weak.Pointer[resource]
 	copies   copies
-	bytes    int
 	uploaded bool // the host has the original, so a copy can be made again
 }
 
-// A collection is due when the tensors made since the last one outweigh, or
-// outnumber, those that survived it, and reach these floors.
-const (
-	collectBytes = 32 << 20
-	collectCount = 1000
-)
+func (e heapEntry) Release() { e.copies.release() }
 
 func (h *heap) track(bytes int, uploaded bool) *resource {
-	r := &resource{copies{}}
-	h.entries = append(h.entries, heapEntry{weak.Make(r), r.copies, bytes, uploaded})
-	h.newBytes += bytes
+	r := &resource{copies: copies{}}
+	garbage.Track(&h.Collector, r, heapEntry{weak.Make(r), r.copies, uploaded}, bytes)
 	return r
 }
 
-func (h *heap) collectIfDue() {
-	if h.newBytes >= max(collectBytes, h.liveBytes) || len(h.entries) >= h.liveCount+max(collectCount, h.liveCount) {
-		h.collect()
+// tidy collects after an input, if that may have left much behind.
+func (h *heap) tidy() {
+	const much = 32 << 20
+	if live, fresh := h.Bytes(); fresh > 0 || live >= much {
+		h.Collect()
 	}
 }
 
-// collect frees what is unreachable, and returns how many values that was.
-func (h *heap) collect() int {
-	before := len(h.entries)
-	if before == 0 {
-		return 0
-	}
-	defer func(start time.Time) { h.spent += time.Since(start) }(time.Now())
-	runtime.GC()
-	h.liveBytes, h.newBytes = 0, 0
-	h.entries = slices.DeleteFunc(h.entries, func(e heapEntry) bool {
-		if e.owner.Value() != nil {
-			h.liveBytes += e.bytes
-			return false
+func (h *heap) entries() (list []heapEntry) {
+	for _, memory := range h.Tracked() {
+		if e, ok := memory.(heapEntry); ok {
+			list = append(list, e)
 		}
-		e.copies.release()
-		return true
-	})
-	h.liveCount = len(h.entries)
-	return before - h.liveCount
+	}
+	return list
+}
+
+// results lists the reachable results of array operations that are not yet tensors.
+func (h *heap) results() (list []*storage) {
+	h.Collect()
+	for _, e := range h.entries() {
+		if r := e.owner.Value(); r != nil && r.result != nil && r.result.pending() {
+			list = append(list, r.result)
+		}
+	}
+	return list
 }
 
 // drop frees the copies on s of the entries that match, and counts them.
 func (h *heap) drop(s *gpukit.Session, match func(heapEntry) bool) (dropped int) {
-	for _, e := range h.entries {
+	for _, e := range h.entries() {
 		if r := e.copies[s]; r != nil && match(e) {
 			r.Release()
 			delete(e.copies, s)
@@ -102,7 +88,7 @@ func (h *heap) dropUploads(s *gpukit.Session) int {
 }
 
 // on returns r's copy on s, which upload makes the first time.
-func on[T releaser](r *resource, s *gpukit.Session, upload func() (T, error)) (T, error) {
+func on[T garbage.Memory](r *resource, s *gpukit.Session, upload func() (T, error)) (T, error) {
 	if made, ok := r.copies[s]; ok {
 		return made.(T), nil
 	}

@@ -18,6 +18,7 @@ import (
 const (
 	topicDevices   = "devices"
 	topicTensors   = "tensors"
+	topicArrays    = "arrays"
 	topicMatrices  = "matrices"
 	topicReads     = "reads"
 	topicAlignment = "alignment"
@@ -31,7 +32,7 @@ const (
 )
 
 var topics = []string{
-	topicDevices, topicTensors, topicMatrices, topicReads, topicAlignment, topicAmplicon, topicEcology, topicNetworks,
+	topicDevices, topicTensors, topicArrays, topicMatrices, topicReads, topicAlignment, topicAmplicon, topicEcology, topicNetworks,
 	topicMeasure, topicTables, topicCharts, topicShell,
 }
 

@@ -15,7 +15,7 @@ func TestSignaturesMatchTheirFunctions(t *testing.T) {
 	for _, b := range builtins {
 		params, fn := 0, b.fn.Type()
 		for i := 1; i < fn.NumIn(); i++ {
-			if i > 1 || fn.In(i) != sessionType {
+			if i > 1 || fn.In(i) != sessionType && fn.In(i) != scopeType {
 				_ = eachKeyword(reflect.New(fn.In(i)).Elem(), func(reflect.Value) error { params++; return nil })
 			}
 		}

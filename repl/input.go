@@ -117,9 +117,7 @@ func (sh *shell) accept(ctx context.Context, in *input) (failed bool, end error)
 		text = "help()"
 	}
 	err := sh.within(ctx, func(thread *starlark.Thread) error { return sh.exec(thread, inputName, first, text+"\n") })
-	if sh.heap.newBytes > 0 || sh.heap.liveBytes >= collectBytes {
-		sh.heap.collect()
-	}
+	sh.heap.tidy()
 	switch {
 	case err == nil:
 		sh.accepted = append(sh.accepted, text)

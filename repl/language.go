@@ -34,6 +34,9 @@ func predeclared() starlark.StringDict {
 	for _, name := range []string{"enumerate", "list", "reversed", "set", "sorted", "tuple"} {
 		all[name] = bounded(all[name].(*starlark.Builtin))
 	}
+	for _, name := range []string{"float", "int"} {
+		all[name] = readingTensors(all[name].(*starlark.Builtin))
+	}
 	maps.Copy(all, own)
 	maps.DeleteFunc(own, func(name string, _ starlark.Value) bool { return hidden(name) })
 	all["gpukit"] = &starlarkstruct.Module{Name: "gpukit", Members: own}

@@ -11,9 +11,7 @@ import (
 func init() {
 	define(topicMatrices, "gemm(a, b, transpose_a=False, transpose_b=False)", `Multiply two matrices, or batches of them, on the device.
 Both are float32 or both float64. A tensor with three dimensions is a batch.`,
-		func(c *call, s *gpukit.Session, a, b *gpukit.Tensor, ta, tb bool) (*gpukit.Tensor, error) {
-			return s.GEMM(c.ctx, a, b, transposes(ta, tb))
-		})
+		gemm)
 	define(topicMatrices, "argmax(x)", `Find the largest element of each row, as two tensors: index and value.
 The lowest index wins a tie, and NaN never wins.
     index, value = argmax(gemm(a, b))`, func(c *call, s *gpukit.Session, x *gpukit.Tensor) (starlark.Value, error) {
@@ -45,6 +43,14 @@ Ctrl-C stops a kernel that never ends, at the cost of the device; reopen() bring
 		func(c *call, s *gpukit.Session, x *gpukit.Tensor) (*gpukit.Tensor, error) {
 			return s.BrayCurtis(c.ctx, x)
 		})
+}
+
+func gemm(c *call, a, b operand, ta, tb bool) (starlark.Value, error) {
+	product, err := c.result(a.GEMM(b.Array, transposes(ta, tb)))
+	if err == nil {
+		product.(*tensor).product = true
+	}
+	return product, err
 }
 
 func transposes(a, b bool) (t gpukit.Transpose) {

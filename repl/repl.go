@@ -17,6 +17,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/array"
 	"github.com/gpukit-go/gpukit/gpukit/compare"
 	"github.com/gpukit-go/gpukit/internal/engine"
 )
@@ -56,8 +57,9 @@ type shell struct {
 	sessions map[string]*gpukit.Session // every device used so far stays open
 	current  *gpukit.Session            // of Config.Device; nil until it is needed
 	heap     heap
-	phred    *errorRates     // made when it is first needed
-	running  context.Context // of the present input, for indexing, to which Starlark passes none
+	phred    *errorRates // made when it is first needed
+	scopes   map[*gpukit.Session]*array.Scope
+	active   *call // of the present input, for indexing and operators, to which Starlark passes no thread
 
 	maxGrowth    int64    // bytes that one input or script may add; 0 for any
 	accepted     []string // the inputs that ran without error
@@ -71,6 +73,7 @@ type shell struct {
 
 func newShell(config Config) *shell {
 	sh := &shell{Config: config, globals: predeclared(), sessions: map[string]*gpukit.Session{}, maxGrowth: engine.SystemMemory() / growthShare}
+	sh.scopes, sh.heap.Prompt = map[*gpukit.Session]*array.Scope{}, true
 	sh.Device = cmp.Or(sh.Device, "auto")
 	sh.Out = cmp.Or(sh.Out, io.Discard)
 	sh.Err = cmp.Or(sh.Err, io.Discard)

@@ -10,6 +10,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/array"
 	"github.com/gpukit-go/gpukit/internal/text/layout"
 )
 
@@ -28,6 +29,9 @@ type storage struct {
 	dtype    gpukit.DType
 	size     int // in elements
 	released bool
+	// value is the array that operations made on home, until the tensor is written.
+	value   *array.Array
+	product bool // it was made by gemm
 }
 
 var errTensorLost = errors.New("the tensor was lost with its device; make it again")
@@ -35,6 +39,9 @@ var errTensorLost = errors.New("the tensor was lost with its device; make it aga
 // lost reports whether the tensor went down with its device. If another device
 // has a copy, that becomes its home instead.
 func (st *storage) lost() bool {
+	if st.value != nil {
+		return false
+	}
 	if st.copies[st.home] == nil {
 		for s := range st.copies {
 			st.home = s
@@ -64,6 +71,9 @@ func (sh *shell) adopt(t *gpukit.Tensor) *tensor {
 
 // on returns the tensor as it is on s, copying it there the first time.
 func (t *tensor) on(ctx context.Context, s *gpukit.Session) (*gpukit.Tensor, error) {
+	if err := t.settle(); err != nil {
+		return nil, err
+	}
 	there, err := on(t.resource, s, func() (*gpukit.Tensor, error) {
 		return fill(ctx, s, t.dtype, []int{t.size}, func(offset, n int) (reflect.Value, error) { return t.read(ctx, offset, n) })
 	})
@@ -95,6 +105,9 @@ func fill(ctx context.Context, s *gpukit.Session, dtype gpukit.DType, dimensions
 // During a comparison each device changes its own copy, and the original stays.
 func (t *tensor) changing(ctx context.Context, s *gpukit.Session) (*gpukit.Tensor, error) {
 	there, err := t.on(ctx, s)
+	if err == nil && (!t.shell.comparing || t.home == s) {
+		t.value = nil
+	}
 	if err != nil || t.shell.comparing {
 		return there, err
 	}
@@ -111,6 +124,9 @@ func (st *storage) read(ctx context.Context, offset, n int) (reflect.Value, erro
 		return reflect.Value{}, gpukit.ErrReleased
 	} else if st.lost() {
 		return reflect.Value{}, errTensorLost
+	}
+	if err := st.settle(); err != nil {
+		return reflect.Value{}, err
 	}
 	s := st.home
 	if st.shell.comparing && st.copies[st.shell.current] != nil {
@@ -182,16 +198,18 @@ func (t *tensor) Get(key starlark.Value) (starlark.Value, bool, error) {
 		n /= t.shape[axis]
 		offset += i * n
 	}
-	v, err := t.part(t.shell.running, offset, t.shape[len(keys):])
+	v, err := t.part(t.shell.active.ctx, offset, t.shape[len(keys):])
 	return v, err == nil, err
 }
 
-var tensorFields = []string{"device", "dtype", "shape", "size"}
+var tensorFields = []string{"T", "device", "dtype", "shape", "size"}
 
 func (t *tensor) AttrNames() []string { return slices.Concat(tensorFields, methodNames("tensor")) }
 
 func (t *tensor) Attr(name string) (starlark.Value, error) {
 	switch name {
+	case "T":
+		return t.transposed()
 	case "device":
 		return starlark.String(t.home.Info().Device), nil
 	case "dtype":

@@ -14,6 +14,8 @@ import (
 // A shape is given as separate numbers or as one list of them.
 type shape []int
 
+const aTensor = "a tensor, which tensor(values) makes"
+
 func init() {
 	accept(func(_ *call, v starlark.Value) (gpukit.DType, error) { return oneOf(plain(v), dtypes) })
 	accept(func(c *call, v starlark.Value) (shape, error) {
@@ -31,7 +33,7 @@ func init() {
 		}
 		t, ok := v.(*tensor)
 		if !ok {
-			return nil, mismatch(v, "a tensor, which tensor(values) makes")
+			return nil, mismatch(v, aTensor)
 		}
 		return t.on(c.ctx, s)
 	})
@@ -60,7 +62,7 @@ A named tensor stays on the device, with or without a variable, until forget(nam
 	define(topicTensors, "tensor.release()", `Free the tensor now.
 This is seldom needed: the shell frees the tensors that no variable can reach.`,
 		func(_ *call, t *tensor) {
-			t.released = true
+			t.released, t.value = true, nil
 			t.copies.release()
 		})
 }
@@ -165,6 +167,9 @@ func reshape(c *call, t *tensor, dims shape) (*tensor, error) {
 			}
 		}
 		dims[free] = rest
+	}
+	if t.pending() { // it stays an expression
+		return &tensor{storage: t.storage, shape: dims}, t.value.Reshape(dims...).Err()
 	}
 	home, err := t.on(c.ctx, t.home)
 	if err == nil {

@@ -92,17 +92,20 @@ func (a *Array) SegmentSum(index any, n int) *Array {
 
 // GEMM returns the matrix product of a and x, by the rules of [gpukit.Session.GEMM]. An
 // operand that is the transpose of a stored matrix is not copied.
-func (a *Array) GEMM(x any) *Array {
+func (a *Array) GEMM(x any, transpose ...gpukit.Transpose) *Array {
 	args, failed := a.with(x)
 	if failed != nil {
 		return failed
 	}
 	var transposes gpukit.Transpose
+	for _, t := range transpose {
+		transposes |= t
+	}
 	for i, flag := range []gpukit.Transpose{gpukit.TransposeA, gpukit.TransposeB} {
 		order := map[int][]int{2: {1, 0}, 3: {0, 2, 1}}[len(args[i].shape)]
 		if order != nil && !args[i].whole() && args[i].permuted(order).whole() {
 			args[i] = args[i].permuted(order)
-			transposes |= flag
+			transposes ^= flag
 		}
 	}
 	left, right := args[0].Eval(), args[1].Eval()

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
+	"github.com/gpukit-go/gpukit/gpukit/array"
 	"github.com/gpukit-go/gpukit/gpukit/compare"
 	"github.com/gpukit-go/gpukit/gpukit/sample"
 	"github.com/gpukit-go/gpukit/internal/app/workload/catalog"
@@ -47,6 +48,12 @@ func probes(seed uint64) []probe {
 			return fetch(ctx)(s.Summarize(ctx, x))
 		})),
 	}
+	all = append(all,
+		of("array.evaluate", "rows", rows, d.arrays(func(x, _ *array.Array) *array.Array { return x.Mul(x).Tanh().Sum(1) })),
+		of("array.cumsum", "rows", rows, d.arrays(func(x, _ *array.Array) *array.Array { return x.Cumsum(1) })),
+		of("array.take", "rows", rows, d.arrays(func(x, index *array.Array) *array.Array { return x.Take(index, 0) })),
+		of("array.segment_sum", "rows", rows, d.arrays(func(x, index *array.Array) *array.Array { return x.SegmentSum(index, 16) })),
+	)
 	for _, w := range catalog.All() {
 		if w.Tunes != "" {
 			all = append(all, probe{w.Tunes, compare.Builtin(w.Name, seed, nil)})
@@ -78,6 +85,20 @@ func (d data) matrix(width int, f func(context.Context, *gpukit.Session, *gpukit
 			return f(ctx, s, x)
 		}}, nil
 	}
+}
+
+// arrays times f on such a matrix, with an index from 0 to 15 for each row.
+func (d data) arrays(f func(x, index *array.Array) *array.Array) preparer {
+	return d.matrix(4, func(ctx context.Context, s *gpukit.Session, x *gpukit.Tensor) error {
+		ar := array.On(ctx, s)
+		defer ar.Release()
+		index := make([]int32, x.Shape()[0])
+		for i := range index {
+			index[i] = int32(i % 16)
+		}
+		_, err := f(ar.Of(x), ar.Upload(index)).Float32s()
+		return err
+	})
 }
 
 // fetch and fetchWinners read a result back, which is part of what a GPU costs.

@@ -1,0 +1,246 @@
+package repl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"slices"
+
+	"go.starlark.net/starlark"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/array"
+	"github.com/gpukit-go/gpukit/internal/access"
+)
+
+// The result of an array operation is a tensor to the user. Its storage holds an
+// array, which later operations can fuse with, and becomes a gpukit.Tensor only when
+// something else needs one.
+
+// An operand is an array that was given as a tensor, not as a number or a list.
+type operand struct{ *array.Array }
+
+func init() {
+	accept(func(c *call, v starlark.Value) (operand, error) {
+		if _, ok := v.(*tensor); !ok {
+			return operand{}, mismatch(v, aTensor)
+		}
+		a, err := c.arrayOf(v)
+		return operand{a}, err
+	})
+	accept(func(c *call, v starlark.Value) (*array.Array, error) { return c.arrayOf(v) })
+}
+
+// scope returns the scope of the current session's arrays.
+func (c *call) scope() (*array.Scope, error) {
+	s, err := c.session(c.ctx)
+	if err != nil {
+		return nil, err
+	}
+	if c.scopes[s] == nil {
+		sh := c.shell
+		c.scopes[s] = array.On(access.WithInterpreter(c.ctx, access.Interpreter{
+			Context: func() context.Context { return sh.active.ctx },
+			Site:    func() uint64 { return siteOf(sh.active.thread) },
+			Garbage: &sh.heap.Collector,
+		}), s)
+	}
+	return c.scopes[s], nil
+}
+
+// closeScope frees the arrays of a session that is about to close.
+func (sh *shell) closeScope(s *gpukit.Session) {
+	if sc := sh.scopes[s]; sc != nil {
+		sc.Release()
+		delete(sh.scopes, s)
+	}
+}
+
+var siteSeed = maphash.MakeSeed()
+
+// siteOf hashes the positions of a thread's innermost calls.
+func siteOf(thread *starlark.Thread) uint64 {
+	const depth = 8
+	var h maphash.Hash
+	h.SetSeed(siteSeed)
+	for i := range min(depth, thread.CallStackDepth()) {
+		at := thread.CallFrame(i).Pos
+		maphash.WriteComparable(&h, [2]int32{at.Line, at.Col})
+		_, _ = h.WriteString(at.Filename()) // it cannot fail
+	}
+	return h.Sum64()
+}
+
+// arrayOf returns a tensor, a number or nested lists as an array on the current device.
+func (c *call) arrayOf(v starlark.Value) (*array.Array, error) {
+	sc, err := c.scope()
+	if err != nil {
+		return nil, err
+	}
+	switch v := v.(type) {
+	case *tensor:
+		return v.array(c, sc)
+	case starlark.Float:
+		return sc.Number(float64(v)), nil
+	case starlark.Bool:
+		return sc.Number(map[starlark.Bool]int{true: 1}[v]), nil
+	case starlark.Int:
+		if whole, ok := v.Int64(); ok {
+			return sc.Number(whole), nil
+		}
+		return sc.Number(float64(v.Float())), nil
+	}
+	if !isList(v) {
+		return nil, mismatch(v, "a tensor, a number or a list of numbers")
+	}
+	data, dims, err := flatten(c, v, gpukit.Float64)
+	if err == nil && !holdsFloat(v) {
+		data, dims, err = flatten(c, v, gpukit.Int32)
+	}
+	if err != nil {
+		return nil, err
+	}
+	a := sc.Upload(data.Interface(), dims...)
+	return a, a.Err()
+}
+
+// holdsFloat looks through lists that flatten has accepted.
+func holdsFloat(v starlark.Value) bool {
+	for i := 0; isList(v) && i < starlark.Len(v); i++ {
+		if holdsFloat(v.(starlark.Indexable).Index(i)) {
+			return true
+		}
+	}
+	return v.Type() == "float"
+}
+
+func (t *tensor) array(c *call, sc *array.Scope) (*array.Array, error) {
+	if t.value != nil && t.home == c.current {
+		if slices.Equal(t.shape, t.value.Shape()) {
+			return t.value, nil
+		}
+		a := t.value.Reshape(t.shape...)
+		return a, a.Err()
+	}
+	there, err := t.on(c.ctx, c.current)
+	if err != nil {
+		return nil, err
+	}
+	a := sc.Of(there)
+	return a, a.Err()
+}
+
+// result returns an array of the current session as a tensor.
+func (sh *shell) result(a *array.Array) (starlark.Value, error) {
+	if err := a.Err(); err != nil {
+		return nil, err
+	}
+	st := &storage{resource: sh.heap.track(0, false), shell: sh, home: sh.current, dtype: a.DType(), size: a.Len(), value: a}
+	st.result = st
+	return &tensor{storage: st, shape: a.Shape()}, nil
+}
+
+// pending reports whether the storage is an array and not yet a tensor.
+func (st *storage) pending() bool { return st.value != nil && len(st.copies) == 0 }
+
+// settle gives a result its tensor, and so queues any work that it still describes.
+func (st *storage) settle() error {
+	if !st.pending() {
+		return nil
+	}
+	t, err := st.value.Tensor()
+	if err == nil {
+		st.copies[st.home] = t
+	}
+	return err
+}
+
+// settleWithin settles the tensors that a value holds, for those who time its making.
+func settleWithin(v starlark.Value) (err error) {
+	eachTensor(v, maxNesting, func(t *tensor) {
+		if err == nil {
+			err = t.settle()
+		}
+	})
+	return err
+}
+
+// eachTensor visits the tensors in v, and in its lists and dicts to that depth.
+func eachTensor(v starlark.Value, depth int, visit func(*tensor)) {
+	if t, ok := v.(*tensor); ok {
+		visit(t)
+	}
+	if depth == 0 {
+		return
+	}
+	switch v := v.(type) {
+	case *starlark.List, starlark.Tuple:
+		for item := range starlark.Elements(v.(starlark.Iterable)) {
+			eachTensor(item, depth-1, visit)
+		}
+	case *starlark.Dict:
+		for _, item := range v.Entries() {
+			eachTensor(item, depth-1, visit)
+		}
+	}
+}
+
+// wait runs the results that variables still only describe, and waits for the device.
+func wait(c *call, s *gpukit.Session) error {
+	for _, st := range c.heap.results() {
+		if st.home != s {
+			continue
+		}
+		if err := st.settle(); err != nil {
+			return err
+		}
+	}
+	return s.Wait(c.ctx)
+}
+
+// forgetLostResults settles every result on a session that has been reopened, and drops
+// those that read a lost tensor.
+func (c *call) forgetLostResults(s *gpukit.Session) {
+	for _, st := range c.heap.results() {
+		if st.home == s && errors.Is(st.settle(), gpukit.ErrDeviceLost) {
+			st.value = nil
+		}
+	}
+}
+
+// item reads a tensor's one element.
+func (t *tensor) item(ctx context.Context) (starlark.Value, error) {
+	if t.size != 1 {
+		return nil, fmt.Errorf("%v%v has %d elements, not one", t.dtype, t.shape, t.size)
+	}
+	return t.part(ctx, 0, nil)
+}
+
+// readingTensors lets a conversion take a tensor of one element.
+func readingTensors(convert *starlark.Builtin) *starlark.Builtin {
+	return starlark.NewBuiltin(convert.Name(), func(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+		if len(args) == 1 && args[0].Type() == "tensor" {
+			v, err := args[0].(*tensor).item(callOn(thread).ctx)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", convert.Name(), err)
+			}
+			args = starlark.Tuple{v}
+		}
+		return convert.CallInternal(thread, args, kwargs)
+	})
+}
+
+// Truth is that of the element for the result of an array operation, which must have
+// just one. Any other tensor is true.
+func (t *tensor) Truth() starlark.Bool {
+	if t.result == nil || t.product {
+		return true
+	}
+	v, err := t.item(t.shell.active.ctx)
+	if err != nil { // Starlark gives this method no way to fail
+		t.shell.active.thread.Cancel(fmt.Sprintf("a tensor as a condition: %v; for any or all, test its max() or min()", err))
+		return false
+	}
+	return v.Truth()
+}
