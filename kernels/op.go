@@ -42,6 +42,10 @@ type Op[P any] struct {
 	// is the work from which auto prefers a GPU until the machine is tuned.
 	Work      func(P) float64
 	Crossover float64
+	// StartUp, unless zero, is the work that one CPU thread does while a GPU is
+	// opened and given the operation's programs. Crossover is then per two threads.
+	// Auto opens a GPU only once calls past their crossovers add up to that time.
+	StartUp float64
 
 	// Foreign marks a user's code, which runs only on a GPU and may never end.
 	Foreign bool
@@ -52,6 +56,7 @@ type Call interface {
 	Name() string
 	// Work returns the size of the call and the operation's default crossover.
 	Work() (work, crossover float64)
+	StartUp() float64
 	Foreign() bool
 	// RunHost runs the tuned path, or the reference.
 	RunHost(h *Host, tuned bool) error
@@ -136,6 +141,8 @@ type call[P any] struct {
 
 func (c call[P]) Name() string  { return c.op.Name }
 func (c call[P]) Foreign() bool { return c.op.Foreign }
+
+func (c call[P]) StartUp() float64 { return c.op.StartUp }
 
 func (c call[P]) Work() (work, crossover float64) {
 	if c.op.Work == nil {

@@ -2,78 +2,108 @@ package amplicon
 
 import (
 	"context"
-	"sync"
+	"slices"
+
+	"github.com/gpukit-go/gpukit/kernels"
 )
 
-// shareBytes is the least of a row that is worth handing to another thread.
-const shareBytes = 256 << 10
+// An offer is a comparison that its ceiling could not dismiss.
+type offer struct {
+	entry  *entry
+	lambda float64
+}
 
-// compare sets the newest centre against every unique.
+// offerBasesPerTask is the least work that is worth handing to another thread.
+const offerBasesPerTask = 1 << 17
+
+// compare sets the newest centre against the uniques that pass the screens.
 func (p *partition) compare(ctx context.Context) error {
-	c := p.clusters[len(p.clusters)-1]
+	r, id := p.sample, int32(len(p.clusters)-1)
+	c := p.clusters[id]
 	centre := c.members[0]
-	p.queries = p.queries[:0]
-	for i, locked := range p.locked {
-		if !p.Greedy || !locked && p.reads[i] <= p.reads[centre] {
-			p.queries = append(p.queries, int32(i))
-		}
-	}
-	row, passed, err := p.sample.compare(ctx, centre, p.queries)
+	row, err := p.readyRow(ctx, centre)
 	if err != nil {
 		return err
 	}
-	c.alignments = row.alignments
+	offers, passed, paired := p.offers[:0], 0, 0
+	for at := range row.entries {
+		e := &row.entries[at]
+		floor := p.floors[e.unique]
+		if floor != locked {
+			passed++
+			if e.state == gapless {
+				paired++
+			}
+		}
+		if e.ceiling > floor && e.unique != centre {
+			offers = append(offers, offer{entry: e})
+			if len(offers) <= prefetchAhead {
+				r.set.Prefetch(e.unique)
+			}
+		}
+	}
+	p.offers, c.alignments = offers, passed-paired
+	queries := p.countQueries(centre)
+	r.work.Add(Work{Skipped: len(p.members) - queries, Rejected: queries - passed, Gapless: paired, Aligned: c.alignments})
+	if row.inherited {
+		r.work.Reused += queries
+	}
 
-	// Uniques are scored independently, so a large sample uses idle threads.
-	threads := cap(p.sample.slots)
-	shares := max(1, min(threads-len(p.sample.slots)+1, 2*len(row.subs)/shareBytes))
-	for len(p.scorers) < shares {
-		p.scorers = append(p.scorers, &scorer{partition: p})
+	step := 1 + offerBasesPerTask/r.set.Len(centre)
+	err = r.spread(ctx, kernels.CeilDiv(len(offers), step), func(s *scratch, task int) {
+		for k := task * step; k < min(len(offers), (task+1)*step); k++ {
+			r.set.Prefetch(offers[min(k+prefetchAhead, len(offers)-1)].entry.unique)
+			if e := offers[k].entry; e.ceiling > p.ceilings.underflow {
+				s.changes = r.set.Changes(s.changes, row.pairing(e))
+				s.multiplier.Add(p.rates, r.set, e.unique, s.changes, &offers[k].lambda)
+			}
+		}
+		s.multiplier.Flush(p.rates)
+	})
+	if err != nil {
+		return err
 	}
-	share := func(k int) []int32 { return passed[k*len(passed)/shares : (k+1)*len(passed)/shares] }
-	var wg sync.WaitGroup
-	for k := 1; k < shares; k++ {
-		wg.Go(func() { p.scorers[k].score(row, share(k)) })
+	for _, o := range offers {
+		i, next := o.entry.unique, comparison{lambda: o.lambda, cluster: id, hamming: o.entry.hamming}
+		if id == 0 { // the first cluster stores every comparison, λ = 0 included
+			p.settle(i, next)
+		}
+		if id == 0 || o.lambda*p.total > p.members[i].threshold {
+			p.store(i, next)
+		}
 	}
-	p.scorers[0].score(row, share(0))
-	wg.Wait()
-	for _, s := range p.scorers[:shares] {
-		c.compared = append(c.compared, s.stored...)
-	}
+	r.shelve(row)
+	p.reportProgress()
 	return nil
 }
 
-// A scorer turns one thread's share of a row into stored comparisons.
-type scorer struct {
-	*partition
-	chains chains
-	stored []int32
+// countQueries returns how many uniques are not skipped for a centre.
+func (p *partition) countQueries(centre int32) int {
+	first, lockedBefore := p.sample.firstQuery(centre), 0
+	for _, floor := range p.floors[:first] {
+		if floor == locked {
+			lockedBefore++
+		}
+	}
+	return len(p.members) - first - (p.locks - lockedBefore)
 }
 
-func (s *scorer) score(row *row, queries []int32) {
-	id, u := int32(len(s.clusters)-1), s.sample.uniques
-	centre := s.clusters[id].members[0]
-	s.stored = s.stored[:0]
-	// The first cluster stores every comparison, λ = 0 included.
-	store := func(i int32, lambda float64) {
-		m, next := &s.members[i], comparison{lambda, id, int32(len(row.substitutions(i)))}
-		if id == 0 || i == centre {
-			m.current = next
-		}
-		if id == 0 || lambda*s.total > s.thresholds[i] {
-			s.thresholds[i] = max(s.thresholds[i], lambda*float64(s.reads[centre]))
-			m.stored, s.stored = append(m.stored, next), append(s.stored, i)
+// store adds a comparison to those of unique i. It drops the ones that can never
+// win: a centre's own reads explain more than they could with the whole sample.
+func (p *partition) store(i int32, next comparison) {
+	m := &p.members[i]
+	if sure := next.lambda * float64(p.reads[p.clusters[next.cluster].members[0]]); sure > m.threshold || next.cluster == 0 {
+		m.threshold, p.floors[i] = sure, p.ceilings.floor(sure, p.total)
+		m.stored = slices.DeleteFunc(m.stored, func(s comparison) bool { return s.lambda*p.total < sure })
+	}
+	m.stored = append(m.stored, next)
+	if next.cluster == 0 {
+		return
+	}
+	for k := range m.stored {
+		if s := &m.stored[k]; !s.listed {
+			c := p.clusters[s.cluster]
+			s.listed, c.contested = true, append(c.contested, i)
 		}
 	}
-	for _, i := range queries {
-		query, scores, subs := u.Sequences[i], u.Qualities[i], row.substitutions(i)
-		if !s.rates.exceeds(query, scores, subs, s.total, s.thresholds[i]) {
-			if id == 0 {
-				store(i, 0)
-			}
-		} else if s.chains.add(i, query, scores, subs) {
-			s.chains.flush(s.rates, store)
-		}
-	}
-	s.chains.flush(s.rates, store)
 }

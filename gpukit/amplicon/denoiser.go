@@ -14,18 +14,17 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gpukit-go/gpukit/gpukit"
-	"github.com/gpukit-go/gpukit/internal/progress"
 )
 
 // A Denoiser learns error rates and finds the variants of samples, several
-// samples at a time. The samples that it learns from stay on the device, and
-// their alignments on the host, until [Denoiser.Release]. Its methods may run
+// samples at a time. The samples that it learns from stay in memory, with
+// their alignments, until [Denoiser.Release]. Its methods may run
 // at the same time on different samples.
 type Denoiser struct {
-	session *gpukit.Session
-	options Options
-	slots   chan struct{} // one per sample being worked on
-	cached  atomic.Int64  // bytes in all residents' rows
+	launcher *launcher
+	options  Options
+	slots    chan struct{} // one per busy thread
+	cached   atomic.Int64  // bytes in all residents' rows
 
 	mu        sync.Mutex
 	residents map[*Uniques]*resident
@@ -100,7 +99,7 @@ func NewDenoiser(s *gpukit.Session, o Options) (*Denoiser, error) {
 	if err := o.Check(); err != nil {
 		return nil, err
 	}
-	return &Denoiser{session: s, options: o, slots: make(chan struct{}, threadsOf(s)), residents: map[*Uniques]*resident{}}, nil
+	return &Denoiser{launcher: &launcher{session: s}, options: o, slots: make(chan struct{}, threadsOf(s)), residents: map[*Uniques]*resident{}}, nil
 }
 
 // threadsOf returns how many threads the host's share of the work may take.
@@ -126,38 +125,64 @@ func (d *Denoiser) Work() Work {
 	return d.work
 }
 
+// sharingSamples is how many samples put their pairs into one launch on a GPU.
+const sharingSamples = 16
+
 // each calls f on the samples that have reads, side by side and largest first.
-// With keep they stay resident afterwards.
-func (d *Denoiser) each(ctx context.Context, samples []*Uniques, keep bool, f func(ctx context.Context, i int, r *resident) error) error {
-	g, running := errgroup.WithContext(ctx)
-	bySize := sortedOrder(len(samples), func(a, b int32) int { return cmp.Compare(len(samples[b].Reads), len(samples[a].Reads)) })
-	for _, i := range bySize {
-		if len(samples[i].Reads) == 0 || running.Err() != nil {
-			continue
+// With keep they stay resident afterwards. It tells report how much of all the
+// work is done, from 0 to 1.
+func (d *Denoiser) each(ctx context.Context, samples []*Uniques, keep bool, report func(done float64), f func(ctx context.Context, i int, r *resident) error) error {
+	queue := make(chan int32, len(samples))
+	for _, i := range sortedOrder(len(samples), func(a, b int32) int { return cmp.Compare(len(samples[b].Reads), len(samples[a].Reads)) }) {
+		if len(samples[i].Reads) > 0 {
+			queue <- i
 		}
-		d.slots <- struct{}{}
+	}
+	close(queue)
+	way := newWay(samples, report)
+	workers, sharing := min(len(queue), cap(d.slots)), d.launcher.onGPU()
+	if sharing {
+		workers = min(len(queue), max(workers, sharingSamples))
+		d.launcher.join(workers)
+	}
+	g, running := errgroup.WithContext(ctx)
+	for range workers {
 		g.Go(func() error {
-			defer func() { <-d.slots }()
-			return d.with(samples[i], keep, func(r *resident) error { return f(running, int(i), r) })
+			if sharing {
+				defer d.launcher.leave(running)
+			}
+			for i := range queue {
+				err := d.with(running, samples[i], keep, func(r *resident) error {
+					r.sharing, r.advance = sharing, func(done float64) { way.advance(int(i), done) }
+					return f(running, int(i), r)
+				})
+				if err != nil {
+					return err
+				}
+				way.advance(int(i), 1)
+			}
+			return nil
 		})
 	}
 	return cmp.Or(g.Wait(), ctx.Err())
 }
 
-// with lends f the resident of u. It is out of the map meanwhile, so a sample
-// that is given twice gets a second resident instead of a race.
-func (d *Denoiser) with(u *Uniques, keep bool, f func(*resident) error) (err error) {
+// with lends f the resident of u, and a thread. The resident is out of the map
+// meanwhile, so a sample that is given twice gets a second one instead of a race.
+func (d *Denoiser) with(ctx context.Context, u *Uniques, keep bool, f func(*resident) error) (err error) {
+	d.slots <- struct{}{}
+	defer func() { <-d.slots }()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	start := time.Now()
 	d.mu.Lock()
 	r := d.residents[u]
 	delete(d.residents, u)
 	d.mu.Unlock()
 	if r == nil {
-		if r, err = d.newResident(u); err != nil {
+		if r, err = d.newResident(ctx, u, keep); err != nil {
 			return err
-		}
-		if keep {
-			r.rows = map[int32]*row{}
 		}
 	}
 	err = f(r)
@@ -166,7 +191,8 @@ func (d *Denoiser) with(u *Uniques, keep bool, f func(*resident) error) (err err
 	defer d.mu.Unlock()
 	r.work.Busy = time.Since(start)
 	d.work.Add(r.work)
-	if r.work = (Work{}); err == nil && r.rows != nil && d.residents[u] == nil {
+	r.work = Work{}
+	if err == nil && r.keep && d.residents[u] == nil {
 		d.residents[u] = r
 	} else {
 		r.release()
@@ -216,9 +242,9 @@ func (d *Denoiser) denoiseEach(ctx context.Context, samples []*Uniques, e Errors
 	for i := range results {
 		results[i] = new(Denoised)
 	}
-	var done atomic.Int64
-	defer progress.Step(ctx, "denoising", len(samples), len(samples))
-	err := d.each(ctx, samples, false, func(ctx context.Context, i int, r *resident) (err error) {
+	report := percentOf(ctx, "denoising")
+	defer report(finished)
+	err := d.each(ctx, samples, false, report, func(ctx context.Context, i int, r *resident) (err error) {
 		// When learning converges, its last partition was made with these very rates.
 		p := r.latest
 		if p == nil || len(priors) > 0 || !p.errors.equal(e) {
@@ -227,7 +253,6 @@ func (d *Denoiser) denoiseEach(ctx context.Context, samples []*Uniques, e Errors
 			}
 		}
 		results[i], err = p.finish(ctx, d.options.OmegaC)
-		progress.Step(ctx, "denoising", int(done.Add(1)), len(samples))
 		return err
 	})
 	if err != nil {
@@ -246,7 +271,7 @@ func (p *partition) finish(ctx context.Context, omegaC float64) (*Denoised, erro
 		for place, i := range c.members {
 			centres[i], d.Map[i] = c.members[0], int32(id)
 			if place > 0 && omegaC > 0 && poissonTail(p.reads[i], p.expected(c, i)) < omegaC {
-				centres[i], d.Map[i] = -1, -1
+				centres[i], d.Map[i] = leftOut, -1
 			}
 		}
 	}
@@ -265,7 +290,7 @@ func (p *partition) finish(ctx context.Context, omegaC float64) (*Denoised, erro
 			}
 			v.Reads += p.reads[i]
 			v.Uniques++
-			switch p.sample.hamming[i] {
+			switch p.sample.tally.hamming[i] {
 			case 0:
 				v.N0 += p.reads[i]
 			case 1:

@@ -29,12 +29,12 @@ func simulated(community *sample.Community, samples, reads int) (all []*Uniques)
 func TestCacheAndThreadsChangeNothing(t *testing.T) {
 	for name, samples := range map[string][]*Uniques{
 		"short": simulated(sample.MiSeq(2), 2, 800),
-		"long":  simulated(sample.PacBio(2), 1, 1000), // rows large enough to share among threads
+		"long":  simulated(sample.PacBio(2), 1, 1000),
 	} {
 		var wantRates *Learned
 		var want []*Denoised
 		var reused []int
-		for i, cache := range []int{0, 100 << 10, 1 << 30} {
+		for i, cache := range []int{0, 20 << 10, 1 << 30} {
 			s := devtest.Open(t, "cpu", gpukit.Threads(1+2*i))
 			o := DefaultOptions()
 			o.CacheBytes, o.Pool = cache, PseudoPooled

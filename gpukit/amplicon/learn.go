@@ -44,11 +44,11 @@ func (d *Denoiser) Learn(ctx context.Context, samples []*Uniques) (*Learned, err
 	if err := d.checkQualities(ctx, samples); err != nil {
 		return nil, err
 	}
-	const stage = "learning errors"
-	defer progress.Step(ctx, stage, d.options.MaxRounds, d.options.MaxRounds)
+	report := percentOf(ctx, "learning errors")
+	defer report(finished)
 
 	// The first guess blames every difference from the commonest sequence on errors.
-	err := d.round(ctx, samples, l, func(ctx context.Context, r *resident) (Transitions, error) {
+	err := d.round(ctx, samples, l, func(float64) { report(0) }, func(ctx context.Context, r *resident) (Transitions, error) {
 		return r.count(ctx, make([]int32, len(r.uniques.Reads)), 41)
 	})
 	if err != nil {
@@ -59,11 +59,10 @@ func (d *Denoiser) Learn(ctx context.Context, samples []*Uniques) (*Learned, err
 	}
 	var tried []Errors
 	for ; !l.Converged && l.Rounds < d.options.MaxRounds; l.Rounds++ {
-		progress.Step(ctx, stage, l.Rounds, d.options.MaxRounds)
+		inRound := func(done float64) { report((float64(l.Rounds) + done) / float64(d.options.MaxRounds)) }
 		e := l.Errors
 		tried = append(tried, e)
-		err := d.round(ctx, samples, l, func(ctx context.Context, r *resident) (t Transitions, err error) {
-			r.latest = nil
+		err := d.round(ctx, samples, l, inRound, func(ctx context.Context, r *resident) (t Transitions, err error) {
 			if r.latest, err = newPartition(ctx, r, &d.options, e, nil); err != nil {
 				return t, err
 			}
@@ -82,10 +81,10 @@ func (d *Denoiser) Learn(ctx context.Context, samples []*Uniques) (*Learned, err
 }
 
 // round counts the transitions of every sample, and fits l to their sum.
-func (d *Denoiser) round(ctx context.Context, samples []*Uniques, l *Learned, count func(context.Context, *resident) (Transitions, error)) error {
+func (d *Denoiser) round(ctx context.Context, samples []*Uniques, l *Learned, report func(float64), count func(context.Context, *resident) (Transitions, error)) error {
 	var mu sync.Mutex
 	l.Transitions = Transitions{}
-	err := d.each(ctx, samples, true, func(ctx context.Context, _ int, r *resident) error {
+	err := d.each(ctx, samples, true, report, func(ctx context.Context, _ int, r *resident) error {
 		t, err := count(ctx, r)
 		mu.Lock()
 		defer mu.Unlock()

@@ -3,7 +3,6 @@ package amplicon
 import (
 	"math"
 	"math/big"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -95,47 +94,5 @@ func TestPoissonTail(t *testing.T) {
 				t.Errorf("P(X ≥ %d) with mean %g is %g, want %g", k, mean, got, want)
 			}
 		}
-	}
-}
-
-func TestLambdaAndItsBound(t *testing.T) {
-	rng := rand.New(rand.NewPCG(1, 1))
-	e := PhredErrors()
-	for row := range e {
-		for q := range e[row] {
-			e[row][q] *= 1 - rng.Float64()/10 // no two rows alike
-		}
-	}
-	rates := newRateTable(e)
-	var c chains
-	var wants []float64
-	done := func(i int32, lambda float64) {
-		if lambda != wants[i] {
-			t.Errorf("query %d: λ is %g, want %g", i, lambda, wants[i])
-		}
-	}
-	for i := range int32(503) {
-		query, scores, want := make([]byte, 6+rng.IntN(400)), []byte{}, 1.0
-		var subs []substitution
-		for p := range query {
-			from, to := rng.IntN(4), rng.IntN(4)
-			if rng.IntN(500) > int(i) {
-				from = to
-			} else if from != to {
-				subs = append(subs, substitution(4*p+from))
-			}
-			query[p], scores = bases[to], append(scores, byte(rng.IntN(94)))
-			want *= e[4*from+to][scores[p]]
-		}
-		if want > 0 && !rates.exceeds(string(query), scores, subs, 1, math.Nextafter(want, 0)) {
-			t.Errorf("query %d: the bound is under λ = %g", i, want)
-		}
-		if wants = append(wants, want); c.add(i, string(query), scores, subs) {
-			c.flush(rates, done)
-		}
-	}
-	c.flush(rates, done)
-	if !slices.Contains(wants, 0) {
-		t.Error("no λ underflowed")
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/kernels/align"
 )
 
 // Pool says whether samples share information while they are denoised.
@@ -31,10 +32,13 @@ type Options struct {
 	Match, Mismatch, Gap, HomopolymerGap int
 	// Band limits alignments. Negative means no band, and 0 allows no gaps.
 	Band int
-	// KmerCutoff is the 5-mer distance beyond which a pair is not aligned.
+	// KmerSize is the length of the words that the screens count, from 3 to 8. Zero
+	// means DADA2's 5. Longer words reject more pairs, and so change results.
+	KmerSize int
+	// KmerCutoff is the k-mer distance beyond which a pair is not aligned.
 	KmerCutoff float64
 	// UseKmers turns both screens on. Gapless is the one that pairs two sequences
-	// base by base if their shared 5-mers all lie at the same positions.
+	// base by base if their shared k-mers all lie at the same positions.
 	UseKmers, Gapless bool
 	// Greedy skips comparisons with sequences that a centre already explains.
 	Greedy bool
@@ -70,10 +74,14 @@ type Options struct {
 	CacheBytes int
 }
 
+const dada2KmerSize = 5
+
+func (o *Options) kmerSize() int { return cmp.Or(o.KmerSize, dada2KmerSize) }
+
 // DefaultOptions returns DADA2's defaults, and a cache of 512 MiB.
 func DefaultOptions() Options {
 	return Options{
-		Match: 5, Mismatch: -4, Gap: -8, Band: 16, KmerCutoff: 0.42, UseKmers: true, Gapless: true, Greedy: true,
+		Match: 5, Mismatch: -4, Gap: -8, Band: 16, KmerSize: dada2KmerSize, KmerCutoff: 0.42, UseKmers: true, Gapless: true, Greedy: true,
 		OmegaA: 1e-40, OmegaP: 1e-4, OmegaC: 1e-40, MinAbundance: 1, MinHamming: 1, MinFold: 1,
 		Pool: PoolNone, PseudoPrevalence: 2,
 		Model: Loess, LearnBases: 1e8, MaxRounds: 10, CacheBytes: 512 << 20,
@@ -99,6 +107,8 @@ func (o Options) Check() error {
 		}
 	}
 	switch {
+	case o.kmerSize() < align.MinKmerSize || o.kmerSize() > align.MaxKmerSize:
+		return fmt.Errorf("the k-mer size lies between %d and %d, and %d does not", align.MinKmerSize, align.MaxKmerSize, o.KmerSize)
 	case o.MaxRounds < 1 || o.LearnBases < 1:
 		return errors.New("learning needs at least one round and one base")
 	case min(o.MaxClusters, o.MinAbundance, o.MinHamming, o.PseudoPrevalence, o.PseudoAbundance, o.CacheBytes) < 0 || !(o.MinFold >= 0):
@@ -111,4 +121,13 @@ func (o Options) Check() error {
 func (o *Options) scoring() gpukit.Scoring {
 	runs := cmp.Or(o.HomopolymerGap, o.Gap)
 	return gpukit.Scoring{Match: o.Match, Mismatch: o.Mismatch, Gap: min(o.Gap, -o.Gap), HomopolymerGap: min(runs, -runs), Band: o.Band}
+}
+
+// loweredScoring is scoring in the kernels' form.
+func (o *Options) loweredScoring() (align.Scoring, error) {
+	s := o.scoring()
+	return align.Scoring{
+		Band:  int32(min(max(s.Band, -1), align.MaxLength)),
+		Match: int32(s.Match), Mismatch: int32(s.Mismatch), Gap: int32(s.Gap), HomoGap: int32(s.HomopolymerGap),
+	}, gpukit.Pair{Centre: "A", Query: "A", Scoring: s}.Check()
 }

@@ -3,6 +3,7 @@ package amplicon
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 )
 
@@ -11,93 +12,102 @@ const maxShuffles = 10
 
 // A comparison is a unique's λ and Hamming distance against a cluster's centre.
 type comparison struct {
-	lambda           float64
-	cluster, hamming int32
+	lambda  float64
+	cluster int32
+	hamming uint16
+	listed  bool // whether the unique is among the cluster's contested
 }
 
 // A member is the state of one unique.
 type member struct {
 	current comparison
-	stored  []comparison // those worth keeping, by rising cluster
-	place   int32        // in its cluster's list
-	visited int32        // the last pass that chose a cluster for it
-	prior   bool
+	stored  []comparison // those that could win, by rising cluster
+	// threshold is the most reads that any centre is sure to explain. A comparison
+	// that cannot beat it even with every read of the sample is not stored.
+	threshold float64
+	place     int32 // in its cluster's list
+	hope      int32 // 1 + its place among its cluster's hopefuls, or 0
+	visited   int32 // the last pass that chose a cluster for it
+	prior     bool
 }
 
 type cluster struct {
 	// members has the centre first. Its order breaks ties between candidates.
 	members []int32
-	// compared lists the uniques that stored a comparison with this centre.
-	compared []int32
+	// contested includes all the uniques that could come or go as the totals change.
+	contested []int32
+	hopefuls  []hopeful
 	// reads is the members' total, and settled the total that the last pass saw.
 	reads, settled int
-
-	// The best candidates for a birth, among all members and among priors. They
-	// are stale once a member has come or gone.
-	best, bestPrior candidate
-	stale           bool
+	// Once a member has come or gone, a cluster is listed for the next pass and the next birth.
+	unsettled, stale bool
 
 	birthP                   float64
 	birthHamming, alignments int
 }
 
-// A candidate without reads stands for none.
-type candidate struct {
-	p      float64
-	reads  int
-	unique int32
-}
-
-// consider keeps the smaller p, then the more reads, then the earlier.
-func (c *candidate) consider(other candidate) {
-	if other.reads > 0 && (c.reads == 0 || other.p < c.p || other.p == c.p && other.reads > c.reads) {
-		*c = other
-	}
-}
-
 // A partition divides a sample's uniques among clusters, starting from one and
 // splitting off the least plausible member until errors explain all the rest.
+// The work of a birth follows the uniques that it can affect.
 type partition struct {
 	*Options
-	sample  *resident
-	reads   []int
-	total   float64
-	errors  Errors
-	rates   *rateTable
-	members []member
-	// A unique's threshold is the most reads that any centre is sure to explain. A
-	// comparison that cannot beat it even with every read of the sample is not
-	// stored. A locked unique is not compared at all.
-	thresholds []float64
-	locked     []bool
-	clusters   []*cluster
+	sample   *resident
+	reads    []int
+	total    float64
+	errors   Errors
+	rates    []float64 // by align.Cell
+	ceilings *ceilings
+	members  []member
+	// floors follow the thresholds, except for the locks: uniques that greedy mode compares no more.
+	floors   []level
+	locks    int
+	clusters []*cluster
 
-	pass    int32
-	queries []int32 // scratch
-	moves   []move  // scratch
-	scorers []*scorer
+	pass             int32
+	unsettled, stale []int32 // clusters
+	// By cluster, the best candidates for a birth among all members and among priors.
+	best, bestPrior      []candidate
+	logOmegaA, logOmegaP float64
+
+	ahead                      []int32           // uniques with a ready row that are not centres
+	rises                      map[*ceilings]int // of the ceilings, since earlier rates
+	prospects                  int               // the clusters that there may be in the end
+	pairsPerRow, entriesPerRow int               // in the rows made ready last
+
+	offers []offer // scratch
+	moves  []move  // scratch
 }
 
 type move struct {
 	unique int32
 	to     comparison
+	order  uint64
 }
 
+// newPartition partitions a sample. It takes over the memory of the sample's latest partition.
 func newPartition(ctx context.Context, sample *resident, o *Options, e Errors, priors map[string]bool) (*partition, error) {
 	u := sample.uniques
 	n, total := len(u.Reads), u.Total()
 	p := &partition{
-		Options: o, sample: sample, reads: u.Reads, total: float64(total), errors: e, rates: newRateTable(e),
-		members: make([]member, n), thresholds: make([]float64, n), locked: make([]bool, n),
+		Options: o, sample: sample, reads: u.Reads, total: float64(total), errors: e,
+		rates: e.byCell(), floors: slices.Repeat([]level{noFloor}, n),
+		logOmegaA: logOf(o.OmegaA) - math.Log(float64(n)), logOmegaP: logOf(o.OmegaP),
 	}
-	first := &cluster{members: make([]int32, n), reads: total, settled: total, stale: true, birthHamming: -1}
-	const room = 3 // most uniques store no more comparisons than this
-	slab := make([]comparison, room*n)
+	p.ceilings = newCeilings(p.rates, &sample.present)
+	p.rises = map[*ceilings]int{nil: 0}
+	if sample.latest != nil {
+		p.prospects = len(sample.latest.clusters)
+		p.members, p.offers, p.moves, sample.latest = sample.latest.members, sample.latest.offers, sample.latest.moves, nil
+	} else {
+		p.members = newMembers(n)
+	}
+	first := p.newCluster()
+	first.members, first.reads, first.settled, first.birthHamming = make([]int32, n), total, total, -1
+	p.touch(0)
 	for i := range p.members {
 		first.members[i] = int32(i)
-		p.members[i] = member{stored: slab[room*i : room*i : room*(i+1)], place: int32(i), prior: priors[u.Sequences[i]]}
+		p.members[i] = member{stored: p.members[i].stored[:0], place: int32(i), prior: priors[u.Sequences[i]]}
 	}
-	p.clusters = []*cluster{first}
 	for {
 		if err := p.compare(ctx); err != nil {
 			return nil, err
@@ -106,8 +116,39 @@ func newPartition(ctx context.Context, sample *resident, o *Options, e Errors, p
 		}
 		p.lock()
 		if len(p.clusters) == o.MaxClusters || !p.bud() {
-			return p, nil
+			break
 		}
+	}
+	for _, centre := range p.ahead {
+		sample.shelve(sample.rows[centre])
+	}
+	clear(p.offers[:cap(p.offers)]) // they point into rows that may have been dropped
+	return p, nil
+}
+
+func newMembers(n int) []member {
+	const room = 3 // most uniques store no more comparisons than this
+	members, slab := make([]member, n), make([]comparison, room*n)
+	for i := range members {
+		members[i].stored = slab[room*i : room*i : room*(i+1)]
+	}
+	return members
+}
+
+func (p *partition) newCluster() *cluster {
+	c := new(cluster)
+	p.clusters, p.best, p.bestPrior = append(p.clusters, c), append(p.best, candidate{}), append(p.bestPrior, candidate{})
+	return c
+}
+
+// touch notes that a cluster's members have changed.
+func (p *partition) touch(id int32) {
+	c := p.clusters[id]
+	if !c.unsettled {
+		c.unsettled, p.unsettled = true, append(p.unsettled, id)
+	}
+	if !c.stale {
+		c.stale, p.stale = true, append(p.stale, id)
 	}
 }
 
@@ -118,44 +159,60 @@ func newPartition(ctx context.Context, sample *resident, o *Options, e Errors, p
 func (p *partition) shuffle() bool {
 	p.pass++
 	p.moves = p.moves[:0]
-	for _, c := range p.clusters {
-		if c.reads < c.settled {
-			p.choose(c.members)
-		} else if c.reads > c.settled {
-			p.choose(c.compared)
+	for _, id := range p.unsettled {
+		c := p.clusters[id]
+		if c.reads != c.settled {
+			p.review(id, c.reads < c.settled)
 		}
-		c.settled = c.reads
+		c.settled, c.unsettled = c.reads, false
 	}
-	// Clusters are emptied in order, each from the end of its list.
-	slices.SortFunc(p.moves, func(x, y move) int {
-		a, b := &p.members[x.unique], &p.members[y.unique]
-		return cmp.Or(cmp.Compare(a.current.cluster, b.current.cluster), cmp.Compare(b.place, a.place))
-	})
+	p.unsettled = p.unsettled[:0]
+	slices.SortFunc(p.moves, func(a, b move) int { return cmp.Compare(a.order, b.order) })
 	for _, mv := range p.moves {
 		p.move(mv.unique, mv.to)
 	}
 	return len(p.moves) > 0
 }
 
-// choose queues a move for each of the uniques that has a better cluster. The
-// earliest cluster wins a tie, even against the present one.
-func (p *partition) choose(uniques []int32) {
-	for _, i := range uniques {
+// review chooses anew for a cluster's contested uniques: for its members if it
+// has shrunk, and otherwise for the others. It unlists those that are no longer contested.
+func (p *partition) review(id int32, shrunk bool) {
+	c := p.clusters[id]
+	kept := c.contested[:0]
+	for _, i := range c.contested {
 		m := &p.members[i]
-		if len(m.stored) < 2 || m.visited == p.pass || m.place == 0 {
-			continue
-		}
-		m.visited = p.pass
-		best, most := 0, -1.0
-		for k, s := range m.stored {
-			if expected := s.lambda * float64(p.clusters[s.cluster].reads); expected > most {
-				best, most = k, expected
-			}
-		}
-		if m.stored[best].cluster != m.current.cluster {
-			p.moves = append(p.moves, move{i, m.stored[best]})
+		inside := m.current.cluster == id
+		switch {
+		case m.place == 0:
+		case inside && len(m.stored) == 1 && m.stored[0].cluster == id:
+			m.stored[0].listed = false
+		case inside != shrunk || m.visited == p.pass:
+			kept = append(kept, i)
+		case p.choose(i, id):
+			kept = append(kept, i)
 		}
 	}
+	c.contested = kept
+}
+
+// choose queues a move if unique i has a better cluster. The earliest cluster wins
+// a tie, even against the present one. It reports whether i still stores a
+// comparison with the given cluster.
+func (p *partition) choose(i, id int32) (stores bool) {
+	m := &p.members[i]
+	m.visited = p.pass
+	best, most := 0, -1.0
+	for k, s := range m.stored {
+		if expected := s.lambda * float64(p.clusters[s.cluster].reads); expected > most {
+			best, most = k, expected
+		}
+		stores = stores || s.cluster == id
+	}
+	if to := m.stored[best]; to.cluster != m.current.cluster {
+		// Clusters are emptied in order, each from the end of its list.
+		p.moves = append(p.moves, move{i, to, uint64(m.current.cluster)<<32 | uint64(^uint32(m.place))})
+	}
+	return stores
 }
 
 // move appends unique i to another cluster, and fills its place with the last
@@ -167,85 +224,34 @@ func (p *partition) move(i int32, to comparison) {
 	from.members[m.place], p.members[last].place = last, m.place
 	from.members = from.members[:len(from.members)-1]
 	from.reads -= p.reads[i]
+	p.dropHopeful(from, m)
+	p.touch(m.current.cluster)
 
 	into := p.clusters[to.cluster]
-	m.current, m.place = to, int32(len(into.members))
+	m.place = int32(len(into.members))
 	into.members = append(into.members, i)
 	into.reads += p.reads[i]
-	from.stale, into.stale = true, true
+	p.settle(i, to)
+	p.touch(to.cluster)
 }
 
 // lock spares further comparisons for the newest centre, and for each member
 // that the centre's own reads already explain.
 func (p *partition) lock() {
+	if !p.Greedy {
+		return
+	}
 	c := p.clusters[len(p.clusters)-1]
 	centreReads := float64(p.reads[c.members[0]])
 	for k, i := range c.members {
-		if k == 0 || p.members[i].current.lambda*centreReads > float64(p.reads[i]) {
-			p.locked[i] = true
+		if p.floors[i] != locked && (k == 0 || p.members[i].current.lambda*centreReads > float64(p.reads[i])) {
+			p.floors[i] = locked
+			p.locks++
 		}
 	}
-}
-
-// pValue is the chance that errors in c give unique i that many reads.
-func (p *partition) pValue(c *cluster, i int32) float64 {
-	m := &p.members[i]
-	unconditional := m.prior || p.DetectSingletons
-	switch {
-	case p.reads[i] == 1 && !unconditional, m.current.hamming == 0:
-		return 1
-	case m.current.lambda == 0:
-		return 0
-	case unconditional:
-		return poissonTail(p.reads[i], p.expected(c, i))
-	}
-	return tailGivenSeen(p.reads[i], p.expected(c, i))
 }
 
 // expected is the number of reads of unique i that errors in c explain.
 func (p *partition) expected(c *cluster, i int32) float64 {
 	return float64(p.members[i].current.lambda * float64(c.reads))
-}
-
-func (p *partition) findCandidates(c *cluster) {
-	c.best, c.bestPrior, c.stale = candidate{}, candidate{}, false
-	for _, i := range c.members[1:] {
-		m, reads := &p.members[i], p.reads[i]
-		// Nothing beats p = 0 but more reads.
-		if c.best.p == 0 && reads <= c.best.reads && !m.prior {
-			continue
-		}
-		if reads < p.MinAbundance || int(m.current.hamming) < p.MinHamming ||
-			p.MinFold > 1 && float64(reads) < p.MinFold*m.current.lambda*float64(c.reads) {
-			continue
-		}
-		next := candidate{p.pValue(c, i), reads, i}
-		c.best.consider(next)
-		if m.prior {
-			c.bestPrior.consider(next)
-		}
-	}
-}
-
-// bud makes the least plausible unique the centre of a new cluster, if it is
-// implausible enough.
-func (p *partition) bud() bool {
-	var best, prior candidate
-	for _, c := range p.clusters {
-		if c.stale {
-			p.findCandidates(c)
-		}
-		best.consider(c.best)
-		prior.consider(c.bestPrior)
-	}
-	if best.p *= float64(len(p.members)); best.reads == 0 || !(best.p < p.OmegaA) {
-		if best = prior; prior.reads == 0 || !(prior.p < p.OmegaP) {
-			return false
-		}
-	}
-	m := &p.members[best.unique]
-	p.clusters = append(p.clusters, &cluster{birthP: best.p, birthHamming: int(m.current.hamming)})
-	p.locked[best.unique] = false
-	p.move(best.unique, comparison{cluster: int32(len(p.clusters) - 1)})
-	return true
 }

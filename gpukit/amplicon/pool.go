@@ -39,12 +39,15 @@ func (o Options) SecondPass(first []*Denoised) (Errors, []string, error) {
 
 // poolUniques merges samples, and gives the index in the pool of each of their
 // uniques. Equally abundant sequences stay in order of first appearance.
-func poolUniques(samples []*Uniques) (pool *Uniques, places [][]int32) {
+func poolUniques(ctx context.Context, samples []*Uniques) (pool *Uniques, places [][]int32, err error) {
 	type origin struct{ sample, unique int32 }
 	var origins [][]origin
 	var reads []int
 	index := map[string]int{}
 	for s, u := range samples {
+		if err := ctx.Err(); err != nil {
+			return nil, nil, err
+		}
 		places = append(places, make([]int32, len(u.Sequences)))
 		for i, sequence := range u.Sequences {
 			k, known := index[sequence]
@@ -58,6 +61,9 @@ func poolUniques(samples []*Uniques) (pool *Uniques, places [][]int32) {
 	}
 	pool = &Uniques{Name: "the pool"}
 	for place, k := range sortedOrder(len(reads), func(a, b int32) int { return cmp.Compare(reads[b], reads[a]) }) {
+		if err := ctx.Err(); err != nil {
+			return nil, nil, err
+		}
 		first := origins[k][0]
 		scores := samples[first.sample].Qualities[first.unique]
 		if reads[k] > 1 {
@@ -80,7 +86,7 @@ func poolUniques(samples []*Uniques) (pool *Uniques, places [][]int32) {
 			places[o.sample][o.unique] = int32(place)
 		}
 	}
-	return pool, places
+	return pool, places, nil
 }
 
 func (d *Denoiser) denoisePooled(ctx context.Context, samples []*Uniques, e Errors) ([]*Denoised, error) {
@@ -89,7 +95,10 @@ func (d *Denoiser) denoisePooled(ctx context.Context, samples []*Uniques, e Erro
 			return nil, err
 		}
 	}
-	pool, places := poolUniques(samples)
+	pool, places, err := poolUniques(ctx, samples)
+	if err != nil {
+		return nil, err
+	}
 	found, err := d.denoiseEach(ctx, []*Uniques{pool}, e, d.options.Priors)
 	if err != nil {
 		return nil, err

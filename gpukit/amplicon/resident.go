@@ -2,247 +2,121 @@ package amplicon
 
 import (
 	"context"
-	"fmt"
-	"math"
 	"time"
 
-	"github.com/gpukit-go/gpukit/gpukit"
-	"github.com/gpukit-go/gpukit/internal/access"
+	"github.com/gpukit-go/gpukit/kernels"
+	"github.com/gpukit-go/gpukit/kernels/align"
 )
 
-// A row holds what is known of one centre's comparisons. None of it depends on
-// the error rates, so it serves every round of learning.
-type row struct {
-	// state is by unique: unseen, rejected, or 2·(1 + its offset in subs), plus 1
-	// if the pair was gapless.
-	state []uint32
-	// subs holds for each pair a count, and then that many substitutions.
-	subs []substitution
-	// alignments is how many of the latest queries needed an alignment.
-	alignments int
-}
-
-const unseen, rejected = 0, 1
-
-// substitutions returns those of a unique that passed the screen.
-func (r *row) substitutions(unique int32) []substitution {
-	start := int(r.state[unique] / 2)
-	return r.subs[start : start+int(r.subs[start-1])]
-}
-
-func (r *row) bytes() int64 { return int64(4*cap(r.state) + 2*cap(r.subs)) }
-
-// A resident is a sample on the device, with the results that the host keeps
-// for it. If the device is lost, only the queries must be uploaded again.
-// One goroutine uses a
-// resident at a time.
+// A resident is a sample with all that is known of it apart from the error
+// rates. One goroutine uses it at a time, and may spread its work over idle threads.
 type resident struct {
 	*Denoiser
 	uniques *Uniques
-	queries *gpukit.Queries
+	set     *align.ReadSet
+	present [256]bool // the rounded qualities that occur
+	scoring align.Scoring
+	screen  screen
+	kin     *kin // nil for short reads
+
+	// rows are by centre. With keep they last from one partition to the next, as far as the budget allows.
+	rows   map[int32]*row
+	keep   bool
+	latest *partition
+	tally  tally
+
+	sharing bool // whether its pairs wait for those of other samples
+	advance func(done float64)
 	work    Work
-
-	// rows are by centre. The map is nil for a sample that is partitioned once.
-	rows    map[int32]*row
-	scratch row
-	skip    []bool
-	result  gpukit.Comparison
-	latest  *partition
-
-	// counts are the transitions of each unique against its entry in centres (−1
-	// for none), and hamming its substitutions in that alignment.
-	centres, hamming []int32
-	counts           Transitions
+	threads []*scratch
 }
 
-func (d *Denoiser) newResident(u *Uniques) (*resident, error) {
+// prefetchAhead is how many uniques early a loop asks for their memory.
+const prefetchAhead = 6
+
+// A scratch is one thread's memory.
+type scratch struct {
+	changes    align.Changes
+	multiplier align.Multiplier
+	probes     []*align.Probe
+	loose      []*entry
+	gaps       []align.Gap
+	hits       []align.Hit
+	entries    [screenCentres][]entry
+}
+
+func (d *Denoiser) newResident(ctx context.Context, u *Uniques, keep bool) (*resident, error) {
 	if err := u.denoisable(); err != nil {
 		return nil, err
 	}
-	n := len(u.Sequences)
-	r := &resident{Denoiser: d, uniques: u, skip: make([]bool, n), centres: make([]int32, n), hamming: make([]int32, n)}
-	for i := range r.centres {
-		r.centres[i] = -1
+	scoring, err := d.options.loweredScoring()
+	if err != nil {
+		return nil, err
 	}
-	return r, nil
-}
-
-func (r *resident) unload() {
-	r.queries.Release()
-	r.queries = nil
+	r := &resident{Denoiser: d, uniques: u, set: align.NewReadSet(u.Sequences, u.Qualities), scoring: scoring, rows: map[int32]*row{}, keep: keep}
+	r.threads = []*scratch{new(scratch)}
+	r.startTally()
+	if err := r.startScreen(ctx); err != nil {
+		return nil, err
+	}
+	return r, r.findKin(ctx)
 }
 
 func (r *resident) release() {
-	r.unload()
 	for _, row := range r.rows {
-		r.cached.Add(-row.bytes())
+		r.cached.Add(-row.charged)
 	}
 	clear(r.rows)
 }
 
-// onDevice runs step with the queries uploaded, and again if the device is lost.
-func (r *resident) onDevice(ctx context.Context, step func() error) error {
-	defer func(start time.Time) { r.work.Aligning += time.Since(start) }(time.Now())
-	reset := func() bool {
-		r.unload()
+// shelve keeps a row for the next partition if the budget has room, and otherwise drops it.
+func (r *resident) shelve(row *row) {
+	size := row.bytes()
+	if r.cached.Add(size-row.charged) > int64(r.options.CacheBytes) || !r.keep {
+		r.cached.Add(-size)
+		delete(r.rows, row.centre)
+	}
+	row.charged, row.inherited = size, true
+}
+
+// spread runs n tasks on the caller's thread and on any that are idle.
+func (r *resident) spread(ctx context.Context, n int, task func(s *scratch, i int)) error {
+	threads := 1
+	for threads < n && r.takeIdleSlot() {
+		threads++
+	}
+	defer func() {
+		for range threads - 1 {
+			<-r.slots
+		}
+	}()
+	for len(r.threads) < threads {
+		r.threads = append(r.threads, new(scratch))
+	}
+	host := kernels.Host{Ctx: ctx, Threads: threads}
+	return host.Parallel(n, func(thread, i int) { task(r.threads[thread], i) })
+}
+
+func (d *Denoiser) takeIdleSlot() bool {
+	select {
+	case d.slots <- struct{}{}:
 		return true
+	default:
+		return false
 	}
-	return access.RetryIfLost(ctx, func() (err error) {
-		if u := r.uniques; r.queries == nil {
-			queries := make([]gpukit.Query, len(u.Sequences))
-			for i := range queries {
-				queries[i] = gpukit.Query{Sequence: u.Sequences[i], Quality: u.Qualities[i], Reads: u.Reads[i]}
-			}
-			if r.queries, err = r.session.UploadQueries(ctx, queries); err != nil {
-				return err
-			}
-		}
-		return step()
-	}, reset)
 }
 
-// compare returns a row that covers the queries, asking the device only about
-// those that no earlier round has set against this centre. It reuses
-// queries for the list of those that passed the screen.
-func (r *resident) compare(ctx context.Context, centre int32, queries []int32) (known *row, passed []int32, err error) {
-	known = r.rows[centre]
-	if known != nil {
-		r.cached.Add(-known.bytes())
-		delete(r.rows, centre)
-	} else {
-		known = &r.scratch
-		known.state, known.subs = append(known.state[:0], make([]uint32, len(r.skip))...), known.subs[:0]
+// align returns the gaps of each pair's alignment.
+func (r *resident) align(ctx context.Context, pairs []pair, scoring align.Scoring) ([][]align.Gap, error) {
+	if len(pairs) == 0 {
+		return nil, ctx.Err()
 	}
-	if err := r.extend(ctx, known, centre, queries); err != nil {
-		return nil, nil, err
+	defer func(start time.Time) { r.work.Aligning += time.Since(start) }(time.Now())
+	o := &order{set: r.set, uniques: len(r.uniques.Reads), pairs: pairs, scoring: scoring, gaps: make([][]align.Gap, len(pairs))}
+	if !r.sharing {
+		return o.gaps, r.launcher.run(ctx, o)
 	}
-	gapless, n := 0, 0
-	for _, i := range queries { // without branches, which would be unpredictable
-		state := known.state[i]
-		pass := int(min(state/2, 1))
-		queries[n] = i
-		n, gapless = n+pass, gapless+int(state)&pass
-	}
-	passed, known.alignments = queries[:n], n-gapless
-	r.work.Add(Work{Skipped: len(r.skip) - len(queries), Rejected: len(queries) - n, Gapless: gapless, Aligned: known.alignments})
-
-	if r.rows == nil {
-		return known, passed, nil
-	}
-	if r.cached.Add(known.bytes()) > int64(r.options.CacheBytes) {
-		r.cached.Add(-known.bytes())
-		return known, passed, nil
-	}
-	kept := *known
-	r.rows[centre], *known = &kept, row{}
-	return &kept, passed, nil
-}
-
-func (r *resident) extend(ctx context.Context, known *row, centre int32, queries []int32) error {
-	for i := range r.skip {
-		r.skip[i] = true
-	}
-	fresh := 0
-	for _, i := range queries {
-		if known.state[i] == unseen {
-			r.skip[i] = false
-			fresh++
-		}
-	}
-	if r.work.Reused += len(queries) - fresh; fresh == 0 {
-		return ctx.Err()
-	}
-	o := gpukit.CentreOptions{
-		Scoring: r.options.scoring(), KmerScreen: r.options.UseKmers, GaplessScreen: r.options.Gapless,
-		KmerCutoff: r.options.KmerCutoff, Skip: r.skip, List: true,
-	}
-	if centre == 0 {
-		o.KmerCutoff = 1 // every unique needs a first comparison
-	}
-	err := r.onDevice(ctx, func() error {
-		return r.session.CompareCentre(ctx, r.queries, nil, gpukit.Centre{Index: int(centre)}, o, &r.result)
-	})
-	if err != nil {
-		return err
-	}
-	size := len(known.subs)
-	for _, hamming := range r.result.Hamming {
-		size += int(hamming) + 1
-	}
-	if size >= math.MaxInt32 {
-		return fmt.Errorf("%s is too large: its sequences differ from one centre in over 2 billion bases", r.uniques.Name)
-	}
-	if size > cap(known.subs) {
-		known.subs = append(make([]substitution, 0, size+size/16), known.subs...)
-	}
-	for i, outcome := range r.result.Outcome {
-		switch outcome {
-		case gpukit.Rejected:
-			known.state[i] = rejected
-		case gpukit.Gapless, gpukit.Aligned:
-			known.subs = append(known.subs, uint16(r.result.Hamming[i]))
-			if known.state[i] = uint32(2 * len(known.subs)); outcome == gpukit.Gapless {
-				known.state[i]++
-			}
-			known.subs = append(known.subs, r.result.Substitutions(i)...)
-		}
-	}
-	return nil
-}
-
-// count returns the transitions of each unique against the given centre, in a
-// table at least that many columns wide. Counts add up, so only the uniques
-// whose centre has changed since the last call are aligned: once to take the
-// old transitions out, and once to put the new in.
-func (r *resident) count(ctx context.Context, centres []int32, columns int) (Transitions, error) {
-	leaving, coming := make([]int32, len(centres)), make([]int32, len(centres))
-	changed := 0
-	for i, centre := range centres {
-		if leaving[i], coming[i] = -1, -1; centre != r.centres[i] {
-			leaving[i], coming[i] = r.centres[i], centre
-			changed++
-		}
-	}
-	var t Transitions
-	for row := range t {
-		t[row] = make([]int, max(columns, r.uniques.top+1))
-	}
-	add := func(centres []int32, sign int) error {
-		return r.onDevice(ctx, func() error {
-			found, err := r.session.CountTransitions(ctx, r.queries, centres, r.options.scoring())
-			if err != nil {
-				return err
-			}
-			for row, counts := range found.Counts {
-				for q, n := range counts {
-					t[row][q] += sign * int(n)
-				}
-			}
-			for i, hamming := range found.Hamming {
-				if sign > 0 && hamming >= 0 {
-					r.hamming[i] = hamming
-				}
-			}
-			return nil
-		})
-	}
-	var err error
-	if 2*changed > len(centres) {
-		err = add(centres, +1)
-	} else {
-		for row, counts := range r.counts {
-			copy(t[row], counts)
-		}
-		if changed > 0 {
-			if err = add(leaving, -1); err == nil {
-				err = add(coming, +1)
-			}
-		}
-	}
-	if err != nil {
-		return Transitions{}, err
-	}
-	r.centres, r.counts = centres, Transitions{}
-	r.counts.Add(t)
-	return t, nil
+	<-r.slots // another sample can prepare its pairs meanwhile
+	defer func() { r.slots <- struct{}{} }()
+	return o.gaps, r.launcher.share(ctx, o)
 }

@@ -140,13 +140,13 @@ const readBlock = 1_000_000
 // cost only their bases and their scores.
 type dereplicator struct {
 	index   map[string]int32
-	entries []entry
+	entries []distinct
 	reads   []int32
 	seen    [256]bool
 	arena   []byte
 }
 
-type entry struct {
+type distinct struct {
 	sequence     string
 	scores       []byte
 	sums         []uint32
@@ -172,7 +172,7 @@ func (d *dereplicator) add(sequence, scores []byte) {
 		start := len(d.arena)
 		d.arena = append(d.arena, scores...)
 		i = int32(len(d.entries))
-		d.entries = append(d.entries, entry{
+		d.entries = append(d.entries, distinct{
 			sequence: string(sequence), scores: slices.Clip(d.arena[start:]), block: int32(len(d.reads) / readBlock),
 		})
 		d.index[d.entries[i].sequence] = i

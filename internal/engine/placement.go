@@ -19,7 +19,7 @@ func (r *router) Run(ctx context.Context, call kernels.Call, in, out []Store) er
 			twins = append(twins, s.(*twin))
 		}
 	}
-	if !r.wantsGPU(call, twins) {
+	if !r.wantsGPU(call, twins) || !r.repaysStartUp(call) {
 		return r.runOnCPU(ctx, call, twins, len(in))
 	}
 	route, err := r.route(ctx)
@@ -53,6 +53,9 @@ func (r *router) Run(ctx context.Context, call kernels.Call, in, out []Store) er
 // whose data is mostly on the GPU already.
 func (r *router) wantsGPU(call kernels.Call, twins []*twin) bool {
 	work, crossover := call.Work()
+	if call.StartUp() > 0 {
+		crossover *= float64(r.cpu.info.Threads) / 2
+	}
 	if route := r.found.Load(); route != nil {
 		if tuned, ok := route.crossovers[call.Name()]; ok {
 			crossover = tuned
@@ -73,6 +76,19 @@ func (r *router) wantsGPU(call kernels.Call, twins []*twin) bool {
 		}
 	}
 	return lean > 0
+}
+
+// repaysStartUp counts a call that wants the GPU, and reports whether to open it.
+// It waits until the CPU would have spent as long on such calls as opening takes.
+// So a short job never pays for that, and a long one at most twice.
+func (r *router) repaysStartUp(call kernels.Call) bool {
+	if call.StartUp() == 0 || r.found.Load() != nil {
+		return true
+	}
+	work, _ := call.Work()
+	const whole = 1e9
+	share := min(work/(call.StartUp()*float64(r.cpu.info.Threads)), 1)
+	return r.forgone.Add(int64(whole*share)) >= whole
 }
 
 func (r *router) runOnCPU(ctx context.Context, call kernels.Call, twins []*twin, inputs int) error {

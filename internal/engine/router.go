@@ -47,6 +47,8 @@ type router struct {
 	found   atomic.Pointer[openGPU]
 	missing atomic.Pointer[error] // why there is no GPU to use
 
+	// forgone is the CPU's time on work that wanted a GPU, in billionths of a start-up.
+	forgone   atomic.Int64
 	fallbacks atomic.Int64
 	noticed   sync.Map
 }

@@ -272,3 +272,42 @@ KERNEL(THREADS) align_count(const Pair *__restrict__ pairs, const u32 *__restric
   for (u32 c = threadIdx.x; c < RATE_CELLS; c += THREADS)
     if (low[c]) atomicAdd(totals + c, u64(low[c]));
 }
+
+// scan_gaps calls put(n, gap) each time the nth Gap of a path, from 1, begins or
+// grows, and returns their number. gaps.go describes a Gap.
+template <class Put> INLINE u32 scan_gaps(const u32 *path, u32 path_words, Put put) {
+  u32 count = 0, gap = 0, passed = 0;
+  for (u32 w = 0; w < path_words; w++) {
+    for (u32 word = path[w]; word;) {
+      u32 bit = u32(__ffs(word) - 1) & 30, step = 16 * w + bit / 2, move = word >> bit & 3;
+      word &= ~(3u << bit);
+      if (step == passed && (gap & 3) == move) {
+        gap += 4;
+      } else {
+        gap = (step - passed) << 16 | 4 | move;
+        count++;
+      }
+      put(count, gap);
+      passed = step + 1;
+    }
+  }
+  return count;
+}
+
+// align_condense has a thread turn each path into a record of its gaps. A launch
+// writes one window of the list. That of the first also finds each record's place.
+KERNEL(THREADS) align_condense(const u32 *__restrict__ paths, u32 *places, u32 *list_length, u32 *window, u32 count,
+                               u32 first_pair, u32 path_words, u32 window_at, u32 window_words) {
+  u32 k = thread_number();
+  if (k >= count) return;
+  const u32 *path = paths + k * path_words;
+  u32 gaps = scan_gaps(path, path_words, [](u32, u32) {});
+  if (gaps == 0) return;
+  if (window_at == 0) places[k] = atomicAdd(list_length, gaps + 1);
+  u32 head = places[k] - window_at; // a place before the window wraps around to one far beyond it
+  auto put = [&](u32 n, u32 word) {
+    if (head + n < window_words) window[head + n] = word;
+  };
+  put(0, (first_pair + k) << 15 | gaps);
+  scan_gaps(path, path_words, put);
+}

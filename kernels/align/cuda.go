@@ -36,6 +36,7 @@ func init() {
 	Keep.SetCUDA(cudaKeep, cudaPrograms("keep")...)
 	paths := []string{"stage", "paths_band16", "paths_band32", "paths_wide"}
 	Pairs.SetCUDA(func(g kernels.GPU, s Shape) error { return cudaPairs(g, s, false) }, cudaPrograms(paths...)...)
+	Gaps.SetCUDA(cudaGaps, cudaPrograms(append(paths, "condense")...)...)
 	Transitions.SetCUDA(func(g kernels.GPU, s Shape) error { return cudaPairs(g, s, true) }, cudaPrograms(append(paths, "count")...)...)
 }
 
@@ -172,6 +173,13 @@ func cudaKeep(g kernels.GPU, p KeepParams) error {
 		}
 	}
 	return nil
+}
+
+func cudaGaps(g kernels.GPU, p GapsParams) error {
+	pairs := func(g kernels.GPU, s Shape) error { return cudaPairs(g, s, false) }
+	return planGaps(g, p, pairs, func(count int, values []int, regions ...kernels.Region) {
+		cudaLaunch(g, "condense", count, values, regions...)
+	})
 }
 
 // cudaPairs is the plan of Pairs, or of Transitions, whose paths stay in scratch.

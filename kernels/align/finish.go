@@ -52,7 +52,12 @@ func (f *finisher) substituteGo(path []uint32, c, u []byte) (count int) {
 // multiply queues a query's λ, which reaches target by the next flush.
 func (f *finisher) multiply(rates []float64, u, quality []byte, subs []uint32, target *float64) {
 	cells(f.cells[f.waiting][:], u, quality, subs[:PackedWords(len(u))])
-	f.lengths[f.waiting], f.targets[f.waiting] = len(u), target
+	f.queue(rates, len(u), target)
+}
+
+// queue counts in the product whose cells were filled last.
+func (f *finisher) queue(rates []float64, length int, target *float64) {
+	f.lengths[f.waiting], f.targets[f.waiting] = length, target
 	if f.waiting++; f.waiting == chains {
 		f.flush(rates)
 	}

@@ -23,6 +23,8 @@ const (
 
 	// NarrowWidth is the most diagonals that the fast GPU kernel holds.
 	NarrowWidth = 48
+	// RegisterWidth is the most that every GPU holds in registers.
+	RegisterWidth = 2 * NarrowWidth
 
 	kmerLen    = 5
 	kmers      = 1 << (2 * kmerLen)
@@ -194,8 +196,10 @@ func (r *Recorder) Centre(dst []uint32, seq string) []uint32 {
 // Need returns the fewest shared 5-mers with which sequences pass the k-mer
 // screen when the shorter has the given length. The screen rejects if
 // 1 − S/K > cutoff in float64; devices compare S with this integer instead.
-func Need(length int, cutoff float64) uint32 {
-	k := length - (kmerLen - 1)
+func Need(length int, cutoff float64) uint32 { return NeedOf(length-(kmerLen-1), cutoff) }
+
+// NeedOf is Need for k-mers of any size, of which the shorter sequence has k.
+func NeedOf(k int, cutoff float64) uint32 {
 	if k <= 0 {
 		return 0
 	}

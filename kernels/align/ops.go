@@ -23,6 +23,9 @@ func (s Shape) cells() float64 { return float64(s.Count) * float64(s.N) * float6
 // crossover is about 10,000 alignments of 240 nt at band 16.
 const crossover = 8e7
 
+// startUp is about two seconds of one thread. CUDA takes 1.6 s to assemble the kernels.
+const startUp = 2e10
+
 // CompareParams are the parameters of Compare. Shape.N is the centre's length.
 type CompareParams struct {
 	Shape
@@ -52,6 +55,7 @@ var Compare = kernels.Define(kernels.Op[CompareParams]{
 	Programs:  webGPU.programs,
 	Work:      func(p CompareParams) float64 { return p.cells() },
 	Crossover: crossover,
+	StartUp:   startUp,
 })
 
 // Lambda computes λ from kept substitutions. It uses Shape.Count and Shape.M.
@@ -67,6 +71,7 @@ var Lambda = kernels.Define(kernels.Op[Shape]{
 	// A factor costs the CPU about as much as ten cells.
 	Work:      func(s Shape) float64 { return 10 * float64(s.Count) * float64(s.M) },
 	Crossover: crossover,
+	StartUp:   startUp,
 })
 
 // KeepParams are the parameters of Keep: Old and New count rows of Stride words.
@@ -83,6 +88,7 @@ var Keep = kernels.Define(kernels.Op[KeepParams]{
 	Programs:  webGPU.programs,
 	Work:      func(p KeepParams) float64 { return float64(p.Old+p.New) * float64(p.Stride) },
 	Crossover: crossover,
+	StartUp:   startUp,
 })
 
 // Transitions aligns pairs of records and adds each pair's Reads to the Cell of
@@ -98,6 +104,7 @@ var Transitions = kernels.Define(kernels.Op[Shape]{
 	Programs:  webGPU.programs,
 	Work:      Shape.cells,
 	Crossover: crossover,
+	StartUp:   startUp,
 })
 
 // Pairs aligns pairs of sequences.
@@ -112,4 +119,5 @@ var Pairs = kernels.Define(kernels.Op[Shape]{
 	Programs:  webGPU.programs,
 	Work:      Shape.cells,
 	Crossover: crossover,
+	StartUp:   startUp,
 })

@@ -15,7 +15,7 @@ import (
 // gathered into rows of equal length, so that no later kernel cares how many
 // buffers the resident tensors span.
 type planner struct {
-	gather, screen, wide, trace, substitute, tally, product kernels.Program
+	gather, screen, wide, trace, substitute, tally, product, condense kernels.Program
 	// narrow[k] fills bands of up to (k+1)·NarrowWidth diagonals.
 	narrow [2]kernels.Program
 	// loopBudget bounds the loop iterations of one invocation.
@@ -39,7 +39,7 @@ const (
 
 // programs lists the programs of all the operations, which are warmed up together.
 func (pl *planner) programs(kernels.Caps) []kernels.Program {
-	return []kernels.Program{pl.gather, pl.screen, pl.narrow[0], pl.narrow[1], pl.wide, pl.trace, pl.substitute, pl.tally, pl.product}
+	return []kernels.Program{pl.gather, pl.screen, pl.narrow[0], pl.narrow[1], pl.wide, pl.trace, pl.substitute, pl.tally, pl.product, pl.condense}
 }
 
 func flag(b bool) int {

@@ -17,6 +17,8 @@ type schedule struct {
 	centres, queries []byte
 	// shared says that all queries are records, with one centre and one scoring.
 	shared bool
+	// coded says that all letters are 4 to 7, so that a batch can be shared by itself.
+	coded bool
 	// keys sort the alignments; their low bits are the index.
 	keys []uint64
 	// done receives each aligned batch, and the key of each of its lanes.
@@ -115,11 +117,13 @@ func (s *schedule) run() error {
 			workers[id] = &worker{id: id, batch: newBatch(s.h, s.shape)}
 		}
 		w, keys := workers[id], batches[i]
-		w.lanes, w.shared = w.lanes[:len(keys)], s.shared
+		w.lanes, w.shared = w.lanes[:len(keys)], s.shared || s.coded
+		first := s.pair(indexOf(keys[0]))
 		for k, key := range keys {
 			p, l := s.pair(indexOf(key)), &w.lanes[k]
 			l.c, l.u = letters(s.centres, p.CentreAt, p.N), letters(s.queries, p.QueryAt, p.M)
 			l.Scoring = p.Scoring
+			w.shared = w.shared && p.CentreAt == first.CentreAt && p.N == first.N && p.Scoring == first.Scoring
 		}
 		if l := &w.lanes[0]; l.fitsLanes() {
 			w.align()

@@ -103,3 +103,23 @@ func allLettersAVX2(seq *byte, n int) bool
 //
 //go:noescape
 func cellsAVX2(dst *uint16, u *byte, quality *byte, subs *uint32, n int)
+
+// packedCellsAVX2 is packedCellsGo. It reads and writes n rounded up to 16.
+//
+//go:noescape
+func packedCellsAVX2(dst *uint16, bases *uint64, quality *byte, changes *uint64, n int)
+
+// sumChangesBMI2 is sumChangesGo.
+//
+//go:noescape
+func sumChangesBMI2(table *int16, bases *uint64, quality *byte, changes *uint64, words int) int
+
+// prefetchLines prefetches the cache lines of size bytes. Its portable twin does nothing.
+//
+//go:noescape
+func prefetchLines(first *uint64, size int)
+
+// addRowsAVX2 is addRowsGo for n chosen rows. sum must start as zeros.
+//
+//go:noescape
+func addRowsAVX2(sum *uint64, rows *uint64, chosen *int32, n int, depth int)

@@ -3276,3 +3276,402 @@ block:
 	JG           block
 	VZEROUPPER
 	RET
+
+// func packedCellsAVX2(dst *uint16, bases *uint64, quality *byte, changes *uint64, n int)
+// Requires: AVX, AVX2
+TEXT ·packedCellsAVX2(SB), NOSPLIT, $0-40
+	MOVQ    dst+0(FP), AX
+	MOVQ    bases+8(FP), CX
+	MOVQ    quality+16(FP), DX
+	MOVQ    changes+24(FP), BX
+	MOVQ    n+32(FP), SI
+	VMOVDQU cellTables<>+0(SB), Y0
+	VMOVDQU cellTables<>+32(SB), Y1
+
+block:
+	VPMOVZXBW    (DX), Y2
+	VPBROADCASTD (CX), Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPMULLW      Y1, Y3, Y3
+	VPSRLW       $0x0e, Y3, Y3
+	VPSLLW       $0x02, Y2, Y2
+	VPOR         Y3, Y2, Y2
+	VPBROADCASTD (BX), Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPMULLW      Y1, Y3, Y3
+	VPSRLW       $0x0e, Y3, Y3
+	VPSLLW       $0x02, Y2, Y2
+	VPOR         Y3, Y2, Y2
+	VMOVDQU      Y2, (AX)
+	ADDQ         $+32, AX
+	ADDQ         $+4, CX
+	ADDQ         $+16, DX
+	ADDQ         $+4, BX
+	SUBQ         $+16, SI
+	JG           block
+	VZEROUPPER
+	RET
+
+// func sumChangesBMI2(table *int16, bases *uint64, quality *byte, changes *uint64, words int) int
+// Requires: BMI, BMI2
+TEXT ·sumChangesBMI2(SB), NOSPLIT, $0-48
+	MOVQ table+0(FP), AX
+	MOVQ bases+8(FP), CX
+	MOVQ quality+16(FP), DX
+	MOVQ changes+24(FP), BX
+	MOVQ words+32(FP), SI
+	XORQ DI, DI
+	MOVQ $0x5555555555555555, R8
+
+word:
+	MOVQ  (BX), R9
+	RORXQ $0x01, R9, R10
+	ORQ   R9, R10
+	ANDQ  R8, R10
+	JZ    next
+
+mark:
+	TZCNTQ  R10, R11
+	SHRXQ   R11, (CX), R12
+	SHRXQ   R11, R9, R13
+	SHRQ    $0x01, R11
+	MOVBQZX (DX)(R11*1), R11
+	ANDQ    $+3, R12
+	ANDQ    $+3, R13
+	LEAQ    (R12)(R11*4), R12
+	LEAQ    (R13)(R12*4), R13
+	MOVWQSX (AX)(R13*2), R13
+	ADDQ    R13, DI
+	BLSRQ   R10, R10
+	JNZ     mark
+
+next:
+	ADDQ $+8, CX
+	ADDQ $+8, BX
+	ADDQ $+32, DX
+	DECQ SI
+	JG   word
+	MOVQ DI, ret+40(FP)
+	RET
+
+// func prefetchLines(first *uint64, size int)
+// Requires: MMX+
+TEXT ·prefetchLines(SB), NOSPLIT, $0-16
+	MOVQ first+0(FP), AX
+	MOVQ size+8(FP), CX
+	ADDQ AX, CX
+	ANDQ $-64, AX
+
+line:
+	PREFETCHT0 (AX)
+	ADDQ       $+64, AX
+	CMPQ       AX, CX
+	JB         line
+	RET
+
+// func addRowsAVX2(sum *uint64, rows *uint64, chosen *int32, n int, depth int)
+// Requires: AVX, AVX2
+TEXT ·addRowsAVX2(SB), NOSPLIT, $0-40
+	MOVQ  sum+0(FP), AX
+	MOVQ  rows+8(FP), CX
+	MOVQ  chosen+16(FP), DX
+	MOVQ  n+24(FP), BX
+	MOVQ  depth+32(FP), SI
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
+	XORQ  DI, DI
+
+turn0:
+	MOVLQSX (DX)(DI*4), R8
+	SHLQ    $0x06, R8
+	VMOVDQU (CX)(R8*1), Y4
+	MOVLQSX 4(DX)(DI*4), R8
+	SHLQ    $0x06, R8
+	VMOVDQU (CX)(R8*1), Y5
+	VPXOR   Y4, Y5, Y6
+	VPAND   Y4, Y5, Y4
+	VPAND   Y6, Y0, Y5
+	VPXOR   Y6, Y0, Y0
+	VPOR    Y4, Y5, Y4
+	MOVLQSX 8(DX)(DI*4), R8
+	SHLQ    $0x06, R8
+	VMOVDQU (CX)(R8*1), Y5
+	MOVLQSX 12(DX)(DI*4), R8
+	SHLQ    $0x06, R8
+	VMOVDQU (CX)(R8*1), Y6
+	VPXOR   Y5, Y6, Y7
+	VPAND   Y5, Y6, Y5
+	VPAND   Y7, Y0, Y6
+	VPXOR   Y7, Y0, Y0
+	VPOR    Y5, Y6, Y5
+	VPXOR   Y4, Y5, Y6
+	VPAND   Y4, Y5, Y4
+	VPAND   Y6, Y1, Y5
+	VPXOR   Y6, Y1, Y1
+	VPOR    Y4, Y5, Y4
+	MOVLQSX 16(DX)(DI*4), R8
+	SHLQ    $0x06, R8
+	VMOVDQU (CX)(R8*1), Y5
+	MOVLQSX 20(DX)(DI*4), R8
+	SHLQ    $0x06, R8
+	VMOVDQU (CX)(R8*1), Y6
+	VPXOR   Y5, Y6, Y7
+	VPAND   Y5, Y6, Y5
+	VPAND   Y7, Y0, Y6
+	VPXOR   Y7, Y0, Y0
+	VPOR    Y5, Y6, Y5
+	MOVLQSX 24(DX)(DI*4), R8
+	SHLQ    $0x06, R8
+	VMOVDQU (CX)(R8*1), Y6
+	MOVLQSX 28(DX)(DI*4), R8
+	SHLQ    $0x06, R8
+	VMOVDQU (CX)(R8*1), Y7
+	VPXOR   Y6, Y7, Y8
+	VPAND   Y6, Y7, Y6
+	VPAND   Y8, Y0, Y7
+	VPXOR   Y8, Y0, Y0
+	VPOR    Y6, Y7, Y6
+	VPXOR   Y5, Y6, Y7
+	VPAND   Y5, Y6, Y5
+	VPAND   Y7, Y1, Y6
+	VPXOR   Y7, Y1, Y1
+	VPOR    Y5, Y6, Y5
+	VPXOR   Y4, Y5, Y6
+	VPAND   Y4, Y5, Y4
+	VPAND   Y6, Y2, Y5
+	VPXOR   Y6, Y2, Y2
+	VPOR    Y4, Y5, Y4
+	MOVLQSX 32(DX)(DI*4), R8
+	SHLQ    $0x06, R8
+	VMOVDQU (CX)(R8*1), Y5
+	MOVLQSX 36(DX)(DI*4), R8
+	SHLQ    $0x06, R8
+	VMOVDQU (CX)(R8*1), Y6
+	VPXOR   Y5, Y6, Y7
+	VPAND   Y5, Y6, Y5
+	VPAND   Y7, Y0, Y6
+	VPXOR   Y7, Y0, Y0
+	VPOR    Y5, Y6, Y5
+	MOVLQSX 40(DX)(DI*4), R8
+	SHLQ    $0x06, R8
+	VMOVDQU (CX)(R8*1), Y6
+	MOVLQSX 44(DX)(DI*4), R8
+	SHLQ    $0x06, R8
+	VMOVDQU (CX)(R8*1), Y7
+	VPXOR   Y6, Y7, Y8
+	VPAND   Y6, Y7, Y6
+	VPAND   Y8, Y0, Y7
+	VPXOR   Y8, Y0, Y0
+	VPOR    Y6, Y7, Y6
+	VPXOR   Y5, Y6, Y7
+	VPAND   Y5, Y6, Y5
+	VPAND   Y7, Y1, Y6
+	VPXOR   Y7, Y1, Y1
+	VPOR    Y5, Y6, Y5
+	MOVLQSX 48(DX)(DI*4), R8
+	SHLQ    $0x06, R8
+	VMOVDQU (CX)(R8*1), Y6
+	MOVLQSX 52(DX)(DI*4), R8
+	SHLQ    $0x06, R8
+	VMOVDQU (CX)(R8*1), Y7
+	VPXOR   Y6, Y7, Y8
+	VPAND   Y6, Y7, Y6
+	VPAND   Y8, Y0, Y7
+	VPXOR   Y8, Y0, Y0
+	VPOR    Y6, Y7, Y6
+	MOVLQSX 56(DX)(DI*4), R8
+	SHLQ    $0x06, R8
+	VMOVDQU (CX)(R8*1), Y7
+	MOVLQSX 60(DX)(DI*4), R8
+	SHLQ    $0x06, R8
+	VMOVDQU (CX)(R8*1), Y8
+	VPXOR   Y7, Y8, Y9
+	VPAND   Y7, Y8, Y7
+	VPAND   Y9, Y0, Y8
+	VPXOR   Y9, Y0, Y0
+	VPOR    Y7, Y8, Y7
+	VPXOR   Y6, Y7, Y8
+	VPAND   Y6, Y7, Y6
+	VPAND   Y8, Y1, Y7
+	VPXOR   Y8, Y1, Y1
+	VPOR    Y6, Y7, Y6
+	VPXOR   Y5, Y6, Y7
+	VPAND   Y5, Y6, Y5
+	VPAND   Y7, Y2, Y6
+	VPXOR   Y7, Y2, Y2
+	VPOR    Y5, Y6, Y5
+	VPXOR   Y4, Y5, Y6
+	VPAND   Y4, Y5, Y4
+	VPAND   Y6, Y3, Y5
+	VPXOR   Y6, Y3, Y3
+	VPOR    Y4, Y5, Y4
+	LEAQ    256(AX), R8
+	LEAQ    -4(SI), R9
+
+ripple0:
+	VMOVDQU (R8), Y5
+	VPXOR   Y5, Y4, Y6
+	VPAND   Y5, Y4, Y4
+	VMOVDQU Y6, (R8)
+	ADDQ    $+64, R8
+	DECQ    R9
+	JG      ripple0
+	ADDQ    $+16, DI
+	CMPQ    DI, BX
+	JL      turn0
+	VMOVDQU Y0, (AX)
+	VMOVDQU Y1, 64(AX)
+	VMOVDQU Y2, 128(AX)
+	VMOVDQU Y3, 192(AX)
+	VPXOR   Y0, Y0, Y0
+	VPXOR   Y1, Y1, Y1
+	VPXOR   Y2, Y2, Y2
+	VPXOR   Y3, Y3, Y3
+	XORQ    DI, DI
+
+turn1:
+	MOVLQSX (DX)(DI*4), R8
+	SHLQ    $0x06, R8
+	VMOVDQU 32(CX)(R8*1), Y4
+	MOVLQSX 4(DX)(DI*4), R8
+	SHLQ    $0x06, R8
+	VMOVDQU 32(CX)(R8*1), Y5
+	VPXOR   Y4, Y5, Y6
+	VPAND   Y4, Y5, Y4
+	VPAND   Y6, Y0, Y5
+	VPXOR   Y6, Y0, Y0
+	VPOR    Y4, Y5, Y4
+	MOVLQSX 8(DX)(DI*4), R8
+	SHLQ    $0x06, R8
+	VMOVDQU 32(CX)(R8*1), Y5
+	MOVLQSX 12(DX)(DI*4), R8
+	SHLQ    $0x06, R8
+	VMOVDQU 32(CX)(R8*1), Y6
+	VPXOR   Y5, Y6, Y7
+	VPAND   Y5, Y6, Y5
+	VPAND   Y7, Y0, Y6
+	VPXOR   Y7, Y0, Y0
+	VPOR    Y5, Y6, Y5
+	VPXOR   Y4, Y5, Y6
+	VPAND   Y4, Y5, Y4
+	VPAND   Y6, Y1, Y5
+	VPXOR   Y6, Y1, Y1
+	VPOR    Y4, Y5, Y4
+	MOVLQSX 16(DX)(DI*4), R8
+	SHLQ    $0x06, R8
+	VMOVDQU 32(CX)(R8*1), Y5
+	MOVLQSX 20(DX)(DI*4), R8
+	SHLQ    $0x06, R8
+	VMOVDQU 32(CX)(R8*1), Y6
+	VPXOR   Y5, Y6, Y7
+	VPAND   Y5, Y6, Y5
+	VPAND   Y7, Y0, Y6
+	VPXOR   Y7, Y0, Y0
+	VPOR    Y5, Y6, Y5
+	MOVLQSX 24(DX)(DI*4), R8
+	SHLQ    $0x06, R8
+	VMOVDQU 32(CX)(R8*1), Y6
+	MOVLQSX 28(DX)(DI*4), R8
+	SHLQ    $0x06, R8
+	VMOVDQU 32(CX)(R8*1), Y7
+	VPXOR   Y6, Y7, Y8
+	VPAND   Y6, Y7, Y6
+	VPAND   Y8, Y0, Y7
+	VPXOR   Y8, Y0, Y0
+	VPOR    Y6, Y7, Y6
+	VPXOR   Y5, Y6, Y7
+	VPAND   Y5, Y6, Y5
+	VPAND   Y7, Y1, Y6
+	VPXOR   Y7, Y1, Y1
+	VPOR    Y5, Y6, Y5
+	VPXOR   Y4, Y5, Y6
+	VPAND   Y4, Y5, Y4
+	VPAND   Y6, Y2, Y5
+	VPXOR   Y6, Y2, Y2
+	VPOR    Y4, Y5, Y4
+	MOVLQSX 32(DX)(DI*4), R8
+	SHLQ    $0x06, R8
+	VMOVDQU 32(CX)(R8*1), Y5
+	MOVLQSX 36(DX)(DI*4), R8
+	SHLQ    $0x06, R8
+	VMOVDQU 32(CX)(R8*1), Y6
+	VPXOR   Y5, Y6, Y7
+	VPAND   Y5, Y6, Y5
+	VPAND   Y7, Y0, Y6
+	VPXOR   Y7, Y0, Y0
+	VPOR    Y5, Y6, Y5
+	MOVLQSX 40(DX)(DI*4), R8
+	SHLQ    $0x06, R8
+	VMOVDQU 32(CX)(R8*1), Y6
+	MOVLQSX 44(DX)(DI*4), R8
+	SHLQ    $0x06, R8
+	VMOVDQU 32(CX)(R8*1), Y7
+	VPXOR   Y6, Y7, Y8
+	VPAND   Y6, Y7, Y6
+	VPAND   Y8, Y0, Y7
+	VPXOR   Y8, Y0, Y0
+	VPOR    Y6, Y7, Y6
+	VPXOR   Y5, Y6, Y7
+	VPAND   Y5, Y6, Y5
+	VPAND   Y7, Y1, Y6
+	VPXOR   Y7, Y1, Y1
+	VPOR    Y5, Y6, Y5
+	MOVLQSX 48(DX)(DI*4), R8
+	SHLQ    $0x06, R8
+	VMOVDQU 32(CX)(R8*1), Y6
+	MOVLQSX 52(DX)(DI*4), R8
+	SHLQ    $0x06, R8
+	VMOVDQU 32(CX)(R8*1), Y7
+	VPXOR   Y6, Y7, Y8
+	VPAND   Y6, Y7, Y6
+	VPAND   Y8, Y0, Y7
+	VPXOR   Y8, Y0, Y0
+	VPOR    Y6, Y7, Y6
+	MOVLQSX 56(DX)(DI*4), R8
+	SHLQ    $0x06, R8
+	VMOVDQU 32(CX)(R8*1), Y7
+	MOVLQSX 60(DX)(DI*4), R8
+	SHLQ    $0x06, R8
+	VMOVDQU 32(CX)(R8*1), Y8
+	VPXOR   Y7, Y8, Y9
+	VPAND   Y7, Y8, Y7
+	VPAND   Y9, Y0, Y8
+	VPXOR   Y9, Y0, Y0
+	VPOR    Y7, Y8, Y7
+	VPXOR   Y6, Y7, Y8
+	VPAND   Y6, Y7, Y6
+	VPAND   Y8, Y1, Y7
+	VPXOR   Y8, Y1, Y1
+	VPOR    Y6, Y7, Y6
+	VPXOR   Y5, Y6, Y7
+	VPAND   Y5, Y6, Y5
+	VPAND   Y7, Y2, Y6
+	VPXOR   Y7, Y2, Y2
+	VPOR    Y5, Y6, Y5
+	VPXOR   Y4, Y5, Y6
+	VPAND   Y4, Y5, Y4
+	VPAND   Y6, Y3, Y5
+	VPXOR   Y6, Y3, Y3
+	VPOR    Y4, Y5, Y4
+	LEAQ    288(AX), R8
+	LEAQ    -4(SI), R9
+
+ripple1:
+	VMOVDQU (R8), Y5
+	VPXOR   Y5, Y4, Y6
+	VPAND   Y5, Y4, Y4
+	VMOVDQU Y6, (R8)
+	ADDQ    $+64, R8
+	DECQ    R9
+	JG      ripple1
+	ADDQ    $+16, DI
+	CMPQ    DI, BX
+	JL      turn1
+	VMOVDQU Y0, 32(AX)
+	VMOVDQU Y1, 96(AX)
+	VMOVDQU Y2, 160(AX)
+	VMOVDQU Y3, 224(AX)
+	VZEROUPPER
+	RET

@@ -91,6 +91,32 @@ func inPlace(c, u []byte) int {
 	return inPlaceAVX2(&c[0], &u[0], min(len(c), len(u))-(kmerLen-1))
 }
 
+func addRows(sum *tally, rows []bitRow, chosen []int32, depth int) {
+	if !kernels.AVX2 {
+		addRowsGo(sum, rows, chosen, depth)
+		return
+	}
+	clear(sum[:depth])
+	addRowsAVX2(&sum[0][0], &rows[0][0], &chosen[0], len(chosen), depth)
+}
+
+func packedCells(dst []uint16, bases []uint64, quality []byte, c Changes) {
+	if !kernels.AVX2 {
+		packedCellsGo(dst, bases, quality, c)
+		return
+	}
+	packedCellsAVX2(&dst[0], &bases[0], &quality[0], &c[0], len(quality))
+}
+
+func sumChanges(table *[RateCells]int16, bases []uint64, quality []byte, c Changes) int {
+	if !kernels.AVX2 {
+		return sumChangesGo(table, bases, quality, c)
+	}
+	return sumChangesBMI2(&table[0], &bases[0], &quality[0], &c[0], len(c))
+}
+
+func prefetch(first *uint64, size int) { prefetchLines(first, size) }
+
 func cells(dst []uint16, u, quality []byte, subs []uint32) {
 	if !kernels.AVX2 {
 		cellsGo(dst, u, quality, subs)

@@ -8,11 +8,16 @@ func (t *tracer) follow(first, last int)         { t.followGo(first, last) }
 
 func (f *finisher) substitute(path []uint32, c, u []byte) int { return f.substituteGo(path, c, u) }
 
+func prefetch(*uint64, int) {}
+
 func surelyLetters(string) bool { return false }
 
 var (
-	transpose = transposeGo
-	inPlace   = inPlaceGo
-	cells     = cellsGo
-	spell     = spellGo
+	transpose   = transposeGo
+	inPlace     = inPlaceGo
+	packedCells = packedCellsGo
+	sumChanges  = sumChangesGo
+	addRows     = addRowsGo
+	cells       = cellsGo
+	spell       = spellGo
 )

@@ -39,5 +39,6 @@ var webGPU = &planner{
 	substitute: wgsl("", "common", "columns", "substitute"),
 	tally:      wgsl("", "common", "columns", "tally"),
 	product:    wgsl("", "common", "lambda"),
+	condense:   wgsl("", "common", "condense"),
 	loopBudget: kernels.LoopBudget,
 }

@@ -2,11 +2,15 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
+	"github.com/gpukit-go/gpukit/internal/progress"
 )
 
 // A SampleResult is what remains of a sample once its reads are let go. Slices
@@ -91,27 +95,46 @@ func (l *loaded) describe() *SampleResult {
 // denoise fills in the directions of the samples that are not denoised yet. Several
 // samples are pooled.
 func (r *run) denoise(ctx context.Context, m *model, samples ...*loaded) error {
+	// The directions go side by side if other samples leave threads idle. They then
+	// share a denoiser, and so its threads and its launches.
+	together := (len(samples) > 1 || len(r.Samples) < r.threads) && slices.Equal(m.Priors[0], m.Priors[len(m.Priors)-1])
+	g, running := errgroup.WithContext(ctx)
+	if !together {
+		g.SetLimit(1)
+	}
+	var denoisers []*amplicon.Denoiser
 	for direction := range r.directions() {
 		if len(samples) == 1 && samples[0].denoised[direction] != nil {
 			continue
 		}
-		o := r.Denoise
-		o.Priors = m.Priors[direction]
-		d, err := amplicon.NewDenoiser(r.session, o)
-		if err != nil {
-			return err
+		steps := running
+		if together && len(denoisers) > 0 {
+			steps = progress.WithSteps(running, nil) // one bar stands for both
+		} else {
+			o := r.Denoise
+			o.Priors = m.Priors[direction]
+			d, err := amplicon.NewDenoiser(r.session, o)
+			if err != nil {
+				return errors.Join(err, g.Wait())
+			}
+			denoisers = append(denoisers, d)
 		}
-		uniques := make([]*amplicon.Uniques, len(samples))
+		d, uniques := denoisers[len(denoisers)-1], make([]*amplicon.Uniques, len(samples))
 		for i, l := range samples {
 			uniques[i] = l.uniques[direction]
 		}
-		found, err := d.Denoise(ctx, uniques, m.Errors[direction])
-		if err != nil {
-			return r.advise(err)
-		}
-		for i, l := range samples {
-			l.denoised[direction] = found[i]
-		}
+		g.Go(func() error {
+			found, err := d.Denoise(steps, uniques, m.Errors[direction])
+			for i := range found {
+				samples[i].denoised[direction] = found[i]
+			}
+			return err
+		})
+	}
+	if err := g.Wait(); err != nil {
+		return r.advise(err)
+	}
+	for _, d := range denoisers {
 		samples[0].work.Add(d.Work())
 	}
 	return nil

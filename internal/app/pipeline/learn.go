@@ -84,8 +84,8 @@ func (r *run) learn(ctx context.Context) (*model, error) {
 }
 
 // togetherBases is the size of a learning set up to which both directions are
-// learned at once. That keeps the threads busy between the rounds of a small
-// set; a large one takes turns, to halve the memory.
+// learned at once, which keeps the threads busy between rounds. So they are if
+// there are too few samples for the threads. Otherwise they take turns, to halve the memory.
 const togetherBases = 40e6
 
 func (r *run) fit(ctx context.Context) (*model, error) {
@@ -103,7 +103,9 @@ func (r *run) fit(ctx context.Context) (*model, error) {
 	}
 
 	began := time.Now()
-	d, err := amplicon.NewDenoiser(r.session, r.Denoise)
+	alone := r.Denoise
+	alone.Pool = amplicon.PoolNone
+	d, err := amplicon.NewDenoiser(r.session, alone)
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +117,7 @@ func (r *run) fit(ctx context.Context) (*model, error) {
 		defer mu.Unlock()
 		m.Notes = append(m.Notes, note)
 	}))
-	together := bases <= togetherBases
+	together := bases <= togetherBases || len(set) < 2*r.threads
 	if !together {
 		g.SetLimit(1)
 	}
@@ -199,17 +201,9 @@ func (r *run) fitDirection(ctx context.Context, d *amplicon.Denoiser, set []*loa
 	if r.only != "" || r.Denoise.Pool == amplicon.Pooled {
 		return nil
 	}
-	g, running := errgroup.WithContext(progress.WithSteps(ctx, nil))
-	g.SetLimit(r.threads)
-	for i, l := range set {
-		g.Go(func() error {
-			found, err := d.Denoise(running, uniques[i:i+1], learned.Errors)
-			if err == nil {
-				l.denoised[direction] = found[0]
-			}
-			d.Release(uniques[i])
-			return r.advise(err)
-		})
+	found, err := d.Denoise(ctx, uniques, learned.Errors)
+	for i := range found {
+		set[i].denoised[direction] = found[i]
 	}
-	return g.Wait()
+	return r.advise(err)
 }

@@ -112,6 +112,7 @@ func learningOptions() []declaration {
 		whole("gap", "alignment score of a gap", nil, func(o *options) *int { return &o.Gap }),
 		whole("homopolymer_gap", "gap score in runs of equal bases; -1 suits 454 and Ion Torrent, and 0 means as elsewhere", nil, func(o *options) *int { return &o.HomopolymerGap }),
 		toggle("use_kmers", "screen pairs by their k-mers before aligning", func(o *options) *bool { return &o.UseKmers }),
+		whole("kmer_size", "length of the k-mers, 3 to 8; above 5, long reads go faster and results may differ from DADA2's", nil, func(o *options) *int { return &o.KmerSize }),
 		fraction("kmer_cutoff", "k-mer distance beyond which a pair is not aligned", probability, func(o *options) *float64 { return &o.KmerCutoff }),
 		toggle("gapless", "pair bases without aligning where the k-mers show no gap", func(o *options) *bool { return &o.Gapless }),
 		toggle("greedy", "skip sequences that a variant already explains", func(o *options) *bool { return &o.Greedy }),

@@ -167,7 +167,11 @@ func (r *run) eachSample(ctx context.Context, stage string, f func(ctx context.C
 	n := len(r.Samples)
 	progress.Step(ctx, stage, 0, n)
 	defer progress.Step(ctx, stage, n, n)
-	g, running := errgroup.WithContext(progress.WithSteps(ctx, nil))
+	steps := ctx // a lone sample shows the way through itself
+	if n > 1 {
+		steps = progress.WithSteps(ctx, nil)
+	}
+	g, running := errgroup.WithContext(steps)
 	var next, done atomic.Int64
 	var enough atomic.Bool
 	for range min(r.threads, n) {

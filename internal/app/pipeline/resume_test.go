@@ -153,7 +153,7 @@ func TestEveryDeviceGivesTheSameFiles(t *testing.T) {
 func TestAutoSurvivesLosingItsGPU(t *testing.T) {
 	c := smallRun(t, 2)
 	want := runOnCPU(t, c)
-	for _, op := range []string{"align.transitions", "align.compare", "align.pairs"} {
+	for _, op := range []string{"align.gaps", "align.pairs"} {
 		t.Run(op, func(t *testing.T) {
 			kill := devtest.WatchWorkers(t)
 			s := devtest.Open(t, "auto+any+worker")

@@ -22,7 +22,12 @@ func main() {
 	spell()
 	inPlace()
 	allLetters()
-	cells()
+	tables := cellTables()
+	cells(tables)
+	packedCells(tables)
+	sumChanges()
+	prefetch()
+	addRows()
 	build.Generate()
 }
 

@@ -98,7 +98,8 @@ func inPlace() {
 	finish(total)
 }
 
-func cells() {
+// cellTables unpack 16 two-bit fields into words.
+func cellTables() operand.Mem {
 	// Word k takes byte k/4 of the substitutions, and a multiplication brings
 	// field k mod 4 of it to the top.
 	tables := build.GLOBL("cellTables", build.RODATA|build.NOPTR)
@@ -108,7 +109,10 @@ func cells() {
 	for k := range 16 {
 		build.DATA(32+2*k, operand.U16(1<<(14-2*(k%4))))
 	}
+	return tables
+}
 
+func cells(tables operand.Mem) {
 	function("cellsAVX2", "func(dst *uint16, u, quality *byte, subs *uint32, n int)", "is cellsGo. It reads and writes n rounded up to 16.")
 	dst, u, quality, subs, n := param("dst"), param("u"), param("quality"), param("subs"), param("n")
 	spread, raise, codeBit := build.YMM(), build.YMM(), splat(0x00040004)

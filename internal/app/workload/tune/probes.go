@@ -31,6 +31,7 @@ func probes(seed uint64) []probe {
 		of("align.compare", "queries", reads, d.comparing(false)),
 		of("align.lambda", "queries", reads, d.comparing(true)),
 		of("align.transitions", "queries", reads, d.transitions),
+		of("align.gaps", "reads", reads, d.gaps),
 		of("align.pairs", "pairs", reads, d.pairs),
 		of("gemm.multiply", "rows", rows, d.matrix(1, func(ctx context.Context, s *gpukit.Session, x *gpukit.Tensor) error {
 			return fetch(ctx)(s.GEMM(ctx, x, x))
@@ -177,6 +178,22 @@ func (d data) transitions(ctx context.Context, s *gpukit.Session, n int) (compar
 		_, err := s.CountTransitions(ctx, q, centres, gpukit.DefaultScoring())
 		return err
 	}}, nil
+}
+
+// gaps times a denoising with one centre, which aligns every read to it.
+func (d data) gaps(_ context.Context, s *gpukit.Session, n int) (compare.Trial, error) {
+	sequences, qualities := d.community.Reads(0, n)
+	uniques, err := amplicon.Dereplicate(sequences, qualities)
+	if err != nil {
+		return compare.Trial{}, err
+	}
+	o := amplicon.DefaultOptions()
+	o.MaxClusters, o.Gapless, o.OmegaC = 1, false, 0
+	denoiser, err := amplicon.NewDenoiser(s, o)
+	return compare.Trial{Run: func(ctx context.Context) error {
+		_, err := denoiser.Denoise(ctx, []*amplicon.Uniques{uniques}, amplicon.PhredErrors())
+		return err
+	}}, err
 }
 
 func (d data) pairs(_ context.Context, s *gpukit.Session, n int) (compare.Trial, error) {

@@ -1,0 +1,134 @@
+package amplicon
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"errors"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/sample"
+	"github.com/gpukit-go/gpukit/internal/access"
+	"github.com/gpukit-go/gpukit/internal/testkit/aligntest"
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
+	"github.com/gpukit-go/gpukit/kernels"
+	"github.com/gpukit-go/gpukit/kernels/align"
+)
+
+// The pairs have so many gaps that the list outgrows its first room, and a small device's buffers.
+func TestGapsSpellTheAlignmentOnEveryDevice(t *testing.T) {
+	src, scoring := aligntest.New(1), gpukit.Scoring{Match: 5, Mismatch: -20, Gap: -2, HomopolymerGap: -2, Band: 12}
+	var sequences []string
+	var qualities [][]byte
+	for i := range 30 {
+		sequences = append(sequences, src.Random(60+i*i%50))
+		qualities = append(qualities, make([]byte, len(sequences[i])))
+	}
+	var pairs []pair
+	var spelled []gpukit.Pair
+	for k := range int32(900) {
+		pairs, spelled = append(pairs, pair{k / 30, k % 30}), append(spelled, gpukit.Pair{Centre: sequences[k/30], Query: sequences[k%30], Scoring: scoring})
+	}
+	want := devtest.Must(devtest.Shared(t, "reference").AlignPairs(t.Context(), spelled))
+	set := align.NewReadSet(sequences, qualities)
+	devtest.Each(t, func(t *testing.T, s *gpukit.Session) {
+		o := &order{set: set, uniques: 30, pairs: pairs, gaps: make([][]align.Gap, len(pairs))}
+		o.scoring = align.Scoring{Band: 12, Match: 5, Mismatch: -20, Gap: -2, HomoGap: -2}
+		if err := (&launcher{session: s}).run(t.Context(), o); err != nil {
+			t.Fatal(err)
+		}
+		for k, p := range pairs {
+			var got, paired [][2]int
+			set.EachRun(align.Pairing{Centre: p.centre, Query: p.query, Gaps: o.gaps[k]}, func(i, j, run int) {
+				for n := run - 1; n >= 0; n-- {
+					got = append(got, [2]int{i + n, j + n})
+				}
+			})
+			a := want[k]
+			for column := range slices.Backward([]byte(a.Centre)) {
+				if a.Centre[column] != '-' && a.Query[column] != '-' {
+					paired = append(paired, [2]int{column - strings.Count(a.Centre[:column], "-"), column - strings.Count(a.Query[:column], "-")})
+				}
+			}
+			if !slices.Equal(got, paired) {
+				t.Fatalf("pair %d: the gaps %x do not spell\n%s\n%s", k, o.gaps[k], a.Centre, a.Query)
+			}
+		}
+	})
+}
+
+// learnCounting learns and denoises, and lists the pairs of each launch.
+func learnCounting(t *testing.T, s *gpukit.Session, samples []*Uniques, o Options) (found []*Denoised, launches []int) {
+	var mu sync.Mutex
+	ctx := access.WithTrace(t.Context(), func(call kernels.Call) {
+		var p align.GapsParams
+		if err := decodeParams(call, &p); err != nil {
+			t.Error(err)
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		launches = append(launches, p.Count)
+	})
+	d := devtest.Must(NewDenoiser(s, o))
+	defer d.Release()
+	return devtest.Must(d.Denoise(ctx, samples, devtest.Must(d.Learn(ctx, samples)).Errors)), launches
+}
+
+func decodeParams(call kernels.Call, p any) error {
+	return gob.NewDecoder(bytes.NewReader(devtest.Must(call.Encode()))).Decode(p)
+}
+
+// Comparing one centre at a time takes a read-back for each, with a row of 76
+// bytes for each unique that is not skipped.
+func TestAGPUGetsFewLaunchesAndReturnsLittle(t *testing.T) {
+	samples, s := simulated(sample.MiSeq(2), 5, 1200), devtest.Open(t, "webgpu")
+	want, _ := learnCounting(t, devtest.Shared(t, "cpu"), samples, DefaultOptions())
+	found, launches := learnCounting(t, s, samples, DefaultOptions())
+	if !reflect.DeepEqual(found, want) {
+		t.Error("the results differ from the CPU's")
+	}
+	centres, rowBytes := 0, 0
+	for i, d := range found {
+		centres, rowBytes = centres+len(d.Variants), rowBytes+76*len(d.Variants)*len(samples[i].Reads)/2
+	}
+	stats := s.Stats()
+	t.Logf("%d centres, launches of %v; %d read-backs of %d bytes, against %d", centres, launches, stats.ReadBacks, stats.BytesRead, rowBytes)
+	if 8*len(launches) > centres || int(stats.ReadBacks) > 2*len(launches) || 5*int(stats.BytesRead) > rowBytes {
+		t.Error("the launches are too many, or return too much")
+	}
+}
+
+func TestLaunchesShrinkToFitABudget(t *testing.T) {
+	samples := []*Uniques{related(1, 150, 20, 600)}
+	want, large := learnCounting(t, devtest.Shared(t, "webgpu"), samples, DefaultOptions())
+	found, small := learnCounting(t, devtest.Open(t, "webgpu", gpukit.MemoryBudget(1<<20)), samples, DefaultOptions())
+	if !reflect.DeepEqual(found, want) || len(small) <= len(large) {
+		t.Errorf("under a budget, the results differ or the launches %v are no more than %v", small, large)
+	}
+}
+
+func TestProgressMovesThroughOneSampleAndCancellingEndsIt(t *testing.T) {
+	samples := []*Uniques{related(1, 150, 150, 4000)}
+	d := devtest.Must(NewDenoiser(devtest.Shared(t, "cpu"), DefaultOptions()))
+	var steps []int
+	devtest.Must(d.Denoise(gpukit.WithProgress(t.Context(), func(_ string, done, _ int) { steps = append(steps, done) }), samples, PhredErrors()))
+	if len(steps) < 6 || !slices.IsSorted(steps) || steps[0] != 0 || steps[len(steps)-1] != 100 {
+		t.Errorf("the steps are %v", steps)
+	}
+	whole := d.Work().Skipped
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	_, err := d.Denoise(gpukit.WithProgress(ctx, func(_ string, done, _ int) {
+		if done > 0 {
+			cancel()
+		}
+	}), samples, PhredErrors())
+	if more := d.Work().Skipped - whole; !errors.Is(err, context.Canceled) || more > whole/4 {
+		t.Errorf("after the first step: %v, and %d of %d skips", err, more, whole)
+	}
+}

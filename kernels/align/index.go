@@ -1,0 +1,171 @@
+package align
+
+import (
+	"context"
+	"math/bits"
+)
+
+// An Index counts the k-mers that a sequence shares with each of many others,
+// with multiplicity, for a block of them at a time.
+//
+// A token is a k-mer's first, second, … occurrence in a sequence, so the count
+// is that of the shared tokens. Each block has a row of bits per token, with a
+// bit per sequence. Adding up the rows of one sequence's tokens column by column
+// takes five logical operations a row, whatever its width.
+type Index struct {
+	k int
+	// next gives the token of a k-mer's following occurrence, or 0. That of the
+	// first is the k-mer itself.
+	next   []int32
+	blocks []indexBlock
+}
+
+// The k-mer sizes that an Index takes, and the sequences in one of its blocks.
+const (
+	MinKmerSize, MaxKmerSize = 3, 8
+	BlockSequences           = 512
+)
+
+type (
+	bitRow [BlockSequences / 64]uint64
+	// A tally holds a count for each sequence of a block: bit b of each is in row b.
+	tally [14]bitRow
+
+	indexBlock struct {
+		rowOf []int32 // by token; row 0 is all zeros
+		rows  []bitRow
+	}
+)
+
+// NewIndex indexes sequences of A, C, G and T, of at most MaxLength.
+func NewIndex(ctx context.Context, sequences []string, k int) (*Index, error) {
+	x := &Index{k: k, next: make([]int32, 1<<(2*k))}
+	p := x.NewProbe()
+	var rows []bitRow
+	for first := 0; first < len(sequences) && ctx.Err() == nil; first += BlockSequences {
+		var rowOf []int32
+		rows = append(rows[:0], bitRow{})
+		for i, sequence := range sequences[first:min(first+BlockSequences, len(sequences))] {
+			p.Set(sequence)
+			rowOf = append(rowOf, make([]int32, len(x.next)-len(rowOf))...)
+			word, bit := i/64%len(bitRow{}), uint64(1)<<(i%64)
+			for _, token := range p.tokens {
+				if rowOf[token] == 0 {
+					rowOf[token] = int32(len(rows))
+					rows = append(rows, bitRow{})
+				}
+				rows[rowOf[token]][word] |= bit
+			}
+		}
+		x.blocks = append(x.blocks, indexBlock{rowOf, append([]bitRow(nil), rows...)})
+	}
+	return x, ctx.Err()
+}
+
+// A Probe is one sequence's tokens, and the memory to count them. Once the index
+// is built, any number of probes may use it at a time.
+type Probe struct {
+	index  *Index
+	tokens []int32
+	last   []int32 // by k-mer: 1 + its latest token, while Set runs
+	rows   []int32
+	counts tally
+}
+
+// NewProbe returns a probe without a sequence.
+func (x *Index) NewProbe() *Probe { return &Probe{index: x, last: make([]int32, 1<<(2*x.k))} }
+
+// Set takes the tokens of a sequence, which must be one of those indexed.
+func (p *Probe) Set(sequence string) {
+	x, last, mask := p.index, p.last, len(p.last)-1
+	tokens, kmer := p.tokens[:0], 0
+	for i := range len(sequence) {
+		kmer = (kmer<<2 | int(BaseCode(sequence[i]))) & mask
+		if i < x.k-1 {
+			continue
+		}
+		token := int32(kmer)
+		if before := last[kmer] - 1; before >= 0 {
+			if x.next[before] == 0 { // only while the index is being built
+				x.next[before] = int32(len(x.next))
+				x.next = append(x.next, 0)
+			}
+			token = x.next[before]
+		}
+		last[kmer], tokens = token+1, append(tokens, token)
+	}
+	for _, token := range tokens {
+		if int(token) <= mask {
+			last[token] = 0
+		}
+	}
+	p.tokens = tokens
+}
+
+// A Hit is an indexed sequence and the k-mers that it shares with a probe.
+type Hit struct{ Sequence, Shared int32 }
+
+// tallyStep is how many rows are added at a time.
+const tallyStep = 16
+
+// AppendHits appends, in order, the sequences of a block that share at least the
+// given number of k-mers. If that is 0, the places beyond the last sequence are hits too.
+func (p *Probe) AppendHits(hits []Hit, block, least int) []Hit {
+	b := &p.index.blocks[block]
+	p.rows = grow(p.rows, len(p.tokens)+tallyStep)
+	rows, n := p.rows, 0
+	for _, token := range p.tokens {
+		if int(token) < len(b.rowOf) {
+			row := b.rowOf[token]
+			rows[n] = row
+			n += int(uint32(-row) >> 31)
+		}
+	}
+	if n < least {
+		return hits
+	}
+	depth := max(bits.Len(uint(n)), 5)
+	clear(rows[n : n+tallyStep])
+	addRows(&p.counts, b.rows, rows[:n/tallyStep*tallyStep+tallyStep], depth)
+	planes := p.counts[:depth]
+	for w := range len(bitRow{}) {
+		enough := ^uint64(0) // the counts whose bits so far are at least those of least
+		for bit := range planes {
+			plane := planes[bit][w]
+			enough = enough&plane | (enough|plane)&(uint64(least>>bit&1)-1)
+		}
+		for ; enough != 0; enough &= enough - 1 {
+			lane, shared := bits.TrailingZeros64(enough)&63, uint64(0)
+			for bit := len(planes) - 1; bit >= 0; bit-- {
+				shared = 2*shared + planes[bit][w]>>lane&1
+			}
+			hits = append(hits, Hit{int32(block*BlockSequences + 64*w + lane), int32(shared)})
+		}
+	}
+	return hits
+}
+
+// addRowsGo sets the first depth rows of sum, at least five, to the column sums
+// of the chosen rows. Their number is a positive multiple of tallyStep.
+func addRowsGo(sum *tally, rows []bitRow, chosen []int32, depth int) {
+	clear(sum[:depth])
+	// add is a full adder in each bit.
+	add := func(total, a, b uint64) (low, carry uint64) { return total ^ a ^ b, total&a | (total^a)&b }
+	for w := range len(bitRow{}) {
+		var ones, twos, fours uint64
+		for rest := chosen; len(rest) >= 8; rest = rest[8:] {
+			var twoA, twoB, fourA, fourB, carry uint64
+			ones, twoA = add(ones, rows[rest[0]][w], rows[rest[1]][w])
+			ones, twoB = add(ones, rows[rest[2]][w], rows[rest[3]][w])
+			twos, fourA = add(twos, twoA, twoB)
+			ones, twoA = add(ones, rows[rest[4]][w], rows[rest[5]][w])
+			ones, twoB = add(ones, rows[rest[6]][w], rows[rest[7]][w])
+			twos, fourB = add(twos, twoA, twoB)
+			fours, carry = add(fours, fourA, fourB)
+			for bit := 3; bit < depth; bit++ {
+				sum[bit][w], carry = sum[bit][w]^carry, sum[bit][w]&carry
+			}
+		}
+		sum[0][w], sum[1][w], sum[2][w] = ones, twos, fours
+	}
+}

@@ -1,0 +1,205 @@
+package align
+
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/gpukit-go/gpukit/kernels"
+)
+
+// A ReadSet holds sequences for the host's share of a comparison: from the gaps
+// of an alignment to its substitutions and λ. Each has its bases, 32 to a word as
+// 0 to 3 for ACGT, and then its qualities, so that one prefetch brings both.
+type ReadSet struct {
+	words []uint64
+	spans []span
+}
+
+type span struct{ at, length uint32 }
+
+const (
+	wordBases = 32
+	lowBits   = 0x5555555555555555
+)
+
+func baseWords(n int) int { return (n + wordBases - 1) / wordBases }
+
+// NewReadSet takes sequences of A, C, G and T, and a quality for each base.
+func NewReadSet(sequences []string, qualities [][]byte) *ReadSet {
+	const slack = 4 // words that can be read before the first and after the last
+	s, size := &ReadSet{spans: make([]span, len(sequences))}, slack
+	for i, sequence := range sequences {
+		s.spans[i] = span{uint32(size), uint32(len(sequence))}
+		size += baseWords(len(sequence)) + (len(sequence)+7)/8
+	}
+	s.words = make([]uint64, size+slack)
+	var letters []byte
+	for i, sequence := range sequences {
+		letters = append(append(letters[:0], sequence...), "AAAAAAAA"...)
+		out := kernels.As[uint16](kernels.Bytes(s.bases(int32(i))))
+		for at := 0; at < len(sequence); at += 8 {
+			x := binary.LittleEndian.Uint64(letters[at:])
+			x = (x>>1 ^ x>>2) & (3 * ones)
+			x = (x | x>>6) & 0x000F000F000F000F
+			x = (x | x>>12) & 0x000000FF000000FF
+			out[at/8] = uint16(x | x>>24)
+		}
+		copy(s.Qualities(int32(i)), qualities[i])
+	}
+	return s
+}
+
+// BaseCode gives 0 to 3 for A, C, G and T.
+func BaseCode(letter byte) byte { return (letter>>1 ^ letter>>2) & 3 }
+
+// Len returns the length of sequence i.
+func (s *ReadSet) Len(i int32) int { return int(s.spans[i].length) }
+
+func (s *ReadSet) bases(i int32) []uint64 { return s.words[s.spans[i].at:][:baseWords(s.Len(i))] }
+
+// Qualities returns those of sequence i.
+func (s *ReadSet) Qualities(i int32) []byte {
+	return kernels.Bytes(s.words[int(s.spans[i].at)+baseWords(s.Len(i)):])[:s.Len(i)]
+}
+
+// Prefetch starts to bring sequence i into the cache.
+func (s *ReadSet) Prefetch(i int32) {
+	span := s.spans[i]
+	prefetch(&s.words[span.at], int(span.length+span.length/4)+16)
+}
+
+// PrefetchBases is Prefetch without the qualities.
+func (s *ReadSet) PrefetchBases(i int32) { prefetch(&s.words[s.spans[i].at], s.Len(i)/4+8) }
+
+// A Pairing says which bases of a centre and a query face each other: position
+// by position if it is Gapless, and otherwise by the Gaps of their alignment.
+type Pairing struct {
+	Centre, Query int32
+	Gapless       bool
+	Gaps          []Gap
+}
+
+// EachRun calls visit for each run of columns with two bases, from the last, with
+// its start in the centre and in the query. A run may be empty.
+func (s *ReadSet) EachRun(p Pairing, visit func(i, j, run int)) {
+	i, j := s.Len(p.Centre), s.Len(p.Query)
+	if p.Gapless {
+		i, j = min(i, j), min(i, j)
+	}
+	for _, g := range p.Gaps {
+		i, j = i-g.Paired(), j-g.Paired()
+		visit(i, j, g.Paired())
+		centre, query := g.Unpaired()
+		i, j = i-centre, j-query
+	}
+	run := min(i, j)
+	visit(i-run, j-run, run)
+}
+
+// Changes holds for each base of a query, as a ReadSet holds the bases, that base
+// XOR the centre's that it faces: zero at a match and at a gap.
+type Changes []uint64
+
+// Changes returns those of a pairing, in the memory of c.
+func (s *ReadSet) Changes(c Changes, p Pairing) Changes {
+	query := s.bases(p.Query)
+	c = grow(c, len(query)+1)[:len(query)]
+	clear(c)
+	origin := wordBases * int(s.spans[p.Centre].at)
+	s.EachRun(p, func(i, j, run int) {
+		if run == 0 {
+			return
+		}
+		// The centre's words are shifted to line up with the query's.
+		first, last := j/wordBases, (j+run-1)/wordBases
+		from := origin + i - j%wordBases
+		centre, shift := s.words[from/wordBases:][:last-first+2], uint(from%wordBases*2)
+		keep := ^uint64(0) << (j % wordBases * 2)
+		for w := first; w <= last; w++ {
+			if w == last {
+				keep &= ^uint64(0) >> (62 - (j+run-1)%wordBases*2)
+			}
+			faced := centre[w-first]>>(shift&63) | centre[w-first+1]<<1<<((63-shift)&63)
+			c[w] |= (faced ^ query[w]) & keep
+			keep = ^uint64(0)
+		}
+	})
+	return c
+}
+
+// Hamming counts the substitutions.
+func (c Changes) Hamming() (count int) {
+	for _, word := range c {
+		count += bits.OnesCount64((word | word>>1) & lowBits)
+	}
+	return count
+}
+
+// AppendCells appends the Cell of each of a query's substitutions.
+func (s *ReadSet) AppendCells(dst []uint16, query int32, c Changes) []uint16 {
+	bases, quality := s.bases(query), s.Qualities(query)
+	for w, word := range c {
+		for marks := (word | word>>1) & lowBits; marks != 0; marks &= marks - 1 {
+			bit := bits.TrailingZeros64(marks) & 63
+			dst = append(dst, uint16(quality[wordBases*w+bit/2])<<4|uint16(bases[w]>>bit&3<<2|word>>bit&3))
+		}
+	}
+	return dst
+}
+
+// Sum adds up a table over the Cells of a query's substitutions.
+func (s *ReadSet) Sum(table *[RateCells]int16, query int32, c Changes) int {
+	return sumChanges(table, s.bases(query), s.Qualities(query), c)
+}
+
+func sumChangesGo(table *[RateCells]int16, bases []uint64, quality []byte, c Changes) (sum int) {
+	for w, word := range c {
+		for marks := (word | word>>1) & lowBits; marks != 0; marks &= marks - 1 {
+			bit := bits.TrailingZeros64(marks) & 63
+			sum += int(table[uint64(quality[wordBases*w+bit/2])<<4|bases[w]>>bit&3<<2|word>>bit&3])
+		}
+	}
+	return sum
+}
+
+// MovedKmersOver reports whether two sequences begin different k-mers at more
+// than limit of the positions at which both begin one. k is at least 3.
+func (s *ReadSet) MovedKmersOver(centre, query int32, k, limit int) bool {
+	a, b := kernels.Bytes(s.words[s.spans[centre].at:]), kernels.Bytes(s.words[s.spans[query].at:])
+	positions := min(s.Len(centre), s.Len(query)) - k + 1
+	const step = wordBases - MaxKmerSize // a whole number of bytes
+	// Three shifts spread the mark of an unequal base to the k − 1 positions before it.
+	second, third := 2*min(k-2, 2)&63, 2*max(k-4, 0)&63
+	for at := 0; at < positions && limit >= 0; at += step {
+		marks := binary.LittleEndian.Uint64(a[at/4:]) ^ binary.LittleEndian.Uint64(b[at/4:])
+		marks = (marks | marks>>1) & lowBits
+		marks |= marks >> 2
+		marks |= marks >> second
+		marks |= marks >> third
+		limit -= bits.OnesCount64(marks & (1<<(2*min(step, positions-at)&63) - 1))
+	}
+	return limit < 0
+}
+
+// A Multiplier computes λ for several queries at a time.
+type Multiplier struct{ finisher }
+
+// Add queues a query's λ, which reaches target by the next Flush. rates is by Cell.
+func (m *Multiplier) Add(rates []float64, s *ReadSet, query int32, c Changes, target *float64) {
+	if m.cells == nil {
+		m.cells = new([chains][MaxLength + 16]uint16)
+	}
+	packedCells(m.cells[m.waiting][:], s.bases(query), s.Qualities(query), c)
+	m.queue(rates, s.Len(query), target)
+}
+
+// Flush finishes the queued products.
+func (m *Multiplier) Flush(rates []float64) { m.flush(rates) }
+
+// packedCellsGo gives the Cell of each base of a query.
+func packedCellsGo(dst []uint16, bases []uint64, quality []byte, c Changes) {
+	for j, q := range quality {
+		w, bit := j/wordBases, j%wordBases*2
+		dst[j] = uint16(q)<<4 | uint16(bases[w]>>bit&3<<2|c[w]>>bit&3)
+	}
+}
