@@ -59,8 +59,12 @@ func (s runSet) residentUpload(warm gpukit.Profile) time.Duration {
 		return 0
 	}
 	upload := time.Duration(float64(s.cold.Phases.Upload) * float64(all-each) / float64(all))
-	if s.cold.Stats.Operations == s.first.Stats.Operations {
-		// The set-up computed nothing, so it waited only for its copies.
+	if each > 0 { // the set-up was timed once, and a warm run's rate bounds its noise
+		upload = min(upload, time.Duration(float64(warm.Phases.Upload)*float64(all-each)/float64(each)))
+	}
+	if s.cold.Stats.Operations == s.first.Stats.Operations && all-each >= 1<<20 {
+		// The set-up computed nothing, so it waited only for its copies. For small ones
+		// that wait is just a submission's, which a run has counted already.
 		upload += max(s.cold.Phases.Compute-s.first.Phases.Compute, 0)
 	}
 	return upload

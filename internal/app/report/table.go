@@ -24,10 +24,11 @@ var (
 var tableWidths = []int{240, 300, 360, 440, 520, 600, 680, 800, 1000}
 
 const (
-	letterWidth  = 8  // pixels of a character in a narrow table, with some to spare
-	cellPadding  = 12 // on both sides together
-	longestWhole = 24 // characters; a longer word, such as a hash or a sequence, may break
-	longTable    = 40 // rows from which a table scrolls under its header on a wide screen
+	letterWidth   = 8  // pixels of a character in a narrow table, with some to spare
+	cellPadding   = 12 // on both sides together
+	longestWhole  = 24 // characters; a longer word, such as a hash or a sequence, may break
+	narrowestCell = 10 // characters of a card's cell
+	longTable     = 40 // rows from which a table scrolls under its header on a wide screen
 )
 
 // fitTables wraps each table in markup with the width that it needs, and gives each cell
@@ -37,24 +38,27 @@ func fitTables(markup string) string { return tableMarkup.ReplaceAllStringFunc(m
 func fitTable(table string) string {
 	var names []string
 	var needs []int // characters, for each column
-	rows, header := 0, strings.Contains(table, "<thead")
+	rows, header, cardCell := 0, strings.Contains(table, "<thead"), narrowestCell
 	table = rowMarkup.ReplaceAllStringFunc(table, func(row string) string {
 		rows++
-		column := -1
+		column, heading := -1, header && rows == 1
 		return cellMarkup.ReplaceAllStringFunc(row, func(cell string) string {
 			column++
-			parts := cellMarkup.FindStringSubmatch(cell)
-			tag, attributes, content := parts[1], parts[2], parts[3]
-			text := html.UnescapeString(anyTag.ReplaceAllString(content, ""))
-			heading := header && rows == 1
 			if column == len(needs) {
 				needs = append(needs, 1)
 			}
-			need := unbroken(text, !heading && strings.Contains(attributes, "nowrap"))
-			if need > longestWhole {
-				need, attributes = longestWhole/2, attributes+` class="breaks"`
-			}
+			parts := cellMarkup.FindStringSubmatch(cell)
+			tag, content := parts[1], parts[3]
+			text := html.UnescapeString(anyTag.ReplaceAllString(content, ""))
+			class, need := classify(text, strings.Contains(parts[2], "right"), heading)
 			needs[column] = max(needs[column], need)
+			if layout.Width(text) <= longestWhole {
+				cardCell = max(cardCell, longestWord(text))
+			}
+			var attributes string
+			if class != "" {
+				attributes = ` class="` + class + `"`
+			}
 			if heading {
 				names = append(names, text)
 			} else if column < len(names) {
@@ -74,17 +78,28 @@ func fitTable(table string) string {
 	if rows > longTable {
 		class += " long"
 	}
-	return `<div class="` + class + `">` + table + "</div>"
+	return fmt.Sprintf(`<div class="%s" style="--cell:%dpx">%s</div>`, class, cardCell*letterWidth+cellPadding/2, table)
 }
 
-// unbroken returns the length of the longest part of text that stays on one line.
-func unbroken(text string, whole bool) int {
-	if whole {
-		return min(layout.Width(text), longestWhole)
+// classify returns a cell's class in page.css, and the characters that it needs on a line.
+func classify(text string, right, heading bool) (class string, need int) {
+	length, word := layout.Width(text), longestWord(text)
+	switch {
+	case word > longestWhole:
+		return "breaks", longestWhole / 2
+	case length > longestWhole:
+		return "prose", max(word, min(length/5, longestWhole)) // a thin column is hard to read
+	case right && !heading:
+		return "number", length
+	case right:
+		return "number", word
 	}
-	longest := 0
+	return "", word
+}
+
+func longestWord(text string) (longest int) {
 	for word := range strings.FieldsSeq(text) {
 		longest = max(longest, layout.Width(word))
 	}
-	return max(longest, min(layout.Width(text)/5, longestWhole)) // prose in a thin column is hard to read
+	return longest
 }

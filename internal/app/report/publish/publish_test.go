@@ -56,3 +56,18 @@ func TestOutputsOfOtherLibrariesAreFencedAndDigested(t *testing.T) {
 		t.Error("other HTML has the same digest")
 	}
 }
+
+func TestAttachedPicturesAreEmbedded(t *testing.T) {
+	attached := attachments{"my plot.png": {"image/png": "AAEC\nAw=="}, "s.svg": {"image/svg+xml": "<svg/>"}, "page": {"text/html": "AAEC"}}
+	for text, want := range map[string]string{
+		"![a \"gel\"](attachment:my%20plot.png)":          `<img src="data:image/png;base64,AAECAw==" alt="a &quot;gel&quot;">`,
+		`<img src="attachment:my plot.png" width="200"/>`: `<img src="data:image/png;base64,AAECAw==" alt="">`,
+		"![](attachment:s.svg)":                           `<img src="data:image/svg+xml;base64,PHN2Zy8+" alt="">`,
+		"![](attachment:page)":                            "not in the notebook: attachment:page",
+		"![<b>](figures/a.png)":                           "not in the notebook: &lt;b&gt; figures/a.png",
+	} {
+		if got := devtest.Must(prose(text, attached)); !strings.Contains(got, want) {
+			t.Errorf("%s gave %s", text, got)
+		}
+	}
+}
