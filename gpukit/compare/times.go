@@ -72,8 +72,7 @@ func (s runSet) residentUpload(warm gpukit.Profile) time.Duration {
 
 // Beats reports that p is faster than q beyond the noise. The medians must differ by
 // a tenth, or by more if either has under five runs. Besides, three quarters of p's
-// runs must be faster than all of q's, or half of them 1.5 times as fast. Two sets of
-// nine runs with equal costs pass that by chance about once in a thousand times.
+// runs must be faster than all of q's, or half of them 1.5 times as fast.
 func (p Point) Beats(q Point) bool {
 	if p.Interpreted || q.Interpreted {
 		return false
