@@ -90,20 +90,13 @@ func (r *ampliconRun) execute(ctx context.Context, folder string, step pipeline.
 }
 
 func (r *ampliconRun) compute(ctx context.Context, c pipeline.Config, step pipeline.StepName, runName, sample string) error {
-	return r.withSession(ctx, func(s *gpukit.Session) (err error) {
-		var sum *summary.Summary
-		switch step {
-		case "":
-			sum, err = summary.Run(ctx, s, c)
-		case pipeline.Gather:
-			sum, err = summary.Gather(ctx, s, c)
-		default:
-			_, err = pipeline.Step(ctx, s, c, step, runName, sample)
-		}
-		if sum == nil {
+	return r.withSession(ctx, func(s *gpukit.Session) error {
+		if step != "" && step != pipeline.Gather {
+			_, err := pipeline.Step(ctx, s, c, step, runName, sample)
 			return err
 		}
-		if err := sum.Save(ctx, r.out); err != nil {
+		sum, err := summary.RunInto(ctx, s, c, r.out, step == pipeline.Gather)
+		if err != nil {
 			return err
 		}
 		progress.Note(ctx, "wrote table.tsv to %s (samples: %d, ASVs: %d); see %s",

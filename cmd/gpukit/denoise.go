@@ -34,14 +34,17 @@ quality) and asvs.tsv (the variants). A stopped run resumes when it is repeated.
 			return err
 		}
 		c.VariantsOnly = true
+		unlock, err := atomicfile.Lock(run.out)
+		if err != nil {
+			return err
+		}
+		defer unlock()
 		return a.withSession(ctx, func(s *gpukit.Session) error {
 			res, err := pipeline.Run(ctx, s, c)
 			if err != nil {
 				return err
 			}
-			files := res.VariantFiles()
-			pipeline.NoteLeftovers(ctx, run.out, files, "learn_trans.tsv", "filter.tsv")
-			if err := atomicfile.WriteAll(ctx, run.out, files...); err != nil {
+			if err := pipeline.WriteOutputs(ctx, run.out, res.VariantFiles(), "learn_trans.tsv", "filter.tsv"); err != nil {
 				return err
 			}
 			variants := 0

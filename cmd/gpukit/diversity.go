@@ -2,6 +2,7 @@ package main
 
 import (
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -50,6 +51,11 @@ braycurtis.tsv (a square matrix).`,
 			if err != nil {
 				return err
 			}
+			unlock, err := atomicfile.Lock(out)
+			if err != nil {
+				return err
+			}
+			defer unlock()
 			return a.withSession(ctx, func(s *gpukit.Session) error {
 				result, err := measures.Of(ctx, s, table)
 				if err != nil {
@@ -63,8 +69,11 @@ braycurtis.tsv (a square matrix).`,
 					}
 					names = append(names, f.Name)
 				}
-				pipeline.NoteLeftovers(ctx, out, files, "pcoa.tsv", "table_rarefied.tsv")
-				if err := atomicfile.WriteAll(ctx, out, files...); err != nil {
+				// The table that was read is no leftover.
+				optional := slices.DeleteFunc([]string{"pcoa.tsv", "pcoa_axes.tsv", "table_rarefied.tsv"}, func(name string) bool {
+					return pipeline.SameFile(args[0], filepath.Join(out, name))
+				})
+				if err := pipeline.WriteOutputs(ctx, out, files, optional...); err != nil {
 					return err
 				}
 				progress.Note(ctx, "wrote %s to %s (samples: %d, features: %d)", units.List(names), out, len(result.Diversity.Alpha), len(table.Features))

@@ -131,7 +131,7 @@ func checkSampleCount(n int) error {
 	switch {
 	case n == 0:
 		return errors.New("the table has no samples")
-	case n > maxSamples:
+	case n > MaxSamples:
 		return tooManySamples()
 	}
 	return nil

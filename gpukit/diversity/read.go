@@ -13,16 +13,18 @@ import (
 	"github.com/gpukit-go/gpukit/internal/sparse"
 )
 
-// The limits of a table. At them, the distances take 3.2 GB and the counts 2 GiB.
+// MaxSamples is the most samples that a table may have.
+const MaxSamples = 20_000
+
+// The other limits of a table. At them, the distances take 3.2 GB and the counts 2 GiB.
 const (
-	maxSamples   = 20_000
 	maxFeatures  = 10_000_000
 	maxCells     = 1 << 28
 	maxNameBytes = 1 << 30
 )
 
 func tooManySamples() error {
-	return fmt.Errorf("there are more than %d samples; are samples and features the right way round?", maxSamples)
+	return fmt.Errorf("there are more than %d samples; are samples and features the right way round?", MaxSamples)
 }
 
 // ReadOptions describe a table's file.
@@ -136,7 +138,7 @@ func (g *grid) read(ctx context.Context, r *table.Reader, samplesAreRows bool) e
 		switch n := len(g.rows) + 1; {
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case samplesAreRows && n > maxSamples, !samplesAreRows && g.width-1 > maxSamples:
+		case samplesAreRows && n > MaxSamples, !samplesAreRows && g.width-1 > MaxSamples:
 			return r.Errorf("%v", tooManySamples())
 		case n > maxFeatures || g.filled > maxCells || nameBytes > maxNameBytes:
 			return r.Errorf("the table is over the limit of %d rows, %d counts or %d bytes of names", maxFeatures, maxCells, maxNameBytes)

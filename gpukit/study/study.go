@@ -29,7 +29,8 @@ type Result struct {
 	Table, WithBimeras *amplicon.SparseTable
 	// Taxonomy has an assignment per ASV, or is nil without the option "ref".
 	Taxonomy *taxonomy.Result
-	// Diversity and Ordination follow the options "rarefy" and "relative".
+	// Diversity and Ordination follow the options "rarefy" and "relative". They are
+	// nil for more than [diversity.MaxSamples] samples.
 	Diversity  *diversity.Result
 	Ordination *diversity.Ordination
 	// Curves are the samples' rarefaction curves.
@@ -83,13 +84,14 @@ func finish(ctx context.Context, s *gpukit.Session, c pipeline.Config, out strin
 	if s == nil {
 		return nil, errors.New("study: the session is nil")
 	}
-	sum, err := summary.Run(ctx, s, c)
-	if err != nil {
-		return nil, err
-	}
+	var sum *summary.Summary
+	var err error
 	if out != "" {
-		err = sum.Save(ctx, out)
+		sum, err = summary.RunInto(ctx, s, c, out, false)
 	} else {
+		sum, err = summary.Run(ctx, s, c)
+	}
+	if err == nil {
 		err = sum.MeasureDiversity(ctx)
 	}
 	if err != nil {

@@ -15,15 +15,27 @@ import (
 	"github.com/gpukit-go/gpukit/internal/progress"
 )
 
-// NoteLeftovers points out those of the optional outputs that are in dir, but
-// that files will not replace.
-func NoteLeftovers(ctx context.Context, dir string, files []atomicfile.File, optional ...string) {
-	for _, name := range optional {
-		_, err := os.Stat(filepath.Join(dir, name))
-		if err == nil && !slices.ContainsFunc(files, func(f atomicfile.File) bool { return f.Name == name }) {
-			progress.Note(ctx, "%s is left from an earlier run, and may not match this one", name)
+// WriteOutputs replaces a run's files in dir. Optional outputs that an earlier run
+// left, and this one does not have, are renamed if the first file changes.
+func WriteOutputs(ctx context.Context, dir string, files []atomicfile.File, optional ...string) error {
+	exists := func(name string) bool {
+		_, err := os.Lstat(filepath.Join(dir, name))
+		return err == nil
+	}
+	left := slices.DeleteFunc(slices.Clone(optional), func(name string) bool {
+		return !exists(name) || slices.ContainsFunc(files, func(f atomicfile.File) bool { return f.Name == name })
+	})
+	if err := atomicfile.Replace(ctx, dir, files, left...); err != nil {
+		return err
+	}
+	for _, name := range left {
+		if exists(name) {
+			progress.Note(ctx, "%s is left from an earlier run, which had the same %s", name, files[0].Name)
+		} else {
+			progress.Note(ctx, "%[1]s is left from an earlier run with another %[2]s, and is now %[1]s.old", name, files[0].Name)
 		}
 	}
+	return nil
 }
 
 func tsv(name string, fill func(w *table.Writer)) atomicfile.File {
@@ -81,7 +93,7 @@ func (res *Result) VariantFiles() []atomicfile.File {
 		}
 		names, filtered = append(names, s.Name), append(filtered, []int{s.Input[0].Reads, s.Filtered})
 	}
-	files := []atomicfile.File{matrixFile("err.tsv", res.Learned[0].Errors), matrixFile("trans.tsv", counts), tsv("asvs.tsv", res.writeVariants)}
+	files := []atomicfile.File{tsv("asvs.tsv", res.writeVariants), matrixFile("err.tsv", res.Learned[0].Errors), matrixFile("trans.tsv", counts)}
 	if res.Config.Errors == nil {
 		files = append(files, matrixFile("learn_trans.tsv", res.Learned[0].Transitions))
 	}

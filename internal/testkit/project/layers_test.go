@@ -33,7 +33,7 @@ func run(t *testing.T, dir string, env []string, args ...string) string {
 // layers runs from the bottom up. A package belongs to its longest prefix here,
 // and depends on nothing in a later layer. Every package must be placed.
 var layers = [][]string{
-	{"internal/progress", "internal/sparse", "internal/version", "internal/text", "internal/primer"},
+	{"internal/progress", "internal/sparse", "internal/version", "internal/text", "internal/app/addresses", "internal/primer"},
 	{"internal/files"},
 	{"internal/simulate", "kernels"},
 	{"internal/driver"},

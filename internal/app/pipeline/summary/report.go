@@ -77,6 +77,8 @@ func (sum *Summary) writeReport(ctx context.Context, w io.Writer) error {
 	if sum.Empty == "" {
 		page.Section("Composition")
 		sum.addComposition(page)
+	}
+	if sum.Empty == "" && sum.Diversity != nil {
 		sum.addDiversity(page)
 	}
 	page.Section("Quality, lengths and error rates")

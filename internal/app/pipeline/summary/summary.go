@@ -5,7 +5,8 @@ package summary
 import (
 	"cmp"
 	"context"
-	"io"
+	"errors"
+	"fmt"
 	"runtime"
 	"time"
 
@@ -13,15 +14,15 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit/diversity"
 	"github.com/gpukit-go/gpukit/gpukit/taxonomy"
 	"github.com/gpukit-go/gpukit/internal/app/pipeline"
-	"github.com/gpukit-go/gpukit/internal/files/atomicfile"
 	"github.com/gpukit-go/gpukit/internal/progress"
+	"github.com/gpukit-go/gpukit/internal/text/units"
 )
 
 // A Summary is a run with what is derived from its table.
 type Summary struct {
 	*pipeline.Result
 	Taxonomy *taxonomy.Result // nil without a reference
-	// Ecology is zero until MeasureDiversity or Save.
+	// Ecology is zero until MeasureDiversity or Save, and with too many samples.
 	Ecology
 	// Empty says why the table has no sequence, or is "".
 	Empty string
@@ -31,42 +32,71 @@ type Summary struct {
 	threads  int
 }
 
-// Run computes a whole run and its summary.
+// Run computes a whole run and its summary. A failure after the table is only a
+// note, so that the table is not lost.
 func Run(ctx context.Context, s *gpukit.Session, c pipeline.Config) (*Summary, error) {
-	return after(ctx, s, c, func() (*pipeline.Result, error) { return pipeline.Run(ctx, s, c) })
+	sum, references, err := tabulate(ctx, s, c, false)
+	if err != nil {
+		return nil, err
+	}
+	err = sum.annotate(ctx, s, references)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	} else if err != nil {
+		progress.Note(sum.CollectNotes(ctx), "the table is complete, but a later stage failed: %v", err)
+	}
+	return sum, nil
 }
 
-// Gather is Run for samples that a cluster's steps have finished.
-func Gather(ctx context.Context, s *gpukit.Session, c pipeline.Config) (*Summary, error) {
-	return after(ctx, s, c, func() (*pipeline.Result, error) { return pipeline.Step(ctx, s, c, pipeline.Gather, "", "") })
-}
-
-// after reads the references and the metadata before it calls run, so that a bad one costs no work.
-func after(ctx context.Context, s *gpukit.Session, c pipeline.Config, run func() (*pipeline.Result, error)) (*Summary, error) {
+// tabulate takes a run as far as its table. It first checks the later stages' limits
+// and reads the references and the metadata, so that none comes as a surprise after hours.
+func tabulate(ctx context.Context, s *gpukit.Session, c pipeline.Config, gather bool) (*Summary, References, error) {
 	sum := &Summary{threads: cmp.Or(s.Info().Threads, runtime.GOMAXPROCS(0))}
-	references, err := OpenReferences(ctx, &c)
+	var early pipeline.Result
+	canCompare(early.CollectNotes(ctx), len(c.Samples))
+	references, err := OpenReferences(c.FrontEnd.Respell(early.CollectNotes(ctx)), &c)
+	if err == nil {
+		err = sum.readMetadata(ctx, &c)
+	}
+	switch {
+	case err != nil:
+	case gather:
+		sum.Result, err = pipeline.Step(ctx, s, c, pipeline.Gather, "", "")
+	default:
+		sum.Result, err = pipeline.Run(ctx, s, c)
+	}
 	if err != nil {
-		return nil, err
+		return nil, references, err
 	}
-	if err := sum.readMetadata(ctx, &c); err != nil {
-		return nil, err
+	sum.Notes = append(early.Notes, sum.Notes...)
+	return sum, references, nil
+}
+
+// maxCompared is the most samples whose diversity is measured. A test lowers it.
+var maxCompared = diversity.MaxSamples
+
+func canCompare(ctx context.Context, samples int) bool {
+	if samples > maxCompared {
+		progress.Note(ctx, "alpha.tsv and braycurtis.tsv will not be written: diversity takes up to %s", units.Of(maxCompared, "samples"))
 	}
-	sum.Result, err = run()
-	if err != nil {
-		return nil, err
-	}
+	return samples <= maxCompared
+}
+
+// annotate names the table's sequences and groups its samples. Whatever fails is left undone.
+func (sum *Summary) annotate(ctx context.Context, s *gpukit.Session, references References) (err error) {
 	ctx = sum.CollectNotes(ctx)
-	if c.Reference != "" || c.SpeciesRef != "" {
+	if c := &sum.Config; c.Reference != "" || c.SpeciesRef != "" {
 		began := time.Now()
 		sum.Taxonomy, err = references.Assign(ctx, s, sum.Table.Sequences)
-		if err != nil {
-			return nil, err
-		}
 		sum.Timed("classify", began)
-		sum.excludeTaxa(ctx)
+		if err == nil {
+			sum.excludeTaxa(ctx)
+		} else {
+			sum.Taxonomy, err = nil, fmt.Errorf("no taxon was assigned or excluded: %w", err)
+		}
 	}
 	sum.Empty = sum.WhyEmpty(ctx)
-	return sum, sum.group(ctx)
+	return errors.Join(err, sum.group(ctx))
 }
 
 // Conclude says that the table is empty, and why, if it is. A front end calls it
@@ -77,21 +107,6 @@ func (sum *Summary) Conclude(ctx context.Context) {
 	}
 }
 
-// Save writes all the outputs into dir.
-func (sum *Summary) Save(ctx context.Context, dir string) error {
-	if err := cmp.Or(sum.Config.CheckOut(dir), sum.MeasureDiversity(ctx)); err != nil {
-		return err
-	}
-	files := append(sum.TableFiles(), atomicfile.File{Name: "features.tsv", Write: sum.writeFeatures}, atomicfile.File{Name: "table.biom", Write: sum.writeBIOM})
-	if sum.Taxonomy != nil {
-		files = append(files, atomicfile.File{Name: "taxonomy.tsv", Write: func(w io.Writer) error { return sum.Taxonomy.WriteTSV(w, sum.Config.MinBoot) }})
-	}
-	files = append(files, sum.Files("sequence")...)
-	pipeline.NoteLeftovers(sum.CollectNotes(ctx), dir, files, "taxonomy.tsv", "err_fwd.tsv", "err_rev.tsv", rarefiedFile)
-	report := atomicfile.File{Name: "report.html", Write: func(w io.Writer) error { return sum.writeReport(ctx, w) }}
-	return atomicfile.WriteAll(ctx, dir, append(files, report)...)
-}
-
 // openCPU is a variable so that a test can see the session.
 var openCPU = func(ctx context.Context, threads int) (*gpukit.Session, error) {
 	return gpukit.Open(ctx, gpukit.On("cpu"), gpukit.Threads(threads), gpukit.Private())
@@ -100,7 +115,7 @@ var openCPU = func(ctx context.Context, threads int) (*gpukit.Session, error) {
 // MeasureDiversity always uses the CPU. Another device would round differently,
 // or lack float64, and a run's files must not depend on where it aligned.
 func (sum *Summary) MeasureDiversity(ctx context.Context) error {
-	if sum.Diversity != nil {
+	if sum.Diversity != nil || !canCompare(sum.CollectNotes(ctx), len(sum.Table.Samples)) {
 		return nil
 	}
 	defer sum.Timed("diversity", time.Now())
