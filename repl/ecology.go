@@ -12,6 +12,7 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/diversity"
 	"github.com/gpukit-go/gpukit/gpukit/taxonomy"
+	"github.com/gpukit-go/gpukit/internal/app/option"
 	"github.com/gpukit-go/gpukit/internal/text/units"
 )
 
@@ -36,8 +37,9 @@ columns sequence and lineage, as in "Bacteria;Firmicutes".
 		`Assign lineages, as DADA2's assignTaxonomy does.
 sequences is a list, a file, reads, or a table with a column "sequence". A rank that fewer than min_boot of 100
 bootstraps support is None.`, classify)
-	define(topicEcology, "diversity(table, transpose=False)", `Compute diversity within and between samples, as R's vegan does.
-table is a file or a table: features in rows, their names first, then a column for each sample.`, computeDiversity)
+	define(topicEcology, "diversity(table, transpose=False, as_is=False)", `Compute diversity within and between samples, as R's vegan does.
+table is a file or a table: features in rows, their names first, then a column for each sample.
+A file's totals, higher ranks and metadata are left out, unless as_is is True.`, computeDiversity)
 
 	describe("classifier", "A trained model, for classify.", func(k *classifier) string {
 		return fmt.Sprintf("%s of %s, %s", units.Of(k.classes, "lineages"), units.Of(k.reference.Len(), "sequences"), strings.Join(k.ranks, " "))
@@ -125,9 +127,9 @@ func taxonomyTable(r *taxonomy.Result, minBoot int) *table {
 	})
 }
 
-func computeDiversity(c *call, s *gpukit.Session, given starlark.Value, transpose bool) (*diversity.Result, error) {
+func computeDiversity(c *call, s *gpukit.Session, given starlark.Value, transpose, asIs bool) (*diversity.Result, error) {
 	if name, err := as[path](c, given); err == nil {
-		counts, err := diversity.ReadSparseTable(c.ctx, string(name), diversity.ReadOptions{Transpose: transpose})
+		counts, err := diversity.ReadSparseTable(option.Shell.Respell(c.ctx), string(name), diversity.ReadOptions{Transpose: transpose, AsIs: asIs})
 		if err != nil {
 			return nil, err
 		}

@@ -30,8 +30,9 @@ func diversityCommand(a *app) *cobra.Command {
 		Short:   "Compute alpha diversity and Bray-Curtis dissimilarities from a count table",
 		Long: `Compute diversity within and between samples, as R's vegan does.
 
-TABLE is TSV or CSV with a row per feature and a column per sample. Titles, a
-"#OTU ID" header and a trailing taxonomy column are understood.
+TABLE is TSV, CSV or xlsx with a row per feature and a column per sample, or a
+table of mothur, BIOM 1, MetaPhlAn, Bracken, QIIME 2 or MicrobiomeAnalyst.
+Lineages, totals and metadata are left out, each with a note.
 
 DIR gets alpha.tsv (sample, observed, shannon, simpson, pielou) and
 braycurtis.tsv (a square matrix).`,
@@ -95,5 +96,6 @@ braycurtis.tsv (a square matrix).`,
 func diversityFlags(cmd *cobra.Command) *diversity.ReadOptions {
 	var options diversity.ReadOptions
 	cmd.Flags().BoolVar(&options.Transpose, "transpose", false, "the table has a row per sample and a column per feature")
+	cmd.Flags().BoolVar(&options.AsIs, "as-is", false, "take every row and column of numbers as counts, and never turn the table")
 	return &options
 }

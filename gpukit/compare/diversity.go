@@ -20,6 +20,7 @@ func diversityDefinition() definition {
 		Settings: []workload.Setting{
 			dataSetting("table", (*diversity.Table)(nil)),
 			{Option: option.Option{Name: "transpose", Default: false, Usage: "the table has a row per sample and a column per feature"}},
+			{Option: option.Option{Name: "as_is", Default: false, Usage: "take every row and column of numbers as counts, and never turn the table"}},
 			workload.Knob("features", "features of the simulated table", 500, 10, 5000),
 		},
 		Build: buildDiversity, Demo: []int{4, 16, 64, 256},
@@ -31,7 +32,7 @@ func buildDiversity(ctx context.Context, r workload.Request) (Workload, error) {
 		return Diversity(randomCounts(r.Seed, 1024, r.Int("features"))), nil
 	}
 	table, err := option.Load(r.Values, "table", func(path string) (*diversity.Table, error) {
-		return diversity.ReadTable(ctx, path, diversity.ReadOptions{Transpose: r.Bool("transpose")})
+		return diversity.ReadTable(ctx, path, diversity.ReadOptions{Transpose: r.Bool("transpose"), AsIs: r.Bool("as_is")})
 	})
 	if err != nil {
 		return Workload{}, err

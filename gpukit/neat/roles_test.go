@@ -3,9 +3,11 @@ package neat_test
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -67,8 +69,8 @@ func TestOutputsGoByType(t *testing.T) {
 
 func FuzzTypes(plain *testing.F) {
 	f := fuzztest.Mutating(plain)
-	for _, c := range typedNetworks {
-		f.Add(c.text)
+	for _, name := range slices.Sorted(maps.Keys(typedNetworks)) {
+		f.Add(typedNetworks[name].text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		networks, _ := parse(text)

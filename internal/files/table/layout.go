@@ -25,7 +25,7 @@ func (r *Reader) findLayout() error {
 		return err
 	}
 	if r.sep == 0 {
-		r.sep = findSeparator(r.lines, r.options.Columns)
+		r.sep = findSeparator(r.lines, r.options)
 	}
 	for len(r.lines) > 0 {
 		w, err := r.readRow(nil)
@@ -93,7 +93,7 @@ func (r *Reader) readAhead() error {
 // divide most lines, or the last two, since a title may have more lines than a
 // short table. Counting numbers settles files with both commas and semicolons:
 // "1,5;2,5" is divided by semicolons, and "1,2,Bacteria;Firmicutes" by commas.
-func findSeparator(lines []line, columns int) byte {
+func findSeparator(lines []line, options Options) byte {
 	var texts []string
 	for _, l := range lines {
 		if text := trimCell(l.text); strings.Trim(text, ",;\t\"") != "" && text[0] != '#' {
@@ -102,7 +102,11 @@ func findSeparator(lines []line, columns int) byte {
 	}
 	best, most := byte(0), -1
 	var cells []string
-	for _, sep := range []byte("\t;,| ") {
+	candidates := "\t;,| "
+	if options.Lineages {
+		candidates = "\t,;| "
+	}
+	for _, sep := range []byte(candidates) {
 		if best == '\t' || best != 0 && sep == ' ' {
 			break
 		}
@@ -119,7 +123,7 @@ func findSeparator(lines []line, columns int) byte {
 				run = 0
 			}
 		}
-		if sep == ',' && columns == 1 && whole == divided {
+		if sep == ',' && options.Columns == 1 && whole == divided {
 			continue
 		}
 		if (2*divided > len(texts) || run >= 2 || run == 1 && numbers > 0) && numbers > most {

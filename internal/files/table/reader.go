@@ -29,6 +29,8 @@ type Options struct {
 	// Columns is the expected number of columns, if known. It is not enforced.
 	// With 1, "0,5" is one number and not two.
 	Columns int
+	// Lineages says that cells hold semicolons, so a comma is the likelier separator.
+	Lineages bool
 }
 
 // A Reader streams the rows below the header, leaving out empty rows and
@@ -68,7 +70,7 @@ func Open(path string, options Options) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newReader(text, options)
+	return FromText(text, options)
 }
 
 // NewReader is Open for a stream, which errors call name.
@@ -77,10 +79,11 @@ func NewReader(r io.Reader, name string, options Options) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newReader(text, options)
+	return FromText(text, options)
 }
 
-func newReader(text *textio.File, options Options) (*Reader, error) {
+// FromText is Open for a file that is open already. The Reader closes it.
+func FromText(text *textio.File, options Options) (*Reader, error) {
 	r := &Reader{text: text, options: options}
 	if note := text.Note(); note != "" {
 		r.notes = append(r.notes, note)

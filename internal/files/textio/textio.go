@@ -119,6 +119,16 @@ func (f *File) Name() string { return f.name }
 // LineNumber returns the number, from 1, of the line that Line last returned.
 func (f *File) LineNumber() int { return f.line }
 
+// Start returns the first few kilobytes of a file that has not been read yet, or
+// all of a shorter one. They are valid until the first read, which gives any error.
+func (f *File) Start() []byte {
+	const enough = 4 << 10
+	for f.end < enough && f.err == nil {
+		f.fill()
+	}
+	return f.buf[:min(f.end, enough)]
+}
+
 // Close releases the file. Nothing was written, so it cannot fail.
 func (f *File) Close() {
 	if f.closer != nil {

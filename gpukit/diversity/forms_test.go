@@ -1,0 +1,129 @@
+package diversity_test
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/diversity"
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
+	"github.com/gpukit-go/gpukit/internal/testkit/fuzztest"
+)
+
+const (
+	biomNames  = `"rows":[{"id":"x"},{"id":7,"metadata":{"taxonomy":["k__B"]}},{"id":"z"}],"columns":[{"id":"gut"},{"id":"skin"},{"id":"soil"}]`
+	biomSparse = `{"data":[[2,2,1],[0,0,5],[0,2,2],[1,0,1],[1,1,4],[1,2,3],[2,1,6]],"matrix_type":"sparse",` + biomNames + `}`
+)
+
+// forms all hold the same counts. Outside CSV, a space stands for a tab.
+var forms = map[string]struct{ text, says string }{
+	"BIOM, sparse": {biomSparse, "read 3 samples"},
+	"BIOM, dense":  {"\n{\n" + biomNames + `,"shape":[3,3],"matrix_type":"dense","data":[[5,0,2],[1,4,3],[0,6.0,1]]}`, "read 3 samples"},
+	"mothur's shared": {"label Group numASVs ASV1 ASV2 ASV3\nASV gut 3 5 1 0\nASV skin 3 0 4 6\nASV soil 3 2 3 1\n0.05 gut 2 6 0\n",
+		`first label, "ASV"`},
+	"mothur's compressed counts": {"#Compressed Format: groupIndex,abundance.\n#1,gut 2,skin 3,soil\nRepresentative_Sequence total gut skin soil\n" +
+		"x 7 1,5 3,2\ny 8 1,1 2,4 3,3\nz 7 2,6 3,1\n", "compressed"},
+	"mothur's summary": {"taxlevel rankID taxon daughterlevels total gut skin soil\n0 0 Root 3 22 6 10 6\n1 0.1 x 0 7 5 0 2\n1 0.2 y 0 8 1 4 3\n1 0.3 z 0 7 0 6 1\n",
+		"deepest level"},
+	"Bracken": {"name taxonomy_id taxonomy_lvl gut_num gut_frac skin_num skin_frac soil_num soil_frac\nx 9 G 5 .8 0 0 2 .3\ny 8 G 1 .2 4 .4 3 .5\nz 7 G 0 0 6 .6 1 .2\n",
+		"Bracken"},
+	"MetaPhlAn": {"#mpa_v31\nclade_name clade_taxid gut skin soil\nUNKNOWN -1 9 9 9\nk__B 2 6 10 6\nk__B|s__x 2|1 5 0 2\nk__B|s__x|t__1 2|1| 5 0 2\n" +
+		"k__B|s__y 2|3 1 4 3\nk__B|g__G|s__z 2|4|5 0 6 1\n", `"UNKNOWN", "k__B", "k__B|s__x"`},
+	"MetaPhlAn 2":            {"ID gut skin soil\n#SampleID Metaphlan2 Metaphlan2 Metaphlan2\nk__B 6 4 5\nk__B|s__x 5 0 2\nk__B|s__y 1 4 3\nk__A 0 6 1\n", "several ranks"},
+	"QIIME's partial names":  {"#OTU_ID gut skin soil\nk__B 5 0 2\nk__B;p__F 1 4 3\nk__A 0 6 1\n", "3 features"},
+	"QIIME's bar plot":       {"index,k__A,k__B,Unassigned,barcode,year,score,x1\ngut,5,1,0,ACGT,2008,-3,\nskin,0,4,6,TTGA,2009,,2\nsoil,2,3,1,GGGA,2009,1,2\n", `"barcode", "year", "score", "x1"`},
+	"MicrobiomeAnalyst":      {"#NAME gut skin soil\n#CLASS:day 1 1 2\n#CLASS:diet a b b\nx 5 0 2\ny 1 4 3\nz 0 6 1\n", `"#CLASS:day"`},
+	"a row of groups":        {"#OTU_ID gut skin soil\nGroup a b b\npH 6.5 7 7\nx 5 0 2\ny 1 4 3\nz 0 6 1\n", `rows "Group", "pH"`},
+	"pandas' numbers":        {",OTU ID,gut,skin,soil\n0,4401,5,0,2\n4,4402,1,4,3\n9,4407,0,6,1\n", "numbered"},
+	"text before the counts": {"id Best_hit TaxID gut skin soil\nx coli 562 5 0 2\ny NA 1280 1 4 3\nz sp. 9 0 6 1\n", `"TaxID"`},
+	"statistics":             {"id Total_reads gut skin soil Average SD Max\nx 7 5 0 2 2.33 2.5 5\nSum 22 6 10 6 7.33 0 0\ny 8 1 4 3 2.67 1.5 4\nz 7 0 6 1 2.33 3.2 6\n", "standard deviation"},
+	"a total of any name":    {"id gut skin soil Gesamt\nx 5 0 2 7\ny 1 4 3 8\nz 0 6 1 7\n", `"Gesamt"`},
+	"samples as rows":        {"id,pH,habitat,Zotu1,Zotu2,Zotu3\ngut,7,warm,5,1,0\nskin,5,dry,0,4,6\nsoil,6,wet,2,3,1\n", "taken as the samples"},
+}
+
+func readNoting(t *testing.T, text string, options diversity.ReadOptions) (table *diversity.Table, notes string, err error) {
+	if !strings.Contains(text, ",gut") && !strings.Contains(text, "\ngut,") || strings.Contains(text, "Compressed") {
+		text = strings.NewReplacer(" ", "\t", "OTU_ID", "OTU ID").Replace(text)
+	}
+	ctx := gpukit.WithNotes(t.Context(), func(note string) { notes += note + "\n" })
+	table, err = diversity.ReadTable(ctx, save(t, filepath.Join(t.TempDir(), "t.tsv"), text), options)
+	return table, notes, err
+}
+
+func TestTablesOfOtherTools(t *testing.T) {
+	for name, form := range forms {
+		table, notes, err := readNoting(t, form.text, diversity.ReadOptions{})
+		if err != nil || fmt.Sprint(table.Samples, table.Counts) != "[gut skin soil] [[5 1 0] [0 4 6] [2 3 1]]" || !strings.Contains(notes, form.says) {
+			t.Errorf("%s: got %v, %v and the notes\n%s", name, table, err, notes)
+		}
+	}
+}
+
+func TestAsIsLeavesNothingOut(t *testing.T) {
+	for name, want := range map[string][2]int{"statistics": {7, 4}, "MetaPhlAn 2": {3, 4}, "MicrobiomeAnalyst": {3, 4}} {
+		table, _, err := readNoting(t, forms[name].text, diversity.ReadOptions{AsIs: true})
+		if err != nil || [2]int{len(table.Samples), len(table.Features)} != want {
+			t.Errorf("%s: got %v, %v", name, table, err)
+		}
+	}
+}
+
+func TestWhatOnlyLooksDerivedIsKept(t *testing.T) {
+	for text, want := range map[string][]string{
+		"id Max Bella Rex total\nx 1 5 2 8\ny 4 1 1 6\n": {"Max", "Bella", "Rex"},
+		"id A B C\nx 1 2 3\ny 2 2 4\n":                   {"A", "B", "C"},
+		"id site day\nx 1 2\n":                           {"site", "day"},
+		"#clade_name NCBI_tax_id relative_abundance additional_species\nk__B 2 9\nk__B|s__x 2|1 9": {"t"},
+	} {
+		if table, _, err := readNoting(t, text, diversity.ReadOptions{}); err != nil || !reflect.DeepEqual(table.Samples, want) {
+			t.Errorf("%q: got %v, %v", text, table, err)
+		}
+	}
+}
+
+func TestADoubtfulOrientationGetsANote(t *testing.T) {
+	wide := "id"
+	for i := range 100 {
+		wide += fmt.Sprint(" Genus", i)
+	}
+	for _, text := range []string{"SampleID Vibrio Bacillus\na 1 2\n", wide + "\na" + strings.Repeat(" 1", 100)} {
+		if _, notes, err := readNoting(t, text, diversity.ReadOptions{}); err != nil || !strings.Contains(notes, "give --transpose") {
+			t.Errorf("%.40q: got %v and the notes %q", text, err, notes)
+		}
+	}
+}
+
+func TestBadBIOM(t *testing.T) {
+	for want, text := range map[string]string{
+		"cut short":                biomSparse[:100],
+		"outside the 3 rows":       strings.Replace(biomSparse, "[2,2,1]", "[3,2,1]", 1),
+		"row 0, column 0 twice":    strings.Replace(biomSparse, "[2,2,1]", "[0,0,1]", 1),
+		`"data": entry 1: want a`:  strings.Replace(biomSparse, "[2,2,1]", "[2,2,null]", 1),
+		"negative":                 strings.Replace(biomSparse, "[2,2,1]", "[2,2,-1]", 1),
+		"7 rows of 3 numbers":      strings.Replace(biomSparse, "sparse", "dense", 1),
+		`needs "rows"`:             `{"nodes":[]}`,
+		"over the limit of 16 MiB": `{"id":"` + strings.Repeat("a", 40<<20),
+		"over the limit of 20000":  `{"columns":[` + strings.Repeat("{},", 30_000),
+	} {
+		if _, err := read(t, text, false); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "t.tsv") {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func FuzzForms(plain *testing.F) {
+	f := fuzztest.Mutating(plain)
+	for _, name := range slices.Sorted(maps.Keys(forms)) {
+		f.Add(forms[name].text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if table, _, err := readNoting(t, text, diversity.ReadOptions{}); err == nil {
+			devtest.Must(diversity.Compute(t.Context(), devtest.Shared(t, "cpu"), table))
+		}
+	})
+}
