@@ -29,9 +29,10 @@ func (k *classifier) on(c *call, s *gpukit.Session) (*taxonomy.Classifier, error
 }
 
 func init() {
-	define(topicEcology, "train_classifier(reference, format='auto')", `Train the RDP naive Bayes classifier, and keep it on the device.
-reference is a FASTA file whose headers give lineages (format: auto, dada2, sintax or unite), or a table with the
-columns sequence and lineage, as in "Bacteria;Firmicutes".
+	define(topicEcology, "train_classifier(reference, format='auto', ref_taxonomy=None, ranks=None)", `Train the RDP naive Bayes classifier, and keep it on the device.
+reference is a FASTA file whose headers give lineages (format: auto, dada2, sintax, unite, silva, rdp or pr2), or a
+table with the columns sequence and lineage, as in "Bacteria;Firmicutes". For a file, ref_taxonomy names a table of
+identifiers and lineages that replaces the headers', and ranks lists the names of the ranks.
     model = train_classifier(simulate().variants)`, trainClassifier)
 	define(topicEcology, fmt.Sprintf("classify(sequences, classifier, min_boot=%d, try_rc=False, seed=None)", taxonomy.DefaultMinBoot),
 		`Assign lineages, as DADA2's assignTaxonomy does.
@@ -61,8 +62,9 @@ A file's totals, higher ranks and metadata are left out, unless as_is is True.`,
 		func(_ *call, r *diversity.Result, dir path) error { return r.Save(string(dir)) })
 }
 
-func trainClassifier(c *call, s *gpukit.Session, given starlark.Value, format taxonomy.Format) (*classifier, error) {
-	reference, err := toReference(c, given, format)
+func trainClassifier(c *call, s *gpukit.Session, given starlark.Value, format taxonomy.Format, lineages *path, ranks *[]string) (*classifier, error) {
+	options := taxonomy.ReferenceOptions{Format: format, Taxonomy: string(*cmp.Or(lineages, new(path))), Ranks: *cmp.Or(ranks, new([]string))}
+	reference, err := toReference(c, given, options)
 	if err != nil {
 		return nil, err
 	}
@@ -75,14 +77,17 @@ func trainClassifier(c *call, s *gpukit.Session, given starlark.Value, format ta
 	return k, nil
 }
 
-func toReference(c *call, v starlark.Value, format taxonomy.Format) (*taxonomy.Reference, error) {
+func toReference(c *call, v starlark.Value, options taxonomy.ReferenceOptions) (*taxonomy.Reference, error) {
 	t, ok := v.(*table)
 	if !ok {
 		name, err := as[path](c, v)
 		if err != nil {
 			return nil, fmt.Errorf("reference: %w", mismatch(v, "a file name or a table"))
 		}
-		return taxonomy.ReadReference(c.ctx, string(name), format)
+		return options.Read(option.Shell.Respell(c.ctx), string(name))
+	}
+	if options.Taxonomy != "" || options.Ranks != nil {
+		return nil, errors.New("ref_taxonomy and ranks go with a reference in a file, not with a table")
 	}
 	sequences, err := columnAs[string](c, t, "sequence")
 	lineages, failed := columnAs[string](c, t, "lineage")

@@ -80,7 +80,7 @@ func init() {
 		if k, err := as[*classifier](c, v); err == nil {
 			return k.reference, nil
 		}
-		return toReference(c, v, taxonomy.Detect)
+		return toReference(c, v, taxonomy.ReferenceOptions{})
 	})
 	accept(func(c *call, v starlark.Value) ([]*neat.Network, error) {
 		networks, err := toNetworks(c, v)

@@ -149,7 +149,7 @@ func TestAmpliconKeepsNamesText(t *testing.T) {
 	if err := ampliconCommunity.WriteReference(&train, 3); err != nil || os.WriteFile(ref, train.Bytes(), 0o666) != nil {
 		t.Fatal(err)
 	}
-	got, file := ampliconCLI(t, "amplicon", ampliconFolder(t, nil, "=1+1", "<b>"), "--ref", ref)
+	got, file := ampliconCLI(t, "amplicon", ampliconFolder(t, nil, "=1+1", "<u>"), "--ref", ref)
 	if got.status != 0 {
 		t.Fatalf("%+v", got)
 	}
@@ -159,8 +159,8 @@ func TestAmpliconKeepsNamesText(t *testing.T) {
 		}
 	}
 	page := file("report.html")
-	for _, words := range []string{"&lt;b&gt;", "Quality along the reads", "Error rates of the reverse reads", "Composition by genus", "rejected by the k-mer screen", "The stages took"} {
-		if !strings.Contains(page, words) || strings.Contains(page, "<b>") {
+	for _, words := range []string{"&lt;u&gt;", "Quality along the reads", "Error rates of the reverse reads", "Composition by genus", "rejected by the k-mer screen", "The stages took"} {
+		if !strings.Contains(page, words) || strings.Contains(page, "<u>") {
 			t.Errorf("the report lacks %q, or holds a sample's markup", words)
 		}
 	}

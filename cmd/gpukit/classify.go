@@ -19,9 +19,10 @@ func classifyCommand(a *app) *cobra.Command {
 		Short:   "Assign taxonomy to sequences, with bootstrap support",
 		Long: `Assign taxonomy with the RDP naive Bayes classifier, as DADA2's assignTaxonomy does.
 
-SEQS is FASTA, FASTQ, or a table with a column named "sequence", such as the
-table.tsv of the amplicon command. The reference is FASTA whose headers are
-lineages, in DADA2, SINTAX or UNITE form. --species-ref adds the species that
+SEQS is FASTA, FASTQ, DADA2's sequence table, or a table with a column named
+"sequence", such as the table.tsv of the amplicon command. The reference is FASTA
+whose headers give lineages, as DADA2, SINTAX, UNITE, SILVA, GTDB, RDP, mothur and
+PR2 write them; or --ref-taxonomy does. --species-ref adds the species that
 match exactly, as addSpecies does, or alone names them as assignSpecies does.
 
 The result goes to standard output as TSV: the sequence, a name for each rank

@@ -46,7 +46,7 @@ func TestClassifyAndDiversityReadOneTable(t *testing.T) {
 		{exitFailure, []string{"diversity", reference, "--out", dir}},
 		{exitUsage, []string{"classify", table}},
 		{exitUsage, []string{"classify", table, "--ref", reference, "--min-boot", "101"}},
-		{exitUsage, []string{"classify", table, "--ref", reference, "--ref-format", "silva"}},
+		{exitUsage, []string{"classify", table, "--ref", reference, "--ref-format", "ncbi"}},
 		{exitUsage, []string{"compare", "classify", table}},
 		{exitUsage, []string{"compare", "gemm", "--type", "int32"}},
 		{exitUsage, []string{"diversity", table}},

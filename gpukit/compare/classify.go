@@ -24,6 +24,8 @@ func classifyDefinition() definition {
 			{Option: option.Option{Name: "ref", Default: option.Path(""), Object: (*taxonomy.Reference)(nil), Usage: "training set: a FASTA `FILE` with a lineage in each header"}},
 			{Option: pipeline.RefFormatOption()},
 			{Option: option.Option{Name: "try_rc", Default: false, Usage: "use a sequence's reverse complement where that scores better"}},
+			{Option: option.Option{Name: "ref_taxonomy", Default: option.Path(""), Usage: pipeline.RefTaxonomyUsage}},
+			{Option: pipeline.RanksOption()},
 			workload.Knob("classes", "genera in the simulated reference", 200, 8, 2000),
 		},
 		Build: buildClassify, Demo: []int{4, 16, 64, 256}, Tunes: "gemm.gather",
@@ -44,12 +46,13 @@ func buildClassify(ctx context.Context, r workload.Request) (Workload, error) {
 		return Workload{}, err
 	}
 	reference, err := option.Load(r.Values, "ref", func(path string) (*taxonomy.Reference, error) {
-		return taxonomy.ReadReference(ctx, path, taxonomy.Format(r.Text("ref_format")))
+		o := taxonomy.ReferenceOptions{Format: taxonomy.Format(r.Text("ref_format")), Taxonomy: string(r.Get("ref_taxonomy").(option.Path)), Ranks: r.Get("ranks").([]string)}
+		return o.Read(ctx, path)
 	})
 	if err != nil {
 		return Workload{}, err
 	}
-	return withInputs(Classify(reference, sequences, taxonomy.Options{Seed: r.Seed, TryRC: r.Bool("try_rc")}), r, "sequences", "ref")
+	return withInputs(Classify(reference, sequences, taxonomy.Options{Seed: r.Seed, TryRC: r.Bool("try_rc")}), r, "sequences", "ref", "ref_taxonomy")
 }
 
 func simulatedClassify(seed uint64, classes int) Workload {

@@ -19,20 +19,33 @@ const (
 	SINTAX Format = "sintax"
 	// UNITE is as in "name|accession|SH|reps|k__Fungi;p__Ascomycota".
 	UNITE Format = "unite"
+	// SILVA is an identifier, a space or a tab, and the lineage. GTDB, Greengenes,
+	// mothur and RDP's training sets have it too. Prefixes such as "g__" are dropped.
+	SILVA Format = "silva"
+	// RDP is as in "id name Lineage=Root;rootrank;Bacteria;domain;Firmicutes;phylum".
+	RDP Format = "rdp"
+	// PR2 is as in "id|18S_rRNA|nucleus|strain|Eukaryota|TSAR|Alveolata".
+	PR2 Format = "pr2"
 )
 
 const expectedHeaders = `expected headers such as ">Bacteria;Firmicutes;Bacilli;" (DADA2), ` +
-	`">id;tax=d:Bacteria,p:Firmicutes;" (SINTAX) or ">name|accession|SH|reps|k__Fungi;p__Ascomycota" (UNITE)`
+	`">id;tax=d:Bacteria,p:Firmicutes;" (SINTAX) or ">id Bacteria;Firmicutes" (SILVA); ` +
+	`if the lineages are in a table, give that as the reference's taxonomy (--ref-taxonomy)`
 
 var errNoLineage = errors.New("the header has no lineage; " + expectedHeaders)
 
 // ranks names the places of a lineage. Only SINTAX has the first and the last.
 var ranks = []string{"Domain", "Kingdom", "Phylum", "Class", "Order", "Family", "Genus", "Species", "Strain"}
 
-// sintaxLetters are the prefixes of those ranks.
+// usualRanks run from the kingdom to the species.
+var usualRanks = ranks[1:8]
+
+// sintaxLetters are the prefixes of the ranks.
 const sintaxLetters = "dkpcofgst"
 
-var parsers = map[Format]func(header string) ([]string, error){DADA2: parseDADA2, SINTAX: parseSINTAX, UNITE: parseUNITE}
+var parsers = map[Format]func(header string) ([]string, error){
+	DADA2: parseDADA2, SINTAX: parseSINTAX, UNITE: parseUNITE, SILVA: parseSILVA, RDP: parseRDP, PR2: parsePR2,
+}
 
 func detect(header string) Format {
 	fields := strings.Split(header, "|")
@@ -41,6 +54,12 @@ func detect(header string) Format {
 		return SINTAX
 	case len(fields) >= 5 && (strings.HasPrefix(fields[3], "re") || strings.HasPrefix(fields[4], "k__")) && strings.Contains(fields[4], ";"):
 		return UNITE
+	case strings.Contains(header, "Lineage="):
+		return RDP
+	case len(fields) >= pr2Fields+8 && !strings.Contains(header, ";"):
+		return PR2
+	case hasIdentifier(header):
+		return SILVA
 	}
 	return DADA2
 }

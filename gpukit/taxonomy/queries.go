@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/gpukit-go/gpukit/internal/files/seqio"
@@ -23,7 +24,8 @@ const (
 )
 
 // ReadSequences reads the sequences to classify, in upper case, from FASTA,
-// FASTQ, or a table with a column named "sequence". The path "-" is standard input.
+// FASTQ, or a table. That has a column named "sequence", or is DADA2's sequence
+// table, either way round. The path "-" is standard input.
 func ReadSequences(ctx context.Context, path string) ([]string, error) {
 	file, err := textio.Open(path)
 	if err != nil {
@@ -42,7 +44,10 @@ func ReadSequences(ctx context.Context, path string) ([]string, error) {
 	case '>', '@':
 		err = list.readRecords(ctx, in, file.Name())
 	default:
-		err = list.readTable(ctx, in, file.Name())
+		err = list.readTable(ctx, in, file.Name(), lacksHeading(head))
+	}
+	if note := file.Note(); note != "" {
+		progress.Note(ctx, "%s", note)
 	}
 	if err == nil && len(list.sequences) == 0 {
 		err = fmt.Errorf("%s: there are no sequences", file.Name())
@@ -109,13 +114,22 @@ func (l *queryList) readRecords(ctx context.Context, in io.Reader, name string) 
 	return ctx.Err()
 }
 
-func (l *queryList) readTable(ctx context.Context, in io.Reader, name string) error {
-	r, err := table.NewReader(in, name, table.Options{Names: []string{"sequence"}})
+func (l *queryList) readTable(ctx context.Context, in io.Reader, name string, unheaded bool) error {
+	options := table.Options{Names: []string{"sequence"}}
+	if unheaded {
+		options.Names = nil
+	}
+	r, err := table.NewReader(in, name, options)
 	if err != nil {
 		return fmt.Errorf("%w (sequences come as FASTA, FASTQ or such a table)", err)
 	}
 	defer r.Close()
 	column, firstEmpty := r.Column("sequence"), 0
+	if unheaded {
+		if column, err = l.findSequences(ctx, r); column < 0 {
+			return err
+		}
+	}
 	for ctx.Err() == nil && r.Next() {
 		if r.Text(column) == "" { // as in a row of totals
 			firstEmpty = cmp.Or(firstEmpty, r.Line())
@@ -126,5 +140,41 @@ func (l *queryList) readTable(ctx context.Context, in io.Reader, name string) er
 	if firstEmpty > 0 {
 		progress.Note(ctx, "%s: left out row %d, and any other without a sequence", name, firstEmpty)
 	}
+	r.Tell(ctx)
 	return errors.Join(ctx.Err(), r.Err())
+}
+
+var (
+	sequenceHeading = regexp.MustCompile(`(?im)(^|[\t,;| ])["#]*sequence"? *($|[\t,;| ])`)
+	someBases       = regexp.MustCompile(`(?i)[ACGTUN]{20}`)
+)
+
+// lacksHeading reports whether a table has sequences, but no column that is named so.
+func lacksHeading(start []byte) bool { return someBases.Match(start) && !sequenceHeading.Match(start) }
+
+func isSequence(cell string) bool {
+	return someBases.MatchString(cell) && !strings.ContainsFunc(strings.ToUpper(cell), notNucleotide)
+}
+
+// findSequences adds those in the header, and returns the column that has more, or -1.
+func (l *queryList) findSequences(ctx context.Context, r *table.Reader) (column int, err error) {
+	for _, heading := range r.Header() {
+		if !isSequence(heading) {
+			continue
+		}
+		if err := l.add(strings.ToUpper(heading)); err != nil {
+			return -1, r.Errorf("%w", err)
+		}
+	}
+	for column := range r.Header() {
+		if cell, _ := r.Peek(0, column); isSequence(cell) && len(l.sequences) <= 1 {
+			progress.Note(ctx, `%s: no column is named "sequence", so the sequences are taken from column %d`, r.Name(), column+1)
+			return column, nil
+		}
+	}
+	if len(l.sequences) == 0 {
+		return -1, r.Errorf(`no column is named "sequence", and neither the header nor the first row has one`)
+	}
+	progress.Note(ctx, "%s: the %d sequences are taken from the header, as in DADA2's sequence table", r.Name(), len(l.sequences))
+	return -1, nil
 }

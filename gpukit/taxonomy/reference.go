@@ -1,15 +1,10 @@
 package taxonomy
 
 import (
-	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/gpukit-go/gpukit/internal/files/seqio"
-	"github.com/gpukit-go/gpukit/internal/progress"
 )
 
 // The limits of a reference. SILVA has 450,000 sequences with 650 million
@@ -31,8 +26,9 @@ type Reference struct {
 	byLineage map[string]int
 	sequences int
 	bases     int64
-	short     int  // sequences left out
-	sintax    bool // lineages start at the domain
+	short     int      // sequences left out
+	sintax    bool     // lineages start at the domain
+	rankNames []string // unless they are the usual ones
 }
 
 type class struct {
@@ -82,61 +78,6 @@ func (r *Reference) add(sequence packed, lineage []string) error {
 // Len returns the number of sequences.
 func (r *Reference) Len() int { return r.sequences }
 
-// ReadReference reads a FASTA file, plain or gzipped, whose headers give
-// lineages in that format.
-func ReadReference(ctx context.Context, path string, format Format) (*Reference, error) {
-	detecting := format == Detect || format == ""
-	if !detecting && parsers[format] == nil {
-		return nil, fmt.Errorf("the reference format %q is not one of auto, dada2, sintax, unite", format)
-	}
-	// A lineage of one name has no semicolon, but a reference has more than those.
-	const patience = 1000
-	r, records, ranked := &Reference{}, 0, false
-	err := seqio.Each(ctx, path, func(record *seqio.Record) error {
-		if len(record.Name) > maxHeader {
-			return fmt.Errorf("the header is over the limit of %d bytes", maxHeader)
-		}
-		header := string(bytes.TrimSpace(record.Name))
-		if records++; records == 1 && detecting {
-			format = detect(header)
-		}
-		ranked = ranked || format != DADA2 || strings.Contains(header, ";")
-		if !ranked && records == patience {
-			return errNoLineage
-		}
-		lineage, err := parsers[format](header)
-		if err != nil {
-			return err
-		}
-		return r.add(pack(record.Seq), lineage)
-	})
-	switch {
-	case err != nil:
-		return nil, err
-	case records > 0 && !ranked:
-		return nil, fmt.Errorf("%s: no header has a lineage; %s", path, expectedHeaders)
-	case r.sequences == 0:
-		return nil, fmt.Errorf("%s: there is no sequence of %d nt or more to train on", path, minReference)
-	}
-	r.sintax = format == SINTAX
-	if r.short > 0 {
-		progress.Note(ctx, "%s: left out %d of %d sequences, which are under %d nt", path, r.short, records, minReference)
-	}
-	if detecting && r.startsWithIDs() {
-		progress.Note(ctx, "%s: nearly every header starts with a different name, such as %q; "+
-			"if those are identifiers, remove them, as they count as kingdoms", path, r.classes[0].lineage[0])
-	}
-	return r, nil
-}
-
-func (r *Reference) startsWithIDs() bool {
-	first := map[string]bool{}
-	for _, c := range r.classes {
-		first[c.lineage[0]] = true
-	}
-	return len(first) >= 20 && 10*len(first) >= 9*r.sequences
-}
-
 // table returns the names of the ranks, and each class's lineage padded to them.
 func (r *Reference) table() (names []string, lineages [][]string) {
 	depth := 0
@@ -146,7 +87,7 @@ func (r *Reference) table() (names []string, lineages [][]string) {
 	for _, c := range r.classes {
 		lineages = append(lineages, append(slices.Clone(c.lineage), make([]string, depth-len(c.lineage))...))
 	}
-	names = slices.Clone(ranks[1:8])
+	names = slices.Clone(usualRanks)
 	if r.sintax {
 		names = slices.Clone(ranks)
 		// Most references use d: or k:, not both. Either is then the kingdom.
@@ -160,6 +101,9 @@ func (r *Reference) table() (names []string, lineages [][]string) {
 			}
 			depth = len(lineages[0])
 		}
+	}
+	if r.rankNames != nil {
+		names = slices.Clone(r.rankNames)
 	}
 	for len(names) < depth {
 		names = append(names, fmt.Sprintf("Rank%d", len(names)+1))

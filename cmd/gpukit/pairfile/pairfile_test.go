@@ -62,3 +62,13 @@ func FuzzAlign(plain *testing.F) {
 		}
 	})
 }
+
+func TestAMissingSequenceIsRefused(t *testing.T) {
+	for cell, refused := range map[string]bool{"NA": true, "NaN": true, "Na": false} {
+		f := devtest.Must(Open("-", strings.NewReader("centre,query\nACGT,"+cell+"\n")))
+		err := f.Align(t.Context(), devtest.Shared(t, "cpu"), new(strings.Builder))
+		if refused != (err != nil && strings.Contains(err.Error(), `row 2, column 2 ("query"): `+cell+" stands for a missing sequence")) || !refused && err != nil {
+			t.Errorf("%s gives %v", cell, err)
+		}
+	}
+}

@@ -10,8 +10,11 @@ import (
 // Respell returns a context whose notes name options as f writes them. It is for the
 // readers of tables and references, which lie below this package and name flags.
 func (f FrontEnd) Respell(ctx context.Context) context.Context {
+	if f != Shell && f != Go {
+		return ctx
+	}
 	spelling := strings.NewReplacer(
 		"--as-is", f.Setting("as_is", true), "--transpose", f.Setting("transpose", true),
-		"--ref-format dada2", f.Setting("ref_format", "dada2"), "--ranks", f.Name("ranks"))
+		"--ref-format dada2", "the format dada2", "--ranks", f.Name("ranks"))
 	return progress.WithNotes(ctx, func(note string) { progress.Note(ctx, "%s", spelling.Replace(note)) })
 }

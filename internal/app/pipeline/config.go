@@ -48,8 +48,11 @@ type Config struct {
 	// Reference is the file to classify against, or "".
 	Reference string
 	RefFormat taxonomy.Format
-	Classify  taxonomy.Options
-	MinBoot   int
+	// RefTaxonomy is the table of its lineages, or "". Ranks names their places.
+	RefTaxonomy string
+	Ranks       []string
+	Classify    taxonomy.Options
+	MinBoot     int
 	// SpeciesRef is the file of exact species, or "".
 	SpeciesRef      string
 	SpeciesMultiple bool
@@ -205,6 +208,7 @@ func (c *Config) apply(ctx context.Context, v option.Values) error {
 	}{
 		{"keep_untrimmed", "primers", c.HasPrimers()}, {"require_both_primers", "primers", c.HasPrimers()},
 		{"exclude_taxa", "ref", c.Reference != ""}, {"species_multiple", "species_ref", c.SpeciesRef != ""},
+		{"ref_taxonomy", "ref", c.Reference != ""}, {"ranks", "ref", c.Reference != ""},
 		{"group_by", "metadata", c.Metadata != ""},
 	} {
 		if v.Has(need.option) && !need.has && !reflect.ValueOf(v.Get(need.option)).IsZero() {

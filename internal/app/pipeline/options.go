@@ -154,6 +154,8 @@ func classifyingOptions() []declaration {
 	return []declaration{
 		file(Classifying, "ref", "classify against this training set, a FASTA `FILE` with lineages", func(c *Config) *string { return &c.Reference }),
 		field(Classifying, RefFormatOption(), func(c *Config) *string { return (*string)(&c.RefFormat) }),
+		file(Classifying, "ref_taxonomy", RefTaxonomyUsage, func(c *Config) *string { return &c.RefTaxonomy }),
+		field(Classifying, RanksOption(), func(c *Config) *[]string { return &c.Ranks }),
 		field(Classifying, option.Option{Name: "min_boot", Usage: "least support, out of 100, at which a rank is named", Check: option.Between(0, 100)}, func(c *Config) *int { return &c.MinBoot }),
 		field(Classifying, option.Option{Name: "try_rc", Usage: "use a sequence's reverse complement where that scores better"}, func(c *Config) *bool { return &c.Classify.TryRC }),
 	}
@@ -168,9 +170,18 @@ func lastOptions() []declaration {
 	}
 }
 
+// RefTaxonomyUsage is shared with the workload that only classifies.
+const RefTaxonomyUsage = "table `FILE` of identifiers and lineages, for a reference whose headers are identifiers"
+
+// RanksOption is shared with the workload that only classifies.
+func RanksOption() option.Option {
+	return option.Option{Name: "ranks", Default: []string(nil), Usage: "`NAMES` of the reference's ranks, from the top", DefaultText: "Kingdom to Species, or PR2's"}
+}
+
 // RefFormatOption is shared with the workload that only classifies.
 func RefFormatOption() option.Option {
-	formats := []string{string(taxonomy.Detect), string(taxonomy.DADA2), string(taxonomy.SINTAX), string(taxonomy.UNITE)}
+	formats := []string{string(taxonomy.Detect), string(taxonomy.DADA2), string(taxonomy.SINTAX), string(taxonomy.UNITE),
+		string(taxonomy.SILVA), string(taxonomy.RDP), string(taxonomy.PR2)}
 	return option.Option{Name: "ref_format", Default: formats[0], Choices: formats, Usage: "how to read the reference's headers: " + strings.Join(formats, ", ")}
 }
 

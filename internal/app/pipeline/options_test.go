@@ -17,14 +17,14 @@ import (
 // storesNothing lists the options that no checkpoint depends on.
 var storesNothing = strings.Fields(`cache restart bimera bimera_one_off one_off_distance max_shift ref ref_format min_boot try_rc seed
 	min_fold_parent min_parent_abundance min_sample_fraction ignore_negatives collapse collapse_overlap asv_len
-	species_ref species_multiple exclude_taxa rarefy relative metadata group_by`)
+	ref_taxonomy ranks species_ref species_multiple exclude_taxa rarefy relative metadata group_by`)
 
 // otherValue returns a value that the option accepts, and that is not its default.
 func otherValue(t *testing.T, o option.Option) any {
 	special := map[string]any{
 		"filter": &amplicon.Filter{MinLen: 7}, "reverse_filter": &amplicon.Filter{MinLen: 7}, "phred": 64, "orient": "AC",
 		"errors": []amplicon.Errors{amplicon.PhredErrors(), amplicon.PhredErrors()}, "priors": []string{"ACGT"},
-		"primers": "ACGTACGT,GGCCGGCC", "min_fold_parent": 8, "asv_len": []int{1, 2}, "exclude_taxa": "other", "group_by": "other",
+		"primers": "ACGTACGT,GGCCGGCC", "min_fold_parent": 8, "asv_len": []int{1, 2}, "exclude_taxa": "other", "ranks": "other", "group_by": "other",
 	}
 	if value, ok := special[o.Name]; ok {
 		return value
@@ -57,7 +57,7 @@ func TestEveryOptionReachesTheReportAndTheCheckpoints(t *testing.T) {
 		return devtest.Must(ForFolder(t.Context(), dir, devtest.Must(option.Parse(Options(Everything), option.Go, given))))
 	}
 	needs := map[string]string{
-		"keep_untrimmed": "primers", "require_both_primers": "primers", "exclude_taxa": "ref", "species_multiple": "species_ref", "group_by": "metadata",
+		"keep_untrimmed": "primers", "require_both_primers": "primers", "exclude_taxa": "ref", "ref_taxonomy": "ref", "ranks": "ref", "species_multiple": "species_ref", "group_by": "metadata",
 	}
 	for _, o := range Options(Everything) {
 		if o.AliasOf != "" {

@@ -145,7 +145,7 @@ func (sum *Summary) addMethods(ctx context.Context, page *report.Page) {
 	page.Section("Inputs and settings")
 	c := &sum.Config
 	var rows [][]string
-	for _, file := range [][2]string{{"reads", c.Origin}, {"reference", c.Reference}, {"species reference", c.SpeciesRef}, {"metadata", c.Metadata}} {
+	for _, file := range [][2]string{{"reads", c.Origin}, {"reference", c.Reference}, {"reference's taxonomy", c.RefTaxonomy}, {"species reference", c.SpeciesRef}, {"metadata", c.Metadata}} {
 		if file[1] != "" {
 			digest, _ := textio.SHA256(file[1]) // a folder has none
 			rows = append(rows, []string{file[0], file[1], digest})

@@ -32,7 +32,7 @@ func OpenReferences(ctx context.Context, c *pipeline.Config) (r References, err 
 	if c.Reference == "" {
 		return r, nil
 	}
-	r.training, err = taxonomy.ReadReference(ctx, c.Reference, c.RefFormat)
+	r.training, err = taxonomy.ReferenceOptions{Format: c.RefFormat, Taxonomy: c.RefTaxonomy, Ranks: c.Ranks}.Read(ctx, c.Reference)
 	return r, err
 }
 

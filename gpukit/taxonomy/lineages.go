@@ -1,0 +1,102 @@
+package taxonomy
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gpukit-go/gpukit/internal/files/table"
+)
+
+// maxTableBytes bounds the identifiers and the distinct lineages of a lineageTable.
+const maxTableBytes = 1 << 30
+
+// A lineageTable gives the lineages of a FASTA file whose headers are identifiers.
+type lineageTable struct {
+	name     string
+	ranks    []string // if the table has a column for each
+	byID     map[string]string
+	distinct map[string]string // one copy of each lineage
+	bytes    int
+}
+
+var (
+	lineageHeading = regexp.MustCompile(`(?i)^(taxon|taxonomy|lineage|classification|consensus ?lineage|(gtdb|silva|ncbi)_taxonomy)$`)
+	rankHeading    = regexp.MustCompile(`(?i)^(super|sub)?(domain|kingdom|group|division|phylum|class|order|family|genus|species|strain)$`)
+)
+
+// readLineages reads identifiers from a table's first column, and lineages from one
+// other or from a column for each rank. Two columns need no header.
+func readLineages(ctx context.Context, path string) (*lineageTable, error) {
+	r, err := table.Open(path, table.Options{Lineages: true})
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	t, header := &lineageTable{name: r.Name(), byID: map[string]string{}, distinct: map[string]string{}}, r.Header()
+	if len(header) < 2 {
+		return nil, r.Errorf("expected an identifier, a tab and a lineage, but found %.60q", header[0])
+	}
+	var columns []int
+	for column, heading := range header {
+		if column > 0 && rankHeading.MatchString(heading) && !strings.EqualFold(heading, "group") {
+			columns, t.ranks = append(columns, column), append(t.ranks, strings.ToUpper(heading[:1])+heading[1:])
+		}
+	}
+	named := 1 + slices.IndexFunc(header[1:], lineageHeading.MatchString)
+	if named > 0 || len(columns) < 2 {
+		columns, t.ranks = []int{max(1, named)}, nil
+	}
+	if named == 0 && t.ranks == nil { // a heading of another name does no harm as a row
+		err = t.add(header[0], header[1])
+	}
+	names := make([]string, len(columns))
+	for err == nil && ctx.Err() == nil && r.Next() {
+		for i, column := range columns {
+			names[i] = r.Text(column)
+			if names[i] == "NA" {
+				names[i] = ""
+			}
+		}
+		err = t.add(r.Text(0), strings.Join(names, ";"))
+	}
+	if err != nil {
+		return nil, r.Errorf("%w", err)
+	}
+	r.Tell(ctx)
+	return t, cmp.Or(ctx.Err(), r.Err())
+}
+
+func (t *lineageTable) add(id, lineage string) error {
+	id = strings.TrimPrefix(id, ">")
+	if first, listed := t.byID[id]; listed && first != lineage {
+		return fmt.Errorf("%.60q is listed twice, with different lineages", id)
+	}
+	if _, known := t.distinct[lineage]; !known {
+		lineage = strings.Clone(lineage)
+		t.distinct[lineage] = lineage
+		t.bytes += len(lineage)
+	}
+	t.bytes += len(id)
+	if len(t.byID) == maxSequences || t.bytes > maxTableBytes {
+		return fmt.Errorf("the table is over the limit of %d rows or %d bytes", maxSequences, maxTableBytes)
+	}
+	t.byID[strings.Clone(id)] = t.distinct[lineage]
+	return nil
+}
+
+// find looks up a whole header, or else its first word. It returns nil if there is no lineage.
+func (t *lineageTable) find(header string) []string {
+	lineage, listed := t.byID[header]
+	if end := strings.IndexAny(header, " \t"); !listed && end >= 0 {
+		lineage = t.byID[header[:end]]
+	}
+	names := splitLineage(lineage)
+	if strings.Join(names, "") == "" {
+		return nil
+	}
+	return names
+}

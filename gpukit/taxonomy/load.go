@@ -1,0 +1,157 @@
+package taxonomy
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gpukit-go/gpukit/internal/files/seqio"
+	"github.com/gpukit-go/gpukit/internal/progress"
+)
+
+// ReferenceOptions say how a reference's files are read. The zero value tells all from the headers.
+type ReferenceOptions struct {
+	Format Format
+	// Taxonomy is the path of a table of identifiers and their lineages, for a
+	// FASTA file whose headers are those identifiers.
+	Taxonomy string
+	// Ranks names the places of a lineage, from the top.
+	Ranks []string
+}
+
+// ReadReference reads a FASTA file, plain or gzipped, whose headers give
+// lineages in that format.
+func ReadReference(ctx context.Context, path string, format Format) (*Reference, error) {
+	return ReferenceOptions{Format: format}.Read(ctx, path)
+}
+
+// Read is [ReadReference] with these options.
+func (o ReferenceOptions) Read(ctx context.Context, path string) (_ *Reference, err error) {
+	l := loading{Reference: new(Reference), format: cmp.Or(o.Format, Detect)}
+	switch {
+	case l.format != Detect && parsers[l.format] == nil:
+		return nil, fmt.Errorf("the reference format %q is not one of auto, dada2, sintax, unite, silva, rdp, pr2", o.Format)
+	case o.Taxonomy != "" && l.format != Detect:
+		return nil, fmt.Errorf("the lineages come from %s, so the headers cannot have the format %s", o.Taxonomy, o.Format)
+	case slices.Contains(o.Ranks, "") || len(slices.Compact(slices.Sorted(slices.Values(o.Ranks)))) < len(o.Ranks):
+		return nil, fmt.Errorf("the ranks %q need a name each, and no name twice", o.Ranks)
+	case o.Taxonomy != "":
+		if l.table, err = readLineages(ctx, o.Taxonomy); err != nil {
+			return nil, err
+		}
+		l.rankNames = l.table.ranks
+	}
+	detecting := l.format == Detect
+	if err := seqio.Each(ctx, path, l.record); err != nil {
+		return nil, err
+	}
+	note := func(format string, args ...any) { progress.Note(ctx, "%s: %s", path, fmt.Sprintf(format, args...)) }
+	err = l.finish(note, detecting)
+	if err == nil {
+		err = l.nameRanks(note, o.Ranks, detecting)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return l.Reference, nil
+}
+
+// A loading is a reference that is being read.
+type loading struct {
+	*Reference
+	format  Format
+	table   *lineageTable
+	records int
+	ranked  bool // some lineage has more than one name
+
+	unlisted      int // records that the table lacks
+	firstUnlisted string
+}
+
+func (l *loading) record(record *seqio.Record) error {
+	// A lineage of one name has no semicolon, but a reference has more than those.
+	const patience = 1000
+	if len(record.Name) > maxHeader {
+		return fmt.Errorf("the header is over the limit of %d bytes", maxHeader)
+	}
+	header := string(bytes.TrimSpace(record.Name))
+	l.records++
+	if l.table != nil {
+		lineage := l.table.find(header)
+		if lineage == nil {
+			l.unlisted, l.firstUnlisted = l.unlisted+1, cmp.Or(l.firstUnlisted, header)
+			return nil
+		}
+		l.ranked = true
+		return l.add(pack(record.Seq), lineage)
+	}
+	if l.format == Detect {
+		l.format = detect(header)
+	}
+	l.ranked = l.ranked || l.format != DADA2 || strings.Contains(header, ";")
+	if !l.ranked && l.records == patience {
+		return errNoLineage
+	}
+	lineage, err := parsers[l.format](header)
+	if err != nil {
+		return err
+	}
+	return l.add(pack(record.Seq), lineage)
+}
+
+func (l *loading) finish(note func(string, ...any), detected bool) error {
+	switch {
+	case l.records > 0 && l.unlisted == l.records:
+		return fmt.Errorf("%s has a lineage for none of its identifiers, such as %.60q", l.table.name, l.firstUnlisted)
+	case l.records > 0 && !l.ranked:
+		return errors.New("no header has a lineage; " + expectedHeaders)
+	case l.sequences == 0:
+		return fmt.Errorf("there is no sequence of %d nt or more to train on", minReference)
+	}
+	l.sintax = l.format == SINTAX
+	if l.short > 0 {
+		note("left out %d of %d sequences, which are under %d nt", l.short, l.records, minReference)
+	}
+	if l.unlisted > 0 {
+		note("left out %d of %d sequences, such as %.60q, which have no lineage in %s", l.unlisted, l.records, l.firstUnlisted, l.table.name)
+	}
+	switch {
+	case detected && slices.Contains([]Format{SILVA, RDP, PR2}, l.format):
+		note("each header's identifier is left out, so the first lineage is %.120q (--ref-format dada2 takes whole headers)", strings.Join(l.classes[0].lineage, ";"))
+	case detected && l.startsWithIDs():
+		note("nearly every lineage starts with a different name, such as %q; if those are identifiers, remove them, as they count as kingdoms", l.classes[0].lineage[0])
+	}
+	return nil
+}
+
+func (r *Reference) startsWithIDs() bool {
+	first := map[string]bool{}
+	for _, c := range r.classes {
+		first[c.lineage[0]] = true
+	}
+	return len(first) >= 20 && 10*len(first) >= 9*r.sequences
+}
+
+// nameRanks takes the given names, or finds out whether the usual ones will do.
+func (l *loading) nameRanks(note func(string, ...any), given []string, detected bool) error {
+	names, _ := l.Reference.table()
+	depth := len(names)
+	deepest := slices.MaxFunc(l.classes, func(a, b class) int { return len(a.lineage) - len(b.lineage) }).lineage
+	switch {
+	case len(given) > 0 && len(given) < depth:
+		return fmt.Errorf("%d ranks are named, but lineages have up to %d, as in %.200q", len(given), depth, strings.Join(deepest, ";"))
+	case len(given) > 0:
+		l.rankNames = slices.Clone(given)
+	case l.rankNames != nil || l.sintax || depth <= len(usualRanks) || !detected && l.format == DADA2:
+	case l.format == PR2 && pr2Ranks[depth] != nil || l.isPR2(depth):
+		l.rankNames = pr2Ranks[depth]
+		note("the ranks are named as in PR2: %s (--ranks gives other names)", strings.Join(l.rankNames, ", "))
+	default:
+		note("lineages have up to %d ranks, as in %.200q; in those, Kingdom to Species may head the wrong names (--ranks gives others)", depth, strings.Join(deepest, ";"))
+	}
+	return nil
+}
