@@ -17,7 +17,8 @@ def visit(path, value):
     for name, part in parts.items():
         if type(part) != "builtin_function_or_method":
             print(path + "." + name)
-            visit(path + "." + name, part)
+            if name != "T":  # a tensor's transpose has a transpose, without end
+                visit(path + "." + name, part)
 
 def results():
     m, net, x = simulate(), mlp(1, 1), zeros(1)
