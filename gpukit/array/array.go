@@ -132,7 +132,7 @@ func (a *Array) whole() bool {
 		}
 		step *= size
 	}
-	return o.buffer.tensor().Len() == step
+	return o.Type == a.kind.element() && o.buffer.tensor().Len() == step
 }
 
 // Eval queues the work that a describes, and returns a with its values in memory. It
