@@ -2,30 +2,36 @@ package gpukit
 
 import (
 	"context"
+	"slices"
 
 	"github.com/gpukit-go/gpukit/internal/access"
 	"github.com/gpukit-go/gpukit/internal/engine"
+	"github.com/gpukit-go/gpukit/kernels"
 )
 
-func init() { access.Hooks.Inline = runInline }
+func init() {
+	access.Hooks.Inline = func(ctx context.Context, s access.Session, in, out any) access.Inline {
+		return s.(*Session).inline(ctx, in.([]*Tensor), out.([]*Tensor))
+	}
+}
 
-// runInline serves [access.Inline.Run].
-func runInline(ctx context.Context, session access.Session, c *access.Inline) (ran bool, err error) {
-	s := session.(*Session)
-	ids := make([]engine.ID, 0, 8)
-	for _, t := range c.In {
-		ids = append(ids, t.(*Tensor).id)
+func (s *Session) inline(ctx context.Context, in, out []*Tensor) access.Inline {
+	ids := make([]engine.ID, 0, len(in)+len(out))
+	for _, t := range slices.Concat(in, out) {
+		ids = append(ids, t.id)
 	}
-	for _, t := range c.Out {
-		ids = append(ids, t.(*Tensor).id)
+	inline := engine.NewInline(ctx, s.engine, ids, len(in))
+	if inline == nil {
+		return nil
 	}
-	call := engine.Inline{Call: c.Call, Inputs: len(c.In), Source: c.Source, Result: c.Result}
-	ran, err = engine.RunInline(ctx, s.engine, &call, ids)
-	if ran {
-		access.Trace(ctx, c.Call)
+	return func(ctx context.Context, call kernels.Call, source, result []byte) (ran bool, err error) {
+		ran, err = inline.Run(ctx, call, source, result)
+		if ran {
+			access.Trace(ctx, call)
+		}
+		if err != nil {
+			err = s.fail(call.Name(), err)
+		}
+		return ran, err
 	}
-	if err != nil {
-		return true, s.fail(c.Call.Name(), err)
-	}
-	return ran, nil
 }

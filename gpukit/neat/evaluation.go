@@ -2,9 +2,11 @@ package neat
 
 import (
 	"context"
+	"slices"
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/internal/access"
+	"github.com/gpukit-go/gpukit/kernels"
 	"github.com/gpukit-go/gpukit/kernels/activate"
 )
 
@@ -22,12 +24,13 @@ type evaluation struct {
 	resident   *resident
 	generation int
 
-	// inline holds the operation, as made for this batch, version of the resident and state.
-	inline   access.Inline
-	batch    batch
-	version  int
-	state    *gpukit.Tensor
-	operands [2]access.Tensor // holds inline.Out
+	// The operation, as made for this batch, version of the resident and state.
+	call    kernels.Call
+	batch   batch
+	version int
+	state   *gpukit.Tensor
+	others  []*gpukit.Tensor // its outputs after the rows
+	inline  access.Inline    // nil if it must go by tensors
 
 	workspace *gpukit.Tensor
 	in, out   *gpukit.Tensor // for rows that cannot go inline
@@ -54,16 +57,12 @@ func (r *resident) borrow() *evaluation {
 		r.idle = r.idle[:last]
 		return e
 	}
-	e := &evaluation{resident: r, generation: r.generation}
-	for _, t := range r.tensors {
-		e.inline.In = append(e.inline.In, t)
-	}
-	return e
+	return &evaluation{resident: r, generation: r.generation}
 }
 
 // giveBack ends a call. The population need not be acquired.
 func (e *evaluation) giveBack() {
-	e.narrow, e.wide, e.pending, e.inline.Source, e.inline.Result = nil, nil, false, nil, nil
+	e.narrow, e.wide, e.pending = nil, nil, false
 	if e.buffer != nil && cap(*e.buffer) > keptValues {
 		float32s.Put(e.buffer)
 		e.buffer = nil
@@ -115,24 +114,25 @@ func (e *evaluation) prepare(ctx context.Context, state *State, b batch) (err er
 	if b != e.batch {
 		e.releaseRows()
 	}
-	e.inline.Call, e.inline.Out = activate.Run.With(params), e.operands[:0]
+	others := make([]*gpukit.Tensor, 0, 2)
 	if params.Remember {
-		e.inline.Out = append(e.inline.Out, memory)
+		others = append(others, memory)
 	}
 	if params.Workspace {
-		e.inline.Out = append(e.inline.Out, e.workspace)
+		others = append(others, e.workspace)
 	}
-	e.batch, e.version, e.state = b, r.version, memory
+	if e.inline == nil || !slices.Equal(others, e.others) {
+		e.others = append(e.others[:0], others...)
+		e.inline = access.NewInline(ctx, r.session, r.tensors[:], e.others)
+	}
+	e.call, e.batch, e.version, e.state = activate.Run.With(params), b, r.version, memory
 	return nil
 }
 
 // queue queues the prepared operation on tensors.
 func (e *evaluation) queue(ctx context.Context, in, out *gpukit.Tensor) error {
-	r, outs := e.resident, []*gpukit.Tensor{out}
-	for _, t := range e.inline.Out {
-		outs = append(outs, t.(*gpukit.Tensor))
-	}
-	return access.Run(ctx, r.session, e.inline.Call, append(r.tensors[:], in), outs)
+	r := e.resident
+	return access.Run(ctx, r.session, e.call, append(r.tensors[:], in), append([]*gpukit.Tensor{out}, e.others...))
 }
 
 // allocateRows makes the tensors in and out, unless the last call has left them.

@@ -153,7 +153,7 @@ func (q *Queue) evaluate(ctx context.Context, jobs []*Job) (err error) {
 		if err := q.resident[c].Set(networks...); err != nil {
 			return err
 		}
-		e, err := q.resident[c].begin(ctx, nil, request{rows: rows, each: true, queued: true})
+		e, err := q.resident[c].begin(ctx, nil, &request{rows: rows, each: true, queued: true})
 		if err != nil {
 			return err
 		}

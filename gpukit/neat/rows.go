@@ -25,7 +25,7 @@ type request struct {
 }
 
 func (p *Population) activate(ctx context.Context, state *State, rows [][]float64, each bool) ([][]float64, error) {
-	e, err := p.evaluate(ctx, state, request{rows: rows, each: each})
+	e, err := p.evaluate(ctx, state, &request{rows: rows, each: each})
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +34,7 @@ func (p *Population) activate(ctx context.Context, state *State, rows [][]float6
 }
 
 func (p *Population) step(ctx context.Context, state *State, outputs, inputs []float64) error {
-	e, err := p.evaluate(ctx, state, request{rows: [][]float64{inputs}, step: true, outputs: len(outputs)})
+	e, err := p.evaluate(ctx, state, &request{rows: [][]float64{inputs}, step: true, outputs: len(outputs)})
 	if err != nil {
 		return err
 	}
@@ -45,7 +45,7 @@ func (p *Population) step(ctx context.Context, state *State, outputs, inputs []f
 }
 
 // evaluate returns an evaluation that holds its result. The caller gives it back.
-func (p *Population) evaluate(ctx context.Context, state *State, q request) (e *evaluation, err error) {
+func (p *Population) evaluate(ctx context.Context, state *State, q *request) (e *evaluation, err error) {
 	once := func() (err error) {
 		e, err = p.begin(ctx, state, q)
 		if err != nil || !e.pending {
@@ -86,13 +86,13 @@ func (r *resident) batchOf(q *request) (batch, error) {
 }
 
 // begin evaluates rows at once, or uploads them and queues their evaluation.
-func (p *Population) begin(ctx context.Context, state *State, q request) (*evaluation, error) {
+func (p *Population) begin(ctx context.Context, state *State, q *request) (*evaluation, error) {
 	if err := p.acquire(ctx); err != nil {
 		return nil, err
 	}
 	defer p.mu.RUnlock()
 	r := &p.resident
-	b, err := r.batchOf(&q)
+	b, err := r.batchOf(q)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +102,7 @@ func (p *Population) begin(ctx context.Context, state *State, q request) (*evalu
 		e.width *= r.Networks
 	}
 	if b.rows > 0 {
-		err = e.feed(ctx, state, &q, b)
+		err = e.feed(ctx, state, q, b)
 	}
 	if err != nil {
 		e.giveBack()
@@ -128,7 +128,7 @@ func (e *evaluation) feed(ctx context.Context, state *State, q *request, b batch
 	if err := e.prepare(ctx, state, b); err != nil {
 		return err
 	}
-	inline := !q.queued && b.dtype == gpukit.Float32 && inputs+outputs <= inlineValues
+	inline := e.inline != nil && !q.queued && b.dtype == gpukit.Float32 && inputs+outputs <= inlineValues
 	if !inline {
 		if err := e.allocateRows(ctx, inputs, outputs); err != nil {
 			return err
@@ -152,8 +152,7 @@ func (e *evaluation) feed(ctx context.Context, state *State, q *request, b batch
 		return r.checkRows(q)
 	}
 	if inline {
-		e.inline.Source, e.inline.Result = kernels.Bytes(in), kernels.Bytes(e.narrow)
-		ran, err := e.inline.Run(ctx, r.session)
+		ran, err := e.inline(ctx, e.call, kernels.Bytes(in), kernels.Bytes(e.narrow))
 		if ran {
 			return err
 		}

@@ -26,7 +26,7 @@ var Hooks struct {
 	Run   func(ctx context.Context, s Session, call kernels.Call, in, out any) error
 	Empty func(ctx context.Context, s Session, dtype int, shape []int) (any, error)
 
-	Inline func(ctx context.Context, s Session, c *Inline) (ran bool, err error)
+	Inline func(ctx context.Context, s Session, in, out any) Inline
 }
 
 // Run queues call on s. Its errors name the operation and the device.

@@ -6,16 +6,15 @@ import (
 	"github.com/gpukit-go/gpukit/kernels"
 )
 
-// An Inline is a call that takes its last input from Source and puts its first
-// output in Result. It is for calls so small that making tensors would outlast them.
-type Inline struct {
-	Call           kernels.Call
-	In, Out        []Tensor // the other arguments, which belong to the session
-	Source, Result []byte
-}
+// An Inline runs a call that takes its last input from source and puts its first
+// output in result, and allocates nothing. It is for calls so small that making
+// tensors would outlast them. If ran is false, nothing has happened and the caller
+// must go by tensors.
+type Inline func(ctx context.Context, call kernels.Call, source, result []byte) (ran bool, err error)
 
-// Run runs the call, without allocating, if s would run it on this process's CPU.
-// If ran is false, nothing has happened and the caller must go by tensors.
-func (c *Inline) Run(ctx context.Context, s Session) (ran bool, err error) {
-	return Hooks.Inline(ctx, s, c)
+// NewInline returns the Inline for calls with these other arguments, or nil if s does
+// not compute on this process's CPU. It serves one call at a time, and only until
+// one of the tensors is released.
+func NewInline[T Tensor](ctx context.Context, s Session, in, out []T) Inline {
+	return Hooks.Inline(ctx, s, in, out)
 }

@@ -119,8 +119,6 @@ type hostRun struct {
 	kernels.Host
 	host *host
 	args [][]byte
-	// The bytes of an inline call's source and result.
-	uploaded, read int
 
 	mu      sync.Mutex
 	scratch []*block[[]byte]
@@ -143,43 +141,41 @@ func (r *hostRun) lend(size int) []byte {
 	return s.data
 }
 
-func (r *hostRun) finish(start time.Duration) {
-	for _, b := range slices.Backward(r.scratch) {
+func (r *hostRun) returnScratch() {
+	for i, b := range slices.Backward(r.scratch) {
 		r.host.pool.put(b)
+		r.scratch[i] = nil
 	}
+	r.scratch = r.scratch[:0]
+}
+
+func (r *hostRun) finish(start time.Duration) {
+	r.returnScratch()
 	r.host.meter.update(func(s *Stats) {
 		s.Operations++
-		if r.read > 0 {
-			s.BytesUploaded += int64(r.uploaded)
-			s.BytesRead += int64(r.read)
-			s.ReadBacks++
-		}
 		s.Phases.Compute += now() - start
 	})
 	clear(r.args)
-	clear(r.scratch)
-	r.Ctx, r.host, r.args, r.scratch = nil, nil, r.args[:0], r.scratch[:0]
-	r.uploaded, r.read = 0, 0
+	r.Ctx, r.host, r.args = nil, nil, r.args[:0]
 	hostRuns.Put(r)
 }
 
 func (h *host) Run(ctx context.Context, call kernels.Call, in, out []Store) error {
 	r := hostRuns.Get().(*hostRun)
+	defer r.finish(now())
 	for _, stores := range [][]Store{in, out} {
 		for _, s := range stores {
 			r.args = append(r.args, s.(*hostStore).data)
 		}
 	}
-	return h.run(ctx, r, call, len(in))
+	r.host, r.Ctx, r.Threads = h, ctx, h.info.Threads
+	r.In, r.Out = r.args[:len(in):len(in)], r.args[len(in):]
+	return r.call(call)
 }
 
-// run makes the call with r's arguments, of which the first are inputs, and recycles r.
-func (h *host) run(ctx context.Context, r *hostRun, call kernels.Call, inputs int) (err error) {
-	defer r.finish(now())
-	r.host, r.Ctx, r.Threads = h, ctx, h.info.Threads
-	r.In, r.Out = r.args[:inputs:inputs], r.args[inputs:]
+func (r *hostRun) call(call kernels.Call) (err error) {
 	defer kernels.Recover(&err)
-	return call.RunHost(&r.Host, h.info.Device == "cpu")
+	return call.RunHost(&r.Host, r.host.info.Device == "cpu")
 }
 
 func (h *host) Close() error {

@@ -6,70 +6,114 @@ import (
 	"github.com/gpukit-go/gpukit/kernels"
 )
 
-// An Inline is a call whose last input and first output are the caller's own
-// memory, so that it makes no tensors.
+// An Inline runs calls on this process's CPU whose last input and first output are
+// the caller's own memory. It looks up their other arguments only once, and then
+// allocates nothing. Each call counts as an upload, an operation and a read-back.
+//
+// It serves one call at a time. The caller must not free the tensors while using it.
 type Inline struct {
-	Call   kernels.Call
-	Inputs int // how many of the other arguments are inputs
-	// Source and Result need be aligned only for their elements.
-	Source, Result []byte
+	handles *handles
+	cpu     *host
+	auto    *router // nil unless the device is auto
+	twins   []*twin
+	inputs  int // of the tensors
+	run     hostRun
 }
 
-// RunInline runs c with its other arguments, if e would run it on this process's CPU.
-// It counts as an upload, an operation and a read-back, and allocates nothing. If ran
-// is false, nothing has happened and the caller must go by tensors.
-func RunInline(ctx context.Context, e Engine, c *Inline, others []ID) (ran bool, err error) {
+// NewInline returns the Inline for some tensors, of which the first are inputs. It
+// returns nil if e does not hold them in this process's memory.
+func NewInline(ctx context.Context, e Engine, ids []ID, inputs int) *Inline {
 	h, local := e.(*handles)
 	if !local {
-		return false, nil
+		return nil
 	}
-	cpu, _ := h.backend.(*host)
-	auto, _ := h.backend.(*router)
-	if cpu == nil && auto == nil {
-		return false, nil
+	c := &Inline{handles: h, inputs: inputs}
+	switch b := h.backend.(type) {
+	case *host:
+		c.cpu = b
+	case *router:
+		c.cpu, c.auto = b.cpu, b
+	default:
+		return nil
 	}
-	tensors, err := h.begin(ctx, make([]*tensor, 0, usualArguments), others...)
+	args := make([][]byte, len(ids)+2)
+	err := h.with(ctx, ids, func(tensors []*tensor) error {
+		for i, t := range tensors {
+			store := c.hostStore(t.store)
+			if store == nil {
+				return kernels.Unsupported("a tensor is not on the CPU")
+			}
+			if i >= inputs {
+				i += 2
+			}
+			args[i] = store.data
+		}
+		return nil
+	})
 	if err != nil {
-		return true, err
+		return nil // going by tensors will meet the same error, or fetch the tensor
 	}
-	defer h.end(tensors, &err)
-	stores := make([]*hostStore, 0, usualArguments)
-	if cpu != nil {
-		for _, t := range tensors {
-			stores = append(stores, t.store.(*hostStore))
-		}
-		return true, cpu.runInline(ctx, c, stores)
-	}
-
-	twins := make([]*twin, 0, usualArguments)
-	for _, t := range tensors {
-		twins = append(twins, t.store.(*twin))
-	}
-	// A tensor that is only on the GPU must be fetched, which is no small call.
-	for _, t := range twins {
-		if onCPU, _ := t.where(); !onCPU {
-			return false, nil
-		}
-		stores = append(stores, t.cpu)
-	}
-	if auto.wantsGPU(c.Call, nil) {
-		return false, nil
-	}
-	for _, t := range twins[c.Inputs:] {
-		t.settle(true, false)
-	}
-	return true, auto.cpu.runInline(ctx, c, stores)
+	r := &c.run
+	r.host, r.Threads, r.Scratch = c.cpu, c.cpu.info.Threads, r.lend
+	r.In, r.Out = args[:inputs+1], args[inputs+1:]
+	return c
 }
 
-func (h *host) runInline(ctx context.Context, c *Inline, stores []*hostStore) error {
-	r := hostRuns.Get().(*hostRun)
-	for _, s := range stores[:c.Inputs] {
-		r.args = append(r.args, s.data)
+// hostStore returns the CPU's copy of a tensor, or nil if that is not up to date.
+func (c *Inline) hostStore(s Store) *hostStore {
+	if c.auto == nil {
+		return s.(*hostStore)
 	}
-	r.args = append(r.args, c.Source, c.Result)
-	for _, s := range stores[c.Inputs:] {
-		r.args = append(r.args, s.data)
+	t := s.(*twin)
+	if onCPU, _ := t.where(); !onCPU {
+		return nil
 	}
-	r.uploaded, r.read = len(c.Source), len(c.Result)
-	return h.run(ctx, r, c.Call, c.Inputs+1)
+	c.twins = append(c.twins, t)
+	return t.cpu
+}
+
+// staysOnCPU reports whether auto would run call on the CPU without fetching anything.
+// If so, it marks the outputs as being only there.
+func (c *Inline) staysOnCPU(call kernels.Call) bool {
+	if c.auto.wantsGPU(call, nil) {
+		return false
+	}
+	if c.auto.found.Load() == nil { // no tensor has been on a GPU
+		return true
+	}
+	for _, t := range c.twins {
+		if onCPU, _ := t.where(); !onCPU {
+			return false
+		}
+	}
+	for _, t := range c.twins[c.inputs:] {
+		t.settle(true, false)
+	}
+	return true
+}
+
+// Run runs call at once. source and result need be aligned only for their elements.
+// If ran is false, nothing has happened and the caller must go by tensors.
+func (c *Inline) Run(ctx context.Context, call kernels.Call, source, result []byte) (ran bool, err error) {
+	if c.auto != nil && !c.staysOnCPU(call) {
+		return false, nil
+	}
+	if _, err := c.handles.begin(ctx, nil); err != nil {
+		return true, err
+	}
+	r, start := &c.run, now()
+	r.Ctx, r.In[c.inputs], r.Out[0] = ctx, source, result
+	err = r.call(call)
+	r.Ctx, r.In[c.inputs], r.Out[0] = nil, nil, nil
+	r.returnScratch()
+	elapsed := now() - start
+	c.cpu.meter.update(func(s *Stats) {
+		s.Operations++
+		s.ReadBacks++
+		s.BytesUploaded += int64(len(source))
+		s.BytesRead += int64(len(result))
+		s.Phases.Compute += elapsed
+	})
+	c.handles.calls.Done()
+	return true, err
 }

@@ -35,7 +35,9 @@ func tuned(h *kernels.Host, p Params) error {
 	if p.Wide {
 		return errors.New("float64 rows are for the reference")
 	}
-	j := job{Params: p, h: *h, in: kernels.As[float32](h.In[InRows]), out: kernels.As[float32](h.Out[OutRows])}
+	var j job
+	j.Params, j.h = p, *h
+	j.in, j.out = kernels.As[float32](h.In[InRows]), kernels.As[float32](h.Out[OutRows])
 	j.bind(h, &p)
 	steps := p.Rows
 	if p.acrossRows() {
@@ -116,11 +118,12 @@ func shareBundles(j job, bundles int) error {
 
 // runBundle takes a bundle through every row, woven if that pays.
 func (j *job) runBundle(b bundle, room []uint32) error {
-	var w weave
-	if !w.open(&j.arrays, b, j.Inputs, room) {
-		return j.runUnwoven(b.networks(), view[float32](room[contentsWords:]))
-	}
 	networks := b.networks()
+	if !update(&j.arrays, b, j.Inputs, room) {
+		return j.runUnwoven(networks, view[float32](room[contentsWords:]))
+	}
+	var w weave
+	w.open(room)
 	w.recall(j.state)
 	for row := range j.Rows {
 		if err := j.h.Ctx.Err(); err != nil {

@@ -89,33 +89,37 @@ type oddNode struct {
 // at stateAt in the state.
 type memory struct{ source, stateAt uint32 }
 
-// open makes w the weave of a bundle, and brings it up to date. It returns false if
-// the bundle should go node by node, which may then use room after its contents.
-func (w *weave) open(a *arrays[float32], b bundle, inputs int, room []uint32) bool {
-	w.contents, w.room = &view[contents](room)[0], room
+// update brings the weave of a bundle up to date in its room. It returns false if the
+// bundle should go node by node, which may then use the room after its contents.
+func update(a *arrays[float32], b bundle, inputs int, room []uint32) (woven bool) {
+	c := &view[contents](room)[0]
 	var wired, changed uint32
 	for i := range b {
 		wired, changed = max(wired, b[i].Wired), max(changed, b[i].Changed)
 	}
-	if w.wired != wired {
-		*w.contents = contents{}
-		if weaveBundle(w, a, b, inputs) {
-			w.woven = 1
+	if c.wired != wired {
+		*c = contents{}
+		if weaveBundle(&weave{contents: c, room: room}, a, b, inputs) {
+			c.woven = 1
 		}
-		w.wired = wired
+		c.wired = wired
 	}
-	if w.woven == 0 {
-		return false
+	if c.woven != 0 && c.changed != changed {
+		var w weave
+		w.open(room)
+		w.fill(a, b.networks())
+		c.changed = changed
 	}
-	c := w.contents
+	return c.woven != 0
+}
+
+// open makes w a view of the weave in room.
+func (w *weave) open(room []uint32) {
+	c := &view[contents](room)[0]
+	w.contents, w.room = c, room
 	w.stages, w.groups, w.runs = partOf[stage](w, c.stages), partOf[group](w, c.groups), partOf[run](w, c.runs)
 	w.stream, w.values = partOf[uint32](w, c.stream), partOf[float32](w, c.values)
 	w.outputs, w.memories = partOf[uint32](w, c.outputs), partOf[memory](w, c.memories)
-	if w.changed != changed {
-		w.fill(a, b.networks())
-		w.changed = changed
-	}
-	return true
 }
 
 func (w *weave) remembered() []float32 { return w.values[len(w.values)-len(w.memories):] }
