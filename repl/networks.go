@@ -16,8 +16,9 @@ import (
 
 // A population is networks whose topology stays on each device that has run them.
 type population struct {
-	networks []*network
-	resident *resource
+	networks   []*network
+	resident   *resource
+	generation int // counts calls of set
 }
 
 // A network is a population of one.
@@ -30,6 +31,9 @@ type network struct {
 type state struct {
 	networks []*network
 	resident *resource
+	// If it was made from a population, it holds the networks of this generation.
+	of         *population
+	generation int
 }
 
 // residentState is a state's part on a device.
@@ -101,19 +105,18 @@ back, self and gated are the chances that a node has a back edge, a self-connect
 		})
 	define(topicNetworks, "network(inputs, outputs, nodes, connections)", `Build a network from its parts.
 nodes lists (function, bias) for the nodes after the inputs; the last are the outputs. connections lists
-(from, to, weight) or (from, to, weight, gater), by position, counting the inputs.
+(from, to, weight) or (from, to, weight, gater), by position, counting the inputs. The records of a network's
+nodes() and connections() will do as well.
     network(2, 1, [("step", -1.5)], [(0, 2, 1), (1, 2, 1)])`, buildNetwork)
 	define(topicNetworks, "activation_functions()", "List the functions that a node can have.", func(*call) []string { return neat.Functions() })
 	define(topicNetworks, "population(networks)", "Gather networks that are evaluated together and stay on the device.",
 		func(c *call, s *gpukit.Session, networks []*network) (*population, error) {
-			p := &population{networks, c.trackNetworks(unwrap(networks), true)}
+			p := &population{networks: networks, resident: c.trackNetworks(unwrap(networks), true)}
 			_, err := residentOn(s, p.resident, networks)
 			return p, err
 		})
 	define(topicNetworks, "network_state(networks)", `Make a memory for recurrent networks, to pass to activate in their place.
-Each call then continues where the last one ended.`, func(c *call, networks []*network) *state {
-		return &state{networks, c.trackNetworks(unwrap(networks), false)}
-	})
+Each call then continues where the last one ended.`, newState)
 	define(topicNetworks, "activate(networks, rows, each=False)", `Evaluate a network, a population or a state on rows of inputs.
 rows is one row, a list of rows, or a file; a result row has the outputs of every network in turn. With each,
 row i goes to network i alone. A tensor of rows gives a tensor, which stays on the device.
@@ -139,6 +142,14 @@ row i goes to network i alone. A tensor of rows gives a tensor, which stays on t
 		func(_ *call, n *network, biases []float64) error { return n.SetBiases(biases) })
 	define(topicNetworks, "network.clone()", "Return a copy whose weights change on their own.",
 		func(c *call, n *network) (*network, error) { return c.newNetwork(n.Clone(), nil) })
+	define(topicNetworks, "network.starting(start)", `Return a copy whose gates start "cleared" or "loaded".
+They are closed after neataptic's clear(), which is the default, and open after its fromJSON().`, func(c *call, n *network, name string) (*network, error) {
+		var start neat.Start
+		if err := start.UnmarshalText([]byte(name)); err != nil {
+			return nil, err
+		}
+		return c.newNetwork(n.Starting(start))
+	})
 	define(topicNetworks, "network.probe()", "Return a copy whose outputs are the activations of all nodes.",
 		func(c *call, n *network) (*network, error) { return c.newNetwork(n.Probe(), nil) })
 	define(topicNetworks, "network.eligible()", "Return whether GPUs can run the network, and if not, why.", func(_ *call, n *network) starlark.Tuple {
@@ -170,6 +181,18 @@ func toNetworks(c *call, v starlark.Value) ([]*network, error) {
 	return list.Interface().([]*network), nil
 }
 
+func newState(c *call, what starlark.Value) (*state, error) {
+	networks, err := toNetworks(c, what)
+	if err != nil {
+		return nil, fmt.Errorf("networks: %w", err)
+	}
+	st := &state{networks: networks, resident: c.trackNetworks(unwrap(networks), false)}
+	if p, err := as[*population](c, what); err == nil {
+		st.of, st.generation = p, p.generation
+	}
+	return st, nil
+}
+
 func readNetworks(c *call, name path) ([]*network, error) {
 	loaded, err := neat.Load(string(name))
 	networks := make([]*network, len(loaded))
@@ -195,17 +218,35 @@ func unpack(c *call, v starlark.Value, into ...any) error {
 	return err
 }
 
+// unpackRecord is unpack for a tuple, or for a record with the named fields.
+func unpackRecord(c *call, v starlark.Value, names []string, into ...any) error {
+	if r, ok := v.(*record); ok {
+		fields := make(starlark.Tuple, len(names))
+		for i, name := range names {
+			k := slices.Index(r.names, name)
+			if k < 0 {
+				return fmt.Errorf("the %s has no field %s", r.Type(), name)
+			}
+			fields[i] = r.get(k)
+		}
+		v = fields
+	}
+	return unpack(c, v, into...)
+}
+
 func buildNetwork(c *call, inputs uint16, outputs int, nodeList, connectionList []starlark.Value) (*network, error) {
-	nodes, connections := make([]neat.Node, int(inputs)+len(nodeList)), make([]neat.Connection, len(connectionList))
+	nodes, connections := make([]neat.Node, len(nodeList)), make([]neat.Connection, len(connectionList))
 	for i, v := range nodeList {
-		n := &nodes[int(inputs)+i]
-		if err := unpack(c, v, &n.Function, &n.Bias); err != nil {
+		if err := unpackRecord(c, v, []string{"function", "bias"}, &nodes[i].Function, &nodes[i].Bias); err != nil {
 			return nil, fmt.Errorf("nodes: item %d: %w", i, err)
 		}
 	}
+	if len(nodes) == 0 || nodes[0].Function != "" { // only an input has no function
+		nodes = append(make([]neat.Node, inputs), nodes...)
+	}
 	for i, v := range connectionList {
 		k := &connections[i]
-		if err := unpack(c, v, &k.From, &k.To, &k.Weight, &k.Gater); err != nil {
+		if err := unpackRecord(c, v, []string{"from_", "to", "weight", "gater"}, &k.From, &k.To, &k.Weight, &k.Gater); err != nil {
 			return nil, fmt.Errorf("connections: item %d: %w", i, err)
 		}
 	}
@@ -226,6 +267,7 @@ type evaluator interface {
 // evaluatorOf returns what evaluates v on s, with its networks.
 func evaluatorOf(c *call, s *gpukit.Session, v starlark.Value) (evaluator, []*network, error) {
 	if st, err := as[*state](c, v); err == nil {
+		st.follow()
 		if st.resident.copies[s] == nil && len(st.resident.copies) > 0 && !c.comparing {
 			return nil, nil, errors.New("the state's memory is on another device; clear() it to start again here")
 		}

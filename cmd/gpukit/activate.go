@@ -20,7 +20,8 @@ import (
 func init() { commands = append(commands, activateCommand) }
 
 func activateCommand(a *app) *cobra.Command {
-	return &cobra.Command{
+	var startName string
+	command := &cobra.Command{
 		Use:     "activate NET.json ROWS.csv",
 		GroupID: groupAnalyse,
 		Short:   "Feed rows of inputs to an evolved network or a population",
@@ -38,9 +39,18 @@ The device reference computes in float64, and all others in float32.`,
 			if args[0] == "-" && args[1] == "-" {
 				return usageErrorf("only one of the two files can be standard input")
 			}
+			var start neat.Start
+			if err := start.UnmarshalText([]byte(startName)); err != nil {
+				return usageErrorf("--start: %v", err)
+			}
 			networks, err := neat.Load(args[0])
 			if err != nil {
 				return err
+			}
+			for i := 0; i < len(networks) && cmd.Flags().Changed("start"); i++ {
+				if networks[i], err = networks[i].Starting(start); err != nil {
+					return fmt.Errorf("%s: network %d: %w", args[0], i, err)
+				}
 			}
 			return a.withSession(cmd.Context(), func(s *gpukit.Session) error {
 				p, err := neat.NewPopulation(s, networks...)
@@ -60,6 +70,8 @@ The device reference computes in float64, and all others in float32.`,
 			})
 		},
 	}
+	command.Flags().StringVar(&startName, "start", "cleared", "gates at first: cleared (closed, as after neataptic's clear()) or loaded (open, as after its fromJSON())")
+	return command
 }
 
 // activateRows works in batches, which bounds the memory that outputs take.

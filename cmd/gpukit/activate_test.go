@@ -30,6 +30,22 @@ func TestActivateReadsRowsAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestActivateStart(t *testing.T) {
+	network, rows := activateFiles(t, "1\n")
+	const gated = `{"input":1,"output":1,"nodes":[{},{"bias":1,"squash":"IDENTITY"}],"connections":[{"from":0,"to":1,"weight":2,"gater":1}]}`
+	if err := os.WriteFile(network, []byte(gated), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if got := runCLI(t, "", "activate", network, rows); got.stdout != "1\n" || !strings.Contains(got.stderr, "--start loaded") {
+		t.Errorf("without a start: %+v", got)
+	}
+	for start, want := range map[string]string{"cleared": "1\n", "loaded": "3\n"} {
+		if got := runCLI(t, "", "activate", "--start", start, network, rows); got != (outcome{stdout: want}) {
+			t.Errorf("%s: %+v", start, got)
+		}
+	}
+}
+
 func TestActivateNamesTheBadRow(t *testing.T) {
 	for text, want := range map[string]string{
 		"1,2\n\n1,2,3\n": "row 3: it has 3 values, but the network has 2 inputs",

@@ -20,6 +20,8 @@ func activateDefinition() definition {
 		Settings: []workload.Setting{
 			dataSetting("networks", []*neat.Network(nil)),
 			rows,
+			{Option: option.Option{Name: "start", Default: "", Choices: []string{"cleared", "loaded", ""}, Only: option.Command,
+				Usage: "gates of your networks at first: cleared (closed) or loaded (open)", DefaultText: "cleared"}},
 			{Option: option.Option{Name: "sweep", Default: "", Choices: []string{"nodes", "rows", "networks", ""}, Only: option.Command,
 				Usage: "run one sweep of simulated networks: nodes, rows or networks", DefaultText: "all, or nodes with --sizes"}},
 		},
@@ -53,11 +55,26 @@ func buildActivate(ctx context.Context, r workload.Request) (Workload, error) {
 	if err != nil {
 		return Workload{}, err
 	}
+	if name := r.Text("start"); name != "" {
+		if networks, err = startingAs(name, networks); err != nil {
+			return Workload{}, err
+		}
+	}
 	rows, err := option.Load(r.Values, "rows", func(path string) ([][]float64, error) { return neat.LoadRows(ctx, path, networks[0].Inputs()) })
 	if err != nil {
 		return Workload{}, err
 	}
 	return withInputs(Activate(r.Seed, networks, rows), r, "networks", "rows")
+}
+
+func startingAs(name string, networks []*neat.Network) (started []*neat.Network, err error) {
+	var start neat.Start
+	err = start.UnmarshalText([]byte(name))
+	started = make([]*neat.Network, len(networks))
+	for i := 0; i < len(networks) && err == nil; i++ {
+		started[i], err = networks[i].Starting(start)
+	}
+	return started, err
 }
 
 // activateSweeps adds, for simulated networks, the sweeps of rows and of networks.

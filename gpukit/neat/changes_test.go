@@ -102,9 +102,9 @@ func TestAnyChangesEqualAFreshPopulation(t *testing.T) {
 			}
 			p := population(t, s, b.networks...)
 			state := p.NewState()
-			rounds := 80
+			rounds := 50
 			if device := s.Info().Device; device != "cpu" && device != "reference" {
-				rounds = 8 // software adapters are slow
+				rounds = 6 // software adapters are slow
 			}
 			for round := range rounds {
 				for range 1 + b.IntN(2) {

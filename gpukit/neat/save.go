@@ -92,6 +92,9 @@ func (n *Network) save(format Format) (any, error) {
 	case format == NeatPython:
 		return nil, errors.New("neat-python follows other rules, so only a network that came from it can be saved in its format")
 	}
+	if format == Neataptic && n.sequence != nil {
+		return n.saveInSequence()
+	}
 	s := &savedNetwork{Input: n.inputs, Output: len(n.outputs), annotations: annotations{Dropout: n.Dropout}}
 	if s.Dropout == nil {
 		s.Dropout = json.RawMessage("0")
@@ -138,6 +141,30 @@ func (n *Network) save(format Format) (any, error) {
 	}
 	s.Connections = slices.Insert(s.Connections, 0, selves...)
 	return s, nil
+}
+
+// saveInSequence renumbers the nodes for neataptic, which runs them by position.
+func (n *Network) saveInSequence() (any, error) {
+	order, moved := make([]int, n.inputs, len(n.nodes)), make([]int32, len(n.nodes))
+	for i := range n.inputs {
+		order[i], moved[i] = i, int32(i)
+	}
+	for _, node := range n.sequence {
+		moved[node] = int32(len(order))
+		order = append(order, int(node))
+	}
+	w := *n.wiring
+	w.sequence, w.nodes, w.links, w.outputs = nil, permute(n.nodes, order), slices.Clone(n.links), nil
+	for i, l := range n.links { // which have no gates
+		w.links[i].from, w.links[i].to = moved[l.from], moved[l.to]
+	}
+	for _, node := range n.outputs {
+		w.outputs = append(w.outputs, uint32(moved[node]))
+	}
+	if !slices.IsSorted(w.outputs) {
+		return nil, errors.New("an output depends on a later one, which neataptic would delay by a step")
+	}
+	return newNetwork(&w, *n.weights.Load(), permute(*n.biases.Load(), order)).save(Neataptic)
 }
 
 func (n *Network) saveNode(format Format, i int, bias float64) (savedNode, error) {

@@ -40,6 +40,16 @@ func (n *Network) Starting(start Start) (*Network, error) {
 	return n.sharing(&w), nil
 }
 
+// UnmarshalText reads "cleared" or "loaded".
+func (s *Start) UnmarshalText(text []byte) error {
+	start, known := map[string]Start{"cleared": Cleared, "loaded": AsLoaded}[string(text)]
+	if !known {
+		return fmt.Errorf("%q is not one of cleared, loaded", text)
+	}
+	*s = start
+	return nil
+}
+
 // latchBias is the bias of every node that openGates adds.
 const latchBias = 1
 
