@@ -104,7 +104,7 @@ func TestAnyChangesEqualAFreshPopulation(t *testing.T) {
 			state := p.NewState()
 			rounds := 50
 			if device := s.Info().Device; device != "cpu" && device != "reference" {
-				rounds = 6 // software adapters are slow
+				rounds = min(12, 1+600/size) // software adapters are slow
 			}
 			for round := range rounds {
 				for range 1 + b.IntN(2) {

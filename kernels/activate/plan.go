@@ -43,6 +43,8 @@ const (
 	maxScratch = 64 << 20
 	// coalescedRows neighbouring rows make full use of a read from device memory.
 	coalescedRows = 8
+	// edgeWork is the multiply-adds of a matrix product that one edge costs as much as.
+	edgeWork = 8
 )
 
 // plan launches a program that follows activate.wgsl. A workgroup takes a few
@@ -188,6 +190,7 @@ func (b batch) launch(g kernels.GPU, all programs) {
 		return span{b.outputAt(row, b.networks.start), b.outputAt(row+rows-1, b.networks.end)}
 	}
 	most := min(b.Rows, 1+(limit-inputs(0, 1).len())/b.inputAt(1, 0), 1+(limit-outputs(0, 1).len())/b.outputAt(1, 0))
+	most = min(most, max(1, g.Caps().LaunchWork()/(edgeWork*(b.weights.len()+8*b.biases.len()))))
 	if most == 0 {
 		return
 	}
