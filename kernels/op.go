@@ -49,6 +49,8 @@ type Op[P any] struct {
 
 	// Foreign marks a user's code, which runs only on a GPU and may never end.
 	Foreign bool
+	// Unbounded marks a user's code that runs on any device, and may never end.
+	Unbounded bool
 }
 
 // A Call is an operation together with its parameters.
@@ -58,6 +60,8 @@ type Call interface {
 	Work() (work, crossover float64)
 	StartUp() float64
 	Foreign() bool
+	// Unbounded reports whether the call may never end.
+	Unbounded() bool
 	// RunHost runs the tuned path, or the reference.
 	RunHost(h *Host, tuned bool) error
 	RunGPU(g GPU) error
@@ -143,6 +147,8 @@ func (c call[P]) Name() string  { return c.op.Name }
 func (c call[P]) Foreign() bool { return c.op.Foreign }
 
 func (c call[P]) StartUp() float64 { return c.op.StartUp }
+
+func (c call[P]) Unbounded() bool { return c.op.Foreign || c.op.Unbounded }
 
 func (c call[P]) Work() (work, crossover float64) {
 	if c.op.Work == nil {

@@ -159,7 +159,7 @@ func (s *supervisor) Prefetch(ctx context.Context, store Store) error {
 
 func (s *supervisor) Run(ctx context.Context, call kernels.Call, in, out []Store) error {
 	return s.use(ctx, append(in[:len(in):len(in)], out...), func(inst *instance, ids []ID) error {
-		if call.Foreign() {
+		if call.Unbounded() {
 			inst.foreign.Store(true)
 		}
 		return inst.Run(ctx, call, ids[:len(in)], ids[len(in):])

@@ -13,8 +13,9 @@ type Machine struct {
 	// Buffers and Scalars are the launch's arguments. They may change between runs.
 	Buffers [][]byte
 	Scalars []uint64
-	// OnStore, unless nil, is called before each Store, and may fail the invocation.
-	OnStore func(in *Instr, element int) error
+	// OnAccess, unless nil, is called before each Load, Store and AtomicAdd, and may
+	// fail the invocation.
+	OnAccess func(in *Instr, element int) error
 
 	program   *Program
 	ctx       context.Context
@@ -67,8 +68,10 @@ func (m *Machine) block(body []Instr) Op {
 		case Index:
 			r[in.Dst] = uint64(uint32(m.index))
 		case Load:
+			m.watch(in)
 			r[in.Dst] = p.Buffers[in.Imm].Type.Load(m.Buffers[in.Imm], int(r[in.A]))
 		case Store, AtomicAdd:
+			m.watch(in)
 			m.store(in)
 		case Get:
 			r[in.Dst] = m.arrays[in.Imm][r[in.A]]
@@ -116,13 +119,17 @@ func (m *Machine) loop(in *Instr) Op {
 	return Return
 }
 
+func (m *Machine) watch(in *Instr) {
+	if m.OnAccess != nil {
+		m.err = m.OnAccess(in, int(m.registers[in.A]))
+	}
+}
+
 func (m *Machine) store(in *Instr) {
 	t, data := m.program.Buffers[in.Imm].Type, m.Buffers[in.Imm]
 	element, value := int(m.registers[in.A]), m.registers[in.B]
 	if in.Op == AtomicAdd {
 		value = Eval(Add, t, t, t.Load(data, element), value, 0)
-	} else if m.OnStore != nil {
-		m.err = m.OnStore(in, element)
 	}
 	t.Store(data, element, value)
 }

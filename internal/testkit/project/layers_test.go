@@ -45,7 +45,7 @@ var layers = [][]string{
 	{"gpukit/amplicon", "gpukit/taxonomy", "gpukit/diversity", "gpukit/neat", "gpukit/sample", "gpukit/matrix"},
 	{"internal/app/option", "internal/app/pipeline", "internal/app/workload"},
 	{"gpukit/compare"},
-	{"gpukit/chart", "internal/app/report/quickpng", "internal/app/report/figurehtml", "internal/app/workload/catalog", "internal/app/workload/tune"},
+	{"gpukit/chart", "gpukit/kernel", "internal/app/report/quickpng", "internal/app/report/figurehtml", "internal/app/workload/catalog", "internal/app/workload/tune"},
 	{"internal/app/report", "internal/app/notebook", "internal/app/pipeline/summary"},
 	{"gpukit/nb", "gpukit/study"},
 	{"repl"},

@@ -1,0 +1,106 @@
+package kernel
+
+import (
+	"errors"
+	"fmt"
+	"go/types"
+	"math"
+	"reflect"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/kernels/program"
+	"github.com/gpukit-go/gpukit/kernels/routine/golang"
+)
+
+// maxLen is the most that a kernel's int can count.
+const maxLen = math.MaxInt32
+
+// check holds the arguments of a launch to the kernel's parameters.
+func (k *Kernel) check(n int, args []any) error {
+	if n < 0 || n > maxLen {
+		return fmt.Errorf("%s: the count of indices is %d; it may be from 0 to %d", k.Name(), n, maxLen)
+	}
+	if len(args) != len(k.routine.Params) {
+		return fmt.Errorf("%v takes %d arguments after the count of indices, not %d", k, len(k.routine.Params), len(args))
+	}
+	for i, p := range k.routine.Params {
+		check := checkNumber
+		if p.Slice {
+			check = checkSlice
+		}
+		if err := check(p, args[i]); err != nil {
+			return fmt.Errorf("%s: %v: %w", k.Name(), p, err)
+		}
+		for j, other := range k.routine.Params[:i] {
+			if (k.written[i] || k.written[j]) && overlap(args[i], args[j]) {
+				return fmt.Errorf("%s: %s and %s are the same data, which the kernel changes; pass a copy, or use one parameter for both", k.Name(), other.Name, p.Name)
+			}
+		}
+	}
+	return nil
+}
+
+func checkSlice(p golang.Param, arg any) error {
+	t, isTensor := arg.(*gpukit.Tensor)
+	length := 0
+	switch {
+	case isTensor && t == nil:
+		return errors.New("the tensor is nil")
+	case isTensor && t.DType().String() != p.Type.String():
+		return fmt.Errorf("the tensor is %v; convert it to %v, or change the parameter's type", t, p.Type)
+	case isTensor:
+		length = t.Len()
+	case fmt.Sprintf("%T", arg) != "[]"+p.Type.String():
+		return fmt.Errorf("got %T; want a tensor or a slice of %v", arg, p.Type)
+	default:
+		length = reflect.ValueOf(arg).Len()
+	}
+	if length > maxLen {
+		return fmt.Errorf("it has %d elements, and a kernel's int counts to %d", length, maxLen)
+	}
+	return nil
+}
+
+// overlap reports whether two arguments are one tensor, or slices that share elements.
+func overlap(a, b any) bool {
+	x, y := reflect.ValueOf(a), reflect.ValueOf(b)
+	if x.Kind() != reflect.Slice || y.Kind() != reflect.Slice {
+		return x.Kind() == reflect.Pointer && a == b
+	}
+	end := func(v reflect.Value) uintptr { return v.Pointer() + uintptr(v.Len())*v.Type().Elem().Size() }
+	return max(x.Pointer(), y.Pointer()) < min(end(x), end(y))
+}
+
+// numberOf returns any of Go's numbers as a float64, and a bool as 0 or 1.
+func numberOf(arg any) (x float64, ok bool) {
+	switch v := reflect.ValueOf(arg); {
+	case v.CanFloat():
+		return v.Float(), true
+	case v.CanInt():
+		return float64(v.Int()), true
+	case v.CanUint():
+		return float64(v.Uint()), true
+	case v.Kind() == reflect.Bool && v.Bool():
+		return 1, true
+	default:
+		return 0, v.Kind() == reflect.Bool
+	}
+}
+
+func checkNumber(p golang.Param, arg any) error {
+	x, ok := numberOf(arg)
+	isBool := reflect.ValueOf(arg).Kind() == reflect.Bool
+	switch {
+	case p.Type == program.Bool && !isBool:
+		return fmt.Errorf("got %v; want true or false", arg)
+	case p.Type == program.Bool:
+	case !ok || isBool:
+		return fmt.Errorf("got %T; want a number", arg)
+	case p.Type.IsFloat():
+	case x != math.Trunc(x):
+		return fmt.Errorf("%v is not a whole number", arg)
+	case p.Type.Value(p.Type.Bits(x)) != x, p.Kind == types.Uint8 && x > math.MaxUint8:
+		return fmt.Errorf("%v is out of its range; a kernel's integers have at most 32 bits", arg)
+	}
+	return nil
+}

@@ -1,0 +1,5 @@
+//go:build full
+
+package kernel_test
+
+func init() { randomOnCPU, randomOnGPU = 600, 40 }

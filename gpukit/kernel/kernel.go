@@ -1,0 +1,167 @@
+// Package kernel runs a plain Go function on any device, once for each index.
+//
+//	func axpy(i int, y, x []float32, a float32) { y[i] += a * x[i] }
+//
+//	k, err := kernel.New(axpy)
+//	err = k.Run(ctx, s, x.Len(), y, x, 0.5)
+//
+// A kernel takes its index, and then slices and numbers. It may use locals, fixed
+// arrays, if, for, switch, helper functions, parts of slices, most of package math
+// and an atomic [Add]. An int has 32 bits on every device. Indices run in no fixed
+// order, so none may touch an element that another changes; the device reference
+// reports it if one does. docs/kernels.md has the details.
+//
+// [Kernel.Workload] lets package compare time a kernel on every device against the same
+// function compiled by Go.
+package kernel
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"runtime"
+	"strings"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/access"
+	"github.com/gpukit-go/gpukit/kernels/program"
+	"github.com/gpukit-go/gpukit/kernels/routine"
+	"github.com/gpukit-go/gpukit/kernels/routine/golang"
+)
+
+// A Kernel is a function that is ready to run. It belongs to no session, and is safe
+// for concurrent use.
+type Kernel struct {
+	routine *golang.Routine
+	code    program.Code
+	written []bool // by parameter
+	// compiled is the function as Go compiled it. It is not valid for a source text.
+	compiled reflect.Value
+}
+
+var texts program.Cache[string, *golang.Routine]
+
+// New makes a kernel of a function, or of a source text whose first function is the
+// kernel. A function's source is read from the file that it was compiled from, which
+// is there in a notebook, a test and under go run. A deployed program passes text.
+// Go that a kernel cannot use is an error that gives the line.
+func New(function any) (*Kernel, error) {
+	k := &Kernel{}
+	var err error
+	v := reflect.ValueOf(function)
+	switch {
+	case v.Kind() == reflect.String:
+		k.routine, err = texts.Get(v.String(), func() (*golang.Routine, error) { return golang.FromText(v.String()) })
+	case v.Kind() == reflect.Func && !v.IsNil():
+		k.compiled = v
+		k.routine, err = fromFunction(v)
+	default:
+		err = fmt.Errorf("got %T; want a function, or its source as a string", function)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("kernel: %w", err)
+	}
+	k.code = k.routine.Program.Code()
+	buffer := 0
+	for _, p := range k.routine.Params {
+		written := false
+		if p.Slice {
+			written, _ = k.routine.Program.Access(buffer)
+			buffer++
+		}
+		k.written = append(k.written, written)
+	}
+	return k, nil
+}
+
+func fromFunction(v reflect.Value) (*golang.Routine, error) {
+	f := runtime.FuncForPC(v.Pointer())
+	file, line := f.FileLine(f.Entry())
+	name := strings.TrimSuffix(f.Name(), "[...]")
+	name = name[strings.LastIndex(name, ".")+1:]
+	if strings.HasSuffix(name, "-fm") {
+		return nil, fmt.Errorf("%s is a method; pass a plain function", strings.TrimSuffix(name, "-fm"))
+	}
+	r, err := golang.FromPosition(file, line, name)
+	if err == nil && len(r.Params)+1 != v.Type().NumIn() {
+		return nil, fmt.Errorf("%s has changed since this program was built", file)
+	}
+	return r, err
+}
+
+// Name returns the function's name.
+func (k *Kernel) Name() string { return k.routine.Name }
+
+// String returns the name and the parameters after the index.
+func (k *Kernel) String() string {
+	params := []string{"n"}
+	for _, p := range k.routine.Params {
+		params = append(params, p.String())
+	}
+	return k.Name() + "(" + strings.Join(params, ", ") + ")"
+}
+
+// WGSL returns the shader that the device webgpu runs.
+func (k *Kernel) WGSL() string { return k.routine.Program.WGSL() }
+
+// CUDA returns the CUDA C that the device cuda runs.
+func (k *Kernel) CUDA() string { return k.routine.Program.CUDA() }
+
+// Writes reports whether the kernel changes the argument of that number. The first
+// after the index is number 0.
+func (k *Kernel) Writes(arg int) bool { return arg >= 0 && arg < len(k.written) && k.written[arg] }
+
+// Run queues the kernel for each index from 0 to n−1. Pass a number for each number
+// that it takes, and for each slice a *[gpukit.Tensor] of any shape, which stays on
+// the device, or a Go slice, which is uploaded and, if the kernel changes it, read back.
+//
+// An index out of range or a division by zero is an error that gives the line. On a
+// GPU it comes from the next read-back or [gpukit.Session.Wait]. The outputs are then
+// partly written.
+func (k *Kernel) Run(ctx context.Context, s *gpukit.Session, n int, args ...any) error {
+	if err := k.check(n, args); err != nil {
+		return err
+	}
+	p := routine.Params{Name: k.Name(), Code: k.code, Count: n}
+	var in, out []*gpukit.Tensor
+	var back []gpukit.Target
+	elementsBack := 0
+	for i, param := range k.routine.Params {
+		if !param.Slice {
+			x, _ := numberOf(args[i])
+			p.Scalars = append(p.Scalars, param.Type.Bits(x))
+			continue
+		}
+		t, resident := args[i].(*gpukit.Tensor)
+		if !resident {
+			var err error
+			t, err = s.Upload(ctx, args[i])
+			if err != nil {
+				return fmt.Errorf("%s: %s: %w", k.Name(), param.Name, err)
+			}
+			defer t.Release()
+		}
+		p.Scalars = append(p.Scalars, uint64(t.Len()))
+		if !k.written[i] {
+			in = append(in, t)
+			continue
+		}
+		out = append(out, t)
+		if !resident {
+			back = append(back, t.Into(0, args[i]))
+			elementsBack += t.Len()
+		}
+	}
+	if err := access.Run(ctx, s, routine.Run.With(p), in, out); err != nil || back == nil {
+		return err
+	}
+	if elementsBack == 0 { // reading nothing would not wait, and so miss a fault
+		return s.Wait(ctx)
+	}
+	return s.Read(ctx, back...)
+}
+
+// Add adds x to an element of a slice, as in kernel.Add(&sums[k], x). Any number of
+// indices may add to one element. They do so in no fixed order on a GPU, so a sum of
+// floats may differ in its rounding. Called from plain Go it is +=, and not atomic.
+func Add[T int32 | uint32 | float32 | float64](element *T, x T) { *element += x }

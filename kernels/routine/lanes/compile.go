@@ -1,0 +1,177 @@
+package lanes
+
+import (
+	"slices"
+
+	"github.com/gpukit-go/gpukit/kernels/program"
+	"github.com/gpukit-go/gpukit/kernels/program/vector"
+)
+
+type compiler struct {
+	*analysis
+	code *Code
+}
+
+// Compile readies a program that has passed its Check and has no Exchange.
+func Compile(p *program.Program) *Code {
+	c := &compiler{analyse(p), &Code{program: p}}
+	// Compiling shows which registers must be spread, so it is done twice.
+	c.branch(c.root, 0)
+	c.code.prologue = nil
+	for id, r := range c.registers {
+		if r.stale {
+			c.code.body = append(c.code.body, c.zero(program.Reg(id)))
+		}
+	}
+	c.code.body = append(c.code.body, c.branch(c.root, 0)...)
+	c.allocate()
+	return c.code
+}
+
+// byLane notes that registers are read lane by lane.
+func (c *compiler) byLane(registers ...program.Reg) {
+	for _, r := range registers {
+		c.registers[r].spread = true
+	}
+}
+
+func (c *compiler) size(r program.Reg) int { return c.Registers[r].Size() }
+
+// branch compiles instructions that lie within so many loops.
+func (c *compiler) branch(b *branch, loops int) []step {
+	var steps []step
+	for _, n := range b.nodes {
+		switch {
+		case !n.Op.Assigns():
+			steps = append(steps, c.effect(n, loops))
+		case c.varietyOf(n.Dst) == varying:
+			steps = append(steps, c.varying(n))
+		case c.registers[n.Dst].fixed:
+			c.code.prologue = append(c.code.prologue, c.once(n)...)
+		default:
+			steps = append(steps, c.once(n)...)
+		}
+	}
+	return steps
+}
+
+// once compiles an instruction whose result is computed for lane 0 alone.
+func (c *compiler) once(n *node) []step {
+	if !c.registers[n.Dst].spread {
+		return []step{c.scalar(n)}
+	}
+	return []step{c.scalar(n), c.spread(n.Dst, c.varietyOf(n.Dst))}
+}
+
+// scalar gives the operations of counters and indices steps of their own.
+func (c *compiler) scalar(n *node) step {
+	op, dst, a, b, third, imm := n.Op, n.Dst, n.A, n.B, n.C, n.Imm
+	to, from := c.Registers[dst], n.from
+	switch {
+	case op == program.Const:
+		return func(m *Machine) { m.scalars[dst] = imm }
+	case op == program.Scalar:
+		return func(m *Machine) { m.scalars[dst] = m.arguments[imm] }
+	case op == program.Index:
+		return func(m *Machine) { m.scalars[dst] = uint64(m.first) }
+	case op == program.Load:
+		element := c.Buffers[imm].Type
+		return func(m *Machine) { m.scalars[dst] = element.Load(m.Buffers[imm], int(m.scalars[a])) }
+	case c.keepsBits(n):
+		return func(m *Machine) { m.scalars[dst] = m.scalars[a] }
+	case op == program.Not && from == program.Bool:
+		return func(m *Machine) { m.scalars[dst] = m.scalars[a] ^ 1 }
+	case !isInteger(from):
+	case op == program.Add:
+		return func(m *Machine) { m.scalars[dst] = uint64(uint32(m.scalars[a] + m.scalars[b])) }
+	case op == program.Sub:
+		return func(m *Machine) { m.scalars[dst] = uint64(uint32(m.scalars[a] - m.scalars[b])) }
+	case op == program.Mul:
+		return func(m *Machine) { m.scalars[dst] = uint64(uint32(m.scalars[a] * m.scalars[b])) }
+	case op == program.Less:
+		bias := signBias(from)
+		return func(m *Machine) { m.scalars[dst] = ((m.scalars[a] ^ bias) - (m.scalars[b] ^ bias)) >> 63 }
+	}
+	return func(m *Machine) {
+		m.scalars[dst] = program.Eval(op, to, from, m.scalars[a], m.scalars[b], m.scalars[third])
+	}
+}
+
+// signBias returns the xor that puts integers of type t in the order of unsigned ones.
+func signBias(t program.Type) uint64 {
+	if t == program.Int32 {
+		return 1 << 31
+	}
+	return 0
+}
+
+// spread fills a register's lanes from its scalar.
+func (c *compiler) spread(r program.Reg, v variety) step {
+	t := c.Registers[r]
+	if t == program.Bool {
+		return func(m *Machine) {
+			m.truths[r] = mask{}
+			if m.scalars[r] != 0 {
+				m.truths[r] = everyLane
+			}
+		}
+	}
+	if t == program.Float64 {
+		return func(m *Machine) { vector.Fill(m.at(r, 8), t, m.scalars[r], m.n) }
+	}
+	slope := uint32(v) // 0 for uniform and 1 for linear
+	return func(m *Machine) { ramp((*byte)(m.at(r, 4)), uint32(m.scalars[r])+slope*uint32(m.lo), slope, m.n) }
+}
+
+func (c *compiler) zero(r program.Reg) step {
+	c.byLane(r)
+	spread := c.spread(r, uniform)
+	return func(m *Machine) {
+		m.scalars[r] = 0
+		spread(m)
+	}
+}
+
+// allocate gives a slot to each register that has lanes. An instruction's result
+// never shares one with its operands.
+func (c *compiler) allocate() {
+	code := c.code
+	code.slots = slices.Repeat([]int{-1}, len(c.registers))
+	var busyUntil []int
+	constants := map[[2]uint64]int{}
+	place := func(id program.Reg, from, until int) {
+		r := &c.registers[id]
+		if c.Registers[id] == program.Bool || r.variety != varying && !r.spread {
+			return
+		}
+		if r.fixed && r.first.Op == program.Const {
+			key := [2]uint64{uint64(c.size(id)), r.first.Imm}
+			if slot, known := constants[key]; known {
+				code.slots[id] = slot
+				return
+			}
+			constants[key] = len(busyUntil)
+		}
+		slot := 0
+		for slot < len(busyUntil) && (busyUntil[slot] >= from || code.sizes[slot] != c.size(id)) {
+			slot++
+		}
+		if slot == len(busyUntil) {
+			busyUntil, code.sizes = append(busyUntil, 0), append(code.sizes, c.size(id))
+		}
+		code.slots[id], busyUntil[slot] = slot, until
+	}
+	for id, r := range c.registers {
+		if r.fixed || r.stale {
+			place(program.Reg(id), 0, len(c.all))
+		}
+	}
+	for _, n := range c.all {
+		if !n.Op.Assigns() {
+			continue
+		}
+		if r := c.registers[n.Dst]; r.first == n && !r.fixed && !r.stale {
+			place(n.Dst, n.at, r.until)
+		}
+	}
+}

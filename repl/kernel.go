@@ -1,0 +1,93 @@
+package repl
+
+import (
+	"fmt"
+	"slices"
+
+	"go.starlark.net/starlark"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/kernel"
+)
+
+func init() {
+	define(topicMatrices, "kernel(source)", `Make a kernel of a function in plain Go, which runs on every device.
+The first function of the source takes an index, and then slices and numbers. Call the kernel with
+the count of indices, a tensor for each slice, and the numbers. It changes its tensors in place.
+It may use if, for, switch, fixed arrays, helpers, package math and kernel.Add(&sums[k], x).
+An int has 32 bits. On the device reference, two indices that write one element are an error.
+print(k.wgsl) and print(k.cuda) show what a GPU runs.
+    double = kernel("func double(i int, y, x []float32) { y[i] = 2 * x[i] }")
+    x, y = tensor([1, 2, 3]), zeros(3)
+    double(x.size, y, x)`, newKernel)
+}
+
+// A goKernel is a function that also shows what it was compiled to.
+type goKernel struct {
+	*builtin
+	kernel *kernel.Kernel
+}
+
+func newKernel(_ *call, source string) (starlark.Value, error) {
+	k, err := kernel.New(source)
+	if err != nil {
+		return nil, err
+	}
+	g := &goKernel{kernel: k}
+	g.builtin = newBuiltin("", k.Name()+"(n, *arguments)", "Run the kernel "+k.String()+" for each index below n.", g.run)
+	return g, nil
+}
+
+func (g *goKernel) run(c *call, s *gpukit.Session, n int, arguments starlark.Tuple) error {
+	args := make([]any, len(arguments))
+	for i, v := range arguments {
+		// Views of one tensor become one argument, so that the kernel can tell.
+		if earlier := slices.IndexFunc(arguments[:i], func(w starlark.Value) bool { return sameStorage(v, w) }); earlier >= 0 {
+			args[i] = args[earlier]
+			continue
+		}
+		var err error
+		args[i], err = kernelArgument(c, s, v, g.kernel.Writes(i))
+		if err != nil {
+			return fmt.Errorf("%v: argument %d: %w", g.kernel, i+2, err)
+		}
+	}
+	return g.kernel.Run(c.ctx, s, n, args...)
+}
+
+func sameStorage(a, b starlark.Value) bool {
+	x, _ := a.(*tensor)
+	y, _ := b.(*tensor)
+	return x != nil && y != nil && x.storage == y.storage
+}
+
+func kernelArgument(c *call, s *gpukit.Session, v starlark.Value, written bool) (any, error) {
+	switch v := v.(type) {
+	case *tensor:
+		if written {
+			return v.changing(c.ctx, s)
+		}
+		return v.on(c.ctx, s)
+	case starlark.Bool:
+		return bool(v), nil
+	case starlark.Int:
+		return as[int](c, v)
+	case starlark.Float:
+		return float64(v), nil
+	}
+	return nil, mismatch(v, "a number, or a tensor, which tensor(values) makes")
+}
+
+func (g *goKernel) Type() string        { return "kernel" }
+func (g *goKernel) String() string      { return "<kernel " + g.kernel.String() + ">" }
+func (g *goKernel) AttrNames() []string { return []string{"cuda", "wgsl"} }
+
+func (g *goKernel) Attr(name string) (starlark.Value, error) {
+	switch name {
+	case "cuda":
+		return starlark.String(g.kernel.CUDA()), nil
+	case "wgsl":
+		return starlark.String(g.kernel.WGSL()), nil
+	}
+	return nil, nil
+}

@@ -1,0 +1,28 @@
+package repl
+
+import "testing"
+
+const smoothInGo = `smooth = kernel("""
+func smooth(i int, y, x []float32, a float32) {
+    y[i] = x[i] + a*(x[max(i-1, 0)] - 2*x[i] + x[min(i+1, len(x)-1)])
+}""")
+def step(x):
+    y = zeros(x.size)
+    smooth(x.size, y, x, 0.25)
+    return y`
+
+func TestKernelInGo(t *testing.T) {
+	d := converse(t, "cpu")
+	d.ask(smoothInGo)
+	d.want("step(tensor([0, 4, 0, 8])).tolist()", "[1.0, 2.0, 3.0, 6.0]")
+	d.want("smooth", "<kernel smooth(n, y []float32, x []float32, a float32)>")
+	d.want("'@compute' in smooth.wgsl, '__global__' in smooth.cuda", "(True, True)")
+	d.want("compare(step, prepare=random, sizes=[70], devices='cpu', repeats=1).passed", "True")
+	d.ask("x, y = random(4), zeros(4)")
+	d.wantError("smooth(5, y, x, 1)", "smooth: line 3: y[i]: index 4 is out of range for length 4")
+	d.wantError("smooth(4, x, x, 1)", "y and x are the same data")
+	d.wantError("smooth(4, y, [1], 1)", "argument 3", "tensor(values)")
+	d.wantError("smooth(4, y, x)", "takes 3 arguments")
+	d.wantError("kernel('func k(i int) {\\n defer k(1) }')", "kernel: line 2", "defer")
+	d.want("step(tensor([1]))[0]", "1.0")
+}
