@@ -100,13 +100,15 @@ func Of(ctx context.Context, value any) ([]Output, error) {
 	case *gpukit.Tensor:
 		return one(tensorOutput(ctx, v))
 	}
-	return []Output{plainOutput(value)}, nil
+	output, err := resultOutput(ctx, value)
+	if err != nil {
+		return nil, err
+	}
+	return []Output{output}, nil
 }
 
 func plainOutput(value any) Output {
 	switch v := value.(type) {
-	case gpukit.Info, gpukit.Device, []gpukit.Device, []gpukit.Info:
-		return deviceOutput(v)
 	case gpukit.Stats:
 		return statsOutput(v)
 	case time.Duration:
@@ -127,15 +129,11 @@ func plainOutput(value any) Output {
 	case matrix:
 		return matrixOutput(v)
 	}
-	return genericOutput(value)
-}
-
-// genericOutput shows a slice of structs as a table, and anything else as fmt does.
-func genericOutput(value any) Output {
-	if t, ok := structTable(value); ok {
-		return t.output()
+	if t, ok := structTable(value, false); ok {
+		released, _ := structTable(value, true)
+		return t.render(released.output().Facts)
 	}
-	return Text(fmt.Sprint(value))
+	return Text(releasedText(value))
 }
 
 // Text returns the output for plain text.

@@ -77,8 +77,9 @@ func matrixOutput(m matrix) Output {
 	return matrixTable(title, rows, columns, func(i, j int) any { return m.At(i, j) }).render(Facts{Kind: "matrix", Title: title, Digest: d.sum()})
 }
 
-// structTable gives a slice of structs a column per exported field.
-func structTable(value any) (Table, bool) {
+// structTable gives a slice of structs a column per exported field, or only per
+// field that the first release had.
+func structTable(value any, releasedOnly bool) (Table, bool) {
 	v := reflect.ValueOf(value)
 	if v.Kind() != reflect.Slice {
 		return Table{}, false
@@ -92,7 +93,7 @@ func structTable(value any) (Table, bool) {
 	}
 	t := Table{Rows: make([][]any, v.Len())}
 	for _, field := range reflect.VisibleFields(element) {
-		if !field.IsExported() || field.Anonymous {
+		if !field.IsExported() || field.Anonymous || releasedOnly && addedSince(element, field.Index) {
 			continue
 		}
 		t.Header = append(t.Header, field.Name)
@@ -121,7 +122,7 @@ func (t Table) output() Output {
 			if _, timed := printable(value).(time.Duration); timed {
 				value = maskedTime
 			}
-			d.text(fmt.Sprint(printable(value))) // floats in full
+			d.text(releasedText(printable(value))) // floats in full
 		}
 	}
 	return t.render(Facts{Kind: "table", Title: t.Title, Digest: d.sum()})
@@ -161,7 +162,10 @@ func formatCell(value any) string {
 }
 
 // render returns the output that shows t's first rows and columns.
-func (t Table) render(facts Facts) Output {
+func (t Table) render(facts Facts) Output { return t.renderPart(len(t.Rows), facts) }
+
+// renderPart is render for a table that holds only the first of so many rows.
+func (t Table) renderPart(rows int, facts Facts) Output {
 	shown := layout.Table{Title: t.Title, Header: formatRow(t.Header)}
 	columns := len(t.Header)
 	for i, row := range t.Rows {
@@ -170,8 +174,8 @@ func (t Table) render(facts Facts) Output {
 			shown.Rows = append(shown.Rows, formatRow(row))
 		}
 	}
-	if len(t.Rows) > maxRows || columns > maxColumns {
-		shown.Note = fmt.Sprintf("%d of %d rows and %d of %d columns", len(shown.Rows), len(t.Rows), min(columns, maxColumns), columns)
+	if rows > maxRows || columns > maxColumns {
+		shown.Note = fmt.Sprintf("%d of %d rows and %d of %d columns", len(shown.Rows), rows, min(columns, maxColumns), columns)
 	}
 	return Output{Text: shown.Text(), HTML: shown.HTML(), Facts: facts}
 }

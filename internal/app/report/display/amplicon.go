@@ -1,0 +1,200 @@
+package display
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gpukit-go/gpukit/gpukit/amplicon"
+	"github.com/gpukit-go/gpukit/gpukit/diversity"
+	"github.com/gpukit-go/gpukit/gpukit/taxonomy"
+	"github.com/gpukit-go/gpukit/kernels"
+)
+
+// sequenceStart cuts a sequence to a width that leaves room for other columns.
+func sequenceStart(sequence string) string {
+	const shown = 24
+	if len(sequence) <= shown {
+		return sequence
+	}
+	return sequence[:shown] + "…"
+}
+
+func total[T int | float64](values []T) (sum T) {
+	for _, v := range values {
+		sum += v
+	}
+	return sum
+}
+
+func asvOutput(t *amplicon.Table) Output {
+	reads := 0
+	for _, row := range t.Counts {
+		reads += total(row)
+	}
+	sequences := t.Sequences[:min(len(t.Sequences), len(t.Counts))]
+	return asvListing(t.Samples, sequences, reads, func(i int) []int { return t.Counts[i] })
+}
+
+func sparseASVOutput(t *amplicon.SparseTable) Output {
+	output := asvListing(t.Samples, t.Sequences, total(t.SampleReads()), func(i int) []int {
+		counts := make([]int, len(t.Samples))
+		for sample, n := range t.Row(i) {
+			counts[sample] = n
+		}
+		return counts
+	})
+	d := newDigest()
+	fmt.Fprintf(d, "%q", t.Samples)
+	for i, sequence := range t.Sequences {
+		fmt.Fprintf(d, "\n%s", sequence)
+		for sample, n := range t.Row(i) {
+			fmt.Fprintf(d, " %d:%d", sample, n)
+		}
+	}
+	output.Facts = Facts{Kind: "table", Title: "ASVs", Digest: d.sum()}
+	return output
+}
+
+func asvListing(samples, sequences []string, reads int, countsOf func(i int) []int) Output {
+	title := fmt.Sprintf("%d ASVs in %d samples, with %d reads", len(sequences), len(samples), reads)
+	header := slices.Concat([]string{"ASV", "sequence", "length", "reads"}, samples)
+	return listing(title, header, len(sequences), func(i int) []any {
+		counts := countsOf(i)
+		return cells(counts, fmt.Sprint("ASV", i+1), sequenceStart(sequences[i]), len(sequences[i]), total(counts))
+	})
+}
+
+func uniquesOutput(u *amplicon.Uniques) Output {
+	title := fmt.Sprintf("%d distinct sequences in %d reads", len(u.Sequences), total(u.Reads))
+	if u.Input.Reads > total(u.Reads) {
+		title += fmt.Sprintf(", of %d before the filter", u.Input.Reads)
+	}
+	return listing(title, []string{"sequence", "length", "reads"}, len(u.Sequences), func(i int) []any {
+		return []any{sequenceStart(u.Sequences[i]), len(u.Sequences[i]), element(u.Reads, i)}
+	})
+}
+
+func denoisedOutput(d *amplicon.Denoised) Output {
+	title := fmt.Sprintf("%d variants among %d distinct sequences", len(d.Variants), len(d.Map))
+	header := []string{"sequence", "length", "reads", "without substitution", "distinct", "p at birth"}
+	return listing(title, header, len(d.Variants), func(i int) []any {
+		v := d.Variants[i]
+		return []any{sequenceStart(v.Sequence), len(v.Sequence), v.Reads, v.N0, v.Uniques, v.BirthP}
+	})
+}
+
+func mergedOutput(m *amplicon.Merged) Output {
+	reads := 0
+	for _, c := range m.Counts {
+		reads += c.Reads
+	}
+	title := fmt.Sprintf("%d pairs merged; %d overlapped too little, and %d differed too much", reads, m.Short, m.Mismatched)
+	return listing(title, []string{"sequence", "length", "reads"}, len(m.Counts), func(i int) []any {
+		c := m.Counts[i]
+		return []any{sequenceStart(c.Sequence), len(c.Sequence), c.Reads}
+	})
+}
+
+func learnedOutput(l *amplicon.Learned) Output {
+	state := "converged"
+	if !l.Converged {
+		state = "still changing"
+	}
+	return byQuality(fmt.Sprintf("Error rates from %d bases, %s after %d rounds", l.Bases, state, l.Rounds), l.Errors)
+}
+
+// byQuality shows a matrix of transitions with a row for each quality, the highest
+// first. Qualities at which nothing was counted are left out.
+func byQuality[T int | int64 | float64](title string, matrix [16][]T) Output {
+	const bases = "ACGT"
+	header, qualities := []string{"quality"}, 0
+	for i, row := range matrix {
+		header = append(header, fmt.Sprintf("%c→%c", bases[i/4], bases[i%4]))
+		qualities = max(qualities, len(row))
+	}
+	t := Table{Title: title, Header: header}
+	for q := qualities - 1; q >= 0; q-- {
+		row, used := []any{q}, false
+		for _, values := range matrix {
+			cell := element(values, q)
+			if rate, ok := cell.(float64); ok {
+				cell = fmt.Sprintf("%.3g", rate)
+			}
+			row, used = append(row, cell), used || q < len(values) && values[q] != 0
+		}
+		if used {
+			t.Rows = append(t.Rows, row)
+		}
+	}
+	return t.render(Facts{})
+}
+
+func taxonomyOutput(r *taxonomy.Result) Output {
+	title := fmt.Sprintf("%d sequences classified; names with their support, where that is at least %d of 100", len(r.Assignments), taxonomy.DefaultMinBoot)
+	return listing(title, slices.Concat([]string{"sequence"}, r.Ranks), len(r.Assignments), func(i int) []any {
+		a := r.Assignments[i]
+		row := []any{sequenceStart(a.Sequence)}
+		for rank, name := range a.Lineage[:min(len(a.Lineage), len(a.Support))] {
+			if name == "" || a.Support[rank] < taxonomy.DefaultMinBoot {
+				break
+			}
+			row = append(row, fmt.Sprintf("%s (%d)", name, a.Support[rank]))
+		}
+		return row
+	})
+}
+
+// countsOutput gives each feature a row, as the files do.
+func countsOutput(t *diversity.Table) Output {
+	features := 0
+	for _, row := range t.Counts {
+		features = max(features, len(row))
+	}
+	title := fmt.Sprintf("%d features in %d samples", features, len(t.Samples))
+	return listing(title, slices.Concat([]string{"feature"}, t.Samples), features, func(j int) []any {
+		row := []any{j + 1}
+		if j < len(t.Features) {
+			row[0] = t.Features[j]
+		}
+		for _, counts := range t.Counts {
+			row = append(row, element(counts, j))
+		}
+		return row
+	})
+}
+
+func sparseCountsOutput(t *diversity.SparseTable) Output {
+	dense := t.Dense()
+	d := newDigest()
+	fmt.Fprintf(d, "%q %q", dense.Samples, dense.Features)
+	for _, counts := range dense.Counts {
+		_, _ = d.Write(kernels.Bytes(counts))
+	}
+	output := countsOutput(dense)
+	output.Facts = Facts{Kind: "table", Title: "counts", Digest: d.sum()}
+	return output
+}
+
+func diversityOutput(r *diversity.Result) Output {
+	short := func(x float64) string { return fmt.Sprintf("%.3f", x) }
+	var samples []string
+	for _, a := range r.Alpha {
+		samples = append(samples, a.Sample)
+	}
+	header := []string{"sample", "total", "observed", "Shannon", "Simpson", "Pielou"}
+	alpha := listing("Alpha diversity", header, len(r.Alpha), func(i int) []any {
+		a := r.Alpha[i]
+		return []any{a.Sample, fmt.Sprintf("%.12g", a.Total), a.Observed, short(a.Shannon), short(a.Simpson), short(a.Pielou)}
+	})
+	if len(r.BrayCurtis) == 0 {
+		return alpha
+	}
+	distances := listing("Bray-Curtis dissimilarity", slices.Concat([]string{""}, samples), len(r.BrayCurtis), func(i int) []any {
+		row := []any{element(samples, i)}
+		for _, distance := range r.BrayCurtis[i] {
+			row = append(row, short(distance))
+		}
+		return row
+	})
+	return joined(alpha, distances)
+}

@@ -1,0 +1,67 @@
+package display
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/text/layout"
+)
+
+func winnersOutput(ctx context.Context, w *gpukit.Winners) (Output, error) {
+	index, value, err := w.Read(ctx)
+	if err != nil {
+		return Output{}, err
+	}
+	title := fmt.Sprintf("The largest value of each of %d rows", len(index))
+	return listing(title, []string{"row", "column", "value"}, len(index), func(i int) []any { return []any{i, index[i], value[i]} }), nil
+}
+
+// alignmentsOutput shows the first pairs in blocks, with a bar under each match.
+func alignmentsOutput(pairs []gpukit.Alignment) Output {
+	const blockWidth = 80
+	var blocks []string
+	for n, pair := range pairs[:min(len(pairs), corner)] {
+		columns := min(len(pair.Centre), len(pair.Query))
+		marks, matches := []byte(strings.Repeat(" ", columns)), 0
+		for i := range marks {
+			if pair.Centre[i] == pair.Query[i] {
+				marks[i] = '|'
+				matches++
+			}
+		}
+		blocks = append(blocks, fmt.Sprintf("Pair %d: %d of %d columns match", n+1, matches, columns))
+		for from := 0; from < columns; from += blockWidth {
+			to := min(from+blockWidth, columns)
+			blocks = append(blocks, fmt.Sprintf("centre %s\n       %s\nquery  %s", pair.Centre[from:to], marks[from:to], pair.Query[from:to]))
+		}
+	}
+	if len(pairs) > corner || len(pairs) == 0 {
+		blocks = append(blocks, fmt.Sprintf("%d of %d pairs", min(len(pairs), corner), len(pairs)))
+	}
+	text := strings.Join(blocks, "\n\n")
+	return Output{Text: text, HTML: "<pre>" + layout.Escape(text) + "</pre>"}
+}
+
+func centreOutput(c *gpukit.Comparison) Output {
+	var counts []string
+	for outcome, n := range c.Counts {
+		counts = append(counts, fmt.Sprintf("%d %v", n, gpukit.Outcome(outcome)))
+	}
+	title := fmt.Sprintf("%d queries against a centre: %s", len(c.Outcome), strings.Join(counts, ", "))
+	return listing(title, []string{"query", "outcome", "substitutions", "λ"}, len(c.Outcome), func(i int) []any {
+		return []any{i, c.Outcome[i], element(c.Hamming, i), element(c.Lambda, i)}
+	})
+}
+
+// rowsOutput shows rows of numbers, such as networks' outputs, as a matrix.
+func rowsOutput(rows [][]float64) Output {
+	columns := 0
+	for _, row := range rows {
+		columns = max(columns, len(row))
+	}
+	title := strconv.Itoa(len(rows)) + " × " + strconv.Itoa(columns) + " values"
+	return matrixTable(title, len(rows), columns, func(i, j int) any { return element(rows[i], j) }).render(Facts{})
+}

@@ -1,0 +1,197 @@
+package display
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/amplicon"
+	"github.com/gpukit-go/gpukit/gpukit/diversity"
+	"github.com/gpukit-go/gpukit/gpukit/neat"
+	"github.com/gpukit-go/gpukit/gpukit/taxonomy"
+	"github.com/gpukit-go/gpukit/internal/text/layout"
+)
+
+// publicPackages starts the import path of each of the library's packages.
+const publicPackages = "github.com/gpukit-go/gpukit/gpukit"
+
+// resultOutput shows the library's own types in forms made for them. Their facts stay
+// those of plainOutput, which is how the first release showed them and so what its
+// manifests hold.
+func resultOutput(ctx context.Context, value any) (Output, error) {
+	if text, ok := describeHandle(value); ok {
+		return Text(text), nil // printed plainly it is addresses, which no check can repeat
+	}
+	// These are newer than that release, and have facts of their own.
+	switch v := addressed(value).(type) {
+	case *amplicon.SparseTable:
+		return sparseASVOutput(v), nil
+	case *diversity.SparseTable:
+		return sparseCountsOutput(v), nil
+	}
+	plain := plainOutput(value)
+	var output Output
+	switch v := addressed(value).(type) {
+	case *gpukit.Winners:
+		var err error
+		output, err = winnersOutput(ctx, v)
+		if err != nil {
+			return Output{}, err
+		}
+	case *gpukit.Alignment:
+		output = alignmentsOutput([]gpukit.Alignment{*v})
+	case *[]gpukit.Alignment:
+		output = alignmentsOutput(*v)
+	case *gpukit.Comparison:
+		output = centreOutput(v)
+	case *gpukit.Transitions:
+		output = byQuality("Bases counted", v.Counts)
+	case *amplicon.Transitions:
+		output = byQuality("Bases counted", *v)
+	case *amplicon.Errors:
+		output = byQuality("Error rates", *v)
+	case *amplicon.Learned:
+		output = learnedOutput(v)
+	case *amplicon.Uniques:
+		output = uniquesOutput(v)
+	case *amplicon.Denoised:
+		output = denoisedOutput(v)
+	case *amplicon.Merged:
+		output = mergedOutput(v)
+	case *amplicon.Table:
+		output = asvOutput(v)
+	case *taxonomy.Result:
+		output = taxonomyOutput(v)
+	case *diversity.Table:
+		output = countsOutput(v)
+	case *diversity.Result:
+		output = diversityOutput(v)
+	case *[][]float64:
+		output = rowsOutput(*v)
+	default:
+		output = genericOutput(value, plain)
+	}
+	output.Facts = plain.Facts
+	return output, nil
+}
+
+// addressed returns a pointer to value, unless it is one, so that one case of a type
+// switch serves both.
+func addressed(value any) any {
+	v := reflect.ValueOf(value)
+	if v.Kind() == reflect.Pointer {
+		return value
+	}
+	p := reflect.New(v.Type())
+	p.Elem().Set(v)
+	return p.Interface()
+}
+
+// describeHandle says what a value that lives on a device stands for.
+func describeHandle(value any) (string, bool) {
+	switch v := value.(type) {
+	case *gpukit.Session:
+		return "a session on " + v.Info().Label(), true
+	case *gpukit.Queries:
+		return fmt.Sprintf("%d queries on the device", v.Len()), true
+	case *gpukit.ErrorRates:
+		return "error rates on the device", true
+	case *taxonomy.Classifier:
+		return fmt.Sprintf("a classifier of %d classes, with the ranks %s", v.Classes(), strings.Join(v.Ranks(), ", ")), true
+	case *neat.Population:
+		return fmt.Sprintf("a population of %d networks", len(v.Networks())), true
+	}
+	return "", false
+}
+
+// genericOutput shows any other struct of the library as a list of its fields, unless
+// it has a form of its own. Everything else stays plain.
+func genericOutput(value any, plain Output) Output {
+	if reference, ok := value.(*taxonomy.Reference); ok {
+		return Output{Text: fmt.Sprintf("a reference of %d sequences", reference.Len())}
+	}
+	v := reflect.Indirect(reflect.ValueOf(value))
+	if printsItself(reflect.ValueOf(value)) || plain.HTML != "" || v.Kind() != reflect.Struct || !strings.HasPrefix(v.Type().PkgPath(), publicPackages) {
+		return plain
+	}
+	record := layout.Table{Title: v.Type().String(), Fields: true, Rows: fieldRows("", v)}
+	if len(record.Rows) == 0 {
+		return Output{Text: "a " + record.Title}
+	}
+	return Output{Text: record.Text(), HTML: record.HTML()}
+}
+
+// fieldRows names each exported field, and those of the structs inside it.
+func fieldRows(prefix string, v reflect.Value) (rows [][]string) {
+	for field, inner := range v.Fields() {
+		if !field.IsExported() || inner.Kind() == reflect.Func {
+			continue
+		}
+		switch {
+		case inner.Kind() == reflect.Struct && field.Anonymous:
+			rows = append(rows, fieldRows(prefix, inner)...)
+		case inner.Kind() == reflect.Struct && !printsItself(inner):
+			rows = append(rows, fieldRows(prefix+field.Name+".", inner)...)
+		default:
+			rows = append(rows, []string{prefix + field.Name, fieldText(inner)})
+		}
+	}
+	return rows
+}
+
+// fieldText shortens a list to its first elements, or to its length if they are not
+// simple.
+func fieldText(v reflect.Value) string {
+	if v.Kind() != reflect.Slice && v.Kind() != reflect.Array {
+		return formatCell(v.Interface())
+	}
+	switch v.Type().Elem().Kind() {
+	case reflect.Struct, reflect.Slice, reflect.Pointer:
+		return fmt.Sprintf("%d of %v", v.Len(), v.Type().Elem())
+	}
+	var first []string
+	for i := range min(v.Len(), corner) {
+		first = append(first, formatCell(v.Index(i).Interface()))
+	}
+	if v.Len() > corner {
+		first = append(first, fmt.Sprintf("… (%d in all)", v.Len()))
+	}
+	return strings.Join(first, ", ")
+}
+
+// listing shows the first of n rows, and makes only those.
+func listing(title string, header []string, n int, row func(i int) []any) Output {
+	t := Table{Title: title, Header: header}
+	for i := range min(n, maxRows) {
+		t.Rows = append(t.Rows, row(i))
+	}
+	return t.renderPart(n, Facts{})
+}
+
+// element returns list[i], or an empty cell if a struct that was filled by hand has
+// too short a list.
+func element[T any](list []T, i int) any {
+	if i >= len(list) {
+		return ""
+	}
+	return list[i]
+}
+
+// cells returns first and then the values, as a row.
+func cells[T any](values []T, first ...any) []any {
+	for _, value := range values {
+		first = append(first, value)
+	}
+	return first
+}
+
+// joined shows outputs one below the other, as one.
+func joined(outputs ...Output) Output {
+	var texts, pages []string
+	for _, o := range outputs {
+		texts, pages = append(texts, o.Text), append(pages, o.HTML)
+	}
+	return Output{Text: strings.Join(texts, "\n\n"), HTML: strings.Join(pages, "\n")}
+}
