@@ -2,16 +2,24 @@ package gpukit
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
 
 	"github.com/gpukit-go/gpukit/internal/engine"
+	"github.com/gpukit-go/gpukit/internal/engine/device"
+	"github.com/gpukit-go/gpukit/internal/progress"
 )
 
 // Keep returns the tensor of that name. Only if there is none does it call
 // load, and name the result. A named tensor stays on the device until
 // [Session.Forget] or the session's end, in a notebook across cells; releasing
 // the returned handle does not remove it.
+//
+// Keep cannot tell that load has been edited. So in a notebook it leaves a note
+// (see [WithNotes]) whenever it returns what an earlier cell loaded.
 func (s *Session) Keep(ctx context.Context, name string, load func() (*Tensor, error)) (*Tensor, error) {
 	op := fmt.Sprintf("keep %q", name)
 	done, err := s.claim(ctx, name)
@@ -19,13 +27,21 @@ func (s *Session) Keep(ctx context.Context, name string, load func() (*Tensor, e
 		return nil, s.fail(op, err)
 	}
 	defer done()
-	if t, err := s.Kept(ctx, name); t != nil || err != nil {
-		return t, err
+	t, err := s.lookUp(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if t != nil {
+		_, fresh := loadedInCell.Load(s.qualified(name))
+		if !fresh && load != nil && inNotebook() {
+			progress.Note(ctx, "reused %q, which an earlier run of a cell kept; it was not loaded again. To load it afresh, first call s.Forget(ctx, %[1]q)", name)
+		}
+		return t, nil
 	}
 	if load == nil {
-		return nil, s.fail(op, errors.New("no tensor has that name, and load is nil"))
+		return nil, s.fail(op, fmt.Errorf("no tensor has that name, and load is nil; %s", s.listKept(ctx)))
 	}
-	t, err := load()
+	t, err = load()
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", op, err)
 	}
@@ -36,7 +52,35 @@ func (s *Session) Keep(ctx context.Context, name string, load func() (*Tensor, e
 		t.Release()
 		return nil, s.fail(op, err)
 	}
+	if inNotebook() {
+		loadedInCell.Store(s.qualified(name), true)
+	}
 	return s.loans.name(t), nil
+}
+
+// loadedInCell holds the names that this process, which is one run of a cell, has
+// loaded. The cell may open its session more than once.
+var loadedInCell sync.Map
+
+func (s *Session) qualified(name string) string { return s.Info().Device + " " + name }
+
+func inNotebook() bool { return os.Getenv(device.SessionVariable) != "" }
+
+// listKept says which names there are, for a message about one that is missing.
+func (s *Session) listKept(ctx context.Context) string {
+	const most = 20
+	names, _ := s.Names(ctx) // the look-up before it has reported a lost device
+	if len(names) == 0 {
+		return "nothing is kept there yet"
+	}
+	var listed []string
+	for _, name := range names[:min(len(names), most)] {
+		listed = append(listed, strconv.Quote(name))
+	}
+	if len(names) > most {
+		listed = append(listed, fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return "the kept names are " + strings.Join(listed, ", ")
 }
 
 // claim waits until no other goroutine is loading name.
@@ -65,7 +109,17 @@ func (s *Session) claim(ctx context.Context, name string) (done func(), err erro
 }
 
 // Kept returns a new handle to the tensor of that name, or nil if there is none.
+// In a notebook, a missing name also leaves a note that lists those that are kept.
+// To make it an error, call [Session.Keep] with a nil function.
 func (s *Session) Kept(ctx context.Context, name string) (*Tensor, error) {
+	t, err := s.lookUp(ctx, name)
+	if t == nil && err == nil && inNotebook() {
+		progress.Note(ctx, "no tensor is kept as %q on %s; %s", name, s.Info().Device, s.listKept(ctx))
+	}
+	return t, err
+}
+
+func (s *Session) lookUp(ctx context.Context, name string) (*Tensor, error) {
 	id, entry, err := s.engine.Lookup(ctx, name)
 	if id == 0 {
 		return nil, s.fail(fmt.Sprintf("look up %q", name), err)
