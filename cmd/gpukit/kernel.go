@@ -22,6 +22,25 @@ func notebookHome() (*jupyter.Home, error) {
 	return jupyter.NewHome(self, source.Files)
 }
 
+// addGoplsFlag gives cmd the flag --gopls, which installs gopls before cmd runs.
+func addGoplsFlag(cmd *cobra.Command) *cobra.Command {
+	wanted := cmd.Flags().Bool("gopls", false, "also install gopls, for completion with Tab and help with Shift+Tab")
+	run := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *wanted {
+			home, err := notebookHome()
+			if err != nil {
+				return err
+			}
+			if err := home.InstallGopls(cmd.Context()); err != nil {
+				return err
+			}
+		}
+		return run(cmd, args)
+	}
+	return cmd
+}
+
 func kernelCommand(*app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "kernel CONNECTION_FILE",
@@ -39,7 +58,7 @@ a notebook's cells. To use it, run 'gpukit notebook' or 'gpukit kernel install'.
 			return home.RunKernel(cmd.Context(), args[0], cmd.ErrOrStderr())
 		},
 	}
-	cmd.AddCommand(kernelInstallCommand())
+	cmd.AddCommand(addGoplsFlag(kernelInstallCommand()))
 	return cmd
 }
 

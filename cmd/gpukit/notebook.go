@@ -59,8 +59,8 @@ private folder: gpukit/notebook in your cache, or $` + jupyter.HomeEnv + `. It n
 	}
 	cmd.Flags().IntVar(&lab.Port, "port", 8888, "port to listen on, or the next that is free")
 	cmd.Flags().BoolVar(&noBrowser, "no-browser", false, "only print the address")
-	cmd.AddCommand(notebookExecuteCommand(a), notebookSetupCommand())
-	return cmd
+	cmd.AddCommand(notebookExecuteCommand(a), addGoplsFlag(notebookSetupCommand()))
+	return addGoplsFlag(cmd)
 }
 
 func notebookExecuteCommand(a *app) *cobra.Command {

@@ -2,45 +2,69 @@ package nb
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"html"
+	"maps"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/gpukit-go/gpukit/gpukit"
-	"github.com/gpukit-go/gpukit/gpukit/chart"
 	"github.com/gpukit-go/gpukit/gpukit/compare"
-	"github.com/gpukit-go/gpukit/internal/app/notebook/cell"
-	"github.com/gpukit-go/gpukit/internal/app/report/display"
 	"github.com/gpukit-go/gpukit/internal/app/workload"
 )
 
-const (
-	// A redraw measures little, so that it follows the sliders.
-	exploreRepeats = 3
-	exploreBudget  = 2 * time.Second
-	exploreSizes   = 4  // the most sizes in one sweep
-	maxSteps       = 64 // a knob with more values moves by doubling
-)
+// maxSteps is the most values that a built-in knob offers one by one. With more, it
+// moves by doubling.
+const maxSteps = 64
 
 // Explore shows controls for a workload, the devices, the largest size and the
 // workload's knobs, such as band or batch. Each change measures again and redraws
-// the timing and parity charts, until Done is pressed or the cell is interrupted.
-// It offers the named workloads of [compare.Builtin], or all of them.
+// the timing and parity charts, until Done is pressed, another cell is run or this
+// one is interrupted. It offers the named workloads of [compare.Builtin], or all of
+// them; [ExploreWith] takes your own.
 //
 // Headless, or where the page cannot connect to the kernel, it draws the first
 // workload with its defaults and returns.
-func Explore(workloads ...string) { failOn(explore(Context(), workloads)) }
+func Explore(workloads ...string) {
+	subjects, err := builtinSubjects(workloads)
+	if err == nil {
+		err = explore(Context(), subjects)
+	}
+	failOn(err)
+}
 
-// An explorer draws in the same places again and again.
-type explorer struct {
-	form      *form
-	workloads []string
-	sliders   [][]slider // of each workload, the size first
-	devices   []string
+// A Knob is a slider of [ExploreWith].
+type Knob struct {
+	Name string
+	// Values are the slider's steps, from left to right.
+	Values []int
+	// Default is the value to start at. If it is zero and that is no step, the slider
+	// starts at the first.
+	Default int
+}
 
-	status, findings, timing, parity slot
+// ExploreWith is [Explore] for your own function, kernel or data. At each change it
+// calls build with the value of every knob, and measures the workload that comes
+// back, such as one of [compare.Func] or [compare.Kernel]:
+//
+//	nb.ExploreWith(func(knobs map[string]int) compare.Workload {
+//		return smoothing(knobs["radius"])
+//	}, nb.Knob{Name: "radius", Values: []int{1, 4, 16, 64}, Default: 16})
+//
+// The slider for the size offers the sizes of the workload at the knobs' defaults.
+func ExploreWith(build func(knobs map[string]int) compare.Workload, knobs ...Knob) {
+	s, err := ownSubject(build, knobs)
+	if err == nil {
+		err = explore(Context(), []subject{s})
+	}
+	failOn(err)
+}
+
+// A subject is a workload that the explorer offers.
+type subject struct {
+	name, unit string
+	size       slider
+	knobs      []slider
+	build      func(knobs map[string]int) compare.Workload
 }
 
 type slider struct {
@@ -49,70 +73,33 @@ type slider struct {
 	start int // an index of steps
 }
 
-func explore(ctx context.Context, workloads []string) error {
-	e, err := newExplorer(ctx, workloads)
-	if err != nil {
-		return err
-	}
-	defaults, _ := e.form.state()
-	if !interactive() {
-		return e.draw(ctx, defaults)
-	}
-	for _, s := range []slot{e.form.slot, e.status} {
-		s.setHTML("") // keeps its place above the charts
-	}
-	defer bar.pin(e.status)()
-	redraw := func(ctx context.Context, state formState) {
-		e.status.setHTML("<i>Measuring…</i>")
-		message := ""
-		if err := e.draw(ctx, state); err != nil && ctx.Err() == nil {
-			message = "<b>" + html.EscapeString(err.Error()) + "</b>"
-		}
-		e.status.setHTML(message)
-	}
-	redraw(ctx, defaults)
-	farewell := "The controls could not connect to the kernel, so these are the defaults."
-	if e.form.connect(ctx) {
-		e.form.follow(ctx, defaults, redraw)
-		farewell = "Run the cell again to explore further."
-	}
-	e.form.slot.setHTML("<i>" + farewell + "</i>")
-	return ctx.Err()
+// newSubject takes the name, the unit and the sizes from the workload w.
+func newSubject(w compare.Workload, knobs []slider, build func(map[string]int) compare.Workload) subject {
+	sizes := slices.Compact(slices.Sorted(slices.Values(w.Sizes)))
+	size := slider{"size", sizes, min(len(sizes), exploreSizes) - 1}
+	return subject{name: w.Name, unit: w.Unit, size: size, knobs: knobs, build: build}
 }
 
-func newExplorer(ctx context.Context, workloads []string) (*explorer, error) {
+func builtinSubjects(names []string) ([]subject, error) {
 	all := slices.Sorted(slices.Values(compare.Builtins()))
-	if len(workloads) == 0 {
-		workloads = all
+	if len(names) == 0 {
+		names = all
 	}
-	e := &explorer{form: newForm(), workloads: workloads, status: newSlot(), findings: newSlot(), timing: newSlot(), parity: newSlot()}
-	e.form.choice("workload", workloads)
-	chosen := cell.Current().Device
-	for _, d := range gpukit.Devices(ctx) {
-		if d.Usable && d.Device != "reference" { // which always runs, for the expected answer
-			e.devices = append(e.devices, d.Device)
-			e.form.checkBox(d.Device, d.Label(), chosen == "auto" || chosen == d.Device || d.Device == "cpu")
-		}
-	}
-	for i, name := range workloads {
+	var subjects []subject
+	for _, name := range names {
 		if !slices.Contains(all, name) {
-			return nil, fmt.Errorf("explore: there is no workload %q, only %s", name, strings.Join(all, ", "))
+			return nil, fmt.Errorf("explore: there is no workload %q, only %s; ExploreWith takes your own", name, strings.Join(all, ", "))
 		}
-		w := compare.Builtin(name, Seed(), nil)
-		sliders := []slider{{"size", w.Sizes, min(len(w.Sizes), exploreSizes) - 1}}
+		var knobs []slider
 		for _, k := range workload.Named[compare.Workload](name).Knobs() {
-			sliders = append(sliders, knobSlider(k))
+			knobs = append(knobs, knobSlider(k))
 		}
-		for j, s := range sliders {
-			label := s.name
-			if j == 0 {
-				label = "size, in " + w.Unit
-			}
-			e.form.slider(i, name+"."+s.name, label, s.steps, s.start)
-		}
-		e.sliders = append(e.sliders, sliders)
+		build := func(values map[string]int) compare.Workload { return compare.Builtin(name, Seed(), values) }
+		s := newSubject(build(nil), knobs, build)
+		s.name = name
+		subjects = append(subjects, s)
 	}
-	return e, nil
+	return subjects, nil
 }
 
 func knobSlider(k workload.Setting) slider {
@@ -126,37 +113,46 @@ func knobSlider(k workload.Setting) slider {
 	return slider{k.Name, steps, slices.Index(steps, k.KnobDefault())}
 }
 
-// draw measures what state asks for, and shows it.
-func (e *explorer) draw(ctx context.Context, state formState) error {
-	within := func(name string, n int) int { return min(max(state[name], 0), n-1) }
-	chosen := within("workload", len(e.workloads))
-	name, knobs := e.workloads[chosen], map[string]int{}
-	var sizes []int
-	for i, s := range e.sliders[chosen] {
-		if at := within(name+"."+s.name, len(s.steps)); i == 0 {
-			sizes = s.steps[max(0, at+1-exploreSizes) : at+1]
-		} else {
-			knobs[s.name] = s.steps[at]
+func ownSubject(build func(map[string]int) compare.Workload, knobs []Knob) (subject, error) {
+	if build == nil {
+		return subject{}, errors.New("explore: the function that builds the workload is nil")
+	}
+	var sliders []slider
+	defaults := map[string]int{}
+	for _, k := range knobs {
+		start := slices.Index(k.Values, k.Default)
+		_, repeated := defaults[k.Name]
+		switch {
+		case k.Name == "":
+			return subject{}, errors.New("explore: a knob has no name")
+		case k.Name == "size":
+			return subject{}, errors.New(`explore: a knob cannot be called "size"; the workload's sizes have that slider`)
+		case repeated:
+			return subject{}, fmt.Errorf("explore: two knobs are called %q", k.Name)
+		case len(k.Values) == 0:
+			return subject{}, fmt.Errorf("explore: the knob %q has no values", k.Name)
+		case start < 0 && k.Default != 0:
+			return subject{}, fmt.Errorf("explore: the default of the knob %q is %d, which is not among its values %v", k.Name, k.Default, k.Values)
 		}
+		start = max(start, 0)
+		defaults[k.Name] = k.Values[start]
+		sliders = append(sliders, slider{k.Name, k.Values, start})
 	}
-	devices := slices.DeleteFunc(slices.Clone(e.devices), func(d string) bool { return state[d] == 0 })
-	if len(devices) == 0 {
-		devices = []string{"reference"}
-	}
-	result, err := compare.Run(ctx, compare.Builtin(name, Seed(), knobs), compare.Devices(devices...), compare.Sizes(sizes...),
-		compare.Repeats(exploreRepeats), compare.Budget(exploreBudget), compare.Session(gpukit.Threads(cell.Current().Threads)))
-	if err != nil {
-		return err
-	}
-	bar.clear()
-	e.findings.set(display.Result(result))
-	for i, figure := range []chart.Figure{chart.Timing(result), chart.Parity(result)} {
-		output, err := display.Figure(figure)
-		if err != nil {
-			return err
+	// The result's set-up table then says which values were measured.
+	recorded := func(values map[string]int) compare.Workload {
+		w := build(maps.Clone(values))
+		parameters := map[string]any{}
+		for name, value := range values {
+			parameters[name] = value
 		}
-		output.Facts = display.Facts{Kind: "figure"} // the result's digest covers it
-		[]slot{e.timing, e.parity}[i].set(output)
+		maps.Copy(parameters, w.Parameters)
+		w.Parameters = parameters
+		return w
 	}
-	return nil
+	w := recorded(defaults)
+	if len(w.Sizes) == 0 {
+		_, err := compare.Run(context.Background(), w) // which knows what is wrong with it
+		return subject{}, fmt.Errorf("explore: %w", err)
+	}
+	return newSubject(w, sliders, recorded), nil
 }

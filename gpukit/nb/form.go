@@ -1,29 +1,44 @@
 package nb
 
 import (
+	"bufio"
 	"context"
 	_ "embed"
 	"encoding/json"
 	"fmt"
 	"html"
+	"io"
 	"maps"
+	"net"
+	"os"
 	"strings"
-	"sync"
 	"time"
 
-	"github.com/janpfeifer/gonb/gonbui/comms"
+	"github.com/gpukit-go/gpukit/internal/app/notebook/cell"
 )
 
-// GoNB's own widgets wait for ever if no browser answers, and link text/template
-// into every cell. This form uses only their channel to the page.
+// GoNB's own widgets wait for ever if no browser answers, and reach neither a base
+// URL nor HTTPS. A form's script talks to `gpukit kernel` instead, which passes its
+// reports on to the cell.
 
 const (
-	// GoNB gives up on a connection that takes half a second, as one may on a
-	// busy machine, so it is tried more than once.
-	connectAttempts = 3
-	connectWait     = 4 * time.Second
+	connectWait = 15 * time.Second
 	// A browser may run a hidden tab's timers only once a minute.
 	silenceLimit = 150 * time.Second
+	// cancelWait is how long a cancelled drawing has to end when the form closes. A
+	// user's function need not watch its context.
+	cancelWait = time.Second
+)
+
+// More reasons for a form to close, beside those of package cell.
+const (
+	neverConnected cell.End = "never connected"
+	interrupted    cell.End = "interrupted"
+)
+
+const (
+	liveNotice = "Cells queued with this one wait until you press Done."
+	deadNotice = "These controls are not connected. Run the cell again to use them."
 )
 
 //go:embed form.js
@@ -35,28 +50,17 @@ type formState map[string]int
 
 // A form is a set of controls in the page.
 type form struct {
-	slot    slot
-	body    strings.Builder
-	changed chan struct{} // signals every message, with or without a change
-
-	mu     sync.Mutex
-	latest formMessage
+	slot     slot
+	body     strings.Builder
+	defaults formState
 }
 
-type formMessage struct {
-	Serial int
-	Done   bool
-	Values formState
-}
-
-func newForm() *form {
-	return &form{slot: newSlot(), changed: make(chan struct{}, 1), latest: formMessage{Values: formState{}}}
-}
+func newForm() *form { return &form{slot: newSlot(), defaults: formState{}} }
 
 // choice adds the form's one drop-down list, set to its first option.
 func (f *form) choice(name string, options []string) {
-	f.latest.Values[name] = 0
-	fmt.Fprintf(&f.body, `<label>%s <select name="%[1]s">`, html.EscapeString(name))
+	f.defaults[name] = 0
+	fmt.Fprintf(&f.body, `<label style="margin-right:1em">%s <select name="%[1]s">`, html.EscapeString(name))
 	for i, option := range options {
 		fmt.Fprintf(&f.body, `<option value="%d">%s</option>`, i, html.EscapeString(option))
 	}
@@ -65,97 +69,134 @@ func (f *form) choice(name string, options []string) {
 
 func (f *form) checkBox(name, label string, checked bool) {
 	attribute := ""
-	if f.latest.Values[name] = 0; checked {
-		f.latest.Values[name], attribute = 1, " checked"
+	f.defaults[name] = 0
+	if checked {
+		f.defaults[name], attribute = 1, " checked"
 	}
-	fmt.Fprintf(&f.body, `<label style="margin-left:1em"><input type="checkbox" name="%s"%s> %s</label>`+"\n",
+	fmt.Fprintf(&f.body, `<label style="margin-right:1em"><input type="checkbox" name="%s"%s> %s</label>`+"\n",
 		html.EscapeString(name), attribute, html.EscapeString(label))
 }
 
 // slider adds a slider over steps, shown while the list is at that choice.
 func (f *form) slider(choice int, name, label string, steps []int, start int) {
-	f.latest.Values[name] = start
+	f.defaults[name] = start
 	encoded, _ := json.Marshal(steps)
-	fmt.Fprintf(&f.body, `<div data-choice="%d"><label><span style="display:inline-block;width:12em">%s</span> `+
-		`<input type="range" name="%s" min="0" max="%d" value="%d" data-steps="%s" style="width:20em;vertical-align:middle"> <output></output></label></div>`+"\n",
+	fmt.Fprintf(&f.body, `<div data-choice="%d"><label><span style="display:inline-block;min-width:12em">%s</span> `+
+		`<input type="range" name="%s" min="0" max="%d" value="%d" data-steps="%s" style="width:20em;max-width:70%%;vertical-align:middle"> <output></output></label></div>`+"\n",
 		choice, html.EscapeString(label), html.EscapeString(name), len(steps)-1, start, encoded)
 }
 
-// state returns the controls' values, and whether Done was pressed.
-func (f *form) state() (formState, bool) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return maps.Clone(f.latest.Values), f.latest.Done
+// markup returns the form, disabled until its script has reached the cell.
+func (f *form) markup() string {
+	settings, _ := json.Marshal(map[string]any{
+		"kernel": kernelID(), "request": cell.ControlsRequest, "reply": cell.ControlsReply,
+		"done": cell.Done, "closed": cell.PageClosed, "live": liveNotice, "dead": deadNotice,
+	})
+	// JupyterLab would take the keys for its shortcuts, but for the attribute.
+	return fmt.Sprintf(`<div id="%s" class="gpukit-explorer" data-lm-suppress-shortcuts="true" style="line-height:2">`+
+		`<fieldset disabled style="border:0;margin:0;padding:0;min-width:0">%s<button type="button">Done</button></fieldset>`+
+		`<i role="status">%s</i></div>`+"\n<script>(%s)(document.currentScript.previousElementSibling, %s)</script>",
+		f.slot, f.body.String(), deadNotice, formScript, settings)
 }
 
-// receive takes a message from the page. Messages may overtake each other.
-func (f *form) receive(_, text string) {
-	var m formMessage
-	if json.Unmarshal([]byte(text), &m) != nil {
-		return
+// open shows the form, and returns the reports about it. The channel closes when ctx
+// ends or the kernel stops sending, and at once if there is no such kernel.
+func (f *form) open(ctx context.Context) <-chan cell.Report {
+	reports := make(chan cell.Report)
+	conn, err := net.Dial("unix", os.Getenv(cell.ControlsEnv))
+	if err != nil {
+		close(reports)
+		return reports
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if m.Serial > f.latest.Serial {
-		f.latest.Serial, f.latest.Values = m.Serial, m.Values
-	}
-	f.latest.Done = f.latest.Done || m.Done
-	select {
-	case f.changed <- struct{}{}:
-	default:
-	}
+	context.AfterFunc(ctx, func() { _ = conn.Close() })
+	lines := bufio.NewReader(conn)
+	_, _ = fmt.Fprintln(conn, f.slot) // a failure shows in the reads below
+	_, _ = lines.ReadString('\n')     // the kernel now knows the form
+	f.slot.setHTML(f.markup())
+	go readReports(ctx, lines, reports)
+	return reports
 }
 
-// connect shows the form, and reports whether a page answered.
-func (f *form) connect(ctx context.Context) bool {
-	id := string(f.slot)
-	comms.Subscribe(id, f.receive)
-	// JupyterLab would take the arrow keys, but for the attribute.
-	f.slot.setHTML(fmt.Sprintf(`<div id="%s" class="gpukit-explorer" data-lm-suppress-shortcuts="true" style="line-height:2">%s<button type="button">Done</button> `+
-		"Other cells wait until you press it.</div>\n<script>(%s)(%[1]q)</script>", id, f.body.String(), formScript))
-	for attempt := range connectAttempts {
-		timeout := time.After(connectWait)
-		if attempt > 0 {
-			comms.Start()
-		}
-		select {
-		case <-f.changed:
-			return true
-		case <-ctx.Done():
-			return false
-		case <-timeout:
-		}
-	}
-	return false
-}
-
-// follow calls draw whenever the controls differ from drawn, cancelling a call
-// that is out of date. It returns at Done or an interrupt, or when the page has
-// gone.
-func (f *form) follow(ctx context.Context, drawn formState, draw func(context.Context, formState)) {
-	var drawing sync.WaitGroup
-	cancel := func() {}
-	defer func() { cancel() }()
-	defer drawing.Wait()
+func readReports(ctx context.Context, r io.Reader, reports chan<- cell.Report) {
+	defer close(reports)
+	decoder := json.NewDecoder(r)
 	for {
-		state, done := f.state()
-		if !maps.Equal(state, drawn) {
-			cancel()
-			drawing.Wait()
-			drawn = state
-			current, stop := context.WithCancel(ctx)
-			cancel = stop
-			drawing.Go(func() { draw(current, state) })
-		}
-		if done {
+		var report cell.Report
+		if decoder.Decode(&report) != nil {
 			return
 		}
 		select {
-		case <-f.changed:
+		case reports <- report:
 		case <-ctx.Done():
-			return
-		case <-time.After(silenceLimit):
 			return
 		}
 	}
+}
+
+// follow draws state, and then each state that the reports bring. One drawing runs at
+// a time, and a change cancels it. follow returns why the form closed, and whether
+// that cut a drawing short. The first drawing is finished if no page ever answers.
+func follow(ctx context.Context, reports <-chan cell.Report, state formState, draw func(context.Context, formState)) (end cell.End, cut bool) {
+	var (
+		drawing chan struct{} // closed when the drawing ends; nil while there is none
+		cancel  context.CancelFunc
+		stale   = true // state has yet to be drawn
+		ifLost  = neverConnected
+	)
+	silence := time.NewTimer(connectWait)
+	defer silence.Stop()
+	for end == "" {
+		if stale && drawing == nil {
+			drawing, cancel = startDrawing(ctx, state, draw)
+			stale = false
+		}
+		if reports == nil && drawing == nil {
+			return neverConnected, false
+		}
+		select {
+		case <-drawing:
+			drawing = nil
+		case <-ctx.Done():
+			end = interrupted
+		case <-silence.C:
+			// A page that is only slow may still answer while the defaults are drawn.
+			if ifLost == neverConnected && drawing != nil {
+				silence.Reset(time.Second)
+			} else {
+				end = ifLost
+			}
+		case report, ok := <-reports:
+			switch {
+			case !ok && ifLost == neverConnected:
+				reports = nil
+			case !ok:
+				end = ifLost
+			default:
+				end, ifLost = report.End, cell.PageClosed
+				silence.Reset(silenceLimit)
+				if report.Values != nil && !maps.Equal(report.Values, state) {
+					state, stale = report.Values, true
+					cancel()
+				}
+			}
+		}
+	}
+	cancel()
+	if drawing != nil {
+		select {
+		case <-drawing:
+		case <-time.After(cancelWait):
+		}
+	}
+	return end, stale || drawing != nil
+}
+
+func startDrawing(ctx context.Context, state formState, draw func(context.Context, formState)) (chan struct{}, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		draw(ctx, state)
+	}()
+	return ended, cancel
 }

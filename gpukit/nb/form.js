@@ -1,46 +1,114 @@
-// Reports the form's state to the cell, on every change and as a heartbeat.
-// The cell calls this function with the form's id, which is also its address.
-(id) => {
-  let serial = 0;
-  let form = null;
+// Connects a form to its cell. It opens a WebSocket of its own to the kernel,
+// wherever the page's Jupyter is, and reports the controls on every change and as a
+// heartbeat. The controls are enabled only while the kernel says that the cell is
+// listening, so a copy in a saved or reloaded notebook looks as dead as it is.
+(form, settings) => {
+  const controls = form.querySelector("fieldset");
+  const notice = form.querySelector("[role=status]");
+  const view = Math.random().toString(36).slice(2);
+  const maxUnanswered = 8; // heartbeats
+  let socket = null;
+  let sent = 0;
+  let unanswered = 0;
+  let over = false;
   let pending;
-  let done = false;
-  const send = () => {
-    if (!form || !globalThis.gonb_comm) return;
+
+  const show = (live, text) => {
+    controls.disabled = !live;
+    controls.style.opacity = live ? 1 : 0.5;
+    if (notice.textContent !== text) notice.textContent = text;
+  };
+  const close = (text) => {
+    over = true;
+    show(false, text);
+    socket?.close();
+  };
+
+  // JupyterLab and Notebook 7 describe their server in the page.
+  const address = () => {
+    const config = JSON.parse(document.getElementById("jupyter-config-data")?.textContent ?? "{}");
+    const base = config.wsUrl || config.baseUrl || document.body.dataset.baseUrl || "/";
+    const url = new URL(base.replace(/\/?$/, "/") + `api/kernels/${settings.kernel}/channels`, location.href);
+    url.protocol = url.protocol.replace("http", "ws");
+    url.searchParams.set("session_id", view);
+    // The page's cookie serves, unless the socket is on another host.
+    if (config.token && (config.appendToken || url.host !== location.host)) url.searchParams.set("token", config.token);
+    return url;
+  };
+
+  const send = (end) => {
+    if (socket?.readyState !== WebSocket.OPEN) return;
     const values = {};
     for (const input of form.querySelectorAll("[name]")) {
-      values[input.name] = input.type === "checkbox" ? Number(input.checked) : Number(input.value);
+      values[input.name] = Number(input.type === "checkbox" ? input.checked : input.value);
     }
-    globalThis.gonb_comm.send(id, JSON.stringify({ serial: ++serial, done, values }));
+    const header = {
+      msg_id: `${view}-${++sent}`,
+      msg_type: settings.request,
+      session: view,
+      username: "",
+      date: new Date().toISOString(),
+      version: "5.3",
+    };
+    const content = { form: form.id, view, values, end };
+    socket.send(JSON.stringify({ channel: "shell", header, parent_header: {}, metadata: {}, content }));
   };
+
+  const receive = (event) => {
+    if (typeof event.data !== "string" || over) return;
+    const { header, content } = JSON.parse(event.data);
+    if (header.msg_type === settings.reply) {
+      unanswered = 0;
+      if (content.open) show(true, settings.live);
+      else close(settings.dead);
+    } else if (["restarting", "dead"].includes(content.execution_state)) {
+      close(settings.dead);
+    }
+  };
+
+  const beat = () => {
+    if (!form.parentNode) close(settings.dead); // the cell has replaced it
+    if (over) return;
+    setTimeout(beat, 1000);
+    unanswered++;
+    if (unanswered > maxUnanswered) show(false, settings.dead);
+    if (socket && socket.readyState !== WebSocket.CLOSED) return send();
+    // Stop knocking at a server or a kernel that has gone.
+    if (unanswered > maxUnanswered) return close(settings.dead);
+    socket = new WebSocket(address());
+    socket.onopen = () => send();
+    socket.onmessage = receive;
+    socket.onclose = () => over || show(false, settings.dead);
+  };
+
   const refresh = () => {
     for (const slider of form.querySelectorAll("[type=range]")) {
-      slider.nextElementSibling.textContent = JSON.parse(slider.dataset.steps)[slider.value];
+      const step = JSON.parse(slider.dataset.steps)[slider.value];
+      slider.nextElementSibling.textContent = step;
+      slider.setAttribute("aria-valuetext", step);
     }
     for (const group of form.querySelectorAll("[data-choice]")) {
-      group.hidden = group.dataset.choice !== form.querySelector("select").value;
+      group.hidden = group.dataset.choice !== (form.querySelector("select")?.value ?? "0");
     }
   };
-  const connect = () => {
-    form = document.getElementById(id);
-    if (!form) return;
-    form.addEventListener("input", () => {
-      refresh();
-      clearTimeout(pending);
-      pending = setTimeout(send, 150);
-    });
-    form.querySelector("button").addEventListener("click", () => {
-      done = true;
-      send();
-    });
+
+  form.addEventListener("input", () => {
     refresh();
+    clearTimeout(pending);
+    pending = setTimeout(send, 150);
+  });
+  // At any key JupyterLab moves the focus to the cell, before a control can act on
+  // it. So the keys that work the controls must not reach it.
+  const keepKey = (event) => {
+    const ours = /^(Arrow|Page|Home$|End$|Tab$| $)/.test(event.key) || (event.key === "Enter" && !event.shiftKey && !event.ctrlKey);
+    if (ours && form.contains(event.target)) event.stopPropagation();
   };
-  // JupyterLab takes a cell out of the page while it is scrolled away, so the
-  // form may appear late. It loses its parent only when the cell replaces it.
-  const beat = () => {
-    if (!form) connect();
-    send();
-    if (!done && (!form || form.parentNode)) setTimeout(beat, 1000);
-  };
+  addEventListener("keydown", keepKey, { capture: true });
+  form.querySelector("button").addEventListener("click", () => send(settings.done));
+  addEventListener("pagehide", () => send(settings.closed));
+
+  refresh();
+  if (!location.protocol.startsWith("http")) return; // an exported file, or an editor
+  show(false, "Connecting…");
   beat();
 }

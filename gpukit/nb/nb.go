@@ -45,8 +45,11 @@ var cellContext = sync.OnceValue(func() context.Context {
 
 // interactive reports whether a browser may be showing the notebook.
 func interactive() bool {
-	return gonbui.IsNotebook && !cell.Headless() && os.Getenv("GONB_JUPYTER_KERNEL_ID") != ""
+	return gonbui.IsNotebook && !cell.Headless() && kernelID() != ""
 }
+
+// kernelID is the kernel's id in its Jupyter server, or "" if no server started it.
+func kernelID() string { return os.Getenv("GONB_JUPYTER_KERNEL_ID") }
 
 // Start returns [Context] and the notebook's session, which outlives the cell and
 // need not be closed. Unless the options say otherwise, it is on the --device

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"html"
+	"sync"
 
 	"github.com/janpfeifer/gonb/gonbui"
 	"github.com/janpfeifer/gonb/gonbui/protocol"
@@ -30,6 +31,9 @@ func (t *Table) Add(values ...any) { t.Rows = append(t.Rows, values) }
 //   - a [Table], a slice of structs, a gonum matrix or a [][]string (whose first
 //     row is the header) as a table
 //   - a *gpukit.Tensor as its range and its first rows and columns
+//   - a study as its headline and charts
+//   - the library's other results, such as an amplicon.Table, gpukit.Winners or a
+//     taxonomy.Result, each as a table
 //   - gpukit.Stats as a summary, and anything else as fmt.Println would
 //
 // A nil is skipped and an error fails the cell, so a call's results can be passed
@@ -69,7 +73,13 @@ func show(values []any, digested bool) error {
 	return nil
 }
 
+// noted holds the notes that the cell has shown. Each is shown once.
+var noted sync.Map
+
 func showNote(text string) {
+	if _, shown := noted.LoadOrStore(text, true); shown {
+		return
+	}
 	send("", display.Output{
 		Text:  "note: " + text,
 		HTML:  "<p><i>Note: " + html.EscapeString(text) + "</i></p>",
@@ -92,7 +102,9 @@ func send(id string, output display.Output) {
 	data := map[protocol.MIMEType]any{protocol.MIMETextPlain: output.Text}
 	metadata := map[string]any{}
 	if output.HTML != "" {
-		data[protocol.MIMETextHTML] = output.HTML
+		// Jupyter would typeset what stands between two dollar signs. These classes are
+		// those of MathJax 2 and 3 for text to leave alone.
+		data[protocol.MIMETextHTML] = `<div class="tex2jax_ignore mathjax_ignore">` + output.HTML + "</div>"
 	}
 	if output.PNG != nil {
 		data[protocol.MIMEImagePNG] = output.PNG

@@ -3,17 +3,15 @@ package jupyter
 import (
 	"bufio"
 	"encoding/json"
-	"flag"
+	"fmt"
+	"maps"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 )
-
-var screenshot = flag.String("screenshot", "", "save a picture of the explorer in this PNG file")
 
 // A browser is one tab of a headless Chromium, driven through its DevTools pipe.
 type browser struct {
@@ -42,6 +40,7 @@ func openBrowser(t *testing.T, url string) *browser {
 	b.replies = bufio.NewReader(b.from)
 	// No name resolves, so the page must work without a network.
 	cmd := exec.Command(chromium, "--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", "--disable-background-networking",
+		"--ignore-certificate-errors", // the tests' own TLS proxy has a self-signed one
 		"--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--window-size=1200,1500",
 		"--remote-debugging-pipe", "--user-data-dir="+must(os.MkdirTemp(buildArea, "chromium")))
 	cmd.ExtraFiles = []*os.File{in, out}
@@ -56,29 +55,38 @@ func openBrowser(t *testing.T, url string) *browser {
 	})
 	target := b.call("Target.createTarget", map[string]any{"url": url}).TargetID
 	b.session = b.call("Target.attachToTarget", map[string]any{"targetId": target, "flatten": true}).SessionID
+	b.call("Page.enable", map[string]any{})
 	b.call("Page.bringToFront", map[string]any{})
 	return b
 }
 
 type reply struct {
 	TargetID, SessionID string
-	Data                []byte
 	Result              struct{ Value any }
 }
 
-func (b *browser) call(method string, params map[string]any) reply {
-	b.t.Helper()
+// send makes a request, and returns its id.
+func (b *browser) send(method string, params map[string]any) int {
 	b.calls++
 	request := map[string]any{"id": b.calls, "method": method, "params": params}
 	if b.session != "" {
 		request["sessionId"] = b.session
 	}
 	devtest.Must(b.to.Write(append(devtest.Must(json.Marshal(request)), 0)))
+	return b.calls
+}
+
+// call waits for the reply to a request. It accepts any dialogue that opens meanwhile,
+// such as the question whether to leave the page.
+func (b *browser) call(method string, params map[string]any) reply {
+	b.t.Helper()
+	id := b.send(method, params)
 	_ = b.from.SetReadDeadline(time.Now().Add(patience))
 	for {
 		data, err := b.replies.ReadBytes(0)
 		var m struct {
 			ID     int
+			Method string
 			Result reply
 		}
 		if err == nil {
@@ -87,7 +95,10 @@ func (b *browser) call(method string, params map[string]any) reply {
 		if err != nil {
 			b.t.Fatalf("%s: %v", method, err)
 		}
-		if m.ID == b.calls {
+		if m.Method == "Page.javascriptDialogOpening" {
+			b.send("Page.handleJavaScriptDialog", map[string]any{"accept": true})
+		}
+		if m.ID == id {
 			return m.Result
 		}
 	}
@@ -109,10 +120,18 @@ func (b *browser) await(condition string) {
 	eventually(b.t, condition, func() bool { return b.eval("Boolean("+condition+")") == true })
 }
 
-// drag moves the mouse, pressed, between two fractions of an element's width.
+// drag moves the mouse, pressed, between two fractions of the width of an element of
+// the notebook in front.
 func (b *browser) drag(selector string, from, to float64) {
 	b.t.Helper()
-	box := b.eval("document.querySelector(`" + selector + "`).getBoundingClientRect().toJSON()").(map[string]any)
+	b.eval(find(selector) + `.scrollIntoView({block: "center"})`)
+	// The notebook may scroll a little more as it lays out its cells.
+	var box, before map[string]any
+	eventually(b.t, selector+" is at rest", func() bool {
+		before = box
+		box, _ = b.eval(find(selector) + ".getBoundingClientRect().toJSON()").(map[string]any)
+		return box != nil && maps.Equal(box, before)
+	})
 	left, top, width, height := box["x"].(float64), box["y"].(float64), box["width"].(float64), box["height"].(float64)
 	for _, step := range []struct {
 		kind string
@@ -122,36 +141,46 @@ func (b *browser) drag(selector string, from, to float64) {
 	}
 }
 
-func TestSliderRedrawsTheChartsInJupyterLab(t *testing.T) {
-	s := startServer(t)
-	writeNotebook(t, filepath.Join(s.dir, "explore.ipynb"), `import "`+modulePath+`/gpukit/nb"`+"\n%%\nnb.Explore(\"align\", \"gemm\")")
-	b := openBrowser(t, s.url+"/lab/tree/explore.ipynb?token="+s.token)
-	b.await(`jupyterapp.shell.currentWidget.sessionContext.session.kernel.connectionStatus == "connected"`)
-	b.eval(`jupyterapp.commands.execute("notebook:run-all-cells")`)
+func (b *browser) click(selector string) {
+	b.t.Helper()
+	b.drag(selector, 0.5, 0.5)
+}
 
-	const (
-		output  = `document.querySelector(".jp-OutputArea")`
-		charts  = output + `.querySelectorAll("img")`
-		band    = `input[name="align.band"]`
-		settled = charts + `.length == 2 && !` + output + `.innerText.includes("Measuring")`
-	)
-	b.await(settled + ` && document.querySelector('` + band + ` + output').textContent == "16"`)
-	b.eval(`globalThis.before = {chart: ` + charts + `[0].src, band: ` + output + `.textContent.match(/band\d+/)[0]}`)
-	b.drag(band, 0.25, 0.1)
-	if got := b.eval(`document.querySelector('` + band + `').value`); got == "16" {
-		t.Fatal("the slider did not move")
+// press presses and releases a key, given its name and its virtual key code.
+func (b *browser) press(key string, code int) {
+	b.t.Helper()
+	for _, kind := range []string{"rawKeyDown", "keyUp"} {
+		b.call("Input.dispatchKeyEvent", map[string]any{"type": kind, "key": key, "code": key, "windowsVirtualKeyCode": code})
 	}
-	// The findings' folded table of the set-up names the band that was measured.
-	b.await(settled + ` && ` + charts + `[0].src != before.chart && ` + output + `.textContent.match(/band\d+/)[0] != before.band`)
-	if *screenshot != "" {
-		if err := os.WriteFile(*screenshot, b.call("Page.captureScreenshot", map[string]any{}).Data, 0o666); err != nil {
-			t.Error(err)
-		}
-	}
+}
 
-	b.eval(`{ const list = document.querySelector(".gpukit-explorer select"); list.value = 1; list.dispatchEvent(new Event("input", {bubbles: true})) }`)
-	b.await(settled + ` && ` + output + `.innerText.includes("gemm:")`)
+// Expressions about the notebook in front in JupyterLab.
+const (
+	panel        = `jupyterapp.shell.currentWidget`
+	kernelIsIdle = panel + `.sessionContext.session.kernel.status == "idle"`
+	controlsLive = panel + `.node.querySelector(".gpukit-explorer fieldset:enabled")`
+	controlsDead = panel + `.node.querySelector(".gpukit-explorer fieldset:disabled")`
+)
 
-	b.drag(".gpukit-explorer button", 0.5, 0.5)
-	b.await(output + `.innerText.includes("Run the cell again") && jupyterapp.shell.currentWidget.sessionContext.session.kernel.status == "idle"`)
+func find(selector string) string { return fmt.Sprintf("%s.node.querySelector(%q)", panel, selector) }
+
+// outputOf is the text that a cell shows, counting cells from 0.
+func outputOf(cell int) string {
+	return fmt.Sprintf("%s.content.widgets[%d].outputArea.node.textContent", panel, cell)
+}
+
+func shows(cell int, text string) string { return fmt.Sprintf("%s.includes(%q)", outputOf(cell), text) }
+
+func (b *browser) command(name string) {
+	b.eval(fmt.Sprintf("void jupyterapp.commands.execute(%q)", name))
+}
+
+// awaitNotebook waits until the named notebook is in front, and has its kernel.
+func (b *browser) awaitNotebook(name string) {
+	b.t.Helper()
+	b.await(fmt.Sprintf(`%s.context.path == %q && %[1]s.sessionContext.session.kernel.connectionStatus == "connected"`, panel, name))
+}
+
+func (b *browser) setSource(cell int, source string) {
+	b.eval(fmt.Sprintf("%s.content.model.cells.get(%d).sharedModel.setSource(%q)", panel, cell, source))
 }

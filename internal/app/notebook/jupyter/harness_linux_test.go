@@ -117,10 +117,11 @@ type server struct {
 	temp       string // its TMPDIR
 }
 
-var address = regexp.MustCompile(`(http://127\.0\.0\.1:\d+)/lab\S*\?token=([0-9a-f]{32,})`)
+var address = regexp.MustCompile(`(http://127\.0\.0\.1:\d+)\S*/lab\S*\?token=([0-9a-f]{32,})`)
 
-// startServer also fails the test if a cell asks for any module.
-func startServer(t *testing.T) *server {
+// startServer also fails the test if a cell asks for any module. The arguments go
+// to JupyterLab.
+func startServer(t *testing.T, args ...string) *server {
 	t.Helper()
 	if out, status := gpukit(t, ".", "notebook", "setup"); status != 0 {
 		t.Fatal(out)
@@ -137,6 +138,7 @@ func startServer(t *testing.T) *server {
 	}
 	s := &server{dir: t.TempDir(), temp: must(os.MkdirTemp(parent, "nb"))}
 	s.cmd = exec.Command(executable(t), "notebook", s.dir, "--no-browser", "--port=0", "--", "--expose-app-in-browser")
+	s.cmd.Args = append(s.cmd.Args, args...)
 	state := t.TempDir()
 	s.cmd.Env = append(os.Environ(), "TMPDIR="+s.temp, "GOPROXY="+proxy.URL,
 		"JUPYTER_DATA_DIR="+state, "JUPYTER_CONFIG_DIR="+state, "JUPYTER_RUNTIME_DIR="+state)

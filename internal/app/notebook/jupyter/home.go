@@ -102,10 +102,25 @@ func (h *Home) ensure(name string, fill func(dir string) error) (string, error) 
 
 // tools returns the folder that holds gonb and goimports.
 func (h *Home) tools(ctx context.Context) (string, error) {
-	sum := sha256.Sum256(toolsMod)
-	return h.ensure(fmt.Sprintf("tools-%x", sum[:6]), func(dir string) error {
-		progress.Note(ctx, "building GoNB and goimports in %s; this takes a minute, once", dir)
-		if err := writeFiles(dir, map[string][]byte{"go.mod": toolsMod, "go.sum": toolsSum}); err != nil {
+	return h.build(ctx, pinned{"tools", "GoNB and goimports", toolsMod, toolsSum})
+}
+
+// A pinned is a module that lists programs as its tools, at fixed versions.
+type pinned struct {
+	stem, programs string
+	mod, sum       []byte
+}
+
+func (p pinned) folder() string {
+	sum := sha256.Sum256(p.mod)
+	return fmt.Sprintf("%s-%x", p.stem, sum[:6])
+}
+
+// build returns the folder that holds p's programs.
+func (h *Home) build(ctx context.Context, p pinned) (string, error) {
+	return h.ensure(p.folder(), func(dir string) error {
+		progress.Note(ctx, "building %s in %s; this takes a minute or two, once", p.programs, dir)
+		if err := writeFiles(dir, map[string][]byte{"go.mod": p.mod, "go.sum": p.sum}); err != nil {
 			return err
 		}
 		return h.goIn(ctx, dir, "build", "-o", dir+string(filepath.Separator), "tool")

@@ -12,10 +12,12 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/gpukit-go/gpukit/internal/app/notebook/cell"
+	"github.com/gpukit-go/gpukit/internal/app/notebook/relay"
 	"github.com/gpukit-go/gpukit/internal/engine/device"
 	"github.com/gpukit-go/gpukit/internal/engine/remote"
 	"github.com/gpukit-go/gpukit/internal/files/atomicfile"
@@ -28,8 +30,8 @@ const kernelName = "gpukit"
 var shim []byte
 
 // RunKernel is the process that Jupyter starts. It holds the sessions that
-// cells attach to, and runs GoNB as its child. However it ends, short of
-// kill -9, it leaves no process or file behind.
+// cells attach to, and runs GoNB as its child, behind a relay. However it ends,
+// short of kill -9, it leaves no process or file behind.
 func (h *Home) RunKernel(ctx context.Context, connectionFile string, log io.Writer) error {
 	if _, err := os.Stat(connectionFile); err != nil {
 		return fmt.Errorf("%w; Jupyter starts this command, with its connection file", err)
@@ -60,13 +62,23 @@ func (h *Home) RunKernel(ctx context.Context, connectionFile string, log io.Writ
 		return err
 	}
 
-	gonb := exec.CommandContext(ctx, filepath.Join(tools, "gonb"), "--kernel", connectionFile)
+	path := []string{shimDir, tools, os.Getenv("PATH")}
+	gopls, completes := h.findGopls()
+	if completes {
+		path = append(path, filepath.Dir(gopls))
+	}
+	between, err := relay.New(relay.Config{ConnectionFile: connectionFile, Dir: private.dir, Completes: completes, Log: log})
+	if err != nil {
+		return err
+	}
+
+	gonb := exec.CommandContext(ctx, filepath.Join(tools, "gonb"), "--kernel", between.ConnectionFile())
 	if cell.Headless() {
 		gonb.Args = append(gonb.Args, "--raw_error") // as text, not HTML
 	}
 	gonb.Stdout, gonb.Stderr = log, log
-	gonb.Env = append(append(gonb.Environ(), cellGoEnv...),
-		"PATH="+strings.Join([]string{shimDir, tools, os.Getenv("PATH")}, string(filepath.ListSeparator)),
+	gonb.Env = append(slices.Concat(gonb.Environ(), cellGoEnv, between.Environ()),
+		"PATH="+strings.Join(path, string(filepath.ListSeparator)),
 		"TMPDIR="+private.dir,
 		goEnv+"="+h.goCommand,
 		device.SessionVariable+"="+listener.Addr().String(),
@@ -74,19 +86,29 @@ func (h *Home) RunKernel(ctx context.Context, connectionFile string, log io.Writ
 
 	killOrphans := adoptOrphans()
 	defer killOrphans()
-	served := make(chan error, 1)
-	go func() {
-		served <- device.Serve(ctx, listener, h.executable)
-		stop()
-	}()
+	services := []func() error{
+		func() error { return device.Serve(ctx, listener, h.executable) },
+		func() error { return between.Run(ctx) },
+	}
+	served := make(chan error, len(services))
+	for _, serve := range services {
+		go func() {
+			failure := serve()
+			if ctx.Err() != nil {
+				failure = nil
+			}
+			served <- failure
+			stop()
+		}()
+	}
 	if err = supervise(gonb); err != nil && ctx.Err() == nil {
 		err = fmt.Errorf("GoNB: %w", err)
 	} else {
 		err = nil
 	}
 	stop()
-	if failure := <-served; !errors.Is(failure, context.Canceled) {
-		err = errors.Join(err, failure)
+	for range services {
+		err = errors.Join(err, <-served)
 	}
 	return err
 }

@@ -138,3 +138,21 @@ func TestNotebookReports(t *testing.T) {
 		t.Error("the run went on after a cell had failed")
 	}
 }
+
+func TestACellThatWantsInputFailsWhenHeadless(t *testing.T) {
+	dir := t.TempDir()
+	for _, asks := range []string{
+		"import \"fmt\"\n%%\nvar name string\nfmt.Scanln(&name)",
+		"%with_inputs\n!exec sleep 3600",
+	} {
+		// A plain shell command gets an empty input, and its pipes still work.
+		writeNotebook(t, filepath.Join(dir, "a.ipynb"), "!cat; echo piped | bash -c cat >seen", asks)
+		out, status := gpukit(t, dir, "notebook", "execute", "a.ipynb")
+		if status != 1 || !strings.Contains(out, "the cell asks for input") {
+			t.Errorf("%q gave status %d:\n%s", asks, status, out)
+		}
+		if seen, _ := os.ReadFile(filepath.Join(dir, "seen")); string(seen) != "piped\n" {
+			t.Errorf("the pipe carried %q", seen)
+		}
+	}
+}

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/gpukit-go/gpukit/internal/app/notebook/cell"
+	"github.com/gpukit-go/gpukit/internal/progress"
 )
 
 // command prepares a Jupyter program that uses this executable as its kernel. The
@@ -63,6 +64,9 @@ func (h *Home) RunLab(ctx context.Context, lab Lab, log io.Writer) error {
 		return err
 	}
 	defer private.remove()
+	if _, completes := h.findGopls(); !completes {
+		progress.Note(ctx, "completion with Tab is off, because gopls is not installed; add --gopls to install it")
+	}
 	cmd.Dir = lab.Dir
 	cmd.Stdout, cmd.Stderr = log, log
 	cmd.Env = withoutVariables(cmd.Env, "JUPYTER_TOKEN", "JUPYTER_TOKEN_FILE") // so Jupyter makes a token, and prints it

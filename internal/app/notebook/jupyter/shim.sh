@@ -18,9 +18,19 @@ case "$*" in
 "build -o "*/gonb_*/gonb_*)
 	# Debugging tables take a third of a cell's time, and stack traces do not need
 	# them. A user's own -ldflags comes later, and wins.
-	shift
-	set -- build "-ldflags=-s -w" "$@"
+	program=$3
+	shift 3
 	export GOGC="${GOGC:-400}" # garbage collection takes a tenth of the remaining time
+	if [ -p "$GPUKIT_NO_INPUT" ]; then
+		# Nobody can type, so the program starts through a script that gives it the
+		# input which the kernel watches.
+		rm -f "$program"
+		printf '%s\n' '#!/bin/sh' 'exec "$0.bin" "$@" <"$GPUKIT_NO_INPUT"' >"$program" && chmod +x "$program" || exit
+		program=$program.bin
+	elif [ -e "$program.bin" ]; then
+		rm -f "$program" "$program.bin"
+	fi
+	set -- build "-ldflags=-s -w" -o "$program" "$@"
 	;;
 "list -m -e -json ...")
 	# goimports asks this, and uses only the modules that are on disk. Go would look

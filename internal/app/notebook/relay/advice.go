@@ -1,0 +1,29 @@
+package relay
+
+// installGopls is the command that turns completion on.
+const installGopls = "gpukit notebook setup --gopls"
+
+// completionAdvice is the reply to Tab where there is no gopls. It offers two lines
+// of advice as its matches, which insert only a space or a comment when chosen. A
+// page would insert a lone match, or a start common to all, without showing a list.
+func completionAdvice(request message) object {
+	var at struct {
+		Cursor int `json:"cursor_pos"`
+	}
+	request.read(&at)
+	lines := []string{"Completion needs gopls. Run this, and restart the kernel:", installGopls}
+	var details []object
+	for _, inserted := range []string{" ", "// " + installGopls} {
+		details = append(details, object{"text": inserted, "type": "text", "start": at.Cursor, "end": at.Cursor})
+	}
+	return object{
+		"status": "ok", "matches": lines, "cursor_start": at.Cursor, "cursor_end": at.Cursor,
+		"metadata": object{"_jupyter_types_experimental": details},
+	}
+}
+
+// inspectionAdvice is the reply to Shift+Tab where there is no gopls.
+func inspectionAdvice() object {
+	text := "Help and completion need gopls. Run this, and restart the kernel:\n\n    " + installGopls
+	return object{"status": "ok", "found": true, "data": object{"text/plain": text}, "metadata": object{}}
+}

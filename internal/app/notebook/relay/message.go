@@ -1,0 +1,120 @@
+package relay
+
+import (
+	"bytes"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+)
+
+// A channel is one of the sockets of Jupyter's protocol.
+type channel string
+
+const (
+	shell   channel = "shell"
+	control channel = "control"
+	stdin   channel = "stdin"
+	iopub   channel = "iopub"
+)
+
+// delimiter ends the frames that route a message.
+var delimiter = []byte("<IDS|MSG>")
+
+// A message is one message of Jupyter's protocol. Its parts stay JSON, so that it
+// is passed on as it came.
+type message struct {
+	route                             [][]byte
+	header, parent, metadata, content []byte
+	buffers                           [][]byte
+
+	kind, id, parentID string // from header and parent
+}
+
+type header struct {
+	ID       string `json:"msg_id"`
+	Kind     string `json:"msg_type"`
+	Session  string `json:"session"`
+	Username string `json:"username"`
+	Date     string `json:"date"`
+	Version  string `json:"version"`
+}
+
+type object = map[string]any
+
+// A key signs messages. An empty one turns signing off.
+type key []byte
+
+func (k key) sign(parts [][]byte) []byte {
+	if len(k) == 0 {
+		return nil
+	}
+	mac := hmac.New(sha256.New, k)
+	for _, part := range parts {
+		mac.Write(part)
+	}
+	return hex.AppendEncode(nil, mac.Sum(nil))
+}
+
+func (k key) encode(m message) [][]byte {
+	parts := [][]byte{m.header, m.parent, m.metadata, m.content}
+	return slices.Concat(m.route, [][]byte{delimiter, k.sign(parts)}, parts, m.buffers)
+}
+
+func (k key) decode(frames [][]byte) (message, error) {
+	at := slices.IndexFunc(frames, func(frame []byte) bool { return bytes.Equal(frame, delimiter) })
+	if at < 0 || len(frames) < at+6 {
+		return message{}, errors.New("it is incomplete")
+	}
+	signature, parts := frames[at+1], frames[at+2:at+6]
+	if len(k) > 0 && !hmac.Equal(signature, k.sign(parts)) {
+		return message{}, errors.New("its signature is wrong")
+	}
+	var own, parent header
+	if err := errors.Join(json.Unmarshal(parts[0], &own), json.Unmarshal(parts[1], &parent)); err != nil {
+		return message{}, err
+	}
+	return message{
+		route: frames[:at], buffers: frames[at+6:],
+		header: parts[0], parent: parts[1], metadata: parts[2], content: parts[3],
+		kind: own.Kind, id: own.ID, parentID: parent.ID,
+	}, nil
+}
+
+// newRequest returns a message that answers no other.
+func newRequest(kind string, content any) message {
+	return message{header: []byte("{}")}.child(kind, content)
+}
+
+// child returns a message that answers m, addressed to m's sender.
+func (m message) child(kind string, content any) message {
+	var h header
+	_ = json.Unmarshal(m.header, &h) // decode has checked it
+	h.ID, h.Kind, h.Version = rand.Text(), kind, "5.4"
+	h.Date = time.Now().UTC().Format("2006-01-02T15:04:05.000000Z")
+	return message{
+		route:  m.route,
+		header: marshal(h), parent: m.header, metadata: []byte("{}"), content: marshal(content),
+		kind: kind, id: h.ID, parentID: m.id,
+	}
+}
+
+// status returns the message that says what the kernel is doing about m.
+func (m message) status(state string) message {
+	return m.child("status", object{"execution_state": state})
+}
+
+// read fills the fields of v that the content has, and leaves the others.
+func (m message) read(v any) { _ = json.Unmarshal(m.content, v) }
+
+func marshal(v any) []byte {
+	data, err := json.Marshal(v)
+	if err != nil {
+		panic(err) // only this package's own maps and structs come here
+	}
+	return data
+}
