@@ -3,10 +3,13 @@
 package jupyter
 
 import (
+	"maps"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
@@ -57,12 +60,16 @@ func TestExplorersThroughTheLifeOfAPage(t *testing.T) {
 	b.call("Page.reload", map[string]any{})
 	b.await(`!("saved" in globalThis)`)
 	b.awaitNotebook("a.ipynb")
-	b.await(controlsDead + " && " + find(".gpukit-explorer [role=status]") + `.textContent.includes("not connected") && ` + kernelIsIdle)
+	b.await(controlsDead + " && " + find(".gpukit-explorer i") + `.textContent.includes("not connected")`)
+	eventually(t, "no cell's program runs", func() bool {
+		lines := slices.Collect(maps.Values(descendants(s.cmd.Process.Pid)))
+		return !strings.Contains(strings.Join(lines, " "), "/gonb_")
+	})
 
 	t.Log("after a restart too")
 	b.exploreWithKeys(1)
-	b.eval("void " + panel + ".sessionContext.restartKernel()")
-	b.await("!" + controlsLive + " && " + kernelIsIdle)
+	b.eval("globalThis.restarted = false; void " + panel + ".sessionContext.restartKernel().then(() => restarted = true)")
+	b.await("restarted && !" + controlsLive)
 
 	t.Log("an interrupt stops Run All, even in a shell command")
 	b.setSource(0, "!echo under$((1))way; exec sleep 3600")
