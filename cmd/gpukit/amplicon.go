@@ -23,9 +23,10 @@ func ampliconCommand(a *app) *cobra.Command {
 		Long: `Cut primers, filter, learn errors, denoise, merge pairs and remove bimeras, with
 the same results as cutadapt and DADA2.
 
-Files pair by name: NAME_R1 with NAME_R2 (also _R1_001, and _1 with _2). A folder
-without pairs is taken as single-end. A SHEET (CSV, TSV or xlsx) has the columns
-sample, forward, reverse and run, and each run learns its own errors.
+Files pair by their names (NAME_R1 with NAME_R2, _1 with _2, _F with _R and so on)
+and their first reads. Lanes are joined, and a folder without pairs is taken as
+single-end. A SHEET (CSV, TSV or xlsx) has the columns sample, forward, reverse and
+run, and each run learns its own errors.
 
 The filter's numbers take one value, or two for forward and reverse. The defaults
 suit 2x250 reads of the 16S V4 region without primers; for anything else give

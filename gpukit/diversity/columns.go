@@ -1,7 +1,6 @@
 package diversity
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -12,6 +11,7 @@ import (
 // A plan says what each column of a table is. It is made from the header and the first rows.
 type plan struct {
 	names          int      // the column that names the rows
+	numbering      int      // how many columns of row numbers come first
 	counts         []int    // the columns of counts
 	headings       []string // of those
 	samplesAreRows bool
@@ -46,16 +46,23 @@ func (p *plan) take(column int, heading string) {
 	p.counts, p.headings = append(p.counts, column), append(p.headings, heading)
 }
 
-func (p *plan) takeFrom(first int, header []string) {
-	for column := first; column < len(header); column++ {
-		p.take(column, header[column])
+// takeAllBut takes the columns other than those given and those with a usual name for text.
+func (p *plan) takeAllBut(header []string, others ...int) {
+	for column, heading := range header {
+		switch {
+		case slices.Contains(others, column):
+		case textHeading.MatchString(heading):
+			p.text = append(p.text, heading)
+		default:
+			p.take(column, heading)
+		}
 	}
 }
 
 // planOf looks at the header and at the row that r is on, which is the first.
 func (in reading) planOf(r *table.Reader) *plan {
 	if !in.AsIs {
-		for _, recognise := range []func(*table.Reader) *plan{in.mothur, in.bracken, in.singleProfile} {
+		for _, recognise := range []func(*table.Reader) *plan{in.mothurShared, in.mothurSummary, in.mothurCompressed, in.bracken, in.singleProfile} {
 			if p := recognise(r); p != nil {
 				return p
 			}
@@ -68,9 +75,10 @@ func (in reading) planOf(r *table.Reader) *plan {
 	}
 	isMetadata := metadataOf(header, p.names)
 	hasText := false
-	for column := p.names + 1; column < len(header); column++ {
+	for column := p.numbering; column < len(header); column++ {
 		heading, isNumber := header[column], table.IsNumber(r.Text(column))
 		switch {
+		case column == p.names:
 		case !in.AsIs && (figureHeading.MatchString(heading) || p.samplesAreRows && isMetadata(column)),
 			hasText && supportHeading.MatchString(heading):
 			p.figures = append(p.figures, heading)
@@ -116,7 +124,11 @@ func (in reading) findNames(p *plan, r *table.Reader) {
 		}
 		p.names++
 	}
-	if p.names > 0 {
+	p.numbering = p.names
+	if clades := columnNamed(header, "cladename"); clades > p.names {
+		p.names = clades
+	}
+	if p.numbering > 0 {
 		in.note("the rows are numbered, so their names are taken from the column %q", header[p.names])
 	}
 }
@@ -140,7 +152,7 @@ func (in reading) findOrientation(p *plan, r *table.Reader) {
 
 // isBarPlot recognises the CSV of QIIME 2's bar plots: lineages, and then the samples' metadata.
 func isBarPlot(header []string) bool {
-	return header[0] == "index" && slices.ContainsFunc(header[1:min(3, len(header))], lineageName.MatchString)
+	return strings.EqualFold(header[0], "index") && slices.ContainsFunc(header[1:min(3, len(header))], lineageName.MatchString)
 }
 
 // metadataOf returns the test for a column that describes the sample of its row. Such
@@ -161,70 +173,4 @@ func metadataOf(header []string, names int) func(column int) bool {
 		outside := unbroken && (column < first || column > last)
 		return metadataName.MatchString(header[column]) || outside && !remainderName.MatchString(header[column])
 	}
-}
-
-// mothur recognises .shared, .tax.summary and the compressed .count_table.
-func (in reading) mothur(r *table.Reader) *plan {
-	p, header := new(plan), r.Header()
-	switch {
-	case startsWith(header, "label", "Group") && strings.HasPrefix(header[2], "num"):
-		label, warned := strings.Clone(r.Text(0)), false
-		p.names, p.samplesAreRows = 1, true
-		p.takeFrom(3, header)
-		p.wanted = func(r *table.Reader) bool {
-			if r.Text(0) != label && !warned {
-				warned = true
-				in.note("only the rows with the first label, %q, are read; to read those with %q, put them in a file of their own", label, r.Text(0))
-			}
-			return r.Text(0) == label
-		}
-		in.changed("this is mothur's shared file, so Group names the samples, and label and %s are left out", header[2])
-	case startsWith(header, "taxlevel", "rankID", "taxon", "daughterlevels"):
-		p.names = 2
-		p.takeFrom(4, header)
-		p.wanted = func(r *table.Reader) bool { return r.Text(3) == "0" }
-		in.changed("this is mothur's summary of taxa, so only those of the deepest level are read")
-	case startsWith(header, "Representative_Sequence", "total") && strings.Contains(r.Text(2), ","):
-		p.packed = true
-		p.takeFrom(2, header)
-		in.note("this is mothur's compressed count table; its totals are left out")
-	default:
-		return nil
-	}
-	return p
-}
-
-// bracken recognises the table of several samples, which has counts and fractions for each.
-func (in reading) bracken(r *table.Reader) *plan {
-	if !startsWith(r.Header(), "name", "taxonomy_id", "taxonomy_lvl") {
-		return nil
-	}
-	p := new(plan)
-	for column, heading := range r.Header() {
-		if sample, isCount := strings.CutSuffix(heading, "_num"); isCount {
-			p.take(column, sample)
-		}
-	}
-	if len(p.counts) == 0 {
-		return nil
-	}
-	in.changed("this is Bracken's table, so only the columns that end in _num are counts")
-	return p
-}
-
-// singleProfile recognises what Bracken and MetaPhlAn write for one sample, which gets the file's name.
-func (in reading) singleProfile(r *table.Reader) *plan {
-	column := -1
-	if r.Column("taxonomy_lvl") > 0 {
-		column = r.Column("new_est_reads")
-	} else if r.Column("clade_name") == 0 {
-		column = r.Column("relative_abundance")
-	}
-	if column < 0 {
-		return nil
-	}
-	p, name := new(plan), strings.TrimSuffix(filepath.Base(in.file), ".gz")
-	p.take(column, strings.TrimSuffix(name, filepath.Ext(name)))
-	in.changed("this is the profile of one sample, so only the column %q is read", r.Header()[column])
-	return p
 }

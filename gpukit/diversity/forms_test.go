@@ -34,6 +34,7 @@ var forms = map[string]struct{ text, says string }{
 		"Bracken"},
 	"MetaPhlAn": {"#mpa_v31\nclade_name clade_taxid gut skin soil\nUNKNOWN -1 9 9 9\nk__B 2 6 10 6\nk__B|s__x 2|1 5 0 2\nk__B|s__x|t__1 2|1| 5 0 2\n" +
 		"k__B|s__y 2|3 1 4 3\nk__B|g__G|s__z 2|4|5 0 6 1\n", `"UNKNOWN", "k__B", "k__B|s__x"`},
+	"Bracken, retyped":       {"gut_NUM Taxonomy_Lvl Name skin_num soil_num\n5 G x 0 2\n1 G y 4 3\n0 G z 6 1\n", "Bracken"},
 	"MetaPhlAn 2":            {"ID gut skin soil\n#SampleID Metaphlan2 Metaphlan2 Metaphlan2\nk__B 6 4 5\nk__B|s__x 5 0 2\nk__B|s__y 1 4 3\nk__A 0 6 1\n", "several ranks"},
 	"QIIME's partial names":  {"#OTU_ID gut skin soil\nk__B 5 0 2\nk__B;p__F 1 4 3\nk__A 0 6 1\n", "3 features"},
 	"QIIME's bar plot":       {"index,k__A,k__B,Unassigned,barcode,year,score,x1\ngut,5,1,0,ACGT,2008,-3,\nskin,0,4,6,TTGA,2009,,2\nsoil,2,3,1,GGGA,2009,1,2\n", `"barcode", "year", "score", "x1"`},

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // What the names of rows and columns tell about them.
@@ -16,7 +17,7 @@ var (
 	textHeading = regexp.MustCompile(`(?i)^(taxonomy|taxon|(consensus[ .]?)?lineage|classification|sequence|confidence|` +
 		`domain|kingdom|phylum|class|order|family|genus|species|additional_species|rank|comments?|description|notes?|remarks?)$`)
 	// figureHeading matches those that describe it by a number.
-	figureHeading = regexp.MustCompile(`(?i)^((ncbi[ ._]?)?tax(on|onomy)?[ ._-]?id|clade_taxid|(seq(uence)?[ ._]?)?length|` +
+	figureHeading = regexp.MustCompile(`(?i)^((ncbi[ ._]?)?tax(on|onomy)?[ ._-]?id|clade[ ._]?tax[ ._]?id|(seq(uence)?[ ._]?)?length|` +
 		`(percent[ ._]?)?identity|pident|e[ ._-]?value|prevalence|percent(age)?|% ?(of total)?)$`)
 	// supportHeading matches a classifier's figures, which go only with its lineage.
 	supportHeading = regexp.MustCompile(`(?i)^(confidence|consensus|boot_.*)$`)
@@ -24,7 +25,7 @@ var (
 	metadataName = regexp.MustCompile(`(?i)^#?(ph|days?|weeks?|months?|year|time(point)?|age|bmi|weight|height|depth|elevation|temp(erature)?|` +
 		`salinity|lat(itude)?|lon(g|gitude)?|rep(licate)?|batch|plate|run|block|plot|site|subject|sex|dose|group|treatment|condition)( ?[(\[].*)?$`)
 
-	lineageName = regexp.MustCompile(`(^|[;|] ?)([dkpcofgst]|D_\d+)__|;.*;`)
+	lineageName = regexp.MustCompile(`(?i)(^|\|)([dkpcofgst]|D_\d+)__|;.`)
 	featureID   = regexp.MustCompile(`^((?i:z?otu|asv|esv|sv|denovo|feature)[_ .-]?\d+|[0-9a-f]{32}|[ACGTN]{50,})($|[;:_ ])`)
 	// remainderName matches the feature that holds whatever has no name.
 	remainderName = regexp.MustCompile(`(?i)^(unassigned|unclassified|unknown|unmapped|others?)($|;)`)
@@ -39,7 +40,18 @@ func featureShare(names []string) float64 {
 	return float64(all-len(slices.DeleteFunc(names, isFeature))) / float64(max(1, all))
 }
 
-// startsWith reports whether a header starts with the given headings, in any case.
-func startsWith(header []string, headings ...string) bool {
-	return len(header) > len(headings) && slices.EqualFunc(header[:len(headings)], headings, strings.EqualFold)
+// columnNamed returns the first column that has one of the names, or -1. Names are
+// in lower case and of letters alone, since headings are spelled in many ways.
+func columnNamed(header []string, names ...string) int {
+	return slices.IndexFunc(header, func(heading string) bool {
+		const longest = 40
+		return len(heading) <= longest && slices.Contains(names, strings.Map(lowerLetter, heading))
+	})
+}
+
+func lowerLetter(c rune) rune {
+	if !unicode.IsLetter(c) && !unicode.IsDigit(c) {
+		return -1
+	}
+	return unicode.ToLower(c)
 }

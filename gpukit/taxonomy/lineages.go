@@ -25,11 +25,12 @@ type lineageTable struct {
 
 var (
 	lineageHeading = regexp.MustCompile(`(?i)^(taxon|taxonomy|lineage|classification|consensus ?lineage|(gtdb|silva|ncbi)_taxonomy)$`)
+	idHeading      = regexp.MustCompile(`(?i)^#?((feature|otu|asv|seq(uence)?)[ _-]?)?id$`)
 	rankHeading    = regexp.MustCompile(`(?i)^(super|sub)?(domain|kingdom|group|division|phylum|class|order|family|genus|species|strain)$`)
 )
 
-// readLineages reads identifiers from a table's first column, and lineages from one
-// other or from a column for each rank. Two columns need no header.
+// readLineages reads a table of identifiers, with one column of lineages or a
+// column for each rank. Two columns need no header.
 func readLineages(ctx context.Context, path string) (*lineageTable, error) {
 	r, err := table.Open(path, table.Options{Lineages: true})
 	if err != nil {
@@ -42,16 +43,17 @@ func readLineages(ctx context.Context, path string) (*lineageTable, error) {
 	}
 	var columns []int
 	for column, heading := range header {
-		if column > 0 && rankHeading.MatchString(heading) && !strings.EqualFold(heading, "group") {
+		if rankHeading.MatchString(heading) && !strings.EqualFold(heading, "group") {
 			columns, t.ranks = append(columns, column), append(t.ranks, strings.ToUpper(heading[:1])+heading[1:])
 		}
 	}
-	named := 1 + slices.IndexFunc(header[1:], lineageHeading.MatchString)
-	if named > 0 || len(columns) < 2 {
-		columns, t.ranks = []int{max(1, named)}, nil
-	}
-	if named == 0 && t.ranks == nil { // a heading of another name does no harm as a row
-		err = t.add(header[0], header[1])
+	ids, named := max(0, slices.IndexFunc(header, idHeading.MatchString)), slices.IndexFunc(header, lineageHeading.MatchString)
+	switch {
+	case named >= 0 && named != ids:
+		columns, t.ranks = []int{named}, nil
+	case len(columns) < 2:
+		ids, columns, t.ranks = 0, []int{1}, nil
+		err = t.add(header[0], header[1]) // a header of other names does no harm as a row
 	}
 	names := make([]string, len(columns))
 	for err == nil && ctx.Err() == nil && r.Next() {
@@ -61,7 +63,7 @@ func readLineages(ctx context.Context, path string) (*lineageTable, error) {
 				names[i] = ""
 			}
 		}
-		err = t.add(r.Text(0), strings.Join(names, ";"))
+		err = t.add(r.Text(ids), strings.Join(names, ";"))
 	}
 	if err != nil {
 		return nil, r.Errorf("%w", err)

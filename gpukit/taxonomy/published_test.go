@@ -58,7 +58,7 @@ func TestHeadersAsPublished(t *testing.T) {
 var lineageTables = []string{
 	"Feature ID\tTaxon\tConfidence\n#q2:types\tcategorical\tnumeric\n7\tk__A; p__B; c__\t1\nx\tk__A; p__C; c__\t1\n",
 	"7\tA;B;\nx\tA;C;\n",
-	"id,lineage\n7,A;B\nx,A;C\n",
+	"lineage,id\nA;B,7\nA;C,x\n",
 	"id;lineage\n7;\"A;B\"\nx;\"A;C\"\n",
 	"\"\",\"Kingdom\",\"Phylum\",\"Class\"\n\"7\",\"A\",\"B\",NA\n\"x\",\"A\",\"C\",NA\n",
 }
