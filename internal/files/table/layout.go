@@ -199,7 +199,9 @@ func headerByShape(rows []row) int {
 		if w.hash || len(w.cells) < width-1 {
 			continue
 		}
-		if named := namedHashRow(rows[:i], width); named >= 0 && (!wordsOnly(i) || IsGroupName(w.cells[0])) {
+		// MetaPhlAn has a line "#SampleID" above its true header.
+		named := namedHashRow(rows[:i], width)
+		if named >= 0 && (!wordsOnly(i) || IsGroupName(w.cells[0]) || strings.EqualFold(rows[named].cells[0], "#OTU ID") && !cornerName.MatchString("#"+w.cells[0])) {
 			return named
 		}
 		if i > 0 && rows[i-1].hash && len(rows[i-1].cells) >= max(width, 2) && !wordsOnly(i) &&

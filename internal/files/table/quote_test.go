@@ -14,6 +14,7 @@ func TestQuotesAndHashRows(t *testing.T) {
 		"a stray name":        {"id\tA\n\"a\t1\nb\t2\n", `id|A/"a|1/b|2`, true},
 		"two lines in a cell": {"id,A,tax\na,1,\"X\ny, z, w\"\nb,2,Y\n", "id|A|tax/a|1|X\ny, z, w/b|2|Y", false},
 		"groups":              {"#NAME,A,B\n#CLASS:diet,fat,lean\n#Sex,f,m\na,1,2\n", "#NAME|A|B/a|1|2", false},
+		"words below":         {"#OTU ID,A,B\nHabitat,wet,dry\na,1,2\n", "#OTU ID|A|B/Habitat|wet|dry/a|1|2", false},
 		"groups that repeat":  {"#x,A,B\n#Site,n,n\na,1,2\n", "#x|A|B/a|1|2", false},
 		"a remark as wide":    {"#made,by,me\n#OTU ID,A,B\na,1,2\n", "#OTU ID|A|B/a|1|2", false},
 		"NA":                  {"id,A,B\na,NA,\"NA\"\n", "id|A|B/a|missing|NA", false},
