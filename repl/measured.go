@@ -41,7 +41,7 @@ func (c *call) saveMeasured(name path, title string, asJSON func(string) error, 
 
 // stepsSoFar says how to bring a shell to where this one is.
 func (c *call) stepsSoFar() []report.Step {
-	steps := []report.Step{{Text: "This made the report. Run it from the same folder:", Command: report.Command(c.ctx)}}
+	steps := []report.Step{report.Repeat(c.ctx)}
 	if steps[0].Command == "" {
 		steps[0].Text = "The report was saved from gpukit's shell."
 	}

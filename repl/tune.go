@@ -51,8 +51,7 @@ An untuned or edited source comes back as it is written.
 	})
 	shownBy(func(c *call, t tuning) error { return c.emit(t, c.findingsText(t.Tables(), t.Notes(), t.Findings())) })
 	define(topicMeasure, "tuning.save(path)", "Write a self-contained report (.html), or all the measurements (.json).", func(c *call, t tuning, name path) error {
-		check := report.Step{Text: "It checks every variant's answer each time. This lists the winners that are stored:", Command: "gpukit tune --list"}
-		return c.saveMeasured(name, t.Workload, t.Save, func(page *report.Page) { page.Tuning(t) }, check)
+		return c.saveMeasured(name, t.Workload, t.Save, func(page *report.Page) { page.Tuning(t) }, report.TuningCheck)
 	})
 }
 

@@ -73,11 +73,6 @@ func sameFile(a, b string) bool {
 	return err1 == nil && err2 == nil && os.SameFile(first, second)
 }
 
-// againStep repeats the command line.
-func againStep(ctx context.Context) report.Step {
-	return report.Step{Text: "This made the report. Run it from the same folder:", Command: report.Command(ctx)}
-}
-
 // checkStep is the command line of a sweep as a comparison with the result that it saved.
 func checkStep(ctx context.Context, saved string) report.Step {
 	var args []string

@@ -90,7 +90,7 @@ func TestASlowdownInAScript(t *testing.T) {
 	expectCLI(t, "run save.star", 0, "")
 	// No machine multiplies these matrices in a nanosecond.
 	old := regexp.MustCompile(`"(median|low|high|fastest)_ns": \d+`).ReplaceAllString(reportRead("old.json"), `"${1}_ns": 1`)
-	reportWrite(t, "old.json", strings.ReplaceAll(old, `"pace"`, `"unknown"`))
+	reportWrite(t, "old.json", strings.ReplaceAll(old, `pace"`, `unknown"`))
 	reportWrite(t, "check.star", `r = compare("gemm", devices="cpu", repeats=1, budget=1e-9, against="old.json")`+"\nprint('slower:', r.slower)\nplot(r)")
 	expectCLI(t, "run check.star", exitSlower, "slower: True", "cpu, earlier")
 	expectCLI(t, "report check.star --out page", exitSlower, "slower than the earlier run")

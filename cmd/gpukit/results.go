@@ -126,7 +126,7 @@ func (f *folder) addCharts(figures []chart.Figure, suffix string) error {
 func (f *folder) save(cmd *cobra.Command, dir string, check ...report.Step) error {
 	ctx := cmd.Context()
 	f.page.Warnings(ctx)
-	f.page.Again(append([]report.Step{againStep(ctx)}, check...)...)
+	f.page.Again(append([]report.Step{report.Repeat(ctx)}, check...)...)
 	if err := f.page.SaveIn(ctx, dir, f.charts, f.files...); err != nil {
 		return err
 	}

@@ -115,7 +115,7 @@ func showTuning(cmd *cobra.Command, f *sweepFlags, t *compare.Tuning) error {
 	if err := saved.addCharts(saved.page.Tuning(t), ""); err != nil {
 		return err
 	}
-	return saved.save(cmd, f.out, report.Step{Text: "It checks every variant's answer each time. This lists the winners that are stored:", Command: "gpukit tune --list"})
+	return saved.save(cmd, f.out, report.TuningCheck)
 }
 
 // listWinners prints the constants that tuned kernels now use.

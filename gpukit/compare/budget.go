@@ -50,7 +50,8 @@ type forecast struct {
 	// likely takes a fixed cost, such as a launch's, apart from the cost that grows.
 	// most supposes that there is no fixed cost.
 	likely, most float64
-	// settled reports that the growth was seen above the fixed cost, and so is known.
+	// settled reports that the growth was seen above the fixed cost, which is enough to
+	// go ahead on.
 	settled bool
 }
 
@@ -90,11 +91,14 @@ const (
 	// probeStep is the ratio of a probe's size to the last. Four keeps a size even,
 	// square or a power of two, if the workload relies on that.
 	probeStep = 4
+	// probeShare keeps a probe's run under an eighth of the time that is left.
+	probeShare = 8
 )
 
 // affords reports whether the budget has room for size, and stops the device if not.
 // The times of small sizes are mostly a fixed cost, and say little about a large
-// one. Where that leaves the answer open, it probes sizes in between.
+// one, and noise can pass for growth. So before it gives up, it probes sizes in between
+// for as long as they are cheap.
 func (d *runner) affords(ctx context.Context, size int) bool {
 	budget := d.sweep.budget
 	if len(d.costs) == 0 || budget == 0 {
@@ -102,9 +106,9 @@ func (d *runner) affords(ctx context.Context, size int) bool {
 	}
 	left := func() float64 { return (budget - d.spent).Seconds() }
 	f := predict(d.costs, size)
-	for f.most > left() && !f.settled {
+	for f.most > left() && (f.likely > left() || !f.settled) {
 		last := d.costs[len(d.costs)-1].size
-		if last > (size-1)/probeStep || 3*predict(d.costs, last*probeStep).most > left() || !d.probe(ctx, last*probeStep) {
+		if last > (size-1)/probeStep || predict(d.costs, last*probeStep).most > left()/probeShare || !d.probe(ctx, last*probeStep) {
 			break
 		}
 		f = predict(d.costs, size)

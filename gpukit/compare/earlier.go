@@ -51,7 +51,7 @@ const (
 // in the clock's speed and in what else is running. So a change must be this large,
 // both as a ratio and as a time.
 const (
-	changeRatio = 1.3
+	changeRatio = 1.4
 	changeFloor = 5 * time.Microsecond
 )
 
@@ -62,18 +62,28 @@ func (p Point) outlasts(q Point, load float64) bool {
 	return float64(p.Fastest) > load*limit+float64(changeFloor)
 }
 
+// loadSince returns how many times slower the machine was for p than for q, or 1.
+func (p Point) loadSince(q Point) float64 {
+	load := 1.0
+	for _, paces := range [][2]float64{{q.Pace, p.Pace}, {q.CorePace, p.CorePace}} {
+		if paces[1] > 0 {
+			load = max(load, paces[0]/paces[1])
+		}
+	}
+	return load
+}
+
 // trendOf judges now by then. Paces say nothing across machines.
 func trendOf(then, now Point, sameMachine bool) Trend {
-	load := 1.0
-	if sameMachine && then.Pace > 0 && now.Pace > 0 {
-		load = then.Pace / now.Pace
+	if !sameMachine {
+		then.Pace, then.CorePace = 0, 0
 	}
 	switch {
-	case now.outlasts(then, max(load, 1)):
+	case now.outlasts(then, now.loadSince(then)):
 		return Slower
 	case now.outlasts(then, 1):
 		return Busy
-	case then.outlasts(now, max(1/load, 1)):
+	case then.outlasts(now, then.loadSince(now)):
 		return Faster
 	}
 	return Steady
@@ -180,7 +190,7 @@ func (d *runner) retry(ctx context.Context, points []int) {
 		var point Point
 		d.sweep.result.setTimes(&point, again)
 		if point.Fastest < d.Points[i].Fastest {
-			best.warm = again.warm
+			best.warm, best.corePace = again.warm, again.corePace
 		}
 		best.pace = max(best.pace, d.sweep.pace(again.cost().wall))
 		d.sweep.result.setTimes(&d.Points[i], *best)

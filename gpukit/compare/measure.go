@@ -31,7 +31,8 @@ type runSet struct {
 	first gpukit.Profile // the first run alone
 	warm  []gpukit.Profile
 	work  float64 // of the operations of one run
-	pace  float64
+
+	pace, corePace float64
 }
 
 func (d *runner) open(ctx context.Context) (err error) {
@@ -133,6 +134,7 @@ func (d *runner) run(ctx context.Context, size int, planner func(runSet) plan) (
 	s.work = tally.total
 
 	p := planner(s)
+	paceBefore := corePace()
 	start, next := time.Now(), s.first.Wall
 	for len(s.warm) < p.most && ctx.Err() == nil {
 		if len(s.warm) >= p.least && time.Since(start)+next > p.time {
@@ -144,6 +146,7 @@ func (d *runner) run(ctx context.Context, size int, planner func(runSet) plan) (
 		}
 		s.warm, next = append(s.warm, run), run.Wall
 	}
+	s.corePace = (paceBefore + corePace()) / 2
 	answer, err := trial.Answer(ctx)
 	return s, answer, err
 }

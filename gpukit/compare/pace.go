@@ -30,6 +30,22 @@ func measurePace(run time.Duration) float64 {
 	return best
 }
 
+// corePace is the speed of the present core, in the unit of measurePace. Its runs are too
+// short to be interrupted, as the fastest of a small size's are. On a virtual machine it
+// changes by half from one second to the next.
+func corePace() float64 {
+	const steps = 8000
+	var best float64
+	for range 5 {
+		start := time.Now()
+		paceSink.Store(spin(steps))
+		if took := time.Since(start); took > 0 {
+			best = max(best, 1e3*steps/float64(took))
+		}
+	}
+	return best
+}
+
 // paceSink keeps the compiler from dropping the loop.
 var paceSink atomic.Uint64
 

@@ -118,9 +118,11 @@ type Point struct {
 	Speedup float64 `json:"speedup"`
 	// Interpreted marks times that are only an interpreter's. No verdict uses them.
 	Interpreted bool `json:"interpreted,omitempty"`
-	// Pace is how fast the machine ran a fixed loop just afterwards, in steps per
-	// microsecond. It tells a slower program from a busier machine.
-	Pace float64 `json:"pace,omitempty"`
+	// Pace is how fast the machine ran a fixed loop on all cores just afterwards, and
+	// CorePace on one core just before and after, in steps per microsecond. They tell a
+	// slower program from a busier machine.
+	Pace     float64 `json:"pace,omitempty"`
+	CorePace float64 `json:"core_pace,omitempty"`
 
 	// Against names what the answer was checked against: the result's Against,
 	// or cpu at sizes which that skipped. It is empty if nothing was checked.

@@ -38,7 +38,8 @@ func (r *Result) setTimes(p *Point, s runSet) {
 		resident = append(resident, max(r.counted(run)-run.Phases.Upload-run.Phases.ReadBack, 1))
 	}
 	quarter := (len(runs) - 1) / 4
-	p.Runs, p.Cold, p.Warm, p.Pace = len(s.warm), s.cold, runs[(len(runs)-1)/2], s.pace
+	p.Runs, p.Cold, p.Warm = len(s.warm), s.cold, runs[(len(runs)-1)/2]
+	p.Pace, p.CorePace = s.pace, s.corePace
 	p.Fastest, p.Low, p.Median, p.High = times[0], times[quarter], median(times), times[len(times)-1-quarter]
 	p.First, p.SetUp = r.counted(s.cold), max(s.cold.Host-s.first.Host, 0)
 	p.Resident, p.WithTransfers = median(resident), p.Median+s.residentUpload(p.Warm)

@@ -173,12 +173,13 @@ func TestTheBudgetTellsAFixedCostFromOneThatGrows(t *testing.T) {
 		sizes []int
 		ran   int
 	}{
-		"a launch's overhead":       {func(n time.Duration) time.Duration { return 20*ms + 60*n }, []int{100, 1e6}, 2},
-		"overhead at close sizes":   {func(n time.Duration) time.Duration { return 20*ms + 60*n }, []int{100, 101, 1e6}, 3},
-		"a cost for each item":      {func(n time.Duration) time.Duration { return n * ms / 5 }, []int{100, 1e6}, 1},
-		"overhead that hides one":   {func(n time.Duration) time.Duration { return 200*ms + n*ms/10 }, []int{100, 1e6}, 1},
-		"a cube, after a long jump": {func(n time.Duration) time.Duration { return n * n * n }, []int{64, 16384}, 1},
-		"a cube that fits":          {func(n time.Duration) time.Duration { return n * n * n }, []int{16, 1024}, 2},
+		"a launch's overhead":          {func(n time.Duration) time.Duration { return 20*ms + 60*n }, []int{100, 1e6}, 2},
+		"overhead at close sizes":      {func(n time.Duration) time.Duration { return 20*ms + 60*n }, []int{100, 101, 1e6}, 3},
+		"noise that looks like growth": {func(n time.Duration) time.Duration { return min(n, 400)*ms/10 + 60*n }, []int{100, 1e6}, 2},
+		"a cost for each item":         {func(n time.Duration) time.Duration { return n * ms / 5 }, []int{100, 1e6}, 1},
+		"overhead that hides one":      {func(n time.Duration) time.Duration { return 200*ms + n*ms/10 }, []int{100, 1e6}, 1},
+		"a cube, after a long jump":    {func(n time.Duration) time.Duration { return n * n * n }, []int{64, 16384}, 1},
+		"a cube that fits":             {func(n time.Duration) time.Duration { return n * n * n }, []int{16, 1024}, 2},
 	} {
 		onFakeClock(t, name, func(t *testing.T) {
 			start := time.Now()
@@ -290,6 +291,20 @@ func TestABusyMachineIsNoSlowdown(t *testing.T) {
 		old.Device("auto").Adapter, old.Parameters = "An older processor", map[string]any{"band": 16}
 		wantFinding(t, mustRun(t, lasting(20*ms), Against(old), halfPace), "SLOWER", "The machines differ: auto was An older processor, is ", "band was 16, is none")
 	})
+}
+
+// A small size runs between interruptions, so only the core's own speed explains its time.
+func TestASlowerCoreIsNoSlowdown(t *testing.T) {
+	const us = time.Microsecond
+	then := Point{Fastest: 51 * us, Low: 51 * us, Median: 52 * us, Pace: 83, CorePace: 690}
+	now := Point{Fastest: 87 * us, Low: 98 * us, Median: 99 * us, Pace: 443, CorePace: 450}
+	if got := trendOf(then, now, true); got != Busy {
+		t.Errorf("on a slower core: %s", got)
+	}
+	now.CorePace = then.CorePace
+	if got := trendOf(then, now, true); got != Slower {
+		t.Errorf("on as fast a core: %s", got)
+	}
 }
 
 func TestAnEarlierRunThatLeftHostCodeOutIsCountedAlike(t *testing.T) {

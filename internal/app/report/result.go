@@ -49,6 +49,9 @@ func (p *Page) Tuning(t *compare.Tuning) []chart.Figure {
 	return figures
 }
 
+// TuningCheck is the step that checks a tuning's report.
+var TuningCheck = Step{"It checks every variant's answer each time. This lists the winners that are stored:", "gpukit tune --list"}
+
 // Tables adds the tables of a comparison.
 func (p *Page) Tables(tables ...compare.Table) {
 	for _, t := range tables {
