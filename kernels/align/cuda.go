@@ -26,8 +26,9 @@ const (
 	// cudaThreads is about what a large card runs at once. Traces belong to
 	// threads, not to jobs, so rejected jobs take no room for one.
 	cudaThreads = 1 << 16
-	// cudaScratch bounds each scratch area, in bytes.
-	cudaScratch = 256 << 20
+	// cudaScratch bounds each scratch area, in bytes. A card with many
+	// multiprocessors needs, and has, more: cudaScratchEach for each.
+	cudaScratch, cudaScratchEach = 256 << 20, 8 << 20
 )
 
 func init() {
@@ -54,7 +55,7 @@ func cudaLaunch(g kernels.GPU, kernel string, count int, values []int, regions .
 
 // cudaRoom returns how many items of the given words fit a scratch area.
 func cudaRoom(g kernels.GPU, words int) int {
-	n := min(g.Caps().MaxBinding, cudaScratch) / 4 / max(1, words)
+	n := min(g.Caps().MaxBinding, max(cudaScratch, g.Caps().Processors*cudaScratchEach)) / 4 / max(1, words)
 	if n > cudaWarp {
 		n -= n % cudaWarp // whole cache lines when interleaved, and aligned regions
 	}

@@ -25,7 +25,8 @@ type planner struct {
 const (
 	groupSize = 64
 	maxChunk  = 1 << 15
-	// maxMoveBytes bounds the recorded moves of a chunk of more than one job.
+	// maxMoveBytes bounds the recorded moves of a chunk of more than one job, unless
+	// the device binds more than that at once.
 	maxMoveBytes = 256 << 20
 
 	jobWords    = int(unsafe.Sizeof(Job{}) / 4)
@@ -132,7 +133,7 @@ func (pl *planner) newAligner(g kernels.GPU, s Shape, queryWords, extraWords int
 		a.fill, a.rowWords, a.minColumn, stateWords, rowLoops = pl.wide, PackedWords(width), 1, s.M+1, width+2
 	}
 	a.chunk = chunkSize(g, s.Count, queryWords, extraWords, Words(s.N), stateWords, a.rowWords, s.PathWords(), pairWords)
-	a.chunk = min(a.chunk, max(1, maxMoveBytes/(4*s.N*a.rowWords)))
+	a.chunk = min(a.chunk, max(1, max(maxMoveBytes, g.Caps().MaxBinding)/(4*s.N*a.rowWords)))
 	rowBytes := 4 * a.rowWords * a.chunk
 	// Loading and saving the state cost up to two rows' loops.
 	a.slabRows = min(s.N, pl.loopBudget/rowLoops-2, g.Caps().MaxBinding/rowBytes)
