@@ -2,5 +2,5 @@
 
 package kernels
 
-// This build has no assembly.
+// This build has no assembly for x86.
 var AVX2, AVX512 bool

@@ -35,6 +35,8 @@ func instructionSet() string {
 		return "AVX2, FMA and AVX-512"
 	case kernels.AVX2:
 		return "AVX2 and FMA"
+	case kernels.NEON:
+		return "NEON"
 	}
 	return "portable Go"
 }

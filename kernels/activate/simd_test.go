@@ -12,6 +12,11 @@ import (
 func eachPath(t *testing.T, f func(t *testing.T)) {
 	avx2, avx512 := kernels.AVX2, kernels.AVX512
 	defer func() { kernels.AVX2, kernels.AVX512 = avx2, avx512 }()
+	if kernels.NEON {
+		t.Run("neon", f)
+		kernels.NEON = false
+		defer func() { kernels.NEON = true }()
+	}
 	for name, p := range map[string][2]bool{"portable": {}, "avx2": {true, false}, "avx512": {true, true}} {
 		if kernels.AVX2, kernels.AVX512 = p[0], p[1]; (avx2 || !p[0]) && (avx512 || !p[1]) {
 			t.Run(name, f)

@@ -2,7 +2,7 @@
 
 package align
 
-func (b *batch) fill(first, last int)            { b.fillGo(first, last) }
+func (b *batch) fill(first, last int)            { fillRows(b, first, last) }
 func (b *batch) bestEnds(e *ends, along *border) { b.bestEndsGo(e, along) }
 func (t *tracer) follow(first, last int)         { t.followGo(first, last) }
 
@@ -12,7 +12,9 @@ func prefetch(*uint64, int) {}
 
 func surelyLetters(string) bool { return false }
 
+// On arm64, neon_arm64.go replaces some of these.
 var (
+	fillRows    = (*batch).fillGo
 	transpose   = transposeGo
 	inPlace     = inPlaceGo
 	packedCells = packedCellsGo

@@ -10,16 +10,22 @@ import (
 // c of masks[r] if column c is its largest and reaches bars[r].
 func gatherStripsGo(table []strip, picks []uint16, length int, bars []float32, sums []strip, masks []uint32) {
 	for r, bar := range bars {
-		sums[r], masks[r] = sumGo(table, picks[r*length:][:length]), 0
-		for c, sum := range &sums[r] {
-			if sum > bar {
-				bar, masks[r] = sum, 0
-			}
-			if sum == bar {
-				masks[r] |= 1 << c
-			}
+		sums[r] = sumGo(table, picks[r*length:][:length])
+		masks[r] = largest(&sums[r], bar)
+	}
+}
+
+// largest sets bit c if column c is the largest of sums and reaches bar.
+func largest(sums *strip, bar float32) (mask uint32) {
+	for c, sum := range sums {
+		if sum > bar {
+			bar, mask = sum, 0
+		}
+		if sum == bar {
+			mask |= 1 << c
 		}
 	}
+	return mask
 }
 
 // A gatherer is one worker of gatherFast, with the leaders of the tasks it ran.

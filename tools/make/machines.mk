@@ -1,6 +1,7 @@
 # Other machines: release archives, Slurm, and the shaders as other systems compile them.
 FULL := setup-dist setup-wine setup-slurm $(FULL) full-shaders kernel-counts
-.PHONY: dist full-shaders kernel-counts
+.PHONY: dist full-shaders kernel-counts generate-neon
+GENERATE += generate-neon
 
 # For one: make dist TARGETS=linux/amd64
 dist: setup-dist
@@ -11,3 +12,6 @@ full-shaders: setup-vulkan setup-shaders
 
 kernel-counts: setup-vulkan setup-cuda setup-shaders setup-counts
 	go run ./tools/counts
+
+generate-neon:
+	go run ./tools/neon/generate

@@ -1,4 +1,4 @@
-// Command vector generates the AVX2 loops of kernels/program/vector. It translates
+// Command vector generates the AVX2 and NEON loops of kernels/program/vector. It translates
 // each operation from package program, so the functions are defined only there.
 //
 // Usage: vector FOLDER
@@ -46,6 +46,9 @@ func main() {
 	}
 	f.add("assemblyFills", "4", "spread32", fill("VBROADCASTSS", 4))
 	f.add("assemblyFills", "8", "spread64", fill("VBROADCASTSD", 8))
+	if err := writeNEON(os.Args[1]); err != nil {
+		log.Fatal(err)
+	}
 	if err := f.save(os.Args[1]); err != nil {
 		log.Fatal(err)
 	}

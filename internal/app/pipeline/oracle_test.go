@@ -25,6 +25,15 @@ import (
 
 var askR = flag.Bool("dada2", false, "first rewrite the stored answers by running R")
 
+var oracleDevice = flag.String("device", "cpu", "the device whose results are compared with DADA2's")
+
+func runForOracle(t *testing.T, c Config) *Result {
+	t.Helper()
+	res, err := Run(t.Context(), devtest.Shared(t, *oracleDevice), c)
+	check(t, err)
+	return res
+}
+
 const answers = "../../../testdata/amplicon"
 
 // rateTolerance allows for R's own rounding in its least squares and its
@@ -159,7 +168,7 @@ func TestEqualsDADA2(t *testing.T) {
 	var pooled *Result
 	for _, pool := range []amplicon.Pool{amplicon.PoolNone, amplicon.PseudoPooled, amplicon.Pooled} {
 		miseq.Denoise.Pool = pool
-		pooled = runOnCPU(t, miseq)
+		pooled = runForOracle(t, miseq)
 		got := render(pooled.TableFiles())
 		equalsStored(t, got["table.tsv"], fmt.Sprintf("table_%s.tsv.gz", pool))
 		equalsStored(t, got["track.tsv"], fmt.Sprintf("track_%s.tsv.gz", pool))
@@ -169,7 +178,7 @@ func TestEqualsDADA2(t *testing.T) {
 	miseq.Denoise.Pool = amplicon.PoolNone
 	t.Run("pacbio", func(t *testing.T) {
 		pacbio.Denoise.Model, pacbio.Denoise.Band, pacbio.VariantsOnly = amplicon.PacBio, 32, true
-		got := render(runOnCPU(t, pacbio).VariantFiles())
+		got := render(runForOracle(t, pacbio).VariantFiles())
 		for _, name := range []string{"err.tsv", "trans.tsv", "asvs.tsv"} {
 			equalsStored(t, got[name], "pacbio_"+name+".gz")
 		}
@@ -241,7 +250,7 @@ func denoiseCases(t *testing.T, c Config, e amplicon.Errors) {
 		if set(&o); o.Pool == amplicon.PoolNone {
 			used = samples[:1]
 		}
-		found, err := devtest.Must(amplicon.NewDenoiser(devtest.Shared(t, "cpu"), o)).Denoise(t.Context(), used, e)
+		found, err := devtest.Must(amplicon.NewDenoiser(devtest.Shared(t, *oracleDevice), o)).Denoise(t.Context(), used, e)
 		check(t, err)
 		for _, d := range found {
 			for _, v := range d.Variants {
@@ -251,7 +260,7 @@ func denoiseCases(t *testing.T, c Config, e amplicon.Errors) {
 	})
 
 	c.Denoise.Model = amplicon.NoQual
-	d := devtest.Must(amplicon.NewDenoiser(devtest.Shared(t, "cpu"), c.Denoise))
+	d := devtest.Must(amplicon.NewDenoiser(devtest.Shared(t, *oracleDevice), c.Denoise))
 	defer d.Release()
 	learned := devtest.Must(d.Learn(t.Context(), samples[:1]))
 	equalsStored(t, render([]atomicfile.File{matrixFile("err", learned.Errors)})["err"], "err_noqual.tsv.gz")
@@ -268,7 +277,7 @@ func mergeCases(t *testing.T, c Config, learned []*amplicon.Learned) {
 		"mismatches":  {MinOverlap: 200, MaxMismatch: 12},
 	}, func(t *testing.T, o amplicon.MergeOptions, w *table.Writer) {
 		c.Merge = o
-		writeCounts(w, runOnCPU(t, c).WithBimeras.Dense())
+		writeCounts(w, runForOracle(t, c).WithBimeras.Dense())
 	})
 }
 
@@ -280,6 +289,6 @@ func bimeraCases(t *testing.T, raw *amplicon.Table) {
 		"pooled-one-off": {Method: amplicon.BimerasPooled, AllowOneOff: true},
 	}, func(t *testing.T, o amplicon.BimeraOptions, w *table.Writer) {
 		o.MaxShift, o.OneOffDistance = 16, 4
-		writeCounts(w, devtest.Must(amplicon.RemoveBimeras(t.Context(), devtest.Shared(t, "cpu"), raw, o)))
+		writeCounts(w, devtest.Must(amplicon.RemoveBimeras(t.Context(), devtest.Shared(t, *oracleDevice), raw, o)))
 	})
 }

@@ -1,4 +1,4 @@
-// Command activate generates the AVX2 and AVX-512 routines of kernels/activate. Their plain
+// Command activate generates the AVX2, AVX-512 and NEON routines of kernels/activate. Their plain
 // Go twins are in that package's portable.go. It also translates that package's
 // constants.go into WGSL and CUDA C.
 package main
@@ -17,6 +17,9 @@ func main() {
 	dir := flag.String("dir", "", "the folder of package activate")
 	flag.Parse()
 	if err := shareConstants(*dir); err != nil {
+		stdlog.Fatal(err)
+	}
+	if err := writeNEON(*dir); err != nil {
 		stdlog.Fatal(err)
 	}
 	build.ConstraintExpr("!purego")

@@ -7,6 +7,8 @@ import (
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/gpukit-go/gpukit/tools/neon"
 )
 
 // A shape is what one pass of a loop works on. Its registers' instructions
@@ -40,6 +42,9 @@ type vec []operand.Op
 var pool []uint32
 
 func bits(b uint32) vec {
+	if arm != nil {
+		return vec{armValue{constant: b}}
+	}
 	if !slices.Contains(pool, b) {
 		pool = append(pool, b)
 	}
@@ -75,37 +80,55 @@ func loaded(a vec) vec {
 }
 
 func copyOf(a vec) vec {
+	if arm != nil {
+		return slices.Clone(a)
+	}
 	if operand.IsMem(a[0]) {
 		return each(func(_ int, r operand.Op) { build.VBROADCASTSS(a[0], r) })
 	}
 	return each(func(i int, r operand.Op) { build.VMOVAPS(a[i], r) })
 }
 
-func binary(instruction func(...operand.Op)) func(a, b vec) vec {
+func binary(instruction func(...operand.Op), onARM neon.Op) func(a, b vec) vec {
 	return func(a, b vec) vec {
+		if arm != nil {
+			return arm.do(onARM, a, b)
+		}
 		a, b = loaded(a), loaded(b)
 		return each(func(i int, r operand.Op) { instruction(b[i], a[i], r) })
 	}
 }
 
 var (
-	add, sub = binary(build.VADDPS), binary(build.VSUBPS)
-	mul, div = binary(build.VMULPS), binary(build.VDIVPS)
-	and, xor = binary(build.VANDPS), binary(build.VXORPS)
-	// These two give b if either is NaN.
-	greater, lesser = binary(build.VMAXPS), binary(build.VMINPS)
-	addInt, subInt  = binary(build.VPADDD), binary(build.VPSUBD)
+	add, sub = binary(build.VADDPS, neon.Add), binary(build.VSUBPS, neon.Sub)
+	mul, div = binary(build.VMULPS, neon.Mul), binary(build.VDIVPS, neon.Div)
+	and, xor = binary(build.VANDPS, neon.And), binary(build.VXORPS, neon.Xor)
+	// These two give NaN if b is. If only a is, x86 gives b.
+	maximum, lesser = binary(build.VMAXPS, neon.Max), binary(build.VMINPS, neon.Min)
+	addInt, subInt  = binary(build.VPADDD, neon.AddInt), binary(build.VPSUBD, neon.SubInt)
 )
+
+// greater gives b if either is NaN.
+func greater(a, b vec) vec {
+	if arm != nil {
+		return arm.do(neon.Select, arm.do(neon.Greater, a, b), a, b)
+	}
+	return maximum(a, b)
+}
 
 func abs(x vec) vec { return and(x, bits(1<<31-1)) }
 func neg(x vec) vec { return xor(x, bits(1<<31)) }
 
-func atLeast(x vec, low float32) vec { return greater(k(low), x) }
+func atLeast(x vec, low float32) vec { return maximum(k(low), x) }
 func atMost(x vec, high float32) vec { return lesser(k(high), x) }
 func clamp(x vec, limit float32) vec { return atMost(atLeast(x, -limit), limit) }
 
 // multiplyAdd sets a to a·b + c, rounded once.
 func multiplyAdd(a, b, c vec) vec {
+	if arm != nil {
+		copy(a, arm.do(neon.MulAdd, c, a, b))
+		return a
+	}
 	b, c = loaded(b), loaded(c)
 	for i := range a {
 		build.VFMADD213PS(c[i], b[i], a[i])
@@ -115,17 +138,27 @@ func multiplyAdd(a, b, c vec) vec {
 
 func fma(a, b, c vec) vec { return multiplyAdd(copyOf(a), b, c) }
 
-func unary(instruction func(...operand.Op), x vec, immediate ...operand.Op) vec {
+func unary(instruction func(...operand.Op), onARM neon.Op, x vec, immediate ...operand.Op) vec {
+	if arm != nil {
+		return arm.do(onARM, x)
+	}
 	return each(func(i int, r operand.Op) { instruction(append(slices.Clip(immediate), x[i], r)...) })
 }
 
-func sqrt(x vec) vec               { return unary(build.VSQRTPS, x) }
-func toFloat(x vec) vec            { return unary(build.VCVTDQ2PS, x) }
-func shiftLeft(x vec, n uint8) vec { return unary(build.VPSLLD, x, operand.U8(n)) }
-func shiftDown(x vec, n uint8) vec { return unary(build.VPSRAD, x, operand.U8(n)) }
+func sqrt(x vec) vec    { return unary(build.VSQRTPS, neon.Sqrt, x) }
+func toFloat(x vec) vec { return unary(build.VCVTDQ2PS, neon.FromInt, x) }
+func shiftLeft(x vec, n uint8) vec {
+	return unary(build.VPSLLD, neon.ShiftLeft(32, int(n)), x, operand.U8(n))
+}
+func shiftDown(x vec, n uint8) vec {
+	return unary(build.VPSRAD, neon.ShiftDown(32, int(n)), x, operand.U8(n))
+}
 
 // ifPositive sends NaN to no.
 func ifPositive(x, yes, no vec) vec {
+	if arm != nil {
+		return arm.do(neon.Select, arm.do(neon.Greater, x, k(0)), yes, no)
+	}
 	const greaterOrdered = operand.U8(0x1e)
 	zero, yes, no := loaded(k(0)), loaded(yes), loaded(no)
 	return each(func(i int, r operand.Op) {

@@ -1,0 +1,15 @@
+//go:build (!amd64 && !arm64) || purego
+
+package activate
+
+// These have assembly on both amd64 and arm64.
+
+func applyLine(f Function, x []float32, mask float32) { applyLineGo(f, x, mask) }
+
+func applyRuns(y, x []float32, runs []run) { applyRunsGo(y, x, runs) }
+
+func sumRows(x, values []float32, from []uint32, weights []float32, start, scale, shift float32) {
+	sumRowsGo(x, values, from, weights, start, scale, shift)
+}
+
+func runNodes(n *network[float32], entries []entry, values []float32) { runNodesGo(n, entries, values) }

@@ -1,0 +1,74 @@
+//go:build !purego
+
+package align
+
+import "bytes"
+
+// The routines of neon_arm64.s, which tools/neon/generate writes.
+
+// These fill n cells of one row, as fillGo does, for all 64 lanes.
+//
+//go:noescape
+func fillPlainNEON(down, letters *vec, scores *[4]vec, rowCosts *vec, columns, columnCosts *line, band *vec, turns *turns, n int)
+
+//go:noescape
+func fillPaddedNEON(down, letters *vec, scores *[4]vec, rowCosts *vec, columns, columnCosts *line, band *vec, turns *turns, n int)
+
+//go:noescape
+func fillRunsNEON(down, letters *vec, scores *[4]vec, rowCosts *vec, columns, columnCosts *line, band *vec, turns *turns, n int)
+
+// inPlaceNEON is inPlaceGo for 16·turns positions. The count is the sum of counts.
+//
+//go:noescape
+func inPlaceNEON(counts *[8]uint16, c, u *byte, turns int)
+
+//go:noescape
+func addRowsNEON(sum *tally, rows *bitRow, chosen *int32, n, depth int)
+
+func init() {
+	fillRows = fillNEON
+	inPlace = func(c, u []byte) (count int) {
+		turns := max(0, min(len(c), len(u))-(kmerLen-1)) / 16
+		var counts [8]uint16
+		if turns > 0 {
+			inPlaceNEON(&counts, &c[0], &u[0], turns)
+		}
+		for _, n := range counts {
+			count += int(n)
+		}
+		return count + inPlaceGo(c[16*turns:], u[16*turns:])
+	}
+	addRows = func(sum *tally, rows []bitRow, chosen []int32, depth int) {
+		clear(sum[:depth])
+		addRowsNEON(sum, &rows[0], &chosen[0], len(chosen), depth)
+	}
+}
+
+// everyLane holds each byte of a record's bases in all the lanes of a vec.
+var everyLane = [8]vec{4: inAllLanes(4), inAllLanes(5), inAllLanes(6), inAllLanes(7)}
+
+func inAllLanes(x byte) vec { return vec(bytes.Repeat([]byte{x}, laneCount)) }
+
+func fillNEON(b *batch, first, last int) {
+	oneCentre, scores := b.shared && !b.runs, b.scores
+	if oneCentre {
+		hit, miss := b.lanes[0].gains()
+		scores = &[4]vec{inAllLanes(hit), inAllLanes(miss)}
+	}
+	for i := first; i <= last; i++ {
+		cells, start := b.row(first, i)
+		columns, letters := b.span(i, i), &b.rows[i].letter
+		if oneCentre {
+			letters = &everyLane[b.lanes[0].c[i-1]]
+		}
+		fill := fillPlainNEON
+		if b.runs {
+			fill = fillRunsNEON
+		} else if i <= b.paddedRows {
+			fill = fillPaddedNEON
+		}
+		if len(columns) > 0 {
+			fill(&b.rows[i].step, letters, scores, &b.rowCosts[i].letter, &columns[0], &b.columnCosts[start], &b.band[start-i-b.lo], &cells[0], len(columns))
+		}
+	}
+}
