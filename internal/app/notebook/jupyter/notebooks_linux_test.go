@@ -108,9 +108,9 @@ func TestNotebookReports(t *testing.T) {
 	writeNotebook(t, filepath.Join(dir, "a.ipynb"), "markdown:# <script>b\nA **bold** <script>c", reportedCell)
 	expect(0, "report a.ipynb --out first --seed 7", "Wrote")
 	page := string(devtest.Must(os.ReadFile(filepath.Join(dir, "first", "report.html"))))
-	for _, want := range []string{"&lt;script&gt;a", "<h1>&lt;script&gt;b", "<strong>bold</strong> &lt;script&gt;c", "data:image/png", "from 0 to 7", "v0.11.4"} {
-		if !strings.Contains(page, want) || strings.Contains(page, "<script") {
-			t.Errorf("the page lacks %q, or holds a script", want)
+	for _, want := range []string{"&lt;script&gt;a", "<h1>&lt;script&gt;b", "<strong>bold</strong> &lt;script&gt;c", `<figure class="chart`, "from 0 to 7", "v0.11.4"} {
+		if !strings.Contains(page, want) || strings.Count(page, "<script") > 1 {
+			t.Errorf("the page lacks %q, or holds a script besides its own", want)
 		}
 	}
 
