@@ -24,7 +24,8 @@ const (
 var errTableTooLarge = errors.New("the table is over the shell's limit of 10 million cells or 1 GiB")
 
 func init() {
-	define(topicTables, "read_table(path)", `Read a TSV or CSV file that has a header.
+	define(topicTables, "read_table(path, header=None)", `Read a TSV or CSV file.
+A first row of numbers alone is data, under the names V1, V2 and so on; header=True makes it the header.
 A column of numbers becomes numbers, with None for an empty cell, NA or the like. Any other column stays text, with None for NA.`, readTable)
 	define(topicTables, "table.save(path)", "Write the table as TSV.", func(_ *call, t *table, name path) error { return t.save(name) })
 }
@@ -101,8 +102,8 @@ func (col *fileColumn) at(row int) any {
 	return col.values[row]
 }
 
-func readTable(c *call, name path) (*table, error) {
-	r, err := tsv.Open(string(name), tsv.Options{})
+func readTable(c *call, name path, header starlark.Value) (*table, error) {
+	r, err := tsv.Open(string(name), tsv.Options{NumbersAreData: !bool(header.Truth())})
 	if err != nil {
 		return nil, err
 	}

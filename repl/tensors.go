@@ -38,7 +38,7 @@ func init() {
 		return t.on(c.ctx, s)
 	})
 
-	define(topicTensors, "tensor(values, dtype='float32')", `Upload a number, a list or nested lists to the device.
+	define(topicTensors, "tensor(values, dtype='float32')", `Upload a number, a list, nested lists or a table of numbers to the device.
 dtype is float32, float64, int32, uint32 or uint8. Given a tensor, it makes a copy.
     a = tensor([[1, 2], [3, 4]])`, upload)
 	define(topicTensors, "zeros(*shape, dtype='float32')", "Make a tensor of zeros.",
@@ -86,6 +86,10 @@ var errTooDeep = fmt.Errorf("the values are nested more than %d deep", maxDims)
 
 // flatten returns the numbers in nested lists, row by row, and the lists' shape.
 func flatten(c *call, values starlark.Value, dtype gpukit.DType) (data reflect.Value, dims []int, err error) {
+	if t, ok := values.(*table); ok {
+		data, err = t.matrix(dtype)
+		return data, []int{t.rows, len(t.columns)}, err
+	}
 	if t, ok := values.(*tensor); ok {
 		if values, err = t.list(c); err != nil {
 			return data, nil, err

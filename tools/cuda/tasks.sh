@@ -145,7 +145,7 @@ lint)
 	;;
 test)
 	prepare_suite
-	on_emulator ./internal/driver/cuda ./kernels/program
+	on_emulator ./gpukit/kernel ./internal/driver/cuda ./kernels/program
 	suite "$WORK/emulator" forward cuda
 	suite "$WORK/emulator" reverse cuda
 	test_command

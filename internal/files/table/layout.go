@@ -40,6 +40,9 @@ func (r *Reader) findLayout() error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", r.Name(), err)
 	}
+	if r.options.NumbersAreData && header != nil {
+		header, body = aboveNumbers(*header, body)
+	}
 	r.sample, r.pending = body, body
 	r.margin = MaxColumns
 	for _, w := range body {

@@ -26,6 +26,9 @@ type Options struct {
 	// OptionalHeader is for tables of numbers alone: the first row is a header
 	// only if it holds no number. Rows may then have any length.
 	OptionalHeader bool
+	// NumbersAreData takes a header of numbers alone for the first row of a table
+	// without one, whose columns are then named V1, V2 and so on.
+	NumbersAreData bool
 	// Columns is the expected number of columns, if known. It is not enforced.
 	// With 1, "0,5" is one number and not two.
 	Columns int

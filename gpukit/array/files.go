@@ -1,0 +1,81 @@
+package array
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/files/arrayfile"
+)
+
+// Load reads the array of a .npy file, of an .npz that holds one, or of a matrix in
+// CSV or TSV. Text gives float64s, without its header and the names of its rows.
+// Integers of 64 bits become those of 32 if they fit, and pickled objects are refused.
+func (sc *Scope) Load(path string) *Array {
+	arrays, _, err := arrayfile.Read(sc.user.Context(), path)
+	if err == nil && len(arrays) != 1 {
+		err = fmt.Errorf("%s holds %d arrays; read them with LoadAll", path, len(arrays))
+	}
+	if err != nil {
+		return sc.failed(err)
+	}
+	return sc.loaded(arrays[0])
+}
+
+// LoadAll reads the arrays of an .npz file by name. That of any other file is named "".
+func (sc *Scope) LoadAll(path string) (map[string]*Array, error) {
+	arrays, _, err := arrayfile.Read(sc.user.Context(), path)
+	if err != nil {
+		return nil, err
+	}
+	named := map[string]*Array{}
+	for _, a := range arrays {
+		named[a.Name] = sc.loaded(a)
+		if err := named[a.Name].Err(); err != nil {
+			return nil, err
+		}
+	}
+	return named, nil
+}
+
+func (sc *Scope) loaded(a arrayfile.Array) *Array {
+	if len(a.Shape) == 0 {
+		return sc.Upload(a.Data).Reshape()
+	}
+	return sc.Upload(a.Data, a.Shape...)
+}
+
+// Save writes the array as its path's extension says: .npy, .npz, .csv or .tsv.
+func (a *Array) Save(path string) error { return SaveAll(path, map[string]*Array{"": a}) }
+
+// SaveAll writes arrays to an .npz file under their names.
+func SaveAll(path string, arrays map[string]*Array) error {
+	var list []arrayfile.Array
+	for _, name := range slices.Sorted(maps.Keys(arrays)) {
+		data, err := arrays[name].values()
+		if err != nil {
+			return err
+		}
+		list = append(list, arrayfile.Array{Name: name, Data: data, Shape: arrays[name].Shape()})
+	}
+	return arrayfile.Write(path, list...)
+}
+
+// values reads the array back as a slice of its type.
+func (a *Array) values() (any, error) {
+	if err := a.Err(); err != nil {
+		return nil, err
+	}
+	switch a.DType() {
+	case gpukit.Float32:
+		return a.Float32s()
+	case gpukit.Float64:
+		return a.Float64s()
+	case gpukit.Int32:
+		return a.Int32s()
+	case gpukit.Uint32:
+		return a.Uint32s()
+	}
+	return a.Uint8s()
+}

@@ -1,0 +1,140 @@
+package arrayfile
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/gpukit-go/gpukit/internal/files/table"
+	"github.com/gpukit-go/gpukit/internal/testkit/fuzztest"
+)
+
+const samples = "../../../testdata/arrayfiles/"
+
+func (a Array) text() string { return fmt.Sprintf("%T%v%v", a.Data, a.Shape, a.Data) }
+
+func TestFilesThatNumPyWrote(t *testing.T) {
+	const counting = "[2 3 2][0 1 2 3 4 5 6 7 8 9 10 11]"
+	want := map[string]string{
+		"f4": "[]float32" + counting, "big_f8_fortran": "[]float64" + counting, "big_i2": "[]int32[2][-300 7]", "i8": "[]int32[2][-2147483648 5]",
+		"u8": "[]uint32[1][4294967295]", "bool": "[]uint8[2][1 0]", "f2": "[]float32[4][-1.5 5.9604645e-08 +Inf NaN]",
+		"scalar": "[]float64[][2.5]", "empty": "[]float32[0 3][]",
+	}
+	arrays, archive, err := Read(t.Context(), samples+"kinds.npz")
+	if err != nil || !archive || len(arrays) != len(want) {
+		t.Fatal(len(arrays), archive, err)
+	}
+	for _, a := range arrays {
+		if a.text() != want[a.Name] {
+			t.Errorf("%s is %s", a.Name, a.text())
+		}
+	}
+	arrays, archive, err = Read(t.Context(), samples+"version2.npy")
+	if err != nil || archive || arrays[0].text() != want["f4"] {
+		t.Error(arrays, err)
+	}
+}
+
+func npy(header, data string) string {
+	return magic + "\x01\x00" + string([]byte{byte(len(header)), 0}) + header + data
+}
+
+func described(descr, shape, data string) string {
+	return npy("{'descr': "+descr+", 'fortran_order': False, 'shape': ("+shape+")}", data)
+}
+
+var contents = map[string]string{
+	"1,2\n3,4\n":                          "[2 2][1 2 3 4]",
+	"a\tb\r\n1.5\tNA\r\n-inf\t4":          "[2 2][1.5 NaN -Inf 4]",
+	"# x y\n1e+00 2\n3 4\n":               "[2 2][1 2 3 4]",
+	",0,1\n0,5,6\n1,7,8\n":                "[2 2][5 6 7 8]",
+	"0,1\n0.5,6\n":                        "[1 2][0.5 6]",
+	"0,1\n2,3\n":                          "[2 2][0 1 2 3]",
+	"x\ty\nr1\t1\t2\nr2\t3\t4\n":          "[2 2][1 2 3 4]",
+	"1,5;2\n3;4,25\n":                     "[2 2][1.5 2 3 4.25]",
+	"7\n8\n":                              "[2 1][7 8]",
+	"1,2\n3,x\n":                          `"x" is not a number`,
+	"1,2\n3,4\n5,6,7\n":                   "row 3: 3 cells",
+	"a,b\n":                               "no row of numbers",
+	"\x80\x04\x95":                        "pickle",
+	"PK\x03\x04 and no more":              "damaged or cut short",
+	magic + "\x09\x00":                    "version 9",
+	npy("{}", ""):                         "header of the array is damaged",
+	described("'|O'", "1,", ""):           "pickled Python objects",
+	described("'<c8'", "1,", ""):          `type is "c8"`,
+	described("[('a')]", "1,", ""):        "named fields",
+	described("'<f4'", "2,", "1234"):      "cut short",
+	described("'<f4'", "1000000000,", ""): "cut short",
+	described("'<f4'", "0, 99999999999, 99999999999", ""):        "over the limit",
+	described("'<i8'", "1,", "\x00\x00\x00\x00\x01\x00\x00\x00"): "element 0 does not fit",
+}
+
+func TestContents(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "data")
+	for content, want := range contents {
+		if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		arrays, _, err := Read(t.Context(), path)
+		if err == nil && arrays[0].text() != "[]float64"+want || err != nil && !(strings.Contains(err.Error(), want) && strings.Contains(err.Error(), path)) {
+			t.Errorf("%q: got %v, %v; want %s", content, arrays, err, want)
+		}
+	}
+}
+
+func TestRoundTrips(t *testing.T) {
+	floats := Array{Data: []float64{0, 1, 0.1, math.Inf(1), math.NaN(), -1e300}, Shape: []int{3, 2}}
+	for name, a := range map[string]Array{
+		"a.csv": floats, "a.tsv": floats, "a.npy": floats, "a.NPZ": {Data: []int32{-1}, Shape: []int{}},
+		"b.npy": {Data: []uint8{1, 2, 3}, Shape: []int{3}}, "c.npy": {Data: make([]float32, 3*chunk+1), Shape: []int{1, 3*chunk + 1}},
+	} {
+		path := filepath.Join(t.TempDir(), name)
+		if err := Write(path, a); err != nil {
+			t.Fatal(err)
+		}
+		if back, _, err := Read(t.Context(), path); err != nil || back[0].text() != a.text() {
+			t.Errorf("%s: %.100v, %v", name, fmt.Sprint(back), err)
+		}
+	}
+	for name, a := range map[string]Array{"a.bin": floats, "a.csv": {Data: []uint8{1}, Shape: []int{1, 1, 1}}, "a.npy": {Name: "x"}} {
+		if err := Write(filepath.Join(t.TempDir(), name), a); err == nil {
+			t.Errorf("%s was written", name)
+		}
+	}
+}
+
+func FuzzRead(plain *testing.F) {
+	f := fuzztest.Mutating(plain)
+	for _, name := range []string{"kinds.npz", "version2.npy"} {
+		content, err := os.ReadFile(samples + name)
+		if err != nil {
+			plain.Fatal(err)
+		}
+		f.Add(content)
+	}
+	f.Add([]byte(npy("{'descr': '>i2', 'fortran_order': True, 'shape': (2, 1, 2)}", "12345678")))
+	f.Add([]byte(",0,1\n0,5,6.5\n1,,8\n"))
+	f.Fuzz(func(t *testing.T, content []byte) {
+		info, _ := fstest.MapFS{"data": {Data: content}}.Stat("data")
+		arrays, _, err := decode(t.Context(), bytes.NewReader(content), info)
+		if r, tableErr := table.NewReader(bytes.NewReader(content), "data", table.Options{NumbersAreData: true}); err != nil && tableErr == nil {
+			arrays = make([]Array, 1)
+			arrays[0], err = readMatrix(t.Context(), r)
+		}
+		for _, a := range arrays {
+			count := 1
+			for _, n := range a.Shape {
+				count *= n
+			}
+			if err == nil && reflect.ValueOf(a.Data).Len() != count {
+				t.Errorf("%s has the wrong length", a.text())
+			}
+		}
+	})
+}

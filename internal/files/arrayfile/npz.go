@@ -1,0 +1,74 @@
+package arrayfile
+
+import (
+	"archive/zip"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+// An archive may expand to freeBytes, and beyond that to maxExpansion times its size.
+const freeBytes, maxExpansion = 256 << 20, 100
+
+func readNPZ(ctx context.Context, f io.ReaderAt, size int64) ([]Array, error) {
+	archive, err := zip.NewReader(f, size)
+	if err != nil {
+		return nil, fmt.Errorf("the archive is damaged or cut short: %w", err)
+	}
+	if slices.ContainsFunc(archive.File, func(member *zip.File) bool { return member.Name == "[Content_Types].xml" }) {
+		return nil, errNotNumPy // a workbook
+	}
+	var arrays []Array
+	allowed := uint64(min(maxBytes, freeBytes+maxExpansion*size))
+	for _, member := range archive.File {
+		if member.FileInfo().IsDir() || strings.HasPrefix(member.Name, "__MACOSX/") {
+			continue
+		}
+		name, isArray := strings.CutSuffix(member.Name, ".npy")
+		if !isArray {
+			return nil, fmt.Errorf("the archive holds %.80q, which is no .npy file; write it with numpy.savez", member.Name)
+		}
+		if member.UncompressedSize64 > allowed {
+			return nil, fmt.Errorf("the archive expands to over %d GiB, or to over %d times its size; write it with numpy.savez, which does not compress", maxBytes>>30, maxExpansion)
+		}
+		allowed -= member.UncompressedSize64
+		a, err := readMember(ctx, member)
+		if err != nil {
+			return nil, fmt.Errorf("%.80q: %w", name, err)
+		}
+		a.Name = name
+		arrays = append(arrays, a)
+	}
+	return arrays, nil
+}
+
+func readMember(ctx context.Context, member *zip.File) (Array, error) {
+	r, err := member.Open()
+	if err != nil {
+		return Array{}, err
+	}
+	defer func() { _ = r.Close() }()
+	a, err := readNPY(ctx, r, int64(member.UncompressedSize64))
+	if err == nil {
+		_, err = io.Copy(io.Discard, r) // the checksum is tested at the end
+	}
+	return a, err
+}
+
+// writeNPZ stores no times, so equal arrays give equal files.
+func writeNPZ(w io.Writer, arrays []Array) error {
+	archive := zip.NewWriter(w)
+	for _, a := range arrays {
+		member, err := archive.CreateHeader(&zip.FileHeader{Name: cmp.Or(a.Name, "arr_0") + ".npy", Method: zip.Store})
+		if err == nil {
+			err = writeNPY(member, a)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return archive.Close()
+}

@@ -1,0 +1,65 @@
+package table
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+)
+
+// aboveNumbers returns the header and the body of a table that may lack a header, or
+// have one as numpy.savetxt writes it: a comment, with blanks between its words.
+func aboveNumbers(header row, body []row) (*row, []row) {
+	switch {
+	case isData(header, body):
+		body = slices.Insert(body, 0, header)
+	case header.cells[0] != "#" || !header.hash || len(body) == 0 || len(header.cells) == commonWidth(body):
+		return &header, body
+	case len(header.cells) == commonWidth(body)+1:
+		header.cells = header.cells[1:]
+		return &header, body
+	}
+	return numberedHeader(body), body
+}
+
+// isData reports whether the row in a header's place is one more row of numbers.
+// The header that pandas writes for unnamed columns, 0, 1, 2 and so on, is told from
+// data only where a fraction follows it.
+func isData(header row, body []row) bool {
+	numeric := func(cells []string) bool {
+		return !slices.ContainsFunc(cells, func(cell string) bool { return cell != "" && !IsNumber(cell) && !IsMissing(cell) })
+	}
+	cells := header.cells[header.indent():]
+	if header.hash || !numeric(cells) {
+		return false
+	}
+	if len(body) == 0 {
+		return true
+	}
+	counts := true
+	for i, cell := range cells {
+		counts = counts && cell == strconv.Itoa(i)
+	}
+	isFraction := func(cell string) bool {
+		_, err := strconv.Atoi(cell)
+		return err != nil && IsNumber(cell)
+	}
+	next := body[0]
+	overRowNames := header.indent() > next.indent() || len(next.cells) == len(header.cells)+1
+	pandas := counts && (overRowNames || len(cells) > 1 && slices.ContainsFunc(next.cells, isFraction))
+	return !pandas && (next.hash || numeric(next.cells))
+}
+
+// numberedHeader returns a header for rows that have none, with R's names: V1, V2 and so on.
+func numberedHeader(rows []row) *row {
+	margin := MaxColumns
+	for _, w := range rows {
+		if !w.hash {
+			margin = min(margin, w.indent())
+		}
+	}
+	header := &row{cells: make([]string, max(commonWidth(rows), len(rows[0].cells))), line: rows[0].line}
+	for i := margin; i < len(header.cells); i++ {
+		header.cells[i] = fmt.Sprint("V", i-margin+1)
+	}
+	return header
+}

@@ -1,0 +1,86 @@
+package repl
+
+import (
+	"fmt"
+	"math"
+	"reflect"
+
+	"go.starlark.net/starlark"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/array"
+	"github.com/gpukit-go/gpukit/internal/files/arrayfile"
+)
+
+func init() {
+	define(topicTensors, "read_array(path)", `Read a tensor from .npy, CSV or TSV, or a dict of tensors from .npz.
+Text gives a float64 matrix, without its header and the names of its rows; .astype("float32") narrows it.
+Integers of 64 bits become those of 32 if they fit. Pickled objects are refused.`, readArray)
+	define(topicTensors, "tensor.save(path)", "Write the tensor as the name's ending says: .npy, .npz, .csv or .tsv.",
+		func(c *call, t *tensor, name path) error {
+			a, err := c.arrayOf(t)
+			if err != nil {
+				return err
+			}
+			return a.Save(string(name))
+		})
+	define(topicTensors, "save_arrays(path, **tensors)", `Write tensors to an .npz file under their names.
+    save_arrays("model.npz", weights=w, bias=b)`, saveArrays)
+}
+
+func readArray(c *call, s *gpukit.Session, name path) (starlark.Value, error) {
+	arrays, archive, err := arrayfile.Read(c.ctx, string(name))
+	if err != nil {
+		return nil, err
+	}
+	named := starlark.NewDict(len(arrays))
+	for _, a := range arrays {
+		t, err := s.Upload(c.ctx, a.Data)
+		if err == nil {
+			t, err = t.Reshape(a.Shape...)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if !archive {
+			return c.adopt(t), nil
+		}
+		if err := named.SetKey(starlark.String(a.Name), c.adopt(t)); err != nil {
+			return nil, err
+		}
+	}
+	return named, nil
+}
+
+func saveArrays(c *call, name path, tensors *starlark.Dict) error {
+	arrays := map[string]*array.Array{}
+	for key, value := range tensors.Entries() {
+		t, ok := value.(*tensor)
+		if !ok {
+			return fmt.Errorf("%s: %w", plain(key), mismatch(value, "a tensor"))
+		}
+		a, err := c.arrayOf(t)
+		if err != nil {
+			return err
+		}
+		arrays[plain(key)] = a
+	}
+	return array.SaveAll(string(name), arrays)
+}
+
+// matrix returns the table's cells row by row as a slice of dtype, with NaN for None.
+func (t *table) matrix(dtype gpukit.DType) (reflect.Value, error) {
+	data := makeSlice(dtype, t.rows*len(t.columns))
+	for i := range t.rows {
+		for j, column := range t.columns {
+			v := t.cell(i, j)
+			if v == starlark.None {
+				v = starlark.Float(math.NaN())
+			}
+			if err := setScalar(data.Index(i*len(t.columns)+j), v); err != nil {
+				return data, fmt.Errorf("row %d of the column %q: %w; choose columns with table(x=t.x, y=t.y)", i, column, err)
+			}
+		}
+	}
+	return data, nil
+}

@@ -1,0 +1,23 @@
+package repl
+
+import (
+	"os"
+	"testing"
+)
+
+func TestArrayFiles(t *testing.T) {
+	d := converse(t, "cpu")
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("bare.csv", []byte("1,2.5\n3,\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	d.ask("x = tensor([[1, 2], [3, 4]])\n(x.T + 1).save('x.npy')\nx.save('x.tsv')\nsave_arrays('x.npz', a=x, total=x.sum())")
+	d.want("read_array('x.npy').tolist(), read_array('x.tsv').tolist()", "([[2.0, 4.0], [3.0, 5.0]], [[1.0, 2.0], [3.0, 4.0]])")
+	d.want("{name: v.shape for name, v in read_array('x.npz').items()}", `{"a": (2, 2), "total": ()}`)
+	d.wantPart("read_table('bare.csv').columns", `["V1", "V2"]`)
+	d.wantPart("tensor(read_table('bare.csv')).tolist()", "[[1.0, 2.5], [3.0, nan]]")
+	d.wantPart("read_table('bare.csv', header=True).columns", `["1", "2.5"]`)
+	d.wantError("tensor(table(n=[1], name=['a']))", `column "name"`)
+	d.wantError("read_array('none.npy')", "none.npy")
+	d.wantError("x.save('x.png')", ".npy, .npz, .csv or .tsv")
+}
