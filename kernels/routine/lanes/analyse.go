@@ -23,6 +23,7 @@ type node struct {
 	parent   *branch
 	branches [2]*branch // Body and Else
 	at, end  int        // its place in the text, and that of its last descendant
+	start    int        // the earliest place at which it may run
 
 	// masked is set if lanes that are idle here may read Dst later.
 	masked bool
@@ -55,6 +56,8 @@ type register struct {
 	fixed bool
 	// spread marks a uniform or linear one that is also needed lane by lane.
 	spread bool
+	// slotless marks a varying one that never leaves the processor's registers.
+	slotless bool
 }
 
 type analysis struct {
@@ -94,7 +97,7 @@ func (a *analysis) build(body []program.Instr, owner *node) *branch {
 				*operand = original
 			}
 		}
-		n.at = len(a.all)
+		n.at, n.start = len(a.all), len(a.all)
 		a.all, b.nodes = append(a.all, n), append(b.nodes, n)
 		if n.Op == program.If || n.Op == program.Loop {
 			n.branches[0] = a.build(n.Body, n)

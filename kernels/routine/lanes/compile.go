@@ -10,14 +10,27 @@ import (
 type compiler struct {
 	*analysis
 	code *Code
+	// fusing is set if runs of arithmetic become machine code, which native collects.
+	fusing bool
+	native assembler
 }
 
 // Compile readies a program that has passed its Check and has no Exchange.
 func Compile(p *program.Program) *Code {
-	c := &compiler{analyse(p), &Code{program: p}}
+	if canFuse {
+		if code, text := compile(p, true); len(text) == 0 || code.load(text) {
+			return code
+		}
+	}
+	code, _ := compile(p, false)
+	return code
+}
+
+func compile(p *program.Program, fusing bool) (code *Code, machineCode []byte) {
+	c := &compiler{analysis: analyse(p), code: &Code{program: p}, fusing: fusing}
 	// Compiling shows which registers must be spread, so it is done twice.
 	c.branch(c.root, 0)
-	c.code.prologue = nil
+	c.code.prologue, c.native.text = nil, nil
 	for id, r := range c.registers {
 		if r.stale {
 			c.code.body = append(c.code.body, c.zero(program.Reg(id)))
@@ -25,7 +38,7 @@ func Compile(p *program.Program) *Code {
 	}
 	c.code.body = append(c.code.body, c.branch(c.root, 0)...)
 	c.allocate()
-	return c.code
+	return c.code, c.native.text
 }
 
 // byLane notes that registers are read lane by lane.
@@ -36,24 +49,6 @@ func (c *compiler) byLane(registers ...program.Reg) {
 }
 
 func (c *compiler) size(r program.Reg) int { return c.Registers[r].Size() }
-
-// branch compiles instructions that lie within so many loops.
-func (c *compiler) branch(b *branch, loops int) []step {
-	var steps []step
-	for _, n := range b.nodes {
-		switch {
-		case !n.Op.Assigns():
-			steps = append(steps, c.effect(n, loops))
-		case c.varietyOf(n.Dst) == varying:
-			steps = append(steps, c.varying(n))
-		case c.registers[n.Dst].fixed:
-			c.code.prologue = append(c.code.prologue, c.once(n)...)
-		default:
-			steps = append(steps, c.once(n)...)
-		}
-	}
-	return steps
-}
 
 // once compiles an instruction whose result is computed for lane 0 alone.
 func (c *compiler) once(n *node) []step {
@@ -141,7 +136,7 @@ func (c *compiler) allocate() {
 	constants := map[[2]uint64]int{}
 	place := func(id program.Reg, from, until int) {
 		r := &c.registers[id]
-		if c.Registers[id] == program.Bool || r.variety != varying && !r.spread {
+		if c.Registers[id] == program.Bool || r.slotless || r.variety != varying && !r.spread {
 			return
 		}
 		if r.fixed && r.first.Op == program.Const {
@@ -171,7 +166,7 @@ func (c *compiler) allocate() {
 			continue
 		}
 		if r := c.registers[n.Dst]; r.first == n && !r.fixed && !r.stale {
-			place(n.Dst, n.at, r.until)
+			place(n.Dst, n.start, r.until)
 		}
 	}
 }

@@ -1,6 +1,6 @@
 // Package lanes runs a program with control flow on the CPU, many invocations at
 // a time. Each has a lane of a block, and every instruction is one loop of package
-// vector over the block. A mask says which lanes have taken the branch at hand.
+// vector over the block, or part of a fused one (see fuse.go). A mask says which lanes have taken the branch at hand.
 //
 // A register that is the same in all lanes, or that follows the index, is computed
 // once a block. So a loop's counter, most checks of an index and the loads of
@@ -29,6 +29,8 @@ type Code struct {
 	slots, sizes []int
 	// apart is set if some lanes of a block may wait for others to leave a loop.
 	apart bool
+	// native is the machine code of the fused steps.
+	native []byte
 }
 
 // Width returns the lanes of a block: as many as the L1 cache holds, but fewer where
@@ -79,6 +81,18 @@ type Machine struct {
 	active mask
 	lo, n  int
 	loops  []loopState // by depth
+
+	frame    frame
+	gathered []extent // by buffer
+}
+
+// A frame tells fused code where a machine's state is.
+type frame struct{ vectors, buffers, scalars, truths, active, tables unsafe.Pointer }
+
+// An extent is a buffer's first element and the number of its last.
+type extent struct {
+	first unsafe.Pointer
+	last  uint64
 }
 
 // A loopState holds the lanes that wait for a loop's end, and for its next turn.
@@ -113,13 +127,23 @@ func (c *Code) NewMachine(h *kernels.Host, width int, scalars []uint64) *Machine
 		m.arrays = append(m.arrays, memory[total:total+size])
 		total += size
 	}
+	m.gathered = make([]extent, len(c.program.Buffers))
+	m.frame = frame{start(m.vectors), start(m.gathered), start(m.scalars), start(m.truths), start(m.active[:]), start(tables[:])}
 	m.activate(new(span(0, int64(width))))
 	m.run(c.prologue)
 	return m
 }
 
+func start[T any](s []T) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(s)) }
+
 // Run runs the invocations from first up to end, a block at a time.
 func (m *Machine) Run(first, end int) error {
+	for i, data := range m.Buffers {
+		m.gathered[i] = extent{m.spare, 0} // where an empty buffer is read, before the check fails
+		if len(data) > 0 {
+			m.gathered[i] = extent{start(data), uint64(len(data)/m.code.program.Buffers[i].Type.Size() - 1)}
+		}
+	}
 	for m.first = first; m.first < end && m.err == nil; m.first += m.width {
 		for _, a := range m.arrays {
 			clear(a)

@@ -162,13 +162,18 @@ func (c *compiler) deliverTruths(n *node, produce func(m *Machine, dst *mask)) s
 	}
 }
 
+// boundsRamp reports whether n's true lanes can be found without looking at each.
+func (c *compiler) boundsRamp(n *node) bool {
+	return n.Op == program.Less && c.varietyOf(n.A) == linear && c.varietyOf(n.B) == uniform
+}
+
 // truth compiles an operation that gives a Bool.
 func (c *compiler) truth(n *node) step {
 	switch {
 	case n.from == program.Bool:
 		c.byLane(n.Operands()...)
 		return c.deliverTruths(n, logic(n.Op, c.operands(n)))
-	case n.Op == program.Less && c.varietyOf(n.A) == linear && c.varietyOf(n.B) == uniform:
+	case c.boundsRamp(n):
 		a, b, bias := n.A, n.B, signBias(n.from)
 		return c.deliverTruths(n, func(m *Machine, dst *mask) {
 			first, limit := int64(m.scalars[a]^bias), int64(m.scalars[b]^bias)
