@@ -47,7 +47,7 @@ func TestExamplesTakeTheReadersData(t *testing.T) {
 		"gemm":      {[][2]string{set("path       ", "reads.fastq"), set("trainingSet", "reference.fa")}, []string{"5 sequences classified", "(100)"}},
 		"kernels": {
 			[][2]string{set("path", "signal.csv"), {"sum / f32(2 * p.radius + 1)", "sum * 0.5"}, {"@workgroup_size(64)", "@workgroup_size(32)"}},
-			[]string{"unknown identifier", "Parity fails"},
+			[]string{"unknown identifier", "Parity FAILED"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

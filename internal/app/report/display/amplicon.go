@@ -198,3 +198,28 @@ func diversityOutput(r *diversity.Result) Output {
 	})
 	return joined(alpha, distances)
 }
+
+func ordinationOutput(o *diversity.Ordination) Output {
+	header := []string{"sample"}
+	for axis, share := range o.Explained {
+		header = append(header, fmt.Sprintf("axis %d (%.1f%%)", axis+1, 100*share))
+	}
+	return listing("Principal coordinates", header, len(o.Coordinates), func(i int) []any {
+		return cells(o.Coordinates[i], element(o.Samples, i))
+	})
+}
+
+// curvesOutput shows a few points of each curve, as its depths differ from the others'.
+func curvesOutput(curves []diversity.Curve) Output {
+	const points = 4
+	return listing("Rarefaction: features expected at a depth", nil, len(curves), func(i int) []any {
+		c := curves[i]
+		row, n := []any{c.Sample}, min(len(c.Depths), len(c.Features))
+		shown := min(points, n)
+		for p := range shown {
+			at := (p+1)*n/shown - 1
+			row = append(row, fmt.Sprintf("%.1f at %d", c.Features[at], c.Depths[at]))
+		}
+		return row
+	})
+}

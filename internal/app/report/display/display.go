@@ -99,6 +99,8 @@ func Of(ctx context.Context, value any) ([]Output, error) {
 		return one(imageOutput("", v, v.Bounds().Dx()))
 	case *gpukit.Tensor:
 		return one(tensorOutput(ctx, v))
+	case computable:
+		return one(arrayOutput(ctx, v))
 	}
 	output, err := resultOutput(ctx, value)
 	if err != nil {

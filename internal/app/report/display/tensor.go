@@ -12,6 +12,22 @@ import (
 // readChunk is how many of a tensor's elements are on the host at a time.
 const readChunk = 1 << 20
 
+// A computable is an array.Array. Importing its package would link it into every cell.
+type computable interface {
+	Err() error
+	Tensor() (*gpukit.Tensor, error)
+}
+
+// arrayOutput computes an array, and shows it as a tensor.
+func arrayOutput(ctx context.Context, a computable) (Output, error) {
+	t, err := a.Tensor()
+	if err != nil {
+		return Output{}, err
+	}
+	defer t.Release()
+	return tensorOutput(ctx, t)
+}
+
 func tensorOutput(ctx context.Context, t *gpukit.Tensor) (Output, error) {
 	switch t.DType() {
 	case gpukit.Float32:

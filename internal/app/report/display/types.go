@@ -68,6 +68,12 @@ func resultOutput(ctx context.Context, value any) (Output, error) {
 		output = countsOutput(v)
 	case *diversity.Result:
 		output = diversityOutput(v)
+	case *diversity.Ordination:
+		output = ordinationOutput(v)
+	case *diversity.Curve:
+		output = curvesOutput([]diversity.Curve{*v})
+	case *[]diversity.Curve:
+		output = curvesOutput(*v)
 	case *[][]float64:
 		output = rowsOutput(*v)
 	default:

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
+	"github.com/gpukit-go/gpukit/gpukit/array"
 	"github.com/gpukit-go/gpukit/gpukit/diversity"
 	"github.com/gpukit-go/gpukit/gpukit/taxonomy"
 	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
@@ -57,6 +58,30 @@ func TestASparseTableLooksLikeADenseOne(t *testing.T) {
 	sparse, dense := devtest.Must(Of(t.Context(), table(5)))[0], devtest.Must(Of(t.Context(), table(5).Dense()))[0]
 	if sparse.HTML != dense.HTML || sparse.Facts.Digest != digests(t, table(5)) || sparse.Facts.Digest == digests(t, table(6)) {
 		t.Errorf("sparse: %+v\ndense: %+v", sparse, dense)
+	}
+}
+
+func TestOrdinationsAndCurvesAreTables(t *testing.T) {
+	for want, value := range map[string]any{
+		"sample axis 1 (75.0%) a 0.5": &diversity.Ordination{Samples: []string{"a"}, Coordinates: [][]float64{{0.5}}, Explained: []float64{0.75}},
+		"a 1.0 at 1 4.5 at 10":        []diversity.Curve{{Sample: "a", Depths: []int{1, 10}, Features: []float64{1, 4.5}}},
+	} {
+		if got := strings.Join(strings.Fields(devtest.Must(Of(t.Context(), value))[0].Text), " "); !strings.HasSuffix(got, want) {
+			t.Errorf("%T shows %q", value, got)
+		}
+	}
+}
+
+func TestAnArrayShowsItsValues(t *testing.T) {
+	s := devtest.Open(t, "cpu")
+	scope := array.On(t.Context(), s)
+	defer scope.Release()
+	data := []float32{1, 2, 3, 4}
+	if digests(t, scope.Upload(data, 2, 2)) != digests(t, devtest.Must(s.Upload(t.Context(), data, 2, 2))) {
+		t.Error("an array and a tensor of the same values differ")
+	}
+	if _, err := Of(t.Context(), scope.Upload(data, 3, 3)); err == nil {
+		t.Error("a failed array gave no error")
 	}
 }
 
