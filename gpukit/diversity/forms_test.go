@@ -44,6 +44,7 @@ var forms = map[string]struct{ text, says string }{
 	"text before the counts": {"id Best_hit TaxID gut skin soil\nx coli 562 5 0 2\ny NA 1280 1 4 3\nz sp. 9 0 6 1\n", `"TaxID"`},
 	"statistics":             {"id Total_reads gut skin soil Average SD Max\nx 7 5 0 2 2.33 2.5 5\nSum 22 6 10 6 7.33 0 0\ny 8 1 4 3 2.67 1.5 4\nz 7 0 6 1 2.33 3.2 6\n", "standard deviation"},
 	"a total of any name":    {"id gut skin soil Gesamt\nx 5 0 2 7\ny 1 4 3 8\nz 0 6 1 7\n", `"Gesamt"`},
+	"a row of any name":      {"id gut skin soil\nAlle 6 10 6\nx 5 0 2\ny 1 4 3\nz 0 6 1\n", `"Alle"`},
 	"samples as rows":        {"id,pH,habitat,Zotu1,Zotu2,Zotu3\ngut,7,warm,5,1,0\nskin,5,dry,0,4,6\nsoil,6,wet,2,3,1\n", "taken as the samples"},
 }
 

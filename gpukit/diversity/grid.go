@@ -3,6 +3,7 @@ package diversity
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -169,21 +170,33 @@ func (in reading) review(g *grid, corner string) error {
 
 // tableOf leaves out the rows and columns that were computed from the others.
 func (in reading) tableOf(g *grid) *SparseTable {
-	columns := sparse.Transpose(g.rows, len(g.headings))
 	rowNames, headings, rows := g.rowNames, g.headings, g.rows
 	if !in.AsIs {
-		derivedRows := in.findDerived("row", rowNames, columns, headings)
+		var derivedRows []int
+		if g.mayHaveDerivedRows() { // which spares most tables a copy
+			derivedRows = in.findDerived("row", rowNames, sparse.Transpose(rows, len(headings)), headings)
+		}
 		derivedColumns := in.findDerived("column", headings, rows, rowNames)
-		if derivedRows != nil || derivedColumns != nil {
-			rowNames, headings = without(rowNames, derivedRows), without(headings, derivedColumns)
-			columns = without(sparse.Transpose(without(rows, derivedRows), len(columns)), derivedColumns)
-			rows = sparse.Transpose(columns, len(rowNames))
+		rowNames, rows = without(rowNames, derivedRows), without(rows, derivedRows)
+		if derivedColumns != nil {
+			rows = sparse.Transpose(without(sparse.Transpose(rows, len(headings)), derivedColumns), len(rows))
+			headings = without(headings, derivedColumns)
 		}
 	}
 	if g.samplesAreRows {
-		return &SparseTable{Samples: rowNames, Features: headings, rows: columns}
+		return &SparseTable{Samples: rowNames, Features: headings, rows: sparse.Transpose(rows, len(headings))}
 	}
 	return &SparseTable{Samples: headings, Features: rowNames, rows: rows}
+}
+
+// mayHaveDerivedRows reports whether a row is named as a statistic, or the first or last holds half of all counts.
+func (g *grid) mayHaveDerivedRows() bool {
+	all := 0.0
+	for _, row := range g.rows {
+		all += row.Sum()
+	}
+	isHalf := func(row sparse.Row[float64]) bool { return math.Abs(all-2*row.Sum()) <= 1e-6*all }
+	return isHalf(g.rows[0]) || isHalf(g.rows[len(g.rows)-1]) || slices.ContainsFunc(g.rowNames, func(name string) bool { return statisticNamed(name) != nil })
 }
 
 // without returns items less those at the given indexes, which rise.
