@@ -11,7 +11,8 @@ import "github.com/gpukit-go/gpukit/kernels"
 //     edges, so that few lanes idle. Each lane adds its terms in their own order.
 //  2. Sort the sums by function, applying responses. To the assembly this is a sum
 //     of one term. A stage with one function and no response leaves the pass out.
-//  3. Apply each function to its run of arguments.
+//  3. Apply each function to its run of arguments. Without the second pass and
+//     without feedback, that is done in place, in wider steps.
 //
 // A weave lives in a workspace from call to call. weaving.go builds it.
 type weave struct {
@@ -164,7 +165,11 @@ func (w *weave) step(a *arrays[float32], h *kernels.Host) error {
 			w.aggregate(a, partOf[oddNode](w, w.oddNodes)[s.odd.start:s.odd.end])
 		}
 		results := values[s.resultsAt:][:s.results]
-		applyRuns(results, values[s.argumentsAt:], w.runs[s.runs.start:s.runs.end])
+		if s.argumentsAt == s.resultsAt {
+			applyLine(Function(w.runs[s.runs.start].function), results, 1)
+		} else {
+			applyRuns(results, values[s.argumentsAt:], w.runs[s.runs.start:s.runs.end])
+		}
 		if w.masked != 0 {
 			for k, mask := range partOf[float32](w, w.masks)[s.resultsAt:][:s.results] {
 				results[k] *= mask

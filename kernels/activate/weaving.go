@@ -176,8 +176,8 @@ func (l *loom) layStages(mostNodes int) {
 			groups += groupsOf(s.results)
 			s.sorting.end = groups
 		} else { // the results are in the order of the sums, idle lanes included
-			s.results = vector * (s.sums.end - s.sums.start)
-			l.runs[runs-1].end = s.results
+			s.results = uint32(roundUp(vector*int(s.sums.end-s.sums.start), lineStep))
+			l.runs[runs-1].end = vector * (s.sums.end - s.sums.start)
 		}
 		s.odd = part{odd, odd + t.byLength[oddLength]}
 		t.byLength[oddLength], odd = odd, s.odd.end
@@ -198,8 +198,12 @@ func (l *loom) layStages(mostNodes int) {
 	}
 	l.nextSlot += widest + vector // the last vector of a run may overhang
 	for i := range l.stages {
-		l.stages[i].resultsAt = l.nextSlot
-		l.nextSlot += vector * groupsOf(l.stages[i].results)
+		s := &l.stages[i]
+		s.resultsAt = l.nextSlot
+		l.nextSlot += vector * groupsOf(s.results)
+		if !s.sorted() && l.traits&hasFeedback == 0 {
+			s.sumsAt, s.argumentsAt = s.resultsAt, s.resultsAt
+		}
 	}
 	l.nextSlot += vector
 

@@ -1,4 +1,4 @@
-"""Time whole generations in neat-python, and print the seconds that one takes.
+"""Time whole generations in neat-python, and print the CPU seconds that one takes.
 
 Usage: neat_python_time.py GENERATIONS.json STEPS
 The file is the one that tools/bench/activate gives to neataptic.js. As in
@@ -49,12 +49,12 @@ def main(path: str, steps: int) -> None:
     for generation in json.loads(Path(path).read_text()):
         genomes = [genome_of(network) for network in generation]
         row = [0.5] * generation[0]["input"]
-        start = time.perf_counter()
+        start = time.process_time()
         for genome in genomes:
             net = neat.nn.FeedForwardNetwork.create(genome, genome.config)
             for _ in range(steps):
                 net.activate(row)
-        seconds.append(time.perf_counter() - start)
+        seconds.append(time.process_time() - start)
     print(min(seconds))
 
 

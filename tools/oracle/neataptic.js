@@ -3,14 +3,15 @@
 //   make KIND SEED INPUTS HIDDEN OUTPUTS COUNT   print an array of networks
 //   run NETS.json ROWS.csv                       print the outputs from a cleared state
 //   loaded NETS.json ROWS.csv                    the same without clear(), so with open gates
-//   time NETS.json ROWS.csv                      print activations per second in both modes
-//   generations GENERATIONS.json STEPS           print the seconds that the steps of a generation take
+//   time NETS.json ROWS.csv                      print activations per CPU second in both modes
+//   generations GENERATIONS.json STEPS           print the CPU seconds that the steps of a generation take
 'use strict';
 
 const { readFileSync } = require('node:fs');
 const { Network, architect, methods } = require('neataptic');
 
 const repeat = (n, f) => Array.from({ length: Math.ceil(n) }, f);
+const cpuSeconds = () => Object.values(process.cpuUsage()).reduce((a, b) => a + b) / 1e6;
 const pick = (n) => Math.floor(Math.random() * n);
 const draw = (limit) => Math.round(limit * (2 * Math.random() - 1) * 1e4) / 1e4;
 
@@ -80,14 +81,15 @@ function run(clear, ...paths) {
 // Each network gets all the rows in turn, which suits the JIT compiler best.
 function time(...paths) {
   const [nets, rows] = read(...paths);
+  const batch = Math.ceil(1000 / (nets.length * nets[0].nodes.length)); // passes between looks at the clock
   // The first round is long, so that the compiler has optimised every function.
   const best = (functions) => Math.max(...repeat(20, (_, round) => {
-    const start = performance.now();
+    const start = cpuSeconds();
     let passes = 0;
-    for (; performance.now() < start + (round ? 50 : 500 + 10 * nets.length); passes++) {
-      for (const f of functions) for (const row of rows) f(row);
+    for (; cpuSeconds() < start + (round ? 0.02 : 0.4 + 0.01 * nets.length); passes += batch) {
+      for (let pass = 0; pass < batch; pass++) for (const f of functions) for (const row of rows) f(row);
     }
-    return (1000 * passes * functions.length * rows.length) / (performance.now() - start);
+    return (passes * functions.length * rows.length) / (cpuSeconds() - start);
   }));
   return JSON.stringify({
     noTraceActivate: best(nets.map((net) => (row) => net.noTraceActivate(row))),
@@ -102,9 +104,9 @@ function generations(path, steps) {
   const row = Array(history[0][0].input).fill(0.5);
   return Math.min(...repeat(20, (_, round) => {
     const nets = history[round % history.length].map((json) => Network.fromJSON(json));
-    const start = performance.now();
+    const start = cpuSeconds();
     for (const net of nets) for (let step = 0; step < steps; step++) net.noTraceActivate(row);
-    return (performance.now() - start) / 1000;
+    return cpuSeconds() - start;
   }));
 }
 

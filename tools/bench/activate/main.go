@@ -82,7 +82,7 @@ func bench(ctx context.Context) error {
 }
 
 func benchRows(ctx context.Context, s *gpukit.Session, dir string) error {
-	fmt.Println("Activations per second on one thread, from rows in memory to rows in memory")
+	fmt.Println("Activations per second of CPU time on one thread, from rows in memory to rows in memory")
 	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', tabwriter.AlignRight)
 	fmt.Fprintln(w, "kind\tnodes\tnetworks\trows each\tnoTraceActivate\tstandalone\tgpukit cpu\tallocations a call\tratio\tbar\t")
 	for _, l := range workloads {
@@ -165,13 +165,13 @@ func (l workload) timeOurs(ctx context.Context, s *gpukit.Session, text []byte) 
 	}
 	between := max(1, 64/len(rows)) // calls between looks at the clock
 	for range 20 {
-		start, passes := time.Now(), 0
+		start, used, passes := time.Now(), cpuTime(), 0
 		for ; time.Since(start) < 50*time.Millisecond && err == nil; passes += between {
 			for range between {
 				call()
 			}
 		}
-		best = max(best, float64(passes*len(rows))/time.Since(start).Seconds())
+		best = max(best, float64(passes*len(rows))/(cpuTime()-used).Seconds())
 	}
 	allocations = testing.AllocsPerRun(10, call)
 	return best, allocations, err
