@@ -180,6 +180,15 @@ func TestStep(t *testing.T) {
 	})
 }
 
+func TestABudgetTooSmallForAWeave(t *testing.T) {
+	networks, rows := sparse(100, small), randomRows(2, 4)
+	want := devtest.Must(population(t, devtest.Shared(t, "cpu"), networks...).Activate(t.Context(), rows))
+	s := devtest.Open(t, "cpu", gpukit.MemoryBudget(300<<10))
+	if got := devtest.Must(population(t, s, networks...).Activate(t.Context(), rows)); !reflect.DeepEqual(got, want) {
+		t.Error("the outputs differ from those without a budget")
+	}
+}
+
 func TestStepAllocatesNothing(t *testing.T) {
 	recurrent := small
 	recurrent.Back = 0.3

@@ -2,6 +2,7 @@ package neat
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/gpukit-go/gpukit/gpukit"
@@ -107,7 +108,10 @@ func (e *evaluation) prepare(ctx context.Context, state *State, b batch) (err er
 	params := activate.Params{Layout: r.Layout, Rows: b.rows, Each: b.each, Wide: b.dtype == gpukit.Float64, Remember: memory != nil}
 	params.Workspace = (r.device == "cpu" || r.device == "auto") && params.WantsWorkspace(r.device == "auto")
 	if params.Workspace && e.workspace == nil {
-		if e.workspace, err = r.session.Zeros(ctx, gpukit.Uint32, r.WorkspaceLen()); err != nil {
+		e.workspace, err = r.session.Zeros(ctx, gpukit.Uint32, r.WorkspaceLen())
+		if errors.Is(err, gpukit.ErrOutOfMemory) { // it only makes the call faster
+			params.Workspace, params.Frugal = false, true
+		} else if err != nil {
 			return err
 		}
 	}

@@ -34,6 +34,8 @@ type Params struct {
 	// at first. In it the CPU keeps what it has derived from the layout, for the
 	// next call. Other devices ignore it.
 	Workspace bool
+	// Frugal makes the CPU go node by node, which needs almost no memory.
+	Frugal bool
 }
 
 // Run feeds rows to every network of a population.

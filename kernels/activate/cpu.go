@@ -47,6 +47,9 @@ func tuned(h *kernels.Host, p Params) error {
 	if p.acrossRows() {
 		return runAcrossRows(j)
 	}
+	if p.Frugal {
+		return j.runUnwoven(span{0, p.Networks}, kernels.Scratch[float32](h, planes*mostNodes(p.Packs)))
+	}
 	bundles := kernels.CeilDiv(len(p.Packs), bundlePacks)
 	if bundles > 1 && j.h.Threads > 1 || !p.Workspace {
 		return shareBundles(j, bundles)
