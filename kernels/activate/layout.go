@@ -97,7 +97,7 @@ type network[T float] struct {
 // open makes n a view of the i-th network.
 func (a *arrays[T]) open(n *network[T], i int) {
 	at := &a.places[i]
-	n.block.open(a.structure[at[Structure]:], a.outputs)
+	n.open(a.structure[at[Structure]:], a.outputs)
 	n.weights = a.weights[at[Weights]:][:len(n.from)]
 	n.biases = a.biases[at[Biases]:][:n.nodes]
 	n.stateAt = planes * at[Biases]
