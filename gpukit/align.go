@@ -1,6 +1,7 @@
 package gpukit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/bits"
@@ -8,6 +9,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"github.com/gpukit-go/gpukit/internal/engine"
 	"github.com/gpukit-go/gpukit/kernels"
 	"github.com/gpukit-go/gpukit/kernels/align"
 )
@@ -167,20 +169,32 @@ func (b *pairBatch) fill(pairs []Pair, chosen []int) int {
 func (b *pairBatch) run(ctx context.Context, s *Session) error {
 	words := b.shape.Count * b.shape.PathWords()
 	b.paths = resized(b.paths, words+align.Slack)
-	c := alignCall{session: s, ctx: ctx}
+	c := s.newAlignCall(ctx)
 	defer c.release()
 	paths := c.output(words)
 	c.run(align.Pairs.With(b.shape), []*Tensor{c.upload(wordsOf(b.letters)), c.upload(wordsOf(b.pairs))}, paths)
 	return c.read(paths.Into(0, b.paths[:words]))
 }
 
-// An alignCall owns the temporary tensors of a few operations. After an error
-// its methods do nothing, and read returns that error.
+// An alignCall owns the temporary tensors of a few operations, which reach a
+// worker as one request. After an error its methods do nothing, and read returns that error.
 type alignCall struct {
 	session *Session
 	ctx     context.Context
+	batch   *engine.Batch
 	temps   []*Tensor
 	err     error
+}
+
+func (s *Session) newAlignCall(ctx context.Context) alignCall {
+	ctx, batch := engine.NewBatch(ctx)
+	return alignCall{session: s, ctx: ctx, batch: batch}
+}
+
+// flush is read without anything to read.
+func (c *alignCall) flush() error {
+	c.err = cmp.Or(c.err, c.batch.Flush(c.ctx))
+	return c.err
 }
 
 func (c *alignCall) own(t *Tensor, err error) *Tensor {
@@ -220,6 +234,7 @@ func (c *alignCall) release() {
 	for _, t := range slices.Backward(c.temps) {
 		t.Release()
 	}
+	_ = c.flush() // only after an error is anything left
 }
 
 func wordsOf[T any](s []T) []uint32 { return kernels.As[uint32](kernels.Bytes(s)) }

@@ -287,7 +287,7 @@ func (c *centreCall) partition(start, end int) {
 
 // run computes the listed queries with one read-back.
 func (c *centreCall) run(ctx context.Context) error {
-	call := alignCall{session: c.session, ctx: ctx}
+	call := c.session.newAlignCall(ctx)
 	defer call.release()
 	records, keep, r := c.key.queries.records, c.options.Keep, c.result
 	c.results, c.lambdas = resized(c.results, len(c.fresh.jobs)), resized(c.lambdas, len(c.held.jobs))
@@ -373,5 +373,5 @@ func (c *centreCall) keep(call *alignCall, subs *Tensor) error {
 	call.run(align.Keep.With(p), in, grown)
 	keep.subs.Release()
 	keep.subs = grown
-	return call.err
+	return call.flush()
 }

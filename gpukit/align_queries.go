@@ -194,7 +194,7 @@ func (s *Session) CountTransitions(ctx context.Context, q *Queries, centres []in
 		if len(pairs) == 0 {
 			continue
 		}
-		c := alignCall{session: s, ctx: ctx}
+		c := s.newAlignCall(ctx)
 		distances := c.output(len(pairs))
 		c.run(align.Transitions.With(shape), []*Tensor{q.records, c.upload(wordsOf(pairs))}, totals, distances)
 		err := c.read(distances.Into(0, hamming[:len(pairs)]), totals.Into(0, wordsOf(sums)))

@@ -131,11 +131,11 @@ func (p *partition) makeReady(ctx context.Context, rows []*row) error {
 	if err != nil {
 		return err
 	}
-	pairs, entries := 0, 0
+	entries := 0
 	for _, row := range rows {
-		pairs, entries = pairs+len(row.wanted), entries+len(row.entries)
+		entries += len(row.entries)
 	}
-	p.pairsPerRow, p.entriesPerRow = pairs/len(rows), entries/len(rows)
+	p.pairsPerRow, p.entriesPerRow = 0, entries/len(rows)
 	return p.alignWanted(ctx, rows)
 }
 
@@ -169,6 +169,7 @@ func (p *partition) alignWanted(ctx context.Context, rows []*row) error {
 			pairs = append(pairs, pair{row.centre, row.entries[at].unique})
 		}
 	}
+	p.pairsPerRow = len(pairs) / len(rows)
 	found, err := r.align(ctx, pairs, r.scoring)
 	if err != nil {
 		return err

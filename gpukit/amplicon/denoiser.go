@@ -38,6 +38,10 @@ type Work struct {
 	// Gapless screen, or Aligned. Reused counts those among the last three that an
 	// earlier round had already settled.
 	Skipped, Rejected, Gapless, Aligned, Reused int
+	// Launches counts the calls to the session, and Launched the pairs that they
+	// aligned, for counting transitions too. Bounds spare many of the Aligned that.
+	// InLargeLaunches of them went in launches of 20,000 or more.
+	Launches, Launched, InLargeLaunches int
 	// Busy is the time spent on samples, added up over those that ran side by
 	// side. Aligning is the part of it spent in calls to the session.
 	Busy, Aligning time.Duration
@@ -50,6 +54,9 @@ func (w *Work) Add(other Work) {
 	w.Gapless += other.Gapless
 	w.Aligned += other.Aligned
 	w.Reused += other.Reused
+	w.Launches += other.Launches
+	w.Launched += other.Launched
+	w.InLargeLaunches += other.InLargeLaunches
 	w.Busy += other.Busy
 	w.Aligning += other.Aligning
 }
@@ -65,8 +72,7 @@ type Variant struct {
 	// distance from the centre that it left: −1 for the first, which never was.
 	BirthP       float64
 	BirthHamming int
-	// Alignments is the size of the batch that its birth sent to be aligned. Under
-	// about 1,000 a GPU rarely pays, and over 10,000 it should.
+	// Alignments counts the uniques that passed both screens against it at its birth.
 	Alignments int
 }
 
@@ -122,7 +128,9 @@ func (d *Denoiser) Release(samples ...*Uniques) {
 func (d *Denoiser) Work() Work {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return d.work
+	w := d.launcher.counts()
+	w.Add(d.work)
+	return w
 }
 
 // sharingSamples is how many samples put their pairs into one launch on a GPU.

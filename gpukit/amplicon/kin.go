@@ -53,7 +53,7 @@ const (
 	kinLength = 600
 	// A member is within about kinEdits of its head. A family that is asked about
 	// fewer than fewestKin members saves too little.
-	kinEdits, fewestKin = 10, 3
+	kinEdits, fewestKin = 10, 2
 	// mostHeads bounds the search in a sample where every read stands alone.
 	mostHeads = 8192
 )

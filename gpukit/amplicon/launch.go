@@ -9,6 +9,7 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/internal/access"
+	"github.com/gpukit-go/gpukit/internal/engine"
 	"github.com/gpukit-go/gpukit/kernels"
 	"github.com/gpukit-go/gpukit/kernels/align"
 )
@@ -29,24 +30,27 @@ type order struct {
 
 // The most pairs in a launch. A GPU needs tens of thousands to be busy, while a
 // CPU gains nothing from more than keep its memory small.
-const cpuLaunchPairs, gpuLaunchPairs = 1 << 15, 1 << 16
+const cpuLaunchPairs, gpuLaunchPairs = 1 << 15, align.MaxGapPairs
 
 // A launcher sends pairs to the device. A launch carries its own sequences, so
 // nothing stays there, and on a GPU it holds the pairs of several samples.
 type launcher struct {
 	session *gpukit.Session
+	// asGPU lets a test count the launches that a GPU would get.
+	asGPU bool
 	// halvings counts how often launches were made smaller to fit the device's memory.
 	halvings atomic.Int32
 
 	mu      sync.Mutex
 	sharers int // goroutines that share launches
 	waiting []*order
+	work    Work // only its counts of launches
 }
 
 // onGPU reports whether the session is a GPU, or has begun to use one.
 func (l *launcher) onGPU() bool {
 	device := l.session.Info().Device
-	return device == "webgpu" || device == "cuda" || device == "auto" && l.session.Stats().Dispatches > 0
+	return l.asGPU || device == "webgpu" || device == "cuda" || device == "auto" && l.session.Stats().Dispatches > 0
 }
 
 // join announces n goroutines, each of which will call share or leave.
@@ -114,7 +118,7 @@ func (l *launcher) runInLaunches(ctx context.Context, orders []*order, halvings 
 	// A GPU gives every pair the memory of the widest band, so unusually wide ones go apart.
 	most, classes := cpuLaunchPairs, 1
 	if l.onGPU() {
-		most, classes = align.MaxGapPairs, 2
+		most, classes = gpuLaunchPairs, 2
 	}
 	most >>= halvings
 	for class := range classes {
@@ -131,12 +135,12 @@ func (l *launcher) runInLaunches(ctx context.Context, orders []*order, halvings 
 				if b.Count < most && b.Count*(b.N+b.M) < mostLaunchLetters {
 					continue
 				}
-				if err := b.flush(ctx, l.session); err != nil {
+				if err := l.flush(ctx, b); err != nil {
 					return err
 				}
 			}
 		}
-		if err := b.flush(ctx, l.session); err != nil {
+		if err := l.flush(ctx, b); err != nil {
 			return err
 		}
 	}
@@ -180,28 +184,53 @@ func (b *launch) place(set *align.ReadSet, unique int32) uint32 {
 }
 
 // flush aligns the pairs, hands out their gaps, and empties b.
-func (b *launch) flush(ctx context.Context, s *gpukit.Session) error {
+func (l *launcher) flush(ctx context.Context, b *launch) error {
 	defer b.reset()
 	if b.Count == 0 {
 		return nil
 	}
 	var list []uint32
 	err := access.RetryIfLost(ctx, func() (err error) {
-		list, err = b.list(ctx, s, b.Count*(4+(b.N+b.M)/32))
+		list, err = b.list(ctx, l.session, b.Count*(4+(b.N+b.M)/32))
 		return err
 	}, nil)
+	if err != nil {
+		return err
+	}
+	l.count(b.Count)
 	gaps := kernels.As[align.Gap](kernels.Bytes(list))
 	align.EachRecord(gaps, func(pair, at, count int) { *b.targets[pair] = gaps[at : at+count] })
-	return err
+	return nil
+}
+
+// largeLaunch is the pairs from which a launch fills a large GPU.
+const largeLaunch = 20_000
+
+func (l *launcher) count(pairs int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.work.Launches++
+	l.work.Launched += pairs
+	if pairs >= largeLaunch {
+		l.work.InLargeLaunches += pairs
+	}
+}
+
+func (l *launcher) counts() Work {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.work
 }
 
 // list returns the output of align.Gaps. If that needs more room, it aligns again.
 func (b *launch) list(ctx context.Context, s *gpukit.Session, room int) ([]uint32, error) {
+	ctx, batch := engine.NewBatch(ctx)   // one request up to the first read
 	tensors := make([]*gpukit.Tensor, 4) // the two inputs and the two outputs
 	defer func() {
 		for _, t := range slices.Backward(tensors) {
 			t.Release()
 		}
+		_ = batch.Flush(ctx) // only after an error is anything left
 	}()
 	sequences, pairs := b.Tensors()
 	var err error

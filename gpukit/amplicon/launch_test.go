@@ -1,22 +1,17 @@
 package amplicon
 
 import (
-	"bytes"
 	"context"
-	"encoding/gob"
 	"errors"
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/sample"
-	"github.com/gpukit-go/gpukit/internal/access"
 	"github.com/gpukit-go/gpukit/internal/testkit/aligntest"
 	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
-	"github.com/gpukit-go/gpukit/kernels"
 	"github.com/gpukit-go/gpukit/kernels/align"
 )
 
@@ -62,33 +57,42 @@ func TestGapsSpellTheAlignmentOnEveryDevice(t *testing.T) {
 	})
 }
 
-// learnCounting learns and denoises, and lists the pairs of each launch.
-func learnCounting(t *testing.T, s *gpukit.Session, samples []*Uniques, o Options) (found []*Denoised, launches []int) {
-	var mu sync.Mutex
-	ctx := access.WithTrace(t.Context(), func(call kernels.Call) {
-		var p align.GapsParams
-		if err := decodeParams(call, &p); err != nil {
-			t.Error(err)
-		}
-		mu.Lock()
-		defer mu.Unlock()
-		launches = append(launches, p.Count)
-	})
-	d := devtest.Must(NewDenoiser(s, o))
+// learnAndDenoise returns the results and the work.
+func learnAndDenoise(t *testing.T, s *gpukit.Session, samples []*Uniques) ([]*Denoised, Work) {
+	d := devtest.Must(NewDenoiser(s, DefaultOptions()))
 	defer d.Release()
-	return devtest.Must(d.Denoise(ctx, samples, devtest.Must(d.Learn(ctx, samples)).Errors)), launches
+	found := devtest.Must(d.Denoise(t.Context(), samples, devtest.Must(d.Learn(t.Context(), samples)).Errors))
+	return found, d.Work()
 }
 
-func decodeParams(call kernels.Call, p any) error {
-	return gob.NewDecoder(bytes.NewReader(devtest.Must(call.Encode()))).Decode(p)
+// The counts do not depend on the device, so the CPU stands in for a GPU.
+func TestLongReadsReachAGPUInLargeLaunches(t *testing.T) {
+	o := DefaultOptions()
+	o.Band, o.Pool, o.MaxRounds = 32, Pooled, 2
+	samples := []*Uniques{related(1, 620, 150, 900), related(2, 620, 150, 900), related(3, 620, 150, 900)}
+	d := devtest.Must(NewDenoiser(devtest.Shared(t, "cpu"), o))
+	defer d.Release()
+	d.launcher.asGPU = true
+	devtest.Must(d.Denoise(t.Context(), samples, devtest.Must(d.Learn(t.Context(), samples)).Errors))
+	if w := d.Work(); 2*w.InLargeLaunches < w.Launched || w.Launched == 0 {
+		t.Errorf("%d of %d pairs went in large launches", w.InLargeLaunches, w.Launched)
+	}
+}
+
+func TestAutoOpensNoGPUForASmallStudy(t *testing.T) {
+	s := devtest.Open(t, "auto", gpukit.Threads(1))
+	learnAndDenoise(t, s, simulated(sample.PacBio(2), 1, 1000))
+	if stats := s.Stats(); stats.Fallbacks != 0 || stats.Dispatches != 0 {
+		t.Errorf("auto looked for a GPU:\n%v", stats)
+	}
 }
 
 // Comparing one centre at a time takes a read-back for each, with a row of 76
 // bytes for each unique that is not skipped.
 func TestAGPUGetsFewLaunchesAndReturnsLittle(t *testing.T) {
 	samples, s := simulated(sample.MiSeq(2), 5, 1200), devtest.Open(t, "webgpu")
-	want, _ := learnCounting(t, devtest.Shared(t, "cpu"), samples, DefaultOptions())
-	found, launches := learnCounting(t, s, samples, DefaultOptions())
+	want, _ := learnAndDenoise(t, devtest.Shared(t, "cpu"), samples)
+	found, work := learnAndDenoise(t, s, samples)
 	if !reflect.DeepEqual(found, want) {
 		t.Error("the results differ from the CPU's")
 	}
@@ -97,18 +101,17 @@ func TestAGPUGetsFewLaunchesAndReturnsLittle(t *testing.T) {
 		centres, rowBytes = centres+len(d.Variants), rowBytes+76*len(d.Variants)*len(samples[i].Reads)/2
 	}
 	stats := s.Stats()
-	t.Logf("%d centres, launches of %v; %d read-backs of %d bytes, against %d", centres, launches, stats.ReadBacks, stats.BytesRead, rowBytes)
-	if 8*len(launches) > centres || int(stats.ReadBacks) > 2*len(launches) || 5*int(stats.BytesRead) > rowBytes {
-		t.Error("the launches are too many, or return too much")
+	if 10*work.Launches > centres || int(stats.ReadBacks) > 2*work.Launches || 10*int(stats.BytesRead) > rowBytes {
+		t.Errorf("%d centres took %d launches, and %d read-backs of %d bytes against %d", centres, work.Launches, stats.ReadBacks, stats.BytesRead, rowBytes)
 	}
 }
 
 func TestLaunchesShrinkToFitABudget(t *testing.T) {
 	samples := []*Uniques{related(1, 150, 20, 600)}
-	want, large := learnCounting(t, devtest.Shared(t, "webgpu"), samples, DefaultOptions())
-	found, small := learnCounting(t, devtest.Open(t, "webgpu", gpukit.MemoryBudget(1<<20)), samples, DefaultOptions())
-	if !reflect.DeepEqual(found, want) || len(small) <= len(large) {
-		t.Errorf("under a budget, the results differ or the launches %v are no more than %v", small, large)
+	want, large := learnAndDenoise(t, devtest.Shared(t, "webgpu"), samples)
+	found, small := learnAndDenoise(t, devtest.Open(t, "webgpu", gpukit.MemoryBudget(1<<20)), samples)
+	if !reflect.DeepEqual(found, want) || small.Launches <= large.Launches {
+		t.Errorf("under a budget, the results differ or the launches %v are no more than %v", small.Launches, large.Launches)
 	}
 }
 

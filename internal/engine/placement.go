@@ -13,6 +13,7 @@ import (
 // Run places a call by its size and by where its tensors are, and falls back
 // to the CPU when the GPU is missing, lost, full or unable.
 func (r *router) Run(ctx context.Context, call kernels.Call, in, out []Store) error {
+	ctx = withoutBatch(ctx) // falling back takes each call's own error
 	twins := make([]*twin, 0, usualArguments)
 	for _, stores := range [][]Store{in, out} {
 		for _, s := range stores {

@@ -200,6 +200,7 @@ func (r *router) Free(s Store) {
 // Write updates each copy that is up to date, so that a small change never makes
 // the whole tensor be uploaded again.
 func (r *router) Write(ctx context.Context, src Piece) error {
+	ctx = withoutBatch(ctx)
 	t := src.Store.(*twin)
 	onCPU, onGPU := t.where()
 	if onGPU {

@@ -10,6 +10,7 @@ import (
 	"github.com/gpukit-go/gpukit/internal/driver"
 	"github.com/gpukit-go/gpukit/internal/engine"
 	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
+	"github.com/gpukit-go/gpukit/kernels"
 )
 
 func TestAutoNeverPicksASoftwareAdapter(t *testing.T) {
@@ -85,3 +86,34 @@ func TestPlacementFollowsSizeThenData(t *testing.T) {
 func keepResult(t *testing.T, s *gpukit.Session, name string, x *gpukit.Tensor) *gpukit.Tensor {
 	return devtest.Must(s.Keep(t.Context(), name, func() (*gpukit.Tensor, error) { return add(t.Context(), s, x, addParams{Add: 1}) }))
 }
+
+func TestAutoOpensAGPUOnlyOnceWorkRepaysItsStartUp(t *testing.T) {
+	for _, c := range []struct {
+		threads int
+		work    float64
+		calls   int // until the GPU is looked for, or 0 for never
+	}{{2, 99, 0}, {2, 100, 20}, {2, 500, 4}, {2, 5000, 1}, {8, 399, 0}, {8, 500, 16}} {
+		ctx, calls, looked := t.Context(), 0, 0
+		e := engine.New(engine.NewRouter(ctx, engine.Config{Threads: c.threads}, engine.Route{
+			Crossovers: func(*driver.Info) map[string]float64 { return nil },
+			Find: func(context.Context) (engine.Backend, error) {
+				looked = calls
+				return nil, errors.New("there is none")
+			},
+		}))
+		for calls = 1; calls < 100; calls++ {
+			if err := e.Run(ctx, slowStartOp.With(c.work), nil, nil); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if looked != c.calls {
+			t.Errorf("%+v: auto looked for a GPU at call %d", c, looked)
+		}
+		_ = e.Close()
+	}
+}
+
+var slowStartOp = kernels.Define(kernels.Op[float64]{
+	Name: "probe.slowstart", Reference: func(*kernels.Host, float64) error { return nil },
+	Work: func(work float64) float64 { return work }, Crossover: 100, StartUp: 1000,
+})

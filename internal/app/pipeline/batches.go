@@ -6,8 +6,9 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
 )
 
-// A GPU gets one centre's alignments at a time, and each batch costs a round
-// trip. These are the sizes between which that cost stops mattering.
+// A batch is the pairs of one centre that pass the screens. Many share a launch,
+// but the host has work of its own for each centre. These are the sizes between
+// which alignment comes to outweigh that work.
 const smallBatch, largeBatch = 1_000, 10_000
 
 // BatchMarks labels the two thresholds, for a chart.

@@ -2,11 +2,13 @@ package remote
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -37,13 +39,21 @@ type client struct {
 	done    chan struct{} // closed when the connection has ended
 	closing sync.Once
 
+	batches bool // whether the server takes them
+	aliases atomic.Uint64
+	// memory is shared with the server, or nil. One request has it until its reply
+	// comes, and sharer is that request's Seq. The others use the socket meanwhile.
+	memory []byte
+	sharer atomic.Uint64
+
 	transport atomic.Int64
 	lastStats atomic.Pointer[engine.Stats]
 
 	mu      sync.Mutex
 	seq     uint64
 	pending map[uint64]*exchange
-	err     error // why the connection ended
+	unsent  map[engine.ID]*queue // by alias
+	err     error                // why the connection ended
 }
 
 type exchange struct {
@@ -61,12 +71,14 @@ func dial(ctx context.Context, socket string, config engine.Config, w *worker) (
 	if err != nil {
 		return nil, err
 	}
-	c := &client{conn: conn, worker: w, done: make(chan struct{}), pending: map[uint64]*exchange{}}
+	c := &client{conn: conn, worker: w, done: make(chan struct{}), pending: map[uint64]*exchange{}, unsent: map[engine.ID]*queue{}}
 	c.lastStats.Store(&engine.Stats{})
 	r := bufio.NewReader(conn)
 	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	// A server that refuses may hang up first, and its reply says why.
-	_ = c.send(request{Method: "hello", Protocol: Protocol, Config: &config, Schemas: kernels.Schemas()}, nil)
+	greeting, _ := encodeFrame(request{Method: "hello", Protocol: Protocol, Config: &config, Schemas: kernels.Schemas()}, nil)
+	memory := offerMemory(conn, bytes.Join(greeting, nil))
+	runtime.AddCleanup(c, unmapMemory, memory)
 	var rep reply
 	_, err = readHeader(r, &rep)
 	switch {
@@ -83,7 +95,10 @@ func dial(ctx context.Context, socket string, config engine.Config, w *worker) (
 		_ = conn.Close()
 		return nil, err
 	}
-	c.info = *rep.Info
+	c.info, c.batches = *rep.Info, rep.Batches
+	if rep.Shared {
+		c.memory = memory
+	}
 	server := "worker"
 	if w == nil {
 		server = "notebook's kernel"
@@ -133,6 +148,8 @@ func (c *client) receiveOne(r io.Reader) error {
 		return rep.Error
 	}
 	x := c.withdraw(rep.Seq)
+	shared := rep.Seq != 0 && c.sharer.Load() == rep.Seq
+	defer c.sharer.CompareAndSwap(rep.Seq, 0)
 	if x == nil { // its caller gave up
 		if rep.ID != 0 {
 			go c.Free(rep.ID)
@@ -140,7 +157,12 @@ func (c *client) receiveOne(r io.Reader) error {
 		_, err := io.CopyN(io.Discard, r, int64(size))
 		return err
 	}
-	if rep.Error == nil {
+	if rep.Error == nil && shared {
+		rest := c.memory
+		for _, s := range x.into {
+			rest = rest[copy(s.Data, rest):]
+		}
+	} else if rep.Error == nil {
 		for _, s := range x.into {
 			if size -= len(s.Data); size >= 0 {
 				if _, err := io.ReadFull(r, s.Data); err != nil {
@@ -152,6 +174,7 @@ func (c *client) receiveOne(r io.Reader) error {
 	if size != 0 {
 		return errors.New("a reply has the wrong length")
 	}
+	c.sharer.CompareAndSwap(rep.Seq, 0) // before the caller can ask again
 	x.answer <- rep
 	return nil
 }
@@ -193,8 +216,12 @@ func (c *client) call(ctx context.Context, start time.Time, req request, payload
 	req.Seq = c.seq
 	c.pending[req.Seq] = x
 	c.mu.Unlock()
+	if max(len(payload), totalBytes(into)) >= sharedBytes && len(payload) <= len(c.memory) && c.memory != nil && c.sharer.CompareAndSwap(0, req.Seq) {
+		req.Shared, req.Bytes, payload = true, copy(c.memory, payload), nil
+	}
 	if err := c.send(req, payload); err != nil {
 		c.withdraw(req.Seq)
+		c.sharer.CompareAndSwap(req.Seq, 0)
 		return reply{}, err
 	}
 	var grace <-chan time.Time
@@ -225,6 +252,13 @@ func (c *client) call(ctx context.Context, start time.Time, req request, payload
 			}
 		}
 	}
+}
+
+func totalBytes(spans []engine.Span) (total int) {
+	for _, s := range spans {
+		total += len(s.Data)
+	}
+	return total
 }
 
 // Close returns once the server has freed this client's tensors.

@@ -14,7 +14,13 @@ import (
 // before it returns the last figures that it saw.
 const statsPatience = 10 * time.Second
 
+// ask makes a request that no batch can hold, after any that the context's has.
 func (c *client) ask(ctx context.Context, req request) (reply, error) {
+	if q := c.queueOf(ctx); q != nil {
+		if err := q.Flush(ctx); err != nil {
+			return reply{}, err
+		}
+	}
 	return c.call(ctx, time.Now(), req, nil, nil)
 }
 
@@ -26,11 +32,18 @@ func (c *client) tell(ctx context.Context, req request) error {
 func (c *client) Info() driver.Info { return c.info }
 
 func (c *client) Alloc(ctx context.Context, size int, zero bool) (engine.ID, error) {
+	if q := c.queueOf(ctx); q != nil {
+		alias := firstAlias + engine.ID(c.aliases.Add(1))
+		return alias, q.add(ctx, request{Method: "alloc", ID: alias, Size: size, Zero: zero}, nil)
+	}
 	rep, err := c.ask(ctx, request{Method: "alloc", Size: size, Zero: zero})
 	return rep.ID, err
 }
 
 func (c *client) Free(id engine.ID) {
+	if c.freeUnsent(id) {
+		return
+	}
 	start := time.Now()
 	_ = c.send(request{Method: "free", ID: id}, nil)
 	c.transport.Add(int64(time.Since(start)))
@@ -44,9 +57,15 @@ func (c *client) transfer(ctx context.Context, method string, spans []engine.Spa
 		for _, s := range batch {
 			req.Extents = append(req.Extents, extent{s.ID, s.Offset, len(s.Data)})
 		}
-		if method == "write" {
+		q := c.queueOf(ctx)
+		switch {
+		case q != nil && method == "write":
+			err = q.add(ctx, req, batch[0].Data)
+		case q != nil:
+			err = q.send(ctx, &req, batch)
+		case method == "write":
 			_, err = c.call(ctx, time.Now(), req, batch[0].Data, nil)
-		} else {
+		default:
 			_, err = c.call(ctx, time.Now(), req, nil, batch)
 		}
 		return err
@@ -84,9 +103,14 @@ func (c *client) Run(ctx context.Context, call kernels.Call, in, out []engine.ID
 	}
 	start := time.Now()
 	params, err := call.Encode()
-	if err == nil {
-		_, err = c.call(ctx, start, request{Method: "run", Op: call.Name(), In: in, Out: out}, params, nil)
+	if err != nil {
+		return err
 	}
+	req := request{Method: "run", Op: call.Name(), In: slices.Clone(in), Out: slices.Clone(out)}
+	if q := c.queueOf(ctx); q != nil {
+		return q.add(ctx, req, params)
+	}
+	_, err = c.call(ctx, start, req, params, nil)
 	return err
 }
 

@@ -128,6 +128,9 @@ func TestBadFramesAreRefusedByName(t *testing.T) {
 		"unknown operation":         {hello(), frame(request{Seq: 1, Method: "run", Op: "dance"}, "")},
 		"parameters of probe.block": {hello(), frame(request{Seq: 1, Method: "run", Op: "probe.block"}, "junk")},
 		"limit of one frame":        {hello(), frame(request{Seq: 1, Method: "read", Extents: []extent{{Size: 1 << 40}}}, "")},
+		"outside the shared memory": {hello(), frame(request{Seq: 1, Method: "write", Shared: true, Bytes: 4}, "")},
+		"does not match its steps":  {hello(), frame(request{Seq: 1, Method: "batch", Steps: []request{{Method: "write", Bytes: 8}}}, "data")},
+		"step 1 of a batch":         {hello(), frame(request{Seq: 1, Method: "batch", Steps: []request{{Method: "alloc", ID: 1}}}, "")},
 		"does not match":            {hello(), frame(request{Seq: 1, Method: "write"}, "data")},
 	} {
 		if got := converse(t, socket, parts...); !strings.Contains(got, want) {
@@ -145,6 +148,9 @@ func FuzzServer(plain *testing.F) {
 	f.Add(frame(request{Seq: 1, Method: "alloc", Size: 8}, ""))
 	f.Add(frame(request{Seq: 1, Method: "write", Extents: []extent{{1, 0, 4}}}, "data"))
 	f.Add(frame(request{Seq: 1, Method: "read", Extents: []extent{{1, -4, 4}}}, ""))
+	f.Add(frame(request{Seq: 1, Method: "batch", Steps: []request{
+		{Method: "alloc", ID: firstAlias, Size: 8}, {Method: "write", Bytes: 4, Extents: []extent{{firstAlias, 0, 4}}},
+	}}, "data"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if bytes.Contains(data, []byte("block")) || bytes.Contains(data, []byte("keep")) {
 			t.Skip()

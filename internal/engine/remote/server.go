@@ -2,6 +2,7 @@ package remote
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -61,10 +62,11 @@ type peer struct {
 	conn    net.Conn
 	engine  engine.Engine
 	refused contract
+	memory  []byte // shared with the client, or nil
 	writing sync.Mutex
 
 	mu      sync.Mutex
-	owned   map[engine.ID]bool
+	owned   map[engine.ID]engine.ID // by the ID or alias that the client knows
 	running map[uint64]context.CancelFunc
 }
 
@@ -77,8 +79,11 @@ func serveClient(ctx context.Context, conn net.Conn, open Opener) {
 		_ = conn.SetWriteDeadline(time.Now().Add(exitGrace)) // for the last replies
 	})
 
-	p := &peer{conn: conn, owned: map[engine.ID]bool{}, running: map[uint64]context.CancelFunc{}}
-	r := bufio.NewReader(conn)
+	p := &peer{conn: conn, owned: map[engine.ID]engine.ID{}, running: map[uint64]context.CancelFunc{}}
+	first, memory := acceptMemory(conn)
+	defer unmapMemory(memory)
+	p.memory = memory
+	r := bufio.NewReader(io.MultiReader(bytes.NewReader(first), conn))
 	detach, err := p.greet(ctx, r, open)
 	if err != nil {
 		p.send(reply{Error: newFailure(err)}, nil)
@@ -90,7 +95,7 @@ func serveClient(ctx context.Context, conn net.Conn, open Opener) {
 	}
 	cancel() // stops the work of a client that has left
 	calls.Wait()
-	for id := range p.owned {
+	for _, id := range p.owned {
 		p.engine.Free(id)
 	}
 	detach()
@@ -117,7 +122,7 @@ func (p *peer) greet(ctx context.Context, r io.Reader, open Opener) (detach func
 	}
 	info := p.engine.Info()
 	p.refused = newContract(hello.Schemas, "client")
-	p.send(reply{Info: &info, Schemas: kernels.Schemas()}, nil)
+	p.send(reply{Info: &info, Schemas: kernels.Schemas(), Batches: true, Shared: p.memory != nil}, nil)
 	return detach, nil
 }
 
@@ -135,13 +140,7 @@ func (p *peer) receive(ctx context.Context, r io.Reader, calls *sync.WaitGroup) 
 		}
 		switch req.Method {
 		case "free": // not in a goroutine, so that the next allocation can reuse it
-			p.mu.Lock()
-			owned := p.owned[req.ID]
-			delete(p.owned, req.ID)
-			p.mu.Unlock()
-			if owned {
-				p.engine.Free(req.ID)
-			}
+			p.free(req.ID)
 			buffers.Put(payload)
 		case "cancel":
 			p.finish(req.Seq)
@@ -176,24 +175,44 @@ func borrow(size int) *[]byte {
 	return b
 }
 
+// A transit is the payloads of a request and of its reply.
+type transit struct {
+	in, out []byte
+	// room returns the memory for the reply's, which may be that of in.
+	room func(size int) []byte
+}
+
 func (p *peer) answer(ctx context.Context, req request, payload *[]byte) {
 	defer buffers.Put(payload)
 	rep := reply{Seq: req.Seq}
 	ctx = progress.WithNotes(ctx, func(note string) { rep.Notes = append(rep.Notes, note) })
-	err := p.call(ctx, req, payload, &rep)
+	data := &transit{in: *payload, room: func(size int) []byte {
+		*payload = slices.Grow((*payload)[:0], size)[:size]
+		return *payload
+	}}
+	var err error
+	if req.Shared && (p.memory == nil || req.Bytes < 0 || req.Bytes > len(p.memory)) {
+		err = errors.New("a payload is outside the shared memory")
+	} else if req.Shared {
+		data = &transit{in: p.memory[:req.Bytes], room: func(size int) []byte { return p.memory[:size] }}
+	}
+	if err == nil && req.Method == "batch" {
+		err = p.runBatch(ctx, req.Steps, data, &rep)
+	} else if err == nil {
+		err = p.call(ctx, req, data, &rep)
+	}
 	if rep.ID != 0 {
-		p.mu.Lock()
-		p.owned[rep.ID] = true
-		p.mu.Unlock()
+		p.own(rep.ID, rep.ID)
 	}
-	if rep.Error = newFailure(err); err != nil || req.Method != "read" {
-		*payload = (*payload)[:0]
+	rep.Error = newFailure(err)
+	if err != nil || req.Shared {
+		data.out = nil
 	}
-	p.send(rep, *payload)
+	p.send(rep, data.out)
 }
 
-// call runs one request. A read leaves its bytes in payload.
-func (p *peer) call(ctx context.Context, req request, payload *[]byte, rep *reply) (err error) {
+// call runs one request, or one step of a batch.
+func (p *peer) call(ctx context.Context, req request, data *transit, rep *reply) (err error) {
 	defer kernels.Recover(&err)
 	var call kernels.Call
 	var spans []engine.Span
@@ -202,9 +221,9 @@ func (p *peer) call(ctx context.Context, req request, payload *[]byte, rep *repl
 		if refusal := p.refused[req.Op]; refusal != nil {
 			return refusal
 		}
-		call, err = kernels.Decode(req.Op, *payload)
+		call, err = kernels.Decode(req.Op, data.in)
 	case "read", "write":
-		spans, err = layOut(req, payload)
+		spans, err = p.layOut(req, data)
 	}
 	if err != nil {
 		return err
@@ -218,15 +237,15 @@ func (p *peer) call(ctx context.Context, req request, payload *[]byte, rep *repl
 	case "read":
 		err = e.Read(ctx, spans)
 	case "prefetch":
-		err = e.Prefetch(ctx, req.ID)
+		err = e.Prefetch(ctx, p.resolve(req.ID))
 	case "run":
-		err = e.Run(ctx, call, req.In, req.Out)
+		err = e.Run(ctx, call, p.resolveAll(req.In), p.resolveAll(req.Out))
 	case "wait":
 		err = e.Wait(ctx)
 	case "warm":
 		err = e.Warm(ctx, req.Ops)
 	case "keep":
-		err = e.Keep(ctx, req.Entry, req.ID)
+		err = e.Keep(ctx, req.Entry, p.resolve(req.ID))
 	case "lookup":
 		rep.Entries = make([]engine.Entry, 1)
 		rep.ID, rep.Entries[0], err = e.Lookup(ctx, req.Entry.Name)
@@ -242,9 +261,9 @@ func (p *peer) call(ctx context.Context, req request, payload *[]byte, rep *repl
 	return err
 }
 
-// layOut turns extents into spans that lie end to end in payload, which it
-// sizes first for a read.
-func layOut(req request, payload *[]byte) ([]engine.Span, error) {
+// layOut turns extents into spans that lie end to end in the request's
+// payload or, for a read, in the reply's.
+func (p *peer) layOut(req request, data *transit) ([]engine.Span, error) {
 	total := 0
 	for _, x := range req.Extents {
 		if x.Size < 0 || x.Size > maxPayload-total {
@@ -252,14 +271,16 @@ func layOut(req request, payload *[]byte) ([]engine.Span, error) {
 		}
 		total += x.Size
 	}
+	rest := data.in
 	if req.Method == "read" {
-		*payload = slices.Grow((*payload)[:0], total)[:total]
-	} else if len(req.Extents) != 1 || total != len(*payload) {
+		data.out = data.room(total)
+		rest = data.out
+	} else if len(req.Extents) != 1 || total != len(rest) {
 		return nil, errors.New("a write's payload does not match its extent")
 	}
-	spans, rest := make([]engine.Span, len(req.Extents)), *payload
+	spans := make([]engine.Span, len(req.Extents))
 	for i, x := range req.Extents {
-		spans[i], rest = engine.Span{ID: x.ID, Offset: x.Offset, Data: rest[:x.Size]}, rest[x.Size:]
+		spans[i], rest = engine.Span{ID: p.resolve(x.ID), Offset: x.Offset, Data: rest[:x.Size]}, rest[x.Size:]
 	}
 	return spans, nil
 }

@@ -27,6 +27,9 @@ const (
 	maxPayload = 64 << 20
 )
 
+// sharedBytes is the payload from which shared memory beats the socket.
+const sharedBytes = 64 << 10
+
 type request struct {
 	Seq    uint64
 	Method string
@@ -41,6 +44,12 @@ type request struct {
 	In, Out  []engine.ID    `json:",omitempty"`
 	Ops      []string       `json:",omitempty"`
 	Entry    engine.Entry   `json:",omitzero"`
+
+	Steps []request `json:",omitempty"` // of a batch
+	// Shared says that the payloads both ways are in the shared memory. Bytes is
+	// the length of the payload there, or of a step's part of its batch's.
+	Shared bool `json:",omitempty"`
+	Bytes  int  `json:",omitempty"`
 
 	Schemas map[string]string `json:",omitempty"` // in the greeting
 }
@@ -64,7 +73,9 @@ type reply struct {
 	Names   []string       `json:",omitempty"`
 	Stats   *engine.Stats  `json:",omitempty"`
 
-	Schemas map[string]string `json:",omitempty"` // in the greeting
+	// The greeting also says whether the server takes batches, and has mapped the shared memory.
+	Schemas         map[string]string `json:",omitempty"`
+	Batches, Shared bool              `json:",omitempty"`
 }
 
 // A failure carries an error to the other process, where errors.Is still works on it.

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/gpukit-go/gpukit/gpukit/chart"
-	"github.com/gpukit-go/gpukit/internal/app/pipeline"
 	"github.com/gpukit-go/gpukit/internal/app/report"
 	"github.com/gpukit-go/gpukit/internal/text/units"
 )
@@ -131,18 +130,19 @@ func (sum *Summary) addWork(page *report.Page) {
 		page.Text("No comparison was made.")
 		return
 	}
-	share, batches := float64(w.Aligning)/float64(w.Busy), sum.AlignmentsPerCentre()
-	page.Text(fmt.Sprintf("Alignment and its screens took %s of the time spent on samples, from reading to merging, so a device "+
-		"that aligned in no time would make that at most %s as fast. Half of all alignments came in batches of %s or more "+
-		"per centre, so %s: under about 1,000 it rarely does, and over 10,000 it should. gpukit compare denoise measures it.",
-		units.Percent(share), units.Ratio(1/max(1-share, 0.001)), units.Number(pipeline.TypicalBatch(batches)), pipeline.GPUVerdict(batches)))
+	share := min(1, float64(w.Aligning)/float64(w.Busy))
+	page.Text(fmt.Sprintf("Alignment took %s, or %s of the time spent on samples from reading to merging, so a device "+
+		"that aligned in no time would make that at most %s as fast. A GPU also takes about two seconds to start. "+
+		"%s pairs were aligned in %s launches, and %s of them in launches of 20,000 or more. gpukit compare denoise measures a GPU's gain.",
+		units.Duration(w.Aligning), units.Percent(share), units.Ratio(1/max(1-share, 0.001)),
+		units.Count(w.Launched), units.Count(w.Launches), units.Count(w.InLargeLaunches)))
 	var rows [][]string
 	for _, c := range []struct {
 		name  string
 		count int
 	}{
 		{"skipped, as already explained", w.Skipped}, {"rejected by the k-mer screen", w.Rejected},
-		{"paired without gaps", w.Gapless}, {"aligned", w.Aligned}, {"of all these, reused from an earlier round", w.Reused},
+		{"paired without gaps", w.Gapless}, {"aligned, or dismissed by a bound", w.Aligned}, {"of all these, reused from an earlier round", w.Reused},
 	} {
 		rows = append(rows, []string{c.name, units.Count(c.count), units.Percent(float64(c.count) / float64(all))})
 	}

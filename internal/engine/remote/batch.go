@@ -1,0 +1,170 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/gpukit-go/gpukit/internal/engine"
+)
+
+// A batch is a request whose Steps are allocations, writes, operations and frees,
+// and perhaps a last read. The client cannot wait for the IDs of the new tensors,
+// so it gives them aliases, which serve until they are freed.
+
+// firstAlias lies above every ID that an engine issues.
+const firstAlias engine.ID = 1 << 62
+
+// A queue is sent early rather than outgrow these.
+const mostSteps, mostQueuedBytes = 256, maxPayload / 2
+
+// A queue holds the steps of an [engine.Batch] for one client.
+type queue struct {
+	client  *client
+	steps   []request
+	payload *[]byte
+}
+
+// queueOf returns the queue of the context's batch, or nil.
+func (c *client) queueOf(ctx context.Context) *queue {
+	b := engine.BatchOf(ctx)
+	if b == nil || !c.batches {
+		return nil
+	}
+	return b.QueueOf(c, func() engine.Queue { return &queue{client: c} }).(*queue)
+}
+
+// add takes a step, and a copy of its payload.
+func (q *queue) add(ctx context.Context, step request, payload []byte) error {
+	if err := errors.Join(ctx.Err(), q.client.Err()); err != nil {
+		return err
+	}
+	if q.payload != nil && (len(q.steps) >= mostSteps || len(*q.payload)+len(payload) > mostQueuedBytes) {
+		if err := q.Flush(ctx); err != nil {
+			return err
+		}
+	}
+	if q.payload == nil {
+		q.payload = borrow(0)
+	}
+	step.Bytes, *q.payload = len(payload), append(*q.payload, payload...)
+	q.client.mu.Lock()
+	defer q.client.mu.Unlock()
+	q.steps = append(q.steps, step)
+	if step.Method == "alloc" {
+		q.client.unsent[step.ID] = q
+	}
+	return nil
+}
+
+// freeUnsent queues the freeing of a tensor whose allocation is still queued, and reports whether it was.
+func (c *client) freeUnsent(id engine.ID) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	q := c.unsent[id]
+	if q != nil {
+		q.steps = append(q.steps, request{Method: "free", ID: id})
+	}
+	return q != nil
+}
+
+// Flush sends the steps, if there are any.
+func (q *queue) Flush(ctx context.Context) error { return q.send(ctx, nil, nil) }
+
+// send sends the steps, and after them a read unless it is nil.
+func (q *queue) send(ctx context.Context, read *request, into []engine.Span) error {
+	c := q.client
+	c.mu.Lock()
+	steps, payload := q.steps, q.payload
+	q.steps, q.payload = nil, nil
+	for _, step := range steps {
+		delete(c.unsent, step.ID)
+	}
+	c.mu.Unlock()
+	if payload == nil {
+		payload = borrow(0)
+	}
+	defer buffers.Put(payload)
+	if read != nil {
+		steps = append(steps, *read)
+	}
+	if len(steps) == 0 {
+		return nil
+	}
+	_, err := c.call(ctx, time.Now(), request{Method: "batch", Steps: steps}, *payload, into)
+	return err
+}
+
+// runBatch runs steps until one fails, and then frees the tensors that they made.
+// If its own engine is in yet another process, they go on as one request too.
+func (p *peer) runBatch(ctx context.Context, steps []request, data *transit, rep *reply) (err error) {
+	ctx, onward := engine.NewBatch(ctx)
+	var made []engine.ID
+	defer func() {
+		err = errors.Join(err, onward.Flush(ctx))
+		for i := 0; err != nil && i < len(made); i++ {
+			p.free(made[i])
+		}
+	}()
+	rest := data.in
+	for i, step := range steps {
+		if step.Bytes < 0 || step.Bytes > len(rest) {
+			return errors.New("a batch's payload does not match its steps")
+		}
+		data.in, rest = rest[:step.Bytes], rest[step.Bytes:]
+		var outcome reply
+		switch {
+		case step.Method == "free":
+			p.free(step.ID)
+		case step.Method == "alloc" && step.ID >= firstAlias && p.resolve(step.ID) == step.ID,
+			step.Method == "write", step.Method == "run", step.Method == "read" && i == len(steps)-1:
+			err = p.call(ctx, step, data, &outcome)
+		default:
+			err = fmt.Errorf("step %d of a batch cannot be this %q", i+1, step.Method)
+		}
+		rep.Busy += outcome.Busy
+		if err != nil {
+			return err
+		}
+		if outcome.ID != 0 {
+			p.own(step.ID, outcome.ID)
+			made = append(made, step.ID)
+		}
+	}
+	return nil
+}
+
+// own records a tensor of the client's, under the ID by which the client knows it.
+func (p *peer) own(known, id engine.ID) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.owned[known] = id
+}
+
+// resolve returns the engine's ID for one that may be an alias.
+func (p *peer) resolve(known engine.ID) engine.ID {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if id := p.owned[known]; id != 0 {
+		return id
+	}
+	return known
+}
+
+func (p *peer) resolveAll(ids []engine.ID) []engine.ID {
+	for i, id := range ids {
+		ids[i] = p.resolve(id)
+	}
+	return ids
+}
+
+func (p *peer) free(known engine.ID) {
+	p.mu.Lock()
+	id := p.owned[known]
+	delete(p.owned, known)
+	p.mu.Unlock()
+	if id != 0 {
+		p.engine.Free(id)
+	}
+}
