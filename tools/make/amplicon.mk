@@ -3,9 +3,23 @@
 AMPLICON_DATA ?=
 SETUP += setup-snakemake
 FULL := setup-dada2 $(FULL)
-BENCH += bench-amplicon
+BENCH += bench-amplicon bench-studies
 
-.PHONY: bench-amplicon
+.PHONY: bench-amplicon bench-studies
 
 bench-amplicon: setup-dada2 build
 	go run ./tools/bench/amplicon -data "$(AMPLICON_DATA)" bin/gpukit
+
+# Whole studies beside the first release. STUDY_DATA holds the inputs, and those
+# that it lacks are simulated into it. STUDY_JOBS picks some, such as soil,hifi.
+STUDY_DATA ?= .tools/studies
+STUDY_JOBS ?=
+FIRST_RELEASE := c7551ca
+
+bench-studies: setup-dada2 build .tools/bin/gpukit-$(FIRST_RELEASE)
+	go run ./tools/bench/studies -data "$(STUDY_DATA)" -only "$(STUDY_JOBS)" bin/gpukit .tools/bin/gpukit-$(FIRST_RELEASE)
+
+.tools/bin/gpukit-$(FIRST_RELEASE):
+	set -eo pipefail; source=$$(mktemp -d); trap 'rm -rf "$$source"' EXIT; \
+	git archive $(FIRST_RELEASE) | tar -x -C "$$source"; \
+	go -C "$$source" build -o "$(CURDIR)/$@" ./cmd/gpukit
