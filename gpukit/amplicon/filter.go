@@ -94,18 +94,12 @@ func (f *Filter) apply(r *read) verdict {
 	if v := f.trim(r); v != kept {
 		return v
 	}
-	others, lowest, expected := 0, byte(maxQuality), 0.0
-	for p, q := range r.scores {
-		others += int(baseCode[r.bases[p]] / notACGT)
-		lowest = min(lowest, q)
-		expected += phredError[q]
-	}
 	switch {
-	case others > f.MaxN:
+	case ambiguous(r.bases) > f.MaxN:
 		return byMaxN
-	case f.MinQ > f.TruncQ && int(lowest) <= f.MinQ:
+	case f.MinQ > f.TruncQ && firstAtMost(r.scores, f.MinQ) >= 0:
 		return byMinQ
-	case f.MaxEE > 0 && expected > f.MaxEE:
+	case f.MaxEE > 0 && expectsOver(r.scores, f.MaxEE):
 		return byMaxEE
 	case f.RemovePhiX && phix().matches(r.bases):
 		return byPhiX
@@ -137,14 +131,10 @@ func (f *Filter) trim(r *read) verdict {
 	if len(r.bases) < need {
 		return byMinLen
 	}
-	for p, q := range r.scores {
-		if int(q) <= f.TruncQ {
-			if p < need {
-				return byTruncQ
-			}
-			r.keep(0, p)
-			break
-		}
+	if p := firstAtMost(r.scores, f.TruncQ); p >= need {
+		r.keep(0, p)
+	} else if p >= 0 {
+		return byTruncQ
 	}
 	return kept
 }

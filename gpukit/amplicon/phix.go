@@ -2,6 +2,7 @@ package amplicon
 
 import (
 	_ "embed"
+	"encoding/binary"
 	"strings"
 	"sync"
 )
@@ -22,9 +23,21 @@ type phixIndex struct {
 	strands map[uint32]uint8 // a bit per strand
 	// sieve has a bit per hash of a word, and spares 98% of the map look-ups.
 	sieve [1 << sieveBits / 64]uint64
+	// cores has three bits, in one word, for each stretch of phixCore bases.
+	cores [1 << 12]uint64
 }
 
 func sieveHash(word uint32) uint32 { return word * 0x9E3779B1 >> (32 - sieveBits) }
+
+// Every word holds a core that starts at a multiple of phixStride, so a read
+// that has fewer than two of those is cleared in a quarter of the steps.
+const phixStride, phixCore = 4, phixWord - 4 + 1
+
+// core returns the word and the bits that stand for the first phixCore bases.
+func (x *phixIndex) core(sequence []byte) (word *uint64, bits uint64) {
+	h := (binary.LittleEndian.Uint64(sequence)*0x9E3779B97F4A7C15 ^ binary.LittleEndian.Uint64(sequence[phixCore-8:])) * 0xD6E8FEB86659FD93
+	return &x.cores[h>>52], 1<<(h>>46&63) | 1<<(h>>40&63) | 1<<(h>>34&63)
+}
 
 func phixGenome() string {
 	_, lines, _ := strings.Cut(phixFASTA, "\n")
@@ -36,6 +49,10 @@ var phix = sync.OnceValue(func() *phixIndex {
 	circle += circle[:phixWord-1]
 	x := &phixIndex{strands: make(map[uint32]uint8, 2*len(circle))}
 	for strand, sequence := range []string{circle, reverseComplement(circle)} {
+		for rest := []byte(sequence); len(rest) >= phixCore; rest = rest[1:] {
+			word, bits := x.core(rest)
+			*word |= bits
+		}
 		var word uint32
 		for p := range len(sequence) {
 			word = word<<2 | uint32(baseCode[sequence[p]])
@@ -52,6 +69,15 @@ var phix = sync.OnceValue(func() *phixIndex {
 // matches reports whether two words of sequence, far enough apart, occur in
 // the same strand.
 func (x *phixIndex) matches(sequence []byte) bool {
+	cores := 0
+	for p := 0; p+phixCore <= len(sequence); p += phixStride {
+		if word, bits := x.core(sequence[p:]); *word&bits == bits {
+			cores++
+		}
+	}
+	if cores < 2 {
+		return false
+	}
 	var word uint32
 	var first [2]int      // where each strand's first word ended; 0 before that
 	whole := phixWord - 1 // the first position that ends a word of A, C, G and T

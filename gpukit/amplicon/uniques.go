@@ -42,7 +42,7 @@ type Uniques struct {
 	sums [][]uint32
 	// top is the largest mean quality, rounded up.
 	top int
-	// seen marks the Phred scores that occur in the reads.
+	// seen marks the Phred scores that occur in the reads, until they are too many to be bins.
 	seen     [256]bool
 	trimming Trimming
 }
@@ -112,11 +112,9 @@ func (u *Uniques) denoisable() error {
 			return fmt.Errorf("%s has a read of %d bases; denoising takes %d to %d, so filter the reads by length",
 				u.Name, n, shortestRead, longestRead)
 		}
-		var codes uint8
-		for p := range len(sequence) {
-			codes |= baseCode[sequence[p]]
+		if strings.Count(sequence, "A")+strings.Count(sequence, "C")+strings.Count(sequence, "G")+strings.Count(sequence, "T") < len(sequence) {
+			ambiguous += u.Reads[i]
 		}
-		ambiguous += u.Reads[i] * int(codes/notACGT)
 	}
 	if ambiguous > 0 {
 		return fmt.Errorf("%s: %w, and %d of its %d reads have some", u.Name, ErrAmbiguous, ambiguous, u.Total())
@@ -143,6 +141,7 @@ type dereplicator struct {
 	entries []distinct
 	reads   []int32
 	seen    [256]bool
+	values  int // marked in seen
 	arena   []byte
 }
 
@@ -158,8 +157,11 @@ func (d *dereplicator) add(sequence, scores []byte) {
 	if len(sequence) == 0 {
 		return
 	}
-	for _, q := range scores {
-		d.seen[q] = true
+	for k := 0; k < len(scores) && d.values <= mostBins; k++ {
+		if !d.seen[scores[k]] {
+			d.seen[scores[k]] = true
+			d.values++
+		}
 	}
 	i, known := d.index[string(sequence)]
 	if !known {
@@ -191,6 +193,13 @@ func (d *dereplicator) add(sequence, scores []byte) {
 
 func addScores(sums []uint32, scores []byte) {
 	sums = sums[:len(scores)]
+	for len(scores) >= 4 && len(sums) >= 4 {
+		sums[0] += uint32(scores[0])
+		sums[1] += uint32(scores[1])
+		sums[2] += uint32(scores[2])
+		sums[3] += uint32(scores[3])
+		sums, scores = sums[4:], scores[4:]
+	}
 	for p, q := range scores {
 		sums[p] += uint32(q)
 	}

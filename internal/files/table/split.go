@@ -90,6 +90,11 @@ func split(cells []string, text string, sep byte, more func() (string, error)) (
 		blanks = " "
 	}
 	for found := true; found; {
+		// Most cells of a large table of counts are zeros.
+		for len(text) >= 2 && text[0] == '0' && text[1] == sep && len(cells) < MaxColumns {
+			cells, text = append(cells, "0"), text[2:]
+			filled = len(cells)
+		}
 		if text != "" && text[0] <= ' ' {
 			text = strings.TrimLeft(text, blanks)
 		}

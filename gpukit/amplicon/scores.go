@@ -1,0 +1,59 @@
+package amplicon
+
+import (
+	"bytes"
+	"encoding/binary"
+)
+
+// These are the filter's passes over every base of a read.
+
+// ambiguous counts the letters other than A, C, G and T.
+func ambiguous(sequence []byte) int {
+	n := len(sequence)
+	for i := range len(bases) {
+		n -= bytes.Count(sequence, []byte{bases[i]})
+	}
+	return n
+}
+
+// firstAtMost returns the place of the first Phred score up to limit, or −1.
+func firstAtMost(scores []byte, limit int) int {
+	const ones = 0x0101010101010101
+	p := 0
+	if limit >= 0 && limit <= maxQuality {
+		// Adding this sets the top bit of each score above the limit.
+		raise := ones * uint64(127-limit)
+		for p+8 <= len(scores) && (binary.LittleEndian.Uint64(scores[p:])+raise)&(128*ones) == 128*ones {
+			p += 8
+		}
+	}
+	for ; p < len(scores); p++ {
+		if int(scores[p]) <= limit {
+			return p
+		}
+	}
+	return -1
+}
+
+// expectsOver reports whether a read's expected errors, added from first base to
+// last, exceed limit. Only near the limit does that order matter, so four sums at
+// a time decide the other reads.
+func expectsOver(scores []byte, limit float64) bool {
+	var a, b, c, d float64
+	rest := scores
+	for ; len(rest) >= 4; rest = rest[4:] {
+		a, b, c, d = a+phredError[rest[0]], b+phredError[rest[1]], c+phredError[rest[2]], d+phredError[rest[3]]
+	}
+	sum := a + b + c + d + sumErrors(rest)
+	if sum > limit*(1-1e-6) && sum < limit*(1+1e-6) {
+		sum = sumErrors(scores)
+	}
+	return sum > limit
+}
+
+func sumErrors(scores []byte) (sum float64) {
+	for _, q := range scores {
+		sum += phredError[q]
+	}
+	return sum
+}
