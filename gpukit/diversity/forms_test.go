@@ -37,7 +37,7 @@ var forms = map[string]struct{ text, says string }{
 	"Bracken, retyped":       {"gut_NUM Taxonomy_Lvl Name skin_num soil_num\n5 G x 0 2\n1 G y 4 3\n0 G z 6 1\n", "Bracken"},
 	"MetaPhlAn 2":            {"ID gut skin soil\n#SampleID Metaphlan2 Metaphlan2 Metaphlan2\nk__B 6 4 5\nk__B|s__x 5 0 2\nk__B|s__y 1 4 3\nk__A 0 6 1\n", "several ranks"},
 	"QIIME's partial names":  {"#OTU_ID gut skin soil\nk__B 5 0 2\nk__B;p__F 1 4 3\nk__A 0 6 1\n", "3 features"},
-	"QIIME's bar plot":       {"index,k__A,k__B,Unassigned,barcode,year,score,x1\ngut,5,1,0,ACGT,2008,-3,\nskin,0,4,6,TTGA,2009,,2\nsoil,2,3,1,GGGA,2009,1,2\n", `"barcode", "year", "score", "x1"`},
+	"QIIME's bar plot":       {"index,k__A,Bacteria;,Unassigned,barcode,year,score,x1\ngut,5,1,0,ACGT,2008,-3,\nskin,0,4,6,TTGA,2009,,2\nsoil,2,3,1,GGGA,2009,1,2\n", `"barcode", "year", "score", "x1"`},
 	"MicrobiomeAnalyst":      {"#NAME gut skin soil\n#CLASS:day 1 1 2\n#CLASS:diet a b b\nx 5 0 2\ny 1 4 3\nz 0 6 1\n", `"#CLASS:day"`},
 	"a row of groups":        {"#OTU_ID gut skin soil\nGroup a b b\npH 6.5 7 7\nx 5 0 2\ny 1 4 3\nz 0 6 1\n", `rows "Group", "pH"`},
 	"pandas' numbers":        {",OTU ID,gut,skin,soil\n0,4401,5,0,2\n4,4402,1,4,3\n9,4407,0,6,1\n", "numbered"},

@@ -25,7 +25,7 @@ var (
 	metadataName = regexp.MustCompile(`(?i)^#?(ph|days?|weeks?|months?|year|time(point)?|age|bmi|weight|height|depth|elevation|temp(erature)?|` +
 		`salinity|lat(itude)?|lon(g|gitude)?|rep(licate)?|batch|plate|run|block|plot|site|subject|sex|dose|group|treatment|condition)( ?[(\[].*)?$`)
 
-	lineageName = regexp.MustCompile(`(?i)(^|\|)([dkpcofgst]|D_\d+)__|;.`)
+	lineageName = regexp.MustCompile(`(?i)(^|\|)([dkpcofgst]|D_\d+)__|;`)
 	featureID   = regexp.MustCompile(`^((?i:z?otu|asv|esv|sv|denovo|feature)[_ .-]?\d+|[0-9a-f]{32}|[ACGTN]{50,})($|[;:_ ])`)
 	// remainderName matches the feature that holds whatever has no name.
 	remainderName = regexp.MustCompile(`(?i)^(unassigned|unclassified|unknown|unmapped|others?)($|;)`)
