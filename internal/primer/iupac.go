@@ -79,3 +79,13 @@ func Clean(written string) (string, error) {
 	}
 	return bases, nil
 }
+
+// BasesOf lists the bases that an IUPAC code stands for.
+func BasesOf(code byte) (bases []byte) {
+	for _, base := range []byte("ACGT") {
+		if readSet[base]&setOf(code) != 0 {
+			bases = append(bases, base)
+		}
+	}
+	return bases
+}
