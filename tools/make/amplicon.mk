@@ -2,10 +2,10 @@
 # reads) and pacbio/ (one FASTQ file); without it the benchmark simulates both.
 AMPLICON_DATA ?=
 SETUP += setup-snakemake
-FULL := setup-dada2 $(FULL)
-BENCH += bench-amplicon bench-studies
+FULL := setup-dada2 setup-cutadapt $(FULL)
+BENCH += bench-amplicon bench-studies bench-primers
 
-.PHONY: bench-amplicon bench-studies
+.PHONY: bench-amplicon bench-studies bench-primers
 
 bench-amplicon: setup-dada2 build
 	go run ./tools/bench/amplicon -data "$(AMPLICON_DATA)" bin/gpukit
@@ -23,3 +23,6 @@ bench-studies: setup-dada2 build .tools/bin/gpukit-$(FIRST_RELEASE)
 	set -eo pipefail; source=$$(mktemp -d); trap 'rm -rf "$$source"' EXIT; \
 	git archive $(FIRST_RELEASE) | tar -x -C "$$source"; \
 	go -C "$$source" build -o "$(CURDIR)/$@" ./cmd/gpukit
+
+bench-primers: setup-cutadapt build
+	go run ./tools/bench/primers bin/gpukit .tools/amplicon-oracles/bin/cutadapt

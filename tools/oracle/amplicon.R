@@ -3,6 +3,7 @@
 #   Rscript amplicon.R paired  FOLDER OUT THREADS   a whole MiSeq run, timed
 #   Rscript amplicon.R pacbio  FILE   OUT THREADS   one PacBio sample, timed
 #   Rscript amplicon.R answers INPUTS OUT           everything in testdata/amplicon
+#   Rscript amplicon.R study   INPUTS OUT           its files study_*, by study.R
 #
 # The timed modes print the seconds that their stages took, without R's start-up.
 suppressPackageStartupMessages(library(dada2))
@@ -159,5 +160,9 @@ seconds <- system.time(switch(args[1],
   paired = whole_run(prepare(input, truncLen = c(240, 160), maxEE = 2), FALSE, ".tsv"),
   pacbio = pacbio(input),
   answers = answers(),
-  stop("the mode is paired, pacbio or answers")))[["elapsed"]]
+  study = {
+    source(file.path(dirname(sub("--file=", "", grep("^--file=", commandArgs(), value = TRUE))), "study.R"))
+    study_answers()
+  },
+  stop("the mode is paired, pacbio, answers or study")))[["elapsed"]]
 cat(seconds, "\n")

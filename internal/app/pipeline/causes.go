@@ -105,7 +105,7 @@ func (c *Config) ruleCause(samples []*SampleResult) string {
 	}
 	shorter := ", or try {trunc_len=auto}, which cuts off poor ends"
 	if c.choseLengths {
-		shorter = "; the reads cannot usefully be cut shorter"
+		shorter = " to keep them"
 	}
 	return reads + " " + map[string]string{
 		"Orient":        c.FrontEnd.Sprintf("do not start with {orient=%s} either way round; {primers} turns reads too, and allows IUPAC codes and errors", f.Orient),

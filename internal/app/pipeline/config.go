@@ -72,6 +72,7 @@ type Config struct {
 	// FrontEnd spells the options that messages and the report name.
 	FrontEnd option.FrontEnd
 
+	given        []string // the options that the user set
 	study        []Sample // of all sequencing runs, if there are several
 	choseLengths bool     // the truncation lengths came from AutoTrunc
 }
@@ -193,6 +194,7 @@ func (c *Config) apply(ctx context.Context, v option.Values) error {
 		if d.set == nil || !v.Has(d.Name) {
 			continue
 		}
+		c.given = append(c.given, d.Name)
 		if err := d.set(ctx, c, v); err != nil {
 			return err
 		}

@@ -162,3 +162,13 @@ func (c *Config) Settings() (rows [][]string) {
 	}
 	return rows
 }
+
+// Given lists the options that the user set, as the run's front end writes them.
+func (c *Config) Given() (settings []string) {
+	for _, d := range declarations() {
+		if d.get != nil && slices.Contains(c.given, d.Name) {
+			settings = append(settings, c.FrontEnd.Setting(d.Name, d.get(c)))
+		}
+	}
+	return settings
+}

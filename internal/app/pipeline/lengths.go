@@ -141,10 +141,16 @@ type cutSearch struct {
 	reaches [][]reach // by direction
 	// By direction: the shortest and the longest cut to try.
 	least, most []int
+	// margin is left off the longest cut where there is a choice. A read that ends
+	// like the start of the other primer loses those bases, and so would its whole taxon.
+	margin int
 }
 
 func (c *Config) newCutSearch(v *Survey) *cutSearch {
 	s := new(cutSearch)
+	if c.HasPrimers() {
+		s.margin = 6
+	}
 	for direction, reads := range v.Reads {
 		f := c.filter(direction)
 		reaches, lengths := make([]reach, len(reads)), make([]int, len(reads))
@@ -228,7 +234,7 @@ func (s *cutSearch) mostBases(direction int) (best int) {
 	}
 	slices.Sort(good)
 	most := whole * 9 / 10
-	for cut := s.least[direction]; cut <= s.most[direction]; cut++ {
+	for cut := s.least[direction]; cut <= s.most[direction]-s.margin; cut++ {
 		failing, _ := slices.BinarySearch(good, cut)
 		if bases := cut * (len(good) - failing); bases > most {
 			best, most = cut, bases
@@ -241,10 +247,11 @@ func (s *cutSearch) mostBases(direction int) (best int) {
 // at least span, or zeros if none does better than no cut.
 func (s *cutSearch) mostPairs(span int) []int {
 	best, most := []int{0, 0}, -1
+	margin := min(s.margin, max(0, s.most[0]+s.most[1]-span)/2)
 	imbalance := func(cuts []int) int { return max(cuts[0]-cuts[1], cuts[1]-cuts[0]) }
-	for forward := s.least[0]; forward <= s.most[0]; forward++ {
+	for forward := s.least[0]; forward <= s.most[0]-margin; forward++ {
 		cuts := []int{forward, max(span-forward, s.least[1])}
-		if cuts[1] > s.most[1] {
+		if cuts[1] > s.most[1]-margin {
 			continue
 		}
 		n := s.passing(cuts...)
@@ -260,7 +267,7 @@ func (s *cutSearch) mostPairs(span int) []int {
 		for direction := range best {
 			longer := slices.Clone(best)
 			longer[direction]++
-			if longer[direction] <= s.most[direction] && float64(s.passing(longer...)) >= (1-freeShare)*float64(most) {
+			if longer[direction] <= s.most[direction]-s.margin && float64(s.passing(longer...)) >= (1-freeShare)*float64(most) {
 				best, grown = longer, true
 			}
 		}

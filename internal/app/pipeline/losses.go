@@ -152,7 +152,7 @@ func (res *Result) cause(ctx context.Context, s step, names []string) string {
 	}
 	var worst *Result
 	var samples []int
-	most := -1
+	most, runs := -1, 0
 	for _, run := range res.EachRun() {
 		var chosen []int
 		lost, tallies := 0, run.runTracking().tallies
@@ -162,16 +162,22 @@ func (res *Result) cause(ctx context.Context, s step, names []string) string {
 				lost += tallies[i].before(s) - tallies[i][s]
 			}
 		}
+		if chosen != nil {
+			runs++
+		}
 		if chosen != nil && lost > most {
 			worst, samples, most = run, chosen, lost
 		}
 	}
 	place := placeNames[s]
-	if len(res.Runs) > 1 {
-		place += ", most of all in run " + worst.Config.RunName
+	if runs > 1 {
+		place += ", most of all in " + worst.Config.RunLabel()
 	}
 	if worst.stored != nil {
 		return place + "; that run's report says why"
+	}
+	if s > filtered && most < fewReads/4 {
+		return place + ": there are too few to tell variants from errors"
 	}
 	c := worst.Config
 	c.Samples = nil

@@ -127,6 +127,17 @@ func testWorkflow(t *testing.T, binary string) {
 			t.Errorf("--pool %s: the workflow's files differ from a single process's", pool)
 		}
 	}
+	// Each of two runs learns its own errors, and chooses its own lengths.
+	sheet, single := twoRuns(t, filepath.Join(dir, "two runs"), 300), t.TempDir()
+	const options = "--device cpu --trunc-len auto"
+	mustRun(t, exec.Command(binary, append(strings.Fields(options), "amplicon", sheet, "--out", single)...))
+	cmd := exec.Command("snakemake", "--cores", "2", "-s", filepath.Join(workflow, "Snakefile"),
+		"--config", "reads="+sheet, "out=sheet", "gpukit="+binary, "options="+options)
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "XDG_CACHE_HOME="+dir)
+	mustRun(t, cmd)
+	if got := outputsIn(filepath.Join(dir, "sheet")); got["err_rev.second.tsv"] == "" || !maps.Equal(got, outputsIn(single)) {
+		t.Error("two runs: the workflow's files differ from a single process's")
+	}
 	if log := string(devtest.Must(os.ReadFile(filepath.Join(dir, "sbatch.log")))); !strings.Contains(log, "gpukit-pool --cpus-per-task=4 --mem=64000") {
 		t.Errorf("sbatch was called with:\n%s", log)
 	}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
@@ -57,14 +58,22 @@ func (res *Result) EachRun() []*Result {
 	return res.Runs
 }
 
+// RunLabel names one of several sequencing runs in a sentence.
+func (c *Config) RunLabel() string {
+	if strings.HasPrefix(strings.ToLower(c.RunName), "run") {
+		return c.RunName
+	}
+	return "run " + c.RunName
+}
+
 // inRun calls f so that its notes and its error name the sequencing run, if the study has several.
 func (c *Config) inRun(ctx context.Context, f func(context.Context) error) error {
 	if c.RunName == "" {
 		return f(ctx)
 	}
-	err := f(progress.WithNotes(ctx, func(note string) { progress.Note(ctx, "run %s: %s", c.RunName, note) }))
+	err := f(progress.WithNotes(ctx, func(note string) { progress.Note(ctx, "%s: %s", c.RunLabel(), note) }))
 	if err != nil {
-		return fmt.Errorf("run %s: %w", c.RunName, err)
+		return fmt.Errorf("%s: %w", c.RunLabel(), err)
 	}
 	return nil
 }

@@ -137,16 +137,17 @@ func (sum *Summary) alikeOrder() (order []int) {
 func (sum *Summary) compositionFigure(l level) chart.Figure {
 	var names []string
 	var sets [][]int
+	short, remark := shortNames(sum.Table.Samples)
 	for _, sample := range sum.alikeOrder() {
-		name := sum.Table.Samples[sample]
-		if group := sum.groups.nameOf(name); group != "" {
+		name := short[sample]
+		if group := sum.groups.nameOf(sum.Table.Samples[sample]); group != "" {
 			name = group + ": " + name
 		}
 		names, sets = append(names, name), append(sets, []int{sample})
 	}
 	f := l.bars(names, sets)
 	f.Name, f.Title = "composition", "Composition by "+l.rank+": "+l.finding()
-	f.Caption = "Each sample's reads, divided among the commonest. Similar samples lie side by side."
+	f.Caption = "Each sample's reads, divided among the commonest. Similar samples lie side by side." + remark
 	return f
 }
 

@@ -25,7 +25,7 @@ func inRun(run *pipeline.Result) string {
 	if run.Config.RunName == "" {
 		return ""
 	}
-	return " of run " + run.Config.RunName
+	return " of " + run.Config.RunLabel()
 }
 
 func qualityFigure(run *pipeline.Result) chart.Figure {
@@ -84,6 +84,39 @@ func profilePanel(name, rangeName string, length int, outside float64, at func(p
 	return chart.Figure{Title: name, Series: []chart.Series{low, high, middle}}
 }
 
+// shortNames leaves out the words that long names all begin and end with, and
+// says so in a sentence for a caption.
+func shortNames(names []string) (short []string, remark string) {
+	const roomy, separators = 24, "_-. "
+	if len(names) < 2 || !slices.ContainsFunc(names, func(name string) bool { return len(name) > roomy }) {
+		return names, ""
+	}
+	all := func(test func(string) bool) bool {
+		return !slices.ContainsFunc(names, func(name string) bool { return !test(name) })
+	}
+	var prefix, suffix string
+	for p, letter := range names[0] {
+		if !strings.ContainsRune(separators, letter) {
+			continue
+		}
+		head, tail := names[0][:p+1], names[0][p:]
+		switch {
+		case suffix != "":
+		case all(func(name string) bool { return strings.HasPrefix(name, head) && name != head }):
+			prefix = head
+		case all(func(name string) bool { return strings.HasSuffix(name, tail) && len(name) > len(prefix)+len(tail) }):
+			suffix = tail
+		}
+	}
+	if prefix+suffix == "" {
+		return names, ""
+	}
+	for _, name := range names {
+		short = append(short, name[len(prefix):len(name)-len(suffix)])
+	}
+	return short, fmt.Sprintf(" Every name is %s…%s.", prefix, suffix)
+}
+
 func keptShare(reads []int) float64 { return float64(reads[len(reads)-1]) / float64(max(reads[0], 1)) }
 
 // worstFirst orders the rows of the tracking table by the share of reads that they keep.
@@ -106,8 +139,10 @@ func (sum *Summary) keptFigure() chart.Figure {
 	for _, name := range append([]string{"kept"}, ways...) {
 		f.Series = append(f.Series, chart.Series{Name: name, Mark: chart.Bars})
 	}
+	names, remark := shortNames(sum.Table.Samples)
+	f.Caption += remark
 	for _, i := range worstFirst(reads) {
-		f.X.Categories = append(f.X.Categories, sum.Table.Samples[i])
+		f.X.Categories = append(f.X.Categories, names[i])
 		for k, n := range append([]int{reads[i][len(reads[i])-1]}, lost[i]...) {
 			f.Series[k].Y = append(f.Series[k].Y, float64(n))
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
+	"github.com/gpukit-go/gpukit/internal/app/option"
 	"github.com/gpukit-go/gpukit/internal/app/pipeline"
 	"github.com/gpukit-go/gpukit/internal/app/report"
 	"github.com/gpukit-go/gpukit/internal/files/textio"
@@ -87,7 +88,7 @@ func (sum *Summary) describeReads(m *methods) {
 		cuts = cuts[:1]
 	} else {
 		for i, r := range sum.Runs {
-			cuts[i] += " in run " + r.Config.RunName
+			cuts[i] += " in " + r.Config.RunLabel()
 		}
 	}
 	limits := byDirection(c, func(f *amplicon.Filter) float64 { return f.MaxEE })
@@ -172,4 +173,20 @@ func (sum *Summary) addMethods(ctx context.Context, page *report.Page) {
 	sum.addCommand(ctx, page)
 }
 
-func (sum *Summary) addCommand(context.Context, *report.Page) {}
+// addCommand adds the command line, or else the call in the shell or in Go.
+func (sum *Summary) addCommand(ctx context.Context, page *report.Page) {
+	c := &sum.Config
+	command, given := report.Command(ctx), c.Given()
+	shellName, goName, input := "amplicon", "Run", c.FrontEnd.Value(c.Origin)
+	if c.Finished != nil {
+		shellName, goName, input = "merge_runs", "Merge", c.FrontEnd.Value(c.Finished)
+	}
+	switch c.FrontEnd {
+	case option.Shell:
+		command = fmt.Sprintf("%s(%s)", shellName, strings.Join(append([]string{input}, given...), ", "))
+	case option.Go:
+		command = fmt.Sprintf("study.%s(ctx, s, %s, out, study.Options{%s})", goName, input, strings.Join(given, ", "))
+	}
+	page.Warnings(ctx)
+	page.Again(report.Step{Text: "This made the results, and makes them again:", Command: command})
+}

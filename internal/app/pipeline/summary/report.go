@@ -19,7 +19,10 @@ func (sum *Summary) Headline() string {
 	if len(sum.Runs) > 1 {
 		samples += " from " + units.Of(len(sum.Runs), "runs")
 	}
-	removed := []string{units.Of(sum.Removed.Bimeras, "sequences") + " were removed as bimeras"}
+	removed := []string{units.Count(sum.Removed.Bimeras) + " sequences were removed as bimeras"}
+	if sum.Removed.Bimeras == 1 {
+		removed[0] = "1 sequence was removed as a bimera"
+	}
 	for _, way := range []struct {
 		n    int
 		text string

@@ -1,0 +1,92 @@
+package pipeline
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
+)
+
+func TestSheets(t *testing.T) {
+	dir := t.TempDir()
+	for _, name := range strings.Fields("a1 a2 b1 b2 c1 c2") {
+		writeText(t, filepath.Join(dir, "reads", name), "")
+	}
+	t.Chdir(filepath.Join(dir, "reads"))
+	const pairs = "[:A(a1 a2) B(b1 b2)]"
+	for text, want := range map[string]string{
+		"sample,forward,reverse\nA,reads/a1,reads/a2\nB,b1,b2\n":                                                                                   pairs,
+		"\ufeffOur study\r\n\r\nNote;Reverse;Forward;Sample\r\nx;reads\\a2;reads\\a1;A\r\n;b2;b1;B\r\n;;;\r\n":                                     pairs,
+		"sampleID\tforwardReads\treverseReads\trun\nA\ta1\ta2\t1\nB\tb1\tb2\t2\nA\tc1\tc2\t2\n":                                                    "[1:A(a1 a2)][2:B(b1 b2) A(c1 c2)]",
+		"sample,fastq_1,fastq_2\n007,a1,NA\n007,b1,\n":                                                                                             "[:007(a1 b1)]",
+		"sample-id\tforward-absolute-filepath\treverse-absolute-filepath\n#q2:types\tcategorical\tcategorical\nA\t$PWD/a1\t${PWD}/a2\nB\tb1\tb2\n": pairs,
+		"sample-id,absolute-filepath,direction\n# a remark\nA,a1,forward\nB,b2,reverse\nB,b1,forward\nA,a2,reverse\n":                              pairs,
+		"sample-id\tabsolute-filepath\nA\ta1\n":                                                                                                    "[:A(a1)]",
+
+		"sample,file\nA,a1\n":                              "needs the columns sample and forward",
+		"sample,forward\n":                                 "sheet.csv",
+		"sample,forward\nA,a1\nB,z1\n":                     "row 3, column 2",
+		"sample,forward\nA,a1\nB,reads/a1\n":               "listed in row 2 too",
+		"sample,forward,reverse\nA,a1,a1\n":                "listed in row 2 too",
+		"sample,forward\n,a1\n":                            "has no name",
+		"sample,forward\nA,s3://bucket/a1\n":               "is an address",
+		"sample,forward,reverse\nA,a1,a2\nB,b1,\n":         "all pairs or all single-end",
+		"sample,forward,run\nA,a1,1\nB,b1,\n":              "in every row or in none",
+		"sample-id,absolute-filepath,direction\nA,a1,up\n": "neither forward nor reverse",
+		"sample-id,filename,direction\nA,a2,reverse\n":     "has no forward reads",
+	} {
+		runs, err := readSheet(t.Context(), writeText(t, filepath.Join(dir, "sheet.csv"), text), false)
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = describeSheet(runs)
+		}
+		if got != want && (err == nil || want[0] == '[' || !strings.Contains(got, want)) {
+			t.Errorf("%q: got %s, want %s", text, got, want)
+		}
+	}
+}
+
+func describeSheet(runs []SequencingRun) (text string) {
+	for _, r := range runs {
+		var samples []string
+		for _, s := range r.Samples {
+			var files []string
+			for _, path := range s.Paths() {
+				files = append(files, filepath.Base(path))
+			}
+			samples = append(samples, s.Name+"("+strings.Join(files, " ")+")")
+		}
+		text += "[" + r.Name + ":" + strings.Join(samples, " ") + "]"
+	}
+	return text
+}
+
+func TestRunsResumeAndGoByStepsApart(t *testing.T) {
+	s, sheet := devtest.Shared(t, "cpu"), twoRuns(t, t.TempDir(), 300)
+	c := devtest.Must(ForFolder(t.Context(), sheet, parsed(map[string]any{"trunc_len": "auto", "pool": "pseudo"})))
+	want := runOnCPU(t, c)
+	c.KeepIn(t.TempDir())
+	take := func(step StepName, run string, samples ...string) {
+		for _, sample := range samples {
+			devtest.Must(Step(t.Context(), s, c, step, run, sample))
+		}
+	}
+	take(Learn, "first", "")
+	if _, err := Step(t.Context(), s, c, FirstPass, "", "C"); err == nil || !strings.Contains(err.Error(), "run second") {
+		t.Errorf("a step before its run's learning: %v", err)
+	}
+	take(Learn, "", "")
+	take(FirstPass, "", "A", "B", "C")
+	take(Priors, "", "")
+	take(OneSample, "", "A", "B", "C")
+	sameOutputs(t, devtest.Must(Step(t.Context(), s, c, Gather, "", "")), want)
+
+	// New reads in one run leave the other's checkpoints valid.
+	files := c.Runs[1].Samples[1].Files
+	check(t, v4Library(1).Write(50, files...))
+	if again := runOnCPU(t, c); again.Runs[0].Resumed != 2 || again.Runs[1].Resumed != 0 {
+		t.Errorf("the runs resumed %d and %d samples", again.Runs[0].Resumed, again.Runs[1].Resumed)
+	}
+}
