@@ -48,6 +48,9 @@ func (res *Result) explainLosses(ctx context.Context) {
 		had := total.before(s)
 		if k.has[s] && 2*total[s] < had {
 			told[s] = true
+			if total.betterDirection(s) {
+				continue
+			}
 			progress.Note(ctx, "%.0f%% of the reads (%d of %d) are lost %s", 100-100*float64(total[s])/float64(had), had-total[s], had, res.cause(ctx, s, nil))
 		}
 	}
@@ -76,7 +79,7 @@ func (res *Result) explainSamples(ctx context.Context, k *tracking, told [steps]
 			continue
 		}
 		for s := trimmed; s <= nonchim; s++ {
-			if k.has[s] && !told[s] && t.before(s) >= fewReads && 2*t[s] < t.before(s) {
+			if k.has[s] && !told[s] && t.before(s) >= fewReads && 2*t[s] < t.before(s) && !t.betterDirection(s) {
 				halved[s] = append(halved[s], i)
 			}
 		}

@@ -27,7 +27,7 @@ func TestSheets(t *testing.T) {
 
 		"sample,file\nA,a1\n":                              "needs the columns sample and forward",
 		"sample,forward\n":                                 "sheet.csv",
-		"sample,forward\nA,a1\nB,z1\n":                     "row 3, column 2",
+		"sample,forward\nA,a1\nB,z1\n":                     `row 3 ("B"), column 2`,
 		"sample,forward\nA,a1\nB,reads/a1\n":               "listed in row 2 too",
 		"sample,forward,reverse\nA,a1,a1\n":                "listed in row 2 too",
 		"sample,forward\n,a1\n":                            "has no name",

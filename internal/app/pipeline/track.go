@@ -44,6 +44,12 @@ func (t tally) before(s step) int {
 	return t[s-1]
 }
 
+// betterDirection reports whether a step denoises the direction that loses less,
+// which is not worth a note beside the other.
+func (t tally) betterDirection(s step) bool {
+	return s == denoisedFwd && t[denoisedRev] < t[s] || s == denoisedRev && t[denoisedFwd] <= t[s]
+}
+
 // lost divides the reads that are missing at the end among the steps.
 func (t tally) lost() (lost tally) {
 	left := t[input]
