@@ -157,7 +157,7 @@ func (sum *Summary) addDiversity(page *report.Page) {
 	if figures := sum.ordinationFigures(); figures != nil {
 		page.Vectors(figures...)
 	} else {
-		page.Text("An ordination needs three samples that differ.")
+		page.Text("An ordination needs three samples or more, which differ along more than one axis.")
 	}
 	page.Section("Diversity within samples")
 	page.Vectors(sum.alphaFigure(), sum.curvesFigure())

@@ -181,7 +181,7 @@ func (sum *Summary) addComposition(page *report.Page) {
 		means = append(means, sum.groupsFigure(sum.level(phylum)))
 	}
 	page.Vectors(append(means, sum.groupsFigure(genus))...)
-	page.Vectors(sum.compositionFigure(genus))
+	addBySample(page, sum.compositionFigure(genus))
 	if sum.Taxonomy == nil {
 		page.Text(sum.Config.FrontEnd.Spell("No reference was given, so the sequences have no names; {ref} classifies them."))
 	} else {

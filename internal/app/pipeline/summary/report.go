@@ -74,7 +74,8 @@ func (sum *Summary) writeReport(ctx context.Context, w io.Writer) error {
 	page.Notes(slices.DeleteFunc(slices.Clone(sum.Notes), func(note string) bool { return note == sum.Empty })...)
 
 	page.Section("Reads kept")
-	page.Vectors(sum.keptFigure(), sum.depthFigure())
+	addBySample(page, sum.keptFigure())
+	page.Vectors(sum.depthFigure())
 	sum.addTracking(page)
 	if sum.Empty == "" {
 		page.Section("Composition")
@@ -97,6 +98,19 @@ func (sum *Summary) writeReport(ctx context.Context, w io.Writer) error {
 	}
 	sum.addMethods(ctx, page)
 	return page.Write(w)
+}
+
+// addBySample adds a chart with a bar for each sample. On a screen, a long one
+// scrolls in a box of its own, so that it does not bury the rest of the page.
+func addBySample(page *report.Page, f chart.Figure) {
+	const fitting = 30
+	if len(f.X.Categories) <= fitting {
+		page.Vectors(f)
+		return
+	}
+	page.HTML(`<style>@media screen { .by-sample { max-height: 85vh; overflow-y: auto; } }</style><div class="by-sample">`)
+	page.Vectors(f)
+	page.HTML("</div>")
 }
 
 func columnSums(rows [][]int) []int {
