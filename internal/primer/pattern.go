@@ -85,19 +85,34 @@ func Compile(primer string, end End, errorRate float64) *Pattern {
 func (p *Pattern) Find(read []byte) (best Match, found bool) {
 	n := len(p.sets)
 	reach := n + p.mostErrors
-	seed := p.seeds.first(read)
-	from, to := max(0, seed-reach), len(read)
 	// Bit i of rises or falls says that the distance changes from row i to i+1.
 	rises, falls, distance := ^uint64(0), uint64(0), n
+	// Up to until, every position is tried.
+	until := 0
 	if p.end == Start {
-		from, rises, distance = 0, 0, 0
-		if seed == len(read) {
-			to = min(to, reach)
+		// An exact match this near the start displaces whatever ends before it.
+		for from := 0; from <= n/2; from++ {
+			if p.endsExactly(read, from+n) {
+				return Match{From: from, To: from + n, Score: n, Bases: n}, true
+			}
 		}
+		rises, distance, until = 0, 0, reach
 	}
 	var a alignment
 	last := uint(n-1) & 63
-	for j := from + 1; j <= to; j++ {
+	for j := 1; j <= len(read); j++ {
+		if j > until {
+			// A whole match ends within reach of a seed, so skip to just before the next.
+			seed := max(0, j-1-reach)
+			seed += p.seeds.first(read[seed:])
+			if seed == len(read) && p.end == Start {
+				break
+			}
+			until = seed + stride + reach
+			if seed-reach >= j {
+				j, rises, falls, distance = seed-reach+1, ^uint64(0), 0, n
+			}
+		}
 		equal := p.equal[read[j-1]]
 		vertical := equal | falls
 		horizontal := (((equal & rises) + rises) ^ rises) | equal

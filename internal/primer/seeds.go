@@ -46,17 +46,22 @@ func (s *seeds) first(read []byte) int {
 	}
 	failed := ^uint64(0)
 	carried, hits := s.carried, s.hits
-	for p := 0; p < len(read); p += stride {
-		var step [stride]byte
-		if p+stride <= len(read) {
-			step = [stride]byte(read[p:])
-		} else {
-			copy(step[:], read[p:])
-		}
-		failed = (failed&carried)<<stride | (s.differs[0][step[0]] | s.differs[1][step[1]] | s.differs[2][step[2]] | s.differs[3][step[3]])
+	rest := read
+	for ; len(rest) >= stride; rest = rest[stride:] {
+		failed = (failed&carried)<<stride | s.step(rest[0], rest[1], rest[2], rest[3])
 		if failed&hits != hits {
-			return p
+			return len(read) - len(rest)
 		}
 	}
+	var last [stride]byte
+	copy(last[:], rest)
+	failed = (failed&carried)<<stride | s.step(last[0], last[1], last[2], last[3])
+	if failed&hits != hits {
+		return len(read) - len(rest)
+	}
 	return len(read)
+}
+
+func (s *seeds) step(a, b, c, d byte) uint64 {
+	return s.differs[0][a] | s.differs[1][b] | s.differs[2][c] | s.differs[3][d]
 }

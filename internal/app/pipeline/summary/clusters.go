@@ -105,7 +105,8 @@ func (sum *Summary) curvesFigure() chart.Figure {
 		if len(c.Depths) == 0 {
 			continue
 		}
-		s := chart.Series{Name: sum.groups.nameOf(c.Sample), Color: sum.groups.colourOf(c.Sample), Y: c.Features}
+		s := chart.Series{Name: sum.groups.nameOf(c.Sample), Color: sum.groups.colourOf(c.Sample), X: []float64{0}, Y: append([]float64{0}, c.Features...)}
+		s.Labels = []string{c.Sample}
 		for _, depth := range c.Depths {
 			s.X, s.Labels = append(s.X, float64(depth)), append(s.Labels, c.Sample)
 		}
