@@ -9,7 +9,7 @@ import (
 )
 
 // blockBytes is the size of a block of the widest type. A handful fit the L1 cache.
-var blockBytes = 2048
+const blockBytes = 2048
 
 func padded(n int) int { return (n + vector.Lanes - 1) &^ (vector.Lanes - 1) }
 

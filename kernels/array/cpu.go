@@ -30,6 +30,8 @@ type worker struct {
 	// memory was last filled with.
 	base []int
 	held []extent
+	// ahead lists what follows, in their tensors, the blocks that are used in place.
+	ahead []unsafe.Pointer
 }
 
 type extent struct{ offset, n int }
@@ -121,6 +123,7 @@ func (w *worker) seek(i, first int, shape []int) {
 // is into, unless into is nil or no step computes the result.
 func (w *worker) compute(at block, into unsafe.Pointer) unsafe.Pointer {
 	slots := w.slots
+	w.ahead = w.ahead[:0]
 	for k := range w.layouts {
 		l := &w.layouts[k]
 		if l.starts == nil {
@@ -129,6 +132,9 @@ func (w *worker) compute(at block, into unsafe.Pointer) unsafe.Pointer {
 		offset := w.base[k] + l.offset(&w.blocks, at)
 		slots[k] = l.inPlace(offset, at.n, len(l.data)/l.kind.Size())
 		if slots[k] != nil {
+			if next := (offset + at.n) * l.kind.Size(); next < len(l.data) {
+				w.ahead = append(w.ahead, unsafe.Pointer(&l.data[next]))
+			}
 			continue
 		}
 		slots[k] = w.own[k]
@@ -143,10 +149,14 @@ func (w *worker) compute(at block, into unsafe.Pointer) unsafe.Pointer {
 			slots[w.result] = w.own[w.result]
 		}
 	}
-	n := padded(at.n)
+	n, ahead := padded(at.n), w.ahead
 	for i := range w.steps {
 		s := &w.steps[i]
-		s.loop(slots[s.dst], slots[s.a], slots[s.b], slots[s.c], n)
+		third := slots[s.c]
+		if s.prefetches && len(ahead) > 0 {
+			third, ahead = ahead[0], ahead[1:]
+		}
+		s.loop(slots[s.dst], slots[s.a], slots[s.b], third, n)
 	}
 	return slots[w.result]
 }

@@ -70,7 +70,7 @@ func queue(g kernels.GPU, e Expression, in []kernels.Region, out kernels.Region)
 		}
 	}
 	// The partial results of a tile, one for every maxSteps elements, must fit a binding too.
-	limit := min(maxLaunchWork/cost(p), g.Caps().MaxBinding/32*maxSteps)
+	limit := min(mostElements(g.Caps(), cost(p)), g.Caps().MaxBinding/32*maxSteps)
 	kept := len(l.kept())
 	eachTile(g.Caps(), l.Shape, windows, func(size []int) int {
 		if d := surplus(size[:kept], l.form.kept); d >= 0 {

@@ -20,6 +20,7 @@ type schedule struct {
 type step struct {
 	loop         vector.Loop
 	dst, a, b, c int
+	prefetches   bool // it takes a block to prefetch as c
 }
 
 type constant struct {
@@ -66,7 +67,7 @@ func newSchedule(p *program.Program) *schedule {
 			continue
 		}
 		temporary[in.Dst] = true
-		s.steps = append(s.steps, step{vector.Find(in.Op, t, p.OperandType(in)), slotOf[in.Dst], slotOf[in.A], slotOf[in.B], slotOf[in.C]})
+		s.steps = append(s.steps, step{vector.Find(in.Op, t, p.OperandType(in)), slotOf[in.Dst], slotOf[in.A], slotOf[in.B], slotOf[in.C], in.Op.IsFunction(t)})
 	}
 	s.result = slotOf[p.Results[0]]
 	return s

@@ -101,7 +101,7 @@ func planSegmentSum(g kernels.GPU, s Segments) error {
 		if size[0] > chunks*maxRows {
 			return 0
 		}
-		return overWork(size[:2], maxLaunchWork/32)
+		return overWork(size[:2], mostElements(g.Caps(), indexedCost))
 	}
 	if s.Rows > 0 {
 		eachTile(g.Caps(), []int{s.Rows, s.Cols, s.Count, chunks}, windows, tooLarge, func(t tile) {

@@ -94,7 +94,7 @@ func planTake(g kernels.GPU, s Selection) error {
 		{View{Strides: []int{s.Count * s.Inner, s.Inner, 1, 0}}, s.Type, g.Out(0)},
 	}
 	k := kernelFor(g.Caps(), takeForm{s.Type, s.IndexType})
-	tooLarge := func(size []int) int { return overWork(size[:3], maxLaunchWork/32) }
+	tooLarge := func(size []int) int { return overWork(size[:3], mostElements(g.Caps(), indexedCost)) }
 	eachTile(g.Caps(), []int{s.Outer, s.Count, s.Inner, s.Length}, windows, tooLarge, func(t tile) {
 		regions, firsts := t.bindAll(g.Caps(), windows)
 		scalars := words(append(firsts, t.size[1], t.size[2], t.start[3], t.size[3], s.Length, s.Count, s.Inner)...)

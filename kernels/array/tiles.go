@@ -8,9 +8,12 @@ import (
 	"github.com/gpukit-go/gpukit/kernels/program"
 )
 
-// maxLaunchWork bounds the simple operations of one launch, so that a display's
-// watchdog does not end it.
-const maxLaunchWork = 1 << 30
+// indexedCost is the simple operations that moving an element by its index takes.
+const indexedCost = 32
+
+// mostElements bounds a launch whose elements each take that many simple operations.
+// Their numbers then also fit an Int32.
+func mostElements(c kernels.Caps, cost int) int { return max(1, min(c.LaunchWork()/cost, 1<<30)) }
 
 // A window is a view of a tensor on a GPU.
 type window struct {

@@ -73,10 +73,25 @@ func (f *file) elementwise(form programtest.Form) []string {
 			routines = append(routines, r)
 		}
 		if body, fits := allocate(interleave(routines), 0); fits {
-			return append(prologue(form.Op.Arity()), repeat(body, vectors*first.lanes())...)
+			step, lines := vectors*first.lanes(), prologue(form.Op.Arity())
+			if form.Op.IsFunction(form.From) {
+				// Prefetching from nil would walk the page tables each time.
+				lines = append(prologue(3), "TESTQ BX, BX", "CMOVQEQ SI, BX")
+				body = append(prefetch(step, form.From.Size()), body...)
+			}
+			return append(lines, repeat(body, step)...)
 		}
 	}
 	panic(fmt.Sprintf("%v needs more than 16 registers", form))
+}
+
+// prefetch asks for the cache lines of step elements of c.
+func prefetch(step, size int) (lines []string) {
+	const cacheLine = 64
+	for ahead := 0; ahead < step; ahead += cacheLine / size {
+		lines = append(lines, "PREFETCHT0 "+element("BX", ahead, size))
+	}
+	return lines
 }
 
 // fold keeps vector.Lanes running totals, in the first four or eight registers.

@@ -18,6 +18,9 @@ const Lanes = 32
 // A Loop sets n elements of dst from those of a, b and c, of which it reads as many
 // as its operation has operands. n is a positive multiple of Lanes. dst may be one
 // of the operands, if their elements have one size.
+//
+// A function such as Exp leaves the memory idle. Its c is nil, or a block that will soon
+// be needed, which the loop may prefetch.
 type Loop func(dst, a, b, c unsafe.Pointer, n int)
 
 // A form is an operation with its result's type and the type that it works in.
