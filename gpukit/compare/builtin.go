@@ -25,6 +25,7 @@ func definitions() []definition {
 		activateDefinition(),
 		populationDefinition(),
 		denoiseDefinition(),
+		kmeansDefinition(),
 	}
 }
 
