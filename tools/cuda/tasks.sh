@@ -145,7 +145,8 @@ lint)
 	;;
 test)
 	prepare_suite
-	on_emulator ./gpukit/kernel ./internal/driver/cuda ./kernels/program
+	on_emulator ./gpukit/kernel ./internal/driver/cuda ./kernels/program ./gpukit/array
+	on_emulator ./repl -run 'TreesMatchNumPy|KMeansAndMLP|ArrayMistakes'
 	suite "$WORK/emulator" forward cuda
 	suite "$WORK/emulator" reverse cuda
 	test_command

@@ -1,7 +1,14 @@
 # Array expressions.
 GENERATE += generate-vector
+BENCH += bench-array
 
-.PHONY: generate-vector
+.PHONY: generate-vector bench-array oracle-array
 
 generate-vector:
 	go run ./tools/vector kernels/program/vector
+
+bench-array: setup-numpy
+	go run ./tools/bench/array .tools/numpy/bin/python tools/oracle/array_peers.py
+
+oracle-array: setup-numpy
+	.tools/numpy/bin/python tools/oracle/array_trees.py testdata/arrays/trees.jsonl

@@ -1,0 +1,5 @@
+//go:build full
+
+package repl
+
+func init() { gpuStride = 2 }
