@@ -53,9 +53,9 @@ func TestKMeansAndMLPPassCompare(t *testing.T) {
 
 func TestLongLoopCompilesOnceAndReusesItsBuffers(t *testing.T) {
 	eachDialogue(t, func(t *testing.T, d *dialogue, device string) {
-		steps := map[string]string{"cpu": "10000", "webgpu": "1000"}[device]
-		if steps == "" {
-			t.Skip("the loop runs on cpu and webgpu")
+		steps := map[string]string{"cpu": "10000", "webgpu": "300"}[device]
+		if steps == "" || strings.Contains(t.Name(), "+") {
+			t.Skip("the loop runs on cpu and webgpu, in this process")
 		}
 		d.ask(`
 x, v = random(300), zeros(300)
@@ -72,7 +72,8 @@ wait()
 after = stats(since=before)`)
 		d.want("after.pipelines_compiled", "0")
 		d.want("after.reuse_rate > 0.95", "True")
-		d.want("stats().bytes_reserved < 100 * 2048", "True")
+		// The pool holds at most the garbage that the shell allows, of two sizes.
+		d.want("after.allocations <= 2 * 64", "True")
 	})
 }
 

@@ -5,6 +5,7 @@ package garbage
 
 import (
 	"runtime"
+	"runtime/metrics"
 	"slices"
 	"sync"
 	"time"
@@ -24,8 +25,7 @@ type Collector struct {
 	live, fresh tally // what survived the last collection, and what has come since
 	buffers     int   // all that were ever tracked
 	spent       time.Duration
-	last        time.Time     // when the last collection ended
-	took        time.Duration // how long the fastest of the last few was
+	scanned     int // the bytes of Go's heap that the last collection had to scan
 }
 
 type tally struct{ entries, buffers, bytes int }
@@ -60,10 +60,10 @@ const (
 	// Under Prompt, one buffer in promptShare may be garbage, up to promptBuffers.
 	promptShare   = 64
 	promptBuffers = 64
-	// A collection is slow when Go's heap holds many pointers. Prompt then waits until
-	// the program has run for patience times as long.
-	slow     = 20 * time.Millisecond
-	patience = 10
+	// A collection is slow when Go's heap holds many pointers. Past quickScan bytes of
+	// them, Prompt allows another buffer of garbage for each scanPerBuffer.
+	quickScan     = 16 << 20
+	scanPerBuffer = 64 << 10
 )
 
 func (c *Collector) due() bool {
@@ -72,8 +72,8 @@ func (c *Collector) due() bool {
 	if c.fresh.bytes >= max(dueBytes, c.live.bytes) || c.fresh.entries >= max(dueEntries, c.live.entries) {
 		return true
 	}
-	allowed := max(2, min(c.buffers/promptShare, promptBuffers), c.live.buffers/4)
-	return c.Prompt && c.fresh.buffers >= allowed && (c.took < slow || time.Since(c.last) > patience*c.took)
+	allowed := max(2, min(c.buffers/promptShare, promptBuffers), c.live.buffers/4, (c.scanned-quickScan)/scanPerBuffer)
+	return c.Prompt && c.fresh.buffers >= allowed
 }
 
 // CollectIfDue is called before device memory is taken.
@@ -101,10 +101,10 @@ func (c *Collector) Collect() int {
 		e.memory.Release()
 		return true
 	})
-	c.last = time.Now()
-	c.spent += c.last.Sub(start)
-	// One slow collection may only mean a busy machine, so the estimate rises in steps.
-	c.took = min(c.last.Sub(start), 2*c.took+time.Millisecond)
+	sample := []metrics.Sample{{Name: "/gc/scan/heap:bytes"}}
+	metrics.Read(sample)
+	c.scanned = int(sample[0].Value.Uint64())
+	c.spent += time.Since(start)
 	return before - len(c.entries)
 }
 
