@@ -56,7 +56,7 @@ func (want tree) differs(d *dialogue) string {
 			g = float64(float32(g)) // the shell gives the shortest decimal
 		}
 		allowed := within != nil && (math.Abs(g-w) <= within[i] || math.IsInf(within[i], 1))
-		if g != w && !allowed && !(math.IsNaN(g) && math.IsNaN(w)) {
+		if g != w && !allowed && (!math.IsNaN(g) || !math.IsNaN(w)) {
 			return fmt.Sprintf("element %d is %v; want %v", i, g, w)
 		}
 	}

@@ -100,6 +100,8 @@ func TestTimingsIncludeExpressions(t *testing.T) {
 	d.want("stats(since=before).operations", "3")
 	d.ask("before = stats()\np = profile(exp(a) - a)")
 	d.want("stats(since=before).operations", "1")
+	d.want("compare(a * a + 1, devices=['cpu'], repeats=1).parity[0].identical", "100")
+	d.want("compare('ge' + 'mm', sizes=[2], devices=['cpu'], repeats=1).workload", `"gemm"`)
 }
 
 func TestArrayMistakesLeaveTheSessionWorking(t *testing.T) {

@@ -7,11 +7,12 @@ import (
 
 // Names that rewritten programs use and that no one can type.
 const (
-	globalsName  = "<globals>"
-	echoName     = "<echo>"
-	templateName = "<template>"
-	defineName   = "<def>"
-	anyName      = "<any>" // among the assigned names: the program calls source
+	globalsName    = "<globals>"
+	echoName       = "<echo>"
+	templateName   = "<template>"
+	defineName     = "<def>"
+	nameOrCallName = "<name or call>"
+	anyName        = "<any>" // among the assigned names: the program calls source
 )
 
 // A namespace lets programs assign to the shell's variables.
@@ -43,7 +44,7 @@ func (n namespace) SetField(name string, v starlark.Value) error {
 // would never see a later assignment. Here a file has none: top-level "x = v"
 // becomes "<globals>.x = v", and every use looks x up in the one shared map.
 // Besides, a top-level expression is shown, "%" on a literal learns widths and
-// precisions, and time(f(x)) becomes time(lambda: f(x)).
+// precisions, and time(f(x)) becomes time(lambda: f(x)), as does time(a * b).
 func (sh *shell) rewrite(file *syntax.File, script bool) (assigned map[string]bool) {
 	r := rewriter{assigned: map[string]bool{}}
 	for i, stmt := range file.Stmts {
@@ -66,9 +67,7 @@ func (sh *shell) rewrite(file *syntax.File, script bool) (assigned map[string]bo
 				break
 			}
 			if b, ok := sh.globals[id.Name].(*builtin); ok && b.defers && len(n.Args) > 0 {
-				if inner, ok := n.Args[0].(*syntax.CallExpr); ok {
-					n.Args[0] = &syntax.LambdaExpr{Lambda: syntax.Start(inner), Body: inner}
-				}
+				n.Args[0] = deferred(n.Args[0], b.takesNames())
 			} else if ok && b.name == "source" {
 				r.assigned[anyName] = true
 			}
@@ -76,6 +75,44 @@ func (sh *shell) rewrite(file *syntax.File, script bool) (assigned map[string]bo
 		return true
 	})
 	return r.assigned
+}
+
+// deferred makes a function of an argument that is a call or arithmetic. Where the
+// argument may be a name, "a + b" and "a % b" may be building one, which only their
+// value can tell.
+func deferred(arg syntax.Expr, mayBeName bool) syntax.Expr {
+	function := &syntax.LambdaExpr{Lambda: syntax.Start(arg), Body: arg}
+	switch e := arg.(type) {
+	case *syntax.CallExpr:
+		return function
+	case *syntax.UnaryExpr:
+		if e.Op == syntax.MINUS {
+			return function
+		}
+	case *syntax.BinaryExpr:
+		if mayBeName && (e.Op == syntax.PLUS || e.Op == syntax.PERCENT) {
+			return callOf(nameOrCallName, function)
+		}
+		if operators[e.Op] != nil {
+			return function
+		}
+	}
+	return arg
+}
+
+// takesNames reports whether b's first argument may be the name of a workload.
+func (b *builtin) takesNames() bool { return b.binder().params[0] != "call" }
+
+func init() {
+	define("", nameOrCallName+"(f)", "", func(c *call, f starlark.Callable) (starlark.Value, error) {
+		draws := c.draws
+		v, err := starlark.Call(c.thread, f, nil, nil)
+		if _, isName := v.(starlark.String); isName || err != nil {
+			return v, err
+		}
+		c.draws = draws
+		return f, nil
+	})
 }
 
 type rewriter struct{ assigned map[string]bool }

@@ -253,3 +253,26 @@ func TestLoopFitsABudget(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestKMeansAndMLPMatchTheReference(t *testing.T) {
+	models := func(ar *array.Scope) *array.Array {
+		const n, k = 300, 5
+		c := ar.Normal(gpukit.Float32, 1, k, 6).Mul(10).Eval()
+		x := c.Take(indices(ar, n, 0, k), 0).Add(ar.Normal(gpukit.Float32, 2, n, 6)).Eval()
+		nearest := c.Mul(c).Sum(1).Sub(x.GEMM(c.T()).Mul(2)).ArgMin(1)
+		moved := x.SegmentSum(nearest, k).Div(ar.Ones(gpukit.Float32, n, 1).SegmentSum(nearest, k))
+		z := x.GEMM(ar.Normal(gpukit.Float32, 3, 6, 33)).Mul(0.01).Maximum(0).GEMM(ar.Normal(gpukit.Float32, 4, 33, 10))
+		e := z.Sub(z.Max(1, array.KeepDims)).Exp()
+		return joined(moved, e.Div(e.Sum(1, array.KeepDims)))
+	}
+	want := values(t, models(scope(t, devtest.Shared(t, "reference"))))
+	devtest.Each(t, func(t *testing.T, s *gpukit.Session) {
+		before, result := s.Stats(), models(scope(t, s))
+		if n := s.Stats().Since(before).ReadBacks; n != 0 {
+			t.Errorf("%d read-backs came before the result was asked for", n)
+		}
+		if !slices.EqualFunc(values(t, result), want, func(g, w float32) bool { return math.Abs(float64(g-w)) < 1e-4 }) {
+			t.Error("the result differs from the reference")
+		}
+	})
+}

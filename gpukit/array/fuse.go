@@ -147,7 +147,7 @@ func fuse(r rule, args []*Array) *Array {
 	}
 	site := sc.user.Site()
 	for i, a := range args {
-		if a.kind.plain && !(r.tested && i == 0) {
+		if a.kind.plain && (!r.tested || i > 0) {
 			err = r.in.holds(a.number)
 		}
 		if err != nil {

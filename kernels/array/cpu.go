@@ -76,7 +76,7 @@ func (p *pass) cut(first int, shape []int) {
 func (p *pass) parallel(tasks int, task func(w *worker, i int)) error {
 	// One area serves all threads, so that the pool's work does not depend on their timing.
 	slot := (padded(p.blocks.length()) + 2*vector.Lanes) * p.widest
-	share := slot * (p.schedule.slots + spareSlots)
+	share := slot * (p.slots + spareSlots)
 	memory := p.host.Scratch(share * min(tasks, len(p.workers)))
 	return p.host.Parallel(tasks, func(thread, i int) {
 		if p.workers[thread] == nil {

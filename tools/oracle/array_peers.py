@@ -12,8 +12,8 @@ from typing import Any
 
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["NUMEXPR_NUM_THREADS"] = "1"
 
-import numexpr  # noqa: E402
-import numpy as np  # noqa: E402
+import numexpr
+import numpy as np
 
 rng = np.random.default_rng(1)
 names: dict[str, Any] = {name: rng.random(4_000_000, "float32") + 0.5 for name in "abc"}

@@ -82,7 +82,7 @@ func TestFoldsMatchTheirTwins(t *testing.T) {
 				Fold(op, from)(at(got), at(data[Lanes*from.Size():]), at(data), nil, len(values)-Lanes)
 				portableFold(form{op, from, from})(at(want), at(data[Lanes*from.Size():]), at(data), nil, len(values)-Lanes)
 				x, y := from.Value(from.Load(got, 0)), from.Value(from.Load(want, 0))
-				if x != y && !(math.IsNaN(x) && math.IsNaN(y)) {
+				if x != y && (!math.IsNaN(x) || !math.IsNaN(y)) {
 					t.Fatalf("%v of %d %v gives %v; want %v", op, len(values), from, x, y)
 				}
 			}
