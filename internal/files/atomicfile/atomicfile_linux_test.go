@@ -65,8 +65,9 @@ func TestARedirectedStreamKeepsWhatItHas(t *testing.T) {
 
 func TestASetTakesNoPermissionsFromADevice(t *testing.T) {
 	defer syscall.Umask(syscall.Umask(0o022))
-	link := filepath.Join(t.TempDir(), "link")
-	err := errors.Join(os.Symlink(os.DevNull, link), WriteAll(t.Context(), filepath.Dir(link), File{"link", Bytes(nil)}))
+	// A pipe stands for the device, so that a fault here cannot harm a real one.
+	pipe, link := filepath.Join(t.TempDir(), "pipe"), filepath.Join(t.TempDir(), "link")
+	err := errors.Join(syscall.Mkfifo(pipe, 0o700), os.Symlink(pipe, link), WriteAll(t.Context(), filepath.Dir(link), File{"link", Bytes(nil)}))
 	if info, _ := os.Stat(link); err != nil || info.Mode() != 0o644 {
 		t.Errorf("got %v and %v", info, err)
 	}
