@@ -44,7 +44,7 @@ func (p *Program) checkBlock(body []Instr, mayBreak, mayReturn bool) error {
 		switch {
 		case in.Op >= opCount:
 			err = fmt.Errorf("there is no operation %d", in.Op)
-		case (in.Op.Assigns() || in.Op.Arity() > 0) && !(p.has(in.Dst, in.A, in.B, in.C) && p.wellTyped(in)):
+		case (in.Op.Assigns() || in.Op.Arity() > 0) && (!p.has(in.Dst, in.A, in.B, in.C) || !p.wellTyped(in)):
 			err = fmt.Errorf("line %d: %v has the wrong operands", in.Line, in.Op)
 		case (in.Op == Break || in.Op == Continue) && !mayBreak, in.Op == Return && !mayReturn:
 			err = fmt.Errorf("line %d: %v is out of place", in.Line, in.Op)

@@ -82,7 +82,7 @@ func TestContents(t *testing.T) {
 			t.Fatal(err)
 		}
 		arrays, _, err := Read(t.Context(), path)
-		if err == nil && arrays[0].text() != "[]float64"+want || err != nil && !(strings.Contains(err.Error(), want) && strings.Contains(err.Error(), path)) {
+		if err == nil && arrays[0].text() != "[]float64"+want || err != nil && (!strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path)) {
 			t.Errorf("%q: got %v, %v; want %s", content, arrays, err, want)
 		}
 	}

@@ -194,7 +194,7 @@ func declaredNames(d ast.Decl) []string {
 func (u *unit) check(files ...*ast.File) {
 	config := types.Config{Importer: u, DisableUnusedImportCheck: true, Error: func(err error) {
 		// An unused variable is a soft error, and does no harm.
-		if fault, ok := errors.AsType[types.Error](err); ok && !(fault.Soft && strings.Contains(fault.Msg, "not used")) {
+		if fault, ok := errors.AsType[types.Error](err); ok && (!fault.Soft || !strings.Contains(fault.Msg, "not used")) {
 			u.faults = append(u.faults, fault)
 		}
 	}}

@@ -22,8 +22,6 @@ func span(lo, hi int64) (m mask) {
 	return m
 }
 
-func (m *mask) has(lane int) bool { return m[lane/64]>>(lane%64)&1 != 0 }
-
 func (m *mask) empty() bool { return m[0]|m[1]|m[2]|m[3]|m[4]|m[5]|m[6]|m[7] == 0 }
 
 // meets reports whether m and o share a lane.
