@@ -14,8 +14,6 @@ type Info struct {
 	// Adapter names the processor or card, and Driver its interface: "Vulkan", "CUDA 12.4".
 	Adapter string `json:"adapter"`
 	Driver  string `json:"driver,omitempty"`
-	// DriverVersion is that of the card's own driver, where it can be found.
-	DriverVersion string `json:"driver_version,omitempty"`
 	// Software marks a GPU interface that runs on the CPU, and Emulated the test
 	// stand-in for CUDA. Their timings say nothing about GPUs.
 	Software bool `json:"software,omitempty"`
@@ -31,6 +29,9 @@ type Info struct {
 	MaxBinding     int `json:"max_binding,omitempty"`
 	MaxGroupSize   int `json:"max_group_size,omitempty"`
 	MaxGroupMemory int `json:"max_group_memory,omitempty"`
+
+	// DriverVersion is that of the card's own driver, where it can be found.
+	DriverVersion string `json:"driver_version,omitempty"`
 }
 
 // Label is the name to print beside a timing: the device's, followed by

@@ -82,19 +82,20 @@ type Counters struct {
 // Info describes an open device. Its fields are documented on gpukit.Info, which
 // converts to it.
 type Info struct {
-	Device  string `json:"device"`
-	Adapter string `json:"adapter"`
-	Driver  string `json:"driver,omitempty"`
-	// DriverVersion is that of the card's own driver, where it can be found.
-	DriverVersion string `json:"driver_version,omitempty"`
-	Software      bool   `json:"software,omitempty"`
-	Emulated      bool   `json:"emulated,omitempty"`
-	F64           bool   `json:"f64"`
-	Threads       int    `json:"threads,omitempty"`
+	Device   string `json:"device"`
+	Adapter  string `json:"adapter"`
+	Driver   string `json:"driver,omitempty"`
+	Software bool   `json:"software,omitempty"`
+	Emulated bool   `json:"emulated,omitempty"`
+	F64      bool   `json:"f64"`
+	Threads  int    `json:"threads,omitempty"`
 
 	MaxBinding     int `json:"max_binding,omitempty"`
 	MaxGroupSize   int `json:"max_group_size,omitempty"`
 	MaxGroupMemory int `json:"max_group_memory,omitempty"`
+
+	// DriverVersion is that of the card's own driver, where it can be found.
+	DriverVersion string `json:"driver_version,omitempty"`
 }
 
 // Label is the device's name with the caveat that belongs beside its figures.

@@ -1,6 +1,7 @@
 package display
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -11,6 +12,14 @@ func TestDevicesKeepTheirFirstDigests(t *testing.T) {
 	info := gpukit.Info{Device: "webgpu", Adapter: "card", Driver: "Vulkan", DriverVersion: "1.2", F64: true, MaxBinding: 4096}
 	if digests(t, info) != digests(t, "{webgpu card Vulkan false false true 0}") {
 		t.Error("the digest of an Info changed")
+	}
+	for verb, first := range map[string]string{
+		"%v":  "{webgpu card Vulkan false false true 0}",
+		"%+v": "{Device:webgpu Adapter:card Driver:Vulkan Software:false Emulated:false F64:true Threads:0}",
+	} {
+		if digestText(fmt.Sprintf(verb, info)) != digestText(first) {
+			t.Errorf("the digest of an Info printed with %s changed", verb)
+		}
 	}
 	list := []gpukit.Device{{Info: info, Usable: true}}
 	first := Table{

@@ -59,7 +59,7 @@ type digest struct{ hash.Hash }
 func newDigest() digest { return digest{sha256.New()} }
 
 func (d digest) text(text string) {
-	text = withoutTimings(text)
+	text = withoutTimings(withoutLimits(text))
 	fmt.Fprintf(d, "%d:%s", len(text), text)
 }
 

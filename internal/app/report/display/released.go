@@ -3,6 +3,7 @@ package display
 import (
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -54,6 +55,19 @@ var releasedFields = map[string]string{
 	"taxonomy.Result":        "Ranks Assignments",
 	"gpukit.Info":            "Device Adapter Driver Software Emulated F64 Threads",
 	"gpukit.Phases":          "Prepare Allocate Upload Compile Bind Submit Compute ReadBack Transport",
+}
+
+// printedLimits matches the end of a gpukit.Info as %v or %+v prints it. The group
+// holds the last released fields, and the rest was added since.
+var printedLimits = regexp.MustCompile(`( (?:true|false) (?:true|false) (?:true|false) \d+| F64:(?:true|false) Threads:\d+)` +
+	` (?:MaxBinding:)?\d+ (?:MaxGroupSize:)?\d+ (?:MaxGroupMemory:)?\d+ [^{}\n]*\}`)
+
+// withoutLimits makes a printed gpukit.Info read as it did in the first release.
+func withoutLimits(text string) string {
+	if !strings.Contains(text, "}") {
+		return text
+	}
+	return printedLimits.ReplaceAllString(text, "$1}")
 }
 
 func isReleased(t reflect.Type) bool {
