@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,13 +23,19 @@ const maxCells = 1 << 28
 // readMatrix reads the numbers of a table as float64s, without its header and the
 // names of its rows.
 func readMatrix(ctx context.Context, r *table.Reader) (Array, error) {
+	if err := checkHeader(r); err != nil {
+		return Array{}, err
+	}
 	var data []float64
 	var firstGap error
+	var names firstColumn
 	rows, first, gaps, width := 0, 0, 0, len(r.Header())
 	for ; r.Next() && ctx.Err() == nil; rows++ {
-		if name := r.Text(0); rows == 0 && width > 1 && (r.Header()[0] == "" || name != "" && !table.IsNumber(name) && !table.IsMissing(name)) {
+		if rows == 0 && width > 1 && (r.Header()[0] == "" || isWord(r.Text(0))) {
 			first = 1
-			progress.Note(ctx, "%s: the first column is taken for the names of the rows, and left out", r.Name())
+		}
+		if first == 1 && r.Header()[0] != "" {
+			names.add(r)
 		}
 		if len(data)+width > maxCells {
 			return Array{}, r.Errorf("the matrix has over %d numbers; save it as .npy", maxCells)
@@ -53,12 +60,51 @@ func readMatrix(ctx context.Context, r *table.Reader) (Array, error) {
 	if rows == 0 {
 		return Array{}, fmt.Errorf("%s: there is no row of numbers", r.Name())
 	}
+	if names.numbers > 0 && names.numbers >= names.words {
+		return Array{}, names.typo
+	}
+	if first == 1 {
+		progress.Note(ctx, "%s: the first column is taken for the names of the rows, and left out", r.Name())
+	}
 	r.Tell(ctx)
 	if gaps > 0 {
 		progress.Note(ctx, "%v, and is read as NaN (%d such in all)", firstGap, gaps)
 	}
 	return Array{Data: data, Shape: []int{rows, width - first}}, nil
 }
+
+var startsAsNumber = regexp.MustCompile(`^[-+]?\.?\d`)
+
+// checkHeader refuses a header that is a row of numbers with one of them mistyped.
+func checkHeader(r *table.Reader) error {
+	header := r.Header()
+	j := slices.IndexFunc(header, isWord)
+	if j < 0 || header[0] == "" || slices.ContainsFunc(header[j+1:], isWord) || !slices.ContainsFunc(header, table.IsNumber) || !startsAsNumber.MatchString(header[j]) {
+		return nil
+	}
+	return r.Errorf("%.40q in column %d is not a number, unlike the cells beside it; correct it, or if the row is a header, start that name with a letter", header[j], j+1)
+}
+
+// A firstColumn tells the names of rows from numbers of which the first is mistyped.
+type firstColumn struct {
+	words, numbers int
+	typo           error // what to say of the first word, if the column holds numbers
+}
+
+func (c *firstColumn) add(r *table.Reader) {
+	text := r.Text(0)
+	switch {
+	case table.IsNumber(text):
+		c.numbers++
+	case isWord(text):
+		c.words++
+		if c.typo == nil {
+			c.typo = r.CellErrorf(0, "%.40q is not a number, unlike cells below it; correct it, or if the column names the rows, give it an empty heading", text)
+		}
+	}
+}
+
+func isWord(text string) bool { return text != "" && !table.IsNumber(text) && !table.IsMissing(text) }
 
 // cell reads a number, an infinity, or NaN for a cell that stands for the lack of one.
 func cell(r *table.Reader, column int) (float64, error) {
