@@ -3,6 +3,8 @@ package repl
 import (
 	"strings"
 	"testing"
+
+	"github.com/gpukit-go/gpukit/internal/progress"
 )
 
 func TestMissingNamesSurviveSaving(t *testing.T) {
@@ -21,4 +23,14 @@ func TestOptionsOfTheReaders(t *testing.T) {
 	writeFile(t, "ref.fa", ">r1\n"+strings.Repeat("ACGTT", 9)+"\n")
 	writeFile(t, "ref.tax", "r1\tA;B;\n")
 	d.wantPart("train_classifier('ref.fa', ref_taxonomy='ref.tax', ranks=['Realm', 'Clade']).ranks", `["Realm", "Clade"]`)
+}
+
+func TestInfinitiesAreNotLostSilently(t *testing.T) {
+	t.Chdir(t.TempDir())
+	d := converse(t, "cpu")
+	writeFile(t, "t.csv", "id,fold\nx,1.5\ny,-Inf\n")
+	var notes string
+	ctx := progress.WithNotes(t.Context(), func(note string) { notes += note })
+	output, _, _ := d.try(ctx, "read_table('t.csv').fold")
+	d.holds("read_table", output+notes, []string{"[1.5, None]", `row 3 ("y"), column 2 ("fold"): "-Inf" is not a finite number`})
 }

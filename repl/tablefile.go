@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"strings"
 	"time"
 
 	startime "go.starlark.net/lib/time"
@@ -69,6 +70,7 @@ type fileColumn struct {
 	numbers, words int
 	firstWord      error
 	firstVague     error // about a number that has two readings
+	firstInfinity  error
 }
 
 func (col *fileColumn) add(r *tsv.Reader, j int) {
@@ -83,6 +85,8 @@ func (col *fileColumn) add(r *tsv.Reader, j int) {
 		if col.words++; col.words == 1 {
 			col.firstWord = r.CellErrorf(j, "%.40q is not a number", text)
 		}
+	} else if col.firstInfinity == nil && strings.Contains(strings.ToLower(text), "inf") {
+		col.firstInfinity = r.CellErrorf(j, "%q is not a finite number", text)
 	}
 	col.texts, col.values = append(col.texts, text), append(col.values, x)
 	col.absent = append(col.absent, r.IsNA(j))
@@ -127,6 +131,8 @@ func readTable(c *call, name path, header starlark.Value) (*table, error) {
 			return nil, col.firstVague
 		} else if col.words > 0 && col.numbers > col.words {
 			progress.Note(c.ctx, "%v, so the column stays text", col.firstWord)
+		} else if col.words == 0 && col.numbers > 0 && col.firstInfinity != nil {
+			progress.Note(c.ctx, "%v, so the column has None for its infinities", col.firstInfinity)
 		}
 	}
 	return newTable(r.Header(), rows, func(i, j int) any { return columns[j].at(i) }), nil
