@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/gpukit-go/gpukit/internal/files/table"
 	"github.com/gpukit-go/gpukit/internal/progress"
 )
@@ -18,6 +20,34 @@ type Metadata struct {
 	Columns []string
 	// Rows has, by sample name, a value for each column; a missing one is "".
 	Rows map[string][]string
+	// Numbers has the values that are numbers, by their text, under the file's decimal mark.
+	Numbers map[string]float64
+}
+
+// A metadataColumn keeps the first doubt about a column's values.
+type metadataColumn struct {
+	labels spellings
+	doubt  error
+}
+
+// study enters the value in column j of the current row among the numbers or the labels.
+func (c *metadataColumn) study(r *table.Reader, j int, value string, numbers map[string]float64) {
+	if table.IsNumber(value) {
+		x, err := r.Float(j)
+		if err == nil {
+			numbers[value] = x
+		} else if c.doubt == nil {
+			c.doubt = fmt.Errorf("%w; until then the column counts as words", err)
+		}
+		return
+	}
+	if c.labels == nil {
+		c.labels = spellings{}
+	}
+	first, differs := c.labels.add(value, r.Line())
+	if differs && c.doubt == nil {
+		c.doubt = r.CellErrorf(j, "%.40q is kept apart from %.40q in row %d; if they are one group, spell them alike", value, first.text, first.line)
+	}
 }
 
 // ReadMetadata reads a table whose samples are named in a column such as sample
@@ -28,7 +58,7 @@ func ReadMetadata(ctx context.Context, path string) (*Metadata, error) {
 		return nil, err
 	}
 	defer r.Close()
-	m := &Metadata{Name: r.Name(), Rows: map[string][]string{}}
+	m := &Metadata{Name: r.Name(), Rows: map[string][]string{}, Numbers: map[string]float64{}}
 	key := max(0, columnOf(r, sampleColumn))
 	// In a sample sheet, these differ between the rows of one sample.
 	ignored := []int{key, columnOf(r, forwardColumn), columnOf(r, reverseColumn), r.Column("direction")}
@@ -41,6 +71,7 @@ func ReadMetadata(ctx context.Context, path string) (*Metadata, error) {
 	if columns == nil {
 		return nil, fmt.Errorf("%s has no column besides the samples' names", r.Name())
 	}
+	studied := make([]metadataColumn, len(columns))
 	for r.Next() {
 		name := strings.Clone(r.Text(key))
 		if name == "" || strings.HasPrefix(name, "#q2:") {
@@ -50,7 +81,8 @@ func ReadMetadata(ctx context.Context, path string) (*Metadata, error) {
 		values := make([]string, len(columns))
 		for k, j := range columns {
 			if !table.IsMissing(r.Text(j)) {
-				values[k] = strings.Clone(r.Text(j))
+				values[k] = norm.NFC.String(strings.Clone(r.Text(j)))
+				studied[k].study(r, j, values[k], m.Numbers)
 			}
 			switch {
 			case !repeated || earlier[k] == values[k]:
@@ -64,6 +96,11 @@ func ReadMetadata(ctx context.Context, path string) (*Metadata, error) {
 	}
 	for _, note := range r.Notes() {
 		progress.Note(ctx, "%s", note)
+	}
+	for _, c := range studied {
+		if c.doubt != nil {
+			progress.Note(ctx, "%v", c.doubt)
+		}
 	}
 	return m, r.Err()
 }

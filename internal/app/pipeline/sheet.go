@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/gpukit-go/gpukit/internal/files/table"
 	"github.com/gpukit-go/gpukit/internal/files/textio"
 	"github.com/gpukit-go/gpukit/internal/progress"
@@ -71,6 +73,7 @@ type sheetReader struct {
 	sample, forward, reverse, run, direction int
 	rows                                     []sheetRow
 	listed                                   map[string]int // the line of each file
+	runNames                                 spellings
 }
 
 // readSheet returns the runs of a sample sheet in order of first appearance, each
@@ -85,7 +88,7 @@ func readSheet(ctx context.Context, path string, singleEnd bool) ([]SequencingRu
 	}
 	defer r.Close()
 	s := &sheetReader{
-		Reader: r, dir: filepath.Dir(sheetFile(path)), listed: map[string]int{},
+		Reader: r, dir: filepath.Dir(sheetFile(path)), listed: map[string]int{}, runNames: spellings{},
 		sample: columnOf(r, sampleColumn), forward: columnOf(r, forwardColumn), reverse: columnOf(r, reverseColumn),
 		run: r.Column("run"), direction: r.Column("direction"),
 	}
@@ -116,7 +119,7 @@ func (s *sheetReader) cell(column int) string {
 }
 
 func (s *sheetReader) readRow() error {
-	row := sheetRow{name: s.cell(s.sample), run: s.cell(s.run), line: s.Line()}
+	row := sheetRow{name: s.cell(s.sample), run: norm.NFC.String(s.cell(s.run)), line: s.Line()}
 	switch {
 	case strings.HasPrefix(row.name, "#q2:"):
 		return nil
@@ -124,6 +127,11 @@ func (s *sheetReader) readRow() error {
 		return s.CellErrorf(s.sample, "the sample has no name")
 	case strings.ContainsFunc(row.name+row.run, unicode.IsControl):
 		return s.Errorf("the name of a sample or a run cannot hold a tab or a line break")
+	}
+	first, differs := s.runNames.add(row.run, row.line)
+	if differs {
+		return s.CellErrorf(s.run, "the run %.40q is nearly %.40q of row %d; spell one run alike in every row, or give two runs distinct names",
+			row.run, first.text, first.line)
 	}
 	for direction, column := range []int{s.forward, s.reverse} {
 		written := s.cell(column)

@@ -30,6 +30,8 @@ func TestSheets(t *testing.T) {
 		"sample,forward\nA,a1\nB,z1\n":                     `row 3 ("B"), column 2`,
 		"sample,forward\nA,a1\nB,reads/a1\n":               "listed in row 2 too",
 		"sample,forward,reverse\nA,a1,a1\n":                "listed in row 2 too",
+		"sample,forward,run\nA,a1,may\nB,b1,MAY.\n":        `"MAY." is nearly "may" of row 2`,
+		"sample,forward,run\nA,a1,\u00e9\nB,b1,e\u0301\n":  "[\u00e9:A(a1) B(b1)]",
 		"sample,forward\n,a1\n":                            "has no name",
 		"sample,forward\nA,s3://bucket/a1\n":               "is an address",
 		"sample,forward,reverse\nA,a1,a2\nB,b1,\n":         "all pairs or all single-end",

@@ -101,7 +101,7 @@ func (sum *Summary) group(ctx context.Context) error {
 	if sum.Config.GroupBy == "" && len(m.Columns) > 1 {
 		progress.Note(ctx, sum.Config.FrontEnd.Spell("the report groups samples by %q; {group_by} names another column"), m.Columns[column])
 	}
-	sum.groups = newGrouping(m.Columns[column], samples, valuesOf(column))
+	sum.groups = newGrouping(m.Columns[column], samples, valuesOf(column), m.Numbers)
 	return nil
 }
 
@@ -109,8 +109,12 @@ func (sum *Summary) byRun() grouping {
 	if len(sum.Runs) < 2 {
 		return grouping{}
 	}
-	runOf := map[string]string{}
+	runOf, numbers := map[string]string{}, map[string]float64{}
 	for _, r := range sum.Runs {
+		x, err := strconv.ParseFloat(r.Config.RunName, 64)
+		if err == nil {
+			numbers[r.Config.RunName] = x
+		}
 		for _, name := range r.SampleNames() {
 			if runOf[name] == "" {
 				runOf[name] = r.Config.RunName
@@ -123,7 +127,7 @@ func (sum *Summary) byRun() grouping {
 	for _, name := range sum.Table.Samples {
 		values = append(values, runOf[name])
 	}
-	return newGrouping("run", sum.Table.Samples, values)
+	return newGrouping("run", sum.Table.Samples, values, numbers)
 }
 
 // countValues leaves out missing ones.
@@ -138,14 +142,15 @@ func countValues(values []string) map[string]int {
 
 // newGrouping orders numbers by size and words as they first appear. Too many
 // numbers are cut into quartiles, and of too many words the commonest are kept.
-func newGrouping(by string, samples, values []string) grouping {
+// The values are numbers if known has them all.
+func newGrouping(by string, samples, values []string, known map[string]float64) grouping {
 	counts := countValues(values)
 	g := grouping{by: by, member: map[string]int{}}
 	g.names = slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return slices.Index(values, a) - slices.Index(values, b) })
 	numbers, numeric := map[string]float64{}, true
 	for _, name := range g.names {
-		x, err := strconv.ParseFloat(strings.Replace(name, ",", ".", 1), 64)
-		numbers[name], numeric = x, numeric && err == nil
+		x, isNumber := known[name]
+		numbers[name], numeric = x, numeric && isNumber
 	}
 	switch {
 	case numeric && len(g.names) > mostGroups:

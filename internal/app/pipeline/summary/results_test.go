@@ -213,11 +213,15 @@ func TestManyValuesMakeFewGroups(t *testing.T) {
 	for i := range 40 {
 		samples, numbers, words = append(samples, sampleName(i)), append(numbers, fmt.Sprint(i)), append(words, fmt.Sprint("w", i))
 	}
+	known := map[string]float64{}
+	for i, text := range numbers {
+		known[text] = float64(i)
+	}
 	numbers[5] = ""
-	if g := newGrouping("age", samples, numbers); len(g.names) != 5 || g.nameOf(samples[39]) != "30 to 39" || g.nameOf(samples[5]) != noValue {
+	if g := newGrouping("age", samples, numbers, known); len(g.names) != 5 || g.nameOf(samples[39]) != "30 to 39" || g.nameOf(samples[5]) != noValue {
 		t.Errorf("numbers make %q", g.names)
 	}
-	if g := newGrouping("word", samples, words); len(g.names) != mostGroups || g.nameOf(samples[39]) != rareValues {
+	if g := newGrouping("word", samples, words, known); len(g.names) != mostGroups || g.nameOf(samples[39]) != rareValues {
 		t.Errorf("words make %q", g.names)
 	}
 }
