@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/gpukit-go/gpukit/internal/engine"
@@ -52,13 +53,25 @@ func (q *queue) add(ctx context.Context, step request, payload []byte) error {
 	q.client.mu.Lock()
 	defer q.client.mu.Unlock()
 	q.steps = append(q.steps, step)
-	if step.Method == "alloc" {
-		q.client.unsent[step.ID] = q
+	for _, id := range step.tensors() {
+		q.client.unsent[id] = q
 	}
 	return nil
 }
 
-// freeUnsent queues the freeing of a tensor whose allocation is still queued, and reports whether it was.
+// tensors lists those that a step makes, uses or frees.
+func (r *request) tensors() []engine.ID {
+	ids := slices.Concat(r.In, r.Out)
+	for _, e := range r.Extents {
+		ids = append(ids, e.ID)
+	}
+	if r.ID != 0 {
+		ids = append(ids, r.ID)
+	}
+	return ids
+}
+
+// freeUnsent queues the freeing of a tensor that a queued step still needs, and reports whether one does.
 func (c *client) freeUnsent(id engine.ID) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -79,7 +92,11 @@ func (q *queue) send(ctx context.Context, read *request, into []engine.Span) err
 	steps, payload := q.steps, q.payload
 	q.steps, q.payload = nil, nil
 	for _, step := range steps {
-		delete(c.unsent, step.ID)
+		for _, id := range step.tensors() {
+			if c.unsent[id] == q {
+				delete(c.unsent, id)
+			}
+		}
 	}
 	c.mu.Unlock()
 	if payload == nil {
@@ -105,6 +122,11 @@ func (p *peer) runBatch(ctx context.Context, steps []request, data *transit, rep
 		err = errors.Join(err, onward.Flush(ctx))
 		for i := 0; err != nil && i < len(made); i++ {
 			p.free(made[i])
+		}
+		for i := 0; err != nil && i < len(steps); i++ {
+			if steps[i].Method == "free" { // the client will not ask again
+				p.free(steps[i].ID)
+			}
 		}
 	}()
 	rest := data.in

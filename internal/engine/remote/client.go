@@ -52,7 +52,7 @@ type client struct {
 	mu      sync.Mutex
 	seq     uint64
 	pending map[uint64]*exchange
-	unsent  map[engine.ID]*queue // by alias
+	unsent  map[engine.ID]*queue // the queue whose steps need each tensor
 	err     error                // why the connection ended
 }
 
