@@ -20,8 +20,8 @@ def measure(title, function):
     result = compare(function, prepare=random, sizes=[n], devices=["cpu", gpu], repeats=5, budget=0)
     if not result.passed:
         fail(title, "differs from the reference:", result)
-    cpu, device = list(result.timings.median)
-    print("* %s of %d values: %d%% of cpu's time" % (title, n, int(100 * device / cpu)))
+    times = {label.split(" ")[0]: median for label, median in zip(result.timings.device, result.timings.median)}
+    print("* %s of %d values: %d%% of cpu's time" % (title, n, int(100 * times[gpu] / times["cpu"])))
 
 measure("an array expression", expression)
 measure("a mean of squares", reduction)
