@@ -154,6 +154,25 @@ func TestMath(t *testing.T) {
 	}
 }
 
+func quotients(i int, y, x []uint32) {
+	a, b := x[i/len(x)], x[i%len(x)]
+	if b == 0 {
+		return
+	}
+	p, q := int32(a), int32(b)
+	for j, r := range [...]uint32{a / b, a % b, uint32(p / q), uint32(p % q), a / 8, a % (1 << 31), uint32(p / 4), uint32(p % 4), uint32(i / 7)} {
+		y[9*i+j] = r
+	}
+}
+
+func TestIntegerDivisionIsExact(t *testing.T) {
+	x := []uint32{0, 1, 2, 3, 7, 46341, 65535, 65536, 1<<24 + 1, 1431655765, 1<<31 - 2, 1<<31 - 1, 1 << 31}
+	for _, v := range x {
+		x = append(x, -v)
+	}
+	agrees(t, quotients, func(n int) (int, []any) { return n, []any{make([]uint32, 9*n), x} }, len(x)*len(x))
+}
+
 func rows(i int, sums, x []float32, width int) {
 	for j := 0; j < width; j++ {
 		sums[i] += x[i*width+j]

@@ -5,6 +5,8 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"math"
+	"math/bits"
 
 	"github.com/gpukit-go/gpukit/kernels/program"
 )
@@ -137,6 +139,14 @@ var operators = map[token.Token]program.Op{
 // binary applies an operator to x, of type t, and to right. Errors quote whole.
 func (l *lowerer) binary(whole ast.Expr, operator token.Token, t types.Type, x program.Reg, right ast.Expr) program.Reg {
 	op, known := operators[operator], l.info.Types[right].Value
+	if divisor, ok := powerOfTwo(known); ok && l.Type(x) == program.Uint32 {
+		switch op {
+		case program.Div:
+			return l.Do(program.Shr, x, l.Const(program.Uint32, math.Log2(divisor)))
+		case program.Rem:
+			return l.Do(program.And, x, l.Const(program.Uint32, divisor-1))
+		}
+	}
 	shifts := op == program.Shl || op == program.Shr
 	var y program.Reg
 	if shifts && known != nil {
@@ -163,6 +173,15 @@ func (l *lowerer) binary(whole ast.Expr, operator token.Token, t types.Type, x p
 		return l.Do(op, x, y)
 	}
 	return l.wrap(t, l.Do(op, x, y))
+}
+
+// powerOfTwo returns a constant, which may be nil, if it is a power of two of 32 bits.
+func powerOfTwo(known constant.Value) (float64, bool) {
+	if known == nil || known.Kind() != constant.Int {
+		return 0, false
+	}
+	n, exact := constant.Uint64Val(known)
+	return float64(n), exact && n < 1<<32 && bits.OnesCount64(n) == 1
 }
 
 // logical lowers && and ||. It branches only where the right side could fail or

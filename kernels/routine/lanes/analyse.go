@@ -27,6 +27,8 @@ type node struct {
 
 	// masked is set if lanes that are idle here may read Dst later.
 	masked bool
+	// continues marks a Loop that has a Continue.
+	continues bool
 	// Whether the lanes of a Loop may break, and continue, at different times.
 	breaksApart, continuesApart bool
 }
@@ -58,6 +60,8 @@ type register struct {
 	spread bool
 	// slotless marks a varying one that never leaves the processor's registers.
 	slotless bool
+	// borrowed marks one whose lanes may lie in a buffer instead of its slot.
+	borrowed bool
 }
 
 type analysis struct {
@@ -211,6 +215,7 @@ func (a *analysis) propagate() (changed bool) {
 			if n.Op == program.Break {
 				raise(&loop.breaksApart, apart || loop.continuesApart)
 			} else {
+				loop.continues = true
 				raise(&loop.continuesApart, apart)
 			}
 		case n.Op.Assigns():

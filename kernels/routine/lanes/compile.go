@@ -10,9 +10,10 @@ import (
 type compiler struct {
 	*analysis
 	code *Code
-	// fusing is set if runs of arithmetic become machine code, which native collects.
-	fusing bool
+	// native collects the machine code.
 	native assembler
+	// slotUses are the instructions of native that await the start of a slot.
+	slotUses []slotUse
 }
 
 // Compile readies a program that has passed its Check and has no Exchange.
@@ -27,10 +28,10 @@ func Compile(p *program.Program) *Code {
 }
 
 func compile(p *program.Program, fusing bool) (code *Code, machineCode []byte) {
-	c := &compiler{analysis: analyse(p), code: &Code{program: p}, fusing: fusing}
-	// Compiling shows which registers must be spread, so it is done twice.
+	c := &compiler{analysis: analyse(p), code: &Code{program: p, fused: fusing}}
+	// Compiling shows which registers are spread or borrowed, so it is done twice.
 	c.branch(c.root, 0)
-	c.code.prologue, c.native.text = nil, nil
+	c.code.prologue, c.native.text, c.slotUses = nil, nil, nil
 	for id, r := range c.registers {
 		if r.stale {
 			c.code.body = append(c.code.body, c.zero(program.Reg(id)))
@@ -38,6 +39,7 @@ func compile(p *program.Program, fusing bool) (code *Code, machineCode []byte) {
 	}
 	c.code.body = append(c.code.body, c.branch(c.root, 0)...)
 	c.allocate()
+	c.placeSlots()
 	return c.code, c.native.text
 }
 

@@ -1,6 +1,10 @@
 package lanes
 
-import "github.com/gpukit-go/gpukit/kernels/program"
+import (
+	"slices"
+
+	"github.com/gpukit-go/gpukit/kernels/program"
+)
 
 // turnsPerCheck is how many turns of loops pass between two looks at the context.
 const turnsPerCheck = 1 << 10
@@ -70,8 +74,13 @@ func (c *compiler) choice(n *node, loops int) step {
 }
 
 func (c *compiler) loop(n *node, depth int) step {
-	body, next := c.branch(n.branches[0], depth+1), c.branch(n.branches[1], depth+1)
 	c.code.apart = c.code.apart || n.breaksApart
+	var body, next []step
+	if n.continues {
+		body, next = c.branch(n.branches[0], depth+1), c.branch(n.branches[1], depth+1)
+	} else { // the end of one can be fused with the start of the other
+		body = c.branch(&branch{nodes: slices.Concat(n.branches[0].nodes, n.branches[1].nodes)}, depth+1)
+	}
 	return func(m *Machine) {
 		if len(m.loops) == depth {
 			m.loops = append(m.loops, loopState{})

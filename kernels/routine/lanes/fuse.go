@@ -1,6 +1,7 @@
 package lanes
 
 import (
+	"encoding/binary"
 	"slices"
 	"unsafe"
 
@@ -18,7 +19,7 @@ const (
 )
 
 // The rows of tables, by their offsets.
-const counting, laneBits4, laneBits8, signs4, signs8 = 0, 32, 64, 128, 160
+const counting, laneBits4, laneBits8, signs4, signs8, twoTo31 = 0, 32, 64, 128, 160, 192
 
 var tables = [...][8]uint32{
 	{0, 1, 2, 3, 4, 5, 6, 7},
@@ -26,6 +27,7 @@ var tables = [...][8]uint32{
 	{1, 1, 2, 2, 4, 4, 8, 8}, {16, 16, 32, 32, 64, 64, 128, 128},
 	{1 << 31, 1 << 31, 1 << 31, 1 << 31, 1 << 31, 1 << 31, 1 << 31, 1 << 31},
 	{0, 1 << 31, 0, 1 << 31, 0, 1 << 31, 0, 1 << 31},
+	{0, 0x41E00000, 0, 0x41E00000, 0, 0x41E00000, 0, 0x41E00000}, // as float64s
 }
 
 // A part is what one vector register holds: eight lanes, or four of a Float64.
@@ -49,9 +51,14 @@ type fuser struct {
 func (c *compiler) fuse(run []*node) step {
 	f := fuser{compiler: c, assembler: &c.native, run: run}
 	start, code := len(f.text), c.code
+	land := func() {}
+	if code.apart {
+		land = f.skipIdleTurn()
+	}
 	for ; f.next < len(run); f.next++ {
 		f.instruction(run[f.next])
 	}
+	land()
 	f.endTurn(start)
 	return func(m *Machine) {
 		callNative(unsafe.Pointer(&code.native[start]), &m.frame, m.lo, m.lo+m.n)
@@ -81,11 +88,33 @@ func (f *fuser) local(r program.Reg) bool {
 	return f.registers[r].writes == 1 && !f.registers[r].stale && f.registers[r].reads == reads
 }
 
-// slot returns where a varying part lies in memory. It changes AX.
-func (f *fuser) slot(p part) place {
-	f.registers[p.reg].slotless = false
-	f.pointer(vectorsAt, 8*int(p.reg))
-	return indexed(ax, laneAt, f.size(p.reg), 32*p.half)
+// A slotUse is an offset in the machine code, to which the start of a register's slot
+// must be added.
+type slotUse struct {
+	at  int
+	reg program.Reg
+}
+
+// move loads or stores the vector register y at a varying part's lanes. It may change AX.
+func (f *fuser) move(op opcode, y int, p part) {
+	r := &f.registers[p.reg]
+	r.slotless = false
+	if r.borrowed {
+		f.pointer(vectorsAt, 8*int(p.reg))
+		f.vex(op, y, 0, indexed(ax, laneAt, f.size(p.reg), 32*p.half))
+		return
+	}
+	f.vex(op, y, 0, indexed(slotsAt, laneAt, f.size(p.reg), 32*p.half))
+	f.slotUses = append(f.slotUses, slotUse{len(f.text) - 4, p.reg})
+}
+
+// placeSlots completes the machine code, once the registers have their slots.
+func (c *compiler) placeSlots() {
+	starts, _ := c.code.layout()
+	for _, use := range c.slotUses {
+		offset := c.native.text[use.at:]
+		binary.LittleEndian.PutUint32(offset, binary.LittleEndian.Uint32(offset)+uint32(starts[c.code.slots[use.reg]]))
+	}
 }
 
 // take returns a vector register: an unused one, or that whose value is needed last.
@@ -102,7 +131,7 @@ func (f *fuser) take() int {
 	}
 	h := &f.holds[best]
 	if h.used && h.unsaved && farthest < len(f.run) {
-		f.vex(vstore, best, 0, f.slot(h.part))
+		f.move(vstore, best, h.part)
 	}
 	h.used, h.unsaved, h.pinned = false, false, true
 	return best
@@ -124,7 +153,7 @@ func (f *fuser) get(r program.Reg, half int) int {
 	f.holds[y].part, f.holds[y].used = part{r, half}, true
 	switch {
 	case variety == varying:
-		f.vex(vload, y, 0, f.slot(part{r, half}))
+		f.move(vload, y, part{r, half})
 	case f.size(r) == 8:
 		f.vex(vpbroadcastq, y, 0, inMemory(scalarsAt, 8*int(r)))
 	default:
@@ -158,7 +187,7 @@ func (f *fuser) put(n *node, half, y int) {
 	h := &f.holds[y]
 	h.part, h.used, h.unsaved = p, true, f.local(n.Dst)
 	if !h.unsaved {
-		f.vex(vstore, y, 0, f.slot(p))
+		f.move(vstore, y, p)
 	} else if half == 0 {
 		f.registers[n.Dst].slotless = true
 	}

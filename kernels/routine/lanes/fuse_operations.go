@@ -15,7 +15,7 @@ var (
 )
 
 func (c *compiler) fusable(n *node) bool {
-	if !c.fusing || !n.Op.Assigns() || c.varietyOf(n.Dst) != varying {
+	if !c.code.fused || !n.Op.Assigns() || c.varietyOf(n.Dst) != varying {
 		return false
 	}
 	_, onIntegers := integerCodes[n.Op]
@@ -30,6 +30,9 @@ func (c *compiler) fusable(n *node) bool {
 		return true
 	case op == program.Convert:
 		return c.Registers[n.Dst].IsFloat() && n.from != program.Uint32 && n.from != c.Registers[n.Dst]
+	case !n.from.IsFloat() && (op == program.Div || op == program.Rem):
+		// A constant is seldom a grid's width, for which divideRamp is faster.
+		return !c.dividesRamp(n) || c.registers[n.B].first.Op == program.Const
 	case !n.from.IsFloat():
 		return onIntegers
 	default:
@@ -52,6 +55,8 @@ func (f *fuser) compute(n *node, half, y int) {
 	switch op := n.Op; {
 	case f.keepsBits(n):
 		f.vex(vload, y, 0, inRegister(a))
+	case !n.from.IsFloat() && (op == program.Div || op == program.Rem):
+		f.divide(n, y, a, b)
 	case !n.from.IsFloat():
 		f.vex(integerCodes[op][n.from-program.Int32], y, a, inRegister(b))
 	case op == program.Sqrt:
@@ -78,6 +83,49 @@ func (f *fuser) compute(n *node, half, y int) {
 	default:
 		f.vex(packed(floatCodes[op], size), y, a, inRegister(b))
 	}
+}
+
+// divide writes the quotient or the remainder of the integers in a and b to y. It
+// divides in float64, where rounding never carries a quotient to the next integer.
+func (f *fuser) divide(n *node, y, a, b int) {
+	unsigned, signs, bias := n.from == program.Uint32, inMemory(tablesAt, signs4), inMemory(tablesAt, twoTo31)
+	// The conversions are for signed integers, so an unsigned one is moved by 2³¹ and back.
+	widen := func(to, from, half int) {
+		if half == 1 {
+			f.vex(vextract, from, 0, inRegister(to), 1)
+			from = to
+		}
+		if unsigned {
+			f.vex(vpxor, to, from, signs)
+			from = to
+		}
+		f.vex(vcvtdq2pd, to, 0, inRegister(from))
+		if unsigned {
+			f.vex(packed(addPS, 8), to, to, bias)
+		}
+	}
+	for half, quotient := range []int{y, y13} {
+		widen(y14, a, half)
+		widen(y15, b, half)
+		f.vex(packed(divPS, 8), y14, y14, inRegister(y15))
+		if unsigned {
+			f.vex(vroundpd, y14, 0, inRegister(y14), roundings[program.Trunc])
+			f.vex(packed(subPS, 8), y14, y14, bias)
+		}
+		f.vex(vcvttpd2dq, quotient, 0, inRegister(y14))
+	}
+	f.vex(vinsert, y, y, inRegister(y13), 1)
+	if unsigned {
+		f.vex(vpxor, y, y, signs)
+	}
+	if n.Op == program.Rem {
+		f.vex(vpmulld, y, y, inRegister(b))
+		f.vex(vpsubd, y, a, inRegister(y))
+	}
+	// A divisor of zero gives zero.
+	f.vex(vpxor, y15, y15, inRegister(y15))
+	f.vex(vpcmpeqd, y15, y15, inRegister(b))
+	f.vex(plain(andNotPS), y, y15, inRegister(y))
 }
 
 func (f *fuser) convert(n *node, half, y int) {

@@ -29,6 +29,8 @@ type Code struct {
 	slots, sizes []int
 	// apart is set if some lanes of a block may wait for others to leave a loop.
 	apart bool
+	// fused is set if runs of arithmetic are machine code, which passes over idle lanes.
+	fused bool
 	// native is the machine code of the fused steps.
 	native []byte
 }
@@ -42,10 +44,24 @@ func (c *Code) Width() int {
 		perLane += size
 	}
 	width := min(max(cache/perLane, least), maxWidth)
-	if c.apart {
+	if c.apart && !c.fused {
 		width = min(width, mostApart)
 	}
 	return width / vector.Lanes * vector.Lanes
+}
+
+// layout returns where each slot starts in a machine's memory, after the spare one,
+// and where the last ends.
+func (c *Code) layout() (starts []int, end int) {
+	// The margin is for ramp. It also keeps the slots out of each other's cache sets.
+	const margin = 4*vector.Lanes + 64
+	width := c.Width()
+	end = 8*width + margin
+	for _, size := range c.sizes {
+		starts = append(starts, end)
+		end += size*width + margin
+	}
+	return starts, end
 }
 
 func (c *Code) arrayBytes() (n int) {
@@ -87,7 +103,7 @@ type Machine struct {
 }
 
 // A frame tells fused code where a machine's state is.
-type frame struct{ vectors, buffers, scalars, truths, active, tables unsafe.Pointer }
+type frame struct{ vectors, buffers, scalars, truths, active, tables, slots unsafe.Pointer }
 
 // An extent is a buffer's first element and the number of its last.
 type extent struct {
@@ -106,13 +122,7 @@ func (c *Code) NewMachine(h *kernels.Host, width int, scalars []uint64) *Machine
 		code: c, ctx: h.Ctx, arguments: scalars, width: width,
 		scalars: make([]uint64, registers), truths: make([]mask, registers), owned: make([]unsafe.Pointer, registers),
 	}
-	// The margin is for ramp. It also keeps the slots out of each other's cache sets.
-	const margin = 4*vector.Lanes + 64
-	starts, total := make([]int, len(c.sizes)), 8*width+margin
-	for i, size := range c.sizes {
-		starts[i] = total
-		total += size*width + margin
-	}
+	starts, total := c.layout()
 	memory := h.Scratch(total + c.arrayBytes()*width)
 	clear(memory[:total]) // idle lanes compute on it, and subnormal numbers are slow
 	m.spare = unsafe.Pointer(&memory[0])
@@ -128,7 +138,7 @@ func (c *Code) NewMachine(h *kernels.Host, width int, scalars []uint64) *Machine
 		total += size
 	}
 	m.gathered = make([]extent, len(c.program.Buffers))
-	m.frame = frame{start(m.vectors), start(m.gathered), start(m.scalars), start(m.truths), start(m.active[:]), start(tables[:])}
+	m.frame = frame{start(m.vectors), start(m.gathered), start(m.scalars), start(m.truths), start(m.active[:]), start(tables[:]), start(memory)}
 	m.activate(new(span(0, int64(width))))
 	m.run(c.prologue)
 	return m

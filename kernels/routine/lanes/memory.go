@@ -37,6 +37,7 @@ func (c *compiler) load(n *node) step {
 		return fetch
 	}
 	// Nothing changes the buffer or the register, so the one can stand for the other.
+	c.registers[dst].borrowed = true
 	return func(m *Machine) {
 		first, data := int(int32(m.scalars[index])), m.Buffers[buffer]
 		if first >= 0 && (first+m.lo+m.n)*size <= len(data) {

@@ -13,6 +13,7 @@ TEXT ·callNative(SB), NOSPLIT, $0-32
 	MOVQ frame_truths(BX), R9
 	MOVQ frame_active(BX), R11
 	MOVQ frame_tables(BX), R12
+	MOVQ frame_slots(BX), R13
 	MOVQ lo+16(FP), CX
 	MOVQ end+24(FP), DX
 	MOVQ CX, R10

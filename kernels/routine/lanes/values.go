@@ -27,7 +27,7 @@ func (c *compiler) varying(n *node) step {
 	case c.keepsBits(n):
 		c.byLane(n.A)
 		return c.copyFrom(n, func(m *Machine, size int) unsafe.Pointer { return m.at(n.A, size) })
-	case (n.Op == program.Div || n.Op == program.Rem) && c.varietyOf(n.A) == linear && c.varietyOf(n.B) == uniform:
+	case c.dividesRamp(n):
 		return c.deliver(n, c.divideRamp(n))
 	case !n.masked:
 		// This is most of a program, so it saves the call that deliver would add.
@@ -120,6 +120,10 @@ func (c *compiler) laneByLane(n *node) step {
 			m.setLane(n.Dst, lane, program.Eval(n.Op, c.Registers[n.Dst], n.from, m.lane(o.a, lane), m.lane(o.b, lane), m.lane(o.c, lane)))
 		}
 	}
+}
+
+func (c *compiler) dividesRamp(n *node) bool {
+	return (n.Op == program.Div || n.Op == program.Rem) && c.varietyOf(n.A) == linear && c.varietyOf(n.B) == uniform
 }
 
 // divideRamp divides the index by a width, as a kernel on a grid does: the quotient

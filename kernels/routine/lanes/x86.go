@@ -13,6 +13,7 @@ const (
 	byteAt    = 10   // R10: laneAt / 8, the turn's byte in a mask
 	activeAt  = 11   // R11: Machine.active
 	tablesAt  = 12   // R12: tables
+	slotsAt   = 13   // R13: the machine's memory, in which the slots lie
 	noIndex   = -1
 )
 
@@ -49,6 +50,7 @@ var (
 	vpbroadcastd            = of0F38(0x58)
 	vpbroadcastq            = of0F38(0x59)
 	vcvtdq2ps, vcvtdq2pd    = plain(0x5B), opcode{prefix: 2, table: 1, code: 0xE6}
+	vcvttpd2dq              = of66(0xE6)
 	vinsert, vextract       = of0F3A(0x18), of0F3A(0x19)
 	vroundps, vroundpd      = of0F3A(0x08), of0F3A(0x09)
 	vblendvps               = of0F3A(0x4A)
@@ -120,6 +122,15 @@ func (a *assembler) skip(jump byte) (land func()) {
 	a.bytes(jump, 0)
 	from := len(a.text)
 	return func() { a.text[from-1] = byte(len(a.text) - from) }
+}
+
+// skipIdleTurn writes a jump that is taken if none of the turn's lanes is active, and
+// returns the function that sets its target.
+func (a *assembler) skipIdleTurn() (land func()) {
+	a.bytes(0x43, 0x80, 0x3C, 0x13, 0) // CMPB (R11)(R10*1), $0
+	a.bytes(0x0F, 0x84, 0, 0, 0, 0)    // JEQ
+	from := len(a.text)
+	return func() { binary.LittleEndian.PutUint32(a.text[from-4:], uint32(len(a.text)-from)) }
 }
 
 // endTurn goes back to start for the next eight lanes below DX, and then returns.
