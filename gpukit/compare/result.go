@@ -46,6 +46,8 @@ type Result struct {
 	Expected string `json:"expected_sha256,omitempty"`
 
 	Devices []Device `json:"devices"`
+	// Caution is that of the workload's [Answer].
+	Caution string `json:"caution,omitempty"`
 	// Histograms come with the workload denoise, from the largest size.
 	Histograms []Histogram `json:"histograms,omitempty"`
 	// Earlier is set by the option [Against].

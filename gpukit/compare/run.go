@@ -211,6 +211,7 @@ func (s *sweep) visit(ctx context.Context, i int) error {
 		d.Points = append(d.Points, point)
 		d.runSets = append(d.runSets, runs)
 		d.costs = append(d.costs, runs.cost())
+		s.result.Caution = cmp.Or(answer.Caution, s.result.Caution)
 		if !shown {
 			s.result.Histograms, shown = answer.histograms, true
 		}

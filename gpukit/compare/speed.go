@@ -126,5 +126,8 @@ func (r *Result) cautions() []string {
 	if interpreted != nil {
 		cautions = append(cautions, "No operation ran on "+units.List(interpreted)+", only interpreted code, whose time is not compared")
 	}
+	if r.Caution != "" {
+		cautions = append(cautions, r.Caution)
+	}
 	return cautions
 }

@@ -73,6 +73,9 @@ type Answer struct {
 	Outputs []Output
 	// Counts are shown for each size. They are not checked.
 	Counts []Count
+	// Caution, if set, is a sentence on how to read the times. That of the largest
+	// size joins the findings.
+	Caution string
 
 	histograms []Histogram // drawn for the largest size that ran
 }

@@ -3,41 +3,115 @@ package kernel
 import (
 	"context"
 	"fmt"
+	"math"
 	"reflect"
 	"runtime"
 	"strings"
+	"time"
+
+	"github.com/gpukit-go/gpukit/gpukit/compare"
+	"github.com/gpukit-go/gpukit/internal/text/units"
 )
 
-// runGo is [Kernel.Run] by the function as Go compiled it: a plain loop over the
-// indices, on one thread, with Go slices.
-func (k *Kernel) runGo(ctx context.Context, n int, args []any) (err error) {
-	if err := k.check(n, args); err != nil {
-		return err
+// perCheck is how many indices run between two looks at the context.
+const perCheck = 4096
+
+// byIndex is the trial of the function as Go compiled it: a loop that calls it for
+// each index, on one thread.
+func (t *trial) byIndex() (compare.Trial, error) {
+	args, err := t.argumentsOf(t.compiled.Type())
+	if err != nil {
+		return compare.Trial{}, err
 	}
-	t := k.compiled.Type()
-	values := []reflect.Value{reflect.New(t.In(0)).Elem()}
-	for i, arg := range args {
-		v := reflect.ValueOf(arg)
-		if !v.CanConvert(t.In(i + 1)) {
-			return fmt.Errorf("%s: %v: got %T; Go itself needs a %v", k.Name(), k.routine.Params[i], arg, t.In(i+1))
+	loop, fastest := indexLoop(t.compiled, args), time.Duration(math.MaxInt64)
+	run := t.inGo(func(ctx context.Context) {
+		start := time.Now()
+		for first := 0; first < t.n && ctx.Err() == nil; first += perCheck {
+			loop(first, min(first+perCheck, t.n))
 		}
-		values = append(values, v.Convert(t.In(i+1)))
+		runtime.KeepAlive(args)
+		fastest = min(fastest, time.Since(start))
+	})
+	answer := func(ctx context.Context) (compare.Answer, error) {
+		a, err := t.answer(ctx)
+		a.Caution = cautionAboutCalls(float64(t.n) * callTime(t.compiled.Type(), args) / float64(max(fastest, 1)))
+		return a, err
 	}
-	defer func() {
-		if r := recover(); r != nil {
-			err = fmt.Errorf("%s%s: %v", k.Name(), panicPlace(), r)
-		}
-	}()
-	loop := directLoop(k.compiled, values)
+	return compare.Trial{Run: run, Answer: answer}, nil
+}
+
+// callTime returns the nanoseconds that indexLoop takes for a call that does nothing.
+func callTime(function reflect.Type, args []reflect.Value) float64 {
+	const tries = 5
+	loop := directLoop(reflect.ValueOf(func() {}), args)
 	if loop == nil {
-		loop = reflectedLoop(k.compiled, values)
+		loop = reflectedLoop(reflect.MakeFunc(function, func([]reflect.Value) []reflect.Value { return nil }), args)
 	}
-	const perCheck = 4096
-	for first := 0; first < n && ctx.Err() == nil; first += perCheck {
-		loop(first, min(first+perCheck, n))
+	fastest := time.Duration(math.MaxInt64)
+	for range tries {
+		start := time.Now()
+		loop(0, perCheck)
+		fastest = min(fastest, time.Since(start))
 	}
-	runtime.KeepAlive(values)
-	return ctx.Err()
+	return float64(fastest) / perCheck
+}
+
+// cautionAboutCalls is for a function whose calls take that share of its time.
+func cautionAboutCalls(share float64) string {
+	const slight, most = 0.25, 0.5
+	if share < slight {
+		return "The Go function runs on one thread"
+	}
+	part := "about " + units.Percent(share)
+	if share > most { // the function's work overlaps with its calls, so no figure would be true
+		part = "most"
+	}
+	return "The Go function runs on one thread, and calling it for each index takes " + part + " of its time, which may flatter the devices. " +
+		"A plain loop may inline it; pass yours to Kernel.WorkloadAgainst for a fair verdict"
+}
+
+// byLoop is the trial of a user's function that does the work of all indices.
+func (t *trial) byLoop(loop any) (compare.Trial, error) {
+	f := reflect.ValueOf(loop)
+	if f.Kind() != reflect.Func || f.IsNil() || f.Type().NumIn() != len(t.own)+1 || f.Type().In(0) != reflect.TypeFor[int]() || f.Type().IsVariadic() {
+		return compare.Trial{}, fmt.Errorf("the loop is %T; want a function with the parameters of %v, where n is an int", loop, t.Kernel)
+	}
+	args, err := t.argumentsOf(f.Type())
+	if err != nil {
+		return compare.Trial{}, err
+	}
+	args[0] = reflect.ValueOf(t.n)
+	return compare.Trial{Run: t.inGo(func(context.Context) { f.Call(args) }), Answer: t.answer}, nil
+}
+
+// argumentsOf returns the arguments for a function of that type, with 0 for the first.
+func (t *trial) argumentsOf(function reflect.Type) ([]reflect.Value, error) {
+	args := []reflect.Value{reflect.Zero(function.In(0))}
+	for i, arg := range t.own {
+		v, wanted := reflect.ValueOf(arg), function.In(i+1)
+		if !v.CanConvert(wanted) {
+			return nil, fmt.Errorf("%s: %v: got %T; Go itself needs a %v", t.Name(), t.routine.Params[i], arg, wanted)
+		}
+		args = append(args, v.Convert(wanted))
+	}
+	return args, nil
+}
+
+// inGo returns a trial's Run, which restores the updated slices and then does the work.
+// A panic becomes its error.
+func (t *trial) inGo(work func(context.Context)) func(context.Context) error {
+	return func(ctx context.Context) (err error) {
+		defer func() {
+			if r := recover(); r != nil {
+				err = fmt.Errorf("%s%s: %v", t.Name(), panicPlace(), r)
+			}
+		}()
+		for _, i := range t.updated {
+			reflect.Copy(reflect.ValueOf(t.own[i]), reflect.ValueOf(t.given[i]))
+		}
+		work(ctx)
+		return ctx.Err()
+	}
 }
 
 // panicPlace, called by a deferred function, returns where the panic arose.
@@ -52,6 +126,14 @@ func panicPlace() string {
 		}
 	}
 	return ""
+}
+
+// indexLoop returns a loop that calls f for a range of indices.
+func indexLoop(f reflect.Value, args []reflect.Value) func(first, end int) {
+	if loop := directLoop(f, args); loop != nil {
+		return loop
+	}
+	return reflectedLoop(f, args)
 }
 
 // reflectedLoop works everywhere, but each of its calls takes some 100 ns.

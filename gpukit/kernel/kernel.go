@@ -12,7 +12,7 @@
 // reports it if one does. docs/kernels.md has the details.
 //
 // [Kernel.Workload] lets package compare time a kernel on every device against the same
-// function compiled by Go.
+// function compiled by Go, and [Kernel.WorkloadAgainst] against a loop of your own.
 package kernel
 
 import (

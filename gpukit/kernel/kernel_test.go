@@ -55,6 +55,43 @@ func TestCompareCanFail(t *testing.T) {
 	}
 }
 
+func halve(i int, y, x []float32) { y[i] = x[i] / 2 }
+
+func halveInput(n int) (int, []any) { return n, []any{make([]float32, n), ramp[float32](n, 1, 1)} }
+
+func TestFindingsSayHowGoRan(t *testing.T) {
+	r := devtest.Must(compareOn(t.Context(), "cpu", devtest.Must(kernel.New(halve)).Workload(halveInput, 9)))
+	if findings := strings.Join(r.Findings(), "\n"); !strings.Contains(findings, "The Go function runs on one thread") {
+		t.Error(findings)
+	}
+}
+
+func TestOwnLoopGivesTheAnswer(t *testing.T) {
+	k := devtest.Must(kernel.New("func halve(i int, y, x []float32) { y[i] = x[i] / 2 }"))
+	leavingOut := func(last int) any {
+		return func(n int, y, x []float32) {
+			for i := range n - last {
+				halve(i, y, x)
+			}
+		}
+	}
+	for last := range 2 {
+		r, err := compareOn(t.Context(), "cpu", k.WorkloadAgainst(leavingOut(last), halveInput, 9))
+		if err != nil || r.Passed() != (last == 0) || r.Against != "go" || r.Caution != "" {
+			t.Errorf("without the last %d: %v\n%v", last, err, r)
+		}
+	}
+	for want, loop := range map[string]any{
+		"the loop is <nil>": nil,
+		"the parameters of halve(n, y []float32, x []float32)": func(n int, y []float32) {},
+		"Go itself needs a []float64":                          func(n int, y, x []float64) {},
+		"index out of range [9]":                               leavingOut(-1),
+	} {
+		_, err := compareOn(t.Context(), "cpu", k.WorkloadAgainst(loop, halveInput, 9))
+		wantError(t, err, want)
+	}
+}
+
 func ramp[T int32 | uint32 | uint8 | float32 | float64](n int, first, step float64) []T {
 	x := make([]T, n)
 	for i := range x {
@@ -198,6 +235,25 @@ func TestLaunchesAreSplit(t *testing.T) {
 			t.Errorf("got %v, %v", y, err)
 		}
 	})
+}
+
+func TestAutoPlacesKernels(t *testing.T) {
+	gather := devtest.Must(kernel.New("func gather(i int, y, x []float32, at []int32) { y[i] = x[at[i]] }"))
+	for _, c := range []struct {
+		variant                     string
+		length, launches, fallbacks int
+	}{
+		{"auto", 10, 0, 0},              // too little work
+		{"auto+any+small", 10, 1, 0},    // all work goes to the adapter
+		{"auto+any+small", 20000, 0, 1}, // but not a gather from several bindings
+	} {
+		devtest.Shared(t, "webgpu") // skips a missing adapter
+		s, y := devtest.Open(t, c.variant), []float32{0}
+		err := gather.Run(t.Context(), s, 1, y, ramp[float32](c.length, 0, 1), []int32{9})
+		if stats := s.Stats(); err != nil || y[0] != 9 || int(stats.Dispatches) != c.launches || int(stats.Fallbacks) != c.fallbacks {
+			t.Errorf("%v: got %v, %v after %d launches and %d fallbacks", c, y, err, stats.Dispatches, stats.Fallbacks)
+		}
+	}
 }
 
 func wantError(t *testing.T, err error, parts ...string) {

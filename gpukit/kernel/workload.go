@@ -25,7 +25,31 @@ const bound = 1e-4
 // function as Go compiled it, called for each index on one thread, or for a source
 // text those of the device reference. A device's time covers the launch and reading
 // the answer back. Where the kernel updates a slice, both sides also restore it.
+//
+// The calls can take most of a very short function's time, which flatters the devices.
+// The findings say so when they do, and [Kernel.WorkloadAgainst] avoids them.
 func (k *Kernel) Workload(input func(size int) (n int, args []any), sizes ...int) compare.Workload {
+	if !k.compiled.IsValid() {
+		return k.workload(input, sizes, nil)
+	}
+	return k.workload(input, sizes, (*trial).byIndex)
+}
+
+// WorkloadAgainst is [Kernel.Workload] with your own routine for the right answer and
+// the time to beat. loop has the kernel's parameters, but takes the count of indices
+// first, and does all the work in one call. The kernel may be from a source text.
+//
+//	k.WorkloadAgainst(func(n int, y, x []float32, a float32) {
+//		for i := range n {
+//			axpy(i, y, x, a)
+//		}
+//	}, input, 1<<20)
+func (k *Kernel) WorkloadAgainst(loop any, input func(size int) (n int, args []any), sizes ...int) compare.Workload {
+	return k.workload(input, sizes, func(t *trial) (compare.Trial, error) { return t.byLoop(loop) })
+}
+
+// workload takes the function that gives the side of plain Go, or nil.
+func (k *Kernel) workload(input func(int) (int, []any), sizes []int, inGo func(*trial) (compare.Trial, error)) compare.Workload {
 	w := compare.Workload{Name: k.Name(), Unit: "items", Sizes: sizes}
 	w.Prepare = func(ctx context.Context, s *gpukit.Session, size int) (compare.Trial, error) {
 		t, err := k.newTrial(input, size)
@@ -34,13 +58,16 @@ func (k *Kernel) Workload(input func(size int) (n int, args []any), sizes ...int
 		}
 		return t.onDevice(ctx, s)
 	}
-	if k.compiled.IsValid() {
+	if inGo != nil {
 		w.PrepareExpect = func(ctx context.Context, size int) (compare.Trial, error) {
 			t, err := k.newTrial(input, size)
 			if err == nil {
 				err = t.findConflicts(ctx)
 			}
-			return compare.Trial{Run: t.inGo, Answer: t.answer}, err
+			if err != nil {
+				return compare.Trial{}, err
+			}
+			return inGo(t)
 		}
 	}
 	return w
@@ -102,13 +129,6 @@ func (t *trial) answer(context.Context) (compare.Answer, error) {
 		}
 	}
 	return a, nil
-}
-
-func (t *trial) inGo(ctx context.Context) error {
-	for _, i := range t.updated {
-		reflect.Copy(reflect.ValueOf(t.own[i]), reflect.ValueOf(t.given[i]))
-	}
-	return t.runGo(ctx, t.n, t.own)
 }
 
 // upload returns the arguments with tensors for slices, and the function that frees those.
