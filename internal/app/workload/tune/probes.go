@@ -8,6 +8,7 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit/amplicon"
 	"github.com/gpukit-go/gpukit/gpukit/array"
 	"github.com/gpukit-go/gpukit/gpukit/compare"
+	"github.com/gpukit-go/gpukit/gpukit/kernel"
 	"github.com/gpukit-go/gpukit/gpukit/sample"
 	"github.com/gpukit-go/gpukit/internal/app/workload/catalog"
 )
@@ -54,6 +55,7 @@ func probes(seed uint64) []probe {
 		of("array.cumsum", "rows", rows, d.arrays(func(x, _ *array.Array) *array.Array { return x.Cumsum(1) })),
 		of("array.take", "rows", rows, d.arrays(func(x, index *array.Array) *array.Array { return x.Take(index, 0) })),
 		of("array.segment_sum", "rows", rows, d.arrays(func(x, index *array.Array) *array.Array { return x.SegmentSum(index, 16) })),
+		of("routine.run", "rows", rows, d.goKernel),
 	)
 	for _, w := range catalog.All() {
 		if w.Tunes != "" {
@@ -100,6 +102,25 @@ func (d data) arrays(f func(x, index *array.Array) *array.Array) preparer {
 		_, err := f(ar.Of(x), ar.Upload(index)).Float32s()
 		return err
 	})
+}
+
+// powers stands for users' kernels. Its loop turns as often as a launch's work supposes.
+const powers = `func powers(i int, x []float32) {
+	var sum float32
+	for j := range 64 {
+		sum = sum*x[i]/100 + float32(j)
+	}
+	x[i] = sum
+}`
+
+func (d data) goKernel(ctx context.Context, s *gpukit.Session, n int) (compare.Trial, error) {
+	k, err := kernel.New(powers)
+	if err != nil {
+		return compare.Trial{}, err
+	}
+	return d.matrix(1, func(ctx context.Context, s *gpukit.Session, x *gpukit.Tensor) error {
+		return fetch(ctx)(x, k.Run(ctx, s, x.Len(), x))
+	})(ctx, s, n)
 }
 
 // fetch and fetchWinners read a result back, which is part of what a GPU costs.
