@@ -243,6 +243,26 @@ func TestErrorsTravelAlongAChain(t *testing.T) {
 	}
 }
 
+func TestGEMMTakesVectorsAndPromotes(t *testing.T) {
+	devtest.Each(t, func(t *testing.T, s *gpukit.Session) {
+		ar := scope(t, s)
+		m, two, three := ar.Arange(gpukit.Float32, 0, 6, 1).Reshape(2, 3), ar.Upload([]float32{1, 10}), ar.Upload([]uint8{1, 0, 2})
+		for want, got := range map[string]*array.Array{
+			"float32[2] [4 13]":       m.GEMM(three),
+			"float32[3] [30 41 52]":   two.GEMM(m),
+			"float32[] [101]":         two.GEMM(two),
+			"float32[3] [60 82 104]":  m.GEMM(two.Mul(2), gpukit.TransposeA, gpukit.TransposeB),
+			"float32[3 1] [10 32 54]": m.Reshape(3, 1, 2).GEMM(two),
+			"float32[2 1] [4 13]":     three.GEMM(m.Reshape(2, 3, 1)),
+			"float64[2] [5 14]":       m.GEMM(ar.Arange(gpukit.Float64, 0, 3, 1)),
+		} {
+			if text := fmt.Sprint(got, values(t, got)); text != want {
+				t.Errorf("got %s; want %s", text, want)
+			}
+		}
+	})
+}
+
 func TestLoopFitsABudget(t *testing.T) {
 	ar := scope(t, devtest.Open(t, "cpu", gpukit.MemoryBudget(1<<20)))
 	x := ar.Zeros(gpukit.Float32, 50000)

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gpukit-go/gpukit/gpukit"
 	ops "github.com/gpukit-go/gpukit/kernels/array"
 )
 
@@ -88,35 +87,4 @@ func (a *Array) SegmentSum(index any, n int) *Array {
 	}
 	segments := ops.Segments{Type: x.kind.element(), IndexType: indices.kind.element(), Rows: x.shape[0], Cols: ops.Count(x.shape[1:]), Count: n}
 	return x.scope.run(ops.SegmentSum.With(segments), x.kind, slices.Concat([]int{n}, x.shape[1:]), x, indices)
-}
-
-// GEMM returns the matrix product of a and x, by the rules of [gpukit.Session.GEMM]. An
-// operand that is the transpose of a stored matrix is not copied.
-func (a *Array) GEMM(x any, transpose ...gpukit.Transpose) *Array {
-	args, failed := a.with(x)
-	if failed != nil {
-		return failed
-	}
-	var transposes gpukit.Transpose
-	for _, t := range transpose {
-		transposes |= t
-	}
-	for i, flag := range []gpukit.Transpose{gpukit.TransposeA, gpukit.TransposeB} {
-		order := map[int][]int{2: {1, 0}, 3: {0, 2, 1}}[len(args[i].shape)]
-		if order != nil && !args[i].whole() && args[i].permuted(order).whole() {
-			args[i] = args[i].permuted(order)
-			transposes ^= flag
-		}
-	}
-	left, right := args[0].Eval(), args[1].Eval()
-	if failed := firstFailed(left, right); failed != nil {
-		return failed
-	}
-	return left.Apply(func(l *gpukit.Tensor) (product *gpukit.Tensor, err error) {
-		err = right.using(func(r *gpukit.Tensor) error {
-			product, err = a.scope.session.GEMM(a.scope.user.Context(), l, r, transposes)
-			return err
-		})
-		return product, err
-	})
 }

@@ -1,0 +1,77 @@
+package array
+
+import (
+	"slices"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+)
+
+// GEMM returns the matrix product of a and x, by the rules of [gpukit.Session.GEMM]. As in
+// NumPy's matmul, types are promoted, and a vector is a row on the left and a column on
+// the right, whose axis the result lacks. The transpose of a stored matrix is not copied.
+func (a *Array) GEMM(x any, transpose ...gpukit.Transpose) *Array {
+	args, failed := a.with(x)
+	if failed != nil {
+		return failed
+	}
+	var transposes gpukit.Transpose
+	for _, t := range transpose {
+		transposes |= t
+	}
+	left, right := args[0], args[1]
+	if k := promote(left, right); k.isFloat() {
+		left, right = left.as(k.dtype), right.as(k.dtype)
+	}
+	row, column := len(left.shape) == 1, len(right.shape) == 1
+	if row {
+		left, transposes = left.Reshape(1, left.Len()), transposes&^gpukit.TransposeA
+	}
+	if column {
+		right, transposes = right.Reshape(right.Len(), 1), transposes&^gpukit.TransposeB
+	}
+	result := product([2]*Array{left, right}, transposes)
+	if result.err != nil || !row && !column {
+		return result
+	}
+	shape, rowAxis := result.Shape(), len(result.shape)-2
+	if column {
+		shape = shape[:rowAxis+1]
+	}
+	if row {
+		shape = slices.Delete(shape, rowAxis, rowAxis+1)
+	}
+	return result.Reshape(shape...)
+}
+
+// as is AsType, but returns a itself if it has the type, so that evaluating one evaluates both.
+func (a *Array) as(dtype gpukit.DType) *Array {
+	if a.kind.dtype == dtype {
+		return a
+	}
+	return a.AsType(dtype)
+}
+
+func product(args [2]*Array, transposes gpukit.Transpose) *Array {
+	if failed := firstFailed(args[:]...); failed != nil {
+		return failed
+	}
+	sc := args[0].scope
+	for i, flag := range []gpukit.Transpose{gpukit.TransposeA, gpukit.TransposeB} {
+		order := map[int][]int{2: {1, 0}, 3: {0, 2, 1}}[len(args[i].shape)]
+		if order != nil && !args[i].whole() && args[i].permuted(order).whole() {
+			args[i] = args[i].permuted(order)
+			transposes ^= flag
+		}
+	}
+	left, right := args[0].Eval(), args[1].Eval()
+	if failed := firstFailed(left, right); failed != nil {
+		return failed
+	}
+	return left.Apply(func(l *gpukit.Tensor) (out *gpukit.Tensor, err error) {
+		err = right.using(func(r *gpukit.Tensor) error {
+			out, err = sc.session.GEMM(sc.user.Context(), l, r, transposes)
+			return err
+		})
+		return out, err
+	})
+}
