@@ -2,4 +2,4 @@
 
 package repl
 
-func init() { gpuStride = 2 }
+func init() { gpuStride, gpuSteps = 2, 10000 }

@@ -1,9 +1,13 @@
 package repl
 
 import (
+	"fmt"
+	"os"
+	"runtime"
 	"strings"
 	"testing"
 
+	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 )
 
@@ -51,10 +55,13 @@ func TestKMeansAndMLPPassCompare(t *testing.T) {
 	})
 }
 
+// gpuSteps is the length of the long loop on webgpu. The tag full raises it.
+var gpuSteps = 1000
+
 func TestLongLoopCompilesOnceAndReusesItsBuffers(t *testing.T) {
 	eachDialogue(t, func(t *testing.T, d *dialogue, device string) {
-		steps := map[string]string{"cpu": "10000", "webgpu": "300"}[device]
-		if steps == "" || strings.Contains(t.Name(), "+") {
+		steps := map[string]int{"cpu": 10000, "webgpu": gpuSteps}[device]
+		if steps == 0 || strings.Contains(t.Name(), "+") {
 			t.Skip("the loop runs on cpu and webgpu, in this process")
 		}
 		d.ask(`
@@ -66,10 +73,19 @@ def run(x, v, steps):
     return x, v
 x, v = run(x, v, 5)
 wait()
-before = stats()
-x, v = run(x, v, ` + steps + `)
-wait()
-after = stats(since=before)`)
+before = stats()`)
+		heapAfter := func(steps int) int {
+			d.ask(fmt.Sprintf("x, v = run(x, v, %d)\nwait()", steps))
+			var memory runtime.MemStats
+			runtime.GC()
+			runtime.ReadMemStats(&memory)
+			return int(memory.HeapAlloc)
+		}
+		early, late := heapAfter(steps/2), heapAfter(steps/2)
+		if late-early > 1<<20 {
+			t.Errorf("the heap grew from %d to %d bytes in the second half", early, late)
+		}
+		d.ask("after = stats(since=before)")
 		d.want("after.pipelines_compiled", "0")
 		d.want("after.reuse_rate > 0.95", "True")
 		// The pool holds at most the garbage that the shell allows, of two sizes.
@@ -137,4 +153,28 @@ func TestArrayMistakesLeaveTheSessionWorking(t *testing.T) {
 			d.want("float((a + 1).sum())", "12.0")
 		}
 	})
+}
+
+func TestArraysAfterALostDevice(t *testing.T) {
+	d := converse(t, "webgpu+worker")
+	d.Options = append(d.Options, gpukit.GPUsInWorker(devtest.Must(os.Executable())))
+	kill := devtest.WatchWorkers(t)
+	d.ask(smoothInGo)
+	d.ask("x = tensor([0, 4])\nsummed = step(x).sum()\nwait()\ndescribed, made = x * 2, arange(3) + 1")
+	kill()
+	d.wantError("summed.item()", "device lost", "reopen()")
+	d.wantPart("reopen()", "Lost variables: described, summed, x")
+	d.wantError("described + 1", "lost with its device")
+	d.want("step(made.astype('float32')).sum().item()", "6.0")
+}
+
+func TestAutoComputesArraysAgainAfterALoss(t *testing.T) {
+	d := converse(t, "auto+any+worker")
+	kill := devtest.WatchWorkers(t)
+	d.ask(smoothInGo)
+	d.want("x = tensor([0, 4])\n(step(x) * 2).tolist()\ndescribed = x + 1", "[2.0, 6.0]")
+	kill()
+	// Work that was queued before the loss showed goes down with the device.
+	_, _, _ = d.try(t.Context(), "(x * 3).tolist()")
+	d.want("(step(x) * 2).tolist(), described.tolist()", "([2.0, 6.0], [1.0, 5.0])")
 }

@@ -1,6 +1,7 @@
 package repl
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -30,7 +31,6 @@ func undefinedError(name string) error { return fmt.Errorf("undefined: %s", name
 // Starlark reports these errors only in words.
 var (
 	undefinedPattern = regexp.MustCompile(`^(?:undefined: |internal error: predeclared variable )(\S+)`)
-	comparedPattern  = regexp.MustCompile(`^(?:tensor [<>]=? \w+|\w+ [<>]=? tensor) not implemented`)
 	misusePattern    = regexp.MustCompile(`(\w+)(?: value is not iterable| has no len|, want iterable)|(?:binary op:|slice operand) (\w+)`)
 )
 
@@ -55,16 +55,16 @@ func (sh *shell) explain(err error) error {
 	}
 	message = strings.TrimPrefix(message, "Starlark computation cancelled: ")
 	if m := undefinedPattern.FindStringSubmatch(message); m != nil {
-		message = m[1] + " is not defined" + suggest(m[1], sh.names())
+		message = m[1] + " is not defined" + cmp.Or(insteadOfNumPy(m[1]), suggest(m[1], sh.names()))
+	}
+	if advice := arrayAdvice(message); advice != "" {
+		return explained{locate(message+advice, frames), err}
 	}
 	if strings.HasPrefix(message, "invalid call of non-function") {
 		message += sh.shadowHint()
 	}
 	if errors.Is(err, gpukit.ErrDeviceLost) {
 		message += "\n" + reopenHint
-	}
-	if comparedPattern.MatchString(message) {
-		message += "\nCompare elements with less(a, b), greater(a, b) and the like; x.item() reads a single one as a number."
 	}
 	if m := misusePattern.FindStringSubmatch(message); m != nil {
 		if name := m[1] + m[2]; name == "tensor" {
@@ -130,6 +130,7 @@ var pythonisms = []struct {
 	{regexp.MustCompile(`\bf["']`), `There are no f-strings; write "%.2f" % x or "{}".format(x).`},
 	{regexp.MustCompile(`[\w)\]] *\*\*`), "There is no ** operator; write math.pow(x, y), or 1 << n; for a tensor, power(x, y)."},
 	{regexp.MustCompile(`[\w)\]] *@`), "There is no @ operator; write gemm(a, b)."},
+	{regexp.MustCompile(`[\w)\]]\[[\w -]*:[\w -]*,`), "A slice cannot have a second index; for a tensor, x[:, 2:5] is x.slice(1, 2, 5), and x[:, None] is x.reshape(-1, 1)."},
 	{regexp.MustCompile(` is (not )?None`), "There is no is operator; write == None."},
 	{regexp.MustCompile(`\([^\[{]* for `), "There are no generator expressions; put the comprehension in [ ]."},
 }

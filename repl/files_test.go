@@ -3,8 +3,6 @@ package repl
 import (
 	"strings"
 	"testing"
-
-	"github.com/gpukit-go/gpukit/internal/progress"
 )
 
 func TestMissingNamesSurviveSaving(t *testing.T) {
@@ -29,8 +27,5 @@ func TestInfinitiesAreNotLostSilently(t *testing.T) {
 	t.Chdir(t.TempDir())
 	d := converse(t, "cpu")
 	writeFile(t, "t.csv", "id,fold\nx,1.5\ny,-Inf\n")
-	var notes string
-	ctx := progress.WithNotes(t.Context(), func(note string) { notes += note })
-	output, _, _ := d.try(ctx, "read_table('t.csv').fold")
-	d.holds("read_table", output+notes, []string{"[1.5, None]", `row 3 ("y"), column 2 ("fold"): "-Inf" is not a finite number`})
+	d.wantNoted("read_table('t.csv').fold", "[1.5, None]", `row 3 ("y"), column 2 ("fold"): "-Inf" is not a finite number`)
 }

@@ -37,9 +37,12 @@ func (c *call) functionWorkload(f function, o sweep) (compare.Workload, error) {
 	if w.Name == "lambda" {
 		w.Name = "your function"
 	}
+	_, isKernel := f.Callable.(*goKernel)
 	switch {
 	case c.comparing:
 		return w, errors.New("a function that is being compared cannot start another comparison")
+	case isKernel:
+		return w, fmt.Errorf("%s is a kernel, which returns nothing; give a function that makes its outputs, calls it and returns them", w.Name)
 	case o.Sizes == nil && o.Prepare == starlark.None && f.inputs() != 0:
 		return w, fmt.Errorf("%s takes an argument, so give sizes=[...]", w.Name)
 	case o.Sizes != nil && f.inputs() == 0:

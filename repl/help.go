@@ -113,6 +113,8 @@ func (c *call) help(subject starlark.Value) (string, error) {
 		return c.helpByName(string(v))
 	case *builtin:
 		return c.helpOnBuiltin(v), nil
+	case *goKernel:
+		return c.helpOnBuiltin(v.builtin), nil
 	case *starlark.Function:
 		return signatureOf(v) + "\n\n" + cmp.Or(v.Doc(), "Your function."), nil
 	case *starlark.Builtin:

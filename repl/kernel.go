@@ -34,7 +34,7 @@ func newKernel(_ *call, source string) (starlark.Value, error) {
 		return nil, err
 	}
 	g := &goKernel{kernel: k}
-	g.builtin = newBuiltin("", k.Name()+"(n, *arguments)", "Run the kernel "+k.String()+" for each index below n.", g.run)
+	g.builtin = newBuiltin("", k.Name()+"(n, *arguments)", "Run the kernel "+k.String()+" for each index below n.\nIts attributes wgsl and cuda show what a GPU runs.", g.run)
 	return g, nil
 }
 

@@ -24,5 +24,24 @@ func TestKernelInGo(t *testing.T) {
 	d.wantError("smooth(4, y, [1], 1)", "argument 3", "tensor(values)")
 	d.wantError("smooth(4, y, x)", "takes 3 arguments")
 	d.wantError("kernel('func k(i int) {\\n defer k(1) }')", "kernel: line 2", "defer")
+	d.wantError("compare(smooth, sizes=[4])", "smooth is a kernel")
+	d.wantPart("help(smooth)", "smooth(n, y []float32, x []float32, a float32)")
 	d.want("step(tensor([1]))[0]", "1.0")
+}
+
+func TestLaunchTakesABlockAndSharedMemory(t *testing.T) {
+	eachDialogue(t, func(t *testing.T, d *dialogue, device string) {
+		if device != "cuda" {
+			t.Skip("CUDA C runs only on cuda")
+		}
+		d.ask(`source = """__global__ void reverse(const float *x, float *y, float add) {
+    extern __shared__ float tile[];
+    tile[threadIdx.x] = x[blockIdx.x * blockDim.x + threadIdx.x];
+    __syncthreads();
+    y[blockIdx.x * blockDim.x + threadIdx.x] = tile[blockDim.x - 1 - threadIdx.x] + add;
+}"""
+x, y = arange(6.0), zeros(6)`)
+		d.wantError("launch(source, 2, inputs=[x], outputs=[y], params=[10])", "block size")
+		d.want("launch(source, 2, inputs=[x], outputs=[y], params=[10], block=3, shared=12)\ny.tolist()", "[12.0, 11.0, 10.0, 15.0, 14.0, 13.0]")
+	})
 }

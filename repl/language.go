@@ -1,6 +1,7 @@
 package repl
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -37,6 +38,7 @@ func predeclared() starlark.StringDict {
 	for _, name := range []string{"float", "int"} {
 		all[name] = readingTensors(all[name].(*starlark.Builtin))
 	}
+	all["str"], all[besideNumberName] = showingNumbers(all["str"].(*starlark.Builtin)), besideNumber
 	maps.Copy(all, own)
 	maps.DeleteFunc(own, func(name string, _ starlark.Value) bool { return hidden(name) })
 	all["gpukit"] = &starlarkstruct.Module{Name: "gpukit", Members: own}
@@ -71,7 +73,7 @@ func (sh *shell) variables() []string {
 }
 
 func init() {
-	define("", templateName+"(text)", "", func(_ *call, text string) template { return template{text: text} })
+	define("", templateName+"(text)", "", func(c *call, text string) template { return template{ctx: c.ctx, text: text} })
 	define(topicShell, "sum(values, start=0)", "Add up a list.", sum)
 	define(topicShell, "round(x, digits=None)", "Round to a whole number, or to that many decimals. A tie goes to the even one.", round)
 	define(topicShell, "variables()", "List your variables.", func(c *call) *table {
@@ -140,6 +142,7 @@ func shellWord(name string) string {
 // precisions of Python, which Starlark lacks.
 type template struct {
 	unhashable
+	ctx  context.Context // of the one % that it is made for
 	text string
 }
 
@@ -153,8 +156,11 @@ func (t template) Binary(op syntax.Token, operand starlark.Value, _ starlark.Sid
 	if !ok {
 		args = starlark.Tuple{operand}
 	}
-	args, next := slices.Clone(args), 0
-	var err error
+	args, err := asNumbers(t.ctx, args)
+	if err != nil {
+		return nil, err
+	}
+	next := 0
 	// Each conversion with a width is done here, and left to Starlark as %s.
 	text := conversion.ReplaceAllStringFunc(t.text, func(spec string) string {
 		m := conversion.FindStringSubmatch(spec)

@@ -10,7 +10,8 @@ import (
 
 func init() {
 	define(topicMatrices, "gemm(a, b, transpose_a=False, transpose_b=False)", `Multiply two matrices, or batches of them, on the device.
-Both are float32 or both float64. A tensor with three dimensions is a batch.`,
+As in NumPy's matmul, types are promoted and either may be a vector. At least one holds floats.
+A tensor with three dimensions is a batch.`,
 		gemm)
 	define(topicMatrices, "argmax(x)", `Find the largest element of each row, as two tensors: index and value.
 The lowest index wins a tie, and NaN never wins.
@@ -47,7 +48,7 @@ Ctrl-C stops a kernel that never ends, at the cost of the device; reopen() bring
 
 func gemm(c *call, a, b operand, ta, tb bool) (starlark.Value, error) {
 	product, err := c.result(a.GEMM(b.Array, transposes(ta, tb)))
-	if err == nil {
+	if err == nil && len(product.(*tensor).shape) >= 2 {
 		product.(*tensor).product = true
 	}
 	return product, err

@@ -12,6 +12,7 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/array"
 	"github.com/gpukit-go/gpukit/internal/access"
+	"github.com/gpukit-go/gpukit/internal/progress"
 )
 
 // The result of an array operation is a tensor to the user. Its storage holds an
@@ -84,7 +85,7 @@ func (c *call) arrayOf(v starlark.Value) (*array.Array, error) {
 	case starlark.Float:
 		return sc.Number(float64(v)), nil
 	case starlark.Bool:
-		return sc.Number(map[starlark.Bool]int{true: 1}[v]), nil
+		return nil, fmt.Errorf("got a plain %v, as == and != give even for tensors; %s, or write int(...) for a plain 0 or 1", v, compareElements)
 	case starlark.Int:
 		if whole, ok := v.Int64(); ok {
 			return sc.Number(whole), nil
@@ -216,6 +217,56 @@ func (t *tensor) item(ctx context.Context) (starlark.Value, error) {
 	}
 	return t.part(ctx, 0, nil)
 }
+
+// asNumber reads the result of an array operation that has no dimensions, such as a sum.
+// It returns any other value as it is.
+func asNumber(ctx context.Context, v starlark.Value) (starlark.Value, error) {
+	if t, ok := v.(*tensor); ok && t.result != nil && !t.product && len(t.shape) == 0 {
+		return t.item(ctx)
+	}
+	return v, nil
+}
+
+// asNumbers is asNumber for each value, in a new tuple.
+func asNumbers(ctx context.Context, values starlark.Tuple) (starlark.Tuple, error) {
+	numbers := make(starlark.Tuple, len(values))
+	for i, v := range values {
+		var err error
+		numbers[i], err = asNumber(ctx, v)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return numbers, nil
+}
+
+// showingNumbers makes str give the number of a sum or the like.
+func showingNumbers(str *starlark.Builtin) *starlark.Builtin {
+	return starlark.NewBuiltin(str.Name(), func(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+		args, err := asNumbers(callOn(thread).ctx, args)
+		if err != nil {
+			return nil, err
+		}
+		return str.CallInternal(thread, args, kwargs)
+	})
+}
+
+// besideNumber receives what a program compares with a number by == or !=. Starlark
+// alone would find any tensor unequal to it, and say nothing.
+var besideNumber = starlark.NewBuiltin(besideNumberName, func(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
+	t, ok := args[0].(*tensor)
+	if !ok {
+		return args[0], nil
+	}
+	ctx := callOn(thread).ctx
+	v, err := asNumber(ctx, t)
+	if v == t {
+		progress.Note(ctx, "%v%v is never equal to a number; %s", t.dtype, t.shape, compareElements)
+	}
+	return v, err
+})
+
+const compareElements = "compare elements with equal(a, b) or not_equal(a, b)"
 
 // readingTensors lets a conversion take a tensor of one element.
 func readingTensors(convert *starlark.Builtin) *starlark.Builtin {

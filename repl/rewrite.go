@@ -7,12 +7,13 @@ import (
 
 // Names that rewritten programs use and that no one can type.
 const (
-	globalsName    = "<globals>"
-	echoName       = "<echo>"
-	templateName   = "<template>"
-	defineName     = "<def>"
-	nameOrCallName = "<name or call>"
-	anyName        = "<any>" // among the assigned names: the program calls source
+	globalsName      = "<globals>"
+	echoName         = "<echo>"
+	templateName     = "<template>"
+	defineName       = "<def>"
+	nameOrCallName   = "<name or call>"
+	besideNumberName = "<beside a number>"
+	anyName          = "<any>" // among the assigned names: the program calls source
 )
 
 // A namespace lets programs assign to the shell's variables.
@@ -44,7 +45,7 @@ func (n namespace) SetField(name string, v starlark.Value) error {
 // would never see a later assignment. Here a file has none: top-level "x = v"
 // becomes "<globals>.x = v", and every use looks x up in the one shared map.
 // Besides, a top-level expression is shown, "%" on a literal learns widths and
-// precisions, and time(f(x)) becomes time(lambda: f(x)), as does time(a * b).
+// precisions, "x == 0" notices a tensor, and time(f(x)) becomes time(lambda: f(x)), as does time(a * b).
 func (sh *shell) rewrite(file *syntax.File, script bool) (assigned map[string]bool) {
 	r := rewriter{assigned: map[string]bool{}}
 	for i, stmt := range file.Stmts {
@@ -61,6 +62,9 @@ func (sh *shell) rewrite(file *syntax.File, script bool) (assigned map[string]bo
 			if literal, ok := n.X.(*syntax.Literal); ok && n.Op == syntax.PERCENT && literal.Token == syntax.STRING {
 				n.X = callOf(templateName, literal)
 			}
+			if (n.Op == syntax.EQL || n.Op == syntax.NEQ) && isNumberLiteral(n.Y) {
+				n.X = callOf(besideNumberName, n.X)
+			}
 		case *syntax.CallExpr:
 			id, ok := n.Fn.(*syntax.Ident)
 			if !ok || r.assigned[id.Name] {
@@ -75,6 +79,14 @@ func (sh *shell) rewrite(file *syntax.File, script bool) (assigned map[string]bo
 		return true
 	})
 	return r.assigned
+}
+
+func isNumberLiteral(e syntax.Expr) bool {
+	if signed, ok := e.(*syntax.UnaryExpr); ok {
+		e = signed.X
+	}
+	literal, ok := e.(*syntax.Literal)
+	return ok && (literal.Token == syntax.INT || literal.Token == syntax.FLOAT)
 }
 
 // deferred makes a function of an argument that is a call or arithmetic. Where the

@@ -11,6 +11,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/progress"
 	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 	"github.com/gpukit-go/gpukit/internal/testkit/fuzztest"
 )
@@ -71,6 +72,14 @@ func (d *dialogue) want(text, output string) {
 func (d *dialogue) wantPart(text string, parts ...string) {
 	d.t.Helper()
 	d.holds(text, d.ask(text), parts)
+}
+
+// wantNoted is wantPart for the output and the notes together.
+func (d *dialogue) wantNoted(text string, parts ...string) {
+	d.t.Helper()
+	var notes string
+	output, _, _ := d.try(progress.WithNotes(d.t.Context(), func(note string) { notes += note }), text)
+	d.holds(text, output+notes, parts)
 }
 
 func (d *dialogue) wantError(text string, parts ...string) {

@@ -29,6 +29,10 @@ Use it within a loop or a function. At the top level an expression shows itself.
 }
 
 func printValues(c *call, values starlark.Tuple, sep string) error {
+	values, err := asNumbers(c.ctx, values)
+	if err != nil {
+		return err
+	}
 	if len(values) == 1 && !isSimple(values[0]) {
 		return c.show(values[0])
 	}

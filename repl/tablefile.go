@@ -135,5 +135,8 @@ func readTable(c *call, name path, header starlark.Value) (*table, error) {
 			progress.Note(c.ctx, "%v, so the column has None for its infinities", col.firstInfinity)
 		}
 	}
+	if rows > 0 && tsv.EndsInTotal(columns[0].texts[rows-1], rows, len(columns), func(i, j int) float64 { return columns[j].values[i] }) {
+		progress.Note(c.ctx, "%s: the last row, %q, is the sum of the others; t[:-1] leaves it out of a table t", r.Name(), columns[0].texts[rows-1])
+	}
 	return newTable(r.Header(), rows, func(i, j int) any { return columns[j].at(i) }), nil
 }

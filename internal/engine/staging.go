@@ -126,7 +126,7 @@ func (j *job) finish(st *stage, use func(data []byte)) {
 		}()
 		guard := guardWords(data)
 		if guard[guardUnfinished] != 0 {
-			return fmt.Errorf("%w: its driver cut a kernel's loop short, so its results cannot be trusted", driver.ErrDeviceLost)
+			return fmt.Errorf("%w: its driver cut a kernel's loop short, so its results cannot be trusted; lavapipe allows an index 65,535 turns of loops in all", driver.ErrDeviceLost)
 		}
 		use(data[guardBytes:])
 		return j.redeem(guard, st.ticket)

@@ -23,12 +23,13 @@ const maxCells = 1 << 28
 // readMatrix reads the numbers of a table as float64s, without its header and the
 // names of its rows.
 func readMatrix(ctx context.Context, r *table.Reader) (Array, error) {
-	if err := checkHeader(r); err != nil {
+	if err := checkHeader(ctx, r); err != nil {
 		return Array{}, err
 	}
 	var data []float64
 	var firstGap error
 	var names firstColumn
+	var lastName string
 	rows, first, gaps, width := 0, 0, 0, len(r.Header())
 	for ; r.Next() && ctx.Err() == nil; rows++ {
 		if rows == 0 && width > 1 && (r.Header()[0] == "" || isWord(r.Text(0))) {
@@ -36,6 +37,9 @@ func readMatrix(ctx context.Context, r *table.Reader) (Array, error) {
 		}
 		if first == 1 && r.Header()[0] != "" {
 			names.add(r)
+		}
+		if first == 1 {
+			lastName = strings.Clone(r.Text(0))
 		}
 		if len(data)+width > maxCells {
 			return Array{}, r.Errorf("the matrix has over %d numbers; save it as .npy", maxCells)
@@ -66,23 +70,37 @@ func readMatrix(ctx context.Context, r *table.Reader) (Array, error) {
 	if first == 1 {
 		progress.Note(ctx, "%s: the first column is taken for the names of the rows, and left out", r.Name())
 	}
+	columns := width - first
+	if table.EndsInTotal(lastName, rows, columns, func(i, j int) float64 { return data[i*columns+j] }) {
+		rows--
+		progress.Note(ctx, "%s: the last row, %q, is the sum of the others, and is left out", r.Name(), lastName)
+	}
 	r.Tell(ctx)
 	if gaps > 0 {
 		progress.Note(ctx, "%v, and is read as NaN (%d such in all)", firstGap, gaps)
 	}
-	return Array{Data: data, Shape: []int{rows, width - first}}, nil
+	return Array{Data: data[:rows*columns], Shape: []int{rows, columns}}, nil
 }
 
-var startsAsNumber = regexp.MustCompile(`^[-+]?\.?\d`)
+// mistyped matches a word that starts as a number, or is a fraction with a letter in front.
+var mistyped = regexp.MustCompile(`^[-+]?(\.?\d|\pL[-+]?\d*\.\d)`)
 
-// checkHeader refuses a header that is a row of numbers with one of them mistyped.
-func checkHeader(r *table.Reader) error {
+// checkHeader looks at a header that may be a row of numbers with one of them mistyped.
+// It refuses one that plainly is, and tells of any other.
+func checkHeader(ctx context.Context, r *table.Reader) error {
 	header := r.Header()
 	j := slices.IndexFunc(header, isWord)
-	if j < 0 || header[0] == "" || slices.ContainsFunc(header[j+1:], isWord) || !slices.ContainsFunc(header, table.IsNumber) || !startsAsNumber.MatchString(header[j]) {
+	if j < 0 || header[0] == "" || slices.ContainsFunc(header[j+1:], isWord) {
 		return nil
 	}
-	return r.Errorf("%.40q in column %d is not a number, unlike the cells beside it; correct it, or if the row is a header, start that name with a letter", header[j], j+1)
+	amongNumbers := slices.ContainsFunc(header, table.IsNumber)
+	switch {
+	case amongNumbers && mistyped.MatchString(header[j]):
+		return r.Errorf("%.40q in column %d is not a number, unlike the cells beside it; correct it, or if the row is a header, give that column a name of letters", header[j], j+1)
+	case amongNumbers || mistyped.MatchString(header[j]):
+		progress.Note(ctx, "%v", r.Errorf("this is taken for a header and left out, since %.40q in column %d is not a number", header[j], j+1))
+	}
+	return nil
 }
 
 // A firstColumn tells the names of rows from numbers of which the first is mistyped.

@@ -96,7 +96,7 @@ func (u *unit) lower(name string, kernel *function) (r *Routine, err error) {
 func (l *lowerer) parameters(signature *types.Signature) []Param {
 	all := signature.Params()
 	if all.Len() == 0 || !isInteger(all.At(0).Type()) || kindOf(all.At(0).Type()) == types.Uint8 {
-		l.refuse("a kernel's first parameter is its index, as in func add(i int, y, x []float32)")
+		l.refuse("a kernel's first parameter is its index, as in func add(i int, y, x []float32); its helpers come after it")
 	}
 	if signature.Results().Len() > 0 {
 		l.refuse("a kernel returns nothing; store its result in a slice, as in y[i] = ... (the first function of a source is the kernel)")

@@ -1,0 +1,34 @@
+package table
+
+import (
+	"math"
+	"slices"
+	"strings"
+)
+
+// EndsInTotal reports whether the last of so many rows is the sum of the others, as a
+// spreadsheet adds it. label is that row's name, and cell gives NaN where there is no number.
+func EndsInTotal(label string, rows, columns int, cell func(row, column int) float64) bool {
+	const rounding = 1e-3 // a spreadsheet saves numbers as it shows them
+	name := strings.ToLower(strings.Trim(label, ": "))
+	if rows < 2 || !slices.Contains([]string{"total", "totals", "grand total", "sum"}, name) {
+		return false
+	}
+	summed := false
+	for j := range columns {
+		total, sum, size := cell(rows-1, j), 0.0, 0.0
+		if math.IsNaN(total) {
+			continue
+		}
+		for i := range rows - 1 {
+			if x := cell(i, j); !math.IsNaN(x) {
+				sum, size = sum+x, size+math.Abs(x)
+			}
+		}
+		if math.Abs(total-sum) > rounding*size {
+			return false
+		}
+		summed = true
+	}
+	return summed
+}
