@@ -105,15 +105,13 @@ func TestAPageCanBeExplored(t *testing.T) {
 	want(`find("gut_17")`, true)
 
 	const plot = "[data-plot]"
-	b.Mouse("mouseMoved", plot, 0.52, 0.48)
+	b.Hover(plot, 0.52, 0.48)
 	want(visible(".tip"), "middle\nit's <b>cpu</b>\nrows: 50\ntime: 5.012345 ms")
-	b.Mouse("mouseMoved", ".bar i", 0.5, 0.5)
+	b.Hover(".bar i", 0.5, 0.5)
 	want(visible(".tip"), "gut_17: 0.123456789")
 
 	ticks := b.Eval(visible(plot + " .tick.x"))
-	b.Mouse("mousePressed", plot, 0.445, 0.5)
-	b.Mouse("mouseMoved", plot, 0.555, 0.5)
-	b.Mouse("mouseReleased", plot, 0.555, 0.5)
+	b.Drag(plot, 0.445, 0.555)
 	want(visible(plot+" .tick.x"), "46 48 50 52 54")
 	const offCentre = `{ const middle = e => (e.getBoundingClientRect().left + e.getBoundingClientRect().right) / 2;
 		Math.abs(middle(document.querySelectorAll(".clip .marker")[1]) - middle(document.querySelector(".clip"))) > 6 }`
@@ -123,7 +121,7 @@ func TestAPageCanBeExplored(t *testing.T) {
 
 	b.Click(".legend li")
 	want(`[...document.querySelectorAll(".view g")].map(g => getComputedStyle(g).display).join()`, "none,inline")
-	b.Mouse("mouseMoved", plot, 0.4, 0.5)
+	b.Hover(plot, 0.4, 0.5)
 	want(visible(".tip"), "gpu\nrows: 10\ntime: 9 ms")
 
 	const samples = "tbody td:first-child"

@@ -4,6 +4,7 @@ package browser
 import (
 	"bufio"
 	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"testing"
@@ -12,8 +13,10 @@ import (
 	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 )
 
-// patience is how long a reply may take on a loaded machine.
-const patience = 3 * time.Minute
+const (
+	patience = 3 * time.Minute       // for a reply or a condition, on a loaded machine
+	pause    = 50 * time.Millisecond // between two looks at the page
+)
 
 // A Tab is the one tab of a browser that reaches no host but 127.0.0.1.
 type Tab struct {
@@ -58,6 +61,7 @@ func Open(t testing.TB, flags ...string) *Tab {
 	})
 	target := b.Call("Target.createTarget", map[string]any{"url": "about:blank"}).TargetID
 	b.session = b.Call("Target.attachToTarget", map[string]any{"targetId": target, "flatten": true}).SessionID
+	b.Call("Page.enable", nil) // for its dialogues
 	b.Call("Page.bringToFront", nil)
 	return b
 }
@@ -70,9 +74,8 @@ type Reply struct {
 	ExceptionDetails    json.RawMessage
 }
 
-// Call sends one command of the DevTools protocol, and waits for its reply.
-func (b *Tab) Call(method string, params map[string]any) Reply {
-	b.t.Helper()
+// send makes a request, and returns its id.
+func (b *Tab) send(method string, params map[string]any) int {
 	b.calls++
 	request := map[string]any{"id": b.calls, "method": method}
 	if params != nil {
@@ -82,60 +85,103 @@ func (b *Tab) Call(method string, params map[string]any) Reply {
 		request["sessionId"] = b.session
 	}
 	devtest.Must(b.to.Write(append(devtest.Must(json.Marshal(request)), 0)))
+	return b.calls
+}
+
+// request waits for the reply to one command. It accepts any dialogue that opens meanwhile,
+// such as the question whether to leave the page.
+func (b *Tab) request(method string, params map[string]any) (Reply, error) {
+	b.t.Helper()
+	id := b.send(method, params)
 	_ = b.from.SetReadDeadline(time.Now().Add(patience))
 	for {
 		data, err := b.replies.ReadBytes(0)
 		var m struct {
 			ID     int
+			Method string
 			Result Reply
 			Error  json.RawMessage
 		}
 		if err == nil {
 			err = json.Unmarshal(data[:len(data)-1], &m)
 		}
-		if err != nil || m.Error != nil {
-			b.t.Fatalf("%s: %v %s", method, err, m.Error)
-		}
-		if m.ID == b.calls {
-			return m.Result
+		switch {
+		case err != nil:
+			b.t.Fatalf("%s: %v", method, err)
+		case m.Method == "Page.javascriptDialogOpening":
+			b.send("Page.handleJavaScriptDialog", map[string]any{"accept": true})
+		case m.ID == id && m.Error != nil:
+			return Reply{}, errors.New(string(m.Error))
+		case m.ID == id:
+			return m.Result, nil
 		}
 	}
+}
+
+// Call sends one command of the DevTools protocol, which must succeed.
+func (b *Tab) Call(method string, params map[string]any) Reply {
+	b.t.Helper()
+	reply, err := b.request(method, params)
+	if err != nil {
+		b.t.Fatalf("%s: %v", method, err)
+	}
+	return reply
+}
+
+func (b *Tab) evaluate(expression string) (any, error) {
+	b.t.Helper()
+	reply, err := b.request("Runtime.evaluate", map[string]any{"expression": expression, "returnByValue": true})
+	if reply.ExceptionDetails != nil {
+		err = errors.New(string(reply.ExceptionDetails))
+	}
+	return reply.Result.Value, err
 }
 
 // Eval returns the value of an expression, which must not throw.
 func (b *Tab) Eval(expression string) any {
 	b.t.Helper()
-	reply := b.Call("Runtime.evaluate", map[string]any{"expression": expression, "returnByValue": true})
-	if reply.ExceptionDetails != nil {
-		b.t.Fatalf("%s: %s", expression, reply.ExceptionDetails)
+	value, err := b.evaluate(expression)
+	if err != nil {
+		b.t.Fatalf("%s: %v", expression, err)
 	}
-	return reply.Result.Value
+	return value
 }
 
-// Load shows a file, whose path is absolute, and waits until it is complete.
-func (b *Tab) Load(path string) {
+// Await waits until a condition holds. Until then it may throw, as on a page that is still loading.
+func (b *Tab) Await(condition string) {
 	b.t.Helper()
-	b.Eval("globalThis.replaced = true")
-	b.Call("Page.navigate", map[string]any{"url": "file://" + path})
-	for start := time.Now(); b.Eval(`!globalThis.replaced && document.readyState == "complete"`) != true; time.Sleep(20 * time.Millisecond) {
+	for start := time.Now(); ; time.Sleep(pause) {
+		value, err := b.evaluate("Boolean(" + condition + ")")
+		if value == true {
+			return
+		}
 		if time.Since(start) > patience {
-			b.t.Fatalf("%s did not load", path)
+			b.t.Fatalf("still waiting until %s (error: %v). The page reads:\n%v", condition, err, b.Eval("document.body.innerText"))
 		}
 	}
 }
 
-// Mouse sends "mouseMoved", "mousePressed" or "mouseReleased" at fractions of the width and
-// the height of the first element that selector matches.
-func (b *Tab) Mouse(kind, selector string, across, down float64) {
+// Visit shows a URL, and waits until its page is complete.
+func (b *Tab) Visit(url string) {
 	b.t.Helper()
-	box := b.Eval("{ const e = document.querySelector(`" + selector + "`); e.scrollIntoViewIfNeeded(); e.getBoundingClientRect().toJSON() }").(map[string]any)
-	x, y := box["x"].(float64)+across*box["width"].(float64), box["y"].(float64)+down*box["height"].(float64)
-	b.Call("Input.dispatchMouseEvent", map[string]any{"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1})
+	b.replacePage("Page.navigate", map[string]any{"url": url})
 }
 
-// Click clicks the middle of the first element that selector matches.
-func (b *Tab) Click(selector string) {
+// Load shows a file, whose path is absolute.
+func (b *Tab) Load(path string) {
 	b.t.Helper()
-	b.Mouse("mousePressed", selector, 0.5, 0.5)
-	b.Mouse("mouseReleased", selector, 0.5, 0.5)
+	b.Visit("file://" + path)
+}
+
+// Reload loads the page again, even if it asks to stay.
+func (b *Tab) Reload() {
+	b.t.Helper()
+	b.replacePage("Page.reload", nil)
+}
+
+func (b *Tab) replacePage(method string, params map[string]any) {
+	b.t.Helper()
+	b.Eval("globalThis.replaced = true")
+	b.Call(method, params)
+	b.Await(`!globalThis.replaced && document.readyState == "complete"`)
 }

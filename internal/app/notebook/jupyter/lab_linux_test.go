@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/gpukit-go/gpukit/internal/testkit/browser"
 )
 
 // scaled defines a workload with a knob. At 9 it takes an hour, and ignores its context.
@@ -22,60 +24,59 @@ func scaled(knobs map[string]int) compare.Workload {
 
 const (
 	exploreScaled = "%%\nnb.ExploreWith(scaled, nb.Knob{Name: \"by\", Values: []int{1, 2, 3, 4, 9}, Default: 3})"
-	knob          = `input[name="scaled.by"]`
-	done          = ".gpukit-explorer button"
+	knob          = front + `input[name="scaled.by"]`
+	done          = front + ".gpukit-explorer button"
 )
 
 // exploreWithKeys runs all cells, and works the explorer of exploreScaled in that cell.
-func (b *browser) exploreWithKeys(cell int) {
+func (b lab) exploreWithKeys(cell int) {
 	b.t.Helper()
 	b.command("notebook:run-all-cells")
-	b.await(controlsLive + " && " + shows(cell, "by 3."))
-	b.click(knob) // in its middle, where it stands
-	b.press("ArrowLeft", 37)
-	b.press("ArrowDown", 40)
-	b.await(shows(cell, "by 1.") + " && " + shows(cell, "by1")) // the second is the result's table of its set-up
+	b.Await(controlsLive + " && " + shows(cell, "by 3."))
+	b.Click(knob) // in its middle, where it stands
+	b.Press(browser.ArrowLeft)
+	b.Press(browser.ArrowDown)
+	b.Await(shows(cell, "by 1.") + " && " + shows(cell, "by1")) // the second is the result's table of its set-up
 }
 
 func TestJupyterLab(t *testing.T) {
 	s := startServer(t)
 	const last = "%%\nnb.Show([][]string{{\"price\"}, {\"$x$\"}}, \"the \" + \"end\")"
 	writeNotebook(t, filepath.Join(s.dir, "a.ipynb"), scaled, exploreScaled, last, "markdown:$y$")
-	b := openBrowser(t, s.url+"/lab/tree/a.ipynb?token="+s.token)
-	b.awaitNotebook("a.ipynb")
+	b := openLab(t, s.url, s.token, "a.ipynb")
 
 	t.Log("the sliders follow the keys and the mouse, and later cells wait")
 	b.exploreWithKeys(1)
-	b.eval("globalThis.chart = " + find("img[src^=data]") + ".src")
-	b.drag(knob, 0.05, 0.75)
-	b.await(shows(1, "by 4.") + " && chart != " + find("img[src^=data]") + ".src")
-	if b.eval(outputOf(2)) != "" {
+	b.Eval("globalThis.chart = " + find("img[src^=data]") + ".src")
+	b.Drag(knob, 0.05, 0.75)
+	b.Await(shows(1, "by 4.") + " && chart != " + find("img[src^=data]") + ".src")
+	if b.Eval(outputOf(2)) != "" {
 		t.Fatal("the next cell did not wait for Done")
 	}
 
 	t.Log("a second Run All closes the explorer, and opens another")
 	b.command("notebook:run-all-cells")
-	b.await(controlsLive + " && " + shows(1, "by 3."))
+	b.Await(controlsLive + " && " + shows(1, "by 3."))
 
 	t.Log("Done cancels a measurement, and dollars stay dollars")
-	b.drag(knob, 0.5, 0.99)
-	b.await(shows(1, "Measuring"))
-	b.click(done)
-	b.await(shows(1, "was cancelled") + " && " + shows(2, "the end") + " && " + kernelIsIdle)
-	b.await(find(".jp-MarkdownCell mjx-container")) // MathJax is at work
-	if b.eval("Boolean("+find(".jp-OutputArea mjx-container")+")") != false || b.eval(shows(2, "$x$")) != true {
-		t.Errorf("a table's cell was typeset: %v", b.eval(outputOf(2)))
+	b.Drag(knob, 0.5, 0.99)
+	b.Await(shows(1, "Measuring"))
+	b.Click(done)
+	b.Await(shows(1, "was cancelled") + " && " + shows(2, "the end") + " && " + kernelIsIdle)
+	b.Await(find(".jp-MarkdownCell mjx-container")) // MathJax is at work
+	if b.Eval("Boolean("+find(".jp-OutputArea mjx-container")+")") != false || b.Eval(shows(2, "$x$")) != true {
+		t.Errorf("a table's cell was typeset: %v", b.Eval(outputOf(2)))
 	}
 
 	t.Log("a failing cell stops Run All, and names no temporary file")
 	b.setSource(1, "%%\nnb.Check(errors.New(\"no such \" + \"sample\"))")
 	b.command("notebook:run-all-cells")
-	b.await(shows(1, "The cell queued after this one was not run") + " && " + kernelIsIdle)
-	failure, _ := b.eval(outputOf(1)).(string)
+	b.Await(shows(1, "The cell queued after this one was not run") + " && " + kernelIsIdle)
+	failure, _ := b.Eval(outputOf(1)).(string)
 	if !strings.Contains(failure, "no such sample") || !strings.Contains(failure, "Line 2") || strings.Contains(failure, s.temp) {
 		t.Errorf("the failure reads:\n%s", failure)
 	}
-	if got := b.eval(outputOf(2)); got != "" {
+	if got := b.Eval(outputOf(2)); got != "" {
 		t.Errorf("the cell after the failure shows %q", got)
 	}
 
@@ -84,8 +85,8 @@ func TestJupyterLab(t *testing.T) {
 	}
 	t.Log("Tab says what it lacks")
 	b.setSource(2, "nb.Sh")
-	b.drag(".jp-CodeCell:nth-of-type(3) .cm-line", 0.9, 0.9)
-	b.await(find(".cm-focused"))
-	b.press("Tab", 9)
-	b.await(`document.querySelector(".jp-Completer").textContent.includes("setup --gopls")`)
+	b.Drag(".jp-CodeCell:nth-of-type(3) .cm-line", 0.9, 0.9)
+	b.Await(find(".cm-focused"))
+	b.Press(browser.TabKey)
+	b.Await(`document.querySelector(".jp-Completer").textContent.includes("setup --gopls")`)
 }
