@@ -139,6 +139,13 @@ func TestNotebookReports(t *testing.T) {
 	}
 }
 
+func TestAReleasedNotebookThatPrintsStructsIsReproduced(t *testing.T) {
+	out, status := gpukit(t, filepath.Join(repo, "testdata", "report", "printed"), "report", "--check", "manifest.json")
+	if status != 0 || !strings.Contains(out, "Reproduced") {
+		t.Errorf("status %d:\n%s", status, out)
+	}
+}
+
 func TestACellThatWantsInputFailsWhenHeadless(t *testing.T) {
 	dir := t.TempDir()
 	for _, asks := range []string{

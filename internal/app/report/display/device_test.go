@@ -17,7 +17,7 @@ func TestDevicesKeepTheirFirstDigests(t *testing.T) {
 		"%v":  "{webgpu card Vulkan false false true 0}",
 		"%+v": "{Device:webgpu Adapter:card Driver:Vulkan Software:false Emulated:false F64:true Threads:0}",
 	} {
-		if digestText(fmt.Sprintf(verb, info)) != digestText(first) {
+		if digestOf(fmt.Sprintf(verb, info)) != digestOf(first) {
 			t.Errorf("the digest of an Info printed with %s changed", verb)
 		}
 	}

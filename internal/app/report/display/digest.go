@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"hash"
+	"reflect"
 	"regexp"
 	"strings"
 )
@@ -53,22 +54,30 @@ func withoutTimings(text string) string {
 	return strings.Join(lines, "\n")
 }
 
+// covered returns what a digest covers of a value as fmt prints it.
+func covered(value any) string {
+	return withoutTimings(asReleased(fmt.Sprint(value), reflect.TypeOf(value)))
+}
+
 // A digest hashes a sequence of texts without their timings.
 type digest struct{ hash.Hash }
 
 func newDigest() digest { return digest{sha256.New()} }
 
-func (d digest) text(text string) {
-	text = withoutTimings(withoutLimits(text))
+// value adds a value as fmt prints it.
+func (d digest) value(value any) {
+	text := covered(value)
 	fmt.Fprintf(d, "%d:%s", len(text), text)
 }
 
+func (d digest) text(text string) { d.value(text) }
+
 func (d digest) sum() string { return hex.EncodeToString(d.Sum(nil)) }
 
-// digestText hashes text, apart from the durations and rates in it.
-func digestText(text string) string {
+// digestOf hashes a value as fmt prints it, apart from the durations and rates in it.
+func digestOf(value any) string {
 	d := newDigest()
-	d.text(text)
+	d.value(value)
 	return d.sum()
 }
 

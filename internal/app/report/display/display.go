@@ -135,16 +135,19 @@ func plainOutput(value any) Output {
 		released, _ := structTable(value, true)
 		return t.render(released.output().Facts)
 	}
-	return Text(releasedText(value))
+	return printed(value)
 }
 
 // Text returns the output for plain text.
-func Text(text string) Output {
-	facts := Facts{Kind: "text", Digest: digestText(text)}
-	if masked := withoutTimings(text); len(masked) <= maxExcerpt {
-		facts.Excerpt = masked
+func Text(text string) Output { return printed(text) }
+
+func printed(value any) Output {
+	facts := Facts{Kind: "text", Digest: digestOf(value)}
+	excerpt := covered(value)
+	if len(excerpt) <= maxExcerpt {
+		facts.Excerpt = excerpt
 	}
-	return Output{Text: text, Facts: facts}
+	return Output{Text: fmt.Sprint(value), Facts: facts}
 }
 
 func one(output Output, err error) ([]Output, error) {

@@ -17,6 +17,6 @@ func statsOutput(s gpukit.Stats) Output {
 		name, value, _ := strings.Cut(strings.TrimSpace(line), " ")
 		table.Rows = append(table.Rows, []string{name, strings.TrimSpace(value)})
 	}
-	digest := digestText(fmt.Sprint(s.Operations, s.PipelinesCompiled, s.BytesUploaded, s.BytesRead, s.Fallbacks))
+	digest := digestOf(fmt.Sprint(s.Operations, s.PipelinesCompiled, s.BytesUploaded, s.BytesRead, s.Fallbacks))
 	return Output{Text: s.String(), HTML: table.HTML(), Facts: Facts{Kind: "stats", Digest: digest}}
 }

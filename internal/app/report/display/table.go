@@ -122,7 +122,7 @@ func (t Table) output() Output {
 			if _, timed := printable(value).(time.Duration); timed {
 				value = maskedTime
 			}
-			d.text(releasedText(printable(value))) // floats in full
+			d.value(printable(value)) // floats in full
 		}
 	}
 	return t.render(Facts{Kind: "table", Title: t.Title, Digest: d.sum()})
