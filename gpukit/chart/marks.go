@@ -50,6 +50,7 @@ func (m marks) Plot(c draw.Canvas, _ *plot.Plot) {
 			taken = append(taken, m.labelRule(c, layout.Plain(r.Label), line, taken))
 		}
 	}
+	m.drawNames(c, taken)
 }
 
 func points(c draw.Canvas, path []spot) []vg.Point {
@@ -175,12 +176,19 @@ func (m marks) labelRule(c draw.Canvas, label string, line vg.Rectangle, taken [
 			corners = append(corners, vg.Point{X: left, Y: y + 2}, vg.Point{X: left, Y: y - h - 2})
 		}
 	}
+	box := m.clearest(c, corners, vg.Point{X: w, Y: h}, taken)
+	c.FillText(style, box.Min, label)
+	return box
+}
+
+// clearest returns the box of that size, at one of the corners, that covers least.
+func (m marks) clearest(c draw.Canvas, corners []vg.Point, size vg.Point, taken []vg.Rectangle) vg.Rectangle {
 	best, least := vg.Rectangle{}, -1
 	for _, corner := range corners {
-		box := vg.Rectangle{Min: corner, Max: corner.Add(vg.Point{X: w, Y: h})}
+		box := vg.Rectangle{Min: corner, Max: corner.Add(size)}
 		cost := 3 * m.covered(c, box)
 		for _, other := range taken {
-			if box.Min.X < other.Max.X && other.Min.X < box.Max.X && box.Min.Y < other.Max.Y && other.Min.Y < box.Max.Y {
+			if overlap(box, other) {
 				cost += 2
 			}
 		}
@@ -191,8 +199,11 @@ func (m marks) labelRule(c draw.Canvas, label string, line vg.Rectangle, taken [
 			best, least = box, cost
 		}
 	}
-	c.FillText(style, best.Min, label)
 	return best
+}
+
+func overlap(a, b vg.Rectangle) bool {
+	return a.Min.X < b.Max.X && b.Min.X < a.Max.X && a.Min.Y < b.Max.Y && b.Min.Y < a.Max.Y
 }
 
 // covered measures how much data lies in or near a box.
