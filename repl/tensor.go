@@ -204,7 +204,8 @@ func (t *tensor) Get(key starlark.Value) (starlark.Value, bool, error) {
 
 var tensorFields = []string{"T", "device", "dtype", "shape", "size"}
 
-func (t *tensor) AttrNames() []string { return slices.Concat(tensorFields, methodNames("tensor")) }
+// AttrNames leaves out T. A transpose has a transpose, so a script that walks dir() would never end.
+func (t *tensor) AttrNames() []string { return slices.Concat(tensorFields[1:], methodNames("tensor")) }
 
 func (t *tensor) Attr(name string) (starlark.Value, error) {
 	switch name {

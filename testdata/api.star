@@ -17,8 +17,7 @@ def visit(path, value):
     for name, part in parts.items():
         if type(part) != "builtin_function_or_method":
             print(path + "." + name)
-            if name != "T":  # a tensor's transpose has a transpose, without end
-                visit(path + "." + name, part)
+            visit(path + "." + name, part)
 
 def results():
     m, net, x = simulate(), mlp(1, 1), zeros(1)
@@ -54,3 +53,5 @@ for call, value in anonymous.items():
     visit(call, value)
 for value in described:
     visit("", value)
+if hasattr(zeros(1), "T"):  # dir() leaves it out
+    print("tensor.T")
