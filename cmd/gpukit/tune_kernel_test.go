@@ -50,3 +50,12 @@ def expect(x):
 	reportWrite(t, "blur.star", "x = 1")
 	expectCLI(t, tune+"--try PART=2", exitFailure, "blur.star defines no function run")
 }
+
+func TestTuneAKernelWrittenInGo(t *testing.T) {
+	kernelFolder(t)
+	// With 0 the script's count of indices is a division by zero, and with -1 nothing is added.
+	reportWrite(t, "squares.star", strings.Replace(reportRead("squares.star"), "// k.PART", "// max(k.PART, -k.PART)", 1))
+	expectCLI(t, "tune kernel squares.go squares.star --try PART=-1,0,8 --sizes 10,100 --repeats 1", 0,
+		"On cpu, 2 of 4 variants gave the same answer as reference", "wrong at 10 items", "division by zero")
+	expectCLI(t, "tune --list", 0, "squares.go", "cpu:", "webgpu:")
+}
