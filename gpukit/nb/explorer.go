@@ -22,6 +22,9 @@ const (
 	exploreSizes   = 4 // the most sizes in one sweep
 )
 
+// measuring stands above the results for as long as they are those of other settings.
+const measuring = "<i>Measuring…</i>"
+
 // An explorer draws in the same places again and again.
 type explorer struct {
 	form     *form
@@ -42,7 +45,7 @@ func explore(ctx context.Context, subjects []subject) error {
 	for _, s := range []slot{e.form.slot, e.status, e.measured} {
 		s.setHTML("")
 	}
-	unpin := bar.pin(e.status)
+	unpin := bar.pin(e.status, measuring)
 	end, cut := follow(ctx, e.form.open(listening), e.form.defaults, e.redraw)
 	unpin()
 	if cut {
@@ -127,7 +130,7 @@ func (s setting) String() string {
 // redraw is draw with the form open. It shows an error instead of ending the cell, and
 // takes away the results of other settings, which would seem to be those of this one.
 func (e *explorer) redraw(ctx context.Context, state formState) {
-	e.status.setHTML("<i>Measuring…</i>")
+	e.status.setHTML(measuring)
 	err := e.draw(ctx, state)
 	if ctx.Err() != nil {
 		return

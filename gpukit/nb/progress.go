@@ -16,8 +16,9 @@ var bar progressBar
 
 type progressBar struct {
 	mu      sync.Mutex
-	slot    slot // empty while no bar is shown
-	fixed   bool // the slot stays the same, because it has a place in a layout
+	slot    slot   // empty while no bar is shown
+	fixed   bool   // the slot stays the same, because it has a place in a layout
+	between string // what a fixed slot shows when a stage has ended
 	visible bool
 	last    time.Time
 }
@@ -49,7 +50,7 @@ func (b *progressBar) hide(leave bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.visible {
-		b.slot.setHTML("")
+		b.slot.setHTML(b.between)
 	}
 	b.visible = false
 	if leave && !b.fixed {
@@ -57,14 +58,17 @@ func (b *progressBar) hide(leave bool) {
 	}
 }
 
-// pin draws every bar in s, until the result is called.
-func (b *progressBar) pin(s slot) (unpin func()) {
-	set := func(s slot) {
-		b.clear()
+// pin draws every bar in s, and the HTML between after each, until the result is called.
+func (b *progressBar) pin(s slot, between string) (unpin func()) {
+	set := func(s slot, between string) {
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		b.slot, b.fixed = s, s != ""
+		if b.visible {
+			b.slot.setHTML("")
+		}
+		b.slot, b.fixed, b.between = s, s != "", between
+		b.visible, b.last = false, time.Time{}
 	}
-	set(s)
-	return func() { set("") }
+	set(s, between)
+	return func() { set("", "") }
 }
