@@ -38,7 +38,11 @@ func newKernel(_ *call, source string) (starlark.Value, error) {
 	return g, nil
 }
 
-func (g *goKernel) run(c *call, s *gpukit.Session, n int, arguments starlark.Tuple) error {
+func (g *goKernel) run(c *call, s *gpukit.Session, count starlark.Value, arguments starlark.Tuple) error {
+	n, err := as[int](c, count)
+	if err != nil {
+		return fmt.Errorf("%v: the count of indices comes first: %w", g.kernel, err)
+	}
 	args := make([]any, len(arguments))
 	for i, v := range arguments {
 		// Views of one tensor become one argument, so that the kernel can tell.
@@ -46,7 +50,6 @@ func (g *goKernel) run(c *call, s *gpukit.Session, n int, arguments starlark.Tup
 			args[i] = args[earlier]
 			continue
 		}
-		var err error
 		args[i], err = kernelArgument(c, s, v, g.kernel.Writes(i))
 		if err != nil {
 			return fmt.Errorf("%v: argument %d: %w", g.kernel, i+2, err)

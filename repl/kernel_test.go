@@ -22,6 +22,7 @@ func TestKernelInGo(t *testing.T) {
 	d.wantError("smooth(5, y, x, 1)", "smooth: line 3: y[i]: index 4 is out of range for length 4")
 	d.wantError("smooth(4, x, x, 1)", "y and x are the same data")
 	d.wantError("smooth(4, y, [1], 1)", "argument 3", "tensor(values)")
+	d.wantError("smooth(y, x, 1)", "the count of indices comes first: got tensor")
 	d.wantError("smooth(4, y, x)", "takes 3 arguments")
 	d.wantError("kernel('func k(i int) {\\n defer k(1) }')", "kernel: line 2", "defer")
 	d.wantError("compare(smooth, sizes=[4])", "smooth is a kernel")

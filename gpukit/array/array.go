@@ -16,9 +16,9 @@ import (
 // An Array is a value with a shape and an element type. It never changes, whatever
 // later happens to the tensors that it was made from.
 //
-// Where a method takes any, that is an *Array, a *gpukit.Tensor or a plain number.
-// Shapes broadcast and types are promoted as in NumPy 2, so a plain number takes the
-// array's type. A negative axis counts from the last.
+// Where a method takes any, that is an *Array, a *gpukit.Tensor, a slice to upload or a
+// plain number. Shapes broadcast and types are promoted as in NumPy 2, so a plain number
+// takes the array's type. A negative axis counts from the last.
 type Array struct {
 	scope *Scope
 	err   error

@@ -233,6 +233,7 @@ func TestErrorsTravelAlongAChain(t *testing.T) {
 		"tensor is nil":               ar.Of(nil),
 		"no session":                  array.On(t.Context(), nil).Ones(gpukit.Float32),
 		"inner dimensions":            x.GEMM(x),
+		"float32[2 3] and uint8[2]":   x.GEMM(ar.Ones(gpukit.Uint8, 2)),
 		"unknown element type":        x.AsType(0),
 		"no arrays":                   array.Concatenate(0),
 	} {
@@ -254,7 +255,7 @@ func TestGEMMTakesVectorsAndPromotes(t *testing.T) {
 			"float32[3] [60 82 104]":  m.GEMM(two.Mul(2), gpukit.TransposeA, gpukit.TransposeB),
 			"float32[3 1] [10 32 54]": m.Reshape(3, 1, 2).GEMM(two),
 			"float32[2 1] [4 13]":     three.GEMM(m.Reshape(2, 3, 1)),
-			"float64[2] [5 14]":       m.GEMM(ar.Arange(gpukit.Float64, 0, 3, 1)),
+			"float64[2] [5 14]":       m.GEMM([]float64{0, 1, 2}),
 		} {
 			if text := fmt.Sprint(got, values(t, got)); text != want {
 				t.Errorf("got %s; want %s", text, want)

@@ -16,6 +16,8 @@ func (sc *Scope) lift(x any) *Array {
 	switch x := x.(type) {
 	case *gpukit.Tensor:
 		return sc.Of(x)
+	case []float32, []float64, []int32, []uint32, []uint8:
+		return sc.Upload(x)
 	case *Array:
 		if failed := x.failure(); failed != nil {
 			return failed
@@ -34,7 +36,7 @@ func (sc *Scope) lift(x any) *Array {
 	case v.CanFloat():
 		number.number, number.kind.dtype = v.Float(), gpukit.Float32
 	default:
-		return sc.failf("got %T; want an array, a tensor or a number", x)
+		return sc.failf("got %T; want an array, a tensor, a number, or a slice of float32, float64, int32, uint32 or uint8", x)
 	}
 	return number
 }

@@ -30,7 +30,10 @@ func (a *Array) GEMM(x any, transpose ...gpukit.Transpose) *Array {
 		right, transposes = right.Reshape(right.Len(), 1), transposes&^gpukit.TransposeB
 	}
 	result := product([2]*Array{left, right}, transposes)
-	if result.err != nil || !row && !column {
+	switch {
+	case result.err != nil && (left != args[0] || right != args[1]):
+		return args[0].scope.failf("%s: %w", describe("gemm", args), result.err)
+	case result.err != nil || !row && !column:
 		return result
 	}
 	shape, rowAxis := result.Shape(), len(result.shape)-2

@@ -8,6 +8,7 @@ import (
 	"reflect"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/array"
 	"github.com/gpukit-go/gpukit/kernels/program"
 	"github.com/gpukit-go/gpukit/kernels/routine/golang"
 )
@@ -38,6 +39,18 @@ func (k *Kernel) check(n int, args []any) error {
 		}
 	}
 	return nil
+}
+
+// tensorOf returns the values of an array that is the argument of that number.
+func (k *Kernel) tensorOf(a *array.Array, arg int) (*gpukit.Tensor, error) {
+	if k.Writes(arg) {
+		return nil, fmt.Errorf("%s changes %s, and an array never changes; pass the array's Tensor, and go on with Scope.Of", k.Name(), k.routine.Params[arg].Name)
+	}
+	t, err := a.Tensor()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", k.Name(), err)
+	}
+	return t, nil
 }
 
 func checkSlice(p golang.Param, arg any) error {

@@ -20,9 +20,11 @@ import (
 	"fmt"
 	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/array"
 	"github.com/gpukit-go/gpukit/internal/access"
 	"github.com/gpukit-go/gpukit/kernels/program"
 	"github.com/gpukit-go/gpukit/kernels/routine"
@@ -114,11 +116,23 @@ func (k *Kernel) Writes(arg int) bool { return arg >= 0 && arg < len(k.written) 
 // Run queues the kernel for each index from 0 to n−1. Pass a number for each number
 // that it takes, and for each slice a *[gpukit.Tensor] of any shape, which stays on
 // the device, or a Go slice, which is uploaded and, if the kernel changes it, read back.
+// A slice that the kernel only reads may also be an *[array.Array].
 //
 // An index out of range or a division by zero is an error that gives the line. On a
 // GPU it comes from the next read-back or [gpukit.Session.Wait]. The outputs are then
 // partly written.
 func (k *Kernel) Run(ctx context.Context, s *gpukit.Session, n int, args ...any) error {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if a, ok := arg.(*array.Array); ok {
+			t, err := k.tensorOf(a, i)
+			if err != nil {
+				return err
+			}
+			defer t.Release()
+			args[i] = t
+		}
+	}
 	if err := k.check(n, args); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/array"
 	"github.com/gpukit-go/gpukit/gpukit/compare"
 	"github.com/gpukit-go/gpukit/gpukit/kernel"
 	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
@@ -233,6 +234,22 @@ func TestLaunchesAreSplit(t *testing.T) {
 		}
 		if err != nil || y[0] != 19999 {
 			t.Errorf("got %v, %v", y, err)
+		}
+	})
+}
+
+func TestKernelsChainWithArrays(t *testing.T) {
+	k := devtest.Must(kernel.New(halve))
+	devtest.Each(t, func(t *testing.T, s *gpukit.Session) {
+		ar := array.On(t.Context(), s)
+		defer ar.Release()
+		x, zeros := ar.Arange(gpukit.Float32, 0, 3, 1).Mul(4), ar.Zeros(gpukit.Float32, 3)
+		wantError(t, k.Run(t.Context(), s, 3, zeros, x), "halve changes y", "Tensor")
+		y := devtest.Must(zeros.Tensor())
+		defer y.Release()
+		err := k.Run(t.Context(), s, 3, y, x)
+		if got := devtest.Must(ar.Of(y).Add(x).Add(zeros).Float32s()); err != nil || !slices.Equal(got, []float32{0, 6, 12}) {
+			t.Errorf("got %v, %v", got, err)
 		}
 	})
 }

@@ -68,6 +68,7 @@ var contents = map[string]string{
 	"1,x-2.5\n3,4\n":                      `"x-2.5" in column 2 is not a number`,
 	",a,b\nx,1,2\ny,3,4\nTotal,4,6\n":     "[2 2][1 2 3 4]",
 	",a,b\nx,1,2\ny,3,4\nTotal,4,7\n":     "[3 2][1 2 3 4 4 7]",
+	"about 1.5,2\n3,4\n":                  `"about 1.5" in column 1`,
 	"nan,2\n3,4\n":                        "[2 2][NaN 2 3 4]",
 	"nm,400\n3,4\n":                       "[1 2][3 4]",
 	"id,b\nx,2\n7,4\ny,6\n":               "[3 1][2 4 6]",

@@ -82,8 +82,8 @@ func readMatrix(ctx context.Context, r *table.Reader) (Array, error) {
 	return Array{Data: data[:rows*columns], Shape: []int{rows, columns}}, nil
 }
 
-// mistyped matches a word that starts as a number, or is a fraction with a letter in front.
-var mistyped = regexp.MustCompile(`^[-+]?(\.?\d|\pL[-+]?\d*\.\d)`)
+// mistyped matches a word that starts as a number, or holds a fraction.
+var mistyped = regexp.MustCompile(`^[-+]?\d|\.\d`)
 
 // checkHeader looks at a header that may be a row of numbers with one of them mistyped.
 // It refuses one that plainly is, and tells of any other.
