@@ -63,9 +63,9 @@ type Series struct {
 	Low, High []float64
 	// Color picks from the palette, from 1, or is Grey. Zero takes the next free one.
 	Color int
-	// Labels, if set, name each value. A report shows the name on hover. An image
-	// with up to 24 names writes them beside Points, and at the end of a line whose
-	// values all have the same one.
+	// Labels, if set, name each value. A report shows the name on hover. Up to 24
+	// names are also written, where they have room: beside Points, and at the end of
+	// a line whose values all have the same one. A text chart has none.
 	Labels []string
 }
 

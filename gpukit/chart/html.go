@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/gpukit-go/gpukit/internal/app/report/figurehtml"
 	"github.com/gpukit-go/gpukit/internal/text/layout"
@@ -28,6 +29,22 @@ var panelWidths = []float64{250, 330, 480, 700}
 const letterWidth = 7.2
 
 func textWidth(text string) float64 { return letterWidth * float64(layout.Width(text)) }
+
+// nameWidth is textWidth for a sample's name, which may be all capitals and digits.
+func nameWidth(name string) float64 {
+	width := textWidth(name)
+	for _, r := range name {
+		switch {
+		case strings.ContainsRune("MWmw", r):
+			width += 4.8
+		case unicode.IsUpper(r):
+			width += 2.4
+		case unicode.IsDigit(r):
+			width += 0.5
+		}
+	}
+	return width
+}
 
 // A sheet gathers the markup of a scene.
 type sheet struct {

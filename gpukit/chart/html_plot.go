@@ -31,6 +31,7 @@ func (h *sheet) writePlot(p panel) {
 	// The page's script zooms by stretching the inner element, which moves markers
 	// without changing their size.
 	h.printf("\n" + `<svg class="clip" aria-hidden="true"><svg class="view" width="100%%" height="100%%">`)
+	names := p.pageNames(left+right, height)
 	for k, s := range p.Series {
 		h.printf(`<g data-series="%d" style="%s">`, h.legendIndex(s), colourStyle(s))
 		h.printf(`<svg viewBox="0 0 %d %[1]d" preserveAspectRatio="none">`, canvasSide)
@@ -42,6 +43,7 @@ func (h *sheet) writePlot(p panel) {
 		}
 		h.printf("</svg>")
 		h.writeMarkers(p, s)
+		h.writeNames(names, k)
 		h.printf("</g>\n")
 	}
 	h.printf("</svg></svg>")

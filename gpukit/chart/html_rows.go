@@ -21,7 +21,7 @@ const namesShare = 0.4
 func (h *sheet) writeRows(p panel) {
 	names, right := 0.0, overhang(p.y)
 	for i, name := range p.X.Categories {
-		names = max(names, math.Ceil(textWidth(name))+10)
+		names = max(names, math.Ceil(nameWidth(name))+10)
 		for _, s := range p.Series {
 			if _, _, label := p.bar(s, i); !p.Stacked {
 				right = max(right, math.Ceil(textWidth(label))+4)

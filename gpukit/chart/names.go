@@ -1,30 +1,35 @@
 package chart
 
 import (
+	"fmt"
 	"slices"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 )
 
-// maxNames is the most names that an image writes in a panel. More would hide the data.
+// maxNames is the most names that are written in a panel. More would hide the data.
 const maxNames = 24
 
 // A namedSpot is a point, or the end of a line, with its label.
 type namedSpot struct {
 	spot
-	name string
+	name   string
+	series int
 }
 
-// names returns the labels that a report would show on hover, and an image must write.
+// names returns the labels to write beside the data: none, if they are too many.
 func (p panel) names() (all []namedSpot) {
-	for _, s := range p.Series {
+	if p.bars() {
+		return nil
+	}
+	for k, s := range p.Series {
 		var named []namedSpot
 		for i, name := range s.Labels {
 			x, hasX := p.x.at(s.X[i])
 			y, hasY := p.y.at(s.Y[i])
 			if hasX && hasY && (spot{x, y}).inside() && name != "" {
-				named = append(named, namedSpot{spot{x, y}, name})
+				named = append(named, namedSpot{spot{x, y}, name, k})
 			}
 		}
 		switch {
@@ -34,21 +39,17 @@ func (p panel) names() (all []namedSpot) {
 			all = append(all, named[len(named)-1])
 		}
 	}
+	if len(all) > maxNames {
+		return nil
+	}
 	return all
 }
 
 // drawNames writes each name beside its spot, unless it would lie on another.
 func (m marks) drawNames(c draw.Canvas, taken []vg.Rectangle) {
-	if m.bars() {
-		return
-	}
-	names := m.names()
-	if len(names) > maxNames {
-		return
-	}
 	const height, gap = 10, 8
 	style := lettering(8.5, ink)
-	for _, n := range names {
+	for _, n := range m.names() {
 		name := shorten(n.name, style, c.Size().X/3)
 		x, y, width := c.X(n.x), c.Y(n.y), style.Width(name)
 		corners := []vg.Point{
@@ -57,9 +58,67 @@ func (m marks) drawNames(c draw.Canvas, taken []vg.Rectangle) {
 			{X: x, Y: y + gap/2}, {X: x, Y: y - gap/2 - height},
 		}
 		box := m.clearest(c, corners, vg.Point{X: width, Y: height}, taken)
-		if !slices.ContainsFunc(taken, func(other vg.Rectangle) bool { return overlap(box, other) }) {
+		if !overlapsAny(box, taken) {
 			c.FillText(style, box.Min, name)
 			taken = append(taken, box)
 		}
+	}
+}
+
+// A pageName is a name in a report. It lies dx and dy pixels from its spot, and ends there
+// if dx is negative. widths holds the classes of the panels in which it has room.
+type pageName struct {
+	namedSpot
+	dx, dy float64
+	widths string
+}
+
+// pageNames places the names in a plot of that height, which has margins beside it.
+func (p panel) pageNames(margins, height float64) (all []pageName) {
+	const line, gap = 13, 8
+	taken := make([][]vg.Rectangle, len(panelWidths))
+	for _, n := range p.names() {
+		placed := pageName{namedSpot: n, dx: gap}
+		if p.Series[n.series].Mark != Points {
+			placed.dx, placed.dy = -1, -gap // above the line's end
+		} else if n.x > 0.5 {
+			placed.dx = -gap
+		}
+		if (1-n.y)*height+placed.dy < line/2 {
+			placed.dy = gap
+		}
+		width := nameWidth(n.name)
+		for i, panel := range panelWidths {
+			left, middle := n.x*(panel-margins)+placed.dx, (1-n.y)*height+placed.dy
+			if placed.dx < 0 {
+				left -= width
+			}
+			corner := vg.Point{X: vg.Length(left), Y: vg.Length(middle - line/2)}
+			box := vg.Rectangle{Min: corner, Max: corner.Add(vg.Point{X: vg.Length(width), Y: line})}
+			if left >= 0 && left+width <= panel-margins && !overlapsAny(box, taken[i]) {
+				placed.widths += fmt.Sprint(" w", i)
+				taken[i] = append(taken[i], box)
+			}
+		}
+		all = append(all, placed)
+	}
+	return all
+}
+
+func overlapsAny(box vg.Rectangle, others []vg.Rectangle) bool {
+	return slices.ContainsFunc(others, func(other vg.Rectangle) bool { return overlap(box, other) })
+}
+
+// writeNames writes those of one series, so that they are hidden and zoomed with it.
+func (h *sheet) writeNames(names []pageName, series int) {
+	for _, n := range names {
+		if n.series != series || n.widths == "" {
+			continue
+		}
+		anchor := "start"
+		if n.dx < 0 {
+			anchor = "end"
+		}
+		h.printf(`<text class="sized%s" x="%s" y="%s" dx="%v" dy="%v" text-anchor="%s">%s</text>`, n.widths, percent(n.x), percent(1-n.y), n.dx, n.dy, anchor, n.name)
 	}
 }

@@ -73,6 +73,26 @@ func TestNothingOverflowsInPrintOrOnAPhone(t *testing.T) {
 	}
 }
 
+func TestSamplesAreNamedOnAPhone(t *testing.T) {
+	p := New("names")
+	p.Vectors(
+		chart.Figure{Series: []chart.Series{{Mark: chart.Points, Y: []float64{1, 2, 2}, X: []float64{1, 2, 2}, Labels: []string{"<b>gut", "soil", "under it"}}}},
+		chart.Figure{X: chart.Axis{Categories: []string{"F3D142", "MOCK_MM"}}, Series: []chart.Series{{Y: []float64{1, 2}}}},
+	)
+	b := browser.Open(t)
+	b.Show(browser.Phone)
+	b.Load(saved(t, p))
+	for expression, want := range map[string]any{
+		`find("soil", false, false, true)`: true,
+		`[...document.querySelectorAll(".clip text")].filter(e => e.checkVisibility()).map(e => e.textContent).join()`: "<b>gut,soil",
+		`document.querySelectorAll(".row > span").values().every(name => name.offsetHeight < 20)`:                      true,
+	} {
+		if got := b.Eval(expression); got != want {
+			t.Errorf("%s is %v", expression, got)
+		}
+	}
+}
+
 func TestAPageCanBeExplored(t *testing.T) {
 	p := New("explore")
 	p.Vectors(chart.Figure{
