@@ -8,9 +8,10 @@ import (
 	"io"
 	"unicode/utf8"
 
-	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/gpukit-go/gpukit/internal/files/gunzip"
 )
 
 // Once a gzip file has yielded freeExpansion bytes, it is refused if it expands
@@ -20,10 +21,8 @@ const (
 	freeExpansion = 64 << 20
 )
 
-const (
-	gzipMagic = "\x1f\x8b"
-	headSize  = 512 // how much is looked at to tell the encoding
-)
+// headSize is how much is looked at to tell the encoding.
+const headSize = 512
 
 // foreign lists the starts of files that are often given in place of text.
 var foreign = []struct{ magic, advice string }{
@@ -32,18 +31,17 @@ var foreign = []struct{ magic, advice string }{
 	{"\xfd7zXZ", "compressed with xz; unpack it, or use gzip"},
 	{"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it, or use gzip"},
 	{"\x89HDF", "an HDF5 file; if it is a BIOM table, export it with biom convert --to-tsv"},
-	{gzipMagic, "compressed twice; unpack it once"},
+	{gunzip.Magic, "compressed twice; unpack it once"},
 }
 
 // decode undoes compression and UTF-16, and drops the byte-order mark. A zip
 // archive is returned as it is.
 func decode(r io.Reader) (_ io.Reader, isZip bool, _ error) {
-	packed := &counter{r: r}
-	in := bufio.NewReaderSize(packed, 64<<10)
+	// The small buffers serve Peek; large reads bypass them.
+	in := bufio.NewReaderSize(r, headSize)
 	head, err := peekHead(in)
-	if bytes.HasPrefix(head, []byte(gzipMagic)) {
-		// The small buffer serves Peek; large reads bypass it.
-		in = bufio.NewReaderSize(&gunzipper{in: in, packed: packed}, headSize)
+	if bytes.HasPrefix(head, []byte(gunzip.Magic)) {
+		in = bufio.NewReaderSize(&gunzipper{Reader: gunzip.NewReader(in)}, headSize)
 		head, err = in.Peek(headSize)
 	}
 	if len(head) == 0 && err != nil && !errors.Is(err, io.EOF) {
@@ -109,67 +107,23 @@ func utf16Order(head []byte) (order unicode.Endianness, ok bool) {
 	return order, false
 }
 
-// A gunzipper reads every member of a gzip file.
+// A gunzipper limits the expansion of a gzip file, and puts its faults in a user's words.
 type gunzipper struct {
-	in       *bufio.Reader
-	packed   *counter
+	*gunzip.Reader
 	unpacked int64
-	member   gzip.Reader
-	inMember bool
 }
 
-func (g *gunzipper) Read(p []byte) (n int, err error) {
-	for n == 0 && err == nil && len(p) > 0 {
-		if !g.inMember {
-			if err = g.nextMember(); err != nil {
-				break
-			}
-		}
-		if n, err = g.member.Read(p); errors.Is(err, io.EOF) {
-			g.inMember, err = false, nil
-		}
-	}
+func (g *gunzipper) Read(p []byte) (int, error) {
+	n, err := g.Reader.Read(p)
 	g.unpacked += int64(n)
 	switch {
-	case g.unpacked > freeExpansion && g.unpacked > maxExpansion*(g.packed.n-int64(g.in.Buffered())):
+	case g.unpacked > freeExpansion && g.unpacked > maxExpansion*g.Consumed():
 		err = fmt.Errorf("the gzip data expands more than %d times, which is the limit; if the file is genuine, unpack it first", maxExpansion)
-	case err == nil, errors.Is(err, io.EOF):
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		err = errors.New("the gzip data is truncated; copy or download the file again")
-	default:
+	case errors.As(err, new(gunzip.Damage)):
 		err = fmt.Errorf("the gzip data is damaged (%w)", err)
 	}
-	return n, err
-}
-
-// nextMember skips the zeros with which archivers pad a file, and reads a header.
-func (g *gunzipper) nextMember() error {
-	for {
-		if b, err := g.in.ReadByte(); err != nil {
-			return err
-		} else if b != 0 {
-			break
-		}
-	}
-	_ = g.in.UnreadByte()
-	if err := g.member.Reset(g.in); errors.Is(err, io.EOF) {
-		return io.ErrUnexpectedEOF
-	} else if err != nil {
-		return err
-	}
-	g.member.Multistream(false)
-	g.inMember = true
-	return nil
-}
-
-type counter struct {
-	r io.Reader
-	n int64
-}
-
-func (c *counter) Read(p []byte) (int, error) {
-	n, err := c.r.Read(p)
-	c.n += int64(n)
 	return n, err
 }
 
