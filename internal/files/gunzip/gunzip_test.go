@@ -142,3 +142,14 @@ func FuzzAgreesWithTheStandardLibrary(plain *testing.F) {
 		}
 	})
 }
+
+func TestLongestMatchesAtEveryOffsetFromThePause(t *testing.T) {
+	tail := mixture(rand.New(rand.NewPCG(11, 12)), 500)
+	for offset := range 258 {
+		data := slices.Concat(tail[:offset], make([]byte, outputLimit+4*overrun), tail)
+		got, err := io.ReadAll(NewReader(bytes.NewReader(packed(data, gzip.BestSpeed))))
+		if err != nil || !bytes.Equal(got, data) {
+			t.Fatalf("offset %d: %v", offset, err)
+		}
+	}
+}
