@@ -66,17 +66,19 @@ func (p *partition) lookAhead() int {
 	return count
 }
 
+// A guess is a unique that may become a centre, with a bound on its p-value.
+type guess struct {
+	unique int32
+	logP   float64
+}
+
 // likelyCentres guesses at up to count further centres: the uniques that are
 // implausible now, unless a near one that comes first would explain them.
 func (p *partition) likelyCentres(newest int32, count int) (likely []int32) {
 	if count == 0 {
 		return nil
 	}
-	type guess struct {
-		unique int32
-		logP   float64
-	}
-	var guesses []guess
+	guesses := p.guesses[:0]
 	for _, c := range p.clusters {
 		logReads := math.Log(float64(c.reads))
 		for k := range c.hopefuls {
@@ -86,7 +88,7 @@ func (p *partition) likelyCentres(newest int32, count int) (likely []int32) {
 			}
 		}
 	}
-	p.prospects = len(p.clusters) + len(guesses)
+	p.guesses, p.prospects = guesses, len(p.clusters)+len(guesses)
 	slices.SortFunc(guesses, func(a, b guess) int { return cmp.Or(cmp.Compare(a.logP, b.logP), cmp.Compare(a.unique, b.unique)) })
 	coming := []int32{newest}
 	var changes align.Changes
@@ -154,6 +156,9 @@ func (p *partition) alignWanted(ctx context.Context, rows []*row) error {
 	if !slices.ContainsFunc(rows, func(row *row) bool { return len(row.wanted) > 0 }) {
 		return ctx.Err()
 	}
+	if len(rows) == 1 && p.recall(rows[0]) {
+		return nil
+	}
 	if r.kin != nil {
 		if err := p.askKin(ctx, rows); err != nil {
 			return err
@@ -177,12 +182,28 @@ func (p *partition) alignWanted(ctx context.Context, rows []*row) error {
 	return r.spread(ctx, len(rows), func(s *scratch, n int) { p.remember(s, rows[n], found[starts[n]:starts[n+1]]) })
 }
 
+// recall settles a row's wanted entries if the tally holds all their alignments, as
+// it does for the first centre after the first guess at the rates.
+func (p *partition) recall(row *row) bool {
+	t := &p.sample.tally
+	if slices.ContainsFunc(row.wanted, func(at int32) bool { return t.centres[row.entries[at].unique] != row.centre }) {
+		return false
+	}
+	found := make([][]align.Gap, len(row.wanted))
+	for k, at := range row.wanted {
+		found[k] = t.gaps[row.entries[at].unique]
+	}
+	p.pairsPerRow = len(found)
+	p.remember(p.sample.threads[0], row, found)
+	return true
+}
+
 // sift raises a row's ceilings by rise for each substitution, tightens those that
 // are then above their floors, and lists the entries that need an alignment.
 func (p *partition) sift(s *scratch, row *row, rise int) {
 	// Once the rates have nearly settled, a tight ceiling stays nearly so.
 	settled := rise >= 0 && rise <= 2
-	row.rates, s.loose = p.ceilings, s.loose[:0]
+	row.rates, s.loose, s.wanted = p.ceilings, s.loose[:0], s.wanted[:0]
 	for at := range row.entries {
 		e := &row.entries[at]
 		e.ceiling = ceilingOf(int(e.ceiling) + rise*int(e.hamming))
@@ -199,9 +220,10 @@ func (p *partition) sift(s *scratch, row *row, rise int) {
 			e.ceiling = min(e.ceiling, p.ceilings.atLeast(int(e.hamming), &p.sample.kin.members[e.unique].low))
 		}
 		if e.ceiling > p.floors[e.unique] {
-			row.wanted = append(row.wanted, int32(at))
+			s.wanted = append(s.wanted, int32(at))
 		}
 	}
+	row.wanted = append(row.wanted, s.wanted...)
 	for k, e := range s.loose {
 		p.sample.set.Prefetch(s.loose[min(k+prefetchAhead, len(s.loose)-1)].unique)
 		p.tighten(s, e, row.pairing(e))

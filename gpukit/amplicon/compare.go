@@ -2,7 +2,6 @@ package amplicon
 
 import (
 	"context"
-	"slices"
 
 	"github.com/gpukit-go/gpukit/kernels"
 )
@@ -63,18 +62,35 @@ func (p *partition) compare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if id > 0 { // the first cluster stores every comparison, λ = 0 included
+		offers = p.thoseThatCouldWin(offers)
+	}
 	for _, o := range offers {
-		i, next := o.entry.unique, comparison{lambda: o.lambda, cluster: id, hamming: o.entry.hamming}
-		if id == 0 { // the first cluster stores every comparison, λ = 0 included
-			p.settle(i, next)
+		next := comparison{lambda: o.lambda, cluster: id, hamming: o.entry.hamming}
+		if id == 0 {
+			p.settle(o.entry.unique, next)
 		}
-		if id == 0 || o.lambda*p.total > p.members[i].threshold {
-			p.store(i, next)
-		}
+		p.store(o.entry.unique, next)
 	}
 	r.shelve(row)
 	p.reportProgress()
 	return nil
+}
+
+// thoseThatCouldWin drops the offers that cannot beat their uniques' thresholds.
+// Its loops are short, so that their misses of the cache overlap.
+func (p *partition) thoseThatCouldWin(offers []offer) []offer {
+	n := 0
+	for _, o := range offers {
+		offers[n] = o
+		if o.lambda*p.total > p.members[o.entry.unique].threshold {
+			n++
+		}
+	}
+	for _, o := range offers[:n] {
+		p.fetched += p.members[o.entry.unique].stored[0].cluster
+	}
+	return offers[:n]
 }
 
 // countQueries returns how many uniques are not skipped for a centre.
@@ -94,7 +110,14 @@ func (p *partition) store(i int32, next comparison) {
 	m := &p.members[i]
 	if sure := next.lambda * float64(p.reads[p.clusters[next.cluster].members[0]]); sure > m.threshold || next.cluster == 0 {
 		m.threshold, p.floors[i] = sure, p.ceilings.floor(sure, p.total)
-		m.stored = slices.DeleteFunc(m.stored, func(s comparison) bool { return s.lambda*p.total < sure })
+		kept := 0
+		for _, s := range m.stored {
+			m.stored[kept] = s
+			if s.lambda*p.total >= sure {
+				kept++
+			}
+		}
+		m.stored = m.stored[:kept]
 	}
 	m.stored = append(m.stored, next)
 	if next.cluster == 0 {

@@ -74,8 +74,17 @@ type partition struct {
 	prospects                  int               // the clusters that there may be in the end
 	pairsPerRow, entriesPerRow int               // in the rows made ready last
 
-	offers []offer // scratch
-	moves  []move  // scratch
+	workspace
+}
+
+// A workspace is the memory that a partition leaves to the next one of its sample.
+type workspace struct {
+	offers  []offer
+	moves   []move
+	guesses []guess
+	fetched int32 // a sum of no meaning, whose loads warm the cache
+	// spare clusters are in order of birth, since the next ones are born in much the same.
+	spare []*cluster
 }
 
 type move struct {
@@ -97,12 +106,13 @@ func newPartition(ctx context.Context, sample *resident, o *Options, e Errors, p
 	p.rises = map[*ceilings]int{nil: 0}
 	if sample.latest != nil {
 		p.prospects = len(sample.latest.clusters)
-		p.members, p.offers, p.moves, sample.latest = sample.latest.members, sample.latest.offers, sample.latest.moves, nil
+		p.members, p.workspace, p.spare = sample.latest.members, sample.latest.workspace, sample.latest.clusters
+		sample.latest = nil
 	} else {
 		p.members = newMembers(n)
 	}
 	first := p.newCluster()
-	first.members, first.reads, first.settled, first.birthHamming = make([]int32, n), total, total, -1
+	first.members, first.reads, first.settled, first.birthHamming = slices.Grow(first.members, n)[:n], total, total, -1
 	p.touch(0)
 	for i := range p.members {
 		first.members[i] = int32(i)
@@ -136,7 +146,13 @@ func newMembers(n int) []member {
 }
 
 func (p *partition) newCluster() *cluster {
-	c := new(cluster)
+	var c *cluster
+	if len(p.spare) > 0 {
+		c, p.spare = p.spare[0], p.spare[1:]
+		*c = cluster{members: c.members[:0], contested: c.contested[:0], hopefuls: c.hopefuls[:0]}
+	} else {
+		c = new(cluster)
+	}
 	p.clusters, p.best, p.bestPrior = append(p.clusters, c), append(p.best, candidate{}), append(p.bestPrior, candidate{})
 	return c
 }

@@ -40,6 +40,7 @@ type scratch struct {
 	multiplier align.Multiplier
 	probes     []*align.Probe
 	loose      []*entry
+	wanted     []int32
 	gaps       []align.Gap
 	hits       []align.Hit
 	entries    [screenCentres][]entry

@@ -13,7 +13,7 @@ type tally struct {
 	counts [align.RateCells]int
 	// By unique: the centre, and the gaps and substitutions of their alignment.
 	centres, hamming []int32
-	gaps             map[int32][]align.Gap
+	gaps             [][]align.Gap
 
 	changes align.Changes // scratch
 	cells   []uint16      // scratch
@@ -24,7 +24,7 @@ const leftOut, asRead = -1, -2
 
 func (r *resident) startTally() {
 	n := len(r.uniques.Reads)
-	r.tally = tally{centres: slices.Repeat([]int32{asRead}, n), hamming: make([]int32, n), gaps: map[int32][]align.Gap{}}
+	r.tally = tally{centres: slices.Repeat([]int32{asRead}, n), hamming: make([]int32, n), gaps: make([][]align.Gap, n)}
 	for i, sequence := range r.uniques.Sequences {
 		r.countAsRead(int32(i), 0, len(sequence), r.uniques.Reads[i])
 	}
@@ -86,8 +86,7 @@ func (r *resident) count(ctx context.Context, centres []int32, columns int) (Tra
 	}
 	change := func(unique int32, gaps []align.Gap) {
 		r.correct(unique, -1)
-		t.centres[unique] = centres[unique]
-		delete(t.gaps, unique)
+		t.centres[unique], t.gaps[unique] = centres[unique], nil
 		if len(gaps) > 0 {
 			t.gaps[unique] = slices.Clone(gaps)
 		}

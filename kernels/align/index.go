@@ -113,10 +113,10 @@ const tallyStep = 16
 func (p *Probe) AppendHits(hits []Hit, block, least int) []Hit {
 	b := &p.index.blocks[block]
 	p.rows = grow(p.rows, len(p.tokens)+tallyStep)
-	rows, n := p.rows, 0
+	rows, rowOf, n := p.rows, b.rowOf, 0
 	for _, token := range p.tokens {
-		if int(token) < len(b.rowOf) {
-			row := b.rowOf[token]
+		if uint(token) < uint(len(rowOf)) {
+			row := rowOf[token]
 			rows[n] = row
 			n += int(uint32(-row) >> 31)
 		}

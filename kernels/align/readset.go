@@ -104,27 +104,36 @@ type Changes []uint64
 func (s *ReadSet) Changes(c Changes, p Pairing) Changes {
 	query := s.bases(p.Query)
 	c = grow(c, len(query)+1)[:len(query)]
+	i, j := s.Len(p.Centre), s.Len(p.Query)
+	if len(p.Gaps) == 0 && i == j && j > 0 {
+		for w, word := range s.bases(p.Centre)[:len(query)] {
+			c[w] = word ^ query[w]
+		}
+		return c
+	}
 	clear(c)
 	origin := wordBases * int(s.spans[p.Centre].at)
 	s.EachRun(p, func(i, j, run int) {
-		if run == 0 {
-			return
-		}
-		// The centre's words are shifted to line up with the query's.
-		first, last := j/wordBases, (j+run-1)/wordBases
-		from := origin + i - j%wordBases
-		centre, shift := s.words[from/wordBases:][:last-first+2], uint(from%wordBases*2)
-		keep := ^uint64(0) << (j % wordBases * 2)
-		for w := first; w <= last; w++ {
-			if w == last {
-				keep &= ^uint64(0) >> (62 - (j+run-1)%wordBases*2)
-			}
-			faced := centre[w-first]>>(shift&63) | centre[w-first+1]<<1<<((63-shift)&63)
-			c[w] |= (faced ^ query[w]) & keep
-			keep = ^uint64(0)
+		if run > 0 {
+			c.addRun(query, s.words, origin+i, uint(j), uint(j+run-1))
 		}
 	})
 	return c
+}
+
+// addRun enters the query's bases from first to last. They face the bases of words from the given one on.
+func (c Changes) addRun(query, words []uint64, from int, first, last uint) {
+	// The centre's words are shifted to line up with the query's.
+	start := uint(from) - first%wordBases
+	c = c[first/wordBases : last/wordBases+1]
+	query = query[first/wordBases:][:len(c)]
+	low, centre, shift := words[start/wordBases], words[start/wordBases+1:][:len(c)], start%wordBases*2
+	keep, after := ^uint64(0)<<(first%wordBases*2), c[len(c)-1]
+	for w, high := range centre {
+		c[w] |= ((low>>shift | high<<1<<((63-shift)&63)) ^ query[w]) & keep
+		low, keep = high, ^uint64(0)
+	}
+	c[len(c)-1] = c[len(c)-1]&(^uint64(0)>>((62-last%wordBases*2)&63)) | after
 }
 
 // Hamming counts the substitutions.
