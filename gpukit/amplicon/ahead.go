@@ -206,7 +206,7 @@ func (p *partition) sift(s *scratch, row *row, rise int) {
 	row.rates, s.loose, s.wanted = p.ceilings, s.loose[:0], s.wanted[:0]
 	for at := range row.entries {
 		e := &row.entries[at]
-		e.ceiling = ceilingOf(int(e.ceiling) + rise*int(e.hamming))
+		e.ceiling = min(ceilingOf(int(e.ceiling)+rise*int(e.hamming)), p.ceilings.ofAny(e.hamming))
 		if e.ceiling <= p.floors[e.unique] || e.unique == row.centre {
 			continue
 		}
@@ -231,16 +231,21 @@ func (p *partition) sift(s *scratch, row *row, rise int) {
 	clear(s.loose)
 }
 
+// tighten lowers a ceiling to its floor by the count of substitutions, or failing that as far as it goes.
 func (p *partition) tighten(s *scratch, e *entry, x align.Pairing) {
 	s.changes = p.sample.set.Changes(s.changes, x)
-	e.hamming, e.ceiling = uint16(s.changes.Hamming()), p.ceilings.of(p.sample.set, e.unique, s.changes)
+	e.hamming = uint16(s.changes.Hamming())
+	e.ceiling = p.ceilings.ofAny(e.hamming)
+	if e.ceiling > p.floors[e.unique] {
+		e.ceiling = p.ceilings.of(p.sample.set, e.unique, s.changes)
+	}
 }
 
 // remember takes the alignments of a row's wanted entries.
 func (p *partition) remember(s *scratch, row *row, found [][]align.Gap) {
 	all := append(s.gaps[:0], row.gaps...)
 	for k, at := range row.wanted {
-		p.sample.set.Prefetch(row.entries[row.wanted[min(k+prefetchAhead, len(row.wanted)-1)]].unique)
+		p.sample.set.PrefetchBases(row.entries[row.wanted[min(k+prefetchAhead, len(row.wanted)-1)]].unique)
 		e, gaps := &row.entries[at], found[k]
 		p.tighten(s, e, align.Pairing{Centre: row.centre, Query: e.unique, Gaps: gaps})
 		switch {

@@ -128,9 +128,10 @@ func (p *partition) findCandidates(c *cluster) (best, bestPrior candidate) {
 
 // bestOf returns the best of the clusters' candidates, and the earliest of equals.
 func bestOf(candidates []candidate) (best candidate) {
-	for k := range candidates {
-		if candidates[k].beats(&best) {
-			best = candidates[k]
+	least := math.Inf(1)
+	for _, c := range candidates {
+		if c.p <= least && c.reads > 0 && c.beats(&best) {
+			best, least = c, c.p
 		}
 	}
 	return best

@@ -88,6 +88,9 @@ func (c *ceilings) of(set *align.ReadSet, query int32, changes align.Changes) le
 	return ceilingOf(set.Sum(&c.byCell, query, changes))
 }
 
+// ofAny returns the ceiling of n substitutions, wherever they fall.
+func (c *ceilings) ofAny(n uint16) level { return ceilingOf(int(n) * int(c.worst[0])) }
+
 // riseSince returns the most that any substitution's level has risen, which may
 // be negative. A ceiling from the earlier rates holds if it rises that much per substitution.
 func (c *ceilings) riseSince(earlier *ceilings) int {

@@ -88,7 +88,10 @@ func (p *partition) thoseThatCouldWin(offers []offer) []offer {
 		}
 	}
 	for _, o := range offers[:n] {
-		p.fetched += p.members[o.entry.unique].stored[0].cluster
+		stored := p.members[o.entry.unique].stored
+		if len(stored) > 0 {
+			p.fetched += stored[0].cluster
+		}
 	}
 	return offers[:n]
 }

@@ -61,7 +61,7 @@ func openSource(ctx context.Context, r *stream, o ReadOptions, paired bool) (*so
 	s := &source{path: r.name(), paired: paired, full: make(chan *batch, batches), free: make(chan *batch, batches)}
 	s.idInHeader = o.wholeHeaders && paired
 	for range batches {
-		s.free <- new(batch)
+		s.free <- &batch{data: make([]byte, 0, batchBytes+batchBytes/8)}
 	}
 	ctx, s.stop = context.WithCancel(ctx)
 	go func() {

@@ -14,8 +14,8 @@ import (
 // takes five logical operations a row, whatever its width.
 type Index struct {
 	k int
-	// next gives the token of a k-mer's following occurrence, or 0. That of the
-	// first is the k-mer itself.
+	// next gives the token of a k-mer's following occurrence, or 0 for a token that
+	// no sequence has. That of the first is the k-mer itself.
 	next   []int32
 	blocks []indexBlock
 }
@@ -67,39 +67,45 @@ func NewIndex(ctx context.Context, sequences []string, k int) (*Index, error) {
 type Probe struct {
 	index  *Index
 	tokens []int32
-	last   []int32 // by k-mer: 1 + its latest token, while Set runs
+	kmers  []uint16
+	coming []int32 // by k-mer: the token of its next occurrence
 	rows   []int32
 	counts tally
 }
 
 // NewProbe returns a probe without a sequence.
-func (x *Index) NewProbe() *Probe { return &Probe{index: x, last: make([]int32, 1<<(2*x.k))} }
+func (x *Index) NewProbe() *Probe {
+	p := &Probe{index: x, coming: make([]int32, 1<<(2*x.k))}
+	for kmer := range p.coming {
+		p.coming[kmer] = int32(kmer)
+	}
+	return p
+}
 
 // Set takes the tokens of a sequence, which must be one of those indexed.
 func (p *Probe) Set(sequence string) {
-	x, last, mask := p.index, p.last, len(p.last)-1
-	tokens, kmer := p.tokens[:0], 0
-	for i := range len(sequence) {
-		kmer = (kmer<<2 | int(BaseCode(sequence[i]))) & mask
-		if i < x.k-1 {
-			continue
-		}
-		token := int32(kmer)
-		if before := last[kmer] - 1; before >= 0 {
-			if x.next[before] == 0 { // only while the index is being built
-				x.next[before] = int32(len(x.next))
-				x.next = append(x.next, 0)
-			}
-			token = x.next[before]
-		}
-		last[kmer], tokens = token+1, append(tokens, token)
+	p.kmers = grow(p.kmers, len(sequence))
+	kmers := p.kmers[:len(sequence)]
+	kmer, mask := uint(0), uint(len(p.coming)-1)
+	for i := range kmers {
+		kmer = kmer<<2 | uint(BaseCode(sequence[i]))
+		kmers[i] = uint16(kmer & mask)
 	}
-	for _, token := range tokens {
-		if int(token) <= mask {
-			last[token] = 0
+	kmers = kmers[min(p.index.k-1, len(kmers)):]
+	p.tokens = grow(p.tokens, len(kmers))[:len(kmers)]
+	tokens, coming, next := p.tokens, p.coming, p.index.next
+	for i, kmer := range kmers {
+		token := coming[kmer]
+		if next[token] == 0 { // only while the index is being built
+			next[token] = int32(len(next))
+			next = append(next, 0)
+			p.index.next = next
 		}
+		tokens[i], coming[kmer] = token, next[token]
 	}
-	p.tokens = tokens
+	for _, kmer := range kmers {
+		coming[kmer] = int32(kmer)
+	}
 }
 
 // A Hit is an indexed sequence and the k-mers that it shares with a probe.
