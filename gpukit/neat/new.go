@@ -1,11 +1,14 @@
 package neat
 
 import (
+	"bytes"
 	"fmt"
-	"math/bits"
+	"hash/maphash"
+	"slices"
 	"sync"
 	"weak"
 
+	"github.com/gpukit-go/gpukit/kernels"
 	"github.com/gpukit-go/gpukit/kernels/activate"
 )
 
@@ -15,38 +18,35 @@ import (
 // If a network that New has built is wired alike and still in use, its compiled
 // topology is shared, and New does little more than copy the numbers.
 func New(inputs, outputs int, nodes []Node, connections []Connection) (*Network, error) {
-	functions, err := functionsOf(make([]activate.Function, 0, 128), inputs, nodes)
-	if err != nil {
-		return nil, err
-	}
 	numbers := make([]float64, len(connections)+len(nodes))
 	weights, biases := numbers[:len(connections):len(connections)], numbers[len(connections):]
-	hash := mix(uint64(inputs), uint64(outputs))
-	for i := range nodes {
-		biases[i] = nodes[i].Bias
-		hash = mix(hash, uint64(functions[i]))
+	var room [128]uint64 // a small network's recipe stays on the stack
+	r := recipe(slices.Grow(room[:0], recipeHead+len(numbers))[:recipeHead+len(numbers)])
+	r[0], r[1], r[2] = uint64(inputs), uint64(outputs), uint64(len(nodes))
+	functions := r[recipeHead:][:len(nodes)]
+	if err := takeNodes(functions, biases, inputs, nodes); err != nil {
+		return nil, err
 	}
-	for i := range connections {
-		c := &connections[i]
-		weights[i] = c.Weight
-		hash = mix(hash, uint64(c.From)^uint64(c.To)<<21^uint64(c.Gater)<<42)
-	}
+	exact := takeConnections(r[recipeHead+len(nodes):], weights, connections)
+	hash := maphash.Bytes(recipeSeed, kernels.Bytes(r))
 	w := builtWirings.find(hash)
-	if w != nil && w.builtFrom(inputs, outputs, functions, connections) && allFinite(numbers) {
+	if w != nil && exact && bytes.Equal(kernels.Bytes(w.recipe), kernels.Bytes(r)) && allFinite(numbers) {
 		return newNetwork(w, weights, biases), nil
 	}
 
-	w = &wiring{inputs: inputs, nodes: make([]node, len(nodes)), links: make([]link, len(connections))}
+	w = &wiring{inputs: inputs, nodes: make([]node, len(nodes)), links: make([]link, len(connections)), recipe: append(recipe(nil), r...)}
 	if err := w.takeLast(outputs); err != nil {
 		return nil, err
 	}
 	for i, f := range functions {
-		w.nodes[i] = plainNode(f)
+		w.nodes[i] = plainNode(activate.Function(f))
 	}
 	for i := range connections {
 		c := &connections[i]
-		if err := checkEnds(c.From, c.To, gaterOf(c), len(nodes)); err != nil {
-			return nil, fmt.Errorf("connection %d: %w", i, err)
+		if uint(c.From) >= uint(len(nodes)) || uint(c.To) >= uint(len(nodes)) || c.Gater != 0 {
+			if err := checkEnds(c.From, c.To, gaterOf(c), len(nodes)); err != nil {
+				return nil, fmt.Errorf("connection %d: %w", i, err)
+			}
 		}
 		w.links[i] = linkOf(c)
 	}
@@ -57,8 +57,16 @@ func New(inputs, outputs int, nodes []Node, connections []Connection) (*Network,
 	return n, err
 }
 
-// functionsOf appends the function of each node. That of an input may be unknown.
-func functionsOf(functions []activate.Function, inputs int, nodes []Node) ([]activate.Function, error) {
+// A recipe is all that New makes a wiring from, in a form that is quick to compare:
+// the numbers of inputs, outputs and nodes, and then a word for each node and connection.
+type recipe []uint64
+
+const recipeHead = 3
+
+var recipeSeed = maphash.MakeSeed()
+
+// takeNodes lists the nodes' functions and biases. The function of an input may be unknown.
+func takeNodes(functions []uint64, biases []float64, inputs int, nodes []Node) error {
 	// Neighbours mostly have the same name, which is then looked up once.
 	name, f, known := "", activate.Function(0), false
 	for i := range nodes {
@@ -67,11 +75,25 @@ func functionsOf(functions []activate.Function, inputs int, nodes []Node) ([]act
 			f, known = functionNamed(name)
 		}
 		if !known && i >= inputs {
-			return nil, fmt.Errorf("node %d: %w", i, unknownFunction(name))
+			return fmt.Errorf("node %d: %w", i, unknownFunction(name))
 		}
-		functions = append(functions, f)
+		functions[i], biases[i] = uint64(f), nodes[i].Bias
 	}
-	return functions, nil
+	return nil
+}
+
+// takeConnections lists the connections' ends and weights. It reports whether each
+// end has fitted its bits, as that of a valid connection does.
+func takeConnections(ends []uint64, weights []float64, connections []Connection) (exact bool) {
+	const endBits = 21
+	ends, weights = ends[:len(connections)], weights[:len(connections)]
+	all := 0
+	for i := range connections {
+		c := &connections[i]
+		ends[i], weights[i] = uint64(c.From)|uint64(c.To)<<endBits|uint64(c.Gater)<<(2*endBits), c.Weight
+		all |= c.From | c.To | c.Gater
+	}
+	return all>>endBits == 0
 }
 
 // linkOf converts a connection whose ends have been checked.
@@ -84,29 +106,6 @@ func gaterOf(c *Connection) int {
 		return ungated
 	}
 	return c.Gater
-}
-
-// mix adds x to a hash. The product is of x alone, so that the next need not wait
-// for it. A collision costs only a compilation.
-func mix(hash, x uint64) uint64 { return bits.RotateLeft64(hash, 7) + (x+1)*0x9e3779b97f4a7c15 }
-
-// builtFrom reports whether New would make w of these parts.
-func (w *wiring) builtFrom(inputs, outputs int, functions []activate.Function, connections []Connection) bool {
-	if w.inputs != inputs || len(w.outputs) != outputs || len(w.nodes) != len(functions) || len(w.links) != len(connections) {
-		return false
-	}
-	for i, f := range functions {
-		if w.nodes[i].Function != f {
-			return false
-		}
-	}
-	for i := range connections {
-		c, l := &connections[i], &w.links[i]
-		if int(l.from) != c.From || int(l.to) != c.To || max(int(l.gater), 0) != c.Gater {
-			return false
-		}
-	}
-	return true
 }
 
 // builtWirings finds the wirings that New has made, for as long as they are in use.

@@ -33,6 +33,7 @@ type wiring struct {
 	keys     []int  // what the file calls each node, if not its position
 	loadNote string // about a file that contradicts itself
 	annotations
+	recipe recipe // read only in a wiring of builtWirings
 
 	start Start // 0 if none was chosen
 	compiled
