@@ -82,7 +82,10 @@ var verdictNames = [verdicts]string{
 }
 
 // A read has upper-case bases and Phred scores. Its header is kept only for [Scan].
-type read struct{ bases, scores, header []byte }
+type read struct {
+	bases, scores, header []byte
+	cut                   primer.Cut // where its primers are, if there are any to cut
+}
 
 func (r *read) keep(from, to int) { r.bases, r.scores = r.bases[from:to], r.scores[from:to] }
 

@@ -52,7 +52,7 @@ type trimmer struct {
 	cutter        *primer.Cutter
 	directions    int
 	keepUntrimmed bool
-	turned        read // a buffer
+	turned        []byte // a buffer
 }
 
 // newTrimmer returns nil if there are no primers.
@@ -77,29 +77,51 @@ func newTrimmer(p Primers, directions int) (*trimmer, error) {
 	return &trimmer{cutter: cutter, directions: directions, keepUntrimmed: p.KeepUntrimmed}, nil
 }
 
-// trim cuts a read or a pair, and reports whether it is kept. The other
-// orientation is taken only if the primers match it better.
-func (t *trimmer) trim(pair *[2]read) bool {
-	other := [2]read{pair[1], pair[0]}
+// finder returns what finds the primers in the reads of one file, or nil if t is nil.
+// Each file's own goroutine calls it.
+func (t *trimmer) finder(direction int) func(bases []byte) primer.Cut {
+	if t == nil {
+		return nil
+	}
+	cutter := t.cutter
+	return func(bases []byte) primer.Cut { return cutter.Cut(bases, direction) }
+}
+
+// turnIfBetter takes the other orientation if the primers match it better, and reports whether they do.
+func (t *trimmer) turnIfBetter(pair *[2]read) bool {
+	score, best := pair[0].cut.Score+pair[1].cut.Score, t.cutter.BestScore()
 	if t.directions == 1 {
-		t.turned.bases = primer.AppendTurned(t.turned.bases[:0], pair[0].bases)
-		other[0] = read{bases: t.turned.bases, header: pair[0].header}
-	}
-	var cuts, otherCuts [2]primer.Cut
-	for direction := range t.directions {
-		cuts[direction] = t.cutter.Cut(pair[direction].bases, direction)
-		otherCuts[direction] = t.cutter.Cut(other[direction].bases, direction)
-	}
-	turn := otherCuts[0].Score+otherCuts[1].Score > cuts[0].Score+cuts[1].Score
-	if turn {
-		if t.directions == 1 {
-			other[0].scores = pair[0].scores
-			slices.Reverse(other[0].scores)
+		if score == best {
+			return false
 		}
-		*pair, cuts = other, otherCuts
+		t.turned = primer.AppendTurned(t.turned[:0], pair[0].bases)
+		cut := t.cutter.Cut(t.turned, 0)
+		if cut.Score <= score {
+			return false
+		}
+		pair[0].bases, pair[0].cut = t.turned, cut
+		slices.Reverse(pair[0].scores)
+		return true
 	}
+	first := t.cutter.Cut(pair[1].bases, 0)
+	if first.Score+best <= score {
+		return false
+	}
+	second := t.cutter.Cut(pair[0].bases, 1)
+	if first.Score+second.Score <= score {
+		return false
+	}
+	pair[0], pair[1] = pair[1], pair[0]
+	pair[0].cut, pair[1].cut = first, second
+	return true
+}
+
+// trim cuts a read or a pair, and reports whether it is kept.
+func (t *trimmer) trim(pair *[2]read) bool {
+	turn := t.turnIfBetter(pair)
 	keep := true
-	for direction, cut := range cuts[:t.directions] {
+	for direction := range t.directions {
+		cut := pair[direction].cut
 		pair[direction].keep(cut.From, cut.To)
 		keep = keep && (cut.Found || t.keepUntrimmed) && cut.To > cut.From
 		t.Leading[direction] += cut.From

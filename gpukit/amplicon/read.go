@@ -78,7 +78,7 @@ func (in *intake) readFiles(ctx context.Context, o ReadOptions, files Files) (un
 		if err := in.filters[direction].check(); err != nil {
 			return uniques, err
 		}
-		s, err := openSource(ctx, reads, o, len(streams) == 2)
+		s, err := openSource(ctx, reads, o, len(streams) == 2, in.trimmer.finder(direction))
 		if err != nil {
 			return uniques, err
 		}
@@ -179,7 +179,7 @@ func (in *intake) byIdentifier() error {
 }
 
 func (r read) clone() read {
-	return read{slices.Clone(r.bases), slices.Clone(r.scores), slices.Clone(r.header)}
+	return read{slices.Clone(r.bases), slices.Clone(r.scores), slices.Clone(r.header), r.cut}
 }
 
 func (r read) startsWith(prefix string) bool {

@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/gpukit-go/gpukit/internal/files/seqio"
+	"github.com/gpukit-go/gpukit/internal/primer"
 )
 
 // Input describes a FASTQ file as it was before filtering.
@@ -31,17 +32,19 @@ const (
 // A batch holds records one after another: identifier, bases, scores.
 type batch struct {
 	data    []byte
-	lengths [][2]int // of each identifier and read
+	lengths [][2]int     // of each identifier and read
+	cuts    []primer.Cut // of each read, if there are primers
 }
 
-// A source decompresses and parses a file in a goroutine of its own, ahead of
-// the one that filters and dereplicates.
+// A source decompresses and parses a file and finds its primers in a goroutine of
+// its own, ahead of the one that filters and dereplicates.
 type source struct {
 	path       string
 	paired     bool
 	full, free chan *batch
 	stop       context.CancelFunc
-	idInHeader bool // a batch holds whole headers, and the caller needs identifiers
+	find       func(bases []byte) primer.Cut // nil without primers
+	idInHeader bool                          // a batch holds whole headers, and the caller needs identifiers
 
 	// The goroutine owns these until it closes full.
 	err          error
@@ -53,12 +56,12 @@ type source struct {
 	dropped    [verdicts]int
 }
 
-func openSource(ctx context.Context, r *stream, o ReadOptions, paired bool) (*source, error) {
+func openSource(ctx context.Context, r *stream, o ReadOptions, paired bool, find func([]byte) primer.Cut) (*source, error) {
 	if err := r.openNext(ctx); err != nil {
 		return nil, err
 	}
 	const batches = 3
-	s := &source{path: r.name(), paired: paired, full: make(chan *batch, batches), free: make(chan *batch, batches)}
+	s := &source{path: r.name(), paired: paired, find: find, full: make(chan *batch, batches), free: make(chan *batch, batches)}
 	s.idInHeader = o.wholeHeaders && paired
 	for range batches {
 		s.free <- &batch{data: make([]byte, 0, batchBytes+batchBytes/8)}
@@ -83,7 +86,7 @@ func openSource(ctx context.Context, r *stream, o ReadOptions, paired bool) (*so
 }
 
 func (s *source) fill(ctx context.Context, b *batch, r *stream, o ReadOptions) error {
-	b.data, b.lengths = b.data[:0], b.lengths[:0]
+	b.data, b.lengths, b.cuts = b.data[:0], b.lengths[:0], b.cuts[:0]
 	for len(b.data)+16*len(b.lengths) < batchBytes {
 		record, err := r.next(ctx)
 		if err != nil {
@@ -106,6 +109,9 @@ func (s *source) fill(ctx context.Context, b *batch, r *stream, o ReadOptions) e
 		b.data = append(append(append(b.data, id...), record.Seq...), record.Qual...)
 		b.lengths = append(b.lengths, [2]int{len(id), len(record.Seq)})
 		s.survey(record.Qual)
+		if s.find != nil {
+			b.cuts = append(b.cuts, s.find(record.Seq))
+		}
 	}
 	return nil
 }
@@ -152,8 +158,11 @@ func (s *source) next() (r read, id []byte, ok bool) {
 	}
 	data, lengths := s.current.data[s.at:], s.current.lengths[s.record]
 	i, n := lengths[0], lengths[1]
+	r, id = read{bases: data[i : i+n], scores: data[i+n : i+2*n], header: data[:i]}, data[:i]
+	if s.find != nil {
+		r.cut = s.current.cuts[s.record]
+	}
 	s.record, s.at = s.record+1, s.at+i+2*n
-	r, id = read{data[i : i+n], data[i+n : i+2*n], data[:i]}, data[:i]
 	if s.idInHeader {
 		id, _ = seqio.Mate(id)
 	}

@@ -32,6 +32,16 @@ func NewCutter(forward, reverse string, errorRate float64, both bool) *Cutter {
 	return c
 }
 
+// BestScore returns the highest score that a cut can have.
+func (c *Cutter) BestScore() (score int) {
+	for _, p := range c.opening {
+		if p != nil {
+			score += len(p.sets)
+		}
+	}
+	return score
+}
+
 // Cut takes a read as a forward one, for direction 0, or as a reverse one.
 func (c *Cutter) Cut(read []byte, direction int) Cut {
 	opening, found := c.opening[direction].Find(read)

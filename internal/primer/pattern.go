@@ -91,10 +91,9 @@ func (p *Pattern) Find(read []byte) (best Match, found bool) {
 	until := 0
 	if p.end == Start {
 		// An exact match this near the start displaces whatever ends before it.
-		for from := 0; from <= n/2; from++ {
-			if p.endsExactly(read, from+n) {
-				return Match{From: from, To: from + n, Score: n, Bases: n}, true
-			}
+		end := p.firstExactEnd(read[:min(len(read), n+n/2)])
+		if end > 0 {
+			return Match{From: end - n, To: end, Score: n, Bases: n}, true
 		}
 		rises, distance, until = 0, 0, reach
 	}
@@ -152,6 +151,18 @@ func (p *Pattern) Find(read []byte) (best Match, found bool) {
 		best, found = p.better(best, found, &a, i)
 	}
 	return best, found
+}
+
+// firstExactEnd returns where the first exact match ends, or 0.
+func (p *Pattern) firstExactEnd(read []byte) int {
+	matched, whole := uint64(0), uint64(1)<<(len(p.sets)-1)
+	for j, letter := range read {
+		matched = (2*matched + 1) & p.equal[letter]
+		if matched >= whole {
+			return j + 1
+		}
+	}
+	return 0
 }
 
 func (p *Pattern) endsExactly(read []byte, end int) bool {

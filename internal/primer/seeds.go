@@ -12,6 +12,24 @@ type seeds struct {
 	differs [stride][256]uint64
 	// carried are the bits that live on to the next step, and hits those that mean a whole seed.
 	carried, hits uint64
+	sieves        []sieve // by seed
+}
+
+const sieveBases = 8
+
+// A sieve tests a seed's first bases at many places at once. For each base it has
+// 255 at the low four bits of every letter that matches. Letters are ASCII.
+type sieve [sieveBases][16]byte
+
+func newSieve(seed []baseSet) (s sieve) {
+	for i := range s {
+		for letter, set := range readSet {
+			if i >= len(seed) || set&seed[i] != 0 {
+				s[i][letter%16] = 255
+			}
+		}
+	}
+	return s
 }
 
 func (s *seeds) cut(primer []baseSet, pieces int) {
@@ -23,6 +41,7 @@ func (s *seeds) cut(primer []baseSet, pieces int) {
 	for piece := range pieces {
 		seed := primer[piece*len(primer)/pieces : (piece+1)*len(primer)/pieces]
 		seed = seed[:min(len(seed), room)]
+		s.sieves = append(s.sieves, newSieve(seed))
 		for i, set := range seed {
 			for letter := range readSet {
 				for place := range stride {
@@ -46,7 +65,7 @@ func (s *seeds) first(read []byte) int {
 	}
 	failed := ^uint64(0)
 	carried, hits := s.carried, s.hits
-	rest := read
+	rest := read[s.skip(read):]
 	for ; len(rest) >= stride; rest = rest[stride:] {
 		failed = (failed&carried)<<stride | s.step(rest[0], rest[1], rest[2], rest[3])
 		if failed&hits != hits {

@@ -4,8 +4,12 @@ AMPLICON_DATA ?=
 SETUP += setup-snakemake
 FULL := setup-dada2 setup-cutadapt $(FULL)
 BENCH += bench-amplicon bench-studies bench-primers
+GENERATE += generate-primer
 
-.PHONY: bench-amplicon bench-studies bench-primers
+.PHONY: bench-amplicon bench-studies bench-primers generate-primer
+
+generate-primer:
+	go -C tools/asm run ./primer -out ../../internal/primer/sieve_amd64.s
 
 bench-amplicon: setup-dada2 build
 	go run ./tools/bench/amplicon -data "$(AMPLICON_DATA)" bin/gpukit

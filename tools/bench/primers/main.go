@@ -23,7 +23,7 @@ import (
 
 func main() {
 	pairs := flag.Int("pairs", 100_000, "simulated pairs of 2×250 reads")
-	repeats := flag.Int("repeats", 3, "runs of each command, taken in turn")
+	repeats := flag.Int("repeats", 5, "runs of each command, taken in turn")
 	flag.Parse()
 	log.SetFlags(0)
 	if flag.NArg() != 2 {
