@@ -66,7 +66,7 @@ func isOpenAs(info fs.FileInfo, f *os.File) bool {
 	return err == nil && os.SameFile(info, open)
 }
 
-func buffered(f *os.File, fill func(w io.Writer) error) error {
+func buffered(f io.Writer, fill func(w io.Writer) error) error {
 	w := bufio.NewWriterSize(f, 64<<10)
 	if err := fill(w); err != nil {
 		return err
@@ -108,7 +108,7 @@ func write(path string, old fs.FileInfo, fill func(w io.Writer) error) (err erro
 	if old != nil && old.Mode().IsRegular() {
 		_ = f.Chmod(old.Mode().Perm()) // some file systems have no permissions
 	}
-	if err := buffered(f, fill); err != nil {
+	if err := buffered(writingEarly(f), fill); err != nil {
 		return err
 	}
 	for _, step := range []func() error{f.Sync, f.Close} {

@@ -1,0 +1,10 @@
+//go:build !linux
+
+package atomicfile
+
+import (
+	"io"
+	"os"
+)
+
+func writingEarly(f *os.File) io.Writer { return f }
