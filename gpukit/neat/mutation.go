@@ -32,7 +32,7 @@ func (n *Network) Mutate() *Mutation {
 
 // begin copies n's numbers into one allocation, with room for one split.
 func (m *Mutation) begin(n *Network) {
-	weights, biases := *n.weights.Load(), *n.biases.Load()
+	weights, biases := *n.weights.load(), *n.biases.load()
 	room := len(weights) + 1
 	all := make([]float64, room+len(biases)+1)
 	m.Weights, m.Biases = append(all[:0:room], weights...), append(all[room:room], biases...)

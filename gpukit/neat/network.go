@@ -11,6 +11,7 @@
 package neat
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -44,13 +45,19 @@ type Connection struct {
 // holds no state and belongs to no session. It is safe for concurrent use.
 type Network struct {
 	*wiring
-	serial uint64
-	// The slices are replaced, never changed, so a Population knows by the
-	// pointer whether its copy is current.
-	weights, biases atomic.Pointer[[]float64]
-	// What those point to at first. Holding them here saves two allocations.
-	firstWeights, firstBiases []float64
+	serial          uint64
+	weights, biases numbers
 }
+
+// numbers are a network's weights or its biases. The slice is replaced, never
+// changed, so a Population knows by the pointer whether its copy is current.
+type numbers struct {
+	// Most are never replaced, and so cost no allocation and no atomic store.
+	first []float64
+	later atomic.Pointer[[]float64]
+}
+
+func (v *numbers) load() *[]float64 { return cmp.Or(v.later.Load(), &v.first) }
 
 var (
 	serials atomic.Uint64
@@ -60,17 +67,14 @@ var (
 )
 
 func newNetwork(w *wiring, weights, biases []float64) *Network {
-	n := &Network{wiring: w, serial: serials.Add(1), firstWeights: weights, firstBiases: biases}
-	n.weights.Store(&n.firstWeights)
-	n.biases.Store(&n.firstBiases)
-	return n
+	return &Network{wiring: w, serial: serials.Add(1), weights: numbers{first: weights}, biases: numbers{first: biases}}
 }
 
 // sharing returns a network of w with the numbers that n has now.
 func (n *Network) sharing(w *wiring) *Network {
 	shared := &Network{wiring: w, serial: serials.Add(1)}
-	shared.weights.Store(n.weights.Load())
-	shared.biases.Store(n.biases.Load())
+	shared.weights.later.Store(n.weights.load())
+	shared.biases.later.Store(n.biases.load())
 	return shared
 }
 
@@ -96,7 +100,7 @@ func (n *Network) Stateful() bool { return n.graph.Stateful }
 // their evaluation, so that the outputs need not be last.
 func (n *Network) Nodes() []Node {
 	nodes := make([]Node, len(n.nodes))
-	for i, bias := range *n.biases.Load() {
+	for i, bias := range *n.biases.load() {
 		nodes[i] = Node{Bias: bias, ID: n.id(i)}
 		if i >= n.inputs {
 			nodes[i].Function = functionNames[n.nodes[i].Function]
@@ -117,7 +121,7 @@ func (n *Network) OutputNodes() []int {
 // Connections lists the connections, with any that a file has disabled.
 func (n *Network) Connections() []Connection {
 	connections := make([]Connection, len(n.links))
-	for i, weight := range *n.weights.Load() {
+	for i, weight := range *n.weights.load() {
 		l := n.links[i]
 		connections[i] = Connection{int(l.from), int(l.to), weight, max(int(l.gater), 0)}
 	}
@@ -125,24 +129,24 @@ func (n *Network) Connections() []Connection {
 }
 
 // Weights returns a copy of the weights, one per connection.
-func (n *Network) Weights() []float64 { return slices.Clone(*n.weights.Load()) }
+func (n *Network) Weights() []float64 { return slices.Clone(*n.weights.load()) }
 
 // Biases returns a copy of the biases, one per node. Those of inputs are unused.
-func (n *Network) Biases() []float64 { return slices.Clone(*n.biases.Load()) }
+func (n *Network) Biases() []float64 { return slices.Clone(*n.biases.load()) }
 
 // SetWeights replaces the weights. If they differ, each Population that holds
 // the network uploads them, and nothing else, at its next evaluation.
 func (n *Network) SetWeights(weights []float64) error {
-	return replace(&n.weights, weights, "connection", "weight")
+	return n.weights.replace(weights, "connection", "weight")
 }
 
 // SetBiases is SetWeights for the biases.
 func (n *Network) SetBiases(biases []float64) error {
-	return replace(&n.biases, biases, "node", "bias")
+	return n.biases.replace(biases, "node", "bias")
 }
 
-func replace(p *atomic.Pointer[[]float64], values []float64, owner, what string) error {
-	old := *p.Load()
+func (v *numbers) replace(values []float64, owner, what string) error {
+	old := *v.load()
 	if len(values) != len(old) {
 		return fmt.Errorf("got %d values for %d %ss; each has one %s", len(values), len(old), owner, what)
 	}
@@ -150,7 +154,7 @@ func replace(p *atomic.Pointer[[]float64], values []float64, owner, what string)
 		return err
 	}
 	if !slices.Equal(values, old) {
-		p.Store(new(slices.Clone(values)))
+		v.later.Store(new(slices.Clone(values)))
 		edits.Add(1)
 	}
 	return nil

@@ -18,10 +18,10 @@ import (
 // If a network that New has built is wired alike and still in use, its compiled
 // topology is shared, and New does little more than copy the numbers.
 func New(inputs, outputs int, nodes []Node, connections []Connection) (*Network, error) {
-	numbers := make([]float64, len(connections)+len(nodes))
-	weights, biases := numbers[:len(connections):len(connections)], numbers[len(connections):]
+	all := make([]float64, len(connections)+len(nodes))
+	weights, biases := all[:len(connections):len(connections)], all[len(connections):]
 	var room [128]uint64 // a small network's recipe stays on the stack
-	r := recipe(slices.Grow(room[:0], recipeHead+len(numbers))[:recipeHead+len(numbers)])
+	r := recipe(slices.Grow(room[:0], recipeHead+len(all))[:recipeHead+len(all)])
 	r[0], r[1], r[2] = uint64(inputs), uint64(outputs), uint64(len(nodes))
 	functions := r[recipeHead:][:len(nodes)]
 	if err := takeNodes(functions, biases, inputs, nodes); err != nil {
@@ -30,7 +30,7 @@ func New(inputs, outputs int, nodes []Node, connections []Connection) (*Network,
 	exact := takeConnections(r[recipeHead+len(nodes):], weights, connections)
 	hash := maphash.Bytes(recipeSeed, kernels.Bytes(r))
 	w := builtWirings.find(hash)
-	if w != nil && exact && bytes.Equal(kernels.Bytes(w.recipe), kernels.Bytes(r)) && allFinite(numbers) {
+	if w != nil && exact && bytes.Equal(kernels.Bytes(w.recipe), kernels.Bytes(r)) && allFinite(all) {
 		return newNetwork(w, weights, biases), nil
 	}
 

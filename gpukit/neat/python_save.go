@@ -61,7 +61,7 @@ func (n *Network) savePython() *pythonNetwork {
 		s.Metadata = json.RawMessage("{}")
 	}
 	nodes := make([]pythonNode, len(n.nodes))
-	for i, bias := range *n.biases.Load() {
+	for i, bias := range *n.biases.load() {
 		def := &n.nodes[i]
 		nodes[i] = pythonNode{
 			ID: n.keys[i], Type: "hidden", Bias: bias, Response: def.Response,
@@ -76,7 +76,7 @@ func (n *Network) savePython() *pythonNetwork {
 		nodes[i].Type, nodes[i].Aggregation.Name = "input", "none"
 	}
 	s.Nodes = append(nodes[n.inputs:], nodes[:n.inputs]...)
-	for i, weight := range *n.weights.Load() {
+	for i, weight := range *n.weights.load() {
 		s.Connections[i] = pythonConnection{n.keys[n.links[i].from], n.keys[n.links[i].to], weight, true}
 	}
 	return s

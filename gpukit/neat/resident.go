@@ -58,7 +58,7 @@ type source struct {
 	weights, biases *[]float64
 }
 
-func sourceOf(n *Network) source { return source{n.wiring, n.weights.Load(), n.biases.Load()} }
+func sourceOf(n *Network) source { return source{n.wiring, n.weights.load(), n.biases.load()} }
 
 // current reports whether r has the weights and biases of its networks.
 func (r *resident) current(networks []*Network) bool {

@@ -110,7 +110,7 @@ func (n *Network) save(format Format) (any, error) {
 	default:
 		s.FormatVersion = 2
 	}
-	for i, bias := range *n.biases.Load() {
+	for i, bias := range *n.biases.load() {
 		saved, err := n.saveNode(format, i, bias)
 		if err != nil {
 			return nil, fmt.Errorf("node %d: %w", i, err)
@@ -119,7 +119,7 @@ func (n *Network) save(format Format) (any, error) {
 	}
 	var selves []savedConnection // the libraries list them first
 	s.Connections = make([]savedConnection, 0, len(n.links))
-	for i, weight := range *n.weights.Load() {
+	for i, weight := range *n.weights.load() {
 		l := &n.links[i]
 		c := savedConnection{From: int(l.from), To: int(l.to), Weight: weight}
 		if l.gated() {
@@ -164,7 +164,7 @@ func (n *Network) saveInSequence() (any, error) {
 	if !slices.IsSorted(w.outputs) {
 		return nil, errors.New("an output depends on a later one, which neataptic would delay by a step")
 	}
-	return newNetwork(&w, *n.weights.Load(), permute(*n.biases.Load(), order)).save(Neataptic)
+	return newNetwork(&w, *n.weights.load(), permute(*n.biases.load(), order)).save(Neataptic)
 }
 
 func (n *Network) saveNode(format Format, i int, bias float64) (savedNode, error) {

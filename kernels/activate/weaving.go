@@ -345,9 +345,10 @@ func (w *weave) fill(a *arrays[float32], networks span) {
 					}
 				}
 			}
+			words := g.termWords()
 			for term, slot := range from {
 				stream[at], stream[at+vector] = slots[slot], math.Float32bits(weights[term])
-				at += g.termWords()
+				at += words
 			}
 			if s := &w.stages[seat.level]; s.sorted() {
 				rank := slots[node] - s.resultsAt
