@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 
@@ -59,7 +60,7 @@ func (d *Denoiser) Learn(ctx context.Context, samples []*Uniques) (*Learned, err
 	}
 	var tried []Errors
 	for ; !l.Converged && l.Rounds < d.options.MaxRounds; l.Rounds++ {
-		inRound := func(done float64) { report((float64(l.Rounds) + done) / float64(d.options.MaxRounds)) }
+		inRound := func(done float64) { report(learnedAfter(l.Rounds, done) / learnedAfter(d.options.MaxRounds, 0)) }
 		e := l.Errors
 		tried = append(tried, e)
 		err := d.round(ctx, samples, l, inRound, func(ctx context.Context, r *resident) (t Transitions, err error) {
@@ -78,6 +79,13 @@ func (d *Denoiser) Learn(ctx context.Context, samples []*Uniques) (*Learned, err
 		l.Converged = slices.ContainsFunc(tried, l.Errors.equal)
 	}
 	return l, nil
+}
+
+// learnedAfter estimates the share of learning that is done, within a round. The
+// first rounds make nearly all the alignments, and the later ones reuse them.
+func learnedAfter(rounds int, done float64) float64 {
+	const shareOfTheRest = 0.45
+	return 1 - math.Pow(1-shareOfTheRest, float64(rounds))*(1-shareOfTheRest*done)
 }
 
 // round counts the transitions of every sample, and fits l to their sum.

@@ -93,17 +93,21 @@ func (res *Result) explainSamples(ctx context.Context, k *tracking, told [steps]
 	}
 	for s := input; s <= nonchim; s++ {
 		names := namesOf(emptied[s])
+		which := "all"
+		if s != input && slices.ContainsFunc(emptied[s], func(i int) bool { return 2*k.tallies[i].before(s) < k.tallies[i][input] }) {
+			which = "the last of"
+		}
 		switch {
 		case len(names) > mostNamed && s == input:
 			progress.Note(ctx, "%d samples are empty, and keep counts of zero: %s", len(names), some(names))
 		case len(names) > mostNamed:
-			progress.Note(ctx, "%d samples (%s) keep counts of zero, because all their reads are lost %s", len(names), some(names), res.cause(ctx, s, names))
+			progress.Note(ctx, "%d samples (%s) keep counts of zero, because %s their reads are lost %s", len(names), some(names), which, res.cause(ctx, s, names))
 		default:
 			for _, name := range names {
 				if s == input {
 					progress.Note(ctx, "sample %s is empty, and keeps counts of zero", name)
 				} else {
-					progress.Note(ctx, "sample %s keeps counts of zero, because all its reads are lost %s", name, res.cause(ctx, s, []string{name}))
+					progress.Note(ctx, "sample %s keeps counts of zero, because %s its reads are lost %s", name, which, res.cause(ctx, s, []string{name}))
 				}
 			}
 		}
