@@ -244,6 +244,22 @@ func TestErrorsTravelAlongAChain(t *testing.T) {
 	}
 }
 
+// A shader compiler can tell that these factors are zero.
+func TestInfinityTimesAKnownZeroIsNaN(t *testing.T) {
+	devtest.Each(t, func(t *testing.T, s *gpukit.Session) {
+		ar := scope(t, s)
+		n := ar.Upload([]int32{3})
+		for _, dtype := range []gpukit.DType{gpukit.Float32, gpukit.Float64} {
+			infinity := ar.Upload([]float32{float32(math.Inf(1))}).AsType(dtype)
+			for i, zero := range []*array.Array{n.IsNaN(), n.Sub(n)} {
+				if got := values(t, infinity.Mul(zero.AsType(dtype)))[0]; !math.IsNaN(float64(got)) {
+					t.Errorf("%v, zero %d: got %v", dtype, i, got)
+				}
+			}
+		}
+	})
+}
+
 func TestGEMMTakesVectorsAndPromotes(t *testing.T) {
 	devtest.Each(t, func(t *testing.T, s *gpukit.Session) {
 		ar := scope(t, s)

@@ -250,17 +250,23 @@ func (w *wgsl) value(in *Instr) string {
 	return w.integer(t, in)
 }
 
+// convert hides an integer that becomes a float behind args.zero. A compiler that knew
+// it for 0 would make its product with an infinity 0 too.
 func (w *wgsl) convert(to Type, in *Instr) string {
 	from := w.Registers[in.A]
 	switch {
 	case from == to:
 		return in.A.String()
+	case from == Bool && to.IsFloat():
+		return fmt.Sprintf("%s(select(0u, 1u, %v) + args.zero)", wgslTypes[to], in.A)
 	case from == Bool:
 		return fmt.Sprintf("%s(select(0u, 1u, %v))", wgslTypes[to], in.A)
 	case from.IsFloat() && !to.IsFloat():
 		return callOf(fmt.Sprintf("%v_of_%s", to, wgslTypes[from]), in)
 	case to == Float32:
 		return fmt.Sprintf("keep_f32(f32(%v))", in.A)
+	case to == Float64 && !from.IsFloat():
+		return fmt.Sprintf("f64(%v + %s(args.zero))", in.A, wgslTypes[from])
 	}
 	return callOf(wgslTypes[to], in)
 }
