@@ -73,7 +73,7 @@ func TestPhyloseqLoadsTheOutputs(t *testing.T) {
 	check(t, train.Close())
 	measured(t, buildCommand(t), reads, filepath.Join(dir, "results"), "--ref", train.Name())
 
-	_, code, _ := strings.Cut(string(devtest.Must(os.ReadFile("../../../docs/amplicon.md"))), "```r\n")
+	_, code, _ := strings.Cut(string(devtest.Must(os.ReadFile("../../../docs/studies.md"))), "```r\n")
 	code, _, _ = strings.Cut(code, "```")
 	asvs := strings.Count(outputsIn(filepath.Join(dir, "results"))["asvs.fasta"], ">")
 	r := exec.Command("Rscript", "-")
