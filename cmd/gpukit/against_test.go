@@ -13,9 +13,11 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/compare"
+	"github.com/gpukit-go/gpukit/internal/app/report/manifest"
 	"github.com/gpukit-go/gpukit/internal/app/workload"
 	"github.com/gpukit-go/gpukit/internal/app/workload/catalog"
 	"github.com/gpukit-go/gpukit/internal/progress"
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 )
 
 // withNap makes "nap" the only workload. It takes what cost holds, on synctest's clock.
@@ -120,4 +122,20 @@ func TestCorrectedValuesStillReproduceTheirReleasedManifest(t *testing.T) {
 
 	reportWrite(t, "reads.fastq", strings.Replace(reportRead("reads.fastq"), "GCAT", "GCAC", 1))
 	reportExpect(t, "--check manifest.json", exitFailure, `result 1 (comparison "align")`)
+}
+
+func TestCountsOfWorkMayDifferOnlyBetweenVersions(t *testing.T) {
+	reportFolder(t)
+	t.Chdir("counters")
+	reportExpect(t, "--check manifest.json --out new", 0, "Reproduced")
+	reportExpect(t, "--check manifest.json", 0, "it counts gpukit's own work")
+
+	// The same digests, claimed for this version, are differences.
+	old := devtest.Must(manifest.Load("manifest.json"))
+	old.Versions = devtest.Must(manifest.Load("new/manifest.json")).Versions
+	reportWrite(t, "claimed.json", string(devtest.Must(json.Marshal(old))))
+	reportExpect(t, "--check claimed.json", exitFailure, "its values changed")
+
+	reportWrite(t, "counters.star", strings.Replace(reportRead("counters.star"), "[[0, 1]]", "[[1, 1]]", 1))
+	reportExpect(t, "--check manifest.json", exitFailure, "result 1 (text)")
 }

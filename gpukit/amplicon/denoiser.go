@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/access/counters"
 )
 
 // A Denoiser learns error rates and finds the variants of samples, several
@@ -130,7 +131,7 @@ func (d *Denoiser) Work() Work {
 	defer d.mu.Unlock()
 	w := d.launcher.counts()
 	w.Add(d.work)
-	return w
+	return counters.Note(w)
 }
 
 // sharingSamples is how many samples put their pairs into one launch on a GPU.

@@ -10,6 +10,7 @@ import (
 	"github.com/janpfeifer/gonb/gonbui"
 	"github.com/janpfeifer/gonb/gonbui/protocol"
 
+	"github.com/gpukit-go/gpukit/internal/access/counters"
 	"github.com/gpukit-go/gpukit/internal/app/report/display"
 )
 
@@ -88,6 +89,7 @@ func showNote(text string) {
 }
 
 func init() {
+	counters.Watch()
 	// GoNB registers the same, for metadata.
 	gob.Register(map[string]any{})
 	gob.Register([]any{})

@@ -17,6 +17,7 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/chart"
 	"github.com/gpukit-go/gpukit/gpukit/compare"
+	"github.com/gpukit-go/gpukit/internal/access/counters"
 	"github.com/gpukit-go/gpukit/internal/app/report/quickpng"
 )
 
@@ -53,6 +54,9 @@ type Facts struct {
 	// Failure says why a comparison failed: by parity, or by a device's error.
 	Failure      string `json:"failure,omitempty"`
 	ParityFailed bool   `json:"parity_failed,omitempty"`
+	// Counters says that the output shows only counts of the library's own work. A
+	// cell tells its report so; a manifest does not store it.
+	Counters bool `json:"counters,omitempty"`
 }
 
 // A matrix has the methods of gonum's mat.Matrix that showing it needs. Declaring
@@ -144,6 +148,7 @@ func Text(text string) Output { return printed(text) }
 func printed(value any) Output {
 	facts := Facts{Kind: "text", Digest: digestOf(value)}
 	excerpt := covered(value)
+	facts.Counters = counters.Only(excerpt)
 	if len(excerpt) <= maxExcerpt {
 		facts.Excerpt = excerpt
 	}

@@ -18,5 +18,5 @@ func statsOutput(s gpukit.Stats) Output {
 		table.Rows = append(table.Rows, []string{name, strings.TrimSpace(value)})
 	}
 	digest := digestOf(fmt.Sprint(s.Operations, s.PipelinesCompiled, s.BytesUploaded, s.BytesRead, s.Fallbacks))
-	return Output{Text: s.String(), HTML: table.HTML(), Facts: Facts{Kind: "stats", Digest: digest}}
+	return Output{Text: s.String(), HTML: table.HTML(), Facts: Facts{Kind: "stats", Digest: digest, Counters: true}}
 }

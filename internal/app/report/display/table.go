@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/gpukit-go/gpukit/internal/access/counters"
 	"github.com/gpukit-go/gpukit/internal/text/layout"
 	"github.com/gpukit-go/gpukit/kernels"
 )
@@ -125,7 +126,8 @@ func (t Table) output() Output {
 			d.value(printable(value)) // floats in full
 		}
 	}
-	return t.render(Facts{Kind: "table", Title: t.Title, Digest: d.sum()})
+	counts := len(t.Rows) <= maxRows && counters.Only(covered(t.Rows))
+	return t.render(Facts{Kind: "table", Title: t.Title, Digest: d.sum(), Counters: counts})
 }
 
 // printable returns the value to print for a cell. Bytes of printable ASCII, such

@@ -10,16 +10,18 @@ import (
 // Diff lists how m differs from old, one line per difference. Changes are
 // differences in the work: its source, parameters, inputs and results. Context
 // lists differences in versions and devices, which may explain a change but do not
-// count as one.
+// count as one. Nor do counts of the library's own work, between two versions of it.
 func (m *Manifest) Diff(old *Manifest) (changes, context []string) {
 	if m.Source.SHA256 != old.Source.SHA256 {
 		changes = append(changes, fmt.Sprintf("source %s: its text changed", m.Source.Path))
 	}
+	sameLibrary := m.Versions["gpukit"] == old.Versions["gpukit"] && m.Versions["counters"] == old.Versions["counters"]
+	results, counts := diffResults(old.Results, m.Results, sameLibrary)
 	changes = slices.Concat(changes,
 		diffMaps("parameter", old.parameters(), m.parameters()),
 		diffMaps("input", old.inputs(), m.inputs()),
-		diffResults(old.Results, m.Results))
-	context = slices.Concat(diffMaps("version of", old.Versions, m.Versions), diffMaps("device", old.devices(), m.devices()))
+		results)
+	context = slices.Concat(diffMaps("version of", old.Versions, m.Versions), diffMaps("device", old.devices(), m.devices()), counts)
 	return changes, context
 }
 
@@ -65,7 +67,7 @@ func diffMaps(what string, old, now map[string]string) (lines []string) {
 
 // diffResults pairs results by their place within a cell, so one more output in
 // a cell does not shift those of the others.
-func diffResults(old, now []Result) (lines []string) {
+func diffResults(old, now []Result, sameLibrary bool) (lines, counts []string) {
 	cells := map[int][2][]Result{}
 	for version, results := range [][]Result{old, now} {
 		for _, r := range results {
@@ -82,12 +84,15 @@ func diffResults(old, now []Result) (lines []string) {
 				lines = append(lines, now[i].name(i)+": new")
 			case i >= len(now):
 				lines = append(lines, old[i].name(i)+": gone")
-			case !now[i].reproduces(old[i]):
+			case now[i].reproduces(old[i]):
+			case now[i].counters && !sameLibrary && now[i].Kind == old[i].Kind && now[i].Title == old[i].Title:
+				counts = append(counts, now[i].name(i)+": it counts gpukit's own work, which this version does differently")
+			default:
 				lines = append(lines, now[i].name(i)+": "+now[i].change(old[i]))
 			}
 		}
 	}
-	return lines
+	return lines, counts
 }
 
 func (r Result) reproduces(old Result) bool {

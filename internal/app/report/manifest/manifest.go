@@ -43,6 +43,14 @@ type Result struct {
 	display.Facts
 	// Released, if set, is the digest that the first release gave the same result.
 	Released string `json:"-"`
+	counters bool   // Facts.Counters, which is not stored
+}
+
+// NewResult returns the result of a run in this process.
+func NewResult(cell int, facts display.Facts, released string) Result {
+	r := Result{Cell: cell, Facts: facts, Released: released, counters: facts.Counters}
+	r.Counters = false
+	return r
 }
 
 // Seal sets the format, and the digest of all results.
