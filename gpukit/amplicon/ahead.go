@@ -1,7 +1,6 @@
 package amplicon
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -72,6 +71,16 @@ type guess struct {
 	logP   float64
 }
 
+func (g guess) compare(other guess) int {
+	switch {
+	case g.logP < other.logP:
+		return -1
+	case g.logP > other.logP:
+		return 1
+	}
+	return int(g.unique - other.unique)
+}
+
 // likelyCentres guesses at up to count further centres: the uniques that are
 // implausible now, unless a near one that comes first would explain them.
 func (p *partition) likelyCentres(newest int32, count int) (likely []int32) {
@@ -89,7 +98,7 @@ func (p *partition) likelyCentres(newest int32, count int) (likely []int32) {
 		}
 	}
 	p.guesses, p.prospects = guesses, len(p.clusters)+len(guesses)
-	slices.SortFunc(guesses, func(a, b guess) int { return cmp.Or(cmp.Compare(a.logP, b.logP), cmp.Compare(a.unique, b.unique)) })
+	slices.SortFunc(guesses, guess.compare)
 	coming := []int32{newest}
 	var changes align.Changes
 	for _, g := range guesses[:min(len(guesses), 8*count+len(p.ahead))] {

@@ -1,7 +1,6 @@
 package amplicon
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -211,7 +210,12 @@ func sortedOrder(n int, compare func(a, b int32) int) []int32 {
 	for i := range order {
 		order[i] = int32(i)
 	}
-	slices.SortFunc(order, func(a, b int32) int { return cmp.Or(compare(a, b), cmp.Compare(a, b)) })
+	slices.SortFunc(order, func(a, b int32) int {
+		if c := compare(a, b); c != 0 {
+			return c
+		}
+		return int(a - b)
+	})
 	return order
 }
 
@@ -219,8 +223,11 @@ func (d *dereplicator) finish() *Uniques {
 	n := len(d.entries)
 	order := sortedOrder(n, func(i, j int32) int {
 		a, b := &d.entries[i], &d.entries[j]
-		if c := cmp.Or(cmp.Compare(b.reads, a.reads), cmp.Compare(a.block, b.block)); c != 0 {
-			return c
+		switch {
+		case a.reads != b.reads:
+			return int(b.reads - a.reads)
+		case a.block != b.block:
+			return int(a.block - b.block)
 		}
 		return strings.Compare(a.sequence, b.sequence)
 	})

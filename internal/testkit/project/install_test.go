@@ -39,7 +39,7 @@ func TestInstalledCommandNeedsNoCheckout(t *testing.T) {
 		write(t, dir, "tour.ipynb", notebook)
 		run(t, dir, nil, gpukit, "report", "tour.ipynb", "--out", "tour")
 		for _, page := range []string{"demo/report.html", "tour/report.html"} {
-			if !strings.Contains(string(devtest.Must(os.ReadFile(filepath.Join(dir, page)))), "data:image/") {
+			if !strings.Contains(string(devtest.Must(os.ReadFile(filepath.Join(dir, page)))), "data-plot") {
 				t.Errorf("%s of %s has no chart", page, gpukit)
 			}
 		}

@@ -29,7 +29,7 @@ type job struct {
 
 var jobs = []job{
 	{"small", "small", "amplicon", 5},
-	{"soil", "soil", "amplicon", 1},
+	{"soil", "soil", "amplicon", 3},
 	{"soil-pooled", "soil", "amplicon --pool pooled", 1},
 	{"deep", "deep", "amplicon", 1},
 	{"hifi", "hifi", "amplicon --error-model pacbio --band 32 --keep-phix --max-ee 4 --pool pooled", 1},
