@@ -43,10 +43,8 @@ func New(inputs, outputs int, nodes []Node, connections []Connection) (*Network,
 	}
 	for i := range connections {
 		c := &connections[i]
-		if uint(c.From) >= uint(len(nodes)) || uint(c.To) >= uint(len(nodes)) || c.Gater != 0 {
-			if err := checkEnds(c.From, c.To, gaterOf(c), len(nodes)); err != nil {
-				return nil, fmt.Errorf("connection %d: %w", i, err)
-			}
+		if err := checkEnds(c.From, c.To, gaterOf(c), len(nodes)); err != nil {
+			return nil, fmt.Errorf("connection %d: %w", i, err)
 		}
 		w.links[i] = linkOf(c)
 	}

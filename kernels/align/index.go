@@ -85,14 +85,14 @@ func (x *Index) NewProbe() *Probe {
 // Set takes the tokens of a sequence, which must be one of those indexed.
 func (p *Probe) Set(sequence string) {
 	p.kmers = grow(p.kmers, len(sequence))
-	kmers := p.kmers[:len(sequence)]
+	kmers := p.kmers
 	kmer, mask := uint(0), uint(len(p.coming)-1)
 	for i := range kmers {
 		kmer = kmer<<2 | uint(BaseCode(sequence[i]))
 		kmers[i] = uint16(kmer & mask)
 	}
 	kmers = kmers[min(p.index.k-1, len(kmers)):]
-	p.tokens = grow(p.tokens, len(kmers))[:len(kmers)]
+	p.tokens = grow(p.tokens, len(kmers))
 	tokens, coming, next := p.tokens, p.coming, p.index.next
 	for i, kmer := range kmers {
 		token := coming[kmer]

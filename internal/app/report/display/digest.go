@@ -65,10 +65,10 @@ type digest struct{ hash.Hash }
 func newDigest() digest { return digest{sha256.New()} }
 
 // value adds a value as fmt prints it.
-func (d digest) value(value any) {
-	text := covered(value)
-	fmt.Fprintf(d, "%d:%s", len(text), text)
-}
+func (d digest) value(value any) { d.add(covered(value)) }
+
+// add takes a text from [covered].
+func (d digest) add(text string) { fmt.Fprintf(d, "%d:%s", len(text), text) }
 
 func (d digest) text(text string) { d.value(text) }
 

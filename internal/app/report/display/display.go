@@ -146,9 +146,9 @@ func plainOutput(value any) Output {
 func Text(text string) Output { return printed(text) }
 
 func printed(value any) Output {
-	facts := Facts{Kind: "text", Digest: digestOf(value)}
-	excerpt := covered(value)
-	facts.Counters = counters.Only(excerpt)
+	excerpt, d := covered(value), newDigest()
+	d.add(excerpt)
+	facts := Facts{Kind: "text", Digest: d.sum(), Counters: counters.Only(excerpt)}
 	if len(excerpt) <= maxExcerpt {
 		facts.Excerpt = excerpt
 	}
