@@ -1,10 +1,11 @@
 // The calls of NVRTC that the driver uses, declared here so that the build needs
 // none of its headers. Each returns an nvrtcResult, of which 0 is success.
+#include <limits.h>
 #include <stddef.h>
 
-// gpukit_nvrtc_load opens the library at path. On failure it copies the loader's error message to why,
-// and returns 0.
-int gpukit_nvrtc_load(const char *path, char *why, size_t size);
+// gpukit_nvrtc_load opens the library at path, and copies the name of its folder, of at most PATH_MAX
+// bytes, to folder. On failure it copies the loader's error message to why, and returns NULL.
+void *gpukit_nvrtc_load(const char *path, char *folder, char *why, size_t size);
 
 #define NVRTC_CALLS(X) \
   X(Version, (int *major, int *minor), (major, minor)) \
@@ -23,5 +24,7 @@ int gpukit_nvrtc_load(const char *path, char *why, size_t size);
   X(GetCUBINSize, (void *p, size_t *n), (p, n)) \
   X(GetCUBIN, (void *p, char *cubin), (p, cubin))
 
-#define NVRTC_DECLARE(name, params, args) int gpukit_nvrtc##name params;
+// Each call takes the library as its first argument, since several releases may be open at once.
+#define NVRTC_SPREAD(...) __VA_ARGS__
+#define NVRTC_DECLARE(name, params, args) int gpukit_nvrtc##name(void *library, NVRTC_SPREAD params);
 NVRTC_CALLS(NVRTC_DECLARE)

@@ -19,7 +19,7 @@ func cudaC(source, entry string) kernels.Program {
 func nvrtcRig(t *testing.T) rig {
 	t.Helper()
 	r := newRig(t)
-	if _, err := openNVRTC(r.Driver.(*device).target.release); err != nil {
+	if _, err := findNVRTC(r.Driver.(*device).target); err != nil {
 		missing(t, err)
 	}
 	return r
