@@ -15,27 +15,34 @@ type Interpreter struct {
 	// Buffers and Scalars are the launch's arguments. They may change between runs.
 	Buffers [][]byte
 	Scalars []uint64
-	// OnAccess, if it is not nil, is called before each Load, Store and AtomicAdd. An error
+	// OnAccess, if it is not nil, is called before each access to a buffer. An error
 	// from it fails the invocation.
 	OnAccess func(in *ir.Instr, element int) error
+	// OnShared is like OnAccess, for the accesses to shared arrays.
+	OnShared func(in *ir.Instr, element int) error
 	// MaxIterations, if it is not 0, fails a run once the loops of all runs have made that many iterations.
 	MaxIterations int
 
-	program    *ir.Program
-	ctx        context.Context
-	eval       Evaluator
-	registers  []uint64
-	arrays     [][]uint64
-	index      int
-	iterations int // loop iterations so far, summed over all loops
-	err        error
+	program             *ir.Program
+	ctx                 context.Context
+	eval                Evaluator
+	registers           []uint64
+	arrays              [][]uint64
+	index               int
+	thread, threadLoops int // see Turn
+	iterations          int // loop iterations so far, summed over all loops
+	err                 error
 }
 
 // New returns an interpreter for p. Cancelling ctx interrupts the program's loops.
 func New(ctx context.Context, p *ir.Program) *Interpreter {
 	m := &Interpreter{program: p, ctx: ctx, eval: EvaluatorOf(ctx), registers: make([]uint64, len(p.Registers))}
 	for _, a := range p.Arrays {
-		m.arrays = append(m.arrays, make([]uint64, a.Len))
+		elements := a.Values
+		if elements == nil {
+			elements = make([]uint64, a.Len)
+		}
+		m.arrays = append(m.arrays, elements)
 	}
 	return m
 }
@@ -43,16 +50,22 @@ func New(ctx context.Context, p *ir.Program) *Interpreter {
 // Run runs the invocation with the given index.
 func (m *Interpreter) Run(index int) error {
 	clear(m.registers)
-	for _, a := range m.arrays {
-		clear(a)
+	for i, a := range m.arrays {
+		if m.program.Arrays[i].Values == nil {
+			clear(a)
+		}
 	}
-	m.index, m.err = index, nil
+	m.index, m.thread, m.err = index, -1, nil
 	m.block(m.program.Body)
 	return m.err
 }
 
 // Result returns the bits of one of the program's Results after a Run.
 func (m *Interpreter) Result(i int) uint64 { return m.registers[m.program.Results[i]] }
+
+// Turn returns the number of the thread that is running, or -1 outside a Threads loop. It also returns
+// how many Threads loops have started, in all runs.
+func (m *Interpreter) Turn() (thread, loops int) { return m.thread, m.threadLoops }
 
 // iterationsPerCheck is the number of loop iterations between checks for cancellation.
 const iterationsPerCheck = 1 << 14
@@ -79,9 +92,31 @@ func (m *Interpreter) block(body []ir.Instr) ir.Op {
 			m.watch(in)
 			m.store(in)
 		case ir.Get:
+			m.watchArray(in)
 			r[in.Dst] = m.arrays[in.Imm][r[in.A]]
 		case ir.Set:
+			m.watchArray(in)
 			m.arrays[in.Imm][r[in.A]] = r[in.B]
+		case ir.Clear:
+			clear(m.arrays[in.Imm])
+		case ir.Atomic:
+			m.watch(in)
+			t, data, element := p.Buffers[in.Imm].Type, m.Buffers[in.Imm], int(r[in.A])
+			old := t.Load(data, element)
+			t.Store(data, element, m.update(in, old))
+			r[in.Dst] = old
+		case ir.AtomicShared:
+			m.watchArray(in)
+			element := &m.arrays[in.Imm][r[in.A]]
+			r[in.Dst], *element = *element, m.update(in, *element)
+		case ir.Threads:
+			m.threadLoops++
+			for m.thread = 0; m.thread < int(in.Imm) && m.err == nil; m.thread++ {
+				r[in.Dst] = uint64(m.thread)
+				m.block(in.Body)
+			}
+			m.thread = -1
+		case ir.Barrier:
 		case ir.Exchange:
 			panic("interpreter: Exchange exists only on GPUs")
 		case ir.If:
@@ -131,6 +166,24 @@ func (m *Interpreter) watch(in *ir.Instr) {
 	if m.OnAccess != nil {
 		m.err = m.OnAccess(in, int(m.registers[in.A]))
 	}
+}
+
+func (m *Interpreter) watchArray(in *ir.Instr) {
+	if m.OnShared != nil && m.program.Arrays[in.Imm].Shared {
+		m.err = m.OnShared(in, int(m.registers[in.A]))
+	}
+}
+
+// update returns what an atomic instruction leaves in an element that held old.
+func (m *Interpreter) update(in *ir.Instr, old uint64) uint64 {
+	t, b := m.program.Registers[in.Dst], m.registers[in.B]
+	if op, ok := in.Update.Op(); ok {
+		return m.eval(op, t, t, old, b, 0)
+	}
+	if in.Update == ir.Swap || in.Update == ir.CompareAndSwap && old == m.registers[in.C] {
+		return b
+	}
+	return old
 }
 
 func (m *Interpreter) store(in *ir.Instr) {

@@ -10,6 +10,14 @@ type Builder struct {
 	p    Program
 }
 
+// Extend returns a Builder that has p's declarations and an empty body. p is not changed.
+func Extend(p *Program) *Builder {
+	return &Builder{p: Program{
+		Buffers: slices.Clone(p.Buffers), Scalars: slices.Clone(p.Scalars), Arrays: slices.Clone(p.Arrays),
+		Registers: slices.Clone(p.Registers), Messages: slices.Clone(p.Messages),
+	}}
+}
+
 // Program returns the program built so far, with the given result registers.
 func (b *Builder) Program(results ...Reg) *Program {
 	p := b.p
@@ -35,7 +43,13 @@ func (b *Builder) Buffer(name string, t Type) int {
 
 // Array declares an array of n elements and returns its number.
 func (b *Builder) Array(t Type, n int) int {
-	b.p.Arrays = append(b.p.Arrays, Array{t, n})
+	b.p.Arrays = append(b.p.Arrays, Array{Type: t, Len: n})
+	return len(b.p.Arrays) - 1
+}
+
+// Table declares a constant array with the given bits as its elements, and returns its number.
+func (b *Builder) Table(t Type, values []uint64) int {
+	b.p.Arrays = append(b.p.Arrays, Array{Type: t, Len: len(values), Values: values})
 	return len(b.p.Arrays) - 1
 }
 
@@ -134,9 +148,9 @@ func (b *Builder) RequireIndex(i, length Reg, message string) {
 	b.Require(b.Do(Less, b.Convert(t, i), b.Convert(t, length)), message, i, length)
 }
 
-// nested calls f and returns the instructions that f appended, as a separate list. f may be
+// Nested calls f and returns the instructions that f appended, as a separate list. f may be
 // nil.
-func (b *Builder) nested(f func()) []Instr {
+func (b *Builder) Nested(f func()) []Instr {
 	if f == nil {
 		return nil
 	}
@@ -150,13 +164,13 @@ func (b *Builder) nested(f func()) []Instr {
 
 // If appends a conditional branch. otherwise may be nil.
 func (b *Builder) If(condition Reg, then, otherwise func()) {
-	b.Emit(Instr{Op: If, A: condition, Body: b.nested(then), Else: b.nested(otherwise)})
+	b.Emit(Instr{Op: If, A: condition, Body: b.Nested(then), Else: b.Nested(otherwise)})
 }
 
 // Loop appends a loop that runs body and then next in each iteration, until body breaks. next
 // may be nil.
 func (b *Builder) Loop(body, next func()) {
-	b.Emit(Instr{Op: Loop, Body: b.nested(body), Else: b.nested(next)})
+	b.Emit(Instr{Op: Loop, Body: b.Nested(body), Else: b.Nested(next)})
 }
 
 // While appends a Break of the innermost loop, which is taken if condition is false.

@@ -10,11 +10,15 @@ import (
 const (
 	// MaxArrayLen is the largest number of elements in an Array.
 	MaxArrayLen = 1 << 12
+	// MaxSharedLen is the largest number of elements in an Array that is shared or a constant table.
+	MaxSharedLen = 1 << 16
+	// MaxThreads is the most turns of a Threads loop.
+	MaxThreads = 1024
 	// MaxScalarWords is the most 32-bit words of scalars in a launch. A 64-bit scalar takes two.
 	MaxScalarWords = 60
 	// MaxBuffers is the most buffers that a launch binds.
 	MaxBuffers = 7
-	// GroupSize is the number of invocations in a GPU's workgroup.
+	// GroupSize is the number of invocations in a GPU's workgroup, for a program without Threads.
 	GroupSize = 256
 )
 
@@ -32,8 +36,12 @@ func (p *Program) Check() error {
 		}
 	}
 	for _, a := range p.Arrays {
-		if !anyType.has(a.Type) || a.Len < 1 || a.Len > MaxArrayLen {
-			return fmt.Errorf("an array needs a valid type and 1 to %d elements", MaxArrayLen)
+		limit := MaxArrayLen
+		if a.Shared || a.Values != nil {
+			limit = MaxSharedLen
+		}
+		if !anyType.has(a.Type) || a.Len < 1 || a.Len > limit || a.Values != nil && len(a.Values) != a.Len {
+			return fmt.Errorf("an array needs a valid type and 1 to %d elements", limit)
 		}
 	}
 	if !p.has(p.Results...) {
@@ -57,6 +65,12 @@ func (p *Program) checkBlock(body []Instr, mayBreak, mayReturn bool) error {
 			err = fmt.Errorf("line %d: %v has the wrong operands", in.Line, in.Op)
 		case (in.Op == Break || in.Op == Continue) && !mayBreak, in.Op == Return && !mayReturn:
 			err = fmt.Errorf("line %d: %v is out of place", in.Line, in.Op)
+		case in.Op == Clear && (in.Imm >= uint64(len(p.Arrays)) || p.Arrays[in.Imm].Values != nil):
+			err = fmt.Errorf("line %d: clear has no array", in.Line)
+		case in.Op == Threads && (&Program{Body: in.Body}).Uses(Threads):
+			err = fmt.Errorf("line %d: threads are nested", in.Line)
+		case in.Op == Threads:
+			err = p.checkBlock(in.Body, false, false)
 		case in.Op == If:
 			err = errors.Join(p.checkBlock(in.Body, mayBreak, mayReturn), p.checkBlock(in.Else, mayBreak, mayReturn))
 		case in.Op == Loop:
@@ -74,7 +88,7 @@ func (p *Program) wellTyped(in *Instr) bool {
 	within := func(n int) bool { return in.Imm < uint64(n) }
 	switch in.Op {
 	case Convert, Bitcast:
-		return in.Op.Accepts(a) && in.Op.Accepts(dst)
+		return in.Op.Accepts(a) && in.Op.Accepts(dst) && (in.Op == Convert || a.Size() == dst.Size())
 	case Shl, Shr:
 		return integers.has(a) && integers.has(b) && b.Size() == a.Size() && dst == a
 	case Select:
@@ -94,7 +108,14 @@ func (p *Program) wellTyped(in *Instr) bool {
 	case Get:
 		return within(len(p.Arrays)) && indices.has(a) && dst == p.Arrays[in.Imm].Type
 	case Set:
-		return within(len(p.Arrays)) && indices.has(a) && b == p.Arrays[in.Imm].Type
+		return within(len(p.Arrays)) && indices.has(a) && b == p.Arrays[in.Imm].Type && p.Arrays[in.Imm].Values == nil
+	case Atomic:
+		return within(len(p.Buffers)) && indices.has(a) && dst == p.Buffers[in.Imm].Type && b == dst && c == dst && in.Update.Accepts(dst)
+	case AtomicShared:
+		return within(len(p.Arrays)) && p.Arrays[in.Imm].Shared && indices.has(a) && dst == p.Arrays[in.Imm].Type &&
+			b == dst && c == dst && in.Update.Accepts(dst)
+	case Threads:
+		return dst == Int32 && in.Imm >= 1 && in.Imm <= MaxThreads
 	case Exchange:
 		return numbers.has(a) && dst == a && b == Uint32
 	case If:

@@ -88,6 +88,14 @@ func (c *codec) text(field *string) {
 	}
 }
 
+func (c *codec) flag(field *bool) {
+	bit := boolBits(*field)
+	codeNumber(c, &bit)
+	if c.decoding {
+		*field = bit != 0
+	}
+}
+
 func (c *codec) program(p *Program) {
 	codeList(c, &p.Buffers, func(b *Buffer) {
 		c.text(&b.Name)
@@ -97,6 +105,9 @@ func (c *codec) program(p *Program) {
 	codeList(c, &p.Arrays, func(a *Array) {
 		codeNumber(c, &a.Type)
 		codeNumber(c, &a.Len)
+		c.flag(&a.Shared)
+		c.text(&a.Name)
+		codeList(c, &a.Values, func(v *uint64) { codeNumber(c, v) })
 	})
 	codeList(c, &p.Registers, func(t *Type) { codeNumber(c, t) })
 	codeList(c, &p.Messages, c.text)
@@ -111,7 +122,10 @@ func (c *codec) instr(in *Instr) {
 	}
 	codeNumber(c, &in.Imm)
 	codeNumber(c, &in.Line)
-	if in.Op == If || in.Op == Loop {
+	if in.Op.IsAtomic() {
+		codeNumber(c, &in.Update)
+	}
+	if in.Op == If || in.Op == Loop || in.Op == Threads {
 		codeList(c, &in.Body, c.instr)
 		codeList(c, &in.Else, c.instr)
 	}

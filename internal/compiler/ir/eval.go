@@ -1,6 +1,9 @@
 package ir
 
-import "math"
+import (
+	"math"
+	"math/bits"
+)
 
 // Eval defines the result of every ALU operation. It applies op to a, b and c, which are the
 // bits of values of type t. to is the result's type, which only Convert uses.
@@ -26,6 +29,16 @@ func Eval(op Op, to, t Type, a, b, c uint64) uint64 {
 			return boolBits(compare(op, a, b))
 		}
 		return boolBits(compare(op, t.Value(a), t.Value(b)))
+	case MulHigh:
+		if t == Uint32 {
+			return a * b >> 32
+		}
+		high, _ := bits.Mul64(a, b)
+		return high
+	case FMA:
+		if t == Float32 {
+			return uint64(math.Float32bits(FMA32(float32(t.Value(a)), float32(t.Value(b)), float32(t.Value(c)))))
+		}
 	case IsNaN:
 		return boolBits(math.IsNaN(t.Value(a)))
 	}
@@ -47,6 +60,19 @@ func Eval(op Op, to, t Type, a, b, c uint64) uint64 {
 		return evalInteger(op, a, b)
 	}
 	return uint64(evalInteger(op, uint32(a), uint32(b)) & 1)
+}
+
+// FMA32 returns a·b + c, rounded once. The product is exact in float64. The sum is rounded to the
+// neighbouring float64 that is odd, so that rounding it again gives the nearest float32.
+func FMA32(a, b, c float32) float32 {
+	product, addend := float64(a)*float64(b), float64(c)
+	sum := product + addend
+	part := sum - product
+	lost := (product - (sum - part)) + (addend - part)
+	if math.Abs(lost) > 0 && math.Float64bits(sum)&1 == 0 {
+		sum = math.Nextafter(sum, math.Copysign(math.Inf(1), lost))
+	}
+	return float32(sum)
 }
 
 func boolBits(b bool) uint64 {
@@ -143,7 +169,7 @@ func evalFloat(op Op, a, b, c float64) float64 {
 		return math.Cos(a)
 	case Pow:
 		return pow(a, b)
-	case MulAdd:
+	case FMA, MulAdd:
 		return math.FMA(a, b, c)
 	case Pow2:
 		return math.Ldexp(1, int(int16(a)))

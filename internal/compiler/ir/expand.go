@@ -14,7 +14,7 @@ func Expand(p *Program) *Program {
 	b.p.Registers = slices.Clone(p.Registers)
 	var block func(body []Instr) []Instr
 	block = func(body []Instr) []Instr {
-		return b.nested(func() {
+		return b.Nested(func() {
 			for _, in := range body {
 				b.Line = in.Line
 				if in.Op.IsALU() && in.Op.IsMathFunction(b.Type(in.A)) {

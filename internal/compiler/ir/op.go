@@ -4,7 +4,7 @@ package ir
 // type, which is also the result's type unless the operation's comment says otherwise.
 //
 // Integers wrap on overflow. Floats follow IEEE 754, and each result is rounded: no back end
-// fuses a product with a sum, except in MulAdd.
+// fuses a product with a sum, except in FMA and MulAdd.
 type Op uint8
 
 // The ALU operations, which compute Dst from A, B and C and have no other effect. [Eval]
@@ -15,7 +15,7 @@ const (
 	// integer type's range, and NaN gives 0. Integers convert to each other as in Go, and an
 	// integer is rounded once to the nearest float. A Bool is true if A is not zero.
 	Convert
-	Bitcast // between Float32, Int32 and Uint32
+	Bitcast // between numbers of one size
 	Neg
 	Abs
 	Not // logical for a Bool, and bitwise for an integer
@@ -41,6 +41,8 @@ const (
 	Floor
 	Ceil
 	Trunc
+	FMA     // A·B + C, rounded once
+	MulHigh // the high half of the product of two unsigned integers
 
 	// The math functions, which [Expand] rewrites in simpler operations.
 	Exp
@@ -70,6 +72,16 @@ const (
 	AtomicAdd                          // element A of buffer Imm += B, in no fixed order
 	Get                                // Dst = element A of array Imm
 	Set                                // element A of array Imm = B
+	// Clear sets every element of array Imm to zero.
+	Clear
+	// Atomic sets Dst to element A of buffer Imm, and in the same step changes that element as the
+	// instruction's Update says. It orders no other access.
+	Atomic
+	// AtomicShared is Atomic for element A of the shared array Imm.
+	AtomicShared
+	// Barrier makes the threads of a group wait for each other. Only package gpu inserts it, between
+	// Threads loops. If Imm is 1 it orders accesses to buffers, as well as those to shared arrays.
+	Barrier
 	// Exchange is a butterfly shuffle within a workgroup, and exists only on GPUs. In
 	// invocation i, it sets Dst to the value that A has in invocation i xor B. B is a Uint32
 	// below GroupSize. The launch must consist of whole workgroups, and all invocations of a
@@ -87,6 +99,8 @@ const (
 	// Require is an assertion. If the Bool A is false, it ends the invocation and fails the
 	// launch with message number Imm, filled in with the integers B and C.
 	Require
+	// Threads runs Body once for each Int32 Dst below Imm. See [Program.Threads].
+	Threads
 	opCount
 )
 
@@ -109,7 +123,7 @@ var ops = [opCount]struct {
 	arity int
 	takes typeSet // the operand types of an ALU operation
 }{
-	Move: {"move", 1, anyType}, Convert: {"convert", 1, anyType}, Bitcast: {"bitcast", 1, indices | 1<<Float32},
+	Move: {"move", 1, anyType}, Convert: {"convert", 1, anyType}, Bitcast: {"bitcast", 1, numbers},
 	Neg: {"neg", 1, numbers}, Abs: {"abs", 1, numbers}, Not: {"not", 1, logical},
 	Add: {"add", 2, numbers}, Sub: {"sub", 2, numbers}, Mul: {"mul", 2, numbers}, Div: {"div", 2, numbers}, Rem: {"rem", 2, numbers},
 	And: {"and", 2, logical}, Or: {"or", 2, logical}, Xor: {"xor", 2, logical}, Shl: {"shl", 2, integers}, Shr: {"shr", 2, integers},
@@ -117,6 +131,7 @@ var ops = [opCount]struct {
 	Less: {"less", 2, numbers}, LessEqual: {"lessEqual", 2, numbers}, Equal: {"equal", 2, anyType}, NotEqual: {"notEqual", 2, anyType},
 	IsNaN: {"isNaN", 1, floats}, Select: {"select", 3, anyType},
 	Sqrt: {"sqrt", 1, floats}, Floor: {"floor", 1, floats}, Ceil: {"ceil", 1, floats}, Trunc: {"trunc", 1, floats},
+	FMA: {"fma", 3, floats}, MulHigh: {"mulHigh", 2, 1<<Uint32 | 1<<Uint64},
 	Exp: {"exp", 1, floats}, Log: {"log", 1, floats}, Log1p: {"log1p", 1, floats}, Tanh: {"tanh", 1, floats},
 	Sin: {"sin", 1, floats}, Cos: {"cos", 1, floats}, Pow: {"pow", 2, floats},
 	MulAdd: {"mulAdd", 3, floats}, Pow2: {"pow2", 1, floats}, Exponent: {"exponent", 1, floats}, Mantissa: {"mantissa", 1, floats},
@@ -124,6 +139,8 @@ var ops = [opCount]struct {
 	Const: {name: "const"}, Scalar: {name: "scalar"}, Index: {name: "index"},
 	Load: {name: "load", arity: 1}, Store: {name: "store", arity: 2}, AtomicAdd: {name: "atomicAdd", arity: 2},
 	Get: {name: "get", arity: 1}, Set: {name: "set", arity: 2}, Exchange: {name: "exchange", arity: 2},
+	Clear: {name: "clear"}, Atomic: {name: "atomic", arity: 3}, AtomicShared: {name: "atomicShared", arity: 3},
+	Barrier: {name: "barrier"}, Threads: {name: "threads"},
 	If: {name: "if", arity: 1}, Loop: {name: "loop"}, Break: {name: "break"}, Continue: {name: "continue"},
 	Return: {name: "return"}, Require: {name: "require", arity: 3},
 }
@@ -143,7 +160,23 @@ func (op Op) Accepts(t Type) bool { return ops[op].takes.has(t) }
 func (op Op) IsComparison() bool { return op >= Less && op <= IsNaN }
 
 // Assigns reports whether op sets Dst.
-func (op Op) Assigns() bool { return op <= Load || op == Get || op == Exchange }
+func (op Op) Assigns() bool {
+	return op <= Load || op == Get || op == Exchange || op == Threads || op.IsAtomic()
+}
+
+// IsPure reports whether op does nothing but set Dst, so that it may be dropped if Dst is not read.
+func (op Op) IsPure() bool { return op <= Load || op == Get }
+
+// IsAtomic reports whether op is Atomic or AtomicShared.
+func (op Op) IsAtomic() bool { return op == Atomic || op == AtomicShared }
+
+// AccessesBuffer reports whether op reads or changes element A of buffer Imm.
+func (op Op) AccessesBuffer() bool {
+	return op == Load || op == Store || op == AtomicAdd || op == Atomic
+}
+
+// AccessesArray reports whether op reads or changes element A of array Imm.
+func (op Op) AccessesArray() bool { return op == Get || op == Set || op == AtomicShared }
 
 // IsMathFunction reports whether op on type t is a math function, which [Expand] rewrites in
 // simpler operations.

@@ -23,6 +23,7 @@ func (r Reg) String() string { return fmt.Sprintf("r%d", int(r)) }
 // An Instr is one instruction. The comment on its Op says which fields it uses.
 type Instr struct {
 	Op      Op
+	Update  Update // what an Atomic or an AtomicShared does
 	Dst     Reg
 	A, B, C Reg
 	Imm     uint64
@@ -41,10 +42,17 @@ type Buffer struct {
 	Type Type
 }
 
-// An Array is a small array that is private to each invocation, and starts zeroed.
+// An Array is a small array of which each invocation has its own. It starts zeroed.
 type Array struct {
 	Type Type
 	Len  int
+	// Shared is set for an array that all the threads of a group use. See [Program.Threads].
+	Shared bool
+	// Name is what an error calls the array. It may be empty.
+	Name string
+	// Values, if it is not nil, holds the bits of each element of a constant table, which the
+	// program may only Get.
+	Values []uint64
 }
 
 // A Program is run once for each index of a launch. A program that has Results and no
@@ -70,6 +78,16 @@ func Walk(body []Instr, f func(*Instr)) {
 	}
 }
 
+// Rewrite returns a copy of body in which each instruction is replaced by what f returns for it. f is
+// called for the instructions nested in an instruction before it is called for that instruction.
+func Rewrite(body []Instr, f func(Instr) []Instr) (out []Instr) {
+	for _, in := range body {
+		in.Body, in.Else = Rewrite(in.Body, f), Rewrite(in.Else, f)
+		out = append(out, f(in)...)
+	}
+	return out
+}
+
 // Requires lists the Require instructions in the order of Walk. A GPU reports a
 // failure by its position in this list.
 func (p *Program) Requires() (list []*Instr) {
@@ -87,12 +105,13 @@ func (p *Program) Uses(op Op) (found bool) {
 	return found
 }
 
-// Access reports whether p changes a buffer, and whether it does so by AtomicAdd.
+// Access reports whether p changes a buffer, and whether it does so by AtomicAdd or Atomic.
+// Every Atomic counts as a change.
 func (p *Program) Access(buffer int) (written, atomic bool) {
 	Walk(p.Body, func(in *Instr) {
-		if (in.Op == Store || in.Op == AtomicAdd) && in.Imm == uint64(buffer) {
+		if in.Op.AccessesBuffer() && in.Op != Load && in.Imm == uint64(buffer) {
 			written = true
-			atomic = atomic || in.Op == AtomicAdd
+			atomic = atomic || in.Op != Store
 		}
 	})
 	return written, atomic
