@@ -110,52 +110,6 @@ func (a affine) termRange(indices Interval) (sum Interval) {
 	return sum
 }
 
-// distinct reports whether the form a is proved to take a different value at each of the indices,
-// whatever the offset is at each.
-//
-// The divisors split an index into digits, such as a row and a column, and the offset is one more
-// digit. The form is a weighted sum of those digits. The sum determines the digits if each weight
-// exceeds the largest total that the digits of smaller weight can contribute.
-func (a affine) distinct(indices Interval) bool {
-	if indices.isPoint() {
-		return true
-	}
-	if !a.offset.within(anyInt32) {
-		return false
-	}
-	type digit struct{ weight, span int64 } // span is the largest difference between two values of the digit
-	var digits []digit
-	if step := int64(min(a.multiple, math.MaxInt64)); step > 0 {
-		digits = append(digits, digit{step, (a.offset.Hi - a.offset.Lo) / step})
-	}
-	unit, weight := int64(1), int64(0) // the current digit is ⌊index/unit⌋, modulo its radix
-	spanOf := func(unit int64) int64 { return indices.Hi/unit - indices.Lo/unit }
-	for _, t := range a.list() {
-		if t.divisor%unit != 0 {
-			return false
-		}
-		radix, span := t.divisor/unit, spanOf(unit)
-		if spanOf(t.divisor) > 0 { // the next digit changes, so this digit may take any value
-			span = radix - 1
-		}
-		digits = append(digits, digit{max(weight, -weight), span})
-		unit, weight = t.divisor, weight*radix+t.coefficient
-		if magnitude(weight) > maxFactor {
-			return false
-		}
-	}
-	digits = append(digits, digit{max(weight, -weight), spanOf(unit)})
-	slices.SortFunc(digits, func(a, b digit) int { return cmp.Compare(a.weight, b.weight) })
-	reach := int64(0)
-	for _, d := range digits {
-		if d.span > 0 && d.weight <= reach {
-			return false
-		}
-		reach += d.weight * d.span
-	}
-	return true
-}
-
 func gcd(a, b uint64) uint64 {
 	for b != 0 {
 		a, b = b, a%b

@@ -20,7 +20,7 @@ type Facts struct {
 	registers []Interval // for each register, every value that it ever holds
 	// accessed describes, for each buffer, the element indices that the launch reads or writes. added
 	// describes only the indices that AtomicAdd changes. An entry is nil if there are no such indices.
-	accessed, added []*value
+	accessed, added []*accessSet
 }
 
 // Analyse returns the facts about the invocations first to first+count−1 of p.
@@ -45,11 +45,11 @@ func AnalyseAny(p *ir.Program) *Facts {
 }
 
 func analyse(p *ir.Program, scalars []Interval, indices Interval) *Facts {
-	facts, unknown := &Facts{program: p, indices: indices}, between(anyInt32)
+	facts, unknown := &Facts{program: p, indices: indices}, accessSet{all: between(anyInt32)}
 	for _, t := range p.Registers {
 		facts.registers = append(facts.registers, limits(t))
 	}
-	facts.accessed = slices.Repeat([]*value{&unknown}, len(p.Buffers))
+	facts.accessed = slices.Repeat([]*accessSet{&unknown}, len(p.Buffers))
 	facts.added = facts.accessed
 
 	read, readFirst := make([]bool, len(p.Registers)), make([]bool, len(p.Registers))
@@ -66,7 +66,7 @@ func analyse(p *ir.Program, scalars []Interval, indices Interval) *Facts {
 	// loop.
 	for range 2 {
 		s := analysis{Program: p, scalars: scalars, readFirst: readFirst, ceilings: facts.registers, budget: 1 << 24}
-		s.found = Facts{p, indices, make([]Interval, len(p.Registers)), make([]*value, len(p.Buffers)), make([]*value, len(p.Buffers))}
+		s.found = Facts{p, indices, make([]Interval, len(p.Registers)), make([]*accessSet, len(p.Buffers)), make([]*accessSet, len(p.Buffers))}
 		s.block(p.Body, make(state, len(p.Registers)))
 		if s.budget < 0 {
 			break
@@ -84,15 +84,11 @@ func (f *Facts) Touched(buffer int) Interval {
 	if f.accessed[buffer] == nil {
 		return Interval{0, -1}
 	}
-	return f.accessed[buffer].Interval
+	return f.accessed[buffer].all.Interval
 }
 
 // Apart reports whether it is proved that no two indices access the same element of a buffer.
 func (f *Facts) Apart(buffer int) bool { return f.distinct(f.accessed[buffer]) }
-
-func (f *Facts) distinct(positions *value) bool {
-	return positions == nil || positions.form.distinct(f.indices)
-}
 
 // A state holds what is known about each register at one point of the program. It is nil at a point
 // that no invocation reaches.
@@ -137,13 +133,6 @@ func merge(a, b state) state {
 	return a
 }
 
-func include(positions **value, v value) {
-	if *positions != nil {
-		v = v.join(**positions)
-	}
-	*positions = &v
-}
-
 func (s *analysis) block(body []ir.Instr, now state) state {
 	for i := range body {
 		in := &body[i]
@@ -155,11 +144,11 @@ func (s *analysis) block(body []ir.Instr, now state) state {
 			return nil
 		}
 		if in.Op == ir.Load || in.Op == ir.Store || in.Op == ir.AtomicAdd {
-			include(&s.found.accessed[in.Imm], now[in.A].value)
+			s.include(&s.found.accessed[in.Imm], in, now)
 		}
 		switch {
 		case in.Op == ir.AtomicAdd:
-			include(&s.found.added[in.Imm], now[in.A].value)
+			s.include(&s.found.added[in.Imm], in, now)
 		case in.Op.Assigns():
 			now = s.assign(in, now)
 		case in.Op == ir.If:
