@@ -115,9 +115,13 @@ bundle() {
 	rm -rf "$1"
 	build "$1/gpukit" -ldflags=-s
 	go build -ldflags=-s -o "$1/gpu-check" ./tools/cuda/gpucheck
-	for package in internal/testkit/conformance internal/driver/cuda; do
-		go test -tags cuda -c -ldflags=-s -o "$1/$package/test" "./$package"
+	# A Go kernel is compiled from its source, so the tests of kernels bring theirs, under relative paths.
+	local sources=(gpukit/kernel internal/testkit/examples) relative=() package
+	for package in "${sources[@]}"; do relative+=("-gcflags=./$package='-trimpath=$PWD=>../..'"); done
+	for package in internal/{testkit/conformance,driver/cuda,compiler/gpu} gpukit/{array,kernel}; do
+		go test -tags cuda -c -vet=off "${relative[@]}" -ldflags=-s -o "$1/tests/$package/test" "./$package"
 	done
+	cp -pr --parents "${sources[@]}" testdata/arrayfiles "$1/tests"
 	cp LICENSE docs/cuda.md "$1"
 }
 
@@ -163,6 +167,7 @@ test-full)
 	mutant kernels/align/align.cu '/shared.rates.load/{n;d}' Align 'FAIL: TestAlign'
 	mutant kernels/align/align.cu '/^  if (k >= count) return;/d' Align 'SUMMARY: AddressSanitizer.*align.cu'
 	;;
+programs) bundle "$2" ;;
 gpu-check)
 	bundle "$WORK/gpu-check"
 	"$WORK/gpu-check/gpu-check" -out out/gpu-check.txt "${@:2}"
@@ -170,8 +175,9 @@ gpu-check)
 bundle)
 	bundle "$WORK/gpu-check"
 	mkdir -p dist
-	archive=dist/gpu-check-linux-$(go env GOARCH).tar.gz
-	tar -C "$WORK" -czf "$archive" gpu-check
+	archive=dist/gpu-check-linux-$(go env GOARCH).tar.xz
+	# The programs have most of their code in common, which a large dictionary stores once.
+	tar -C "$WORK" -c gpu-check | xz --x86 --lzma2=preset=2,dict=128MiB >"$archive"
 	[ "$(stat -c %s "$archive")" -lt $((40 << 20)) ] || fail "$archive is over 40 MiB, which is too much to carry to a borrowed machine"
 	echo "$archive: unpack it on the machine with the card, and run gpu-check/gpu-check"
 	;;

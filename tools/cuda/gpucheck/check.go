@@ -3,14 +3,19 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/gpukit-go/gpukit/gpukit"
 )
@@ -36,9 +41,12 @@ const (
 
 // A checkStep is one program that the check runs.
 type checkStep struct {
-	title string
-	args  []string
-	env   []string
+	title    string
+	args     []string
+	env      []string
+	folder   string // the folder of the bundle to run in, where a test finds its data
+	untimed  bool   // the step measures nothing, so it may run beside others
+	absentIf string // if the step fails and prints this, its tool cannot work on this machine
 
 	state  stepState
 	remark string
@@ -56,6 +64,7 @@ type check struct {
 	version string
 	gpus    []gpukit.Device // the GPUs being checked
 	steps   []*checkStep
+	mu      sync.Mutex // guards the steps' results and the report while steps run
 }
 
 // run runs the steps and records their results in the report. It returns an error only if the report
@@ -73,17 +82,16 @@ func (c *check) run(ctx context.Context) error {
 			c.add(s)
 		}
 	}
+	var untimed errgroup.Group
+	untimed.SetLimit(max(runtime.NumCPU()*2/3, 1))
 	for _, s := range c.steps {
-		if s.state != pending || ctx.Err() != nil {
-			continue
-		}
-		s.state = running
-		if err := c.save(); err != nil {
+		if s.untimed {
+			untimed.Go(func() error { return c.perform(ctx, s) })
+		} else if err := errors.Join(untimed.Wait(), c.perform(ctx, s)); err != nil {
 			return err
 		}
-		c.perform(ctx, s)
 	}
-	return c.save()
+	return errors.Join(untimed.Wait(), c.save())
 }
 
 func (c *check) add(s checkStep) {
@@ -96,20 +104,27 @@ func (c *check) add(s checkStep) {
 // program returns the path of a program of the bundle.
 func (c *check) program(name string) string { return filepath.Join(c.bundle, name) }
 
-// command returns a command that runs in the bundle's folder, where the programs find their data.
+// command returns a command that runs in the bundle's folder.
 func (c *check) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	cmd.Dir, cmd.WaitDelay = c.bundle, 2*time.Second
-	if i := slices.IndexFunc(args, func(arg string) bool { return filepath.Base(arg) == "test" }); i >= 0 {
-		cmd.Dir = filepath.Dir(args[i]) // a test expects its package's folder
-	}
 	cmd.Env = append(os.Environ(), "CI=", "NO_COLOR=1")
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	return cmd
 }
 
-func (c *check) perform(ctx context.Context, s *checkStep) {
-	fmt.Fprintln(c.log, "checking:", s.title)
+// perform runs a step unless it is absent or the check has been stopped.
+func (c *check) perform(ctx context.Context, s *checkStep) error {
+	if s.state != pending || ctx.Err() != nil {
+		return nil
+	}
+	err := c.update(func() {
+		fmt.Fprintln(c.log, "checking:", s.title)
+		s.state = running
+	})
+	if err != nil {
+		return err
+	}
 	allowed := maxStep
 	if end, limited := ctx.Deadline(); limited {
 		allowed = min(max(time.Until(end)/2, minStep), maxStep)
@@ -118,19 +133,31 @@ func (c *check) perform(ctx context.Context, s *checkStep) {
 	defer cancel()
 	began := time.Now()
 	cmd := c.command(ctx, s.args...)
-	cmd.Env = append(cmd.Env, s.env...)
+	cmd.Dir, cmd.Env = c.program(s.folder), append(cmd.Env, s.env...)
 	output, err := cmd.CombinedOutput()
-	s.output, s.remark = string(output), time.Since(began).Round(100*time.Millisecond).String()
-	switch {
-	case err == nil:
-		s.state = passed
-	case ctx.Err() != nil && !strings.Contains(s.output, "--- FAIL"):
-		s.state = stopped
-	case cmd.ProcessState != nil && cmd.ProcessState.ExitCode() == exitAbsent:
-		s.state, s.remark = absent, strings.TrimSpace(s.output)
-	default:
-		s.state, s.remark = failed, err.Error()
-	}
+	return c.update(func() {
+		s.output, s.remark = string(output), time.Since(began).Round(100*time.Millisecond).String()
+		switch {
+		case err == nil:
+			s.state = passed
+		case s.absentIf != "" && strings.Contains(s.output, s.absentIf):
+			s.state, s.remark = absent, filepath.Base(s.args[0])+" says: "+s.absentIf
+		case ctx.Err() != nil && !strings.Contains(s.output, "--- FAIL"):
+			s.state = stopped
+		case cmd.ProcessState != nil && cmd.ProcessState.ExitCode() == exitAbsent:
+			s.state, s.remark = absent, strings.TrimSpace(s.output)
+		default:
+			s.state, s.remark = failed, s.remark+", "+err.Error()
+		}
+	})
+}
+
+// update changes a step's results, and saves the report.
+func (c *check) update(change func()) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	change()
+	return c.save()
 }
 
 // findDevices chooses the GPUs to check. Each GPU that cannot be used gets a line in the report, with

@@ -2,12 +2,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/gpukit-go/gpukit/gpukit"
 )
@@ -20,16 +19,18 @@ const measureCommand, smallScale = "measure", "small"
 type scale struct {
 	gemm       []int
 	values     int // the number of float32 values in an array
-	groups     int // groups of 256 threads, in the kernels that measure the card's limits
+	width      int // the length of that array's rows
+	runs       int // how often an array expression is timed
+	networks   int
 	alignments int
 	// A study has this many samples, each with longReads long reads or shortReads read pairs.
 	samples, longReads, shortReads int
 }
 
 var (
-	fullScale = scale{gemm: []int{1024, 4096, 8192}, values: 1 << 25, groups: 1 << 14, alignments: 1e6, samples: 6, longReads: 5000, shortReads: 20000}
+	fullScale = scale{gemm: []int{1024, 4096, 8192}, values: 1 << 25, width: 4096, runs: 10, networks: 2048, alignments: 1e6, samples: 6, longReads: 5000, shortReads: 20000}
 	// standInScale is small enough for a software adapter or the emulator.
-	standInScale = scale{gemm: []int{48}, values: 1 << 12, groups: 1, alignments: 64, samples: 1, longReads: 12, shortReads: 60}
+	standInScale = scale{gemm: []int{48}, values: 1 << 12, width: 64, runs: 1, networks: 2, alignments: 64, samples: 1, longReads: 12, shortReads: 60}
 )
 
 // A bench measures one device. On an error its helper methods panic, which ends the step as failed.
@@ -38,6 +39,8 @@ type bench struct {
 	ctx            context.Context
 	device, gpukit string
 	out            io.Writer
+	peers          bool // whether to time CuPy and PyTorch too
+	failed         bool
 }
 
 type failure struct{ error }
@@ -53,15 +56,13 @@ func must[T any](value T, err error) T {
 
 func ok(err error) { must(0, err) }
 
-func failf(format string, args ...any) { ok(fmt.Errorf(format, args...)) }
-
 func measureMain(ctx context.Context, bundle string, args []string) int {
 	if len(args) != 3 || measurements[args[0]] == nil {
 		return exitUsage
 	}
-	b := &bench{fullScale, ctx, args[1], filepath.Join(bundle, "gpukit"), os.Stdout}
+	b := &bench{scale: fullScale, ctx: ctx, device: args[1], gpukit: filepath.Join(bundle, "gpukit"), out: os.Stdout, peers: args[1] == "cuda"}
 	if args[2] == smallScale {
-		b.scale = standInScale
+		b.scale, b.peers = standInScale, false
 	}
 	if err := b.try(measurements[args[0]]); err != nil {
 		fmt.Println(err)
@@ -84,7 +85,9 @@ func (b *bench) try(measure func(*bench)) (err error) {
 			panic(r)
 		}
 	}()
-	measure(b)
+	if measure(b); b.failed {
+		return errors.New("some answers were wrong")
+	}
 	return nil
 }
 
@@ -98,15 +101,8 @@ func (b *bench) figure(format string, args ...any) {
 	fmt.Fprintf(b.out, figureMark+format+"\n", args...)
 }
 
-// best returns the time in seconds of the fastest of four runs, including the wait for the device.
-func (b *bench) best(s *gpukit.Session, run func()) float64 {
-	fastest := math.Inf(1)
-	for range 4 {
-		ok(s.Wait(b.ctx))
-		began := time.Now()
-		run()
-		ok(s.Wait(b.ctx))
-		fastest = min(fastest, time.Since(began).Seconds())
-	}
-	return fastest
+// wrong reports a wrong answer. The step will fail, but goes on to its other measurements.
+func (b *bench) wrong(format string, args ...any) {
+	b.figure("WRONG: "+format, args...)
+	b.failed = true
 }

@@ -1,28 +1,37 @@
-# A user's own computations, on one GPU and on cpu. The check sets gpu and n before this text.
+# Times the cases of cases.star and a Go kernel on one GPU and on cpu, and checks that their answers
+# agree. The check sets gpu, rows, cols and runs before this text, and reads a timing from each line.
+import numpy as np
 
 diffuse = kernel("""
 func diffuse(i int, y, x []float32, a float32) {
     y[i] = x[i] + a*(x[max(i-1, 0)] - 2*x[i] + x[min(i+1, len(x)-1)])
 }""")
 
-def expression(x):
-    return tanh(3 * x) * exp(-x * x) + 2
+def all_cases(device):
+    use(device)
+    x = inputs(np, rows, cols)
+    flat, y = x["a"].reshape(-1), zeros(rows * cols)
 
-def reduction(x):
-    return (x * x).mean()
+    def stencil():
+        diffuse(y.size, y, flat, 0.25)
+        return y
 
-def stencil(x):
-    y = zeros(x.size)
-    diffuse(x.size, y, x, 0.25)
-    return y
+    return cases(np, segment_sum, x) + [("a stencil as a Go kernel", 8, stencil)]
 
-def measure(title, function):
-    result = compare(function, prepare=random, sizes=[n], devices=["cpu", gpu], repeats=5, budget=0)
-    if not result.passed:
-        fail(title, "differs from the reference:", result)
-    times = {label.split(" ")[0]: median for label, median in zip(result.timings.device, result.timings.median)}
-    print("* %s of %d values: %d%% of cpu's time" % (title, n, int(100 * times[gpu] / times["cpu"])))
+def once(function):
+    before = stats().device_time.seconds
+    wall = duration(function()).seconds
+    return wall, stats().device_time.seconds - before
 
-measure("an array expression", expression)
-measure("a mean of squares", reduction)
-measure("a stencil in Go", stencil)
+# The first two runs compile and allocate. Of the others, the one with the median wall time counts.
+def measure(device, name, bytes, function, runs):
+    use(device)
+    wall, on_device = sorted([once(function) for _ in range(2 + runs)][2:])[runs // 2]
+    return function().copy(), {"by": device, "case": name, "wall": wall, "device": on_device, "bytes": bytes * rows * cols}
+
+for on_gpu, on_cpu in zip(all_cases(gpu), all_cases("cpu")):
+    got, timing = measure(gpu, on_gpu[0], on_gpu[1], on_gpu[2], runs)
+    want, cpu_timing = measure("cpu", on_cpu[0], on_cpu[1], on_cpu[2], 1)
+    timing["wrong"] = not np.allclose(got, want, rtol=1e-4, atol=0)
+    print(json.encode(timing))
+    print(json.encode(cpu_timing))

@@ -52,7 +52,7 @@ func (c *check) head() string {
 		fmt.Fprintf(&b, "%-7s  %s\n", s.state, strings.TrimSuffix(s.title+": "+s.remark, ": "))
 		for line := range strings.Lines(s.output) {
 			if strings.HasPrefix(line, figureMark) {
-				b.WriteString("           " + strings.TrimSpace(line[len(figureMark):]) + "\n")
+				b.WriteString("           " + strings.TrimRight(line[len(figureMark):], " \n") + "\n")
 			}
 		}
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
 	"os/exec"
@@ -15,7 +14,16 @@ import (
 // exitAbsent is the exit status of a step that lacks a tool. The step's output names the tool.
 const exitAbsent = 77
 
-const conformance, driverTests = "internal/testkit/conformance/test", "internal/driver/cuda/test"
+// driverTests is the package of the CUDA driver's tests, and suites are the packages whose tests run on
+// any device. The bundle holds each package's tests as the program tests/PACKAGE/test.
+const driverTests = "internal/driver/cuda"
+
+var suites = []struct{ title, pkg string }{
+	{"built-in operations", "internal/testkit/conformance"},
+	{"generated code's arithmetic", "internal/compiler/gpu"},
+	{"arrays", "gpukit/array"},
+	{"Go kernels", "gpukit/kernel"},
+}
 
 // A stepKind is a group of steps, under the name that the flag -steps takes.
 type stepKind struct {
@@ -27,14 +35,14 @@ type stepKind struct {
 // measurements at sizes that fill a card, then the steps that are slow or need other tools.
 var kinds = []stepKind{
 	{"tests", perGPU(testSteps)},
-	{"kernels", perGPU(measured("kernels", "kernels at sizes that fill the card, against its limits"))},
+	{"kernels", perGPU(measured("kernels", "kernels at sizes that fill the card, against its peaks"))},
 	{"cublas", perGPU(cublasSteps)},
-	{"own", perGPU(measured("own", "arrays and Go kernels, against cpu"))},
+	{"own", perGPU(measured("own", "arrays and a Go kernel, with device time (and wall time)"))},
 	{"study", perGPU(measured("study", "a long-read study, against cpu"))},
 	{"auto", autoSteps},
-	{"sanitizer", perGPU(sanitizerSteps)},
 	{"compare", compareSteps},
 	{"cpu", func(_ context.Context, c *check) []checkStep { return testSteps(c, cpu) }},
+	{"sanitizer", perGPU(sanitizerSteps)},
 }
 
 var cpu = gpukit.Device{Info: gpukit.Info{Device: "cpu"}}
@@ -55,13 +63,23 @@ func perGPU(plan func(*check, gpukit.Device) []checkStep) func(context.Context, 
 	}
 }
 
-func onDevice(d gpukit.Device) []string { return []string{"GPUKIT_TEST_DEVICES=" + d.Device} }
-
 func testSteps(c *check, d gpukit.Device) (steps []checkStep) {
 	if d.Device == "cuda" {
-		steps = append(steps, checkStep{title: d.Label() + ": driver tests", args: []string{c.program(driverTests), "-test.v"}})
+		steps = append(steps, c.testStep(d, "tests of the driver", driverTests))
 	}
-	return append(steps, checkStep{title: d.Label() + ": conformance suite", args: []string{c.program(conformance), "-test.v"}, env: onDevice(d)})
+	for _, s := range suites {
+		steps = append(steps, c.testStep(d, "tests of "+s.title, s.pkg))
+	}
+	return steps
+}
+
+// testStep plans the tests of one package on a device, optionally under a tool with its arguments.
+func (c *check) testStep(d gpukit.Device, title, pkg string, tool ...string) checkStep {
+	folder := "tests/" + pkg
+	return checkStep{
+		title: d.Label() + ": " + title, folder: folder, untimed: true,
+		args: append(tool, c.program(folder+"/test"), "-test.v"), env: []string{"GPUKIT_TEST_DEVICES=" + d.Device},
+	}
 }
 
 // measured returns a function that plans one step for a device. The step runs this program's measure
@@ -86,9 +104,6 @@ func autoSteps(_ context.Context, c *check) []checkStep {
 	return []checkStep{{title: "auto against cpu", args: []string{c.program("gpu-check"), measureCommand, "auto", "auto", scaleOf(c.gpus[0])}}}
 }
 
-//go:embed cublas.py
-var cublasScript string
-
 // withTool returns s, marked as absent if its program is not on the PATH.
 func withTool(s checkStep) checkStep {
 	if _, err := exec.LookPath(s.args[0]); err != nil {
@@ -101,7 +116,7 @@ func cublasSteps(_ *check, d gpukit.Device) []checkStep {
 	if d.Device != "cuda" || d.Emulated {
 		return nil
 	}
-	args := []string{"python3", "-c", cublasScript}
+	args := []string{"python3", "-c", peersScript, "cublas"}
 	for _, n := range fullScale.gemm {
 		args = append(args, fmt.Sprint(n))
 	}
@@ -113,8 +128,12 @@ func sanitizerSteps(c *check, d gpukit.Device) (steps []checkStep) {
 		return nil
 	}
 	for _, tool := range []string{"memcheck", "racecheck"} {
-		args := []string{"compute-sanitizer", "--tool", tool, "--error-exitcode", "1", c.program(conformance), "-test.short", "-test.v"}
-		steps = append(steps, withTool(checkStep{title: "cuda: compute-sanitizer's " + tool, args: args, env: onDevice(d)}))
+		for _, suite := range suites {
+			s := c.testStep(d, tool+" of "+suite.title, suite.pkg, "compute-sanitizer", "--tool", tool, "--error-exitcode", "1")
+			s.args = append(s.args, "-test.short")
+			s.absentIf = "Device not supported" // what the tool says under gVisor
+			steps = append(steps, withTool(s))
+		}
 	}
 	return steps
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	_ "embed"
 	"fmt"
 	"os"
 	"os/exec"
@@ -18,12 +17,12 @@ import (
 var longReadFlags = strings.Fields("--error-model pacbio --band 32 --keep-phix --max-ee 4 --pool pooled")
 
 // command runs gpukit as a user would, and returns how long that took.
-func (b *bench) command(stdin string, args ...string) time.Duration {
+func (b *bench) command(args ...string) time.Duration {
 	cmd := exec.CommandContext(b.ctx, b.gpukit, args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), b.out, b.out
+	cmd.Stdout, cmd.Stderr = b.out, b.out
 	began := time.Now()
 	if err := cmd.Run(); err != nil {
-		failf("gpukit %s: %w", strings.Join(args, " "), err)
+		ok(fmt.Errorf("gpukit %s: %w", strings.Join(args, " "), err))
 	}
 	return time.Since(began)
 }
@@ -36,13 +35,14 @@ func (b *bench) against(title string, community *sample.Community, reads int, fl
 	ok(community.WriteFolder(dir, b.samples, reads))
 	on := func(device string) ([]byte, time.Duration) {
 		out := filepath.Join(dir, device)
-		took := b.command("", slices.Concat([]string{"amplicon", dir, "--device", device, "--out", out}, flags)...)
+		took := b.command(slices.Concat([]string{"amplicon", dir, "--device", device, "--out", out}, flags)...)
 		return must(os.ReadFile(filepath.Join(out, "table.tsv"))), took
 	}
 	got, took := on(b.device)
 	want, cpuTook := on("cpu")
 	if !bytes.Equal(got, want) {
-		failf("%s: the table differs from cpu's", title)
+		b.wrong("%s: the table differs from cpu's", title)
+		return
 	}
 	b.figure("%s, %s of %s: the same table in %s, %s than cpu", title, units.Of(b.samples, "samples"), units.Of(reads, "reads"),
 		units.Duration(took), units.Factor(cpuTook.Seconds()/took.Seconds()))
@@ -55,11 +55,4 @@ func (b *bench) study() { b.against("PacBio", sample.PacBio(1), b.longReads, lon
 func (b *bench) auto() {
 	b.against("MiSeq", sample.MiSeq(1), b.shortReads, nil)
 	b.study()
-}
-
-//go:embed own.star
-var ownScript string
-
-func (b *bench) own() {
-	b.command(fmt.Sprintf("gpu, n = %q, %d\n%s", b.device, b.values, ownScript), "repl")
 }
