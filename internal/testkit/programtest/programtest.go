@@ -23,7 +23,7 @@ func Operations(from ir.Type) (forms []TypedOp) {
 		case !op.Accepts(from):
 		case op == ir.Convert || op == ir.Bitcast:
 			for _, to := range ir.RegisterTypes {
-				if op.Accepts(to) && to != from {
+				if op.Accepts(to) && to != from && (op == ir.Convert || to.Size() == from.Size()) {
 					forms = append(forms, TypedOp{op, to, from})
 				}
 			}
