@@ -43,3 +43,9 @@ func WithProgress(ctx context.Context, report func(stage string, done, total int
 func WithNotes(ctx context.Context, note func(text string)) context.Context {
 	return progress.WithNotes(ctx, note)
 }
+
+// WithOutput returns a context that passes what your kernels print to output. Otherwise that text goes
+// to the standard output.
+func WithOutput(ctx context.Context, output func(text string)) context.Context {
+	return progress.WithOutput(ctx, output)
+}

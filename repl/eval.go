@@ -10,6 +10,7 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/internal/files/textio"
+	"github.com/gpukit-go/gpukit/internal/progress"
 	"github.com/gpukit-go/gpukit/internal/python"
 )
 
@@ -24,6 +25,9 @@ const (
 func (sh *shell) runOnThread(ctx context.Context, f func(*starlark.Thread) error) error {
 	thread := new(starlark.Thread)
 	c := &call{shell: sh, ctx: ctx, thread: thread}
+	c.ctx = progress.WithOutput(ctx, func(text string) {
+		_ = printValues(c, starlark.Tuple{starlark.String(text)}, "", "", nil) // A launch does not fail because its output cannot be shown.
+	})
 	thread.SetLocal(callKey, c)
 	sh.limitGrowth(thread)
 	sh.active = c

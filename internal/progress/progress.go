@@ -1,5 +1,5 @@
 // Package progress carries progress reports and notes for the user through a context, so that
-// libraries print nothing themselves.
+// libraries print nothing themselves. It also carries what users' kernels print.
 package progress
 
 import (
@@ -12,8 +12,9 @@ import (
 )
 
 type (
-	stepKey struct{}
-	noteKey struct{}
+	stepKey   struct{}
+	noteKey   struct{}
+	outputKey struct{}
 )
 
 // WithSteps returns a context whose Step calls go to f.
@@ -37,6 +38,21 @@ func Step(ctx context.Context, stage string, done, total int) {
 func Note(ctx context.Context, format string, args ...any) {
 	if f, _ := ctx.Value(noteKey{}).(func(string)); f != nil {
 		f(Printable(fmt.Sprintf(format, args...)))
+	}
+}
+
+// WithOutput returns a context whose Print calls go to f.
+func WithOutput(ctx context.Context, f func(text string)) context.Context {
+	return context.WithValue(ctx, outputKey{}, f)
+}
+
+// Print shows text that a user's kernel has printed, on the standard output unless ctx has another
+// destination. The text is made [Printable].
+func Print(ctx context.Context, text string) {
+	if f, _ := ctx.Value(outputKey{}).(func(string)); f != nil {
+		f(Printable(text))
+	} else {
+		fmt.Print(Printable(text))
 	}
 }
 
