@@ -78,7 +78,7 @@ template <int WIDTH> struct Aligner {
 
   INLINE void fill_alone(Sequence centre, Sequence query, Band band, const Scoring &s) {
     constexpr int PACKED = WIDTH == BAND16 ? BAND16 : PACKED32;
-    if (band.width > PACKED || !fits_halves(centre.length, s)) {
+    if (band.width > PACKED || !fits_halves(centre.length, band, s)) {
       registers = 0;
       fill_registers<WIDTH>(trace, centre, query, band, s);
     } else if (WIDTH == BAND16 && pass.width <= TIGHT16) {

@@ -76,7 +76,7 @@ func TestAlignPairs(t *testing.T) {
 		for range alignSize(2, 70) {
 			pairs = append(pairs, src.Pair(240, gpukit.DefaultScoring()))
 		}
-		return devtest.Must(s.AlignPairs(t.Context(), pairs))
+		return devtest.Must(s.AlignPairs(t.Context(), withThreadEach(s, pairs)))[:len(pairs)]
 	})
 }
 
@@ -99,7 +99,7 @@ func TestAlignWidths(t *testing.T) {
 				}
 				pairs = append(pairs, gpukit.Pair{Centre: centre, Query: query, Scoring: scoring})
 			}
-			all = slices.Concat(all, devtest.Must(s.AlignPairs(t.Context(), pairs)), devtest.Must(s.AlignPairs(t.Context(), pairs[:3])))
+			all = slices.Concat(all, devtest.Must(s.AlignPairs(t.Context(), withThreadEach(s, pairs)))[:len(pairs)], devtest.Must(s.AlignPairs(t.Context(), pairs[:3])))
 		}
 		return all
 	})
@@ -109,15 +109,49 @@ func TestAlignWidths(t *testing.T) {
 func TestAlignScoresAtTheEdgeOfSixteenBits(t *testing.T) {
 	alignEach(t, func(t *testing.T, s *gpukit.Session) []gpukit.Alignment {
 		var pairs []gpukit.Pair
-		for n := 87; n < 93; n++ {
+		// The first four lengths straddle the limit of CUDA's cells, and the others that of the CPU's.
+		for _, n := range []int{40, 41, 42, 43, 87, 88, 89, 90, 91, 92} {
 			scoring := gpukit.Scoring{Match: 100, Mismatch: -80, Gap: -160, HomopolymerGap: -160, Band: 16}
 			centre := strings.Repeat("AC", n)[:n]
 			for _, query := range []string{centre, centre[1:], strings.Repeat("G", n)} {
 				pairs = append(pairs, gpukit.Pair{Centre: centre, Query: query, Scoring: scoring})
 			}
 		}
-		return devtest.Must(s.AlignPairs(t.Context(), pairs))
+		return devtest.Must(s.AlignPairs(t.Context(), withThreadEach(s, pairs)))[:len(pairs)]
 	})
+}
+
+// CUDA shifts a band's 16-bit scores every 256 rows, and relies on a bound on how far apart they are.
+// These pairs rise or fall at the greatest rate, on one diagonal or on all, and end near a shift.
+func TestAlignScoresThatDriftBeyondSixteenBits(t *testing.T) {
+	alignEach(t, func(t *testing.T, s *gpukit.Session) (all []gpukit.Alignment) {
+		src := aligntest.New(8)
+		for _, c := range []struct{ band, scale int }{{16, 2}, {22, 1}, {47, 1}, {1, 3}} {
+			scoring := gpukit.Scoring{Match: 5 * c.scale, Mismatch: -4 * c.scale, Gap: -8 * c.scale, Band: c.band}
+			var pairs []gpukit.Pair
+			for k, n := range []int{255, 256, 257, 258, 256 + c.band, 513, alignSize(600, 2000)} {
+				scoring.HomopolymerGap = scoring.Gap / (1 + k%2)
+				centre, as, cs := src.Random(n), strings.Repeat("A", n), strings.Repeat("C", n)
+				for _, p := range [][2]string{
+					{centre, centre}, {as, cs}, {centre, centre[c.band:] + cs[:c.band]}, {centre, cs[:c.band] + centre[:n-c.band]},
+					{centre, src.Mutate(centre, n/20, 4, 2)}, {as[:n/2] + centre[n/2:], cs[:n/2] + centre[n/2:]},
+				} {
+					pairs = append(pairs, gpukit.Pair{Centre: p[0], Query: p[1], Scoring: scoring})
+				}
+			}
+			all = append(all, devtest.Must(s.AlignPairs(t.Context(), withThreadEach(s, pairs)))[:len(pairs)]...)
+		}
+		return all
+	})
+}
+
+// withThreadEach pads a batch with short pairs, so that CUDA gives each pair a thread and not a warp,
+// even on a card with 256 multiprocessors.
+func withThreadEach(s *gpukit.Session, pairs []gpukit.Pair) []gpukit.Pair {
+	if info := s.Info(); info.Device != "cuda" || info.Emulated {
+		return pairs
+	}
+	return slices.Concat(pairs, slices.Repeat([]gpukit.Pair{{Centre: "A", Query: "A", Scoring: gpukit.DefaultScoring()}}, 8*256))
 }
 
 // These take many launches each, and far more loop iterations than lavapipe
