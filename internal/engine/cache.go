@@ -46,6 +46,9 @@ func (c *cache) unbind(m driver.Mem) {
 }
 
 func (j *gpuJob) compile(program kernels.Program) (p *pipeline, fresh bool) {
+	if j.noHopper {
+		program.Hopper = ""
+	}
 	if p := j.cache.pipelines[program]; p != nil {
 		return p, false
 	}

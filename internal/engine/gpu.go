@@ -30,6 +30,8 @@ type gpuBackend struct {
 	caps   kernels.Caps
 	meter  lockedStats
 
+	noHopper bool // see Config.NoHopper
+
 	// lock guards the driver and the fields below. Calls must not overlap, because wgpu could
 	// otherwise deliver one call's error to another goroutine. The lock is a channel so that
 	// waiting for it can be cancelled.
@@ -62,6 +64,7 @@ func NewGPU(d driver.Driver, c Config) (Backend, error) {
 		g.caps.MaxBinding = min(g.caps.MaxBinding, c.MaxBinding)
 		g.info.MaxBinding = g.caps.MaxBinding
 	}
+	g.noHopper = c.NoHopper
 	if c.NoF64 {
 		g.caps.F64, g.info.F64 = false, false
 	}

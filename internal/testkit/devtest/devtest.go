@@ -23,6 +23,7 @@ import (
 //	+worker  the session runs in a child process
 //	+small   buffers hold 64 KiB, so that modest tensors span many
 //	+nof64   the device's float64 is hidden
+//	+older   a CUDA card runs the PTX for cards before Hopper
 //	+any     auto sends all work to whatever adapter there is
 const variants = "reference,cpu,cpu+worker,webgpu,webgpu+small+worker,auto+any+nof64"
 
@@ -67,6 +68,7 @@ func Options(variant string) []gpukit.Option {
 	return []gpukit.Option{gpukit.On(name), func(c *engine.Config) {
 		c.Poison = true
 		c.NoF64 = strings.Contains(variant, "+nof64")
+		c.NoHopper = strings.Contains(variant, "+older")
 		c.AnyAdapter = strings.Contains(variant, "+any")
 		if strings.Contains(variant, "+small") {
 			c.MaxBinding = 64 << 10
