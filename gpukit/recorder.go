@@ -106,14 +106,14 @@ func (s *Session) record(ctx context.Context, call kernels.Call, in, out []recor
 	var wait bool
 	s.recorder.each(func(rec *recording) { wait = wait || rec.wait })
 	if wait { // let earlier uploads finish, so that they are not timed as part of the call
-		if err := s.engine.Wait(ctx); err != nil {
+		if err := s.engine.Wait(ctx, engine.IgnoreFaults); err != nil {
 			return true, err
 		}
 	}
 	start, compiling := time.Now(), kernels.CompilerWait(ctx)
 	ran, err := run()
 	if wait && err == nil {
-		err = s.engine.Wait(ctx)
+		err = s.engine.Wait(ctx, engine.IgnoreFaults)
 	}
 	took := max(time.Since(start)-(kernels.CompilerWait(ctx)-compiling), 0)
 	if ran && err == nil {
@@ -149,7 +149,7 @@ func (s *Session) count(ctx context.Context, call kernels.Call, in, out []record
 			// Waiting for earlier work is part of the profiled time, so stop the counting clock
 			// during the wait.
 			counting := time.Since(start)
-			deviceErr, hasRead = s.engine.Wait(ctx), true
+			deviceErr, hasRead = s.engine.Wait(ctx, engine.IgnoreFaults), true
 			start = time.Now().Add(-counting)
 		}
 		data := make([]byte, tensors[i].size)

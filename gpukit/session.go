@@ -93,8 +93,11 @@ func (s *Session) Info() Info { return Info(s.engine.Info()) }
 func (s *Session) Stats() Stats { return statsOf(s.engine.Stats()) }
 
 // Wait returns when all queued work is done. Reads wait by themselves, so Wait is needed only for
-// timing.
-func (s *Session) Wait(ctx context.Context) error { return s.fail("wait", s.engine.Wait(ctx)) }
+// timing. It covers the work of every goroutine, and so returns the error of any kernel whose failure
+// has not been returned yet. To get only your own errors, read your results.
+func (s *Session) Wait(ctx context.Context) error {
+	return s.fail("wait", s.engine.Wait(ctx, engine.ReportFaults))
+}
 
 // Warm compiles the pipelines of the named kernel families ("align", "gemm", "reduce", "activate"), so
 // that their first use is as fast as later ones. With no names it compiles all families.

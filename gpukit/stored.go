@@ -88,7 +88,7 @@ func saveTensor(saver *snapshot.Saver, t *Tensor) (saved savedTensor, err error)
 	if saved.Session, err = saver.Save(s); err != nil || s.loans.check(t) != nil {
 		return saved, err
 	}
-	s.stored.waited.Do(func() { s.stored.workErr = s.engine.Wait(ctx) })
+	s.stored.waited.Do(func() { s.stored.workErr = s.engine.Wait(ctx, engine.ReportFaults) })
 	switch err := s.stored.workErr; {
 	case errors.Is(err, ErrClosed):
 		return saved, errors.New("its tensor was freed when the session was closed")

@@ -65,6 +65,10 @@ type Target struct {
 func (t *Tensor) Into(offset int, data any) Target { return Target{t, offset, data} }
 
 // Read waits for queued work and fills all the targets in one read-back.
+//
+// A GPU finds a kernel's error, such as an index out of range, only while the kernel runs. The error then
+// belongs to the kernel's outputs and to every tensor that is computed from them. Each read of such a
+// tensor returns it, until [Tensor.Write] has replaced all the tensor's values.
 func (s *Session) Read(ctx context.Context, targets ...Target) error {
 	spans := make([]engine.Span, len(targets))
 	for i, to := range targets {

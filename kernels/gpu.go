@@ -22,15 +22,15 @@ type GPU interface {
 	// Upload returns scratch memory that is filled with data. The bytes are added
 	// to the session's upload count.
 	Upload(data []byte) Region
-	// Guard returns a few u32 words in which kernels report failures. A kernel sets the first word to
-	// a non-zero value (in WGSL by atomicStore) when the driver has cut one of its loops short. The
-	// next read-back then fails.
+	// Guard returns u32 words in which kernels report failures. A WGSL kernel sets the first word to a
+	// non-zero value, by atomicStore, when the driver has cut one of its loops short. The next read-back
+	// then fails.
 	Guard() Region
-	// Ticket registers explain and returns a number, the ticket, that identifies it. A kernel uses
-	// the ticket to report a user's mistake, such as an index out of range, without an extra
-	// read-back. The first invocation to set the second word of Guard to non-zero stores the ticket,
-	// site, the low words of x and y, and their high words in the words that follow. The next
-	// read-back then fails, once, with the error explain(site, x, y).
+	// Ticket lets the next launch report a user's mistake, such as an index out of range, without a
+	// read-back of its own. It returns the index of six words in Guard. The first invocation to set the
+	// first of them to non-zero stores site, the low words of x and y, and their high words in the others.
+	// Every read of the operation's outputs, and of anything computed from them, then fails with the
+	// error explain(site, x, y).
 	Ticket(explain func(site uint32, x, y uint64) error) uint32
 
 	Zero(dst Region)
@@ -48,6 +48,15 @@ type GPU interface {
 	// A region is bound in place if it starts at a multiple of Caps().Align and lies in one device
 	// buffer. The engine copies any other region to scratch memory and back.
 	Launch(p Program, groups [3]int, scalars []uint32, regions ...Region)
+
+	// Pace divides n items of unknown cost into launches that are short enough for a display's watchdog.
+	// It calls launch for each part, in no fixed order. A part starts at a multiple of least, and is
+	// shorter than least only at the end.
+	//
+	// key must be comparable, and the same for calls whose items take about the same time. The first
+	// call for a key starts with launches of least items, and waits for each launch in order to time it.
+	// Later calls wait only if they need several launches.
+	Pace(key any, n, least int, launch func(first, count int))
 }
 
 const (
@@ -86,7 +95,7 @@ type Caps struct {
 // small buffers of the tests it is so low that even small products are split.
 func (c Caps) LaunchWork() int { return min(max(1, c.Processors/8)<<33, c.MaxBinding<<6) }
 
-// A Program is the source of a GPU kernel. Each program is compiled once per session.
+// A Program is the source of a GPU kernel. A session keeps the programs that it used last compiled.
 type Program struct {
 	Source string // WGSL, PTX or CUDA C
 	// Hopper, if set, is PTX that replaces Source from compute capability 9.0 on.

@@ -23,7 +23,7 @@ type Driver interface {
 	Caps() kernels.Caps
 
 	Alloc(size int) (Mem, error)
-	// Free and Unbind are safe while queued work still uses their argument.
+	// Free, Drop and Unbind are safe while queued work still uses their argument.
 	Free(Mem)
 	Write(dst Range, src []byte) error
 	// Copy moves src.Size bytes between two different buffers.
@@ -31,15 +31,19 @@ type Driver interface {
 	Zero(dst Range) error
 
 	Compile(kernels.Program) (Pipeline, error)
+	// Drop frees a pipeline, whose bindings have all been unbound.
+	Drop(Pipeline)
 	// Prime queues the set-up that would otherwise slow a pipeline's first launch.
 	Prime(Pipeline) error
 	Bind(p Pipeline, args []Range) (Binding, error)
 	Unbind(Binding)
 	Launch(b Binding, groups [3]int, scalars []uint32) error
+	// Submit hands the device any queued work that the driver still holds. It does not wait.
+	Submit() error
 
 	NewStage(size int) (Stage, error)
 	Counters() Counters
-	// Close frees the device and its pipelines.
+	// Close frees the device.
 	Close() error
 }
 

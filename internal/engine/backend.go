@@ -18,7 +18,7 @@ type Backend interface {
 	Read(ctx context.Context, dst []Piece) error
 	Prefetch(ctx context.Context, s Store) error
 	Run(ctx context.Context, call kernels.Call, in, out []Store) error
-	Wait(ctx context.Context) error
+	Wait(ctx context.Context, faults FaultPolicy) error
 	Warm(ctx context.Context, ops []string) error
 	// Lost reports whether s was lost with its device.
 	Lost(s Store) bool

@@ -30,13 +30,14 @@ type Engine interface {
 	// Free releases a handle. The memory is freed when no handle or name refers to it.
 	Free(ID)
 	Write(ctx context.Context, src Span) error
-	// Read fills all the spans, and waits for the device only once.
+	// Read fills all the spans, and waits for the device only once. It fails if a tensor depends on a
+	// launch that failed.
 	Read(ctx context.Context, dst []Span) error
 	// Prefetch submits queued work and starts reading a tensor back.
 	Prefetch(ctx context.Context, id ID) error
 	Run(ctx context.Context, call kernels.Call, in, out []ID) error
 	// Wait returns when all queued work is done.
-	Wait(ctx context.Context) error
+	Wait(ctx context.Context, faults FaultPolicy) error
 	// Warm compiles the named operations' programs.
 	Warm(ctx context.Context, ops []string) error
 

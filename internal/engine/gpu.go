@@ -40,7 +40,8 @@ type gpuBackend struct {
 	cache                       cache
 	ring                        stagingRing
 	guard                       *gpuStore
-	tickets                     ticketTable
+	faults                      faultLog
+	paces                       paceTable
 	poison                      driver.Mem
 	queuedLaunches, queuedBytes int
 
@@ -54,6 +55,9 @@ type gpuBackend struct {
 type gpuStore struct {
 	blocks []*block[driver.Mem]
 	size   int
+
+	outcome   *outcome // of the launches that the values depend on
+	rewritten int      // how many bytes from the start the host has written since the last operation
 }
 
 // NewGPU returns the backend that runs on d. It takes ownership of d, and closes d on an error.
@@ -72,9 +76,9 @@ func NewGPU(d driver.Driver, c Config) (Backend, error) {
 		g.cache.unbind(b.mem)
 		d.Free(b.mem)
 	}}
-	guard, err := g.unpooledBuffer(make([]byte, minBucket))
+	guard, err := g.unpooledBuffer(make([]byte, guardBytes))
 	if err == nil {
-		g.guard = &gpuStore{[]*block[driver.Mem]{{mem: guard, size: minBucket}}, guardBytes}
+		g.guard = &gpuStore{blocks: []*block[driver.Mem]{{mem: guard, size: guardBytes}}, size: guardBytes}
 		if c.Poison {
 			g.poison, err = g.unpooledBuffer(bytes.Repeat([]byte{0xFF}, poisonBytes))
 		}
@@ -232,6 +236,7 @@ func (j *gpuJob) write(dst kernels.Region, data []byte) {
 		}
 		return nil
 	})
+	dst.Store.(*gpuStore).noteWrite(dst)
 }
 
 func (j *gpuJob) Zero(dst kernels.Region) {
@@ -285,8 +290,13 @@ func (g *gpuBackend) Prefetch(ctx context.Context, s Store) error {
 	return g.do(ctx, func(j *gpuJob) { j.prefetch(s.(*gpuStore)) })
 }
 
-func (g *gpuBackend) Wait(ctx context.Context) error {
-	return g.do(ctx, func(j *gpuJob) { j.read(nil) })
+func (g *gpuBackend) Wait(ctx context.Context, faults FaultPolicy) error {
+	return g.do(ctx, func(j *gpuJob) {
+		j.read(nil)
+		if faults == ReportFaults {
+			check(j.faults.takeUnreported())
+		}
+	})
 }
 
 func (g *gpuBackend) Warm(ctx context.Context, ops []string) error {
@@ -320,7 +330,7 @@ func (g *gpuBackend) Stats() Stats {
 func (g *gpuBackend) Close() error {
 	g.recycleFreed()
 	g.ring.close()
-	g.cache.unbind(nil)
+	g.cache.close()
 	g.pool.trim()
 	if g.guard != nil {
 		g.driver.Free(g.guard.blocks[0].mem)

@@ -229,8 +229,8 @@ func (h *handleTable) Run(ctx context.Context, call kernels.Call, in, out []ID) 
 	return h.backend.Run(ctx, call, stores[:len(in)], stores[len(in):])
 }
 
-func (h *handleTable) Wait(ctx context.Context) error {
-	return h.with(ctx, nil, func([]*tensor) error { return h.backend.Wait(ctx) })
+func (h *handleTable) Wait(ctx context.Context, faults FaultPolicy) error {
+	return h.with(ctx, nil, func([]*tensor) error { return h.backend.Wait(ctx, faults) })
 }
 
 func (h *handleTable) Warm(ctx context.Context, ops []string) error {

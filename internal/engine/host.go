@@ -212,8 +212,8 @@ func (h *hostBackend) Stats() Stats {
 
 // The methods below do nothing, because the CPU queues nothing, has no pipelines and cannot be lost.
 
-func (*hostBackend) Prefetch(context.Context, Store) error { return nil }
-func (*hostBackend) Wait(context.Context) error            { return nil }
-func (*hostBackend) Warm(context.Context, []string) error  { return nil }
-func (*hostBackend) Reopen(context.Context) error          { return nil }
-func (*hostBackend) Lost(Store) bool                       { return false }
+func (*hostBackend) Prefetch(context.Context, Store) error   { return nil }
+func (*hostBackend) Wait(context.Context, FaultPolicy) error { return nil }
+func (*hostBackend) Warm(context.Context, []string) error    { return nil }
+func (*hostBackend) Reopen(context.Context) error            { return nil }
+func (*hostBackend) Lost(Store) bool                         { return false }

@@ -14,18 +14,28 @@ type launchPlan struct {
 	*gpuJob
 	in, out []Store
 	scratch []*gpuStore
+	outcome *outcome // of the launches so far, and of those that the tensors depend on
 }
 
 func (g *gpuBackend) Run(ctx context.Context, call kernels.Call, in, out []Store) error {
 	return g.do(ctx, func(j *gpuJob) {
-		p := &launchPlan{gpuJob: j, in: in, out: out}
-		defer p.dropScratch(0)
+		p := &launchPlan{gpuJob: j, in: in, out: out, outcome: j.faults.join(in, out)}
+		defer p.finish()
 		for _, s := range out {
 			g.ring.forget(s.(*gpuStore))
 		}
 		check(call.RunGPU(p))
 		j.stats.Operations++
 	})
+}
+
+// finish ends the operation, which may have changed its outputs even if it failed.
+func (p *launchPlan) finish() {
+	p.dropScratch(0)
+	for _, s := range p.out {
+		s := s.(*gpuStore)
+		s.outcome, s.rewritten = p.outcome, 0
+	}
 }
 
 // dropScratch returns the scratch areas p.scratch[keep:] to the pool. It goes in reverse order, so

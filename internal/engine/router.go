@@ -252,9 +252,9 @@ func (r *router) Prefetch(ctx context.Context, s Store) error {
 	return nil
 }
 
-func (r *router) Wait(ctx context.Context) error {
+func (r *router) Wait(ctx context.Context, faults FaultPolicy) error {
 	if gpu := r.healthyGPU(); gpu != nil {
-		return r.noteLoss(ctx, gpu.Wait(ctx))
+		return r.noteLoss(ctx, gpu.Wait(ctx, faults))
 	}
 	return nil
 }

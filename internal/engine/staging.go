@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
 	"time"
 
@@ -13,10 +14,12 @@ const (
 	// The ring keeps at most ringSize idle staging buffers, and at most ringSize more that hold
 	// prefetched tensors.
 	ringSize = 3
-	// A staging buffer holds the guard words (see tickets.go), followed by minStage to maxStage bytes
+	// A staging buffer holds the guard's words (see faults.go), followed by minStage to maxStage bytes
 	// of data.
 	minStage = 64 << 10
 	maxStage = 64 << 20
+	// maxSpin is how long a wait for the device polls without sleeping.
+	maxSpin = 2 * time.Millisecond
 )
 
 // A stagingRing recycles the staging buffers through which results are read back.
@@ -29,7 +32,8 @@ type stagingBuffer struct {
 	driver.Stage
 	size   int
 	store  *gpuStore // the tensor that is being prefetched into this buffer
-	ticket uint32    // the last launch ticket (see ticketTable) issued before the copy started
+	guard  int       // the bytes of the guard that precede the data
+	queued int       // the fault log's count of outcomes when the copy started
 }
 
 // take removes and returns the staging buffer that is prefetching s, or nil.
@@ -67,7 +71,8 @@ func (r *stagingRing) close() {
 
 // startReadBack submits the queued work, followed by a copy of src into a staging buffer.
 func (j *gpuJob) startReadBack(src []kernels.Region) *stagingBuffer {
-	ranges, size := j.ranges(j.guard.region()), 0
+	guard := j.guardInUse()
+	ranges, size := j.ranges(guard), 0
 	for _, r := range src {
 		ranges = append(ranges, j.ranges(r)...)
 		size += pad4(r.Size)
@@ -85,7 +90,7 @@ func (j *gpuJob) startReadBack(src []kernels.Region) *stagingBuffer {
 			return err
 		})
 	}
-	st.ticket = j.tickets.last
+	st.guard, st.queued = guard.Size, j.faults.queued()
 	j.timed(&j.stats.Phases.Submit, func() error {
 		err := st.Start(ranges)
 		if err != nil {
@@ -103,6 +108,7 @@ func (j *gpuJob) finishReadBack(st *stagingBuffer, use func(data []byte)) {
 	j.timed(&j.stats.Phases.Compute, func() (err error) {
 		for began, done := time.Now(), false; ; {
 			if data, done, err = st.Poll(); done {
+				j.paces.noteWait(time.Since(began))
 				break
 			}
 			if err == nil {
@@ -113,8 +119,7 @@ func (j *gpuJob) finishReadBack(st *stagingBuffer, use func(data []byte)) {
 				return err
 			}
 			<-j.lock
-			// Sleep for 1/32 of the wait so far, so that oversleeping adds only about 3% to a timing.
-			pause(min(max(time.Since(began)/32, 10*time.Microsecond), 2*time.Millisecond))
+			j.betweenPolls(time.Since(began))
 			j.lock <- struct{}{}
 		}
 		return nil
@@ -125,13 +130,26 @@ func (j *gpuJob) finishReadBack(st *stagingBuffer, use func(data []byte)) {
 			st.store = nil
 			j.ring.idle = push(j.ring.idle, st)
 		}()
-		guard := guardWords(data)
-		if guard[guardUnfinished] != 0 {
+		guard := kernels.As[uint32](data[:st.guard])
+		if len(guard) > 0 && guard[0] != 0 {
 			return fmt.Errorf("%w: its driver cut a kernel's loop short, so its results cannot be trusted; lavapipe allows an index 65,535 turns of loops in all", driver.ErrDeviceLost)
 		}
-		use(data[guardBytes:])
-		return j.reportedFailure(guard, st.ticket)
+		use(data[st.guard:])
+		j.settle(guard, st.queued)
+		return nil
 	})
+}
+
+// betweenPolls lets time pass in a wait for the device that has lasted for waited.
+func (g *gpuBackend) betweenPolls(waited time.Duration) {
+	// Even the shortest sleep takes over 50 µs, which is several times a card's latency, so a short wait
+	// spins. That would take a core from a device that runs on the CPU.
+	if waited < maxSpin && !g.info.Software && !g.info.Emulated {
+		runtime.Gosched()
+		return
+	}
+	// Sleep for 1/32 of the wait so far, so that oversleeping adds only about 3% to a timing.
+	pause(min(max(waited/32, 10*time.Microsecond), 2*time.Millisecond))
 }
 
 // read waits for all queued work and fills dst, whose pieces must together fit in one staging buffer.
@@ -173,12 +191,15 @@ func (j *gpuJob) readBack(dst []Piece) {
 		j.read(batch)
 	}
 	j.stats.ReadBacks++
+	for _, p := range dst {
+		j.checkOutcome(p.Store.(*gpuStore))
+	}
 }
 
 func (j *gpuJob) prefetch(s *gpuStore) {
 	j.ring.forget(s)
 	if s.size > maxStage { // too large to prefetch, so only submit the queued work
-		j.startReadBack(nil).Free()
+		j.timed(&j.stats.Phases.Submit, j.driver.Submit)
 		return
 	}
 	st := j.startReadBack([]kernels.Region{s.region()})

@@ -95,7 +95,7 @@ func (s *supervisor) use(ctx context.Context, stores []Store, f func(inst *insta
 	case ctx.Err() != nil && inst.userKernelQueued.Swap(false):
 		grace, cancel := context.WithTimeout(context.Background(), runawayGrace)
 		defer cancel()
-		if inst.Wait(grace) != nil {
+		if inst.Wait(grace, IgnoreFaults) != nil {
 			inst.markLost(fmt.Errorf("%w: it was shut down to stop a kernel that did not end", driver.ErrDeviceLost))
 			return fmt.Errorf("%w; %w", err, *inst.loss.Load())
 		}
@@ -167,8 +167,8 @@ func (s *supervisor) Run(ctx context.Context, call kernels.Call, in, out []Store
 	})
 }
 
-func (s *supervisor) Wait(ctx context.Context) error {
-	return s.use(ctx, nil, func(inst *instance, _ []ID) error { return inst.afterWait(inst.Wait(ctx)) })
+func (s *supervisor) Wait(ctx context.Context, faults FaultPolicy) error {
+	return s.use(ctx, nil, func(inst *instance, _ []ID) error { return inst.afterWait(inst.Wait(ctx, faults)) })
 }
 
 func (s *supervisor) Warm(ctx context.Context, ops []string) error {
@@ -191,7 +191,7 @@ func (s *supervisor) Reopen(ctx context.Context) error {
 	defer s.mu.Unlock()
 	inst := s.current.Load()
 	if !inst.lost() {
-		if err := s.Wait(ctx); !errors.Is(err, driver.ErrDeviceLost) {
+		if err := s.Wait(ctx, IgnoreFaults); !errors.Is(err, driver.ErrDeviceLost) {
 			return err
 		}
 	}

@@ -35,6 +35,7 @@ var Run = kernels.Define(kernels.Op[Params]{
 type decodedKernel struct {
 	*ir.Program
 	written, added []bool // for each buffer: whether it is changed at all, and whether by AtomicAdd
+	loops          bool
 	cost           float64
 }
 
@@ -46,7 +47,7 @@ func (p Params) decode() (*decodedKernel, error) {
 		if err != nil {
 			return nil, err
 		}
-		r := &decodedKernel{Program: decoded, cost: cost(decoded.Body)}
+		r := &decodedKernel{Program: decoded, loops: decoded.Uses(ir.Loop), cost: cost(decoded.Body)}
 		for i := range r.Buffers {
 			written, added := r.Access(i)
 			r.written, r.added = append(r.written, written), append(r.added, added)

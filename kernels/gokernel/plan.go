@@ -11,10 +11,6 @@ import (
 	"github.com/gpukit-go/gpukit/kernels"
 )
 
-// maxLaunch is the most indices in one GPU launch. It keeps each launch short enough for the
-// watchdog timer of a card that drives a display.
-const maxLaunch = 1 << 22
-
 type renderKey struct {
 	code     ir.Code
 	caps     kernels.Caps
@@ -64,23 +60,16 @@ func plan(g kernels.GPU, p Params) error {
 			scalars = append(scalars, uint64(w.Lo))
 			parts[i] = regions[i].Slice(int(w.Lo)*size, int(w.Hi+1-w.Lo)*size)
 		}
-		k.Launch(g, p.Name, piece.first, piece.count, scalars, parts...)
+		launchRange(g, k, p, piece.first, piece.count, scalars, parts)
 	}
 	return nil
-}
-
-// launchAll queues all of a launch's indices, with the whole of each buffer bound.
-func launchAll(g kernels.GPU, k *gpu.Kernel, p Params, scalars []uint64, regions []kernels.Region) {
-	for first := 0; first < p.Count; first += maxLaunch {
-		k.Launch(g, p.Name, first, min(maxLaunch, p.Count-first), scalars, regions...)
-	}
 }
 
 // split divides a launch into sub-launches, so that the part of each buffer that a
 // sub-launch touches fits in one binding.
 func (r *decodedKernel) split(p Params, caps kernels.Caps, regions []kernels.Region) ([]subLaunch, error) {
 	var pieces []subLaunch
-	for first, count := 0, maxLaunch; first < p.Count; {
+	for first, count := 0, p.Count; first < p.Count; {
 		count = min(count, p.Count-first)
 		facts := ranges.Analyse(r.Program, p.Scalars, first, count)
 		windows, tooLarge := make([]ranges.Interval, len(regions)), -1
@@ -93,7 +82,7 @@ func (r *decodedKernel) split(p Params, caps kernels.Caps, regions []kernels.Reg
 		switch {
 		case tooLarge < 0:
 			pieces = append(pieces, subLaunch{first, count, windows})
-			first, count = first+count, min(2*count, maxLaunch)
+			first, count = first+count, 2*count
 		case count > 1:
 			count /= 2
 		default:

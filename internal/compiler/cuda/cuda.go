@@ -22,7 +22,7 @@ func Source(p *ir.Program) string {
 	var w renderer
 	w.Start(p, &w)
 	if p.Uses(ir.Require) {
-		w.Printf("#define fail(site, x, y) if (atomicExch(guard + 1, 1u) == 0) guard[2] = ticket, guard[3] = site, guard[4] = x, guard[5] = y, guard[6] = x >> 32, guard[7] = y >> 32\n")
+		w.Printf("#define fail(site, x, y) if (atomicExch(guard + ticket, 1u) == 0) guard[ticket + 1] = site, guard[ticket + 2] = x, guard[ticket + 3] = y, guard[ticket + 4] = x >> 32, guard[ticket + 5] = y >> 32\n")
 	}
 	w.Braces(fmt.Sprintf("extern \"C\" __global__ void __launch_bounds__(%d) %s(\n    %s)", ir.GroupSize, render.Entry, w.parameters()), func() {
 		for _, t := range render.ExchangedTypes(w.Program) {

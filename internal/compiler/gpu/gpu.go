@@ -45,7 +45,7 @@ func Render(p *ir.Program, c kernels.Caps) (*Kernel, error) {
 }
 
 // Launch queues the invocations numbered first to first+count−1, with one region for each of
-// the program's buffers. A failed Require is reported by the next read-back, as an error
+// the program's buffers. A failed Require makes reads of the operation's outputs fail, with an error
 // that starts with name.
 func (k *Kernel) Launch(g kernels.GPU, name string, first, count int, scalars []uint64, regions ...kernels.Region) {
 	if count == 0 {

@@ -108,9 +108,9 @@ func (w *renderer) main() {
 func (w *renderer) helpers() {
 	if w.Uses(ir.Require) {
 		w.Braces("\nfn fail(site: u32, x: vec2u, y: vec2u)", func() {
-			w.Printf("if atomicExchange(&guard[1], 1u) != 0u { return; }")
-			for i, word := range []string{"args.ticket", "site", "x.x", "y.x", "x.y", "y.y"} {
-				w.Printf("atomicStore(&guard[%d], %s);", i+2, word)
+			w.Printf("if atomicExchange(&guard[args.ticket], 1u) != 0u { return; }")
+			for i, word := range []string{"site", "x.x", "y.x", "x.y", "y.y"} {
+				w.Printf("atomicStore(&guard[args.ticket + %du], %s);", i+1, word)
 			}
 		})
 	}

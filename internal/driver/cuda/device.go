@@ -19,7 +19,7 @@ type device struct {
 	stream     cu.Stream
 	target     target
 	processors int
-	modules    map[kernels.Program]module
+	modules    map[kernels.Program]*module
 	uploads    uploadRing
 	clock      clock
 	retired    []func() error // functions that free objects, to be run once the stream is idle

@@ -49,6 +49,7 @@ CUresult cuInit(unsigned flags) { return CUDA_SUCCESS; }
   X(cuMemcpyDtoDAsync, (CUdeviceptr a, CUdeviceptr b, size_t n, CUstream s), (a, b, n, s)) \
   X(cuMemsetD32Async, (CUdeviceptr d, unsigned v, size_t n, CUstream s), (d, v, n, s)) \
   X(cuModuleLoadData, (CUmodule *m, const void *image), (m, image)) \
+  X(cuModuleUnload, (CUmodule m), (m)) \
   X(cuModuleGetFunction, (CUfunction *f, CUmodule m, const char *name), (f, m, name)) \
   X(cuLaunchKernel, \
     (CUfunction f, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz, \

@@ -125,7 +125,8 @@ func (r *uploadRing) take(n int, stream cu.Stream) (room []byte, err error) {
 type stage struct {
 	d *device
 	pinned
-	filled int
+	filled   int
+	launches int // how many launches the clock had seen when the copies were queued
 }
 
 func (d *device) NewStage(size int) (driver.Stage, error) {
@@ -144,7 +145,7 @@ func (d *device) NewStage(size int) (driver.Stage, error) {
 func (s *stage) Start(src []driver.Range) error {
 	s.d.counters.Submissions++
 	return s.d.do("reading back", func() error {
-		s.filled = 0
+		s.filled, s.launches = 0, s.d.clock.next
 		for _, r := range src {
 			to := s.bytes[s.filled : s.filled+r.Size]
 			if err := cu.MemcpyDtoHAsync(unsafe.Pointer(&to[0]), address(r), int64(r.Size), s.d.stream); err != nil {
@@ -162,7 +163,7 @@ func (s *stage) Poll() (data []byte, done bool, err error) {
 		if done, err = finished(s.copied.Query()); !done {
 			return err
 		}
-		if err := d.clock.collect(&d.counters.DeviceTime); err != nil {
+		if err := d.clock.collect(s.launches, &d.counters.DeviceTime); err != nil {
 			return err
 		}
 		return d.freeRetired(false)

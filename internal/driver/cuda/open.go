@@ -72,7 +72,7 @@ func start() (*device, error) {
 	}
 	d := &device{
 		info:    driver.Info{Device: "cuda", Adapter: name, Driver: release, DriverVersion: moduleVersion(), F64: true, Emulated: emulated()},
-		modules: map[kernels.Program]module{},
+		modules: map[kernels.Program]*module{},
 	}
 	d.info.MaxBinding, d.info.MaxGroupSize, d.info.MaxGroupMemory = d.Caps().MaxBinding, kernels.MaxBlock, kernels.MaxShared
 	if d.processors, err = card.Attribute(cu.MultiprocessorCount); err != nil {

@@ -32,7 +32,7 @@ UNUSED(cuMemsetD16_v2) UNUSED(cuMemsetD2D16Async) UNUSED(cuMemsetD2D16_v2) UNUSE
 UNUSED(cuMemsetD2D32_v2) UNUSED(cuMemsetD2D8Async) UNUSED(cuMemsetD2D8_v2) UNUSED(cuMemsetD32_v2)
 UNUSED(cuMemsetD8Async) UNUSED(cuMemsetD8_v2) UNUSED(cuModuleGetGlobal_v2) UNUSED(cuModuleGetSurfRef)
 UNUSED(cuModuleGetTexRef) UNUSED(cuModuleLoad) UNUSED(cuModuleLoadDataEx) UNUSED(cuModuleLoadFatBinary)
-UNUSED(cuModuleUnload) UNUSED(cuOccupancyMaxActiveBlocksPerMultiprocessor)
+UNUSED(cuOccupancyMaxActiveBlocksPerMultiprocessor)
 UNUSED(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags) UNUSED(cuPointerGetAttribute)
 UNUSED(cuPointerSetAttribute) UNUSED(cuStreamAttachMemAsync) UNUSED(cuStreamCreateWithPriority)
 UNUSED(cuStreamDestroy_v2) UNUSED(cuStreamGetFlags) UNUSED(cuStreamGetPriority) UNUSED(cuStreamWaitEvent)

@@ -77,6 +77,13 @@ func (d *device) use(m driver.Mem) *wgpu.Buffer {
 	return b.Buffer
 }
 
+func (d *device) Submit() error {
+	if d.encoder == nil {
+		return nil
+	}
+	return d.submit()
+}
+
 func (d *device) submit() error {
 	var commands *wgpu.CommandBuffer
 	err := d.record(func(e *wgpu.CommandEncoder) (err error) {

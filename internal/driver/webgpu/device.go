@@ -30,11 +30,10 @@ type device struct {
 	caps     kernels.Caps
 
 	commandBatch
-	clock     clock
-	passes    passCounter
-	pipelines []*pipeline
-	retired   []*stage // stages that were freed while their mapping was pending
-	counters  driver.Counters
+	clock    clock
+	passes   passCounter
+	retired  []*stage // stages that were freed while their mapping was pending
+	counters driver.Counters
 }
 
 // Open opens the system's high-performance adapter, and requests the highest limits that it supports.
@@ -164,9 +163,6 @@ func (d *device) Close() error {
 
 func (d *device) release() {
 	d.reapStages()
-	for _, p := range d.pipelines {
-		p.release()
-	}
 	d.passes.release()
 	release(d.clock.queries)
 	release(d.clock.ticks)

@@ -51,8 +51,16 @@ func (d *device) Compile(program kernels.Program) (driver.Pipeline, error) {
 		p.release()
 		return nil, cleanError(err)
 	}
-	d.pipelines = append(d.pipelines, p)
 	return p, nil
+}
+
+// Drop releases a pipeline once the batch that may use it has been submitted.
+func (d *device) Drop(p driver.Pipeline) {
+	if d.encoder == nil {
+		p.(*pipeline).release()
+	} else {
+		d.releaseAfter(d.serial, p.(*pipeline).release)
+	}
 }
 
 func (d *device) link(p *pipeline, module *wgpu.ShaderModule, program kernels.Program) error {

@@ -120,7 +120,7 @@ func (p *gpuProbe) secondsPerLaunch(entry string, f64 bool, groups, number int) 
 				return err
 			}
 		}
-		return p.Wait(p.ctx)
+		return p.Wait(p.ctx, engine.IgnoreFaults)
 	}
 	seconds, err := fastest(2, batch) // the first batch may compile the probe
 	if err != nil {

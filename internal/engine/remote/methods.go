@@ -115,7 +115,9 @@ func (c *client) Run(ctx context.Context, call kernels.Call, in, out []engine.ID
 	return err
 }
 
-func (c *client) Wait(ctx context.Context) error { return c.tell(ctx, request{Method: "wait"}) }
+func (c *client) Wait(ctx context.Context, faults engine.FaultPolicy) error {
+	return c.tell(ctx, request{Method: "wait", Faults: faults})
+}
 
 func (c *client) Warm(ctx context.Context, ops []string) error {
 	ops = slices.DeleteFunc(slices.Clone(ops), func(op string) bool { return c.refused[op] != nil })

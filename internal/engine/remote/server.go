@@ -245,7 +245,7 @@ func (p *serverConn) call(ctx context.Context, req request, data *payloads, rep 
 	case "run":
 		err = e.Run(ctx, call, p.resolveAll(req.In), p.resolveAll(req.Out))
 	case "wait":
-		err = e.Wait(ctx)
+		err = e.Wait(ctx, req.Faults)
 	case "warm":
 		err = e.Warm(ctx, req.Ops)
 	case "keep":

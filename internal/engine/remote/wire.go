@@ -19,7 +19,7 @@ import (
 // Protocol is the version of the messages, and both ends must have the same. Raise it whenever a
 // message changes. A change to an operation needs no new version, because the handshake compares the
 // operations' schemas.
-const Protocol = 2
+const Protocol = 3
 
 // A frame is two little-endian u32 lengths, a JSON header and a raw payload.
 // Longer transfers take several frames.
@@ -36,16 +36,17 @@ type request struct {
 	Seq    uint64
 	Method string
 
-	Protocol int            `json:",omitempty"`
-	Config   *engine.Config `json:",omitempty"`
-	ID       engine.ID      `json:",omitempty"`
-	Size     int            `json:",omitempty"`
-	Zero     bool           `json:",omitempty"`
-	Extents  []extent       `json:",omitempty"`
-	Op       string         `json:",omitempty"`
-	In, Out  []engine.ID    `json:",omitempty"`
-	Ops      []string       `json:",omitempty"`
-	Entry    engine.Entry   `json:",omitzero"`
+	Protocol int                `json:",omitempty"`
+	Config   *engine.Config     `json:",omitempty"`
+	ID       engine.ID          `json:",omitempty"`
+	Size     int                `json:",omitempty"`
+	Zero     bool               `json:",omitempty"`
+	Extents  []extent           `json:",omitempty"`
+	Op       string             `json:",omitempty"`
+	In, Out  []engine.ID        `json:",omitempty"`
+	Ops      []string           `json:",omitempty"`
+	Entry    engine.Entry       `json:",omitzero"`
+	Faults   engine.FaultPolicy `json:",omitempty"`
 	// WaitForCompiler carries kernels.WaitForCompiler to the server.
 	WaitForCompiler bool `json:",omitempty"`
 

@@ -194,7 +194,7 @@ CUresult cuEventQuery(CUevent e) {
 CUresult cuEventElapsedTime(float *ms, CUevent a, CUevent b) {
   ON_EVENT(a);
   if (!c.events.count(b) || !a->timed || !b->timed || !a->ticket || !b->ticket) return CUDA_ERROR_INVALID_HANDLE;
-  if (c.stream->done < std::max(a->ticket, b->ticket)) return CUDA_ERROR_NOT_READY;
+  if (c.stream->done < std::max(a->ticket, b->ticket)) die("the time of an unfinished event was asked for, which compute-sanitizer reports");
   *ms = std::chrono::duration<float, std::milli>(b->time - a->time).count();
   return CUDA_SUCCESS;
 }

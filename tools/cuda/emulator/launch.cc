@@ -102,6 +102,12 @@ CUresult cuModuleLoadData(CUmodule *m, const void *image) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuModuleUnload(CUmodule m) {
+  CURRENT;
+  if (c.stream && !c.stream->queue.empty()) die("a module was unloaded while work is queued");
+  return c.modules.remove_if([m](const CUmod_st &loaded) { return &loaded == m; }), CUDA_SUCCESS;
+}
+
 CUresult cuModuleGetFunction(CUfunction *out, CUmodule m, const char *name) {
   CURRENT;
   if (!m->functions.count(name)) return CUDA_ERROR_NOT_FOUND;
