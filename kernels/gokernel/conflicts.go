@@ -29,16 +29,20 @@ type launchKey struct {
 
 var provedLaunches memo.Cache[launchKey, bufferSet]
 
-// mayConflict returns the buffers in which the analysis cannot rule out a conflict between the
-// launch's indices.
-func (r *decodedKernel) mayConflict(p Params) bufferSet {
+func (r *decodedKernel) launchKey(p Params) launchKey {
 	var integers []byte
 	for i, t := range r.Scalars {
 		if !t.IsFloat() {
 			integers = binary.AppendUvarint(integers, p.Scalars[i])
 		}
 	}
-	suspects, _ := provedLaunches.Get(launchKey{p.Code, p.Count, string(integers)}, func() (suspects bufferSet, _ error) {
+	return launchKey{p.Code, p.Count, string(integers)}
+}
+
+// mayConflict returns the buffers in which the analysis cannot rule out a conflict between the
+// launch's indices.
+func (r *decodedKernel) mayConflict(p Params) bufferSet {
+	suspects, _ := provedLaunches.Get(r.launchKey(p), func() (suspects bufferSet, _ error) {
 		if p.Count < 2 {
 			return 0, nil
 		}

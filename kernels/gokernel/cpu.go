@@ -2,19 +2,60 @@ package gokernel
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 
+	"github.com/gpukit-go/gpukit/internal/compiler/blocks"
 	"github.com/gpukit-go/gpukit/internal/compiler/ir"
+	"github.com/gpukit-go/gpukit/internal/compiler/memo"
+	"github.com/gpukit-go/gpukit/internal/compiler/ranges"
 	"github.com/gpukit-go/gpukit/kernels"
 )
 
-// A launch with atomic additions is divided into at most maxParts parts, whose private sums take
+// A launch with reductions is divided into at most maxParts parts, whose private copies take
 // at most maxPartBytes together.
 const maxParts, maxPartBytes = 64, 64 << 20
 
+// A cpuSchedule says how the indices of a launch may be divided among threads.
+type cpuSchedule struct {
+	// inOrder is set if the indices may conflict, or if the order of their atomic instructions shows.
+	inOrder    bool
+	reductions []reduction
+}
+
+// A reduction is a buffer whose elements several indices update with one operation, such as Add or Max,
+// and that nothing else uses.
+type reduction struct {
+	buffer int
+	op     ir.Op
+}
+
+var cpuSchedules memo.Cache[launchKey, cpuSchedule]
+
+func (r *decodedKernel) schedule(p Params) cpuSchedule {
+	s, _ := cpuSchedules.Get(r.launchKey(p), func() (cpuSchedule, error) {
+		if r.mayConflict(p) != 0 {
+			return cpuSchedule{inOrder: true}, nil
+		}
+		var s cpuSchedule
+		facts := sync.OnceValue(func() *ranges.Facts { return ranges.Analyse(r.Program, p.Scalars, 0, p.Count) })
+		for i, use := range blocks.AtomicUses(r.Program) {
+			switch {
+			case use == blocks.AtomicUse{} || facts().Apart(i):
+			case use.Ordered:
+				return cpuSchedule{inOrder: true}, nil
+			default:
+				s.reductions = append(s.reductions, reduction{i, use.Combine})
+			}
+		}
+		return s, nil
+	})
+	return s
+}
+
 // cpu divides the indices among threads. It needs no atomic instructions: the launch is divided
-// into parts, each part adds to its own copy of the sums, and the copies are added up in order.
+// into parts, each part has its own copy of the reductions, and the copies are combined in order.
 // The number of parts does not depend on the number of threads, so neither does the result. A
 // launch whose indices may conflict runs in order on one thread.
 func cpu(h *kernels.Host, p Params) error {
@@ -22,27 +63,26 @@ func cpu(h *kernels.Host, p Params) error {
 	if err != nil || p.Count == 0 {
 		return err
 	}
-	buffers, adds := r.hostBuffers(h), slices.Contains(r.added, true)
-	inOrder := r.mayConflict(p) != 0
-	engines := r.enginesFor(p.Code, inOrder || adds && r.addsFloatsRepeatedly())
+	buffers, s := r.hostBuffers(h), r.schedule(p)
+	engines := r.enginesFor(p.Code, s.inOrder && r.Threads() == 0)
 	perTask := engines.taskSize(h, p.Count)
-	if inOrder {
+	if s.inOrder {
 		perTask = p.Count
-	} else if adds {
-		perTask = max(engines.step, kernels.CeilDiv(p.Count, r.parts(buffers, p.Count)))
+	} else if s.reductions != nil {
+		perTask = max(engines.step, kernels.CeilDiv(p.Count, r.parts(s, buffers, p.Count)))
 	}
 	tasks := kernels.CeilDiv(p.Count, perTask)
 
-	threads, sums := make([]cpuThread, min(tasks, h.Threads)), make([][][]byte, tasks)
+	threads, own := make([]cpuThread, min(tasks, h.Threads)), make([][][]byte, tasks)
 	var mu sync.Mutex
 	var failure error
 	failed := tasks // the first task that has failed
 	err = h.Parallel(tasks, func(worker, task int) {
-		sums[task] = buffers
-		if adds && task > 0 {
-			sums[task] = r.withOwnSums(h, buffers)
+		own[task] = buffers
+		if s.reductions != nil && task > 0 {
+			own[task] = r.withOwnReductions(h, s, buffers)
 		}
-		if err := threads[worker].run(h, engines, sums[task], p.Scalars, task*perTask, min((task+1)*perTask, p.Count)); err != nil {
+		if err := threads[worker].run(h, engines, own[task], p.Scalars, task*perTask, min((task+1)*perTask, p.Count)); err != nil {
 			mu.Lock()
 			defer mu.Unlock()
 			if task < failed {
@@ -54,78 +94,64 @@ func cpu(h *kernels.Host, p Params) error {
 	if failure != nil {
 		return fmt.Errorf("%s: %w", p.Name, failure)
 	}
-	for task := 1; task < tasks && adds && err == nil; task++ {
-		r.addSums(buffers, sums[task])
+	for task := 1; task < tasks && err == nil; task++ {
+		for _, each := range s.reductions {
+			combine(each.op, r.Buffers[each.buffer].Type, buffers[each.buffer], own[task][each.buffer])
+		}
 	}
 	return err
 }
 
-// addsFloatsRepeatedly reports whether one index may add to a buffer of floats more than once.
-// Indices that ran side by side would interleave such additions, and the rounding of the sums
-// would then depend on the engine.
-func (r *decodedKernel) addsFloatsRepeatedly() bool {
-	additions := make([]int, len(r.Buffers))
-	count := func(in *ir.Instr) {
-		if in.Op == ir.AtomicAdd && r.Buffers[in.Imm].Type.IsFloat() {
-			additions[in.Imm]++
-		}
-	}
-	ir.Walk(r.Body, func(in *ir.Instr) {
-		count(in)
-		if in.Op == ir.Loop { // visit the body again, so that an addition in a loop counts as repeated
-			ir.Walk(in.Body, count)
-			ir.Walk(in.Else, count)
-		}
-	})
-	return slices.ContainsFunc(additions, func(n int) bool { return n > 1 })
-}
-
 // parts returns the most parts into which a launch of count indices may be divided, each with a
-// private copy of the buffers that the kernel adds to. It returns 1 if the kernel also loads from or
-// stores to such a buffer. The number is kept small enough that adding up the copies costs little
+// private copy of the reductions. The number is kept small enough that combining the copies costs little
 // beside the kernel itself.
-func (r *decodedKernel) parts(buffers [][]byte, count int) int {
-	mixed, size := false, 1
-	ir.Walk(r.Body, func(in *ir.Instr) {
-		mixed = mixed || (in.Op == ir.Load || in.Op == ir.Store) && r.added[in.Imm]
-	})
-	if mixed {
-		return 1
-	}
-	for i, added := range r.added {
-		if added {
-			size += len(buffers[i])
-		}
+func (r *decodedKernel) parts(s cpuSchedule, buffers [][]byte, count int) int {
+	size := 1
+	for _, each := range s.reductions {
+		size += len(buffers[each.buffer])
 	}
 	return 1 + int(min(maxParts-1, min(maxPartBytes, r.cost*float64(count)/4)/float64(size)))
 }
 
-// withOwnSums returns the buffers, with a new zeroed buffer in place of each one that the
-// kernel adds to.
-func (r *decodedKernel) withOwnSums(h *kernels.Host, buffers [][]byte) [][]byte {
+// withOwnReductions returns the buffers, with a new one in place of each reduction. Its elements are the
+// identity of the reduction's operation.
+func (r *decodedKernel) withOwnReductions(h *kernels.Host, s cpuSchedule, buffers [][]byte) [][]byte {
 	own := slices.Clone(buffers)
-	for i, added := range r.added {
-		if added {
-			own[i] = h.Scratch(len(buffers[i]))
-			clear(own[i])
+	for _, each := range s.reductions {
+		t, data := r.Buffers[each.buffer].Type, h.Scratch(len(buffers[each.buffer]))
+		own[each.buffer] = data
+		var identity uint64
+		switch each.op {
+		case ir.Min:
+			identity = t.Bits(math.Inf(1))
+		case ir.Max:
+			identity = t.Bits(math.Inf(-1))
+		case ir.And:
+			identity = math.MaxUint64
+		}
+		clear(data)
+		for i := 0; identity != 0 && i < len(data)/t.Size(); i++ {
+			t.Store(data, i, identity)
 		}
 	}
 	return own
 }
 
-func (r *decodedKernel) addSums(totals, part [][]byte) {
-	for i, b := range r.Buffers {
-		switch {
-		case !r.added[i]:
-		case b.Type == ir.Float32:
-			addAll[float32](totals[i], part[i])
-		case b.Type == ir.Float64:
-			addAll[float64](totals[i], part[i])
-		case b.Type.IsInteger64():
-			addAll[uint64](totals[i], part[i])
-		default:
-			addAll[uint32](totals[i], part[i])
+// combine applies op to each element of totals and the same element of part, and leaves the result in totals.
+func combine(op ir.Op, t ir.Type, totals, part []byte) {
+	switch {
+	case op != ir.Add:
+		for i := range len(part) / t.Size() {
+			t.Store(totals, i, ir.Eval(op, t, t, t.Load(totals, i), t.Load(part, i), 0))
 		}
+	case t == ir.Float32:
+		addAll[float32](totals, part)
+	case t == ir.Float64:
+		addAll[float64](totals, part)
+	case t.IsInteger64():
+		addAll[uint64](totals, part)
+	default:
+		addAll[uint32](totals, part)
 	}
 }
 

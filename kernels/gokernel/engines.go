@@ -28,8 +28,9 @@ type cpuEngines struct {
 	compiled *c.Lazy
 	// oneByOne is set if each index must end before the next starts on the same thread.
 	oneByOne bool
-	// step is the number of indices that cost about stepCost. It is a whole number of blocks.
-	step int
+	// unit is the number of indices that the block engine runs together, or 1 if each index is a group.
+	// step is the number that cost about stepCost, in whole units.
+	unit, step int
 }
 
 type enginesKey struct {
@@ -41,8 +42,11 @@ var preparedEngines memo.Cache[enginesKey, *cpuEngines]
 
 func (r *decodedKernel) enginesFor(code ir.Code, oneByOne bool) *cpuEngines {
 	e, _ := preparedEngines.Get(enginesKey{code, oneByOne}, func() (*cpuEngines, error) {
-		e := &cpuEngines{program: r.Program, blocks: blocks.Compile(r.Program), oneByOne: oneByOne}
-		e.step = roundUp(int(stepCost/(r.cost+1))+1, e.blocks.Width())
+		e := &cpuEngines{program: r.Program, blocks: blocks.Compile(r.Program), oneByOne: oneByOne, unit: 1}
+		if r.Threads() == 0 {
+			e.unit = e.blocks.Width()
+		}
+		e.step = roundUp(int(stepCost/(r.cost+1))+1, e.unit)
 		e.compiled = c.NewLazy(func() string {
 			if oneByOne {
 				return c.KernelSource(r.Program, c.Scalar)
@@ -60,7 +64,7 @@ func roundUp(n, multiple int) int { return kernels.CeilDiv(n, multiple) * multip
 // because some indices may take longer than others.
 func (e *cpuEngines) taskSize(h *kernels.Host, count int) int {
 	const tasksPerThread = 8
-	share := roundUp(kernels.CeilDiv(count, tasksPerThread*h.Threads), vector.Lanes)
+	share := roundUp(kernels.CeilDiv(count, tasksPerThread*h.Threads), min(e.unit, vector.Lanes))
 	if e.program.Uses(ir.Loop) { // the cost of an index is a guess, and may be far too low
 		return min(share, compiledSteps*e.step)
 	}
@@ -92,18 +96,13 @@ func (t *cpuThread) run(h *kernels.Host, e *cpuEngines, buffers [][]byte, scalar
 }
 
 func (t *cpuThread) runBlocks(h *kernels.Host, e *cpuEngines, buffers [][]byte, scalars []uint64, first, end int) error {
-	width, together := min(e.blocks.Width(), roundUp(end-first, vector.Lanes)), end-first
-	if e.oneByOne {
-		width, together = vector.Lanes, 1
-	}
 	if t.runner == nil {
+		width := min(e.blocks.Width(), vector.Padded(end-first))
+		if e.oneByOne {
+			width = vector.Lanes
+		}
 		t.runner = e.blocks.NewRunner(h, width, scalars)
 	}
-	t.runner.Buffers = buffers
-	for ; first < end; first += together {
-		if err := t.runner.Run(first, first+together); err != nil {
-			return err
-		}
-	}
-	return nil
+	t.runner.Buffers, t.runner.InOrder = buffers, e.oneByOne
+	return t.runner.Run(first, end)
 }

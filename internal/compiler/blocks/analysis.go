@@ -20,7 +20,8 @@ const (
 type node struct {
 	ir.Instr
 	source  *ir.Instr
-	from    ir.Type // the type that an ALU operation computes in
+	reads   []ir.Reg // the operands, or the registers that a Threads loop captures
+	from    ir.Type  // the type that an ALU operation computes in
 	parent  *region
 	regions [2]*region // Body and Else
 	at, end int        // the positions, in program order, of the node and of its last nested instruction
@@ -72,8 +73,12 @@ type analysis struct {
 	originalOf map[ir.Reg]ir.Reg
 	// given holds the uniformities that the caller has proved, which the analysis takes on trust.
 	given map[ir.Reg]uniformity
-	// linear64 is set if a 64-bit register may be linear.
-	linear64 bool
+	// forC is set for package c, in which a register may be linear even if it has 64 bits or several
+	// assignments.
+	forC bool
+	// group is the outline, if the program is the code that runs once for a group. Every register is then
+	// uniform, and the analysis does not enter the Threads loops.
+	group *Outline
 }
 
 func analyse(p *ir.Program) *analysis {
@@ -85,7 +90,7 @@ func (a *analysis) run() *analysis {
 	a.registers = make([]registerInfo, len(p.Registers))
 	a.root = a.build(p.Body, nil)
 	a.findUses()
-	for a.propagate() {
+	for a.group == nil && (a.propagate() || a.demoteMixed()) {
 	}
 	return a
 }
@@ -109,9 +114,11 @@ func (a *analysis) build(body []ir.Instr, owner *node) *region {
 				*operand = original
 			}
 		}
-		n.at = len(a.all)
+		n.at, n.reads = len(a.all), n.Operands()
 		a.all, b.nodes = append(a.all, n), append(b.nodes, n)
-		if n.Op == ir.If || n.Op == ir.Loop {
+		if n.Op == ir.Threads && a.group != nil {
+			n.reads = a.group.Loops[n.source].Captured
+		} else if n.Op == ir.If || n.Op == ir.Loop || n.Op == ir.Threads {
 			n.regions[0] = a.build(n.Body, n)
 			n.regions[1] = a.build(n.Else, n)
 		}
@@ -152,15 +159,15 @@ func redundantCasts(p *ir.Program) map[ir.Reg]ir.Reg {
 
 func (n *node) touched() []ir.Reg {
 	if n.Op.Assigns() {
-		return append(slices.Clip(n.Operands()), n.Dst)
+		return append(slices.Clip(n.reads), n.Dst)
 	}
-	return n.Operands()
+	return n.reads
 }
 
 func (a *analysis) findUses() {
 	for _, n := range a.all {
 		for i, id := range n.touched() {
-			r, isRead := &a.registers[id], i < n.Op.Arity()
+			r, isRead := &a.registers[id], i < len(n.reads)
 			if r.firstUse == nil {
 				r.firstUse, r.scope, r.readBeforeWrite = n, n.parent, isRead
 			}
@@ -237,6 +244,17 @@ func (a *analysis) propagate() (changed bool) {
 	return changed
 }
 
+// demoteMixed makes each register varying that one assignment makes linear and another uniform. It
+// reports whether there was such a register.
+func (a *analysis) demoteMixed() (changed bool) {
+	for _, n := range a.all {
+		if n.Op.Assigns() && a.uniformityOf(n.Dst) == linear && a.resultUniformity(n) == uniform {
+			a.registers[n.Dst].uniformity, changed = varying, true
+		}
+	}
+	return changed
+}
+
 // needsMask reports whether a lane that is inactive at n may read n.Dst later. Lanes that have left by
 // a Return do not count.
 func (a *analysis) needsMask(n *node) bool {
@@ -272,15 +290,15 @@ func (a *analysis) resultUniformity(n *node) uniformity {
 	}
 	r := &a.registers[n.Dst]
 	rises, to := n.Op == ir.Index, a.Registers[n.Dst]
-	if widest == linear && (isInteger32(to) || a.linear64 && to.IsInteger64()) {
+	if widest == linear && (isInteger32(to) || a.forC && to.IsInteger64()) {
 		narrows := n.Op == ir.Convert && n.from.IsInteger64()
 		rises = a.keepsBits(n) || narrows || n.Op == ir.Sub && a.uniformityOf(n.B) == uniform ||
 			n.Op == ir.Add && min(a.uniformityOf(n.A), a.uniformityOf(n.B)) == uniform
 	}
 	switch {
-	case n.masked || n.Op == ir.Get:
+	case n.masked || n.Op == ir.Get || n.Op == ir.Atomic:
 		return varying
-	case rises && r.writes == 1 && !r.readBeforeWrite:
+	case rises && (r.writes == 1 || a.forC) && !r.readBeforeWrite:
 		return linear
 	case rises || widest != uniform:
 		return varying

@@ -24,7 +24,14 @@ type blockStep func(*Runner)
 
 // An Executable is a program compiled for a [Runner].
 type Executable struct {
-	program *ir.Program
+	program *ir.Program // the outline's program, or that of one of its Threads loops
+	outline *Outline
+	loops   []compiledLoop
+	// ownArrays marks the arrays of which each lane has its own.
+	ownArrays []bool
+	// isGroup is set if each index is a group. Groups run one at a time, and so do the indices of a
+	// program for which [OrderMatters].
+	isGroup, orderMatters bool
 	// prologue sets the registers that are the same for a whole launch.
 	prologue, body []blockStep
 	// A slot is the memory for one register's lanes. slots gives each register's slot number,
@@ -41,6 +48,9 @@ type Executable struct {
 // has finished.
 func (c *Executable) Width() int {
 	const cache, least, mostIfDivergent = 28 << 10, 128, 256
+	if c.isGroup || c.orderMatters {
+		return vector.Lanes
+	}
 	perLane := 8 + c.arrayBytes()
 	for _, size := range c.sizes {
 		perLane += size
@@ -68,16 +78,31 @@ func (c *Executable) layout() (starts []int, end int) {
 }
 
 func (c *Executable) arrayBytes() (n int) {
-	for _, a := range c.program.Arrays {
-		n += a.Len * a.Type.Size()
+	for i := range c.ownArrays {
+		n += c.laneBytes(i)
 	}
 	return n
+}
+
+// laneBytes returns how much memory an array takes in each lane.
+func (c *Executable) laneBytes(array int) int {
+	if !c.ownArrays[array] {
+		return 0
+	}
+	a := c.program.Arrays[array]
+	return a.Len * a.Type.Size()
 }
 
 // A Runner holds one thread's state, and runs blocks one at a time.
 type Runner struct {
 	// Buffers are the launch's buffers. They may be replaced between runs.
 	Buffers [][]byte
+	// InOrder makes each index end before the next one starts.
+	InOrder bool
+
+	// common holds the arrays that the outline has moved to buffers. buffers is Buffers followed by common.
+	common, buffers [][]byte
+	threads         []*Runner // for each Threads loop
 
 	code       *Executable
 	ctx        context.Context
@@ -114,6 +139,13 @@ type loopState struct{ broke, continued laneMask }
 // vector.Lanes and at most c.Width(). The runner takes its memory from h's scratch space,
 // and may be used for as long as that memory is valid.
 func (c *Executable) NewRunner(h *kernels.Host, width int, scalars []uint64) *Runner {
+	m := c.newRunner(h, width)
+	m.allocateCommon(h)
+	m.Reset(h.Ctx, scalars)
+	return m
+}
+
+func (c *Executable) newRunner(h *kernels.Host, width int) *Runner {
 	registers := len(c.program.Registers)
 	m := &Runner{
 		code: c, width: width,
@@ -129,12 +161,11 @@ func (c *Executable) NewRunner(h *kernels.Host, width int, scalars []uint64) *Ru
 		}
 	}
 	m.vectors = append(m.vectors, m.owned...)
-	for _, a := range c.program.Arrays {
-		size := a.Len * a.Type.Size() * width
+	for i := range c.ownArrays {
+		size := c.laneBytes(i) * width
 		m.arrays = append(m.arrays, memory[total:total+size])
 		total += size
 	}
-	m.Reset(h.Ctx, scalars)
 	return m
 }
 
@@ -147,11 +178,25 @@ func (m *Runner) Reset(ctx context.Context, scalars []uint64) {
 
 // Run runs the invocations from first up to end, a block at a time.
 func (m *Runner) Run(first, end int) error {
-	for m.first = first; m.first < end && m.err == nil; m.first += m.width {
+	m.buffers = append(append(m.buffers[:0], m.Buffers...), m.common...)
+	return m.runIndices(first, end)
+}
+
+func (m *Runner) runIndices(first, end int) error {
+	together := m.width
+	if m.InOrder || m.code.isGroup || m.code.orderMatters {
+		together = 1
+	}
+	for m.first = first; m.first < end && m.err == nil; m.first += together {
 		for _, a := range m.arrays {
 			clear(a)
 		}
-		m.active = laneRange(0, int64(min(m.width, end-m.first)))
+		for i, a := range m.common {
+			if m.code.program.Arrays[i].Values == nil {
+				clear(a)
+			}
+		}
+		m.active = laneRange(0, int64(min(together, end-m.first)))
 		m.fitActiveRange()
 		m.run(m.code.body)
 	}

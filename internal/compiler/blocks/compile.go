@@ -2,6 +2,7 @@ package blocks
 
 import (
 	"slices"
+	"unsafe"
 
 	"github.com/gpukit-go/gpukit/internal/compiler/blocks/vector"
 	"github.com/gpukit-go/gpukit/internal/compiler/ir"
@@ -9,12 +10,29 @@ import (
 
 type compiler struct {
 	*analysis
-	code *Executable
+	code        *Executable
+	loopNumbers map[*ir.Instr]int // the position of each Threads instruction in code.loops
 }
 
 // Compile compiles a program that has passed Check and has no Exchange.
 func Compile(p *ir.Program) *Executable {
-	c := &compiler{analysis: analyse(p), code: &Executable{program: p}}
+	o := NewOutline(p)
+	if o.Grouped {
+		return compile((&analysis{Program: o.Program, group: o}).run(), o)
+	}
+	return compile(analyse(o.Program), o)
+}
+
+// compile compiles the program of a, which is o's or that of one of o's Threads loops.
+func compile(a *analysis, o *Outline) *Executable {
+	c := &compiler{analysis: a, code: &Executable{program: a.Program, outline: o, isGroup: a.group != nil, orderMatters: OrderMatters(a.Program)}}
+	c.code.ownArrays = make([]bool, len(o.Arrays))
+	for _, n := range c.all {
+		if (n.Op.AccessesArray() || n.Op == ir.Clear) && !o.Moved[n.Imm] {
+			c.code.ownArrays[n.Imm] = true
+		}
+	}
+	c.compileLoops()
 	// The program is compiled twice. The first pass only discovers which registers are read as vectors
 	// (needsLanes). The second pass generates the steps that are kept.
 	c.compileRegion(c.root, 0)
@@ -33,6 +51,8 @@ func Compile(p *ir.Program) *Executable {
 func (c *compiler) compileRegion(b *region, loops int) (steps []blockStep) {
 	for _, n := range b.nodes {
 		switch {
+		case n.Op == ir.Threads:
+			steps = append(steps, c.threads(n))
 		case !n.Op.Assigns():
 			steps = append(steps, c.statement(n, loops))
 		case c.uniformityOf(n.Dst) == varying:
@@ -78,7 +98,11 @@ func (c *compiler) scalar(n *node) blockStep {
 		return func(m *Runner) { m.scalars[dst] = uint64(m.first) }
 	case op == ir.Load:
 		element := c.Buffers[imm].Type
-		return func(m *Runner) { m.scalars[dst] = element.Load(m.Buffers[imm], int(m.scalars[a])) }
+		return func(m *Runner) { m.scalars[dst] = element.Load(m.buffers[imm], int(m.scalars[a])) }
+	case op == ir.Atomic:
+		return c.atomic(n)
+	case op >= ir.Exp && op <= ir.Pow:
+		return c.scalarMathFunction(n)
 	case c.keepsBits(n):
 		return func(m *Runner) { m.scalars[dst] = m.scalars[a] }
 	case op == ir.Not && from == ir.Bool:
@@ -97,6 +121,30 @@ func (c *compiler) scalar(n *node) blockStep {
 	return func(m *Runner) {
 		m.scalars[dst] = ir.Eval(op, to, from, m.scalars[a], m.scalars[b], m.scalars[third])
 	}
+}
+
+// scalarMathFunction compiles a math function of uniform operands. It calls the function's vector loop,
+// whose last bits compiled code shares and ir.Eval does not.
+func (c *compiler) scalarMathFunction(n *node) blockStep {
+	loop, t, o := vector.LoopFor(n.Op, n.from, n.from), n.from, c.operands(n)
+	return func(m *Runner) {
+		a, b := m.spare, unsafe.Pointer(&m.truths)
+		vector.Fill(a, t, m.scalars[o.a], vector.Lanes)
+		vector.Fill(b, t, m.scalars[o.b], vector.Lanes)
+		loop(a, a, b, nil, vector.Lanes)
+		m.scalars[n.Dst] = t.Load(bytesAt(a, t.Size()), 0)
+	}
+}
+
+// valueIn returns the bits of register r in one lane, whatever its uniformity.
+func (c *compiler) valueIn(m *Runner, r ir.Reg, lane int) uint64 {
+	switch c.uniformityOf(r) {
+	case uniform:
+		return m.scalars[r]
+	case linear:
+		return uint64(uint32(m.scalars[r]) + uint32(lane))
+	}
+	return m.lane(r, lane)
 }
 
 // signBias returns the value to xor with integers of type t so that they compare correctly

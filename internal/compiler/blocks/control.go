@@ -29,6 +29,8 @@ func (c *compiler) statement(n *node, loops int) blockStep {
 		return (*Runner).deactivateAll
 	case ir.Require:
 		return c.require(n)
+	case ir.Clear:
+		return func(m *Runner) { m.clearArray(int(n.Imm)) }
 	case ir.Set:
 		return c.set(n)
 	}
@@ -101,16 +103,7 @@ func (c *compiler) loop(n *node, depth int) blockStep {
 func (c *compiler) require(n *node) blockStep {
 	ok := n.A
 	fail := func(m *Runner, lane int) {
-		value := func(r ir.Reg) uint64 {
-			switch c.uniformityOf(r) {
-			case uniform:
-				return m.scalars[r]
-			case linear:
-				return uint64(uint32(m.scalars[r]) + uint32(lane))
-			}
-			return m.lane(r, lane)
-		}
-		m.err = c.RequireError(n.source, value(n.B), value(n.C))
+		m.err = c.RequireError(n.source, c.valueIn(m, n.B, lane), c.valueIn(m, n.C, lane))
 		m.deactivateAll()
 	}
 	if c.uniformityOf(ok) == uniform {

@@ -12,7 +12,7 @@ type Divergence struct {
 // Analyse returns the Divergence of p. known lists registers that the caller has shown to be linear
 // (true) or uniform (false). p must assign each of those registers exactly once.
 func Analyse(p *ir.Program, known map[ir.Reg]bool) *Divergence {
-	a := &analysis{Program: p, given: map[ir.Reg]uniformity{}, linear64: true}
+	a := &analysis{Program: p, given: map[ir.Reg]uniformity{}, forC: true}
 	for r, rises := range known {
 		a.given[r] = uniform
 		if rises {

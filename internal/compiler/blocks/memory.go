@@ -14,7 +14,7 @@ func (c *compiler) load(n *node) blockStep {
 		c.requireLanes(index)
 		gather := gathers[size]
 		fetch := func(m *Runner, dst unsafe.Pointer) {
-			data := m.Buffers[buffer]
+			data := m.buffers[buffer]
 			gather((*byte)(dst), &data[0], (*byte)(m.at(index, 4)), uint32(len(data)/size-1), m.n)
 		}
 		if n.Dst == index { // gather may not overwrite its indices
@@ -31,16 +31,16 @@ func (c *compiler) load(n *node) blockStep {
 	fetch := c.assignResult(n, func(m *Runner, dst unsafe.Pointer) {
 		first := int(int32(m.scalars[index])) + m.lo
 		skip := max(0, -first)
-		copy(bytesAt(dst, m.n*size)[skip*size:], m.Buffers[buffer][(first+skip)*size:])
+		copy(bytesAt(dst, m.n*size)[skip*size:], m.buffers[buffer][(first+skip)*size:])
 	})
 	dst := n.Dst
-	if written, _ := c.Access(int(buffer)); written || n.masked || c.registers[dst].writes > 1 || c.registers[dst].readBeforeWrite {
+	if written, _ := c.code.outline.Access(int(buffer)); written || n.masked || c.registers[dst].writes > 1 || c.registers[dst].readBeforeWrite {
 		return fetch
 	}
 	// Neither the buffer nor the register is written again, so the register can point into
 	// the buffer instead of holding a copy.
 	return func(m *Runner) {
-		first, data := int(int32(m.scalars[index])), m.Buffers[buffer]
+		first, data := int(int32(m.scalars[index])), m.buffers[buffer]
 		if first >= 0 && (first+m.lo+m.n)*size <= len(data) {
 			m.vectors[dst] = unsafe.Pointer(&data[first*size])
 			return
@@ -59,7 +59,7 @@ func (c *compiler) store(n *node) blockStep {
 	if n.Op == ir.Store && c.uniformityOf(index) == linear && element != ir.Uint8 {
 		size := element.Size()
 		return func(m *Runner) {
-			first, data := int(int32(m.scalars[index])), m.Buffers[buffer]
+			first, data := int(int32(m.scalars[index])), m.buffers[buffer]
 			for lo, hi := range m.active.runs {
 				copy(data[(first+lo)*size:(first+hi)*size], bytesAt(m.vectors[value], hi*size)[lo*size:])
 			}
@@ -86,7 +86,7 @@ type number interface {
 func scatter[Element, Value number](n *node) blockStep {
 	buffer, index, value, adds := n.Imm, n.A, n.B, n.Op == ir.AtomicAdd
 	return func(m *Runner) {
-		data := kernels.As[Element](m.Buffers[buffer])
+		data := kernels.As[Element](m.buffers[buffer])
 		for lo, hi := range m.active.runs {
 			indices, values := view[uint32]((*byte)(m.vectors[index]), hi)[lo:], view[Value]((*byte)(m.vectors[value]), hi)[lo:]
 			if adds {

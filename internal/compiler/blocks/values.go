@@ -16,6 +16,8 @@ func (c *compiler) varying(n *node) blockStep {
 	switch {
 	case n.Op == ir.Load:
 		return c.load(n)
+	case n.Op == ir.Atomic:
+		return c.atomic(n)
 	case n.Op == ir.Get:
 		return c.get(n)
 	case n.Op == ir.Const, n.Op == ir.Scalar, n.Op == ir.Index:

@@ -158,6 +158,8 @@ func (s shape) floatOperation(op ir.Op, t ir.Type, a, b string, operands []strin
 		return infix(a, render.Operators[op], b)
 	case ir.Neg:
 		return "(-" + a + ")"
+	case ir.FMA: // mulAdd is always fused here
+		op = ir.MulAdd
 	case ir.Abs:
 		return s.bitcast(t, u, infix(bits, "&", s.constant(u, 1<<(8*t.Size()-1)-1)))
 	case ir.Max:
@@ -179,6 +181,8 @@ func (s shape) integerOperation(op ir.Op, t ir.Type, a, b string) string {
 	switch op {
 	case ir.Neg:
 		return negated
+	case ir.MulHigh:
+		return s.call(op, t, a, b)
 	case ir.Abs:
 		return s.choose(t, s.compare(a, "<", zero), negated, a)
 	case ir.Min:

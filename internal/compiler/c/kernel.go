@@ -12,7 +12,8 @@ import (
 	"github.com/gpukit-go/gpukit/internal/compiler/ir"
 )
 
-// A Form is a way to render a kernel.
+// A Form is a way to render a kernel. Groups always run one after another, and the form applies to their
+// threads.
 type Form uint8
 
 const (
@@ -20,6 +21,8 @@ const (
 	Scalar Form = iota
 	// Lanes runs consecutive indices side by side in vector registers, under masks.
 	Lanes
+	// Mixed runs each Threads loop of a group in the form that suits that loop.
+	Mixed
 )
 
 // These constants are positions in the array numbers that a compiled kernel receives (see [Function]).
@@ -37,12 +40,23 @@ const (
 // returns 0 on success, or n+1 if Require number n has failed.
 const cancelled = -1
 
-// FasterForm estimates which form runs p faster. The form Lanes is slower when much of the work must
-// be done one lane at a time, as for gathers, scatters and divisions by a variable.
+// FasterForm estimates which form runs p faster.
 func FasterForm(p *ir.Program) Form {
+	o := blocks.NewOutline(p)
+	if o.Grouped {
+		return Mixed
+	}
+	if lanesAreFaster(o.Program, blocks.Analyse(o.Program, planSpans(o.Program, Lanes).rises)) {
+		return Lanes
+	}
+	return Scalar
+}
+
+// lanesAreFaster estimates whether the form Lanes runs p faster than the form Scalar. It is slower when much
+// of the work must be done one lane at a time, as for gathers, scatters and divisions by a variable.
+func lanesAreFaster(p *ir.Program, d *blocks.Divergence) bool {
 	const assumedIterations, vectorOperationsPerGather, mostArrayElements = 16, 6, 1024
-	plan := planSpans(p, Lanes)
-	d, constant := blocks.Analyse(p, plan.rises), map[ir.Reg]bool{}
+	constant := map[ir.Reg]bool{}
 	var gain func(body []ir.Instr, diverged bool) float64
 	gain = func(body []ir.Instr, diverged bool) (total float64) {
 		for i := range body {
@@ -53,7 +67,7 @@ func FasterForm(p *ir.Program) Form {
 				total += assumedIterations * (gain(in.Body, d.Diverges(in)) + gain(in.Else, d.Diverges(in)))
 			case in.Op == ir.If:
 				total += gain(in.Body, diverged) + gain(in.Else, diverged)
-			case in.Op >= ir.Load && in.Op <= ir.Set && laneByLane(d, in),
+			case (in.Op.AccessesBuffer() || in.Op.AccessesArray()) && laneByLane(d, in),
 				(in.Op == ir.Div || in.Op == ir.Rem) && d.Varying(in.Dst) && p.Registers[in.A].IsInteger() && !constant[in.B]:
 				total -= vectorOperationsPerGather
 			case in.Op >= ir.Exp && in.Op <= ir.Pow:
@@ -61,20 +75,27 @@ func FasterForm(p *ir.Program) Form {
 			case in.Op == ir.Convert && p.Registers[in.A].IsInteger() && p.Registers[in.Dst].IsInteger(): // free in both forms
 			case diverged && in.Op.IsALU() && p.OperandType(in).IsInteger64() && d.Varying(in.Dst):
 				total-- // a vector holds few 64-bit lanes, and each iteration must widen its masks
-			case in.Op == ir.Store, in.Op.Assigns() && d.Varying(in.Dst):
+			case in.Op == ir.Store, in.Op == ir.AtomicAdd, in.Op.Assigns() && d.Varying(in.Dst):
 				total++
 			}
 		}
 		return total
 	}
 	elements := 0
-	for _, a := range p.Arrays {
-		elements += a.Len
+	for _, i := range usedArrays(p.Body) {
+		elements += p.Arrays[i].Len
 	}
-	if elements > mostArrayElements || gain(p.Body, false) <= 0 {
-		return Scalar
-	}
-	return Lanes
+	return elements <= mostArrayElements && gain(p.Body, false) > 0
+}
+
+// usedArrays lists the arrays whose elements body reads or writes.
+func usedArrays(body []ir.Instr) (arrays []int) {
+	ir.Walk(body, func(in *ir.Instr) {
+		if in.Op.AccessesArray() && !slices.Contains(arrays, int(in.Imm)) {
+			arrays = append(arrays, int(in.Imm))
+		}
+	})
+	return arrays
 }
 
 // unrolledInstructions is the number of top-level instructions below which the Scalar form's main loop
@@ -83,20 +104,27 @@ const unrolledInstructions = 40
 
 // KernelSource returns the C source of p, which must have passed Check and have no Exchange.
 // [Function.RunKernel] runs the compiled result. The source omits p's names and messages, so no text
-// from the user reaches the C compiler.
+// from the user reaches the C compiler. Code for which [blocks.OrderMatters] always gets the form Scalar.
 func KernelSource(p *ir.Program, form Form) string {
-	w := kernelPrinter{Program: p, plan: planSpans(p, form), requires: map[*ir.Instr]int{}}
-	for i, in := range p.Requires() {
+	o := blocks.NewOutline(p)
+	w := kernelPrinter{Program: o.Program, outline: o, plan: new(spanPlan), constants: blocks.Constants(o.Program), requires: map[*ir.Instr]int{}}
+	for i, in := range o.Requires() {
 		w.requires[in] = i
 	}
 	lanes := LaneCount(p)
-	if form == Lanes {
-		w.divergence = blocks.Analyse(p, w.plan.rises)
-		lanes = laneCount(p, w.divergence.Varying)
+	switch {
+	case o.Grouped:
+		lanes = w.planThreads(form)
+	case form == Lanes && !blocks.OrderMatters(o.Program):
+		w.plan = planSpans(o.Program, form)
+		w.divergence = blocks.Analyse(o.Program, w.plan.rises)
+		lanes = laneCount(o.Program, w.divergence.Varying)
+	default:
+		w.plan, form = planSpans(o.Program, Scalar), Scalar
 	}
 	w.text.WriteString(Prelude(lanes))
 	w.mathFunctions(p, scalar)
-	if form == Lanes {
+	if form != Scalar {
 		w.mathFunctions(p, vector)
 		w.text.WriteString(lanesPrelude)
 	}
@@ -111,6 +139,36 @@ func KernelSource(p *ir.Program, form Form) string {
 	for i, t := range p.Scalars {
 		w.printf("const %s s%d = %s;", scalar.typeName(t), i, fromBits(t, fmt.Sprintf("numbers[%d]", firstScalar+i)))
 	}
+	w.declareTables()
+	if o.Grouped {
+		w.groups()
+	} else {
+		w.spans(form)
+	}
+	w.printf("end_streaming();")
+	w.printf("return 0;")
+	w.printf("}")
+	return w.text.String()
+}
+
+// declareTables declares the buffers that stand for constant tables.
+func (w *kernelPrinter) declareTables() {
+	for i, a := range w.Arrays {
+		if a.Values == nil {
+			continue
+		}
+		buffer, elements := w.outline.ArrayBuffer(i), make([]string, a.Len)
+		for k, bits := range a.Values {
+			elements[k] = fmt.Sprintf("%#x", bits)
+		}
+		w.printf("static const uint%d_t table%d[] = {%s};", 8*a.Type.Size(), i, strings.Join(elements, ", "))
+		w.printf("const %s *const b%d = (const void *)table%d;", scalar.typeName(w.Buffers[buffer].Type), buffer, i)
+		w.printf("const uint64_t length%d = %d;", buffer, a.Len)
+	}
+}
+
+// spans prints the loop over the indices of a program that has no groups.
+func (w *kernelPrinter) spans(form Form) {
 	w.printf("for (uint64_t start = numbers[%d], end = numbers[%d], span; start < end; start += span) {", firstIndex, endIndex)
 	w.printf("uint64_t offset = 0;")
 	w.printf("span = end - start;")
@@ -121,9 +179,10 @@ func KernelSource(p *ir.Program, form Form) string {
 	w.omitted = w.plan.proved
 	if form == Lanes {
 		w.printf("for (; offset + LANES <= span; offset += LANES) {")
-		w.lanesInvocation()
+		w.declare(w.shapeOf, vector)
+		w.lanesInvocation(w.Body, "v_splat_bool(-1)", "ALL_LANES")
 	} else {
-		if len(p.Body) < unrolledInstructions && !p.Uses(ir.Loop) {
+		if len(w.Body) < unrolledInstructions && !w.Uses(ir.Loop) {
 			w.printf("#pragma GCC unroll 4")
 		}
 		w.printf("for (; offset < span; offset++) {")
@@ -137,10 +196,6 @@ func KernelSource(p *ir.Program, form Form) string {
 	w.scalarInvocation()
 	w.printf("}")
 	w.printf("}")
-	w.printf("end_streaming();")
-	w.printf("return 0;")
-	w.printf("}")
-	return w.text.String()
 }
 
 // A kernelPrinter prints the body of a kernel. The index of the invocation, or of lane 0, is
@@ -148,6 +203,9 @@ func KernelSource(p *ir.Program, form Form) string {
 type kernelPrinter struct {
 	printer
 	*ir.Program
+	outline    *blocks.Outline
+	constants  map[ir.Reg]uint64
+	inLanes    map[*ir.Instr]*blocks.Divergence // for each Threads loop that runs in lanes
 	plan       *spanPlan
 	divergence *blocks.Divergence
 	requires   map[*ir.Instr]int  // the position of each Require in Program.Requires
@@ -165,8 +223,12 @@ func (w *kernelPrinter) declare(shapeOf func(ir.Reg) shape, arrays shape) {
 	for r, t := range w.Registers {
 		w.printf("%s %v = {0};", shapeOf(ir.Reg(r)).typeName(t), ir.Reg(r))
 	}
-	for i, a := range w.Arrays {
-		w.printf("%s a%d[%d] = {0};", arrays.typeName(a.Type), i, a.Len)
+	w.declareArrays(w.Body, arrays)
+}
+
+func (w *kernelPrinter) declareArrays(body []ir.Instr, s shape) {
+	for _, i := range usedArrays(body) {
+		w.printf("%s a%d[%d] = {0};", s.typeName(w.Arrays[i].Type), i, w.Arrays[i].Len)
 	}
 }
 
@@ -216,6 +278,36 @@ func (w *kernelPrinter) store(in *ir.Instr, target, value string) string {
 	return target + " = " + value + ";"
 }
 
+// atomic returns the statement of an Atomic on the element target, which leaves the old value in result.
+// Like an AtomicAdd, it is made of plain loads and stores.
+func (w *kernelPrinter) atomic(in *ir.Instr, result, target, x, expected string) string {
+	t, update := w.Registers[in.Dst], ""
+	switch op, combines := in.Update.Op(); {
+	case combines:
+		update = fmt.Sprintf("%s = %s;", target, scalar.operation(op, t, t, "old", x))
+	case in.Update == ir.Swap:
+		update = fmt.Sprintf("%s = %s;", target, x)
+	case in.Update == ir.CompareAndSwap:
+		update = fmt.Sprintf("if (old == %s) %s = %s;", expected, target, x)
+	}
+	return fmt.Sprintf("{ const %s old = %s; %s %s = old; }", scalar.typeName(t), target, update, result)
+}
+
+// clear prints a Clear. An array that is never read or written has no declaration.
+func (w *kernelPrinter) clear(in *ir.Instr, s shape) {
+	switch array, t := int(in.Imm), w.Arrays[in.Imm].Type; {
+	case w.outline.Moved[array]:
+		w.printf("__builtin_memset(b%d, 0, sizeof b%[1]d);", w.outline.ArrayBuffer(array))
+	case !slices.Contains(usedArrays(w.Body), array):
+	case s == scalar:
+		w.printf("__builtin_memset(a%d, 0, sizeof a%[1]d);", array)
+	default:
+		element := fmt.Sprintf("a%d[k]", array)
+		w.printf("if (active == ALL_LANES) __builtin_memset(a%d, 0, sizeof a%[1]d);", array)
+		w.printf("else for (int k = 0; k < %d; k++) %s = %s;", w.Arrays[array].Len, element, vector.choose(t, "mask", vector.number(t, 0), element))
+	}
+}
+
 // failure returns the statements that report a failed Require whose operands are b and c.
 func (w *kernelPrinter) failure(in *ir.Instr, b, c string) string {
 	return fmt.Sprintf("numbers[%d] = %s; numbers[%d] = %s; return %d;",
@@ -240,6 +332,12 @@ func (w *kernelPrinter) scalarBlock(body []ir.Instr, next, done string) {
 			w.printf("%v = %s;", in.Dst, w.scalarValue(in))
 		case ir.Store, ir.AtomicAdd:
 			w.printf("%s", w.store(in, w.indexed(in), in.B.String()))
+		case ir.Atomic:
+			w.printf("%s", w.atomic(in, in.Dst.String(), w.indexed(in), in.B.String(), in.C.String()))
+		case ir.Clear:
+			w.clear(in, scalar)
+		case ir.Threads:
+			w.threads(in)
 		case ir.Set:
 			w.printf("a%d[%v] = %v;", in.Imm, in.A, in.B)
 		case ir.If:

@@ -70,7 +70,7 @@ func laneByLane(d *blocks.Divergence, in *ir.Instr) bool {
 	switch in.Op {
 	case ir.Load:
 		return d.Varying(in.A)
-	case ir.Store:
+	case ir.Store, ir.AtomicAdd:
 		return !d.Linear(in.A)
 	case ir.Get, ir.Set:
 		return !d.Uniform(in.A)
@@ -78,11 +78,11 @@ func laneByLane(d *blocks.Divergence, in *ir.Instr) bool {
 	return true
 }
 
-func (w *kernelPrinter) lanesInvocation() {
-	w.declare(w.shapeOf, vector)
-	w.printf("v_bool mask = v_splat_bool(-1);")
-	w.printf("uint32_t active = ALL_LANES;")
-	w.untilIdle(w.Body, jumpContext{})
+// lanesInvocation prints body for the lanes that the C expressions mask and active select.
+func (w *kernelPrinter) lanesInvocation(body []ir.Instr, mask, active string) {
+	w.printf("v_bool mask = %s;", mask)
+	w.printf("uint32_t active = %s;", active)
+	w.untilIdle(body, jumpContext{})
 }
 
 // untilIdle prints instructions, and after them the label to which they jump when no lane is active.
@@ -99,6 +99,10 @@ func (w *kernelPrinter) lanesBlock(body []ir.Instr, at jumpContext) {
 			w.lanesAssignment(in)
 		case ir.Store, ir.AtomicAdd:
 			w.lanesStore(in)
+		case ir.Atomic:
+			w.printf("EACH_ACTIVE_LANE %s", w.atomic(in, w.lane(in.Dst), element(in, w.lane(in.A)), w.lane(in.B), w.lane(in.C)))
+		case ir.Clear:
+			w.clear(in, vector)
 		case ir.Set:
 			if laneByLane(w.divergence, in) {
 				w.printf("EACH_ACTIVE_LANE a%d[%s][l] = %s;", in.Imm, w.lane(in.A), w.lane(in.B))
@@ -176,14 +180,14 @@ const streamedBytes = 32 << 20
 func (w *kernelPrinter) mayStream(in *ir.Instr) bool {
 	accesses, unconditional := 0, false
 	ir.Walk(w.Body, func(other *ir.Instr) {
-		if (other.Op == ir.Load || other.Op == ir.Store || other.Op == ir.AtomicAdd) && other.Imm == in.Imm {
+		if other.Op.AccessesBuffer() && other.Imm == in.Imm {
 			accesses++
 		}
 	})
 	for i := range w.Body {
 		unconditional = unconditional || in == &w.Body[i]
 	}
-	return accesses == 1 && unconditional && w.Buffers[in.Imm].Type != ir.Uint8 && !w.Uses(ir.Return) && !w.Uses(ir.Div) && !w.Uses(ir.Rem)
+	return in.Op == ir.Store && !w.outline.Grouped && accesses == 1 && unconditional && w.Buffers[in.Imm].Type != ir.Uint8 && !w.Uses(ir.Return) && !w.Uses(ir.Div) && !w.Uses(ir.Rem)
 }
 
 // lanesStore writes only the elements of active lanes, because other threads may be writing the
@@ -193,6 +197,9 @@ func (w *kernelPrinter) lanesStore(in *ir.Instr) {
 		stored, value := w.Buffers[in.Imm].Type, w.lanes(in.B)
 		if stored == ir.Uint8 {
 			value = "v_narrow(" + value + ")"
+		}
+		if in.Op == ir.AtomicAdd {
+			value = vector.operation(ir.Add, stored, stored, vector.call("read", stored, "&"+w.indexed(in)), value)
 		}
 		if w.mayStream(in) {
 			w.printf("if (active == ALL_LANES && length%d >= %d) { %s x = %s; stream(&%s, &x, sizeof x); } else",

@@ -106,6 +106,22 @@ INLINE uint32_t v_bits(v_bool mask) {
     return bits;
 }
 
+// mulHigh returns the high half of a product. Vector units multiply only 32 bits by 32.
+INLINE s_uint32 s_mulHigh_uint32(s_uint32 a, s_uint32 b) { return (uint64_t)a * b >> 32; }
+INLINE s_uint64 s_mulHigh_uint64(s_uint64 a, s_uint64 b) { return (unsigned __int128)a * b >> 64; }
+INLINE v_uint64 v_mulHigh_uint64(v_uint64 a, v_uint64 b) { EACH_LANE a[l] = s_mulHigh_uint64(a[l], b[l]); return a; }
+#if LANES >= 4 && 4 * LANES <= X86_BYTES
+INLINE v_uint32 v_mulHigh_uint32(v_uint32 a, v_uint32 b) {
+    typedef uint64_t pairs __attribute__((vector_size(4 * LANES)));
+    pairs even, odd;
+    __asm__("vpmuludq %2, %1, %0" : "=v"(even) : "v"(a), "v"(b));
+    __asm__("vpmuludq %2, %1, %0" : "=v"(odd) : "v"((pairs)a >> 32), "v"((pairs)b >> 32));
+    return (v_uint32)(even >> 32 | (odd & 0xffffffff00000000));
+}
+#else
+INLINE v_uint32 v_mulHigh_uint32(v_uint32 a, v_uint32 b) { EACH_LANE a[l] = s_mulHigh_uint32(a[l], b[l]); return a; }
+#endif
+
 // U is the unsigned integer type of T's size, and F is the suffix of libm's functions for T. The
 // minimum of equal or unordered operands is the union of their bits, which gives -0 and NaN as
 // in Go.

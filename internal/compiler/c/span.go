@@ -45,7 +45,7 @@ func planSpans(p *ir.Program, form Form) *spanPlan {
 	// byte buffer. byteLimit maps the result of each comparison "byte < limit" to the register limit.
 	small, isByte, byteLimit := map[ir.Reg]bool{}, map[ir.Reg]bool{}, map[ir.Reg]ir.Reg{}
 	ir.Walk(p.Body, func(in *ir.Instr) {
-		if !in.Op.Assigns() || in.Op == ir.Get || !d.AssignedOnce(in.Dst) {
+		if !in.Op.IsPure() || in.Op == ir.Get || !d.AssignedOnce(in.Dst) {
 			return
 		}
 		switch {

@@ -36,6 +36,14 @@ func (a Interval) isPoint() bool            { return a.Lo == a.Hi }
 
 func point(x int64) Interval { return Interval{x, x} }
 
+// bitsOf returns the interval that holds only the integer of type t with the given bits.
+func bitsOf(t ir.Type, bits uint64) Interval {
+	if t.Size() == 8 {
+		return point(int64(bits))
+	}
+	return point(ir.Int32.Int(bits))
+}
+
 // The methods plus, minus and times give anyInt64 if the result could overflow.
 
 func (a Interval) plus(b Interval) Interval {

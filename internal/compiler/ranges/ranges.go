@@ -19,18 +19,17 @@ type Facts struct {
 	indices   Interval
 	registers []Interval // for each register, every value that it ever holds
 	// accessed describes, for each buffer, the element indices that the launch reads or writes. added
-	// describes only the indices that AtomicAdd changes. An entry is nil if there are no such indices.
+	// describes only the indices of AtomicAdd and Atomic. An entry is nil if there are no such indices.
 	accessed, added []*accessSet
+	// mayFail holds the Require instructions that are not proved to pass. If it is nil, none is proved.
+	mayFail map[*ir.Instr]bool
 }
 
 // Analyse returns the facts about the invocations first to first+count−1 of p.
 func Analyse(p *ir.Program, scalars []uint64, first, count int) *Facts {
 	known := make([]Interval, len(p.Scalars))
 	for i, t := range p.Scalars {
-		known[i] = point(t.Int(scalars[i]))
-		if t == ir.Uint32 {
-			known[i] = point(ir.Int32.Int(scalars[i]))
-		}
+		known[i] = bitsOf(t, scalars[i])
 	}
 	return analyse(p, known, Interval{int64(first), int64(first + max(count, 1) - 1)})
 }
@@ -66,7 +65,7 @@ func analyse(p *ir.Program, scalars []Interval, indices Interval) *Facts {
 	// loop.
 	for range 2 {
 		s := analysis{Program: p, scalars: scalars, readFirst: readFirst, ceilings: facts.registers, budget: 1 << 24}
-		s.found = Facts{p, indices, make([]Interval, len(p.Registers)), make([]*accessSet, len(p.Buffers)), make([]*accessSet, len(p.Buffers))}
+		s.found = Facts{p, indices, make([]Interval, len(p.Registers)), make([]*accessSet, len(p.Buffers)), make([]*accessSet, len(p.Buffers)), map[*ir.Instr]bool{}}
 		s.block(p.Body, make(state, len(p.Registers)))
 		if s.budget < 0 {
 			break
@@ -143,12 +142,15 @@ func (s *analysis) block(body []ir.Instr, now state) state {
 		if now == nil || s.budget < 0 {
 			return nil
 		}
-		if in.Op == ir.Load || in.Op == ir.Store || in.Op == ir.AtomicAdd {
+		if in.Op.AccessesBuffer() {
 			s.include(&s.found.accessed[in.Imm], in, now)
 		}
-		switch {
-		case in.Op == ir.AtomicAdd:
+		if in.Op == ir.AtomicAdd || in.Op == ir.Atomic {
 			s.include(&s.found.added[in.Imm], in, now)
+		}
+		switch {
+		case in.Op == ir.Threads: // no turn changes a register that another turn, or the group, reads
+			s.block(in.Body, s.assign(in, slices.Clone(now)))
 		case in.Op.Assigns():
 			now = s.assign(in, now)
 		case in.Op == ir.If:
@@ -157,6 +159,9 @@ func (s *analysis) block(body []ir.Instr, now state) state {
 		case in.Op == ir.Loop:
 			now = s.loop(in, now)
 		case in.Op == ir.Require:
+			if !s.proves(now, in.A) {
+				s.found.mayFail[in] = true
+			}
 			now = s.assume(now, in.A, true)
 		case in.Op == ir.Break:
 			s.broke, now = merge(s.broke, now), nil
@@ -221,15 +226,23 @@ func (s *analysis) assign(in *ir.Instr, now state) state {
 func (s *analysis) evaluate(in *ir.Instr, now state) value {
 	t, from := s.Registers[in.Dst], s.Registers[in.A]
 	switch op := in.Op; {
-	case op == ir.Const && t.IsInteger64():
-		return between(point(int64(in.Imm)))
 	case op == ir.Const:
-		return between(point(ir.Int32.Int(in.Imm)))
+		return between(bitsOf(t, in.Imm))
 	case op == ir.Scalar:
 		return between(s.scalars[in.Imm])
 	case op == ir.Index:
 		form, _ := newAffine([]term{{1, 1}}, point(0), 0)
 		return value{s.found.indices, form}
+	case op == ir.Threads:
+		return between(Interval{0, int64(in.Imm) - 1})
+	case op == ir.Get && s.Arrays[in.Imm].Values != nil:
+		table := s.Arrays[in.Imm].Values
+		all := bitsOf(t, table[0])
+		for _, bits := range table {
+			all = all.join(bitsOf(t, bits))
+		}
+		s.budget -= len(table) / 64
+		return between(all)
 	case op == ir.Load && s.Buffers[in.Imm].Type == ir.Uint8:
 		return between(Interval{0, math.MaxUint8})
 	case op == ir.Select:
@@ -243,6 +256,25 @@ func (s *analysis) evaluate(in *ir.Instr, now state) value {
 		return v
 	}
 	return compute(in.Op, t, now[in.A].value, now[in.B].value)
+}
+
+// proves reports whether the Bool register condition is true in the state now.
+func (s *analysis) proves(now state, condition ir.Reg) bool {
+	in := now[condition].from
+	if in == nil {
+		return false
+	}
+	t, a, b := s.Registers[in.A], now[in.A].Interval, now[in.B].Interval
+	ordered := t.IsSigned() || t.IsInteger() && a.Lo >= 0 && b.Lo >= 0
+	switch in.Op {
+	case ir.Less:
+		return ordered && a.Hi < b.Lo
+	case ir.LessEqual:
+		return ordered && a.Hi <= b.Lo
+	case ir.NotEqual:
+		return t.IsInteger() && a.Meet(b).Empty()
+	}
+	return false
 }
 
 // assume narrows the state now, given that the Bool register condition has the value holds. It returns

@@ -8,7 +8,7 @@ import (
 
 // A Specialisation lists the ways in which a program can be made cheaper for a launch. Many
 // launches have the same one, so it serves as the key of a cache. It holds one byte for each
-// register, and then one for each buffer.
+// register, then one for each buffer, and then one for each Require.
 type Specialisation string
 
 // The bytes of a Specialisation.
@@ -20,6 +20,8 @@ const (
 	fits31
 	// addsApart marks a buffer in which no two indices add to the same element.
 	addsApart
+	// passes marks a Require that cannot fail.
+	passes
 )
 
 // Specialisation returns the changes that the facts allow.
@@ -36,18 +38,25 @@ func (f *Facts) Specialisation() Specialisation {
 		}
 	}
 	for i := range p.Buffers {
-		if f.distinct(f.added[i]) {
+		// The threads of a group may collide even if the groups do not.
+		if f.added[i] == nil || p.Threads() == 0 && f.distinct(f.added[i]) {
 			marks[len(p.Registers)+i] = addsApart
+		}
+	}
+	for _, check := range p.Requires() {
+		marks = append(marks, unchanged)
+		if f.mayFail != nil && !f.mayFail[check] {
+			marks[len(marks)-1] = passes
 		}
 	}
 	return Specialisation(marks)
 }
 
 // Apply returns a cheaper copy of p that gives the same results in the launches that s describes. A
-// 64-bit register that needs only 32 bits is narrowed, and an AtomicAdd that cannot collide becomes a
-// plain load, add and store. Scalars may be narrowed too, so pass them through [Scalars].
+// 64-bit register that needs only 32 bits is narrowed, an AtomicAdd that cannot collide becomes a plain load,
+// add and store, and a Require that cannot fail is dropped. Scalars may be narrowed too, so pass them through [Scalars].
 func (s Specialisation) Apply(p *ir.Program) *ir.Program {
-	w := rewriter{marks: s, old: p, Program: *p}
+	w := rewriter{marks: s, checks: s[len(p.Registers)+len(p.Buffers):], old: p, Program: *p}
 	w.Registers, w.Scalars = slices.Clone(p.Registers), slices.Clone(p.Scalars)
 	for r, t := range p.Registers {
 		if s[r] != unchanged {
@@ -80,10 +89,11 @@ func narrowed(t ir.Type) ir.Type {
 // A rewriter builds the specialised program. Registers keep their numbers.
 type rewriter struct {
 	ir.Program
-	old   *ir.Program
-	marks Specialisation
-	out   []ir.Instr // the block that is being written
-	line  int
+	old    *ir.Program
+	marks  Specialisation
+	checks Specialisation // the marks of the Require instructions that are still to come
+	out    []ir.Instr     // the block that is being written
+	line   int
 }
 
 func (w *rewriter) block(body []ir.Instr) []ir.Instr {
@@ -142,6 +152,10 @@ func (w *rewriter) instruction(in ir.Instr) {
 	narrowResult := in.Op.Assigns() && w.marks[in.Dst] != unchanged
 	switch {
 	case in.Op == ir.Require:
+		mark := w.checks[0]
+		if w.checks = w.checks[1:]; mark == passes {
+			return
+		}
 		in.B, in.C = w.sameNumber(in.B), w.sameNumber(in.C)
 	case in.Op == ir.Const && narrowResult:
 		in.Imm = uint64(uint32(in.Imm))

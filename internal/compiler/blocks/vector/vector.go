@@ -44,6 +44,12 @@ var (
 // LoopFor returns the fastest loop for an ALU operation. to is the result's type, and from
 // is the type that [ir.Program.OperandType] gives.
 func LoopFor(op ir.Op, to, from ir.Type) Loop {
+	switch {
+	case op == ir.Bitcast && from.Size() == 8:
+		op, from = ir.Move, ir.Int64
+	case op == ir.FMA && assembly != nil: // the assembly for MulAdd is fused
+		op = ir.MulAdd
+	}
 	if from.IsInteger64() && (op == ir.Move || op == ir.Select || op == ir.Convert && to.IsInteger64()) {
 		// These operations only copy 64-bit values, so they can use the loops for Float64.
 		if op == ir.Convert {
