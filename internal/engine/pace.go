@@ -67,8 +67,12 @@ func (p *pace) run(n, least int, timed func(first, count int) time.Duration) {
 	known, size, sections := p.size > 0, max(p.size, least), []section{{0, n, 0}}
 	if !known && n >= maxGrowth*sampledSections*least {
 		sections = divide(n, least)
-		for i := 0; i < len(sections) && slowest < launchTarget/2; i++ {
-			_, sections[i].sample = launch(&sections[i], least)
+		for i := range sections {
+			if slowest >= launchTarget/2 { // further samples would be costly, so the rest counts as slow
+				sections[i].sample = slowest
+			} else {
+				_, sections[i].sample = launch(&sections[i], least)
+			}
 		}
 		slices.SortStableFunc(sections, func(a, b section) int { return cmp.Compare(b.sample, a.sample) })
 		size = p.fit(least, least, slowest)

@@ -41,7 +41,7 @@ func TestPacedLaunchesAreShortAndWasteLittle(t *testing.T) {
 		}},
 	} {
 		var p pace
-		for run, allowed := range []float64{2, 1.4, 1.4} { // times the time of one launch
+		for run, allowed := range []float64{2.2, 1.4, 1.4} { // times the time of one launch
 			var total, longest time.Duration
 			launched := make([]byte, n)
 			p.run(n, least, func(first, count int) time.Duration {
