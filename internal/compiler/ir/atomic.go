@@ -39,3 +39,18 @@ func (b *Builder) Atomic(u Update, buffer int, i, x, expected Reg) Reg {
 func (b *Builder) AtomicShared(u Update, array int, i, x, expected Reg) Reg {
 	return b.value(b.Type(x), Instr{Op: AtomicShared, Update: u, Imm: uint64(array), A: i, B: x, C: expected})
 }
+
+// Updated returns what u leaves in an element that held old. It is for an element that no other thread
+// uses, and that therefore needs no atomic instruction.
+func (b *Builder) Updated(u Update, old, x, expected Reg) Reg {
+	if op, ok := u.Op(); ok {
+		return b.Do(op, old, x)
+	}
+	switch u {
+	case Swap:
+		return x
+	case CompareAndSwap:
+		return b.Do(Select, b.Do(Equal, old, expected), x, old)
+	}
+	return old
+}
