@@ -9,6 +9,7 @@ import (
 
 	"github.com/gpukit-go/gpukit/internal/compiler/ir"
 	"github.com/gpukit-go/gpukit/internal/compiler/render"
+	"github.com/gpukit-go/gpukit/internal/compiler/workgroup"
 )
 
 var typeNames = [...]string{
@@ -20,29 +21,65 @@ var typeNames = [...]string{
 // uses CUDA's own versions of the math functions Exp to Pow.
 func Source(p *ir.Program) string {
 	var w renderer
-	w.Start(p, &w)
+	w.Start(workgroup.Lower(p, false), &w)
 	if p.Uses(ir.Require) {
 		w.Printf("#define fail(site, x, y) if (atomicExch(guard + ticket, 1u) == 0) guard[ticket + 1] = site, guard[ticket + 2] = x, guard[ticket + 3] = y, guard[ticket + 4] = x >> 32, guard[ticket + 5] = y >> 32\n")
 	}
-	w.Braces(fmt.Sprintf("extern \"C\" __global__ void __launch_bounds__(%d) %s(\n    %s)", ir.GroupSize, render.Entry, w.parameters()), func() {
+	w.tables()
+	w.atomicHelpers()
+	w.Braces(fmt.Sprintf("extern \"C\" __global__ void __launch_bounds__(%d) %s(\n    %s)", render.GroupSize(p), render.Entry, w.parameters()), func() {
 		for _, t := range render.ExchangedTypes(w.Program) {
 			w.Printf("__shared__ %s shared_%v[%d];", typeNames[t], t, ir.GroupSize)
 		}
-		w.Printf("unsigned start = (blockIdx.y * gridDim.x + blockIdx.x) * %d;", ir.GroupSize)
-		if p.Uses(ir.Exchange) {
-			w.Printf("if (start >= count) return;")
-		} else {
-			w.Printf("if (start + threadIdx.x >= count) return;")
-		}
-		for i, t := range p.Registers {
+		w.numbering()
+		for i, t := range w.Registers {
 			w.Printf("%s %v = 0;", typeNames[t], ir.Reg(i))
 		}
-		for i, a := range p.Arrays {
-			w.Printf("%s a%d[%d] = {};", typeNames[a.Type], i, a.Len)
+		for i, a := range w.Arrays {
+			if a.Shared {
+				w.Printf("__shared__ __align__(16) %s a%d[%d];", typeNames[a.Type], i, a.Len)
+			} else if a.Values == nil {
+				w.Printf("%s a%d[%d] = {};", typeNames[a.Type], i, a.Len)
+			}
 		}
-		w.Block(p.Body)
+		w.Block(w.Body)
 	})
 	return w.Text.String()
+}
+
+// numbering prints the invocation's index, and in a group the thread's number. It also ends the threads
+// that lie beyond the launch.
+func (w *renderer) numbering() {
+	const group = "blockIdx.y * gridDim.x + blockIdx.x"
+	if threads := w.Threads(); threads > 0 {
+		w.Printf("unsigned group = %s, index = first + group;", group)
+		w.Printf("if (group >= count) return;")
+		w.Printf("int thread = threadIdx.x;")
+		w.Printf("__builtin_assume(thread < %d);", threads)
+		if w.ThreadsMayFail {
+			w.Printf("bool failed = false;")
+		}
+		return
+	}
+	w.Printf("unsigned start = (%s) * %d, index = first + start + threadIdx.x;", group, ir.GroupSize)
+	if render.WholeGroups(w.Program) {
+		w.Printf("if (start >= count) return;")
+	} else {
+		w.Printf("if (start + threadIdx.x >= count) return;")
+	}
+}
+
+// tables prints the constant arrays. They hold their elements' bits, which are constants of any type.
+func (w *renderer) tables() {
+	for i, a := range w.Arrays {
+		var list []string
+		for _, bits := range a.Values {
+			list = append(list, fmt.Sprintf("%du", bits))
+		}
+		if list != nil {
+			w.Printf("static __device__ const %s a%d[] = {%s};", typeNames[bitsType(a.Type)], i, strings.Join(list, ", "))
+		}
+	}
 }
 
 // A renderer is the render.Dialect for CUDA C.
@@ -102,14 +139,47 @@ func (w *renderer) Exchange(in *ir.Instr) []string {
 	}
 }
 
-func (w *renderer) Store(in *ir.Instr) string {
-	switch {
-	case in.Op == ir.Store:
-		return fmt.Sprintf("b%d[%v] = %v;", in.Imm, in.A, in.B)
-	case w.Registers[in.B].IsSigned():
-		return fmt.Sprintf("atomicAdd((%s *)b%d + %v, %s);", typeNames[w.Registers[in.B].Unsigned()], in.Imm, in.A, w.unsigned(in.B))
+func (w *renderer) Barrier(*ir.Instr) []string {
+	if w.ThreadsMayFail {
+		return []string{"if (__syncthreads_or(failed)) return;"}
 	}
-	return fmt.Sprintf("atomicAdd(b%d + %v, %v);", in.Imm, in.A, in.B)
+	return []string{"__syncthreads();"}
+}
+
+func (w *renderer) Clear(in *ir.Instr) string {
+	return fmt.Sprintf("for (int i = 0; i < %d; i++) a%d[i] = 0;", w.Arrays[in.Imm].Len, in.Imm)
+}
+
+func (w *renderer) Store(in *ir.Instr) string {
+	if in.Op == ir.AtomicAdd {
+		return w.atomic(in) + ";"
+	}
+	m, _ := in.Memory()
+	return fmt.Sprintf("%s[%v] = %v;", render.Name(m), in.A, in.B)
+}
+
+// bitsType returns the unsigned type of t's size.
+func bitsType(t ir.Type) ir.Type {
+	if t.Size() == 8 {
+		return ir.Uint64
+	}
+	return ir.Uint32
+}
+
+// toBits is the inverse of fromBits.
+func toBits(t ir.Type, x string) string {
+	switch t {
+	case ir.Float32:
+		return "__float_as_uint(" + x + ")"
+	case ir.Float64:
+		x = "__double_as_longlong(" + x + ")"
+	}
+	return fromBits(bitsType(t), x)
+}
+
+// extreme returns the Min or the Max of two floats.
+func extreme(op ir.Op, a, b any) string {
+	return fmt.Sprintf("%v != %[1]v || %[1]v %s %v ? %[1]v : %[3]v", a, map[ir.Op]string{ir.Min: "<", ir.Max: ">"}[op], b)
 }
 
 // fromBits returns a C expression that reinterprets the integer expression bits as type t.
@@ -151,16 +221,20 @@ func (w *renderer) Value(in *ir.Instr) string {
 		}
 		return fromBits(to, fmt.Sprintf("s%d", in.Imm))
 	case ir.Index:
-		return "first + start + threadIdx.x"
+		return "index"
+	case ir.Get:
+		if w.Arrays[in.Imm].Values != nil {
+			return fromBits(to, fmt.Sprintf("a%d[%v]", in.Imm, in.A))
+		}
+		return fmt.Sprintf("a%d[%v]", in.Imm, in.A)
+	case ir.Atomic, ir.AtomicShared:
+		return w.atomic(in)
 	case ir.Load:
 		return fmt.Sprintf("b%d[%v]", in.Imm, in.A)
 	case ir.Move:
 		return in.A.String()
 	case ir.Bitcast:
-		if w.Registers[in.A] == ir.Float32 {
-			return fromBits(to, render.Call("__float_as_uint", in))
-		}
-		return fromBits(to, in.A.String())
+		return fromBits(to, toBits(w.Registers[in.A], in.A.String()))
 	case ir.Convert:
 		return w.convert(to, in.A)
 	case ir.Select:
@@ -204,12 +278,10 @@ func (w *renderer) float(t ir.Type, in *ir.Instr) string {
 		return render.Call("fabs"+suffix, in)
 	case ir.Rem:
 		return render.Call("fmod"+suffix, in)
-	case ir.MulAdd:
+	case ir.FMA, ir.MulAdd:
 		return render.Call("fma"+suffix, in)
-	case ir.Min:
-		return fmt.Sprintf("%v != %[1]v || %[1]v < %v ? %[1]v : %[2]v", in.A, in.B)
-	case ir.Max:
-		return fmt.Sprintf("%v != %[1]v || %[1]v > %v ? %[1]v : %[2]v", in.A, in.B)
+	case ir.Min, ir.Max:
+		return extreme(in.Op, in.A, in.B)
 	case ir.IsNaN:
 		return fmt.Sprintf("%v != %[1]v", in.A)
 	case ir.Pow2:
@@ -241,6 +313,8 @@ func (w *renderer) integer(t ir.Type, in *ir.Instr) string {
 		return fmt.Sprintf("%v < 0 ? 0u - %s : %[2]s", in.A, a)
 	case ir.Min, ir.Max:
 		return render.Call(in.Op.String(), in)
+	case ir.MulHigh:
+		return render.Call(map[ir.Type]string{ir.Uint32: "__umulhi", ir.Uint64: "__umul64hi"}[t], in)
 	case ir.Shl:
 		return fmt.Sprintf("%s > %d ? 0u : %s << %[1]s", b, topBit, a)
 	case ir.Shr:

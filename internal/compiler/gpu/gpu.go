@@ -10,6 +10,7 @@ import (
 	"github.com/gpukit-go/gpukit/internal/compiler/ir"
 	"github.com/gpukit-go/gpukit/internal/compiler/render"
 	"github.com/gpukit-go/gpukit/internal/compiler/wgsl"
+	"github.com/gpukit-go/gpukit/internal/compiler/workgroup"
 	"github.com/gpukit-go/gpukit/kernels"
 )
 
@@ -20,6 +21,7 @@ type Kernel struct {
 	order    []int
 	requires []*ir.Instr
 	guarded  bool
+	perGroup int // the invocations in a workgroup
 }
 
 // Render returns p's kernel for a device with the capabilities c, or an Unsupported error.
@@ -28,20 +30,39 @@ func Render(p *ir.Program, c kernels.Caps) (*Kernel, error) {
 	if p.UsesFloat64() && !c.F64 {
 		return nil, kernels.Unsupported("this adapter has no float64; use float32, or the device cpu or auto")
 	}
-	k := &Kernel{program: p, order: render.ScalarOrder(p), requires: p.Requires()}
-	k.guarded = len(k.requires) > 0
-	if c.CUDA {
-		k.source = kernels.Program{Source: cuda.Source(p), Entry: render.Entry, CUDAC: true, Unfused: true, Block: [3]int{ir.GroupSize, 1, 1}}
-		return k, nil
-	}
-	for i, b := range p.Buffers {
-		if _, atomic := p.Access(i); atomic && b.Type == ir.Float64 {
-			return nil, kernels.Unsupported("WebGPU cannot add atomically to %s, which is float64; use float32, or the device cpu or cuda", b.Name)
+	k := &Kernel{program: p, order: render.ScalarOrder(p), requires: p.Requires(), perGroup: ir.GroupSize}
+	if p.Threads() > 0 {
+		k.perGroup = 1
+		if err := checkGroup(p, c); err != nil {
+			return nil, err
 		}
 	}
+	k.guarded = len(k.requires) > 0
+	if c.CUDA {
+		k.source = kernels.Program{Source: cuda.Source(p), Entry: render.Entry, CUDAC: true, Unfused: true, Block: [3]int{render.GroupSize(p), 1, 1}}
+		return k, nil
+	}
+	if err := wgsl.CheckAtomics(p); err != nil {
+		return nil, kernels.Unsupported("%v, or the device cpu or cuda", err)
+	}
 	k.source = kernels.Program{Source: wgsl.Source(p), Entry: render.Entry}
-	k.guarded = k.guarded || ir.Expand(p).Uses(ir.Loop)
+	k.guarded = k.guarded || wgsl.HasLoops(p)
 	return k, nil
+}
+
+// checkGroup returns an Unsupported error if p's groups are too large for the device.
+func checkGroup(p *ir.Program, c kernels.Caps) error {
+	if threads := p.Threads(); threads > c.MaxGroupSize {
+		return kernels.Unsupported("a group has %d threads, and this GPU allows %d; use smaller groups, or the device cpu or auto", threads, c.MaxGroupSize)
+	}
+	bytes := workgroup.SharedBytes(workgroup.Lower(p, !c.CUDA))
+	if !c.CUDA && render.ThreadsMayFail(p) {
+		bytes += 4
+	}
+	if bytes > c.MaxGroupMemory {
+		return kernels.Unsupported("a group's shared arrays take %d bytes, and this GPU has %d; use smaller arrays, or the device cpu or auto", bytes, c.MaxGroupMemory)
+	}
+	return nil
 }
 
 // Launch queues the invocations numbered first to first+count−1, with one region for each of
@@ -66,5 +87,5 @@ func (k *Kernel) Launch(g kernels.GPU, name string, first, count int, scalars []
 	if k.guarded {
 		regions = append(slices.Clip(regions), g.Guard())
 	}
-	g.Launch(k.source, kernels.Grid(kernels.CeilDiv(count, ir.GroupSize)), words, regions...)
+	g.Launch(k.source, kernels.Grid(kernels.CeilDiv(count, k.perGroup)), words, regions...)
 }

@@ -79,8 +79,10 @@ const (
 	Atomic
 	// AtomicShared is Atomic for element A of the shared array Imm.
 	AtomicShared
-	// Barrier makes the threads of a group wait for each other. Only package gpu inserts it, between
-	// Threads loops. If Imm is 1 it orders accesses to buffers, as well as those to shared arrays.
+	// Barrier makes the threads of a workgroup wait for each other, and exists only on GPUs. If Imm is 1
+	// it orders accesses to buffers, as well as those to shared arrays. Package workgroup puts barriers
+	// between Threads loops. A program without such loops may have its own. Its launch then consists of
+	// whole workgroups of GroupSize invocations, and its shared arrays do not start zeroed.
 	Barrier
 	// Exchange is a butterfly shuffle within a workgroup, and exists only on GPUs. In
 	// invocation i, it sets Dst to the value that A has in invocation i xor B. B is a Uint32

@@ -17,10 +17,14 @@ const Entry = "run"
 type Dialect interface {
 	// Value returns the expression that an instruction assigns.
 	Value(in *ir.Instr) string
-	// Store returns the statement of a Store or an AtomicAdd.
+	// Store returns the statement of a Store, a Set or an AtomicAdd.
 	Store(in *ir.Instr) string
 	// Exchange returns the statements of an Exchange.
 	Exchange(in *ir.Instr) []string
+	// Clear returns the statement of a Clear.
+	Clear(in *ir.Instr) string
+	// Barrier returns the statements of a Barrier.
+	Barrier(in *ir.Instr) []string
 	// Loop prints a Loop with its body.
 	Loop(in *ir.Instr)
 	// Bits64 returns an expression for integer register r, zero-extended to 64 bits.
@@ -30,10 +34,13 @@ type Dialect interface {
 // A Printer accumulates the source of one program in Text.
 type Printer struct {
 	*ir.Program
-	Text    strings.Builder
-	dialect Dialect
-	depth   int // the current level of indentation
-	line    int // the user's source line that was last printed as a comment
+	Text strings.Builder
+	// ThreadsMayFail is the result of the function of that name.
+	ThreadsMayFail bool
+	inTurn         bool // set in a Threads loop that may fail
+	dialect        Dialect
+	depth          int // the current level of indentation
+	line           int // the user's source line that was last printed as a comment
 	// requires gives the position of each Require instruction in Program.Requires.
 	requires map[*ir.Instr]int
 }
@@ -41,6 +48,7 @@ type Printer struct {
 // Start prepares to print p in the dialect d.
 func (w *Printer) Start(p *ir.Program, d Dialect) {
 	w.Program, w.dialect, w.requires = p, d, map[*ir.Instr]int{}
+	w.ThreadsMayFail = ThreadsMayFail(p)
 	for i, in := range p.Requires() {
 		w.requires[in] = i
 	}
@@ -74,12 +82,16 @@ func (w *Printer) Block(body []ir.Instr) {
 		switch in.Op {
 		default:
 			w.Printf("%v = %s;", in.Dst, w.dialect.Value(in))
-		case ir.Store, ir.AtomicAdd:
+		case ir.Store, ir.Set, ir.AtomicAdd:
 			w.Printf("%s", w.dialect.Store(in))
-		case ir.Get:
-			w.Printf("%v = a%d[%v];", in.Dst, in.Imm, in.A)
-		case ir.Set:
-			w.Printf("a%d[%v] = %v;", in.Imm, in.A, in.B)
+		case ir.Clear:
+			w.Printf("%s", w.dialect.Clear(in))
+		case ir.Barrier:
+			for _, statement := range w.dialect.Barrier(in) {
+				w.Printf("%s", statement)
+			}
+		case ir.Threads:
+			w.turn(in)
 		case ir.Exchange:
 			for _, statement := range w.dialect.Exchange(in) {
 				w.Printf("%s", statement)
@@ -91,11 +103,18 @@ func (w *Printer) Block(body []ir.Instr) {
 			}
 		case ir.Loop:
 			w.dialect.Loop(in)
+			if w.inTurn && mayFail(in) {
+				w.Printf("if (failed) { break; }")
+			}
 		case ir.Break, ir.Continue, ir.Return:
 			w.Printf("%v;", in.Op)
 			return
 		case ir.Require:
-			w.Printf("if (!%v) { fail(%du, %s, %s); return; }", in.A, w.requires[in], w.dialect.Bits64(in.B), w.dialect.Bits64(in.C))
+			leave := "return"
+			if w.inTurn {
+				leave = "failed = true; break"
+			}
+			w.Printf("if (!%v) { fail(%du, %s, %s); %s; }", in.A, w.requires[in], w.dialect.Bits64(in.B), w.dialect.Bits64(in.C), leave)
 		}
 	}
 }
@@ -127,6 +146,14 @@ func ExchangedTypes(p *ir.Program) (types []ir.Type) {
 		}
 	})
 	return types
+}
+
+// Name returns the name of a buffer or an array in rendered source.
+func Name(m ir.Memory) string {
+	if m.Array {
+		return fmt.Sprintf("a%d", m.Number)
+	}
+	return fmt.Sprintf("b%d", m.Number)
 }
 
 // NameComment returns a buffer's name as a comment.

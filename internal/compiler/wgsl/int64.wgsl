@@ -15,6 +15,11 @@ fn mul_u64(a: vec2u, b: vec2u) -> vec2u {
     let second = p.x * q.y + (first & 0xffffu);
     return vec2u(a.x * b.x, p.y * q.y + (first >> 16u) + (second >> 16u) + a.x * b.y + a.y * b.x);
 }
+fn mulHigh_u64(a: vec2u, b: vec2u) -> vec2u {
+    let first = add_u64(mul_u64(vec2u(a.y, 0u), vec2u(b.x, 0u)), vec2u(mul_u64(vec2u(a.x, 0u), vec2u(b.x, 0u)).y, 0u));
+    let second = add_u64(mul_u64(vec2u(a.x, 0u), vec2u(b.y, 0u)), vec2u(first.x, 0u));
+    return add_u64(add_u64(mul_u64(vec2u(a.y, 0u), vec2u(b.y, 0u)), vec2u(first.y, 0u)), vec2u(second.y, 0u));
+}
 
 fn equal_u64(a: vec2u, b: vec2u) -> bool { return all(a == b); }
 fn notEqual_u64(a: vec2u, b: vec2u) -> bool { return any(a != b); }

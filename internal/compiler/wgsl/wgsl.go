@@ -4,6 +4,7 @@ package wgsl
 import (
 	_ "embed"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/gpukit-go/gpukit/internal/compiler/ir"
 	"github.com/gpukit-go/gpukit/internal/compiler/render"
+	"github.com/gpukit-go/gpukit/internal/compiler/workgroup"
 )
 
 var (
@@ -24,24 +26,38 @@ var (
 	int64WGSL string
 	//go:embed int64_float.wgsl
 	int64FloatWGSL string
+	//go:embed fma.wgsl
+	fmaWGSL string
+	//go:embed f64_bits.wgsl
+	f64BitsWGSL string
 )
 
 var typeNames = [...]string{
 	ir.Bool: "bool", ir.Float32: "f32", ir.Float64: "f64", ir.Int32: "i32", ir.Uint32: "u32", ir.Uint8: "u32", ir.Int64: "vec2u", ir.Uint64: "vec2u",
 }
 
-// Source renders p as a shader, for package gpu to launch. p must not add atomically to a
-// Float64, which WGSL cannot do.
+// Source renders p as a shader, for package gpu to launch. p must pass [CheckAtomics].
 func Source(p *ir.Program) string {
-	var w renderer
-	w.Start(ir.Expand(p), &w)
+	w := renderer{atomicHelpers: map[string]string{}, loops: HasLoops(p)}
+	w.Start(ir.Expand(workgroup.Lower(p, true)), &w)
+	w.atomics = atomicUses(w.Program)
 	w.declarations()
-	w.Braces("\nfn invocation(index: u32)", func() {
+	parameters := "index: u32"
+	if w.Threads() > 0 {
+		parameters += ", thread: i32"
+	}
+	w.Braces("\nfn invocation("+parameters+")", func() {
+		if w.ThreadsMayFail {
+			w.Printf("var failed = false;")
+			w.Printf("var barriers = 0u;")
+		}
 		for i, t := range w.Registers {
 			w.Printf("var %v: %s;", ir.Reg(i), typeNames[t])
 		}
 		for i, a := range w.Arrays {
-			w.Printf("var a%d: array<%s, %d>;", i, typeNames[a.Type], a.Len)
+			if !a.Shared && a.Values == nil {
+				w.Printf("var a%d: array<%s, %d>;", i, typeNames[a.Type], a.Len)
+			}
 		}
 		w.Block(w.Body)
 	})
@@ -50,14 +66,20 @@ func Source(p *ir.Program) string {
 	return w.Text.String()
 }
 
-// A renderer is the render.Dialect for WGSL.
-type renderer struct{ render.Printer }
+// HasLoops reports whether p's shader may have loops. It then binds the guard, in which it reports a driver
+// that has cut a loop short.
+func HasLoops(p *ir.Program) bool {
+	return ir.Contains(ir.Expand(p).Body, func(in *ir.Instr) bool { return in.Op == ir.Loop || in.Op == ir.Clear || in.Op.IsAtomic() })
+}
 
-// atomic reports whether a buffer must be declared as atomic words. That includes a buffer
-// of bytes that is written, because neighbouring bytes share a word.
-func (w *renderer) atomic(buffer uint64) bool {
-	written, atomic := w.Access(int(buffer))
-	return atomic || written && w.Buffers[buffer].Type == ir.Uint8
+// A renderer is the render.Dialect for WGSL.
+type renderer struct {
+	render.Printer
+	loops bool // the result of HasLoops
+	// atomics holds the buffers and arrays that are declared as atomic words.
+	atomics map[ir.Memory]atomicUse
+	// atomicHelpers holds the definitions of the helpers for atomic updates that have been called, by name.
+	atomicHelpers map[string]string
 }
 
 func (w *renderer) declarations() {
@@ -69,17 +91,18 @@ func (w *renderer) declarations() {
 	})
 	w.Printf("@group(0) @binding(0) var<uniform> args: Args;")
 	for i, b := range w.Buffers {
-		mode, element := "read", typeNames[b.Type]
+		mode, element := "read", w.elementType(ir.Memory{Number: i})
 		if written, _ := w.Access(i); written {
 			mode = "read_write"
 		}
-		if w.atomic(uint64(i)) {
-			element = "atomic<u32>"
-		}
 		w.Printf("@group(0) @binding(%d) var<storage, %s> b%d: array<%s>;%s", i+1, mode, i, element, render.NameComment(b))
 	}
-	if w.Uses(ir.Loop) || w.Uses(ir.Require) {
+	if w.loops || w.Uses(ir.Require) {
 		w.Printf("@group(0) @binding(%d) var<storage, read_write> guard: array<atomic<u32>>;", len(w.Buffers)+1)
+	}
+	w.declareArrays()
+	if w.ThreadsMayFail {
+		w.Printf("var<workgroup> failedBefore: atomic<u32>;")
 	}
 	for _, t := range render.ExchangedTypes(w.Program) {
 		w.Printf("var<workgroup> shared_%v: array<%s, %d>;", t, typeNames[t], ir.GroupSize)
@@ -87,16 +110,22 @@ func (w *renderer) declarations() {
 }
 
 func (w *renderer) main() {
-	w.Printf("\n@compute @workgroup_size(%d)", ir.GroupSize)
+	w.Printf("\n@compute @workgroup_size(%d)", render.GroupSize(w.Program))
 	w.Braces("fn "+render.Entry+"(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) grid: vec3u, @builtin(local_invocation_index) lane: u32)", func() {
-		w.Printf("let start = (group.y * grid.x + group.x) * %du;", ir.GroupSize)
-		if w.Uses(ir.Exchange) {
-			w.Printf("if start >= args.count { return; }")
+		if w.Threads() > 0 {
+			w.Printf("let number = group.y * grid.x + group.x;")
+			w.Printf("if number >= args.count { return; }")
+			w.Printf("invocation(args.first + number, i32(lane));")
 		} else {
-			w.Printf("if start + lane >= args.count { return; }")
+			w.Printf("let start = (group.y * grid.x + group.x) * %du;", ir.GroupSize)
+			if render.WholeGroups(w.Program) {
+				w.Printf("if start >= args.count { return; }")
+			} else {
+				w.Printf("if start + lane >= args.count { return; }")
+			}
+			w.Printf("invocation(args.first + start + lane);")
 		}
-		w.Printf("invocation(args.first + start + lane);")
-		if w.Uses(ir.Loop) {
+		if w.loops {
 			w.Printf("// A driver that has cut one loop short also cuts this one.")
 			w.Printf("var turns = 0u;")
 			w.Printf("loop { turns++; if turns > args.zero + 2u { break; } }")
@@ -114,41 +143,27 @@ func (w *renderer) helpers() {
 			}
 		})
 	}
-	for i, b := range w.Buffers {
-		if b.Type.IsInteger64() && w.atomic(uint64(i)) {
-			// WGSL has no 64-bit atomics, so the low and high words are added separately. The sum is
-			// right once every invocation has added its carry.
-			w.Braces(fmt.Sprintf("\nfn add_b%d(i: u32, x: vec2u)", i), func() {
-				w.Printf("let low = atomicAdd(&b%d[2u * i], x.x);", i)
-				w.Printf("let high = add_u64(vec2u(low, 0u), x).y;")
-				w.Printf("if high != 0u { atomicAdd(&b%d[2u * i + 1u], high); }", i)
-			})
-		}
-		if b.Type == ir.Float32 && w.atomic(uint64(i)) {
-			// WGSL has no atomic addition of floats. Each iteration swaps the running sum
-			// out of the word, adds to it, and swaps it back. If that displaces a sum that
-			// another invocation stored meanwhile, the displaced sum is added next.
-			w.Braces(fmt.Sprintf("\nfn add_b%d(i: u32, x: f32)", i), func() {
-				w.Printf("var held = x;")
-				w.Braces("loop", func() {
-					w.Printf("let sum = held + bitcast<f32>(atomicExchange(&b%d[i], 0u));", i)
-					w.Printf("let displaced = atomicExchange(&b%d[i], bitcast<u32>(sum));", i)
-					w.Printf("if (displaced << 1u) == 0u { break; }")
-					w.Printf("held = bitcast<f32>(displaced);")
-				})
-			})
-		}
+	for _, name := range slices.Sorted(maps.Keys(w.atomicHelpers)) {
+		w.Text.WriteString(w.atomicHelpers[name])
 	}
+	body := w.Text.String()
+	needsBits := strings.Contains(body, "f64_of_bits(") || strings.Contains(body, "bits_of_f64(")
 	forEveryFloat := floatWGSL
-	if slices.ContainsFunc(w.Registers, ir.Type.IsInteger64) {
+	if slices.ContainsFunc(w.Registers, ir.Type.IsInteger64) || w.Uses(ir.MulHigh) || needsBits {
 		w.Text.WriteString("\n" + int64WGSL)
 		forEveryFloat += int64FloatWGSL
 	}
+	if w.Uses(ir.FMA) {
+		forEveryFloat += fmaWGSL
+	}
 	if slices.Contains(w.Registers, ir.Float32) || w.UsesFloat64() {
-		w.Text.WriteString("\n" + f32WGSL + strings.ReplaceAll(forEveryFloat, "FLOAT", "f32"))
+		w.Text.WriteString("\n" + f32WGSL + strings.NewReplacer("FLOAT", "f32", "DIGITS", "24").Replace(forEveryFloat))
 	}
 	if w.UsesFloat64() {
-		w.Text.WriteString("\n" + f64WGSL + strings.ReplaceAll(forEveryFloat, "FLOAT", "f64"))
+		w.Text.WriteString("\n" + f64WGSL + strings.NewReplacer("FLOAT", "f64", "DIGITS", "53").Replace(forEveryFloat))
+	}
+	if needsBits {
+		w.Text.WriteString("\n" + f64BitsWGSL)
 	}
 }
 
@@ -168,9 +183,9 @@ func (w *renderer) unsigned(r ir.Reg) string {
 }
 
 // Loop prints the loop's Else as a continuing block. A continuing block may not return, so
-// an Else that holds a Require is printed at the start of the next iteration instead.
+// an Else that may return is printed at the start of the next iteration instead.
 func (w *renderer) Loop(in *ir.Instr) {
-	if !(&ir.Program{Body: in.Else}).Uses(ir.Require) {
+	if !ir.Contains(in.Else, func(in *ir.Instr) bool { return in.Op == ir.Require || in.Op == ir.Barrier }) {
 		w.Braces("loop", func() {
 			w.Block(in.Body)
 			if len(in.Else) > 0 {
@@ -195,40 +210,26 @@ func (w *renderer) Exchange(in *ir.Instr) []string {
 	}
 }
 
-func (w *renderer) Store(in *ir.Instr) string {
-	t, i := w.Buffers[in.Imm].Type, w.unsigned(in.A)
-	switch {
-	case t == ir.Uint8:
-		word, shift := fmt.Sprintf("&b%d[%s / 4u]", in.Imm, i), fmt.Sprintf("(%s %% 4u * 8u)", i)
-		return fmt.Sprintf("atomicAnd(%[1]s, ~(255u << %[2]s)); atomicOr(%[1]s, (%[3]v & 255u) << %[2]s);", word, shift, in.B)
-	case in.Op == ir.AtomicAdd && (t == ir.Float32 || t.IsInteger64()):
-		return fmt.Sprintf("add_b%d(%s, %v);", in.Imm, i, in.B)
-	case in.Op == ir.AtomicAdd:
-		return fmt.Sprintf("atomicAdd(&b%d[%s], %s);", in.Imm, i, w.unsigned(in.B))
-	case w.atomic(in.Imm) && t.IsInteger64():
-		return fmt.Sprintf("atomicStore(&b%d[2u * %s], %v.x); atomicStore(&b%[1]d[2u * %[2]s + 1u], %[3]v.y);", in.Imm, i, in.B)
-	case w.atomic(in.Imm):
-		return fmt.Sprintf("atomicStore(&b%d[%s], %s);", in.Imm, i, w.unsigned(in.B))
+// Barrier numbers the barriers if threads may fail. A thread that has failed posts the number of the
+// barrier ahead of it, so that a slow thread cannot mistake it for news from the barrier before.
+func (w *renderer) Barrier(in *ir.Instr) []string {
+	wait := []string{"workgroupBarrier();"}
+	if in.Imm == 1 {
+		wait = []string{"storageBarrier();", "workgroupBarrier();"}
 	}
-	return fmt.Sprintf("b%d[%s] = %v;", in.Imm, i, in.B)
+	if !w.ThreadsMayFail {
+		return wait
+	}
+	return slices.Concat([]string{"barriers++;", "if failed { atomicStore(&failedBefore, barriers); }"}, wait,
+		[]string{"if atomicLoad(&failedBefore) == barriers { return; }"})
 }
 
-func (w *renderer) load(in *ir.Instr) string {
-	t, i := w.Buffers[in.Imm].Type, w.unsigned(in.A)
-	if t.IsInteger64() && w.atomic(in.Imm) {
-		return fmt.Sprintf("vec2u(atomicLoad(&b%d[2u * %s]), atomicLoad(&b%[1]d[2u * %[2]s + 1u]))", in.Imm, i)
+func (w *renderer) Clear(in *ir.Instr) string {
+	a := w.Arrays[in.Imm]
+	if w.atomics[ir.Memory{Array: true, Number: int(in.Imm)}] != notAtomic {
+		return fmt.Sprintf("for (var i = 0; i < %d; i++) { atomicStore(&a%d[i], 0u); }", a.Len*a.Type.Size()/4, in.Imm)
 	}
-	word := fmt.Sprintf("b%d[%s]", in.Imm, i)
-	if t == ir.Uint8 {
-		word = fmt.Sprintf("b%d[%s / 4u]", in.Imm, i)
-	}
-	if w.atomic(in.Imm) {
-		word = fmt.Sprintf("bitcast<%s>(atomicLoad(&%s))", typeNames[t], word)
-	}
-	if t == ir.Uint8 {
-		return fmt.Sprintf("(%s >> (%s %% 4u * 8u)) & 255u", word, i)
-	}
-	return word
+	return fmt.Sprintf("a%d = array<%s, %d>();", in.Imm, typeNames[a.Type], a.Len)
 }
 
 func literal(t ir.Type, bits uint64) string {
@@ -268,12 +269,14 @@ func (w *renderer) Value(in *ir.Instr) string {
 		return fmt.Sprintf("args.s%d", in.Imm)
 	case ir.Index:
 		return "i32(index)"
-	case ir.Load:
+	case ir.Load, ir.Get:
 		return w.load(in)
+	case ir.Atomic, ir.AtomicShared:
+		return w.atomic(in)
 	case ir.Move:
 		return in.A.String()
 	case ir.Bitcast:
-		return render.Call("bitcast<"+typeNames[to]+">", in)
+		return w.bitcast(to, in)
 	case ir.Convert:
 		return w.convert(to, in)
 	case ir.Select:
@@ -289,6 +292,18 @@ func (w *renderer) Value(in *ir.Instr) string {
 		return render.Call(fmt.Sprintf("%v_%s", in.Op, typeNames[t]), in)
 	}
 	return w.integer(t, in)
+}
+
+func (w *renderer) bitcast(to ir.Type, in *ir.Instr) string {
+	switch from := w.Registers[in.A]; {
+	case to.Size() == 4:
+		return render.Call("bitcast<"+typeNames[to]+">", in)
+	case to.IsFloat() == from.IsFloat():
+		return in.A.String()
+	case to.IsFloat():
+		return render.Call("f64_of_bits", in)
+	}
+	return render.Call("bits_of_f64", in)
 }
 
 // convert renders a conversion. An integer that becomes a float is first combined with
@@ -338,6 +353,8 @@ func (w *renderer) integer(t ir.Type, in *ir.Instr) string {
 		}
 	case ir.Min, ir.Max:
 		return render.Call(in.Op.String(), in)
+	case ir.MulHigh:
+		return fmt.Sprintf("mul_u64(vec2u(%v, 0u), vec2u(%v, 0u)).y", in.A, in.B)
 	case ir.Shl:
 		return fmt.Sprintf("bitcast<%s>(select(%s << (%s & 31u), 0u, %[3]s > 31u))", name, w.unsigned(in.A), w.unsigned(in.B))
 	case ir.Shr:

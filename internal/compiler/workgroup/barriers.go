@@ -23,6 +23,18 @@ func (a access) mustPrecede(b access) bool {
 
 type accessSet map[access]bool
 
+// barrier returns a barrier that orders the accesses in s, and empties s.
+func (s accessSet) barrier() ir.Instr {
+	in := ir.Instr{Op: ir.Barrier}
+	for a := range s {
+		if !a.Array {
+			in.Imm = 1
+		}
+	}
+	clear(s)
+	return in
+}
+
 // A barrierPlacer walks the code outside the Threads loops, with the set of accesses that may have been
 // made since the last barrier. It puts a barrier before each statement that must follow one of them.
 type barrierPlacer struct {
@@ -47,6 +59,8 @@ func (w *barrierPlacer) block(body []ir.Instr, pending accessSet) (out []ir.Inst
 		in, whole := body[i], body[i:i+1]
 		hasThreads := ir.Contains(whole, func(in *ir.Instr) bool { return in.Op == ir.Threads })
 		switch {
+		case in.Op == ir.Barrier:
+			in = pending.barrier()
 		case in.Op == ir.If && hasThreads:
 			other := maps.Clone(pending)
 			in.Body, in.Else = w.block(in.Body, pending), w.block(in.Else, other)
@@ -111,18 +125,14 @@ func (w *barrierPlacer) barrierBefore(whole []ir.Instr, pending accessSet) (barr
 		}
 		next[a] = true
 	})
-	needed, onBuffers := false, uint64(0)
+	needed := false
 	for earlier := range pending {
-		if !earlier.Array {
-			onBuffers = 1
-		}
 		for later := range next {
 			needed = needed || earlier.mustPrecede(later)
 		}
 	}
 	if needed {
-		clear(pending)
-		barrier = []ir.Instr{{Op: ir.Barrier, Imm: onBuffers}}
+		barrier = []ir.Instr{pending.barrier()}
 	}
 	maps.Copy(pending, next)
 	return barrier

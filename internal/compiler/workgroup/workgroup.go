@@ -29,7 +29,7 @@ func Lower(p *ir.Program, zeroed bool) *ir.Program {
 func SharedBytes(p *ir.Program) (bytes int) {
 	for _, a := range p.Arrays {
 		if a.Shared {
-			bytes += a.Len * a.Type.Size()
+			bytes += (a.Len*a.Type.Size() + 15) &^ 15 // each array is aligned
 		}
 	}
 	return bytes
@@ -166,6 +166,9 @@ func withLeader(p *ir.Program) *ir.Program {
 				b.Set(cells[i], zero, r)
 			}
 		})
+		if ir.Contains(whole, func(in *ir.Instr) bool { return in.Op == ir.Require }) {
+			b.Emit(ir.Instr{Op: ir.Barrier}) // the others must not go on as if the check had passed
+		}
 		for i, r := range results {
 			b.Assign(r, b.Get(cells[i], zero))
 		}

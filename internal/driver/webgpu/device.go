@@ -97,6 +97,9 @@ func (d *device) open() (err error) {
 		F64:        d.gpu.HasFeature(wgpu.NativeFeatureShaderF64),
 		MaxBinding: 1 << (bits.Len64(largest) - 1),
 		Align:      max(16, int(limits.MinStorageBufferOffsetAlignment)),
+
+		MaxGroupSize:   int(min(limits.MaxComputeInvocationsPerWorkgroup, limits.MaxComputeWorkgroupSizeX)),
+		MaxGroupMemory: int(limits.MaxComputeWorkgroupStorageSize),
 	}
 	d.info = driver.Info{
 		Device:        "webgpu",
@@ -107,8 +110,8 @@ func (d *device) open() (err error) {
 		F64:           d.caps.F64,
 
 		MaxBinding:     d.caps.MaxBinding,
-		MaxGroupSize:   int(limits.MaxComputeInvocationsPerWorkgroup),
-		MaxGroupMemory: int(limits.MaxComputeWorkgroupStorageSize),
+		MaxGroupSize:   d.caps.MaxGroupSize,
+		MaxGroupMemory: d.caps.MaxGroupMemory,
 	}
 	if err := d.openBatch(); err != nil {
 		return err

@@ -35,6 +35,20 @@ T __shfl_down_sync(unsigned mask, T value, int delta, emu::Site site = {__builti
   return __shfl_sync(mask, value, emu::lane() + (emu::lane() + delta < 32 ? delta : 0), site);
 }
 
+// Every thread votes before the first barrier and reads before the second. The vote is cleared before the third.
+inline int __syncthreads_or(int vote, emu::Site site = {__builtin_FILE(), __builtin_LINE()}) {
+  static bool any;
+  any |= vote != 0;
+  emu::barrier(site);
+  bool result = any;
+  emu::barrier(site);
+  any = false;
+  emu::barrier(site);
+  return result;
+}
+
+#define __builtin_assume(condition) ((condition) ? void() : __builtin_trap())
+
 // These take the type of the memory, to which CUDA's overloads convert the value.
 template <class T> using Value = std::enable_if_t<true, T>;
 inline int atomicAdd(int *p, int value) { return std::exchange(*p, int(unsigned(*p) + unsigned(value))); }
@@ -64,6 +78,7 @@ inline int __float_as_int(float x) { return __builtin_bit_cast(int, x); }
 inline double __hiloint2double(int high, int low) { return __longlong_as_double(uint64_t{unsigned(high)} << 32 | unsigned(low)); }
 inline int __double2hiint(double x) { return __double_as_longlong(x) >> 32; }
 inline int __double2loint(double x) { return int(__double_as_longlong(x)); }
+inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) { return (unsigned __int128)a * b >> 64; }
 inline unsigned __umulhi(unsigned a, unsigned b) { return uint64_t{a} * b >> 32; }
 
 inline float __fadd_rn(float a, float b) { return rounded(a) + rounded(b); }
