@@ -37,7 +37,7 @@ func Source(p *ir.Program) string {
 		}
 		for i, a := range w.Arrays {
 			if a.Shared {
-				w.Printf("__shared__ __align__(16) %s a%d[%d];", typeNames[a.Type], i, a.Len)
+				w.Printf("__align__(16) __shared__ %s a%d[%d];", typeNames[a.Type], i, a.Len)
 			} else if a.Values == nil {
 				w.Printf("%s a%d[%d] = {};", typeNames[a.Type], i, a.Len)
 			}

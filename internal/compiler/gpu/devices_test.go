@@ -143,6 +143,59 @@ func checkOperations(t *testing.T, s *gpukit.Session, from ir.Type) {
 	}
 }
 
+// The addends nearly cancel the product, or lie far below it while the product is close to a tie.
+func TestFMARoundsOnce(t *testing.T) {
+	const n = 2000
+	for _, kind := range []ir.Type{ir.Float32, ir.Float64} {
+		var b ir.Builder
+		x, y, z := b.Buffer("x", kind), b.Buffer("y", kind), b.Buffer("z", kind)
+		b.Store(z, b.Index(), b.Do(ir.FMA, b.Load(x, b.Index()), b.Load(y, b.Index()), b.Load(z, b.Index())))
+		random, digits := rand.New(rand.NewPCG(5, 6)), map[ir.Type]int{ir.Float32: 24, ir.Float64: 53}[kind]
+		factors := [2][]byte{make([]byte, n*kind.Size()), make([]byte, n*kind.Size())}
+		addends, want := make([]byte, n*kind.Size()), make([]byte, n*kind.Size())
+		for i := range n {
+			u, v := random.NormFloat64(), random.NormFloat64()
+			if i%2 == 0 {
+				u, v = float64(random.Int64N(1<<(digits/2+1))|1), float64(random.Int64N(1<<(digits/2+1))|1)
+			}
+			w := []float64{math.Ldexp(random.NormFloat64(), random.IntN(150)-80), -u * v, random.NormFloat64()}[i%3]
+			kind.Store(factors[0], i, kind.Bits(u))
+			kind.Store(factors[1], i, kind.Bits(v))
+			kind.Store(addends, i, kind.Bits(w))
+			kind.Store(want, i, ir.Eval(ir.FMA, kind, kind, kind.Bits(u), kind.Bits(v), kind.Bits(w)))
+		}
+		devtest.Each(t, func(t *testing.T, s *gpukit.Session) {
+			got := slices.Clone(addends)
+			if err := run(t, s, &b, n, nil, slices.Clone(factors[0]), slices.Clone(factors[1]), got); err != nil {
+				t.Fatal(err)
+			}
+			for i := range n {
+				if kind.Value(kind.Load(got, i)) != kind.Value(kind.Load(want, i)) {
+					t.Fatalf("%v: case %d gives %#x; want %#x", kind, i, kind.Load(got, i), kind.Load(want, i))
+				}
+			}
+		})
+	}
+}
+
+func TestTablesKeepTheirBits(t *testing.T) {
+	for _, kind := range ir.RegisterTypes {
+		values := []uint64{kind.Bits(0), kind.Bits(-2.5), kind.Bits(1e9 + 7), kind.Bits(math.Inf(-1)), kind.Bits(0.1)}
+		var b ir.Builder
+		element := b.Get(b.Table(kind, values), b.Index())
+		if kind.IsFloat() {
+			element = b.Bitcast(map[ir.Type]ir.Type{ir.Float32: ir.Uint32, ir.Float64: ir.Uint64}[kind], element)
+		}
+		b.Store(b.Buffer("out", ir.Uint64), b.Index(), b.Convert(ir.Uint64, b.Convert(b.Type(element).Unsigned(), element)))
+		devtest.Each(t, func(t *testing.T, s *gpukit.Session) {
+			got := make([]uint64, len(values))
+			if err := run(t, s, &b, len(values), nil, kernels.Bytes(got)); err != nil || !slices.Equal(got, values) {
+				t.Errorf("%v: got %x, %v; want %x", kind, got, err, values)
+			}
+		})
+	}
+}
+
 func TestFloatsAreNotReassociated(t *testing.T) {
 	chains := []struct {
 		op        ir.Op
