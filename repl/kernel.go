@@ -2,6 +2,7 @@ package repl
 
 import (
 	"fmt"
+	"strconv"
 
 	"go.starlark.net/starlark"
 
@@ -11,9 +12,10 @@ import (
 
 func init() {
 	define(topicMatrices, "kernel(source)", `Make a kernel of a function in plain Go, which runs on every device.
-The first function of the source takes an index, and then slices and numbers. Call the kernel with
-the count of indices, a tensor for each slice, and the numbers. It changes its tensors in place.
-It may use if, for, switch, fixed arrays, helpers, package math and kernel.Add(&sums[k], x).
+The first function of the source takes an index, and then slices, numbers and structs. Call the kernel
+with the count of indices, a tensor for each slice, and the numbers. It changes its tensors in place.
+Pass a struct as a dict, and a slice of structs as a dict of tensors or a matrix with a row for each.
+It may use fixed arrays, methods, pointers, generic helpers, package math and kernel.NewRandom(seed, i).
 Any number of indices may add to one element with += or ++.
 On the device reference, two indices that write one element are an error.
 print(k.wgsl) and print(k.cuda) show what a GPU runs.
@@ -46,17 +48,22 @@ func (g *goKernel) run(c *call, s *gpukit.Session, count starlark.Value, argumen
 	}
 	args := make([]any, len(arguments))
 	for i, v := range arguments {
-		if args[i], err = kernelArgument(c, v, g.kernel.Writes(i)); err != nil {
+		if args[i], err = g.argument(c, v, i, nil); err != nil {
 			return fmt.Errorf("%v: argument %d: %w", g.kernel, i+2, err)
 		}
 	}
 	return g.kernel.Run(c.ctx, s, n, args...)
 }
 
-func kernelArgument(c *call, v starlark.Value, written bool) (any, error) {
+// argument converts v, which is the part of argument number arg that the names in path lead to.
+func (g *goKernel) argument(c *call, v starlark.Value, arg int, path []string) (_ any, err error) {
+	const maxDepth = 32 // a list or a dict may contain itself
+	if len(path) > maxDepth {
+		return nil, fmt.Errorf("it is nested over %d deep", maxDepth)
+	}
 	switch v := untyped(v).(type) {
 	case *tensor:
-		if written {
+		if g.kernel.Writes(arg, path...) {
 			a, err := v.forWriting(c)
 			return a.Array(), err
 		}
@@ -70,8 +77,30 @@ func kernelArgument(c *call, v starlark.Value, written bool) (any, error) {
 		return convertTo[int](c, v)
 	case starlark.Float:
 		return float64(v), nil
+	case *starlark.Dict:
+		fields := kernel.Fields{}
+		for key, field := range v.Entries() {
+			name, ok := starlark.AsString(key)
+			if !ok {
+				return nil, typeMismatch(key, "the name of a field")
+			}
+			if fields[name], err = g.argument(c, field, arg, append(path, name)); err != nil {
+				return nil, err
+			}
+		}
+		return fields, nil
+	case *starlark.List, starlark.Tuple:
+		var items []any
+		for item := range starlark.Elements(v.(starlark.Iterable)) {
+			converted, err := g.argument(c, item, arg, append(path, strconv.Itoa(len(items))))
+			if err != nil {
+				return nil, err
+			}
+			items = append(items, converted)
+		}
+		return items, nil
 	}
-	return nil, typeMismatch(v, "a number, or a tensor, which tensor(values) makes")
+	return nil, typeMismatch(v, "a number, a dict of fields, or a tensor, which tensor(values) makes")
 }
 
 func (g *goKernel) Type() string        { return "kernel" }

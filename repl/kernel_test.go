@@ -21,7 +21,8 @@ func TestKernelInGo(t *testing.T) {
 	d.ask("x, y = random(4), zeros(4)")
 	d.wantError("smooth(5, y, x, 1)", "smooth: line 3: y[i]: index 4 is out of range for length 4")
 	d.wantError("smooth(4, x, x, 1)", "y and x are the same data")
-	d.wantError("smooth(4, y, [1], 1)", "argument 3", "tensor(values)")
+	d.wantError("smooth(4, y, [1], 1)", "x []float32: got a list; want a tensor")
+	d.wantError("smooth(4, y, 'x', 1)", "argument 3", "tensor(values)")
 	d.wantError("smooth(y, x, 1)", "the count of indices comes first: got tensor")
 	d.wantError("smooth(4, y, x)", "takes 3 arguments")
 	d.wantError("kernel('func k(i int) {\\n defer k(1) }')", "kernel: line 2", "defer")
@@ -45,4 +46,26 @@ x, y = arange(6.0), zeros(6)`)
 		d.wantError("launch(source, 2, inputs=[x], outputs=[y], params=[10])", "block size")
 		d.want("launch(source, 2, inputs=[x], outputs=[y], params=[10], block=3, shared=12)\ny.tolist()", "[12.0, 11.0, 10.0, 15.0, 14.0, 13.0]")
 	})
+}
+
+func TestKernelTakesStructs(t *testing.T) {
+	d := newTestShell(t, "cpu")
+	d.ask(`move = kernel("""
+type vec struct{ x, y float32 }
+func (a *vec) add(b vec) { a.x += b.x; a.y += b.y }
+type body struct { at, speed vec; steps int32 }
+func move(i int, bodies []body, wind vec, scale [2]float32) {
+    b := &bodies[i]
+    b.at.add(vec{b.speed.x * scale[0], b.speed.y * scale[1]})
+    b.at.add(wind)
+    b.steps++
+}""")
+def step(at):
+    bodies = {"at": at.copy(), "speed": {"x": ones(len(at)), "y": at[:, 0]}, "steps": zeros(len(at), dtype="int32")}
+    move(len(at), bodies, {"x": 100, "y": 0}, [1, 10])
+    return bodies["at"], bodies["steps"]`)
+	d.want("[x.tolist() for x in step(tensor([[1, 2], [3, 4]]))]", "[[[102.0, 12.0], [104.0, 34.0]], [1, 1]]")
+	d.want("compare(step, prepare=lambda n: random(n, 2), sizes=[70], devices='cpu', repeats=1).passed", "True")
+	d.wantError("step(zeros(2, 3))", "bodies []body", "a row of 2 numbers")
+	d.wantError("move(1, {}, {}, [])", "bodies []body: the field at is missing")
 }

@@ -97,7 +97,7 @@ func (t *kernelTrial) argumentsOf(function reflect.Type) ([]reflect.Value, error
 	for i, arg := range t.own {
 		v, wanted := reflect.ValueOf(arg), function.In(i+1)
 		if !v.CanConvert(wanted) {
-			return nil, fmt.Errorf("%s: %v: got %T; Go itself needs a %v", t.Name(), t.lowered.Params[i], arg, wanted)
+			return nil, fmt.Errorf("%s: %v: got %T; Go itself needs a %v", t.Name(), t.lowered.Arguments[i], arg, wanted)
 		}
 		args = append(args, v.Convert(wanted))
 	}
@@ -113,9 +113,7 @@ func (t *kernelTrial) inGo(work func(context.Context)) func(context.Context) err
 				err = fmt.Errorf("%s%s: %v", t.Name(), panicPlace(), r)
 			}
 		}()
-		for _, i := range t.updated {
-			reflect.Copy(reflect.ValueOf(t.own[i]), reflect.ValueOf(t.given[i]))
-		}
+		t.restore()
 		work(ctx)
 		return ctx.Err()
 	}

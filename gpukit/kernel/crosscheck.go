@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"context"
-	"go/types"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -42,22 +41,49 @@ type crossCheck struct {
 // sameParameters reports whether the compiled function takes the parameters that the source declares.
 func (c *crossCheck) sameParameters() bool {
 	t := c.compiled.Type()
-	if t.NumIn() != len(c.source.Params)+1 || !reflect.Zero(t.In(0)).CanInt() && !reflect.Zero(t.In(0)).CanUint() {
+	if t.NumIn() != len(c.source.Arguments)+1 || !reflect.Zero(t.In(0)).CanInt() && !reflect.Zero(t.In(0)).CanUint() {
+		return false
+	}
+	flat, err := c.flatten(c.arguments(0))
+	if err != nil {
 		return false
 	}
 	for i, p := range c.source.Params {
-		in := t.In(i + 1)
-		if p.Slice != (in.Kind() == reflect.Slice) {
+		number := reflect.TypeOf(flat[i])
+		if column, ok := flat[i].(*column); ok {
+			number = reflect.SliceOf(column.number)
+		}
+		if number == nil || p.Slice != (number.Kind() == reflect.Slice) {
 			return false
 		}
 		if p.Slice {
-			in = in.Elem()
+			number = number.Elem()
 		}
-		if in.Kind().String() != types.Typ[p.Kind].Name() {
+		if number.Kind() != kindOf(p) {
 			return false
 		}
 	}
 	return true
+}
+
+// flatten is [Kernel.flatten] for a trial's index and other arguments.
+func (c *crossCheck) flatten(args []reflect.Value) ([]any, error) {
+	var others []any
+	for _, arg := range args[1:] {
+		others = append(others, arg.Interface())
+	}
+	return (&Kernel{lowered: c.source}).flatten(others)
+}
+
+// buffers returns the numbers of each of the program's buffers in flattened arguments.
+func (c *crossCheck) buffers(flat []any) [][]byte {
+	buffers := make([][]byte, len(c.source.Program.Buffers))
+	for i, p := range c.source.Params {
+		if p.Buffer != gofrontend.NoBuffer {
+			buffers[p.Buffer] = bytesOf(reflect.ValueOf(numbersOf(flat[i])))
+		}
+	}
+	return buffers
 }
 
 // differs reports whether the compiled function is shown to be different from the source. It can miss
@@ -71,8 +97,9 @@ func (c *crossCheck) differs() bool {
 		if !defined {
 			continue
 		}
-		got := c.arguments(trial)
-		if returns(c.compiled, got) && c.agree(got, want, differenceLimit) {
+		args := c.arguments(trial)
+		flat, _ := c.flatten(args) // sameParameters has seen that this succeeds
+		if returns(c.compiled, args) && c.agree(c.buffers(flat), want, differenceLimit) {
 			continue
 		}
 		if c.isStable(trial, want) {
@@ -90,7 +117,7 @@ func returns(f reflect.Value, args []reflect.Value) (returned bool) {
 }
 
 // isStable reports whether rounding errors leave a trial's results near want.
-func (c *crossCheck) isStable(trial int, want []reflect.Value) bool {
+func (c *crossCheck) isStable(trial int, want [][]byte) bool {
 	noise := rand.New(rand.NewPCG(uint64(trial), 1))
 	for range perturbedRuns {
 		if got, defined := c.interpret(trial, noise); !defined || !c.agree(got, want, stabilityLimit) {
@@ -105,46 +132,56 @@ func (c *crossCheck) arguments(trial int) []reflect.Value {
 	random := rand.New(rand.NewPCG(uint64(trial), 0))
 	// Half of the trials have only positive floats, which suit roots and logarithms.
 	lowest := []float64{0.1, -2}[trial%2]
-	fill := func(v reflect.Value, integer int) {
+	var fill func(v reflect.Value, least, choices int) // integers are one of choices values, from least on
+	fill = func(v reflect.Value, least, choices int) {
+		integer := least + random.IntN(choices)
 		switch {
+		case v.Kind() == reflect.Slice:
+			v.Set(reflect.MakeSlice(v.Type(), trialLength, trialLength))
+			least = 0
+			fallthrough
+		case v.Kind() == reflect.Array:
+			for i := range v.Len() {
+				fill(v.Index(i), least, choices)
+			}
+		case v.Kind() == reflect.Struct:
+			for field, inner := range v.Fields() {
+				if field.Name != "_" {
+					fill(exposed(inner), least, choices)
+				}
+			}
 		case v.CanFloat():
 			v.SetFloat(lowest + (2-lowest)*random.Float64())
 		case v.CanInt():
 			v.SetInt(int64(integer))
 		case v.CanUint():
 			v.SetUint(uint64(integer))
-		default:
+		case v.Kind() == reflect.Bool:
 			v.SetBool(integer%2 == 1)
 		}
 	}
 	var args []reflect.Value
 	for t := range c.compiled.Type().Ins() {
 		v := reflect.New(t).Elem()
-		switch {
-		case args == nil:
-			fill(v, 2*trial+trial%2)
-		case t.Kind() == reflect.Slice:
-			v.Set(reflect.MakeSlice(t, trialLength, trialLength))
-			for i := range trialLength {
-				fill(v.Index(i), random.IntN(8))
-			}
-		default:
-			fill(v, 1+random.IntN(8))
+		if args == nil {
+			fill(v, 2*trial+trial%2, 1)
+		} else {
+			fill(v, 1, 8)
 		}
 		args = append(args, v)
 	}
 	return args
 }
 
-// interpret runs the source on a trial's arguments, and returns them as the source left them. If noise
+// interpret runs the source on a trial's arguments, and returns the buffers as it left them. If noise
 // is not nil, it perturbs each rounded result. defined is false if the run failed, took too long,
 // or computed a value that Go leaves to the processor.
-func (c *crossCheck) interpret(trial int, noise *rand.Rand) (args []reflect.Value, defined bool) {
+func (c *crossCheck) interpret(trial int, noise *rand.Rand) (buffers [][]byte, defined bool) {
 	defined = true
 	evaluate := func(op ir.Op, to, t ir.Type, x, y, z uint64) uint64 {
 		result := ir.Eval(op, to, t, x, y, z)
 		defined = defined && !dependsOnProcessor(op, to, t, x, result)
-		rounds := op == ir.Add || op == ir.Sub || op == ir.Mul || op == ir.Div || op == ir.Sqrt || op.IsMathFunction(t)
+		rounds := op == ir.Add || op == ir.Sub || op == ir.Mul || op == ir.Div || op == ir.Sqrt || op == ir.FMA || op.IsMathFunction(t)
 		if noise != nil && rounds && to.IsFloat() {
 			return to.Bits(to.Value(result) * (1 + perturbation*(2*noise.Float64()-1)))
 		}
@@ -152,18 +189,16 @@ func (c *crossCheck) interpret(trial int, noise *rand.Rand) (args []reflect.Valu
 	}
 	m := interpreter.New(interpreter.WithEvaluator(context.Background(), evaluate), c.source.Program)
 	m.MaxIterations = trialIterations
-	args = c.arguments(trial)
+	args := c.arguments(trial)
+	flat, _ := c.flatten(args)
+	m.Buffers, m.Scalars = c.buffers(flat), make([]uint64, len(c.source.Program.Scalars))
 	for i, p := range c.source.Params {
-		bits := uint64(trialLength)
-		if p.Slice {
-			m.Buffers = append(m.Buffers, bytesOf(args[i+1]))
-		} else {
-			bits, _ = scalarBits(p, args[i+1].Interface())
+		if m.Scalars[p.Scalar] = trialLength; !p.Slice {
+			m.Scalars[p.Scalar], _ = scalarBits(p, flat[i])
 		}
-		m.Scalars = append(m.Scalars, bits)
 	}
 	err := m.Run(int(args[0].Convert(reflect.TypeFor[int]()).Int()))
-	return args, err == nil && defined
+	return m.Buffers, err == nil && defined
 }
 
 // dependsOnProcessor reports whether an operation gives a NaN, whose bits Go does not define, or
@@ -179,15 +214,15 @@ func bytesOf(slice reflect.Value) []byte {
 	return unsafe.Slice((*byte)(slice.UnsafePointer()), slice.Len()*int(slice.Type().Elem().Size()))
 }
 
-// agree reports whether the slices of two argument lists hold the same integers, and floats that are
-// within a relative limit of each other.
-func (c *crossCheck) agree(got, want []reflect.Value, limit float64) bool {
-	for i, p := range c.source.Params {
-		if !p.Slice {
+// agree reports whether two lists of buffers hold the same integers, and floats that are within a
+// relative limit of each other.
+func (c *crossCheck) agree(got, want [][]byte, limit float64) bool {
+	for _, p := range c.source.Params {
+		if p.Buffer == gofrontend.NoBuffer {
 			continue
 		}
-		a, b := bytesOf(got[i+1]), bytesOf(want[i+1])
-		for j := range trialLength {
+		a, b := got[p.Buffer], want[p.Buffer]
+		for j := range trialLength * p.Width {
 			x, y := p.Type.Load(a, j), p.Type.Load(b, j)
 			// The floor of 1e-30 ignores the lost digits of a result that underflows.
 			near := p.Type.IsFloat() && math.Abs(p.Type.Value(x)-p.Type.Value(y)) <= limit*min(math.Abs(p.Type.Value(x)), math.Abs(p.Type.Value(y)))+1e-30

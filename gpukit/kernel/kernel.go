@@ -5,8 +5,8 @@
 //	k, err := kernel.New(axpy)
 //	err = k.Run(ctx, s, x.Len(), y, x, 0.5)
 //
-// A kernel takes its index, and then slices and numbers. It may use local variables, fixed
-// arrays, if, for, switch, helper functions, subslices, most of package math and the atomic
+// A kernel takes its index, and then slices, numbers and structs. It may use most of Go: fixed
+// arrays, methods, pointers, generic helpers, package math, [Random] numbers and the atomic
 // [Add]. It gives the result of a plain Go loop over the indices, or an error. Any number of
 // indices may add to the same element with += or ++. docs/kernels.md has the details.
 //
@@ -19,6 +19,7 @@ import (
 	"fmt"
 	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/gpukit-go/gpukit/gpukit"
@@ -36,7 +37,7 @@ import (
 type Kernel struct {
 	lowered *gofrontend.Kernel
 	code    ir.Code
-	written []bool // for each parameter, whether the kernel changes it
+	written []bool // for each of lowered.Params, whether the kernel changes it
 	// compiled is the function as Go compiled it. It is the zero Value for a kernel made
 	// from source text.
 	compiled reflect.Value
@@ -75,12 +76,10 @@ func New(function any) (*Kernel, error) {
 // finish derives k's other fields from k.lowered, and returns k.
 func (k *Kernel) finish() *Kernel {
 	k.code = k.lowered.Program.Code()
-	buffer := 0
 	for _, p := range k.lowered.Params {
 		written := false
-		if p.Slice {
-			written, _ = k.lowered.Program.Access(buffer)
-			buffer++
+		if p.Buffer != gofrontend.NoBuffer {
+			written, _ = k.lowered.Program.Access(p.Buffer)
 		}
 		k.written = append(k.written, written)
 	}
@@ -112,7 +111,7 @@ func (k *Kernel) Name() string { return k.lowered.Name }
 // String returns the name and the parameters after the index.
 func (k *Kernel) String() string {
 	params := []string{"n"}
-	for _, p := range k.lowered.Params {
+	for _, p := range k.lowered.Arguments {
 		params = append(params, p.String())
 	}
 	return k.Name() + "(" + strings.Join(params, ", ") + ")"
@@ -127,8 +126,22 @@ func (k *Kernel) WGSL() string { return wgsl.Source(k.lowered.ForAnyLaunch().Pro
 func (k *Kernel) CUDA() string { return cuda.Source(k.lowered.ForAnyLaunch().Program) }
 
 // Writes reports whether the kernel changes argument number arg. The first argument after
-// the index is number 0.
-func (k *Kernel) Writes(arg int) bool { return arg >= 0 && arg < len(k.written) && k.written[arg] }
+// the index is number 0. If names of fields follow, it reports on that part of the argument.
+func (k *Kernel) Writes(arg int, fields ...string) bool {
+	for i, p := range k.lowered.Params {
+		if !k.written[i] || p.Argument != arg {
+			continue
+		}
+		var path []string
+		for _, step := range p.Path {
+			path = append(path, step.String())
+		}
+		if path = append(path, p.Field...); len(fields) <= len(path) && slices.Equal(path[:len(fields)], fields) {
+			return true
+		}
+	}
+	return false
+}
 
 // Run queues the kernel for each index from 0 to n−1. args are the kernel's arguments after
 // the index. For a slice parameter, pass a *[gpukit.Tensor] of any shape, which stays on the
@@ -136,41 +149,66 @@ func (k *Kernel) Writes(arg int) bool { return arg >= 0 && arg < len(k.written) 
 // You may also pass an *[array.Array] or a view of one, which the kernel can change too. A tensor of
 // integers is converted to the parameter's integer type, and a value that does not fit is an error.
 //
+// For a struct, pass a struct with the same fields, or [Fields]. For a slice of structs, pass such a slice,
+// [Fields], or an array with a row of numbers for each struct.
+//
 // An index out of range or a division by zero is an error that gives the line, and leaves
 // the outputs partly written. On a GPU, the error is returned by the next read-back or
 // [gpukit.Session.Wait].
 func (k *Kernel) Run(ctx context.Context, s *gpukit.Session, n int, args ...any) error {
-	for i, arg := range args {
-		if a, ok := arg.(*array.Array); ok {
-			return k.runOnArray(ctx, s, n, args, i, a)
-		}
-	}
-	if err := k.check(n, args); err != nil {
+	flat, err := k.flatten(args)
+	if err != nil {
 		return err
 	}
-	p := gokernel.Params{Name: k.Name(), Code: k.code, Count: n}
+	return k.runFlat(ctx, s, n, flat)
+}
+
+// runFlat is Run for flattened arguments.
+func (k *Kernel) runFlat(ctx context.Context, s *gpukit.Session, n int, flat []any) error {
+	if err := k.check(n, flat); err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(flat, func(arg any) bool { _, ok := arg.(*array.Array); return ok }) {
+		return k.launch(ctx, s, n, flat)
+	}
+	return k.withTensors(flat, 0, func() error {
+		if err := k.check(n, flat); err != nil { // the arrays' element types are known only now
+			return err
+		}
+		return k.launch(ctx, s, n, flat)
+	})
+}
+
+// launch runs the kernel on flattened arguments that have been checked.
+func (k *Kernel) launch(ctx context.Context, s *gpukit.Session, n int, flat []any) error {
+	p := gokernel.Params{Name: k.Name(), Code: k.code, Count: n, Scalars: make([]uint64, len(k.lowered.Program.Scalars))}
 	var in, out []*gpukit.Tensor
 	var back []gpukit.Target
 	var converted [][2]*gpukit.Tensor // pairs of the caller's tensor and its copy in the parameter's integer type
+	var scatters []func()             // they put the columns that have been read back in their places
 	elementsBack := 0
 	for i, param := range k.lowered.Params {
 		if !param.Slice {
-			bits, _ := scalarBits(param, args[i])
-			p.Scalars = append(p.Scalars, bits)
+			p.Scalars[param.Scalar], _ = scalarBits(param, flat[i])
+			continue
+		}
+		p.Scalars[param.Scalar] = uint64(countNumbers(flat[i]) / param.Width)
+		if param.Buffer == gofrontend.NoBuffer {
 			continue
 		}
 		var err error
-		t, resident := args[i].(*gpukit.Tensor)
+		numbers := numbersOf(flat[i])
+		t, resident := numbers.(*gpukit.Tensor)
 		if !resident {
-			t, err = s.Upload(ctx, args[i])
+			t, err = s.Upload(ctx, numbers)
 			if err != nil {
 				return fmt.Errorf("%s: %s: %w", k.Name(), param.Name, err)
 			}
 			defer t.Release()
 		}
-		if t.DType() != dtypeOf(param) {
+		if t.DType() != dtypeOf(param) || resident && isWidened(param) {
 			given := t
-			if t, err = convertIntegers(ctx, s, given, dtypeOf(param), k.Name()+": "+param.Name); err != nil {
+			if t, err = convertIntegers(ctx, s, given, param, k.Name()+": "+param.Name); err != nil {
 				return err
 			}
 			defer t.Release()
@@ -178,15 +216,17 @@ func (k *Kernel) Run(ctx context.Context, s *gpukit.Session, n int, args ...any)
 				converted = append(converted, [2]*gpukit.Tensor{given, t})
 			}
 		}
-		p.Scalars = append(p.Scalars, uint64(t.Len()))
 		if !k.written[i] {
 			in = append(in, t)
 			continue
 		}
 		out = append(out, t)
 		if !resident {
-			back = append(back, t.Into(0, args[i]))
+			back = append(back, t.Into(0, numbers))
 			elementsBack += t.Len()
+		}
+		if c, ok := flat[i].(*column); ok {
+			scatters = append(scatters, func() { c.scatter(numbers) })
 		}
 	}
 	// The device reference runs the program as it was written. The other devices run a form that
@@ -199,7 +239,7 @@ func (k *Kernel) Run(ctx context.Context, s *gpukit.Session, n int, args ...any)
 		return err
 	}
 	for _, pair := range converted {
-		if err := copyIntegers(ctx, s, pair[0], pair[1], k.Name()); err != nil {
+		if err := copyIntegers(ctx, s, pair[0], pair[1], pair[0].DType().String(), k.Name()); err != nil {
 			return err
 		}
 	}
@@ -209,7 +249,13 @@ func (k *Kernel) Run(ctx context.Context, s *gpukit.Session, n int, args ...any)
 	if elementsBack == 0 { // an empty read would not wait for the kernel, and would miss its error
 		return s.Wait(ctx)
 	}
-	return s.Read(ctx, back...)
+	if err := s.Read(ctx, back...); err != nil {
+		return err
+	}
+	for _, scatter := range scatters {
+		scatter()
+	}
+	return nil
 }
 
 // Add adds x to an element of a slice, as in kernel.Add(&sums[k], x). It means the same as

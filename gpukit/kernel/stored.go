@@ -15,9 +15,10 @@ var errFunctionGone = errors.New("the kernel's Go function, which is the baselin
 	"declare the function above %%, and call kernel.New again")
 
 type savedKernel struct {
-	Name   string
-	Params []gofrontend.Param
-	Code   []byte
+	Name      string
+	Arguments []gofrontend.Argument
+	Params    []gofrontend.Param
+	Code      []byte
 	// FromFunction is set unless the kernel was made from text. Function is that function's name, or "" if a
 	// later cell cannot have it.
 	FromFunction bool
@@ -28,7 +29,7 @@ func saveKernel(saver *snapshot.Saver, k *Kernel) (savedKernel, error) {
 	if k.lowered == nil {
 		return savedKernel{}, errors.New("it holds a kernel that kernel.New did not make")
 	}
-	saved := savedKernel{Name: k.Name(), Params: k.lowered.Params, Code: []byte(k.code), FromFunction: k.functionGone}
+	saved := savedKernel{Name: k.Name(), Arguments: k.lowered.Arguments, Params: k.lowered.Params, Code: []byte(k.code), FromFunction: k.functionGone}
 	if k.compiled.IsValid() {
 		saved.FromFunction, saved.Function = true, saver.Function(k.compiled)
 	}
@@ -40,7 +41,7 @@ func loadKernel(l *snapshot.Loader, saved savedKernel) (*Kernel, error) {
 	if err != nil {
 		return nil, err
 	}
-	k := &Kernel{lowered: &gofrontend.Kernel{Name: saved.Name, Params: saved.Params, Program: program}, compiled: l.Function(saved.Function)}
+	k := &Kernel{lowered: &gofrontend.Kernel{Name: saved.Name, Arguments: saved.Arguments, Params: saved.Params, Program: program}, compiled: l.Function(saved.Function)}
 	k.functionGone = saved.FromFunction && !k.compiled.IsValid()
 	return k.finish(), nil
 }

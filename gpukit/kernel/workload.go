@@ -9,6 +9,7 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/compare"
+	"github.com/gpukit-go/gpukit/internal/compiler/gofrontend"
 	"github.com/gpukit-go/gpukit/internal/compiler/ir"
 )
 
@@ -16,7 +17,7 @@ import (
 // the number of indices and the arguments, as Go slices and numbers. input is not timed, and
 // must return the same data at every call. Its slices are left unchanged.
 //
-// The answer consists of the slices that the kernel changes. They get the default check of
+// The answer consists of the slices that the kernel changes, field by field for structs. They get the default check of
 // package compare, which also searches whole launches for data races.
 // The baseline, which gives the right answer and the time to beat,
 // is the compiled Go function, called for each index on one thread. For a kernel made from
@@ -79,104 +80,138 @@ func (k *Kernel) workload(input func(int) (int, []any), sizes []int, inGo func(*
 type kernelTrial struct {
 	*Kernel
 	n int
-	// given holds the arguments as the input function returned them. own holds the same
-	// arguments, except that each slice that the kernel changes is a copy.
-	given, own []any
-	// updated lists the arguments that the kernel changes and also reads or adds to. They
+	// own holds the arguments as the input function returned them, except that each one that the kernel
+	// changes is a copy. flatGiven and flatOwn are the originals and own, flattened.
+	own, flatGiven, flatOwn []any
+	// updated lists the flattened arguments that the kernel changes and also reads or adds to. They
 	// must be restored before each run.
 	updated []int
 }
 
-func (k *Kernel) newTrial(input func(int) (int, []any), size int) (*kernelTrial, error) {
+func (k *Kernel) newTrial(input func(int) (int, []any), size int) (_ *kernelTrial, err error) {
 	if input == nil {
 		return nil, errors.New("the function that makes the input is nil")
 	}
-	t := &kernelTrial{Kernel: k}
-	t.n, t.given = input(size)
-	if err := k.check(t.n, t.given); err != nil {
+	n, given := input(size)
+	t := &kernelTrial{Kernel: k, n: n, own: slices.Clone(given)}
+	if t.flatGiven, err = k.flatten(given); err != nil {
+		return nil, err
+	}
+	if err := k.check(t.n, t.flatGiven); err != nil {
 		return nil, err
 	}
 	if !slices.Contains(k.written, true) {
 		return nil, fmt.Errorf("%s changes no slice, so there is no answer to compare", k.Name())
 	}
-	read := map[uint64]bool{}
+	read := map[int]bool{}
 	ir.Walk(k.lowered.Program.Body, func(in *ir.Instr) {
-		read[in.Imm] = read[in.Imm] || in.Op == ir.Load || in.Op == ir.AtomicAdd
-	})
-	t.own = slices.Clone(t.given)
-	buffer := uint64(0)
-	for i, p := range k.lowered.Params {
-		if !p.Slice {
-			continue
+		if in.Op.AccessesBuffer() && in.Op != ir.Store {
+			read[int(in.Imm)] = true
 		}
-		v := reflect.ValueOf(t.given[i])
-		if v.Kind() != reflect.Slice {
+	})
+	for i, p := range k.lowered.Params {
+		if _, ok := goSlice(t.flatGiven[i]); p.Slice && !ok {
 			return nil, fmt.Errorf("%s: %v: a workload takes Go slices, which it uploads to each device", k.Name(), p)
 		}
-		if k.written[i] {
-			t.own[i] = reflect.AppendSlice(reflect.Zero(v.Type()), v).Interface()
-		}
-		if k.written[i] && read[buffer] {
+		if k.written[i] && read[p.Buffer] {
 			t.updated = append(t.updated, i)
 		}
-		buffer++
 	}
-	return t, nil
-}
-
-func (t *kernelTrial) answer(context.Context) (compare.Answer, error) {
-	var a compare.Answer
-	for i, p := range t.lowered.Params {
-		if t.written[i] {
-			a.Outputs = append(a.Outputs, compare.Output{Name: p.Name, Values: t.own[i], Rounded: true})
+	for i, arg := range given {
+		if k.Writes(i) {
+			t.own[i] = deepCopy(reflect.ValueOf(arg)).Interface()
 		}
 	}
-	return a, nil
+	t.flatOwn, err = k.flatten(t.own)
+	return t, err
 }
 
-// upload returns the arguments with each slice uploaded as a tensor, and a function that
-// releases those tensors.
-func (t *kernelTrial) upload(ctx context.Context, s *gpukit.Session) (args []any, release func(), err error) {
-	args = slices.Clone(t.given)
-	release = func() {
+// deepCopy returns a copy of an argument that shares no slice of numbers or structs with it.
+func deepCopy(v reflect.Value) reflect.Value {
+	switch v.Kind() {
+	case reflect.Interface:
+		if !v.IsNil() {
+			return deepCopy(v.Elem())
+		}
+	case reflect.Slice:
+		return reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v)
+	case reflect.Struct:
+		v = addressable(v)
+		for _, field := range v.Fields() {
+			exposed(field).Set(deepCopy(exposed(field)))
+		}
+	case reflect.Map:
+		clone := reflect.MakeMap(v.Type())
+		for name, field := range v.Seq2() {
+			clone.SetMapIndex(name, deepCopy(field))
+		}
+		return clone
+	}
+	return v
+}
+
+// answer returns the answer that plain Go has left in t.own.
+func (t *kernelTrial) answer(context.Context) (compare.Answer, error) {
+	return t.answerIn(t.flatOwn), nil
+}
+
+func (t *kernelTrial) answerIn(flat []any) (a compare.Answer) {
+	for i, p := range t.lowered.Params {
+		if t.written[i] {
+			a.Outputs = append(a.Outputs, compare.Output{Name: p.Name, Values: numbersOf(flat[i]), Rounded: true})
+		}
+	}
+	return a
+}
+
+// restore undoes the changes to the Go slices that the kernel updates.
+func (t *kernelTrial) restore() {
+	var restored uintptr // the columns of a slice of structs are restored together
+	for _, i := range t.updated {
+		own, _ := goSlice(t.flatOwn[i])
+		if given, _ := goSlice(t.flatGiven[i]); own.Pointer() != restored {
+			reflect.Copy(own, given)
+		}
+		restored = own.Pointer()
+	}
+}
+
+func (t *kernelTrial) onDevice(ctx context.Context, s *gpukit.Session) (compare.Trial, error) {
+	args, initial, final := slices.Clone(t.flatGiven), slices.Clone(t.flatGiven), slices.Clone(t.flatOwn)
+	release := func() {
 		for _, arg := range args {
 			if tensor, ok := arg.(*gpukit.Tensor); ok {
 				tensor.Release()
 			}
 		}
 	}
-	for i, p := range t.lowered.Params {
-		if p.Slice && err == nil {
-			args[i], err = s.Upload(ctx, t.given[i])
-		}
-	}
-	if err != nil {
-		release()
-	}
-	return args, release, err
-}
-
-func (t *kernelTrial) onDevice(ctx context.Context, s *gpukit.Session) (compare.Trial, error) {
-	args, release, err := t.upload(ctx, s)
-	if err != nil {
-		return compare.Trial{}, err
-	}
 	var results []gpukit.Target
-	for i, written := range t.written {
-		if written {
-			results = append(results, args[i].(*gpukit.Tensor).Into(0, t.own[i]))
+	for i, p := range t.lowered.Params {
+		if p.Buffer == gofrontend.NoBuffer {
+			continue
+		}
+		initial[i] = numbersOf(initial[i])
+		tensor, err := s.Upload(ctx, initial[i])
+		if err != nil {
+			release()
+			return compare.Trial{}, err
+		}
+		if args[i] = tensor; t.written[i] {
+			final[i] = numbersOf(final[i])
+			results = append(results, tensor.Into(0, final[i]))
 		}
 	}
 	run := func(ctx context.Context) error {
 		for _, i := range t.updated {
-			if err := args[i].(*gpukit.Tensor).Write(ctx, 0, t.given[i]); err != nil {
+			if err := args[i].(*gpukit.Tensor).Write(ctx, 0, initial[i]); err != nil {
 				return err
 			}
 		}
-		if err := t.Run(ctx, s, t.n, args...); err != nil {
+		if err := t.runFlat(ctx, s, t.n, args); err != nil {
 			return err
 		}
 		return s.Read(ctx, results...)
 	}
-	return compare.Trial{Run: run, Answer: t.answer, Release: release}, nil
+	answer := func(context.Context) (compare.Answer, error) { return t.answerIn(final), nil }
+	return compare.Trial{Run: run, Answer: answer, Release: release}, nil
 }

@@ -3,20 +3,22 @@ package gofrontend
 import (
 	"go/ast"
 	"go/constant"
-	"go/token"
 	"go/types"
 	"slices"
 
 	"github.com/gpukit-go/gpukit/internal/compiler/ir"
 )
 
-// A function is a function declaration or a function literal.
+// A function is a function declaration, a method or a function literal.
 type function struct {
 	name      string
 	node      ast.Node
 	signature *types.Signature // nil after a type error
 	body      *ast.BlockStmt
 	library   bool
+	// receiver is the value on which a method has been selected.
+	receiver      *value
+	typeArguments []types.Type
 }
 
 func (u *sourceUnit) declared(d *ast.FuncDecl) *function {
@@ -36,29 +38,35 @@ func (u *sourceUnit) literal(e *ast.FuncLit) *function {
 // An inlineFrame is the state of a function while its body is lowered.
 type inlineFrame struct {
 	*function
+	// results holds the variables of the results. One that holds a slice or a pointer is made by the first
+	// return statement, which decides what it refers to.
 	results []value
 	exit    *jumpTarget // where a return statement jumps to; nil in the kernel itself
 }
 
 func (l *lowerer) frame() *inlineFrame { return l.frames[len(l.frames)-1] }
 
-// checkInlinable stops lowering if f has a type error, is recursive, or is not a plain
-// function.
+// checkInlinable stops lowering if f has a type error, is recursive, or is variadic.
 func (l *lowerer) checkInlinable(f *function) {
-	for _, fault := range l.typeErrors {
-		if fault.Pos >= f.node.Pos() && fault.Pos < f.node.End() {
-			panic(loweringError{l.typeError(fault)})
-		}
-	}
-	if f.signature == nil || f.body == nil || f.signature.Recv() != nil || f.signature.TypeParams() != nil || f.signature.Variadic() {
-		l.refuse("%s: %s", f.name, onlyPlainFunctions)
+	l.checkTypes(f.node)
+	if f.signature == nil || f.body == nil || f.signature.Variadic() {
+		l.refuse("%s: a function in a kernel has a body, and a fixed number of parameters", f.name)
 	}
 	if slices.ContainsFunc(l.frames, func(active *inlineFrame) bool { return active.node == f.node }) {
 		l.refuse("%s calls itself, which a GPU cannot do; use a loop", f.name)
 	}
+}
+
+// checkTypes stops lowering if there is a type error in a declaration.
+func (l *lowerer) checkTypes(declaration ast.Node) {
+	for _, fault := range l.typeErrors {
+		if fault.Pos >= declaration.Pos() && fault.Pos < declaration.End() {
+			panic(loweringError{l.typeError(fault)})
+		}
+	}
 	// The type checker reports no error for code that uses an invalid declaration from
 	// elsewhere, so such uses are looked for here.
-	for n := range ast.Preorder(f.node) {
+	for n := range ast.Preorder(declaration) {
 		id, _ := n.(*ast.Ident)
 		switch object := l.info.Uses[id].(type) {
 		case *types.Const, *types.Var, *types.TypeName:
@@ -76,7 +84,7 @@ func isInvalid(t types.Type) bool { return t.Underlying() == types.Typ[types.Inv
 func (l *lowerer) values(list []ast.Expr) []value {
 	if len(list) == 1 {
 		call, ok := ast.Unparen(list[0]).(*ast.CallExpr)
-		if ok && is[*types.Tuple](l.info.TypeOf(call)) {
+		if ok && is[*types.Tuple](l.exprType(call)) {
 			return l.call(call)
 		}
 	}
@@ -93,11 +101,15 @@ func (l *lowerer) values(list []ast.Expr) []value {
 func (l *lowerer) call(e *ast.CallExpr) []value {
 	switch known := l.info.Types[e.Fun]; {
 	case known.IsType():
-		return []value{l.convert(known.Type, e.Args[0])}
+		return []value{l.convert(l.exprType(e), e.Args[0])}
 	case known.IsBuiltin():
 		return []value{l.builtin(e)}
 	}
-	f := l.expr(e.Fun).function
+	callee := l.expr(e.Fun)
+	if len(e.Args) > 0 {
+		callee = l.snapshot(callee) // the arguments may change a method's receiver
+	}
+	f := callee.function
 	if f.library && operations[f.name] == ir.AtomicAdd {
 		l.refuse("an atomic add gives no result in a kernel; make it a statement of its own")
 	}
@@ -113,6 +125,9 @@ func (l *lowerer) apply(f *function, args []value) []value {
 	for _, arg := range args {
 		operands = append(operands, l.load(arg))
 	}
+	if f.name == "inFloat32" {
+		return []value{l.constant(t, constant.MakeBool(l.inFloat32))}
+	}
 	if operations[f.name] == ir.Bitcast {
 		return []value{l.number(t, l.Bitcast(l.typeOf(t), operands[0]))}
 	}
@@ -123,21 +138,20 @@ func (l *lowerer) inline(f *function, args []value) []value {
 	l.checkInlinable(f)
 	defer l.nest()()
 	at, line := l.at, l.Line
-	for i, arg := range args {
-		parameter := f.signature.Params().At(i)
-		if isArray(arg.typ) && !l.changed[parameter] { // the array needs no copy, because the helper never changes it
-			arg.unshared, arg.offset = true, l.snapshotReg(arg.offset)
+	l.bindTypeParameters(f)
+	l.declareArguments(f, args)
+	callee := &inlineFrame{function: f, results: make([]value, f.signature.Results().Len())}
+	l.inlined[f.node] = true
+	for i := range callee.results {
+		result := f.signature.Results().At(i)
+		t := l.concrete(result.Type())
+		l.refuseInterface(t)
+		if holdsReference(t) && result.Name() == "" {
+			delete(l.inlined, f.node)
+			continue
 		}
-		l.declare(parameter, arg)
-	}
-	callee := &inlineFrame{function: f}
-	for result := range f.signature.Results().Variables() {
-		if isSlice(result.Type()) {
-			l.refuse("%s returns a slice; return its bounds, and cut it in the caller", f.name)
-		}
-		place := l.newVariable(l.zero(result.Type()))
-		l.variables[result] = place
-		callee.results = append(callee.results, place)
+		callee.results[i] = l.newVariable(l.zero(t))
+		l.variables[result] = callee.results[i]
 	}
 	l.frames = append(l.frames, callee)
 	l.breakableBlock("", func(exit *jumpTarget) {
@@ -146,22 +160,51 @@ func (l *lowerer) inline(f *function, args []value) []value {
 	})
 	l.frames = l.frames[:len(l.frames)-1]
 	l.at, l.Line = at, line
-	results := slices.Clone(callee.results)
-	for i, result := range results {
-		if isArray(result.typ) {
-			results[i].unshared = true
-		} else {
-			delete(l.mutable, result.reg)
+	var results []value
+	for _, result := range callee.results {
+		if result.typ == nil {
+			l.refuse("%s never returns", f.name)
 		}
+		results = append(results, l.mapLeaves(result, func(leaf value) value {
+			if leaf.unshared = isArray(leaf.typ); !leaf.unshared && leaf.target == nil {
+				delete(l.mutable, leaf.reg)
+			}
+			return leaf
+		}))
 	}
 	return results
 }
 
+// declareArguments binds the receiver and the parameters of a call that is being inlined.
+func (l *lowerer) declareArguments(f *function, args []value) {
+	parameters := slices.Collect(f.signature.Params().Variables())
+	if f.signature.Recv() != nil {
+		parameters = slices.Insert(parameters, 0, f.signature.Recv())
+	}
+	if f.receiver != nil {
+		args = slices.Insert(args, 0, *f.receiver)
+	}
+	// An array needs no copy if the helper changes neither it nor any variable of its caller.
+	_, reachesCaller := f.node.(*ast.FuncLit)
+	reachesCaller = reachesCaller || slices.ContainsFunc(args, func(arg value) bool { return holdsReference(arg.typ) })
+	for i, arg := range args {
+		if !reachesCaller && !l.changed[parameters[i]] {
+			arg = l.mapLeaves(arg, func(leaf value) value {
+				if isArray(leaf.typ) {
+					leaf.unshared, leaf.offset = true, l.snapshotReg(leaf.offset)
+				}
+				return leaf
+			})
+		}
+		l.declare(parameters[i], arg)
+	}
+}
+
 func (l *lowerer) builtin(e *ast.CallExpr) value {
-	t := l.info.TypeOf(e)
+	t := l.exprType(e)
 	switch name := types.ExprString(ast.Unparen(e.Fun)); name {
 	case "len":
-		return l.number(t, l.Convert(ir.Int64, l.length(l.expr(e.Args[0]))))
+		return l.number(t, l.Convert(ir.Int64, l.length(l.throughPointer(l.expr(e.Args[0])))))
 	case "min", "max":
 		op := map[string]ir.Op{"min": ir.Min, "max": ir.Max}[name]
 		args := l.values(e.Args)
@@ -170,25 +213,47 @@ func (l *lowerer) builtin(e *ast.CallExpr) value {
 			result = l.Do(op, result, l.load(arg))
 		}
 		return l.number(t, result)
-	case "make", "new", "append":
+	case "new":
+		if l.info.Types[e.Args[0]].IsType() {
+			return pointerTo(l.newVariable(l.zero(elementOf(t))))
+		}
+		return pointerTo(l.newVariable(l.expr(e.Args[0])))
+	case "panic":
+		text := l.info.Types[e.Args[0]].Value
+		if text == nil || text.Kind() != constant.String {
+			l.refuse("panic in a kernel takes a string in quotes")
+		}
+		l.failUnless(l.Const(ir.Bool, 0), "panic: "+constant.StringVal(text), l.integer(0), l.integer(0))
+	case "make", "append":
 		l.refuse("a kernel cannot allocate with %s; use a fixed array such as [8]float32, or pass a slice", name)
 	case "copy", "clear":
 		l.refuse("a kernel has no %s; write a loop", name)
-	case "panic", "print", "println":
+	case "print", "println":
 		l.refuse("a kernel has no %s; store what you want to know in a slice", name)
 	default:
-		l.refuse("a kernel has no %s; of Go's own functions it has len, min and max", name)
+		l.refuse("a kernel has no %s; of Go's own functions it has len, min, max, new and panic", name)
 	}
 	return value{}
 }
 
 func (l *lowerer) convert(to types.Type, from ast.Expr) value {
+	if known := l.info.Types[from].Value; known != nil && is[*types.Basic](to) { // to is a type parameter's type
+		return l.constant(to, known)
+	}
+	if l.refuseInterface(to); !is[*types.Basic](to) {
+		v := l.expr(from)
+		if isSlice(v.typ) != isSlice(to) {
+			l.refuse("a kernel cannot convert a slice to an array; copy its elements in a loop")
+		}
+		v.typ = to
+		return v
+	}
 	held := l.typeOf(to)
 	if call, ok := ast.Unparen(from).(*ast.CallExpr); ok && held == ir.Float32 && !l.inFloat32 && l.isFloat32Math(call) {
 		return l.number(to, l.lowerInFloat32(call))
 	}
 	x := l.reg(from)
-	if l.Type(x).IsFloat() && kindOf(to) == types.Uint8 {
+	if l.Type(x).IsFloat() && isShortInteger(to) {
 		x = l.Convert(ir.Int32, x) // so that a negative number wraps, as on a CPU
 	}
 	return l.number(to, l.truncate(to, l.Convert(held, x)))
@@ -198,7 +263,7 @@ func (l *lowerer) convert(to types.Type, from ast.Expr) value {
 // two empty strings if e calls something else.
 func (l *lowerer) libraryFunction(e *ast.CallExpr) (pkg, name string) {
 	if selector, ok := ast.Unparen(e.Fun).(*ast.SelectorExpr); ok {
-		if object := l.info.Uses[selector.Sel]; l.functions[object] != nil && object.Pkg() != l.pkg {
+		if object := l.info.Uses[selector.Sel]; l.functions[object] != nil && object.Pkg() != l.pkg && l.functions[object].Recv == nil {
 			return object.Pkg().Name(), object.Name()
 		}
 	}
@@ -220,7 +285,7 @@ var exactFunctions = []string{"Abs", "Ceil", "Copysign", "Floor", "Inf", "Max", 
 // float64 is missing on some GPUs and slow on most. Nested calls such as math.Log1p(math.Exp(…)) stay
 // in float64, because the inner result may need that type's range or digits.
 func (l *lowerer) isFloat32Math(e *ast.CallExpr) bool {
-	return kindOf(l.info.TypeOf(e)) == types.Float64 && l.isMath(e) &&
+	return kindOf(l.exprType(e)) == types.Float64 && l.isMath(e) &&
 		!slices.ContainsFunc(e.Args, func(arg ast.Expr) bool { return !l.isExactInFloat32(arg) })
 }
 
@@ -231,11 +296,11 @@ func (l *lowerer) isExactInFloat32(e ast.Expr) bool {
 		return exact
 	}
 	call, ok := ast.Unparen(e).(*ast.CallExpr)
-	if !ok || kindOf(l.info.TypeOf(e)) != types.Float64 {
+	if !ok || kindOf(l.exprType(e)) != types.Float64 {
 		return false
 	}
 	if l.info.Types[call.Fun].IsType() {
-		return kindOf(l.info.TypeOf(call.Args[0])) == types.Float32
+		return kindOf(l.exprType(call.Args[0])) == types.Float32
 	}
 	_, name := l.libraryFunction(call)
 	return slices.Contains(exactFunctions, name) && l.isFloat32Math(call)
@@ -255,7 +320,7 @@ func (l *lowerer) lowerInFloat32(e ast.Expr) ir.Reg {
 	}
 	var args []value
 	for _, arg := range call.Args {
-		args = append(args, l.number(l.info.TypeOf(arg), l.lowerInFloat32(arg)))
+		args = append(args, l.number(l.exprType(arg), l.lowerInFloat32(arg)))
 	}
 	f := l.expr(call.Fun).function
 	l.inFloat32 = true
@@ -269,11 +334,7 @@ func (l *lowerer) callStatement(e *ast.CallExpr) {
 		l.call(e)
 		return
 	}
-	address, ok := ast.Unparen(e.Args[0]).(*ast.UnaryExpr)
-	var place value
-	if ok && address.Op == token.AND {
-		place = l.expr(address.X)
-	}
+	place := l.dereference(l.expr(e.Args[0]))
 	if place.location != inBuffer {
 		l.refuse("an atomic add takes the address of a slice's element, as in &counts[k]")
 	}

@@ -14,9 +14,8 @@ import (
 // the result can also be the target of an assignment.
 func (l *lowerer) expr(e ast.Expr) value {
 	l.visit(e)
-	known := l.info.Types[e]
-	if known.Value != nil {
-		return l.constant(known.Type, known.Value)
+	if known := l.info.Types[e].Value; known != nil {
+		return l.constant(l.exprType(e), known)
 	}
 	switch e := e.(type) {
 	case *ast.ParenExpr:
@@ -27,21 +26,23 @@ func (l *lowerer) expr(e ast.Expr) value {
 		if id, ok := e.X.(*ast.Ident); ok && isPackage(l.info.Uses[id]) {
 			return l.named(e.Sel)
 		}
+		return l.selector(e)
 	case *ast.FuncLit:
-		return value{typ: known.Type, function: l.literal(e)}
+		return value{typ: l.exprType(e), function: l.literal(e)}
 	case *ast.CompositeLit:
 		return l.composite(e)
 	case *ast.IndexExpr:
 		return l.indexed(e)
+	case *ast.IndexListExpr: // a generic function with its type arguments
+		return l.expr(e.X)
 	case *ast.SliceExpr:
 		return l.slice(e)
+	case *ast.StarExpr:
+		return l.dereference(l.expr(e.X))
 	case *ast.UnaryExpr:
 		return l.unary(e)
 	case *ast.BinaryExpr:
-		if e.Op == token.LAND || e.Op == token.LOR {
-			return l.number(known.Type, l.logical(e))
-		}
-		return l.number(known.Type, l.binary(e, e.Op, l.info.TypeOf(e.X), l.reg(e.X), e.Y))
+		return l.number(l.exprType(e), l.binaryExpr(e))
 	case *ast.CallExpr:
 		return l.call(e)[0]
 	}
@@ -64,7 +65,7 @@ func (l *lowerer) checkedIndex(index ast.Expr, op ir.Op, limit ir.Reg, whole ast
 	i := l.reg(index)
 	unsigned := l.Type(i).Unsigned()
 	l.require(l.Do(op, l.Convert(unsigned, i), l.Convert(unsigned, limit)), whole, problem, i, limit)
-	return l.Convert(ir.Int32, i)
+	return l.snapshotReg(l.Convert(ir.Int32, i))
 }
 
 func (l *lowerer) named(id *ast.Ident) value {
@@ -73,40 +74,49 @@ func (l *lowerer) named(id *ast.Ident) value {
 		return v
 	}
 	if declaration := l.functions[object]; declaration != nil {
-		return value{typ: object.Type(), function: l.declared(declaration)}
+		f := l.declared(declaration)
+		f.typeArguments = l.concreteList(l.info.Instances[id].TypeArgs)
+		return value{typ: object.Type(), function: f}
 	}
-	if _, ok := object.(*types.Var); ok {
-		l.refuse("%s is a variable from outside the kernel; pass it as a parameter, or make it a constant", id.Name)
+	if variable, ok := object.(*types.Var); ok {
+		return l.tableValue(variable)
 	}
 	l.refuse("%s cannot be used: %s", id.Name, onlyNumbers)
 	return value{}
 }
 
 func (l *lowerer) indexed(e *ast.IndexExpr) value {
-	of := l.expr(e.X)
-	if isArray(of.typ) && l.info.Types[e.Index].Value != nil { // the type checker has checked this index
+	of := l.throughPointer(l.expr(e.X))
+	if of.function != nil { // the index is a type argument
+		return of
+	}
+	if isArray(l.info.TypeOf(e.X)) && l.info.Types[e.Index].Value != nil { // the type checker has checked this index
 		return l.element(of, l.Convert(ir.Int32, l.reg(e.Index)))
 	}
 	return l.element(of, l.checkedIndex(e.Index, ir.Less, l.length(of), e, "index {0} is out of range for length {1}"))
 }
 
 func (l *lowerer) slice(e *ast.SliceExpr) value {
-	v := l.expr(e.X)
-	if !isSlice(v.typ) || e.Slice3 {
-		l.refuse("only a slice can be cut, and only as x[a:b]; pass an array whole")
+	v := l.throughPointer(l.expr(e.X))
+	if e.Slice3 {
+		l.refuse("a slice in a kernel has no capacity; cut it as x[a:b]")
 	}
+	if isSlice(v.typ) {
+		v = l.snapshot(v)
+	}
+	low, length := noReg, l.length(v)
 	if e.High != nil {
-		v.reg = l.checkedIndex(e.High, ir.LessEqual, v.reg, e, "the end {0} is out of range for length {1}")
+		length = l.checkedIndex(e.High, ir.LessEqual, length, e, "the end {0} is out of range for length {1}")
 	}
 	if e.Low != nil {
-		low := l.checkedIndex(e.Low, ir.LessEqual, v.reg, e, "the start {0} is out of range for the end {1}")
-		v.reg, v.offset = l.Do(ir.Sub, v.reg, low), l.addOffset(v.offset, low)
+		low = l.checkedIndex(e.Low, ir.LessEqual, length, e, "the start {0} is out of range for the end {1}")
+		length = l.Do(ir.Sub, length, low)
 	}
-	return l.snapshot(v)
+	return l.cut(v, low, length)
 }
 
 func (l *lowerer) unary(e *ast.UnaryExpr) value {
-	t := l.info.TypeOf(e)
+	t := l.exprType(e)
 	switch e.Op {
 	case token.ADD:
 		return l.number(t, l.reg(e.X))
@@ -114,17 +124,47 @@ func (l *lowerer) unary(e *ast.UnaryExpr) value {
 		return l.number(t, l.truncate(t, l.Do(ir.Neg, l.reg(e.X))))
 	case token.NOT, token.XOR:
 		return l.number(t, l.truncate(t, l.Do(ir.Not, l.reg(e.X))))
+	case token.AND:
+		if _, isLiteral := ast.Unparen(e.X).(*ast.CompositeLit); isLiteral {
+			return pointerTo(l.newVariable(l.expr(e.X)))
+		}
+		return pointerTo(l.expr(e.X))
 	}
-	l.refuse("a kernel has no pointers or channels; let a helper return its results")
+	l.refuse("a kernel has no channels; each index already runs on its own")
 	return value{}
 }
 
-// truncate drops the high bits of a uint8 result, which is computed in a 32-bit register.
+// truncate wraps a result that was computed in a 32-bit register into the range of its type t.
 func (l *lowerer) truncate(t types.Type, r ir.Reg) ir.Reg {
-	if kindOf(t) == types.Uint8 {
-		return l.Do(ir.And, r, l.Const(ir.Uint32, 255))
+	size := shortIntegers[kindOf(t)]
+	if size == 0 {
+		return r
 	}
-	return r
+	held := l.Type(r)
+	mask := l.Int(held, 1<<size-1)
+	if !held.IsSigned() {
+		return l.Do(ir.And, r, mask)
+	}
+	half := l.Int(held, 1<<(size-1))
+	return l.Do(ir.Sub, l.Do(ir.And, l.Do(ir.Add, r, half), mask), half)
+}
+
+func (l *lowerer) binaryExpr(e *ast.BinaryExpr) ir.Reg {
+	if e.Op == token.LAND || e.Op == token.LOR {
+		return l.logical(e)
+	}
+	x := l.expr(e.X)
+	if isPointer(x.typ) {
+		l.refuse("a kernel cannot compare pointers; compare indices instead")
+	}
+	if !isArray(x.typ) && !is[*types.Struct](x.typ) {
+		return l.binary(e, e.Op, x.typ, l.load(x), e.Y)
+	}
+	equal := l.equal(x, l.expr(e.Y))
+	if e.Op == token.NEQ {
+		return l.Do(ir.Not, equal)
+	}
+	return equal
 }
 
 var operators = map[token.Token]ir.Op{
@@ -217,7 +257,13 @@ func (l *lowerer) logical(e *ast.BinaryExpr) ir.Reg {
 func (l *lowerer) canSpeculate(e ast.Expr) bool {
 	for n := range ast.Preorder(e) {
 		switch n := n.(type) {
-		case *ast.IndexExpr, *ast.SliceExpr:
+		case *ast.IndexExpr, *ast.SliceExpr, *ast.StarExpr:
+			return false
+		case *ast.SelectorExpr:
+			if t := l.info.TypeOf(n.X); t != nil && isPointer(t) { // it may read an element that another index changes
+				return false
+			}
+		case *ast.FuncLit:
 			return false
 		case *ast.CallExpr:
 			if known := l.info.Types[n.Fun]; !known.IsType() && !known.IsBuiltin() && !l.isMath(n) {
@@ -225,7 +271,7 @@ func (l *lowerer) canSpeculate(e ast.Expr) bool {
 			}
 		case *ast.BinaryExpr:
 			mayFail := n.Op == token.QUO || n.Op == token.REM || n.Op == token.SHL || n.Op == token.SHR
-			if mayFail && isInteger(l.info.TypeOf(n.Y)) && l.info.Types[n.Y].Value == nil {
+			if mayFail && isInteger(l.exprType(n.Y)) && l.info.Types[n.Y].Value == nil {
 				return false
 			}
 		}

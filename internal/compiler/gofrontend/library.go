@@ -10,9 +10,10 @@ import (
 	"strings"
 
 	"github.com/gpukit-go/gpukit/internal/compiler/ir"
+	"github.com/gpukit-go/gpukit/internal/compiler/philox"
 )
 
-// library holds Go source for the parts of math, math/bits, sync/atomic and gpukit/kernel
+// library holds Go source for the parts of math, math/bits, cmp, sync/atomic and gpukit/kernel
 // that a kernel may use.
 //
 //go:embed library/*.txt
@@ -20,7 +21,7 @@ var library embed.FS
 
 // libraryPaths maps the name of each library package to its import path.
 var libraryPaths = map[string]string{
-	"math": "math", "bits": "math/bits", "atomic": "sync/atomic", "kernel": "github.com/gpukit-go/gpukit/gpukit/kernel",
+	"math": "math", "bits": "math/bits", "atomic": "sync/atomic", "cmp": "cmp", "kernel": "github.com/gpukit-go/gpukit/gpukit/kernel",
 }
 
 // operations maps each library function that is a single IR operation to that operation.
@@ -28,6 +29,7 @@ var operations = map[string]ir.Op{
 	"Abs": ir.Abs, "Ceil": ir.Ceil, "Cos": ir.Cos, "Exp": ir.Exp, "Floor": ir.Floor,
 	"IsNaN": ir.IsNaN, "Log": ir.Log, "Log1p": ir.Log1p, "pow2": ir.Pow2,
 	"Mod": ir.Rem, "pow": ir.Pow, "Sin": ir.Sin, "Sqrt": ir.Sqrt, "Tanh": ir.Tanh, "Trunc": ir.Trunc,
+	"FMA": ir.FMA, "mulHigh32": ir.MulHigh, "mulHigh64": ir.MulHigh,
 	"Float32bits": ir.Bitcast, "Float32frombits": ir.Bitcast,
 	"AddInt32": ir.AtomicAdd, "AddInt64": ir.AtomicAdd, "AddUint32": ir.AtomicAdd, "AddUint64": ir.AtomicAdd, "Add": ir.AtomicAdd,
 }
@@ -50,15 +52,25 @@ func (u *sourceUnit) Import(importPath string) (*types.Package, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := parser.ParseFile(u.files, importPath, text, parser.SkipObjectResolution)
-	if err != nil {
-		return nil, err
+	texts := []string{string(text)}
+	if name == "kernel" {
+		texts = append(texts, philox.Source)
 	}
-	// The checker's only error, which is ignored, is that the generic kernel.Add has no
+	var files []*ast.File
+	for _, text := range texts {
+		file, err := parser.ParseFile(u.files, importPath, text, parser.SkipObjectResolution)
+		if err != nil {
+			return nil, err
+		}
+		file.Name.Name, files = name, append(files, file)
+	}
+	// The checker's only errors, which are ignored, are that generic functions such as kernel.Add have no
 	// body.
-	_ = types.NewChecker(&types.Config{Error: func(error) {}}, u.files, pkg, u.info).Files([]*ast.File{file})
+	_ = types.NewChecker(&types.Config{Importer: u, Error: func(error) {}}, u.files, pkg, u.info).Files(files)
 	pkg.MarkComplete()
-	u.index(file)
+	for _, file := range files {
+		u.index(file)
+	}
 	return pkg, nil
 }
 

@@ -9,11 +9,8 @@ import (
 	"github.com/gpukit-go/gpukit/internal/compiler/ir"
 )
 
-// Advice that several error messages share.
-const (
-	onlyNumbers        = "a kernel has only numbers, bools, fixed arrays of them and its own slices; use a slice for each field"
-	onlyPlainFunctions = "a kernel calls only plain functions; write this one without a receiver, type parameters or ..."
-)
+// onlyNumbers is advice that several error messages share.
+const onlyNumbers = "a kernel has only numbers and bools, and structs, fixed arrays and slices of them"
 
 // A lowerer translates the syntax tree of one kernel to an IR program.
 type lowerer struct {
@@ -29,9 +26,24 @@ type lowerer struct {
 	loops   int            // how many entries of targets are Go for loops
 	// inFloat32 is set while a function of package math is lowered in float32.
 	inFloat32 bool
+	// typeArguments gives the type that each type parameter has in the calls being inlined.
+	typeArguments map[*types.TypeParam]types.Type
+	tables        []*table
+	// inlined holds the functions that have been lowered, except those that may return a part of a table.
+	inlined     map[ast.Node]bool
+	maxArrayLen int
+	// fieldsVisited counts the work of copying structs, whose size the source's length does not limit.
+	fieldsVisited int
 
 	at                             token.Pos // the position in the user's source that is being lowered
 	syntaxNodes, nesting, elements int
+}
+
+func (u *sourceUnit) newLowerer() *lowerer {
+	return &lowerer{
+		sourceUnit: u, variables: map[types.Object]value{}, mutable: map[ir.Reg]bool{},
+		typeArguments: map[*types.TypeParam]types.Type{}, inlined: map[ast.Node]bool{}, maxArrayLen: ir.MaxArrayLen,
+	}
 }
 
 // A loweringError is the panic value that stops lowering. sourceUnit.lower recovers it and
@@ -48,8 +60,14 @@ func (l *lowerer) visit(n ast.Node) {
 	if len(l.frames) == 0 || !l.frame().library {
 		l.at, l.Line = n.Pos(), l.lineOf(n.Pos())
 	}
-	l.syntaxNodes++
-	if l.syntaxNodes > maxSyntaxNodes {
+	l.spend(1)
+}
+
+// spend counts some statements, expressions or fields against the size limit.
+func (l *lowerer) spend(nodes int) {
+	const fieldsPerNode = 8
+	l.syntaxNodes += nodes
+	if l.syntaxNodes+l.fieldsVisited/fieldsPerNode > maxSyntaxNodes {
 		l.refuse("with its helpers inlined, the kernel has over %d statements and expressions; use loops, or several kernels", maxSyntaxNodes)
 	}
 }
@@ -63,11 +81,15 @@ func (l *lowerer) nest() (leave func()) {
 	return func() { l.nesting-- }
 }
 
-// require emits a run-time check that ok is true. The error message quotes e. If the source
-// is a file, and not a notebook's cell, the message ends with file:line, which editors recognise.
+// require emits a run-time check that ok is true. The error message quotes e.
 func (l *lowerer) require(ok ir.Reg, e ast.Expr, problem string, x, y ir.Reg) {
 	l.visit(e)
-	message := types.ExprString(e) + ": " + problem
+	l.failUnless(ok, types.ExprString(e)+": "+problem, x, y)
+}
+
+// failUnless emits a run-time check that ok is true. If the source is a file, and not a notebook's cell,
+// the message ends with file:line, which editors recognise.
+func (l *lowerer) failUnless(ok ir.Reg, message string, x, y ir.Reg) {
 	if at := l.files.Position(l.at); at.Filename != "" && l.lineOf(l.at) == at.Line {
 		message += fmt.Sprintf(" (%s:%d)", at.Filename, at.Line)
 	}
@@ -84,51 +106,17 @@ func (u *sourceUnit) lower(name string, kernel *function) (r *Kernel, err error)
 			panic(stop)
 		}
 	}()
-	l := &lowerer{sourceUnit: u, variables: map[types.Object]value{}, mutable: map[ir.Reg]bool{}}
+	l := u.newLowerer()
 	l.visit(kernel.node)
 	l.checkInlinable(kernel)
-	l.frames = []*inlineFrame{{function: kernel}}
-	r = &Kernel{Name: name, Params: l.parameters(kernel.signature)}
+	l.frames, l.inlined[kernel.node] = []*inlineFrame{{function: kernel}}, true
+	r = &Kernel{Name: name}
+	l.parameters(r, kernel.signature)
 	l.block(kernel.body.List)
+	l.checkTablesAreConstant()
 	r.Program = optimise(l.Program())
+	r.dropUnusedColumns()
+	l.at = kernel.node.Pos()
+	l.checkParameterSize(r.Program)
 	return r, r.Program.Check()
-}
-
-// parameters declares the kernel's index, buffers and scalars.
-func (l *lowerer) parameters(signature *types.Signature) []Param {
-	all := signature.Params()
-	if all.Len() == 0 || !isInteger(all.At(0).Type()) || kindOf(all.At(0).Type()) == types.Uint8 {
-		l.refuse("a kernel's first parameter is its index, as in func add(i int, y, x []float32); its helpers come after it")
-	}
-	if signature.Results().Len() > 0 {
-		l.refuse("a kernel returns nothing; store its result in a slice, as in y[i] = ... (the first function of a source is the kernel)")
-	}
-	l.declare(all.At(0), l.number(all.At(0).Type(), l.Convert(l.typeOf(all.At(0).Type()), l.Index())))
-	var params []Param
-	slices, words := 0, 0
-	for i := 1; i < all.Len(); i++ {
-		v := all.At(i)
-		l.at = v.Pos()
-		slice, isSlice := v.Type().Underlying().(*types.Slice)
-		if !isSlice {
-			t := l.typeOf(v.Type())
-			l.declare(v, l.number(v.Type(), l.Scalar(t)))
-			params = append(params, Param{Name: v.Name(), Kind: kindOf(v.Type()), Type: t})
-			words += t.Size() / 4
-			continue
-		}
-		t, ok := elementType(kindOf(slice.Elem()))
-		if !ok {
-			l.refuse("%s is %v; a slice holds floats, bools, bytes or integers of 32 or 64 bits, and a matrix lies in one row by row", v.Name(), v.Type())
-		}
-		l.declare(v, value{typ: v.Type(), container: l.Buffer(v.Name(), t), offset: noReg, reg: l.Scalar(ir.Int32)})
-		params = append(params, Param{Name: v.Name(), Kind: kindOf(slice.Elem()), Type: t, Slice: true})
-		slices++
-		words += 2 // the slice's length, and the offset of the part that is bound when a launch is split
-	}
-	if slices > ir.MaxBuffers || words > ir.MaxScalarWords {
-		l.refuse("a kernel takes at most %d slices and %d words of numbers, of which a slice, an int or a float64 counts two; join some in one slice",
-			ir.MaxBuffers, ir.MaxScalarWords)
-	}
-	return params
 }

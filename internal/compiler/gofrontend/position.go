@@ -5,7 +5,6 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/types"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -35,13 +34,14 @@ func FromPosition(b Build, path string, line int, name string) (*Kernel, error) 
 	files := append(u.siblings(b, path, file.Name.Name), file)
 	ambiguous := keepUsed(files, outer)
 	for _, f := range files {
-		if !slices.ContainsFunc(f.Decls, func(d ast.Decl) bool { return declaredNames(d) != nil }) {
+		if !slices.ContainsFunc(f.Decls, isDeclaration) {
 			continue // the kernel uses nothing of this file
 		}
 		if err := b.checkUnchanged(u.files.File(f.FileStart).Name()); err != nil {
 			return nil, err
 		}
 	}
+	u.standalone = file.Name.Name == "main" || strings.HasSuffix(path, "_test.go")
 	u.check(files...)
 	for id, object := range u.info.Uses {
 		if ambiguous[id.Name] && object.Parent() == u.pkg.Scope() {
@@ -113,43 +113,4 @@ func (u *sourceUnit) siblings(b Build, path, pkg string) []*ast.File {
 		}
 	}
 	return files
-}
-
-// keepUsed removes the declarations that start does not refer to by name, directly or indirectly. The
-// last of files must hold start. Separate programs in one folder may declare the same name, and then
-// the last file's declaration wins. ambiguous marks the duplicated names that the last file does not
-// declare.
-func keepUsed(files []*ast.File, start ast.Decl) (ambiguous map[string]bool) {
-	byName, ambiguous := map[string]ast.Decl{}, map[string]bool{}
-	for i, file := range files {
-		for _, d := range file.Decls {
-			for _, name := range declaredNames(d) {
-				if name != "_" {
-					byName[name], ambiguous[name] = d, byName[name] != nil && i < len(files)-1
-				}
-			}
-		}
-	}
-	used := map[ast.Decl]bool{}
-	for next := []ast.Decl{start}; len(next) > 0; {
-		found := map[ast.Decl]bool{}
-		for _, d := range next {
-			used[d] = true
-			for n := range ast.Preorder(d) {
-				if id, ok := n.(*ast.Ident); ok && byName[id.Name] != nil && !used[byName[id.Name]] {
-					found[byName[id.Name]] = true
-				}
-			}
-		}
-		next = slices.Collect(maps.Keys(found))
-	}
-	for _, file := range files {
-		file.Decls = slices.DeleteFunc(file.Decls, func(d ast.Decl) bool { return !used[d] && declaredNames(d) != nil || isMethod(d) && !used[d] })
-	}
-	return ambiguous
-}
-
-func isMethod(d ast.Decl) bool {
-	f, ok := d.(*ast.FuncDecl)
-	return ok && f.Recv != nil
 }

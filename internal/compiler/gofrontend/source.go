@@ -33,25 +33,17 @@ const (
 	maxSyntaxNodes = 20_000
 )
 
-// A Kernel is the result of lowering. Its program has a buffer for each slice parameter, and
-// a scalar for every parameter. A slice's scalar is its length.
+// A Kernel is the result of lowering.
 type Kernel struct {
-	Name   string
-	Params []Param // the parameters after the index
+	Name      string
+	Arguments []Argument // the function's parameters after the index
+	Params    []Param    // the numbers and slices of numbers that they consist of
 	// Program is the unspecialised program, valid for any launch. [Kernel.ForLaunch] returns a faster
 	// version for a particular launch.
 	Program *ir.Program
 
 	launches memo.Cache[string, *Variant]
 	variants memo.Cache[ranges.Specialisation, *Variant]
-}
-
-// A Param is a kernel's parameter: a slice of numbers, a number or a bool.
-type Param struct {
-	Name  string
-	Kind  types.BasicKind // the parameter's type, or for a slice the type of its elements
-	Type  ir.Type         // the type of the scalar or of the buffer
-	Slice bool
 }
 
 // A sourceUnit holds the parsed files that contain a kernel, and their type information.
@@ -61,7 +53,12 @@ type sourceUnit struct {
 	pkg       *types.Package
 	imported  map[string]*types.Package
 	functions map[types.Object]*ast.FuncDecl
-	// changed holds the variables that are assigned after their declaration.
+	syntax    []*ast.File
+	// standalone is set if no other package can import this one.
+	standalone bool
+	// initialisers holds the declaration of each package-level variable that has an initial value.
+	initialisers map[types.Object]*ast.ValueSpec
+	// changed holds the variables that are assigned after their declaration, or whose address is taken.
 	changed    map[types.Object]bool
 	selections []*ast.SelectorExpr
 	// typeErrors holds the type checker's errors. If the source is a file, only the errors in
@@ -71,15 +68,19 @@ type sourceUnit struct {
 
 func newSourceUnit() *sourceUnit {
 	return &sourceUnit{
-		files:     token.NewFileSet(),
-		info:      &types.Info{Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{}},
-		imported:  map[string]*types.Package{},
-		functions: map[types.Object]*ast.FuncDecl{},
-		changed:   map[types.Object]bool{},
+		files: token.NewFileSet(),
+		info: &types.Info{
+			Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{},
+			Instances: map[*ast.Ident]types.Instance{},
+		},
+		initialisers: map[types.Object]*ast.ValueSpec{},
+		imported:     map[string]*types.Package{},
+		functions:    map[types.Object]*ast.FuncDecl{},
+		changed:      map[types.Object]bool{},
 	}
 }
 
-// FromText lowers the first function of a source. The package clause and the
+// FromText lowers the first function of a source that is not a method. The package clause and the
 // imports may be left out.
 func FromText(source string) (*Kernel, error) {
 	if len(source) > MaxSource {
@@ -93,12 +94,13 @@ func FromText(source string) (*Kernel, error) {
 	if err := u.rejectCostlySyntax(file); err != nil {
 		return nil, err
 	}
-	first := slices.IndexFunc(file.Decls, func(d ast.Decl) bool { _, ok := d.(*ast.FuncDecl); return ok })
+	first := slices.IndexFunc(file.Decls, func(d ast.Decl) bool { _, ok := d.(*ast.FuncDecl); return ok && !isMethod(d) })
 	if first < 0 {
 		return nil, errors.New("the source has no function; a kernel reads like func add(i int, y, x []float32) { y[i] += x[i] }")
 	}
 	kernel := file.Decls[first].(*ast.FuncDecl)
 	addImports(file)
+	u.standalone = true
 	u.check(file)
 	if len(u.typeErrors) > 0 {
 		return nil, u.typeError(u.typeErrors[0])
@@ -119,27 +121,24 @@ func (u *sourceUnit) parseText(source string) (*ast.File, error) {
 }
 
 // rejectCostlySyntax runs before type checking. It rejects the constructs with which a short
-// text could keep the type checker busy for a long time: deep nesting, strings, and
-// composite or generic types.
+// text could keep the type checker busy for a long time: deep nesting, strings that can be
+// joined, and huge types.
 func (u *sourceUnit) rejectCostlySyntax(file *ast.File) (err error) {
+	sizes := newTypeSizes(file)
 	ast.PreorderStack(file, nil, func(n ast.Node, stack []ast.Node) bool {
 		var fault string
 		switch n := n.(type) {
 		case *ast.ImportSpec:
 			return false
-		case *ast.StructType, *ast.InterfaceType, *ast.MapType, *ast.ChanType:
+		case *ast.MapType, *ast.ChanType:
 			fault = onlyNumbers
 		case *ast.BasicLit:
-			if n.Kind == token.STRING {
+			if n.Kind == token.STRING && !isMessageOrTag(stack[len(stack)-1]) {
 				fault = "a kernel has no strings; pass text as a []uint8, and report through a slice"
 			}
-		case *ast.FuncDecl:
-			if n.Recv != nil || n.Type.TypeParams != nil {
-				fault = onlyPlainFunctions
-			}
 		case *ast.TypeSpec:
-			if _, plain := n.Type.(*ast.FuncType); plain || n.TypeParams != nil {
-				fault = onlyNumbers
+			if sizes.of(n.Name.Name) > maxTypeSize {
+				fault = fmt.Sprintf("with the types that it uses written out, %s has over %d parts", n.Name.Name, maxTypeSize)
 			}
 		}
 		if len(stack) > maxSyntaxDepth {
@@ -151,6 +150,16 @@ func (u *sourceUnit) rejectCostlySyntax(file *ast.File) (err error) {
 		return err == nil
 	})
 	return err
+}
+
+// isMessageOrTag reports whether a string whose parent is the given node is a field's tag, or an argument
+// of a built-in function that prints it.
+func isMessageOrTag(parent ast.Node) bool {
+	if call, ok := parent.(*ast.CallExpr); ok {
+		return slices.Contains([]string{"panic", "print", "println"}, types.ExprString(call.Fun))
+	}
+	_, ok := parent.(*ast.Field)
+	return ok
 }
 
 // addImports adds an import for each library package that the file uses without importing
@@ -209,21 +218,38 @@ func (u *sourceUnit) check(files ...*ast.File) {
 		}
 	}}
 	u.pkg, _ = config.Check("source", u.files, files, u.info)
+	u.syntax = files
 	for _, file := range files {
 		u.index(file)
 	}
 }
 
-// index records a file's functions and selectors, and the variables that are assigned after
-// their declaration.
+// index records a file's functions, initialisers and selectors, and the variables that may be assigned
+// after their declaration.
 func (u *sourceUnit) index(file *ast.File) {
 	for n := range ast.Preorder(file) {
 		var targets []ast.Expr
 		switch n := n.(type) {
 		case *ast.FuncDecl:
 			u.functions[u.info.Defs[n.Name]] = n
+		case *ast.ValueSpec:
+			for _, name := range n.Names {
+				if v, ok := u.info.Defs[name].(*types.Var); ok && v.Kind() == types.PackageVar && n.Values != nil {
+					u.initialisers[v] = n
+				}
+			}
 		case *ast.SelectorExpr:
 			u.selections = append(u.selections, n)
+			method, _ := u.info.Uses[n.Sel].(*types.Func)
+			if method != nil && method.Signature().Recv() != nil && isPointer(method.Signature().Recv().Type()) {
+				targets = []ast.Expr{u.holder(n.X)}
+			}
+		case *ast.UnaryExpr:
+			if n.Op == token.AND {
+				targets = []ast.Expr{n.X}
+			}
+		case *ast.SliceExpr:
+			targets = []ast.Expr{u.holder(n.X)}
 		case *ast.AssignStmt:
 			targets = n.Lhs
 		case *ast.IncDecStmt:
@@ -240,17 +266,25 @@ func (u *sourceUnit) index(file *ast.File) {
 }
 
 // root returns the variable that an assignment to e changes. It returns nil if e declares a
-// new variable or is an element of a slice.
+// new variable, or is reached through a slice or a pointer.
 func (u *sourceUnit) root(e ast.Expr) types.Object {
 	switch e := ast.Unparen(e).(type) {
 	case *ast.Ident:
 		return u.info.Uses[e]
 	case *ast.IndexExpr:
-		if t := u.info.TypeOf(e.X); t != nil && isArray(t) {
-			return u.root(e.X)
-		}
+		return u.root(u.holder(e.X))
+	case *ast.SelectorExpr:
+		return u.root(u.holder(e.X))
 	}
 	return nil
+}
+
+// holder returns e if it may hold its elements or fields itself, and nil if it only refers to them.
+func (u *sourceUnit) holder(e ast.Expr) ast.Expr {
+	if t := u.info.TypeOf(e); t == nil || isSlice(t) || isPointer(t) {
+		return nil
+	}
+	return e
 }
 
 // lineOf returns the line that instructions record for pos. In a notebook that is a line of a cell.
@@ -262,14 +296,19 @@ func (u *sourceUnit) lineOf(pos token.Pos) int {
 	return at.Line
 }
 
-// errorAt returns an error whose message starts with pos: as a line if the source is text or a
-// notebook's cell, and with the file's name too if it is a file.
-func (u *sourceUnit) errorAt(pos token.Pos, format string, args ...any) error {
+// placeOf returns pos as a line if the source is text or a notebook's cell, and with the file's name too
+// if it is a file.
+func (u *sourceUnit) placeOf(pos token.Pos) string {
 	at := u.files.Position(pos)
 	if line := u.lineOf(pos); at.Filename == "" || line != at.Line {
-		return fmt.Errorf("%s: %s", ir.LineName(line), fmt.Sprintf(format, args...))
+		return ir.LineName(line)
 	}
-	return fmt.Errorf("%s:%d: %s", at.Filename, at.Line, fmt.Sprintf(format, args...))
+	return fmt.Sprintf("%s:%d", at.Filename, at.Line)
+}
+
+// errorAt returns an error whose message starts with pos.
+func (u *sourceUnit) errorAt(pos token.Pos, format string, args ...any) error {
+	return fmt.Errorf("%s: %s", u.placeOf(pos), fmt.Sprintf(format, args...))
 }
 
 // typeError formats a type error. If the kernel uses a name that the library lacks, the
@@ -285,16 +324,8 @@ func (u *sourceUnit) typeError(fault types.Error) error {
 			return u.errorAt(fault.Pos, "a kernel cannot use %s; that package offers it %s", types.ExprString(s), strings.Join(functionNames(name.Imported()), ", "))
 		}
 		if isPackage || u.info.Uses[id] == nil {
-			return u.errorAt(fault.Pos, "a kernel cannot use %s, only math, math/bits and an atomic add; do that work outside, and pass the result in", types.ExprString(s))
+			return u.errorAt(fault.Pos, "a kernel cannot use %s, only math, math/bits, sync/atomic and gpukit/kernel; do that work outside, and pass the result in", types.ExprString(s))
 		}
 	}
 	return u.errorAt(fault.Pos, "%s", fault.Msg)
-}
-
-// String returns the parameter as Go declares it.
-func (p Param) String() string {
-	if p.Slice {
-		return p.Name + " []" + types.Typ[p.Kind].Name()
-	}
-	return p.Name + " " + types.Typ[p.Kind].Name()
 }

@@ -16,36 +16,44 @@ import (
 // refusals maps an unsupported statement to the text that its error must contain. The
 // function around puts the statement on line 3.
 var refusals = map[string]string{
-	"y[i] = ":                             "expected operand",
-	"y[i] = i":                            "cannot use i",
-	"y[i] = z":                            "undefined: z",
-	"s := \"a\"; _ = s":                   "no strings",
-	"var p struct{ x int }; _ = p":        "a slice for each field",
-	"m := map[int]int{}; _ = m":           "only numbers",
-	"t := make([]float32, 3); _ = t":      "use a fixed array",
-	"t := []float32{1}; _ = t":            "use a fixed array",
-	"p := &y[i]; _ = p":                   "no pointers",
-	"var n int16; _ = n":                  "no int16; use int",
-	"z := complex(y[0], 1); _ = z":        "no complex",
-	"go helper(1)":                        "no go, defer",
-	"again: goto again":                   "no goto",
-	"panic(1)":                            "no panic",
-	"copy(y, y)":                          "write a loop",
-	"fmt.Println(i)":                      "cannot use fmt.Println",
-	"y[i] = float32(math.Gamma(2))":       "offers it Abs, Acos",
-	"y[i] = gain":                         "pass it as a parameter",
-	"n := atomic.AddInt32(&c[0], 1)":      "gives no result",
-	"var n int32; atomic.AddInt32(&n, 1)": "a slice's element",
-	"var a [5000]float32; _ = a":          "1 to 4096",
-	"n := 0; func() { n++ }()":            "cannot change n",
-	"r := y; r = x; _ = r":                "within one parameter",
-	"a := [2]int{}; _ = a[:]":             "only a slice can be cut",
+	"y[i] = ":                                  "expected operand",
+	"y[i] = i":                                 "cannot use i",
+	"y[i] = z":                                 "undefined: z",
+	"s := \"a\"; _ = s":                        "no strings",
+	"m := map[int]int{}; _ = m":                "only numbers",
+	"t := make([]float32, 3); _ = t":           "use a fixed array",
+	"var t []float32; _ = t":                   "cannot be nil",
+	"var p *int; _ = p":                        "cannot be nil",
+	"p := &y[i]; p = &x[i]; _ = p":             "a pointer stays within one",
+	"a, b := 1, 2; p := &a; p = &b; _ = p":     "a pointer stays within one",
+	"_ = &y[0] == &y[1]":                       "cannot compare pointers",
+	"var v any = i; _ = v":                     "no interface values",
+	"_ = struct{ v any }{i}":                   "no interface values",
+	"_ = [2]float32(y)":                        "a slice to an array",
+	"_ = y[0:1:1]":                             "no capacity",
+	"weights[i] = 1":                           "weights is declared outside the kernel",
+	"p := &weights; p[0]++":                    "weights is declared outside the kernel",
+	"y[i] = weights[i]":                        "weights may be changed at line 7",
+	"_ = func() func() { return func() {} }()": "no helper can return a function",
+	"z := complex(y[0], 1); _ = z":             "no complex",
+	"go helper(1)":                             "no go, defer",
+	"again: goto again":                        "no goto",
+	"panic(1)":                                 "a string in quotes",
+	"copy(y, y)":                               "write a loop",
+	"fmt.Println(i)":                           "cannot use fmt.Println",
+	"y[i] = float32(math.Gamma(2))":            "offers it Abs, Acos",
+	"y[i] = gain":                              "pass it as a parameter",
+	"n := atomic.AddInt32(&c[0], 1)":           "gives no result",
+	"var n int32; atomic.AddInt32(&n, 1)":      "a slice's element",
+	"var a [5000]float32; _ = a":               "1 to 4096",
+	"r := y; r = x; _ = r":                     "within one parameter",
 	strings.Repeat("if i > 0 {", 40) + strings.Repeat("}", 40):         "nested over 32",
 	"_ = " + strings.Repeat("(", 300) + "i" + strings.Repeat(")", 300): "nested over 200",
 }
 
 func around(statement string) string {
-	return "const n = 2\nfunc k(i int, y, x []float32, c []int32) {\n" + statement + "}\nvar gain float32\nfunc helper(n int) int { return n }"
+	return "const n = 2\nfunc k(i int, y, x []float32, c []int32) {\n" + statement + "}\nvar gain float32\nfunc helper(n int) int { return n }\n" +
+		"var weights = [2]float32{1, 2}\nfunc reset() { clear(weights[:]) }"
 }
 
 func TestUnsupportedGoIsRefusedWithItsLine(t *testing.T) {
@@ -53,10 +61,14 @@ func TestUnsupportedGoIsRefusedWithItsLine(t *testing.T) {
 		"":                               "no function",
 		"func k(y []float32) {}":         "line 1: a kernel's first parameter is its index",
 		"func k(i int) int { return i }": "line 1: a kernel returns nothing",
-		"func k(i int,\n y []int8) {}":   "line 2: y is []int8",
-		"func k(i int, a, b, c, d, e, f, g, h []int32) {}":  "at most 7 slices",
+		"func k(i int,\n y [][]int8) {}": "line 2: y is [][]int8",
+		"func k(i int,\n y []struct{ p *int }) {}":          "line 2: y.p is []*int",
+		"func k(i int, p *int) {}":                          "line 1: p is a pointer",
+		"func k(i int, a [31]int) {}":                       "line 1: the parameters take 62 words",
+		"func k[T int](i int, y []T) {}":                    "line 1: a kernel has no type parameters",
+		"func k(i int) {}\n" + doublingTypes(60):            "has over 10000 parts",
 		"func k(i int) { f(i) }\nfunc f(n int) {\nf(n) }":   "line 3: f calls itself",
-		"func k(i int) {}\nfunc f[T int](n T) {}":           "line 2: a kernel calls only plain functions",
+		"func k(i int) { f() }\nfunc f(n ...int) {}":        "line 1: f: a function in a kernel has a body, and a fixed number",
 		"func k(i int) {}" + strings.Repeat(" ", MaxSource): "the limit is 65536",
 		"import \"os\"\nfunc k(i int) {\nos.Exit(1) }":      "line 3: a kernel cannot use os.Exit",
 		"func k(i int) { f0() }\n" + doubling(30):           "over 20000",
@@ -80,6 +92,14 @@ func doubling(n int) (source string) {
 		source += fmt.Sprintf("func f%d() { f%d(); f%[2]d() }\n", i, i+1)
 	}
 	return source + fmt.Sprintf("func f%d() {}", n)
+}
+
+// doublingTypes returns n structs that each hold the next one twice.
+func doublingTypes(n int) (source string) {
+	for i := range n {
+		source += fmt.Sprintf("type t%d struct{ a, b t%d }\n", i, i+1)
+	}
+	return source + fmt.Sprintf("type t%d int", n)
 }
 
 const whole = `// A kernel may be a whole file.

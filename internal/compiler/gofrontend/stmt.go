@@ -37,7 +37,7 @@ func (l *lowerer) stmt(s ast.Stmt, label string) {
 	case *ast.AssignStmt:
 		l.assignment(s)
 	case *ast.IncDecStmt:
-		place := l.lvalue(s.X)
+		place := l.expr(s.X)
 		l.add(place, l.Int(l.typeOf(place.typ), map[token.Token]int64{token.INC: 1, token.DEC: -1}[s.Tok]))
 	case *ast.IfStmt:
 		defer l.nest()()
@@ -68,22 +68,12 @@ func (l *lowerer) declaration(d *ast.GenDecl) {
 		for i, name := range spec.Names {
 			variable := l.info.Defs[name]
 			if len(values) == 0 {
-				l.declare(variable, l.zero(variable.Type()))
+				l.declare(variable, l.zero(l.concrete(variable.Type())))
 			} else {
 				l.declare(variable, values[i])
 			}
 		}
 	}
-}
-
-// lvalue lowers the left side of an assignment.
-func (l *lowerer) lvalue(e ast.Expr) value {
-	v := l.expr(e)
-	variable, f := l.root(e), l.frame().node
-	if variable != nil && (variable.Pos() < f.Pos() || variable.Pos() >= f.End()) {
-		l.refuse("a function literal cannot change %s, which is declared outside it; return the new value", variable.Name())
-	}
-	return v
 }
 
 func (l *lowerer) assignment(s *ast.AssignStmt) {
@@ -93,7 +83,7 @@ func (l *lowerer) assignment(s *ast.AssignStmt) {
 	}
 	// Turn an operator such as += into +. Package token lists both kinds in the same order.
 	operator := s.Tok - token.ADD_ASSIGN + token.ADD
-	place := l.lvalue(s.Lhs[0])
+	place := l.expr(s.Lhs[0])
 	switch {
 	case operator == token.ADD:
 		l.add(place, l.reg(s.Rhs[0]))
@@ -106,10 +96,10 @@ func (l *lowerer) assignment(s *ast.AssignStmt) {
 }
 
 // add lowers "place += x". An addition to a slice element is atomic, because other invocations may add
-// to the same element. [Kernel.ForLaunch] removes the atomic where it proves that they do not. Bytes
-// get a plain addition, because no device can add to them atomically.
+// to the same element. [Kernel.ForLaunch] removes the atomic where it proves that they do not. Integers of 8
+// or 16 bits get a plain addition, because no device can add to them atomically.
 func (l *lowerer) add(place value, x ir.Reg) {
-	if place.location == inBuffer && kindOf(place.typ) != types.Uint8 {
+	if place.location == inBuffer && !isShortInteger(place.typ) {
 		l.AtomicAdd(place.container, place.offset, x)
 		return
 	}
@@ -129,10 +119,7 @@ func (l *lowerer) assignAll(left []ast.Expr, right func() []value) {
 		case l.info.Defs[id] != nil:
 			stores[i] = func(v value) { l.declare(l.info.Defs[id], v) }
 		default:
-			place := l.lvalue(e)
-			if len(left) > 1 && place.location != inRegister {
-				place.offset = l.snapshotReg(place.offset)
-			}
+			place := l.expr(e)
 			stores[i] = func(v value) { l.assign(place, v) }
 		}
 	}
@@ -169,6 +156,9 @@ func (l *lowerer) rangeLoop(s *ast.RangeStmt, label string) {
 	var count ir.Reg
 	if isInteger(over.typ) {
 		keyType, count = over.typ, l.snapshotReg(l.load(over))
+	} else if over.target != nil {
+		over = l.dereference(over)
+		count = l.length(over)
 	} else {
 		if s.Value != nil || isSlice(over.typ) {
 			over = l.snapshot(over) // the loop does not see later assignments
@@ -262,7 +252,11 @@ func (l *lowerer) returnStmt(s *ast.ReturnStmt) {
 		return
 	}
 	for i, v := range l.values(s.Results) {
-		l.assign(f.results[i], v)
+		if f.results[i].typ == nil {
+			f.results[i] = l.newVariable(v)
+		} else {
+			l.assign(f.results[i], v)
+		}
 	}
 	l.jump(f.exit, ir.Break)
 }

@@ -1,0 +1,140 @@
+package kernel_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/gpukit/array"
+	"github.com/gpukit-go/gpukit/gpukit/compare"
+	"github.com/gpukit-go/gpukit/gpukit/kernel"
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
+)
+
+type point struct{ x, y float32 }
+
+func (p point) plus(q point) point    { return point{p.x + q.x, p.y + q.y} }
+func (p point) times(a float32) point { return point{float32(a * p.x), float32(a * p.y)} }
+
+type ball struct {
+	alive     bool
+	at, speed point
+	_         [3]byte
+	hits      int16
+	trail     [2]point
+	ID        uint64
+}
+
+type world struct {
+	wind   point
+	walls  [2]float32
+	bounce bool
+	counts []int32
+}
+
+// roll reads one field of another index's ball, and writes other fields of its own.
+func roll(i int, balls []ball, w world) {
+	b := &balls[i]
+	if !b.alive {
+		return
+	}
+	next := b.at.plus(b.speed).plus(balls[(i+1)%len(balls)].at.times(0.25))
+	b.trail[0], b.trail[1] = next, b.trail[0]
+	b.speed = b.speed.plus(w.wind)
+	if side := i % 2; w.bounce && next.x > w.walls[side] {
+		b.hits -= 20000
+		w.counts[side]++
+	}
+}
+
+func someBalls(n int) []ball {
+	balls := make([]ball, n)
+	for i := range balls {
+		x := float32(i)
+		balls[i] = ball{alive: i%5 != 0, at: point{x, -x}, speed: point{1, x / 2}, hits: -20000, trail: [2]point{{x, 7}}, ID: 1<<40 + uint64(i)}
+	}
+	return balls
+}
+
+func someWorld() world { return world{point{0.5, -1}, [2]float32{3, 20}, true, make([]int32, 2)} }
+
+func TestStructsAsParametersAndElements(t *testing.T) {
+	const n = 40
+	equalsLoop(t, roll, n, func() []any { return []any{someBalls(n), someWorld()} })
+}
+
+func TestStructsStayOnTheDevice(t *testing.T) {
+	const n = 20
+	k, want := devtest.Must(kernel.New(roll)), someBalls(n)
+	for i := range 2 * n {
+		roll(i%n, want, someWorld())
+	}
+	devtest.Each(t, func(t *testing.T, s *gpukit.Session) {
+		balls := devtest.Must(kernel.Upload(t.Context(), s, someBalls(n)))
+		defer balls.Release()
+		for range 2 {
+			if err := k.Run(t.Context(), s, n, balls, someWorld()); err != nil {
+				t.Fatal(err)
+			}
+		}
+		got := make([]ball, n)
+		if err := balls.Read(t.Context(), got); err != nil || !slices.Equal(got, want) {
+			t.Errorf("got %v, %v; want %v", got, err, want)
+		}
+		wantError(t, balls.Read(t.Context(), got[1:]), "the field alive is not a tensor of 19 bool")
+	})
+}
+
+func TestStructsAreComparedByField(t *testing.T) {
+	k := devtest.Must(kernel.New(roll))
+	input := func(n int) (int, []any) { return n, []any{someBalls(n), someWorld()} }
+	options := []compare.Option{compare.Devices("cpu"), compare.Repeats(2)}
+	if result, err := compare.Run(t.Context(), k.Workload(input, 50), options...); err != nil || !result.Passed() {
+		t.Errorf("%v\n%v", err, result)
+	}
+	wrong := func(n int, balls []ball, w world) {
+		for i := range n {
+			roll(i, balls, w)
+		}
+		balls[3].trail[1].y++
+	}
+	if result, _ := compare.Run(t.Context(), k.WorkloadAgainst(wrong, input, 50), options...); result == nil || result.Passed() {
+		t.Errorf("a wrong field passed:\n%v", result)
+	}
+}
+
+const turn = `
+type point struct{ x, y float32 }
+func turn(i int, points []point, by struct{ scale [2]float32 }) { points[i] = point{-points[i].y * by.scale[0], points[i].x * by.scale[1]} }`
+
+func TestOtherFormsOfStructs(t *testing.T) {
+	k, by := devtest.Must(kernel.New(turn)), kernel.Fields{"scale": []int{1, 10}}
+	devtest.Each(t, func(t *testing.T, s *gpukit.Session) {
+		sc := array.On(t.Context(), s)
+		defer sc.Release()
+		rows, x, y := sc.Upload([]float32{1, 2, 3, 4}, 2, 2), []float32{1, 3}, sc.Upload([]float32{2, 4})
+		for _, points := range []any{rows, kernel.Fields{"x": x, "y": y}} {
+			if err := k.Run(t.Context(), s, 2, points, by); err != nil {
+				t.Fatal(err)
+			}
+		}
+		got := slices.Concat(devtest.Must(rows.Float32s()), x, devtest.Must(y.Float32s()))
+		if want := []float32{-2, 10, -4, 30, -2, -4, 10, 30}; !slices.Equal(got, want) {
+			t.Errorf("got %v, want %v", got, want)
+		}
+	})
+	s, one := devtest.Open(t, "cpu"), []float32{1}
+	for want, args := range map[string][]any{
+		"points []point: the field y is missing":     {kernel.Fields{"x": one}, by},
+		"points.x has 1 elements and points.y has 2": {kernel.Fields{"x": one, "y": []float32{1, 2}}, by},
+		"points.x and points.y are the same data":    {kernel.Fields{"x": one, "y": one}, by},
+		"want a tensor or a slice of float32":        {[]struct{ x, y float64 }{}, by},
+		"has no field x":                             {[]rectangle{}, by},
+		"want a slice of structs":                    {1, by},
+		"want a struct, or its fields by name":       {[]point{}, 1},
+		"got 1 values; want 2":                       {[]point{}, kernel.Fields{"scale": one}},
+		"got 3 values; want 2":                       {[]point{}, kernel.Fields{"scale": [3]int{}}},
+	} {
+		wantError(t, k.Run(t.Context(), s, 0, args...), want)
+	}
+}
