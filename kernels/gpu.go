@@ -36,9 +36,9 @@ type GPU interface {
 	Zero(dst Region)
 	Copy(dst, src Region)
 
-	// Launch queues p on a grid of at most MaxGroups groups in each dimension. An empty grid does
-	// nothing. A launch takes at most 64 scalars, with floats passed as their bits, and at most 8
-	// regions of up to Caps().MaxBinding bytes each.
+	// Launch queues p on a grid of at most Caps().MaxGrid() groups. An empty grid does nothing. A launch
+	// takes at most Caps().MaxScalars() scalars, with floats passed as their bits, and at most MaxRegions
+	// regions of up to Caps().MaxBinding bytes each. WebGPU guarantees only 8 regions.
 	//
 	// WGSL receives the scalars as var<uniform> at @group(0) @binding(0), and the regions as
 	// var<storage> at bindings 1, 2, …. One launch cannot bind the same tensor or scratch area both
@@ -62,8 +62,9 @@ type GPU interface {
 const (
 	// MaxGroups is the most groups that every device accepts in one dimension of a grid.
 	MaxGroups = 65535
-	// MaxScalars is the most 32-bit words of scalars in one launch.
+	// MaxScalars is the most 32-bit words of scalars that every device accepts in one launch.
 	MaxScalars = 64
+	MaxRegions = 32
 	// MaxBlock is the largest number of threads in a CUDA block, and MaxShared the most bytes of
 	// shared memory, that every card from compute capability 7.0 allows.
 	MaxBlock, MaxShared = 1024, 48 << 10
@@ -91,6 +92,22 @@ type Caps struct {
 	Processors int
 }
 
+// MaxGrid returns the most groups along each dimension of a grid.
+func (c Caps) MaxGrid() [3]int {
+	if c.CUDA {
+		return [3]int{1<<31 - 1, MaxGroups, MaxGroups}
+	}
+	return [3]int{MaxGroups, MaxGroups, MaxGroups}
+}
+
+// MaxScalars returns the most 32-bit words of scalars in one launch. CUDA allows 4 KiB of parameters.
+func (c Caps) MaxScalars() int {
+	if c.CUDA {
+		return 1024
+	}
+	return MaxScalars
+}
+
 // LaunchWork returns the most multiply-adds, or similar operations, that one launch should do. A
 // display's watchdog ends a launch after about two seconds. This much work takes about a fifth of a
 // second at 100 GFLOP/s, which is slow for a GPU. The limit is higher on a large CUDA card. With the
@@ -109,8 +126,9 @@ type Program struct {
 	// Unfused keeps NVRTC from fusing a product and a sum into one rounding.
 	Unfused bool
 	// Layout gives the order of a CUDA kernel's parameters, with one character for each: p takes the
-	// next region, 4 takes the next scalar, and 8 takes the next two scalars, low word first. If
-	// Layout is empty, the regions come first and every scalar has 32 bits.
+	// next region, 4 takes the next scalar, and 8 takes the next two scalars, low word first. Letters in
+	// braces make up one parameter, such as a struct. If Layout is empty, the regions come first and
+	// every scalar has 32 bits.
 	Layout string
 	// Block is the CUDA block size and Shared its dynamic shared memory in
 	// bytes. WGSL states both in the source.

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	maxRegions = 8
-	maxScalars = kernels.MaxScalars
+	// usualRegions is the number of regions that nearly every launch stays within.
+	usualRegions = 8
 	// maxBindings limits the number of cached bind groups. When it is reached, the cache drops all of
 	// them.
 	maxBindings = 2048
@@ -36,8 +36,12 @@ type pipeline struct {
 
 type bindingKey struct {
 	pipeline *pipeline
-	args     [maxRegions]driver.Range
+	args     [usualRegions]driver.Range
+	// more is nil or a moreRanges, so that the usual key is quick to hash.
+	more any
 }
+
+type moreRanges [kernels.MaxRegions - usualRegions]driver.Range
 
 func newCache(d driver.Driver) cache {
 	return cache{driver: d, bindings: map[bindingKey]driver.Binding{}}
@@ -56,7 +60,9 @@ func (c *cache) unbindIf(match func(bindingKey) bool) {
 // unbind drops the bind groups that refer to m.
 func (c *cache) unbind(m driver.Mem) {
 	c.unbindIf(func(key bindingKey) bool {
-		return slices.ContainsFunc(key.args[:], func(r driver.Range) bool { return r.Mem == m })
+		more, _ := key.more.(moreRanges)
+		refers := func(r driver.Range) bool { return r.Mem == m }
+		return slices.ContainsFunc(key.args[:], refers) || key.more != nil && slices.ContainsFunc(more[:], refers)
 	})
 }
 
@@ -112,7 +118,11 @@ func (j *gpuJob) compile(program kernels.Program) (p *pipeline, fresh bool) {
 
 func (j *gpuJob) bind(p *pipeline, args []driver.Range) (b driver.Binding) {
 	key := bindingKey{pipeline: p}
-	copy(key.args[:], args)
+	if copy(key.args[:], args) < len(args) {
+		var more moreRanges
+		copy(more[:], args[usualRegions:])
+		key.more = more
+	}
 	if b, ok := j.cache.bindings[key]; ok {
 		j.stats.BindGroupsReused++
 		return b

@@ -96,9 +96,12 @@ func (p *launchPlan) Launch(program kernels.Program, groups [3]int, scalars []ui
 	if slices.Contains(groups[:], 0) {
 		return
 	}
-	if slices.Min(groups[:]) < 0 || slices.Max(groups[:]) > kernels.MaxGroups || len(scalars) > maxScalars || len(regions) > maxRegions {
-		check(fmt.Errorf("launching %s on %v groups with %d scalars and %d buffers: the limits are %d per dimension, %d and %d",
-			program.Entry, groups, len(scalars), len(regions), kernels.MaxGroups, maxScalars, maxRegions))
+	if most := p.caps.MaxGrid(); slices.Min(groups[:]) < 0 || groups[0] > most[0] || groups[1] > most[1] || groups[2] > most[2] {
+		check(fmt.Errorf("launching %s on %v groups: the limits are %v", program.Entry, groups, most))
+	}
+	if len(scalars) > p.caps.MaxScalars() || len(regions) > kernels.MaxRegions {
+		check(fmt.Errorf("launching %s with %d words of scalars and %d buffers: the limits are %d and %d",
+			program.Entry, len(scalars), len(regions), p.caps.MaxScalars(), kernels.MaxRegions))
 	}
 	pipeline, fresh := p.compile(program)
 	if !fresh {

@@ -4,7 +4,6 @@ package cuda
 
 import (
 	"strings"
-	"unsafe"
 
 	"gorgonia.org/cu"
 
@@ -46,35 +45,37 @@ func (d *device) Launch(bound driver.Binding, groups [3]int, scalars []uint32) e
 	if layout == "" {
 		layout = strings.Repeat("p", len(b.pointers)) + strings.Repeat("4", len(scalars))
 	}
-	values := arguments(layout, b.pointers, scalars)
-	args := make([]unsafe.Pointer, len(values))
-	for i := range values {
-		args[i] = unsafe.Pointer(&values[i])
-	}
+	values, starts := arguments(layout, b.pointers, scalars)
 	return d.do("launching "+b.Entry, func() error {
 		return d.clock.time(d.stream, &d.counters.DeviceTime, func() error {
 			if d.info.Emulated {
 				describe(b.sizes, layout)
 			}
-			return b.function.Launch(groups[0], groups[1], groups[2], b.Block[0], b.Block[1], b.Block[2], b.Shared, d.stream, args)
+			return launch(b.function, groups, b.Block, b.Shared, d.stream, values, starts)
 		})
 	})
 }
 
-// arguments puts a launch's arguments in the order that kernels.Program.Layout describes. Package cu
-// reads 8 bytes of each argument. For a 32-bit scalar the driver uses the first 4, which hold its
-// value on a little-endian host.
-func arguments(layout string, pointers []uint64, scalars []uint32) []uint64 {
-	values := make([]uint64, len(layout))
-	for i, letter := range layout {
+// arguments puts a launch's arguments in the order that kernels.Program.Layout describes, and returns
+// the word at which each one starts. Every argument is aligned to 8 bytes.
+func arguments(layout string, pointers []uint64, scalars []uint32) (words, starts []uint32) {
+	words, starts = make([]uint32, 0, 2*len(layout)), make([]uint32, 0, len(layout))
+	inBraces := false
+	for _, letter := range layout {
+		if !inBraces {
+			words = append(words, make([]uint32, len(words)%2)...)
+			starts = append(starts, uint32(len(words)))
+		}
 		switch letter {
+		case '{', '}':
+			inBraces = letter == '{'
 		case 'p':
-			values[i], pointers = pointers[0], pointers[1:]
+			words, pointers = append(words, uint32(pointers[0]), uint32(pointers[0]>>32)), pointers[1:]
 		case '4':
-			values[i], scalars = uint64(scalars[0]), scalars[1:]
+			words, scalars = append(words, scalars[0]), scalars[1:]
 		case '8':
-			values[i], scalars = uint64(scalars[0])|uint64(scalars[1])<<32, scalars[2:]
+			words, scalars = append(words, scalars[:2]...), scalars[2:]
 		}
 	}
-	return values
+	return words, starts
 }

@@ -83,6 +83,12 @@ fail:
 
 CUresult gpukit_cuda_init(void) { return real_init(0); }
 
+CUresult gpukit_cuda_launch(CUfunction f, const unsigned size[7], CUstream s, unsigned *words, const unsigned *starts, size_t n) {
+  void *args[n + 1];
+  for (size_t i = 0; i < n; i++) args[i] = words + starts[i];
+  return cuLaunchKernel(f, size[0], size[1], size[2], size[3], size[4], size[5], size[6], s, args, NULL);
+}
+
 int gpukit_cuda_emulated(void) { return describe != NULL; }
 
 void gpukit_cuda_describe(const size_t *sizes, size_t regions, const char *layout) {

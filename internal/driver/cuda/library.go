@@ -110,6 +110,15 @@ func describeSource(p kernels.Program, symbol string) {
 // pointer.
 func cString(s string) *C.char { return (*C.char)(unsafe.Pointer(unsafe.StringData(s + "\x00"))) }
 
+// launch starts a kernel whose arguments begin at the given indices of words. The call of package cu
+// passes only 8 bytes of each argument, which is too few for a struct.
+func launch(f cu.Function, groups, block [3]int, shared int, stream cu.Stream, words, starts []uint32) error {
+	size := [7]C.uint{C.uint(groups[0]), C.uint(groups[1]), C.uint(groups[2]), C.uint(block[0]), C.uint(block[1]), C.uint(block[2]), C.uint(shared)}
+	// Each of these types of package cu is a struct that holds only CUDA's handle.
+	function, queue := *(*C.CUfunction)(unsafe.Pointer(&f)), *(*C.CUstream)(unsafe.Pointer(&stream))
+	return check(C.gpukit_cuda_launch(function, &size[0], queue, (*C.uint)(unsafe.SliceData(words)), (*C.uint)(unsafe.SliceData(starts)), C.size_t(len(starts))))
+}
+
 // allocPinned returns page-locked host memory, for which package cu has no call.
 func allocPinned(size int) ([]byte, error) {
 	var p unsafe.Pointer

@@ -12,6 +12,10 @@ int gpukit_cuda_load(char *why, size_t size);
 // gpukit_cuda_init calls the library's own cuInit.
 CUresult gpukit_cuda_init(void);
 
+// gpukit_cuda_launch calls cuLaunchKernel. size holds the grid, the block and the bytes of shared memory.
+// Argument i of n starts at words[starts[i]].
+CUresult gpukit_cuda_launch(CUfunction f, const unsigned size[7], CUstream s, unsigned *words, const unsigned *starts, size_t n);
+
 // These functions talk to the CUDA emulator of the tests. NVIDIA's library has nothing behind them.
 int gpukit_cuda_emulated(void);
 void gpukit_cuda_describe(const size_t *sizes, size_t regions, const char *layout);

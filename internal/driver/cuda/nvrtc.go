@@ -58,13 +58,13 @@ func compileC(p kernels.Program, t target) (image, symbol string, err error) {
 	C.gpukit_nvrtcAddNameExpression(nvrtc.handle, program, cString(p.Entry))
 
 	var options []*C.char
-	for _, option := range []string{"--gpu-architecture=" + architecture, "--std=c++17", "--disable-warnings", fmt.Sprintf("--fmad=%t", !p.Unfused)} {
+	for _, option := range nvrtc.options(p, architecture) {
 		text := C.CString(option)
 		defer C.free(unsafe.Pointer(text))
 		options = append(options, text)
 	}
 	if code := C.gpukit_nvrtcCompileProgram(nvrtc.handle, program, C.int(len(options)), &options[0]); code != 0 {
-		return "", "", fmt.Errorf("NVRTC says (error %d):\n%s", code, nvrtc.compileLog(program))
+		return "", "", nvrtc.compileError(int(code), program)
 	}
 	var lowered *C.char
 	if C.gpukit_nvrtcGetLoweredName(nvrtc.handle, program, cString(p.Entry), &lowered) != 0 {
@@ -73,12 +73,32 @@ func compileC(p kernels.Program, t target) (image, symbol string, err error) {
 	return nvrtc.compiledImage(program, strings.HasPrefix(architecture, "sm_")), C.GoString(lowered), nil
 }
 
-func (nvrtc *nvrtcLibrary) compileLog(program unsafe.Pointer) string {
+func (nvrtc *nvrtcLibrary) options(p kernels.Program, architecture string) []string {
+	options := []string{
+		"--gpu-architecture=" + architecture, "--std=c++17", "--disable-warnings", fmt.Sprintf("--fmad=%t", !p.Unfused),
+		"--device-as-default-execution-space", // so that a kernel can call a constexpr function
+	}
+	if strings.Contains(p.Source, "include") {
+		for _, folder := range nvrtc.headerFolders() {
+			options = append(options, "--include-path="+folder)
+		}
+	}
+	return options
+}
+
+func (nvrtc *nvrtcLibrary) compileError(code int, program unsafe.Pointer) error {
 	var size C.size_t
 	C.gpukit_nvrtcGetProgramLogSize(nvrtc.handle, program, &size)
 	log := make([]C.char, size+1)
 	C.gpukit_nvrtcGetProgramLog(nvrtc.handle, program, &log[0])
-	return strings.TrimSpace(C.GoString(&log[0]))
+	text := strings.TrimSpace(C.GoString(&log[0]))
+	if strings.Contains(text, "open source file") {
+		text += "\nIf the header is your own, list its folder in the launch's include."
+		if nvrtc.headerFolders() == nil {
+			text += " The CUDA toolkit's headers were not found; set CUDA_HOME, or get them with `conda install -c conda-forge cuda-cudart-dev cuda-crt`."
+		}
+	}
+	return fmt.Errorf("NVRTC says (error %d):\n%s", code, text)
 }
 
 func (nvrtc *nvrtcLibrary) compiledImage(program unsafe.Pointer, machineCode bool) string {

@@ -138,6 +138,24 @@ func pythonFolders() []string {
 	return glob(absolute(strings.Split(string(out), "\n")), "nvidia/*/lib", "lib")
 }
 
+// headerFolders returns the folders of the toolkit's headers, or nil. It prefers the headers that were
+// installed with this NVRTC.
+func (nvrtc *nvrtcLibrary) headerFolders() []string {
+	folders := [][]string{glob([]string{nvrtc.folder}, "../include", "../targets/*/include")}
+	if filepath.Base(filepath.Join(nvrtc.folder, "../..")) == "nvidia" { // pip may give each package its own folder
+		folders[0] = glob([]string{nvrtc.folder}, "../../*/include")
+	}
+	for _, root := range append(toolkitRoots(), "/usr") {
+		folders = append(folders, glob([]string{root}, "targets/*/include", "include"))
+	}
+	for _, installation := range folders {
+		if glob(installation, "cuda_fp16.h") != nil {
+			return append(installation, glob(installation, "cccl")...) // CUDA 13 keeps libcu++ and CUB there
+		}
+	}
+	return nil
+}
+
 // absolute drops the relative paths, so that no library is loaded from the working directory.
 func absolute(paths []string) []string {
 	return slices.DeleteFunc(paths, func(path string) bool { return !filepath.IsAbs(path) })

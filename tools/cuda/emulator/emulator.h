@@ -21,9 +21,10 @@ namespace emu {
 
 struct Kernel {
   // The signature has one letter per parameter: r is a read-only region, w a writable region, s a
-  // 32-bit scalar and d a 64-bit scalar.
+  // 32-bit scalar, d a 64-bit scalar, and b a struct or a narrower number.
   std::string signature;
-  void (*call)(const uint64_t *args);
+  std::vector<size_t> widths; // of each parameter, in bytes
+  void (*call)(const uint64_t *args); // each argument takes whole words
   // The static shared memory of a kernel that was compiled at run time.
   char *shared_start = nullptr, *shared_stop = nullptr;
 };
@@ -40,18 +41,24 @@ struct Source {
 // compile builds a source for the host unless it is cached, and loads its kernel.
 const Kernel *compile(const Source &source);
 
-template <class T> T argument(const uint64_t &bits) {
-  static_assert(sizeof(T) == 4 || sizeof(T) == 8, "a kernel takes pointers, and scalars of 32 or 64 bits");
-  T value;
-  __builtin_memcpy(&value, &bits, sizeof value);
-  return value;
+template <class T> T argument(const uint64_t *words) {
+  alignas(T) char bytes[sizeof(T)];
+  __builtin_memcpy(bytes, words, sizeof bytes);
+  return *reinterpret_cast<T *>(bytes);
 }
 
-template <class T>
-constexpr char letter = !std::is_pointer_v<T> ? (sizeof(T) == 4 ? 's' : 'd') : std::is_const_v<std::remove_pointer_t<T>> ? 'r' : 'w';
+// first_word returns the word at which argument I of T... starts.
+template <size_t I, class... T> constexpr size_t first_word() {
+  size_t sizes[] = {sizeof(T)...}, word = 0;
+  for (size_t i = 0; i < I; i++) word += (sizes[i] + 7) / 8;
+  return word;
+}
+
+template <class T> constexpr char letter = std::is_class_v<T> || sizeof(T) < 4 ? 'b' : sizeof(T) == 4 ? 's' : 'd';
+template <class T> constexpr char letter<T *> = std::is_const_v<T> ? 'r' : 'w';
 
 template <auto F, class... T, size_t... I> Kernel adapt(void (*)(T...), std::index_sequence<I...>) {
-  return {{letter<T>...}, [](const uint64_t *args) { F(argument<T>(args[I])...); }};
+  return {{letter<T>...}, {sizeof(T)...}, [](const uint64_t *args) { F(argument<T>(args + first_word<I, T...>())...); }};
 }
 
 template <auto F, class... T> Kernel adapt(void (*f)(T...)) { return adapt<F>(f, std::index_sequence_for<T...>{}); }
@@ -71,7 +78,8 @@ struct Launch {
   size_t shared;
   Order order;
   std::vector<uint64_t> args;
-  std::vector<size_t> sizes; // of each argument's region; 0 for a scalar
+  std::vector<size_t> sizes; // of the region that each word of args points to; 0 for a scalar
+  std::string access;        // for each word of args, its parameter's letter in the signature
 };
 
 // run executes a launch. It returns false if a thread trapped.

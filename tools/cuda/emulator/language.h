@@ -1,7 +1,11 @@
 // The part of CUDA C that the kernels use, for a host compiler.
 #pragma once
 
+#include <assert.h>
+#include <float.h>
+#include <limits.h>
 #include <math.h>
+#include <stdint.h>
 
 #include "emulator.h"
 

@@ -37,6 +37,8 @@ void parse(const char *ptx, CUmod_st &module) {
       continue;
     } else if (line == "}") {
       f = nullptr;
+    } else if (line.find(f->name + "_param_") != line.npos && sscanf(line.c_str(), " .param .align %*u .b8 %*[^[][%u]", &n) == 1) {
+      f->widths.push_back(8 * n);
     } else if (line.find(f->name + "_param_") != line.npos && sscanf(line.c_str(), " .param .%*c%u", &n) == 1) {
       f->widths.push_back(n);
     } else if (sscanf(line.c_str(), ".maxntid %u", &n) == 1) {
@@ -58,16 +60,41 @@ Order order() {
 // check_regions checks that a launch's regions are aligned device memory, and that they do not overlap
 // in a way that __restrict__ forbids.
 void check_regions(const CUctx_st &c, const Launch &l) {
-  const std::string &signature = l.kernel->signature;
   for (size_t i = 0; i < l.sizes.size(); i++) {
     if (!l.sizes[i]) continue;
     if (!inside(c.device, l.args[i], l.sizes[i])) die("region %zu of %s is not device memory", i, l.name.c_str());
     if (l.args[i] % 16) die("region %zu of %s is not aligned to 16 bytes", i, l.name.c_str());
     for (size_t j = 0; j < i; j++) {
       bool overlap = l.sizes[j] && l.args[i] < l.args[j] + l.sizes[j] && l.args[j] < l.args[i] + l.sizes[i];
-      if (overlap && signature[i] != signature[j]) die("regions %zu and %zu of %s overlap, and one is read-only", j, i, l.name.c_str());
+      if (overlap && l.access[i] != l.access[j] && l.access[i] != 'b' && l.access[j] != 'b') die("regions %zu and %zu of %s overlap, and one is read-only", j, i, l.name.c_str());
     }
   }
+}
+
+// read_arguments copies a launch's arguments. It returns false if their layout, which the host has
+// described, does not match the kernel's parameters.
+bool read_arguments(Launch &l, void **args) {
+  const Kernel &k = *l.kernel;
+  size_t i = 0, region = 0;
+  for (size_t at = 0; at < layout.size(); at++, i++) {
+    std::string letters(1, layout[at]);
+    if (letters == "{") {
+      letters = layout.substr(at + 1, layout.find('}', at) - at - 1);
+      at += letters.size() + 1;
+    }
+    if (i == k.signature.size()) return false;
+    size_t first = l.args.size(), words = (k.widths[i] + 7) / 8, bytes = 0;
+    l.args.resize(first + words), l.sizes.resize(first + words), l.access.append(words, k.signature[i]);
+    for (char letter : letters) {
+      if (bytes >= k.widths[i] || (letter == 'p' && strchr("sd", k.signature[i]))) return false;
+      if (letter == 'p') l.sizes[first + bytes / 8] = region_sizes[region++];
+      bytes += letter == '4' ? 4 : 8;
+    }
+    if (bytes < k.widths[i] || bytes >= k.widths[i] + 4) return false;
+    memcpy(&l.args[first], args[i], k.widths[i]);
+    if (strchr("rw", k.signature[i]) && letters != "p" && l.args[first]) return false;
+  }
+  return i == k.signature.size();
 }
 
 } // namespace
@@ -114,7 +141,7 @@ CUresult cuModuleGetFunction(CUfunction *out, CUmodule m, const char *name) {
   CUfunc_st &f = *(*out = &m->functions[name]);
   if (!f.kernel) die("%s is in the PTX but was not compiled into the emulator", name);
   std::vector<int> widths;
-  for (char letter : f.kernel->signature) widths.push_back(letter == 's' ? 32 : 64);
+  for (size_t bytes : f.kernel->widths) widths.push_back(8 * bytes);
   if (widths != f.widths) die("the parameters of %s differ between its source and its PTX", name);
   if (!f.max_threads) die("%s has no __launch_bounds__, so its registers may not fit a block", name);
   return CUDA_SUCCESS;
@@ -123,20 +150,14 @@ CUresult cuModuleGetFunction(CUfunction *out, CUmodule m, const char *name) {
 CUresult cuLaunchKernel(CUfunction f, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz,
                         unsigned shared, CUstream s, void **args, void **) {
   ON_STREAM(s);
-  Launch l{f->name, f->kernel, {gx, gy, gz}, {bx, by, bz}, shared, order(), {}, {}};
+  Launch l{f->name, f->kernel, {gx, gy, gz}, {bx, by, bz}, shared, order(), {}, {}, {}};
   if (!l.grid.volume() || gx > INT32_MAX || gy > 65535 || gz > 65535) return CUDA_ERROR_INVALID_VALUE;
   if (!l.block.volume() || l.block.volume() > std::min<size_t>(f->max_threads, 1024) || bz > 64) return CUDA_ERROR_INVALID_VALUE;
   if (f->shared + shared > 48 << 10) return CUDA_ERROR_INVALID_VALUE;
 
-  const std::string &signature = f->kernel->signature;
-  auto fits = [](char given, char taken) { return given == (taken == 's' ? '4' : taken == 'd' ? '8' : 'p'); };
-  if (!std::equal(layout.begin(), layout.end(), signature.begin(), signature.end(), fits))
-    die("%s takes (%s) and was given %zu regions and %zu scalars", l.name.c_str(), signature.c_str(), region_sizes.size(),
-        layout.size() - region_sizes.size());
-  for (size_t i = 0, region = 0; i < layout.size(); i++) {
-    memcpy(&l.args.emplace_back(), args[i], f->widths[i] / 8);
-    l.sizes.push_back(layout[i] == 'p' ? region_sizes[region++] : 0);
-  }
+  if (!read_arguments(l, args))
+    die("%s takes (%s) and was given %zu regions and %zu scalars", l.name.c_str(), f->kernel->signature.c_str(), region_sizes.size(),
+        size_t(std::count_if(layout.begin(), layout.end(), isdigit)));
   check_regions(c, l);
 
   s->queue.push_back([&c, l, fail = fault("launch")] {
