@@ -167,6 +167,16 @@ test-full)
 	mutant kernels/align/align.cu '/shared.rates.load/{n;d}' Align 'FAIL: TestAlign'
 	mutant kernels/align/align.cu '/^  if (k >= count) return;/d' Align 'SUMMARY: AddressSanitizer.*align.cu'
 	;;
+gpu-check-instant)
+	use_tools
+	bundle "$WORK/gpu-check"
+	mkdir -p "$WORK/instant"
+	cc -O2 -shared -fPIC -Wl,-Bsymbolic -I"$INCLUDE" -o "$WORK/instant/libcuda.so.1" tools/cuda/instant/driver.c
+	status=0
+	time LD_LIBRARY_PATH=$WORK/instant GPUKIT_NVRTC=$NVRTC/lib/libnvrtc.so.12 \
+		"$WORK/gpu-check/gpu-check" -out "$WORK/instant/report.txt" "${@:2}" || status=$?
+	[ $status = 1 ] && grep -q WRONG "$WORK/instant/report.txt" || fail "the check did not notice that the card computes nothing"
+	;;
 programs) bundle "$2" ;;
 gpu-check)
 	bundle "$WORK/gpu-check"

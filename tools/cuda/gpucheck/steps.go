@@ -66,6 +66,9 @@ func perGPU(plan func(*check, gpukit.Device) []checkStep) func(context.Context, 
 func testSteps(c *check, d gpukit.Device) (steps []checkStep) {
 	if d.Device == "cuda" {
 		steps = append(steps, c.testStep(d, "tests of the driver", driverTests))
+		older := c.testStep(d, "tests of the kernels for cards before Hopper", suites[0].pkg)
+		older.args, older.env = append(older.args, "-test.run", "Align"), []string{"GPUKIT_TEST_DEVICES=cuda+older"}
+		steps = append(steps, older)
 	}
 	for _, s := range suites {
 		steps = append(steps, c.testStep(d, "tests of "+s.title, s.pkg))
