@@ -85,6 +85,8 @@ type Caps struct {
 	// from 64 KiB (in tests) to 1 GiB. Tensors are stored in buffers of this size.
 	MaxBinding int
 	Align      int
+	// MaxRegions is the most regions that this device binds for one launch, from 8 to [MaxRegions].
+	MaxRegions int
 	// MaxGroupSize is the most threads in a workgroup, and MaxGroupMemory the most bytes that they share.
 	MaxGroupSize, MaxGroupMemory int
 	// Processors is the number of multiprocessors of a CUDA card. It is 0 on WebGPU, which does not

@@ -97,6 +97,7 @@ type Config struct {
 
 	// The remaining fields are for tests.
 	MaxBinding  int  // lowers the device's limit on one buffer
+	FewRegions  bool // makes the device bind only the eight regions that WebGPU promises
 	NoF64       bool // makes the device report that it has no float64
 	NoHopper    bool // makes a recent CUDA card run the PTX that is meant for older ones
 	Poison      bool // fills memory with 0xFF before it is handed out

@@ -68,6 +68,9 @@ func NewGPU(d driver.Driver, c Config) (Backend, error) {
 		g.caps.MaxBinding = min(g.caps.MaxBinding, c.MaxBinding)
 		g.info.MaxBinding = g.caps.MaxBinding
 	}
+	if c.FewRegions {
+		g.caps.MaxRegions = usualRegions
+	}
 	g.noHopper = c.NoHopper
 	if c.NoF64 {
 		g.caps.F64, g.info.F64 = false, false

@@ -17,7 +17,7 @@ import (
 // access. The result is therefore that of the plain Go loop, or an error.
 
 // A bufferSet has one bit for each buffer.
-type bufferSet uint32
+type bufferSet uint64
 
 func (s bufferSet) has(buffer uint64) bool { return s>>buffer&1 != 0 }
 
@@ -95,9 +95,9 @@ func (r *decodedKernel) planChecked(g kernels.GPU, p Params, suspects bufferSet)
 		}
 	}
 	tooLarge := func(region kernels.Region) bool { return region.Size > caps.MaxBinding }
-	if len(regions) == ir.MaxBuffers || 4*words > caps.MaxBinding || slices.ContainsFunc(regions, tooLarge) {
-		return kernels.Unsupported("%s: two indices might use the same element of %s, and this GPU can check that only for up to %d slices that each fit "+
-			"in one binding; compute each position from the index alone, or use the device cpu or auto", p.Name, name, ir.MaxBuffers-1)
+	if 4*words > caps.MaxBinding || slices.ContainsFunc(regions, tooLarge) {
+		return kernels.Unsupported("%s: two indices might use the same element of %s, and this GPU can check that only for slices that each fit "+
+			"in one binding; compute each position from the index alone, or use the device cpu or auto", p.Name, name)
 	}
 	var passes [2]*gpu.Kernel
 	for i := range passes {

@@ -30,6 +30,10 @@ func launchAll(g kernels.GPU, k *gpu.Kernel, p Params, scalars []uint64, regions
 // launchRange queues n indices from start on, in launches that are short enough for the watchdog of a card
 // that drives a display.
 func launchRange(g kernels.GPU, k *gpu.Kernel, p Params, start, n int, scalars []uint64, regions []kernels.Region) {
+	k.Bind(g, p.Name, scalars, regions, func(scalars []uint64, regions []kernels.Region) { launchBound(g, k, p, start, n, scalars, regions) })
+}
+
+func launchBound(g kernels.GPU, k *gpu.Kernel, p Params, start, n int, scalars []uint64, regions []kernels.Region) {
 	r, _ := p.decode() // the plan has decoded p already
 	least := r.leastLaunch(g.Caps())
 	if n <= least {

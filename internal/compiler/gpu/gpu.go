@@ -21,7 +21,8 @@ type Kernel struct {
 	order    []int
 	requires []*ir.Instr
 	guarded  bool
-	perGroup int // the invocations in a workgroup
+	packs    []pack // nil if each buffer has a binding of its own
+	perGroup int    // the invocations in a workgroup
 }
 
 // Render returns p's kernel for a device with the capabilities c, or an Unsupported error.
@@ -30,7 +31,11 @@ func Render(p *ir.Program, c kernels.Caps) (*Kernel, error) {
 	if p.UsesFloat64() && !c.F64 {
 		return nil, kernels.Unsupported("this adapter has no float64; use float32, or the device cpu or auto")
 	}
-	k := &Kernel{program: p, order: render.ScalarOrder(p), requires: p.Requires(), perGroup: ir.GroupSize}
+	p, packs, err := fitBindings(p, c)
+	if err != nil {
+		return nil, err
+	}
+	k := &Kernel{packs: packs, program: p, order: render.ScalarOrder(p), requires: p.Requires(), perGroup: ir.GroupSize}
 	if p.Threads() > 0 {
 		k.perGroup = 1
 		if err := checkGroup(p, c); err != nil {

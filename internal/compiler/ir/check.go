@@ -16,7 +16,7 @@ const (
 	MaxThreads = 1024
 	// MaxScalarWords is the most 32-bit words of scalars in a launch. A 64-bit scalar takes two.
 	MaxScalarWords = 60
-	// MaxBuffers is the most buffers that a launch binds.
+	// MaxBuffers is the most buffers that every GPU binds for one launch.
 	MaxBuffers = 7
 	// GroupSize is the number of invocations in a GPU's workgroup, for a program without Threads.
 	GroupSize = 256

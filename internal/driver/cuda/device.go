@@ -32,7 +32,7 @@ func (d *device) Counters() driver.Counters { return d.counters }
 
 // Caps returns the device's capabilities. Regions are aligned to 16 bytes, the widest vector access.
 func (d *device) Caps() kernels.Caps {
-	return kernels.Caps{CUDA: true, F64: true, MaxBinding: 1 << 30, Align: 16, Processors: d.processors,
+	return kernels.Caps{CUDA: true, F64: true, MaxBinding: 1 << 30, Align: 16, MaxRegions: kernels.MaxRegions, Processors: d.processors,
 		MaxGroupSize: kernels.MaxBlock, MaxGroupMemory: kernels.MaxShared}
 }
 

@@ -21,7 +21,7 @@ import (
 // lists others, separated by commas. A variant is a device with any of these:
 //
 //	+worker  the session runs in a child process
-//	+small   buffers hold 64 KiB, so that modest tensors span many
+//	+small   buffers hold 64 KiB, so that modest tensors span many, and a launch binds eight
 //	+nof64   the device's float64 is hidden
 //	+older   a CUDA card runs the PTX for cards before Hopper
 //	+any     auto sends all work to whatever adapter there is
@@ -71,7 +71,7 @@ func Options(variant string) []gpukit.Option {
 		c.NoHopper = strings.Contains(variant, "+older")
 		c.AnyAdapter = strings.Contains(variant, "+any")
 		if strings.Contains(variant, "+small") {
-			c.MaxBinding = 64 << 10
+			c.MaxBinding, c.FewRegions = 64<<10, true
 		}
 		if strings.Contains(variant, "+worker") {
 			c.Worker, _ = os.Executable()
