@@ -5,6 +5,7 @@ fn f64_of_u64(a: vec2u) -> f64 { return add_f64(mul_f64(f64(a.y), 4294967296.0lf
 fn negate_f64(x: f64) -> f64 { return -x; }
 fn neg_f64(x: f64) -> f64 { return opaque_f64(x * f64(i32(args.zero) - 1i)); }
 fn isNaN_f64(x: f64) -> bool { return isNaN_f32(f32(x)); }
+fn maxDivisor_f64() -> f64 { return 4.49423283715579e307lf; } // 2^1022
 fn pow2_f64(k: f64) -> f64 { return ldexp(1.0lf, i32(k)); }
 // There is no frexp for f64 either. Scaling by 2^±512, 2^±256, 2^±128 and 2^±64 brings x
 // into the range of an f32, whose exponent can be read from its bits.

@@ -1,7 +1,12 @@
 fn add_FLOAT(a: FLOAT, b: FLOAT) -> FLOAT { return opaque_FLOAT(a + b); }
 fn sub_FLOAT(a: FLOAT, b: FLOAT) -> FLOAT { return opaque_FLOAT(a - opaque_FLOAT(b)); }
 fn mul_FLOAT(a: FLOAT, b: FLOAT) -> FLOAT { return opaque_FLOAT(a * b); }
-fn div_FLOAT(a: FLOAT, b: FLOAT) -> FLOAT { return opaque_FLOAT(a / opaque_FLOAT(b)); }
+// A GPU may divide by multiplying with the reciprocal, which underflows to 0 for the largest
+// divisors. Those are first divided by 4, with their dividends, which changes no quotient.
+fn div_FLOAT(a: FLOAT, b: FLOAT) -> FLOAT {
+    let scale = select(FLOAT(1.0), FLOAT(0.25), abs(b) > maxDivisor_FLOAT());
+    return opaque_FLOAT(mul_FLOAT(a, scale) / mul_FLOAT(b, scale));
+}
 fn sqrt_FLOAT(a: FLOAT) -> FLOAT { return opaque_FLOAT(sqrt(a)); }
 fn mulAdd_FLOAT(a: FLOAT, b: FLOAT, c: FLOAT) -> FLOAT { return opaque_FLOAT(a * b + c); }
 // Lavapipe 22's trunc returns an f64 above 2^24 unchanged, so ceil and trunc are built from
