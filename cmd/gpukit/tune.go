@@ -53,10 +53,8 @@ For the constants of your own kernel, see gpukit tune kernel.`,
 					return err
 				}
 			}
-			if peaks, err := peak.Folder(); err == nil {
-				if err := os.RemoveAll(peaks); err != nil {
-					return err
-				}
+			if err := peak.Cache.Clear(); err != nil {
+				return err
 			}
 			fmt.Fprintln(cmd.OutOrStdout(), "Nothing is stored now: auto uses its defaults.")
 			return nil

@@ -11,6 +11,7 @@ import (
 	"github.com/gpukit-go/gpukit/internal/engine"
 	"github.com/gpukit-go/gpukit/internal/engine/device"
 	"github.com/gpukit-go/gpukit/internal/engine/peak"
+	"github.com/gpukit-go/gpukit/internal/files/usercache"
 	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 )
 
@@ -56,9 +57,7 @@ func TestAStoppedClockGivesNoRates(t *testing.T) {
 }
 
 func TestADeviceIsMeasuredOnce(t *testing.T) {
-	for _, name := range []string{"XDG_CACHE_HOME", "HOME", "LocalAppData"} {
-		t.Setenv(name, t.TempDir())
-	}
+	t.Setenv(usercache.Variable, t.TempDir())
 	info := driver.Info{Device: "cpu", Adapter: "test", Threads: 2}
 	// get stands for a new process, whose measurement would give these rates.
 	get := func(plausible bool, flops, bandwidth float64) (r peak.Rates, measured bool) {
@@ -75,7 +74,7 @@ func TestADeviceIsMeasuredOnce(t *testing.T) {
 	if r, _ := get(false, 30, 5); r.Float32 != 30 || r.Memory[0].Bandwidth != 20 {
 		t.Errorf("beaten rates became %+v, want the better of each", r)
 	}
-	files := devtest.Must(filepath.Glob(filepath.Join(devtest.Must(peak.Folder()), "*")))
+	files := devtest.Must(filepath.Glob(filepath.Join(devtest.Must(peak.Cache.Folder()), "*"+peak.Cache.Extension)))
 	for _, damaged := range []string{"{", `{"float32_flops": 1, "memory": [{}]}`} {
 		if err := os.WriteFile(files[0], []byte(damaged), 0o600); err != nil {
 			t.Fatal(err)
@@ -83,6 +82,13 @@ func TestADeviceIsMeasuredOnce(t *testing.T) {
 		if r, _ := get(true, 7, 7); r.Float32 != 7 {
 			t.Errorf("after %s: %+v", damaged, r)
 		}
+	}
+	other := filepath.Join(filepath.Dir(files[0]), "notes.txt")
+	if err := errors.Join(os.WriteFile(other, nil, 0o600), peak.Cache.Clear()); err != nil {
+		t.Fatal(err)
+	}
+	if left := devtest.Must(os.ReadDir(filepath.Dir(other))); len(left) != 1 || left[0].Name() != "notes.txt" {
+		t.Errorf("clearing the cache left %v", left)
 	}
 	info.Threads = 4
 	if _, measured := get(true, 1, 1); !measured {

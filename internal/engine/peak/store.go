@@ -1,29 +1,24 @@
 package peak
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
+	"io"
 	"slices"
 	"sync"
 
 	"github.com/gpukit-go/gpukit/internal/driver"
 	"github.com/gpukit-go/gpukit/internal/files/atomicfile"
+	"github.com/gpukit-go/gpukit/internal/files/usercache"
 )
 
 // probeRevision must be raised when a probe or the file changes, so that devices are measured again.
 const probeRevision = 3
 
-// Folder returns the folder that holds a file of rates for each device. It is a cache: a file that is
-// missing or damaged is measured again.
-func Folder() (string, error) {
-	dir, err := os.UserCacheDir()
-	return filepath.Join(dir, "gpukit", "peaks"), err
-}
+// Cache holds a file of rates for each device. A file that is missing or damaged is measured again.
+var Cache = usercache.Cache{Name: "peaks", Extension: ".peaks", MaxBytes: 1 << 20}
 
-// measured holds the rates that this process has measured, by file name.
+// measured holds the rates that this process has measured, by key.
 var measured = struct {
 	sync.Mutex
 	rates map[string]measurement
@@ -41,15 +36,14 @@ type measurement struct {
 // each device.
 func Of(device driver.Info, plausible func(Rates) bool, measure func() (Rates, error)) (Rates, error) {
 	key := fmt.Sprintf("%d %q %q %q %q %d", probeRevision, device.Device, device.Adapter, device.Driver, device.DriverVersion, device.Threads)
-	dir, noFolder := Folder()
-	path := filepath.Join(dir, fmt.Sprintf("%s-%.8x.json", device.Device, sha256.Sum256([]byte(key))))
+	entry, noFolder := Cache.Entry(key)
 
 	measured.Lock()
 	defer measured.Unlock()
-	last, ok := measured.rates[path]
+	last, ok := measured.rates[key]
 	stored := last.Rates
 	if !ok && noFolder == nil {
-		stored = load(path)
+		stored = load(entry)
 	}
 	if last.final || stored.Memory != nil && plausible(stored) {
 		return stored, nil
@@ -59,17 +53,22 @@ func Of(device driver.Info, plausible func(Rates) bool, measure func() (Rates, e
 		return Rates{}, err
 	}
 	r = r.best(stored)
-	measured.rates[path] = measurement{r, stored.Memory != nil}
+	measured.rates[key] = measurement{r, stored.Memory != nil}
 	if noFolder == nil {
-		_ = atomicfile.Write(path, atomicfile.JSON(r)) // without the file, the next process measures again
+		// Without the file, the next process measures again.
+		_ = entry.Store(func(path string) error { return atomicfile.Write(path, atomicfile.JSON(r)) })
 	}
 	return r, nil
 }
 
 // load returns the rates in a file, or zero rates if the file is missing or damaged.
-func load(path string) (r Rates) {
-	data, err := os.ReadFile(path)
-	if err != nil || json.Unmarshal(data, &r) != nil || r.Float32 <= 0 || r.Float64 < 0 || r.Launch < 0 || len(r.Memory) == 0 ||
+func load(entry usercache.Entry) (r Rates) {
+	f, err := entry.Open()
+	if err != nil {
+		return Rates{}
+	}
+	defer func() { _ = f.Close() }()
+	if json.NewDecoder(io.NewSectionReader(f, 0, Cache.MaxBytes)).Decode(&r) != nil || r.Float32 <= 0 || r.Float64 < 0 || r.Launch < 0 || len(r.Memory) == 0 ||
 		slices.ContainsFunc(r.Memory, func(l Level) bool { return min(l.Bytes, l.Bandwidth, l.RandomAccesses) <= 0 }) {
 		return Rates{}
 	}

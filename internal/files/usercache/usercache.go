@@ -23,7 +23,7 @@ import (
 	"github.com/gpukit-go/gpukit/internal/files/atomicfile"
 )
 
-// Variable is the environment variable that names one folder for compiled code and trained classifiers.
+// Variable is the environment variable that names one folder for all caches.
 const Variable = "GPUKIT_CACHE"
 
 // A Cache holds one kind of file. Caches with different extensions can share a folder.
@@ -135,13 +135,22 @@ func (e Entry) Store(write func(path string) error) error {
 	if err := errors.Join(os.Rename(partial, e.Path), atomicfile.WriteBytes(e.checksumPath(), sum)); err != nil {
 		return err
 	}
-	e.cache.trim(filepath.Dir(e.Path))
+	_ = e.cache.trim(filepath.Dir(e.Path), e.cache.MaxBytes) // the new file is stored all the same
 	return nil
 }
 
-// trim removes the files that were used longest ago, until the rest take at most MaxBytes. It counts
+// Clear removes the cache's files, and nothing else that is in its folder.
+func (c Cache) Clear() error {
+	folder, noFolder := c.Folder()
+	if noFolder != nil {
+		return nil
+	}
+	return c.trim(folder, -1)
+}
+
+// trim removes the files that were used longest ago, until the rest take at most room bytes. It counts
 // those left by a killed process, and leaves alone any file that this cache did not write.
-func (c Cache) trim(folder string) {
+func (c Cache) trim(folder string, room int64) (err error) {
 	own := regexp.MustCompile(`^\.?[0-9a-f]{64}` + regexp.QuoteMeta(c.Extension) + `(\.sum|\..*\.partial)?$`)
 	entries, _ := os.ReadDir(folder)
 	var files []fs.FileInfo
@@ -151,10 +160,13 @@ func (c Cache) trim(folder string) {
 		}
 	}
 	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	room := c.MaxBytes
 	for _, file := range files {
 		if room -= file.Size(); room < 0 {
-			_ = os.Remove(filepath.Join(folder, file.Name())) // another process may have removed it
+			// Another process may have removed the file.
+			if failure := os.Remove(filepath.Join(folder, file.Name())); !errors.Is(failure, fs.ErrNotExist) {
+				err = errors.Join(err, failure)
+			}
 		}
 	}
+	return err
 }

@@ -97,7 +97,7 @@ func must[T any](v T, err error) T {
 
 func main() {
 	// Stored peaks may come from a time when the machine was busy, so they are measured again.
-	if err := os.RemoveAll(must(peak.Folder())); err != nil {
+	if err := peak.Cache.Clear(); err != nil {
 		log.Fatal(err)
 	}
 	table := compare.Table{Title: "Shares of the measured peaks on cpu", Columns: []string{"kernel", "size", "GB/s", "GFLOP/s", "limit", "share", "own ceiling", "verdict"}}
