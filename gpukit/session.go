@@ -9,8 +9,10 @@
 package gpukit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -88,6 +90,12 @@ func (s *Session) Close() error {
 
 // Info describes the session's device.
 func (s *Session) Info() Info { return Info(s.engine.Info()) }
+
+// Threads returns how many CPU threads the session's work may use. On a GPU that is the work that stays on
+// the host.
+func (s *Session) Threads() int {
+	return cmp.Or(s.Info().Threads, s.config.Threads, runtime.GOMAXPROCS(0))
+}
 
 // Stats returns the session's counters and times so far.
 func (s *Session) Stats() Stats { return statsOf(s.engine.Stats()) }

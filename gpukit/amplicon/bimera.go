@@ -91,7 +91,7 @@ func (t *SparseTable) RemoveBimeras(ctx context.Context, s *gpukit.Session, o Bi
 	batch := max(1, batchParents/max(1, n))
 	g, running := errgroup.WithContext(ctx)
 	var next, done atomic.Int64
-	for range threadsOf(s) {
+	for range s.Threads() {
 		g.Go(func() error {
 			w := bimeraWorker{bimeraSearch: search, parentIndex: make([]int32, n)}
 			for {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -107,11 +106,8 @@ func NewDenoiser(s *gpukit.Session, o Options) (*Denoiser, error) {
 	if err := o.Check(); err != nil {
 		return nil, err
 	}
-	return &Denoiser{launcher: &alignlaunch.Launcher{Session: s}, options: o, threadSlots: make(chan struct{}, threadsOf(s)), states: map[*Uniques]*sampleState{}}, nil
+	return &Denoiser{launcher: &alignlaunch.Launcher{Session: s}, options: o, threadSlots: make(chan struct{}, s.Threads()), states: map[*Uniques]*sampleState{}}, nil
 }
-
-// threadsOf returns the number of threads that host code may use for a session.
-func threadsOf(s *gpukit.Session) int { return cmp.Or(s.Info().Threads, runtime.GOMAXPROCS(0)) }
 
 // Release frees the cached alignments of the given samples, or of all samples if none is given. No
 // other call may be using those samples.

@@ -5,13 +5,11 @@
 package diversity
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"math"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -63,7 +61,7 @@ func (t *SparseTable) Compute(ctx context.Context, s *gpukit.Session) (*Result, 
 		if summaries, err = summarizeNonZeros(ctx, s, samples); err != nil {
 			return nil, nil, err
 		}
-		distances, err = t.sparseBrayCurtis(ctx, cmp.Or(s.Info().Threads, runtime.GOMAXPROCS(0)), samples)
+		distances, err = t.sparseBrayCurtis(ctx, s.Threads(), samples)
 		return summaries, distances, err
 	})
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"runtime"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -184,7 +183,7 @@ func (p *permutationTester) countReaching(ctx context.Context, d *design, orders
 	}
 	var reached atomic.Int64
 	var group errgroup.Group
-	threads := cmp.Or(p.session.Info().Threads, runtime.GOMAXPROCS(0))
+	threads := p.session.Threads()
 	for first := range min(threads, len(undecided)) {
 		group.Go(func() error {
 			for i := first; i < len(undecided) && ctx.Err() == nil; i += threads {

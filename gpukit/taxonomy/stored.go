@@ -149,7 +149,7 @@ func (stored *storedModel) load(ctx context.Context, s *gpukit.Session, needed *
 	if m.entries, err = s.Empty(ctx, gpukit.Uint32, max(size, 1), 2); err != nil {
 		return nil, err
 	}
-	m.Starts, err = stored.copyEntries(ctx, m.entries, needed, hostThreads(s))
+	m.Starts, err = stored.copyEntries(ctx, m.entries, needed, s.Threads())
 	return m, err
 }
 

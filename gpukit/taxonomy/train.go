@@ -1,11 +1,9 @@
 package taxonomy
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
-	"runtime"
 	"slices"
 	"sync"
 
@@ -116,10 +114,8 @@ type trainer struct {
 	done int // the blocks finished, over both passes
 }
 
-func hostThreads(s *gpukit.Session) int { return cmp.Or(s.Info().Threads, runtime.GOMAXPROCS(0)) }
-
 func train(ctx context.Context, s *gpukit.Session, r *Reference) (_ *model, err error) {
-	t := &trainer{model: &model{}, reference: r, counters: make([]*wordCounter, hostThreads(s))}
+	t := &trainer{model: &model{}, reference: r, counters: make([]*wordCounter, s.Threads())}
 	defer func() {
 		if err != nil {
 			t.release()

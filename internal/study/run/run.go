@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -88,7 +87,7 @@ func newRunner(ctx context.Context, s *gpukit.Session, c config.Config, only Ste
 		return nil, nil, err
 	}
 	r := &runner{
-		Config: c, session: s, threads: cmp.Or(s.Info().Threads, runtime.GOMAXPROCS(0)), onlyStep: only, keys: keysOf(&c), telltales: telltalesByLocus(&c),
+		Config: c, session: s, threads: s.Threads(), onlyStep: only, keys: keysOf(&c), telltales: telltalesByLocus(&c),
 		inMemory: map[int]*loadedSample{}, sequences: map[string]string{}, warned: map[string]bool{},
 		result: Result{Config: c, Samples: make([]*SampleResult, len(c.Samples)), Device: s.Info(), Notes: chosen},
 	}

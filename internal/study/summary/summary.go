@@ -3,11 +3,9 @@
 package summary
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"time"
 
@@ -60,7 +58,7 @@ func Run(ctx context.Context, s *gpukit.Session, c config.Config) (*Summary, err
 // and reads the references and the metadata, so that a mistake in those is reported before
 // hours of work.
 func runToTable(ctx context.Context, s *gpukit.Session, c config.Config, gather bool) (*Summary, References, error) {
-	sum := &Summary{threads: cmp.Or(s.Info().Threads, runtime.GOMAXPROCS(0))}
+	sum := &Summary{threads: s.Threads()}
 	var early run.Result
 	fitsDiversityLimit(early.CollectNotes(ctx), len(c.Samples))
 	references, err := OpenReferences(c.FrontEnd.Respell(early.CollectNotes(ctx)), &c)
