@@ -106,7 +106,7 @@ func (l *faultLog) join(tensors ...[]Store) *outcome {
 func (p *launchPlan) Ticket(explain func(site uint32, x, y uint64) error) uint32 {
 	l := &p.faults
 	for (l.records+1)*recordBytes == guardBytes {
-		p.read(nil) // frees every record
+		p.wait() // frees every record
 	}
 	l.records++
 	p.outcome = &outcome{earlier: []*outcome{p.outcome}, record: l.records, explain: explain}
@@ -171,7 +171,7 @@ func (l *faultLog) takeUnreported() error {
 func (j *gpuJob) checkOutcome(s *gpuStore) {
 	o := s.outcome
 	if o != nil && !o.settled { // only an empty read has not waited yet
-		j.read(nil)
+		j.wait()
 	}
 	if o != nil && o.fault != nil {
 		check(o.fault.report())

@@ -21,6 +21,10 @@ const (
 	// memory.
 	writeChunk  = 16 << 20
 	poisonBytes = 1 << 20
+
+	// idleDelay is how long a session may go unused before it gives back its large idle buffers, which
+	// other programs may need.
+	idleDelay = 2 * time.Second
 )
 
 // A gpuBackend is the Backend for any GPU driver.
@@ -44,11 +48,15 @@ type gpuBackend struct {
 	paces                       paceTable
 	poison                      driver.Mem
 	queuedLaunches, queuedBytes int
+	closed                      bool
 
 	// Free must not wait for lock, so it only appends to freed. The next job returns those stores to
 	// the pool.
 	freedMu sync.Mutex
 	freed   []*gpuStore
+	// idle runs whenIdle once there has been no job and no Free for idleDelay. It is nil if the pool never
+	// keeps more than maxIdle.
+	idle *time.Timer
 }
 
 // A gpuStore holds a tensor in one or more buffers. Every buffer but the last has MaxBinding bytes.
@@ -75,7 +83,7 @@ func NewGPU(d driver.Driver, c Config) (Backend, error) {
 	if c.NoF64 {
 		g.caps.F64, g.info.F64 = false, false
 	}
-	g.pool = pool[driver.Mem]{alloc: d.Alloc, budget: c.Budget, meter: &g.meter, free: func(b *block[driver.Mem]) {
+	g.pool = pool[driver.Mem]{alloc: d.Alloc, budget: c.Budget, meter: &g.meter, keepsPeak: !g.info.Software && !g.info.Emulated, free: func(b *block[driver.Mem]) {
 		g.cache.unbind(b.mem)
 		d.Free(b.mem)
 	}}
@@ -90,7 +98,19 @@ func NewGPU(d driver.Driver, c Config) (Backend, error) {
 		_ = g.Close()
 		return nil, err
 	}
+	if g.pool.keepsPeak {
+		g.idle = time.AfterFunc(idleDelay, g.whenIdle)
+	}
 	return g, nil
+}
+
+func (g *gpuBackend) whenIdle() {
+	g.lock <- struct{}{}
+	defer func() { <-g.lock }()
+	if !g.closed {
+		g.recycleFreed()
+		g.pool.forgetPeak()
+	}
 }
 
 // unpooledBuffer returns a buffer that holds data and does not belong to the pool.
@@ -128,6 +148,9 @@ func (g *gpuBackend) do(ctx context.Context, f func(*gpuJob)) (err error) {
 	}
 	defer func() {
 		g.recycleFreed()
+		if g.pool.holdsPeak() {
+			g.idle.Reset(idleDelay)
+		}
 		<-g.lock
 		j.chargeTime(&j.stats.Phases.Prepare)
 		g.meter.update(func(s *Stats) { *s = s.plus(1, j.stats) })
@@ -136,7 +159,7 @@ func (g *gpuBackend) do(ctx context.Context, f func(*gpuJob)) (err error) {
 	g.recycleFreed()
 	f(j)
 	if g.queuedLaunches > maxQueuedLaunches || g.queuedBytes > maxQueuedBytes {
-		j.read(nil)
+		j.wait()
 	}
 	return nil
 }
@@ -266,6 +289,9 @@ func (g *gpuBackend) Free(s Store) {
 	g.freedMu.Lock()
 	defer g.freedMu.Unlock()
 	g.freed = append(g.freed, s.(*gpuStore))
+	if g.idle != nil && len(g.freed) == 1 {
+		g.idle.Reset(idleDelay)
+	}
 }
 
 func (p Piece) region() kernels.Region {
@@ -295,7 +321,7 @@ func (g *gpuBackend) Prefetch(ctx context.Context, s Store) error {
 
 func (g *gpuBackend) Wait(ctx context.Context, faults FaultPolicy) error {
 	return g.do(ctx, func(j *gpuJob) {
-		j.read(nil)
+		j.wait()
 		if faults == ReportFaults {
 			check(j.faults.takeUnreported())
 		}
@@ -312,7 +338,7 @@ func (g *gpuBackend) Warm(ctx context.Context, ops []string) error {
 				}
 			}
 		}
-		j.read(nil)
+		j.wait()
 	})
 }
 
@@ -331,6 +357,9 @@ func (g *gpuBackend) Stats() Stats {
 }
 
 func (g *gpuBackend) Close() error {
+	g.lock <- struct{}{} // whenIdle may be running
+	defer func() { <-g.lock }()
+	g.closed = true
 	g.recycleFreed()
 	g.ring.close()
 	g.cache.close()

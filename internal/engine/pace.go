@@ -136,11 +136,11 @@ func (p *launchPlan) Pace(key any, n, least int, launch func(first, count int)) 
 	}
 	known.run(n, least, func(first, count int) time.Duration {
 		if p.queuedLaunches > 0 || p.queuedBytes > 0 {
-			p.read(nil)
+			p.wait()
 		}
 		launch(first, count)
 		start := time.Now()
-		p.read(nil)
+		p.wait()
 		return time.Since(start)
 	})
 	if t.byKey == nil || len(t.byKey) >= maxPaces {

@@ -15,7 +15,7 @@ const (
 	// Every buffer's size is a multiple of sizeAlignment, which is the widest memory access of any
 	// kernel.
 	sizeAlignment = 16
-	// maxIdle is the most bytes of idle buffers that a pool keeps for reuse.
+	// maxIdle is the most bytes of idle buffers that a pool keeps for reuse, unless it has keepsPeak set.
 	maxIdle = 1 << 30
 )
 
@@ -40,11 +40,15 @@ type pool[M any] struct {
 	free   func(*block[M])
 	budget int64
 	meter  *lockedStats
+	// keepsPeak lets idle buffers take, beyond maxIdle, the room that buffers in use took at their peak. A
+	// loop over large tensors then allocates only in its first round.
+	keepsPeak bool
 
 	mu              sync.Mutex
 	idle            [64][]*block[M] // indexed by the logarithm of the bucket size; each list is oldest first
 	clock           uint64
 	inUse, reserved int64
+	peak            int64 // the most bytes in use since the last call of forgetPeak, if keepsPeak is set
 }
 
 func (p *pool[M]) stack(size int) *[]*block[M] {
@@ -110,7 +114,25 @@ func (p *pool[M]) put(b *block[M]) {
 		b.idleSince = p.clock
 		*p.stack(b.size) = append(*p.stack(b.size), b)
 	}
+	if p.keepsPeak {
+		p.peak = max(p.peak, p.inUse)
+	}
 	p.inUse -= int64(b.size)
+	p.evict(max(p.inUse, p.peak) + maxIdle)
+}
+
+// holdsPeak reports whether the pool has more than maxIdle bytes of idle buffers.
+func (p *pool[M]) holdsPeak() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.reserved > p.inUse+maxIdle
+}
+
+// forgetPeak frees the idle buffers beyond maxIdle.
+func (p *pool[M]) forgetPeak() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.peak = 0
 	p.evict(p.inUse + maxIdle)
 }
 

@@ -32,3 +32,23 @@ func TestAFullDeviceGetsTheExactSize(t *testing.T) {
 		t.Errorf("got %v, %v", b, err)
 	}
 }
+
+func TestALoopOverLargeTensorsAllocatesOnce(t *testing.T) {
+	for keepsPeak, want := range map[bool]int{true: 4, false: 10} {
+		allocated := 0
+		p := pool[int]{alloc: func(int) (int, error) { allocated++; return 0, nil }, free: func(*block[int]) {}, meter: &lockedStats{}, keepsPeak: keepsPeak}
+		for range 3 {
+			var blocks [4]*block[int]
+			for i := range blocks {
+				blocks[i], _ = p.get(maxIdle)
+			}
+			for _, b := range blocks {
+				p.put(b)
+			}
+		}
+		held := p.holdsPeak()
+		if p.forgetPeak(); allocated != want || held != keepsPeak || p.reserved != maxIdle {
+			t.Errorf("keepsPeak %t: %d allocations, and %d bytes are left", keepsPeak, allocated, p.reserved)
+		}
+	}
+}

@@ -18,6 +18,8 @@ const (
 	// of data.
 	minStage = 64 << 10
 	maxStage = 64 << 20
+	// readPart is the most bytes of a read that are copied from the device at a time.
+	readPart = 16 << 20
 	// maxSpin is how long a wait for the device polls without sleeping.
 	maxSpin = 2 * time.Millisecond
 )
@@ -152,43 +154,72 @@ func (g *gpuBackend) betweenPolls(waited time.Duration) {
 	pause(min(max(waited/32, 10*time.Microsecond), 2*time.Millisecond))
 }
 
-// read waits for all queued work and fills dst, whose pieces must together fit in one staging buffer.
-func (j *gpuJob) read(dst []Piece) {
+// wait waits for all queued work.
+func (j *gpuJob) wait() { j.finishRead(j.startRead(nil)) }
+
+// A pendingRead is a read-back whose copy from the device has been submitted.
+type pendingRead struct {
+	stage *stagingBuffer
+	dst   []Piece
+}
+
+// startRead starts to read dst, whose pieces must together fit in one staging buffer.
+func (j *gpuJob) startRead(dst []Piece) pendingRead {
 	src := make([]kernels.Region, len(dst))
 	for i, p := range dst {
 		src[i] = p.region()
 	}
 	j.queuedLaunches, j.queuedBytes = 0, 0
-	j.finishReadBack(j.startReadBack(src), func(data []byte) {
-		for _, p := range dst {
-			data = data[pad4(copy(p.Data, data)):]
+	return pendingRead{j.startReadBack(src), dst}
+}
+
+func (j *gpuJob) finishRead(r pendingRead) {
+	j.finishReadBack(r.stage, func(data []byte) {
+		for _, p := range r.dst {
+			data = data[pad4(driver.CopyBytes(p.Data, data)):]
 		}
 	})
 }
 
-// readBack fills dst. It uses prefetched data where there is any, and reads the rest one staging
-// buffer at a time.
+// readBack fills dst. It uses prefetched data where there is any, and reads the rest in parts. The device
+// copies each part to a staging buffer while the host copies the one before out of another.
 func (j *gpuJob) readBack(dst []Piece) {
-	var batch []Piece
-	room := maxStage
+	var pending []pendingRead
+	defer func() { // after an error
+		for _, r := range pending {
+			r.stage.Free()
+		}
+	}()
+	finishOldest := func() {
+		r := pending[0]
+		pending = pending[1:]
+		j.finishRead(r)
+	}
+	var part []Piece
+	room := readPart
 	for _, p := range dst {
 		j.stats.BytesRead += int64(len(p.Data))
 		if st := j.ring.take(p.Store.(*gpuStore)); st != nil {
-			j.finishReadBack(st, func(data []byte) { copy(p.Data, data[p.Offset:]) })
+			j.finishReadBack(st, func(data []byte) { driver.CopyBytes(p.Data, data[p.Offset:]) })
 			continue
 		}
 		for len(p.Data) > 0 {
 			if room == 0 {
-				j.read(batch)
-				batch, room = nil, maxStage
+				if pending = append(pending, j.startRead(part)); len(pending) > 1 {
+					finishOldest()
+				}
+				part, room = nil, readPart
 			}
 			n := min(len(p.Data), room)
-			batch = append(batch, Piece{p.Store, p.Offset, p.Data[:n]})
+			part = append(part, Piece{p.Store, p.Offset, p.Data[:n]})
 			p.Offset, p.Data, room = p.Offset+n, p.Data[n:], room-pad4(n)
 		}
 	}
-	if batch != nil {
-		j.read(batch)
+	if part != nil {
+		pending = append(pending, j.startRead(part))
+	}
+	for len(pending) > 0 {
+		finishOldest()
 	}
 	j.stats.ReadBacks++
 	for _, p := range dst {

@@ -129,7 +129,7 @@ func TestWorkRunsInTheOrderQueued(t *testing.T) {
 
 func TestUploadsLongerThanTheRing(t *testing.T) {
 	r := newRig(t)
-	words := count(9*uploadSlot/4+3, 1)
+	words := count(4*uploadSlot/4+3, 1)
 	a := r.alloc(len(words))
 	r.must(r.Write(part(a, 0, 5), kernels.Bytes(words[:5])))
 	r.must(r.Write(part(a, 5, len(words)-5), kernels.Bytes(words[5:])))

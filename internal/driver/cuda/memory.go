@@ -56,7 +56,7 @@ func (d *device) Write(dst driver.Range, src []byte) error {
 			if err != nil {
 				return err
 			}
-			n := copy(room, src)
+			n := driver.CopyBytes(room, src)
 			if err := cu.MemcpyHtoDAsync(to, unsafe.Pointer(&room[0]), int64(n), d.stream); err != nil {
 				return err
 			}
@@ -90,12 +90,12 @@ func (p *pinned) free() error {
 	return cu.MemFreeHost(unsafe.Pointer(&p.bytes[0]))
 }
 
-const uploadSlot = 4 << 20
+const uploadSlot = 8 << 20
 
 // An uploadRing is the pinned memory through which uploads pass. The host fills one slot while the
 // device copies from the others, and waits only when it reaches a slot that is still in use.
 type uploadRing struct {
-	slots         [4]pinned
+	slots         [3]pinned
 	current, used int
 }
 

@@ -161,7 +161,7 @@ func (c *client) receiveOne(r io.Reader) error {
 	if rep.Error == nil && shared {
 		rest := c.memory
 		for _, s := range x.into {
-			rest = rest[copy(s.Data, rest):]
+			rest = rest[driver.CopyBytes(s.Data, rest):]
 		}
 	} else if rep.Error == nil {
 		for _, s := range x.into {
@@ -218,7 +218,7 @@ func (c *client) call(ctx context.Context, start time.Time, req request, payload
 	c.pending[req.Seq] = x
 	c.mu.Unlock()
 	if max(len(payload), totalBytes(into)) >= sharedBytes && len(payload) <= len(c.memory) && c.memory != nil && c.memoryOwner.CompareAndSwap(0, req.Seq) {
-		req.Shared, req.Bytes, payload = true, copy(c.memory, payload), nil
+		req.Shared, req.Bytes, payload = true, driver.CopyBytes(c.memory, payload), nil
 	}
 	if err := c.send(req, payload); err != nil {
 		c.takePending(req.Seq)
