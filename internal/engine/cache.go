@@ -23,6 +23,7 @@ const (
 // dropped, or one of its buffers is freed.
 type cache struct {
 	driver driver.Driver
+	limit  int // of pipelines
 	// pipelines is in order of last use. Searching it is faster than a map, which would hash up to
 	// megabytes of source for each launch, since two strings at the same address are equal at once.
 	pipelines []*pipeline
@@ -43,8 +44,8 @@ type bindingKey struct {
 
 type moreRanges [kernels.MaxRegions - usualRegions]driver.Range
 
-func newCache(d driver.Driver) cache {
-	return cache{driver: d, bindings: map[bindingKey]driver.Binding{}}
+func newCache(d driver.Driver, limit int) cache {
+	return cache{driver: d, limit: limit, bindings: map[bindingKey]driver.Binding{}}
 }
 
 // unbindIf drops the bind groups whose keys match.
@@ -106,7 +107,7 @@ func (j *gpuJob) compile(program kernels.Program) (p *pipeline, fresh bool) {
 		if p.compiled, err = j.driver.Compile(program); err != nil {
 			return fmt.Errorf("compiling %s: %w", program.Entry, err)
 		}
-		if len(j.cache.pipelines) == maxPipelines {
+		if len(j.cache.pipelines) == j.cache.limit {
 			j.cache.dropOldest()
 		}
 		return nil

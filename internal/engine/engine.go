@@ -96,11 +96,12 @@ type Config struct {
 	Intercept func(Engine) Engine `json:"-"`
 
 	// The remaining fields are for tests.
-	MaxBinding  int  // lowers the device's limit on one buffer
-	FewRegions  bool // makes the device bind only the eight regions that WebGPU promises
-	NoF64       bool // makes the device report that it has no float64
-	NoHopper    bool // makes a recent CUDA card run the PTX that is meant for older ones
-	Poison      bool // fills memory with 0xFF before it is handed out
-	AnyAdapter  bool // lets auto choose a software adapter, and sends all work to it
-	CPUInWorker bool // runs a CPU device in the worker too, which tests the protocol without a GPU
+	MaxBinding   int  // lowers the device's limit on one buffer
+	FewRegions   bool // makes the device bind only the eight regions that WebGPU promises
+	NoF64        bool // makes the device report that it has no float64
+	NoHopper     bool // makes a recent CUDA card run the PTX that is meant for older ones
+	Poison       bool // fills memory with 0xFF before it is handed out
+	AnyAdapter   bool // lets auto choose a software adapter, and sends all work to it
+	CPUInWorker  bool // runs a CPU device in the worker too, which tests the protocol without a GPU
+	MaxPipelines int  // lowers the number of pipelines that are kept
 }

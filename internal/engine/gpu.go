@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -70,7 +71,7 @@ type gpuStore struct {
 
 // NewGPU returns the backend that runs on d. It takes ownership of d, and closes d on an error.
 func NewGPU(d driver.Driver, c Config) (Backend, error) {
-	g := &gpuBackend{driver: d, info: d.Info(), caps: d.Caps(), lock: make(chan struct{}, 1), cache: newCache(d)}
+	g := &gpuBackend{driver: d, info: d.Info(), caps: d.Caps(), lock: make(chan struct{}, 1), cache: newCache(d, cmp.Or(c.MaxPipelines, maxPipelines))}
 	g.caps.Software = g.info.Software
 	if c.MaxBinding > 0 {
 		g.caps.MaxBinding = min(g.caps.MaxBinding, c.MaxBinding)
