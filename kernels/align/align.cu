@@ -48,12 +48,24 @@ struct Rates {
   // rounded by itself, so the bits are the same.
   template <class Subs> INLINE double product(const double *all, Strided<const u32> bases, Strided<const u32> qualities, Subs subs, u32 m) const {
     double lambda = 1;
-    for (u32 w = 0; w < words(m); w++) {
-      u32 b = bases[w], q = qualities[w], s = subs[w / 4] >> w % 4 * 8;
+    for (u32 first = 0; first < m; first += 16) {
+      u32 s = subs[first / 16], b[4], q[4]; // these loads are issued together, and waited for once
 #pragma unroll
-      for (u32 k = 0; k < 4; k++) {
-        u32 c = cell(s >> 2 * k & 3, b >> 8 * k, q >> 8 * k & 0xff);
-        if (4 * w + k < m) lambda = __dmul_rn(lambda, c < NEAR ? near[c] : all[c]);
+      for (u32 w = 0; w < 4; w++) {
+        u32 at = min(first / 4 + w, words(m) - 1);
+        b[w] = bases[at], q[w] = qualities[at];
+      }
+      // A quality is beyond the cache if it, or its sum with the distance from there to 128, has its top bit set.
+      bool all_near = first + 16 <= m;
+#pragma unroll
+      for (u32 w = 0; w < 4; w++) all_near &= ((q[w] | (q[w] + (128 - NEAR / 16) * 0x01010101)) & 0x80808080) == 0;
+      auto cell_at = [&](u32 k) { return cell(s >> 2 * k & 3, b[k / 4] >> k % 4 * 8, q[k / 4] >> k % 4 * 8 & 0xff); };
+      if (all_near) {
+#pragma unroll
+        for (u32 k = 0; k < 16; k++) lambda = __dmul_rn(lambda, near[cell_at(k)]);
+      } else {
+#pragma unroll
+        for (u32 k = 0; k < 16; k++) lambda = __dmul_rn(lambda, first + k < m ? all[cell_at(k)] : 1);
       }
     }
     return lambda;
@@ -146,13 +158,15 @@ INLINE void compare(CompareShared &shared, const Job *jobs, const u32 *centre_te
     for (u32 w = 0; w < packed_words(m); w++) subs[w] = 0;
     walk(
         gapless ? min(n, m) : n, gapless ? min(n, m) : m,
-        [&](int i, int j) { return gapless ? u32(DIAGONAL) : aligner.move(i, j - i - band.lo); },
-        [&](u32 move, u32 i, u32 j) {
-          u32 substitution = (centre.byte(i) ^ query.byte(j)) & 3;
-          if (move != DIAGONAL || !substitution) return;
-          subs[j / 16] |= substitution << j % 16 * 2;
-          hamming++;
-        });
+        [&](int i, int j) { return gapless ? 0 : aligner.moves(i, j - i - band.lo); },
+        [&](int i, int j, int length) {
+          u32 changes = (centre.bases(i) ^ query.bases(j)) & u32((u64(1) << 2 * length) - 1);
+          u64 placed = u64(changes) << j % 16 * 2;
+          if (u32(placed)) subs[j / 16] |= u32(placed);
+          if (placed >> 32) subs[j / 16 + 1] |= placed >> 32;
+          hamming += __popc((changes | changes >> 1) & LOW_BITS);
+        },
+        [](u32) {});
     double lambda = quality_at ? shared.rates.product(rates, query, query.from(quality_at), subs, m) : 0;
     results[k] = {lambda, hamming, gapless ? GAPLESS : ALIGNED};
     for (u32 w = 0; w < stride; w++) kept[k * stride + w] = w < packed_words(m) ? subs[w] : 0;
@@ -225,12 +239,13 @@ INLINE void trace_paths(const Pair *pairs, const u32 *staged, u32 *paths, u32 *w
     if (!aligner.fill(centre, query, band, p.scoring)) continue;
 
     u32 *path = paths + k * path_words, steps = 0, word = 0;
+    auto advance = [&](u32 n) {
+      if (steps % 16 + n >= 16) path[steps / 16] = word, word = 0;
+      steps += n;
+    };
     walk(
-        p.n, p.m, [&](int i, int j) { return aligner.move(i, j - i - band.lo); },
-        [&](u32 move, u32, u32) {
-          word |= move << steps % 16 * 2;
-          if (++steps % 16 == 0) path[steps / 16 - 1] = word, word = 0;
-        });
+        p.n, p.m, [&](int i, int j) { return aligner.moves(i, j - i - band.lo); }, [&](int, int, int length) { advance(length); },
+        [&](u32 move) { word |= move << steps % 16 * 2, advance(1); });
     for (u32 w = steps / 16; w < path_words; w++) path[w] = word, word = 0;
   }
 }
@@ -253,19 +268,26 @@ KERNEL(THREADS) align_count(const Pair *__restrict__ pairs, const u32 *__restric
   __syncthreads();
   if (u32 k = thread_number(); k < count) {
     Pair p = pairs[k];
-    Strided<const u32> centre{staged + k, count}, query = centre.from(query_at), path{paths + k * path_words, 1};
+    Sequence centre{{staged + k, count}, int(p.n)}, query{centre.from(query_at), int(p.m)}, qualities{query.from(quality_at), int(p.m)};
     bool gapless = p.scoring.band == 0;
     u32 steps = 0, hamming = 0;
+    auto path = [&](u32 w) { return gapless || w >= path_words ? 0 : paths[k * path_words + w]; };
     walk(
         gapless ? min(p.n, p.m) : p.n, gapless ? min(p.n, p.m) : p.m,
-        [&](int, int) { return gapless ? u32(DIAGONAL) : path.field(steps++); },
-        [&](u32 move, u32 i, u32 j) {
-          if (move != DIAGONAL) return;
-          u32 substitution = (centre.byte(i) ^ query.byte(j)) & 3;
-          u32 c = cell(substitution, query.byte(j), query.from(quality_at).byte(j));
-          hamming += substitution != 0;
-          if (atomicAdd(low + c, p.reads) > ~p.reads) atomicAdd(totals + c, u64(1) << 32);
-        });
+        [&](int, int) { return __funnelshift_r(path(steps / 16), path(steps / 16 + 1), steps % 16 * 2); },
+        [&](int i, int j, int length) {
+          u32 bases = query.bases(j), changes = centre.bases(i) ^ bases;
+          for (int first = 0; first < length; first += 4) {
+            u32 four = qualities.four(j + first);
+            for (int e = first; e < min(first + 4, length); e++, four >>= 8) {
+              u32 substitution = changes >> 2 * e & 3, c = cell(substitution, bases >> 2 * e, four & 0xff);
+              hamming += substitution != 0;
+              if (atomicAdd(low + c, p.reads) > ~p.reads) atomicAdd(totals + c, u64(1) << 32);
+            }
+          }
+          steps += length;
+        },
+        [&](u32) { steps++; });
     distances[k] = hamming;
   }
   __syncthreads();

@@ -17,11 +17,13 @@ template <int CELLS> INLINE void fill_warp(Strided<u32> mine, Sequence centre, S
   int lane = threadIdx.x % WARP, d = CELLS * lane, sweeps = centre.length + (band.width - 1) / CELLS, h[CELLS + 1];
 #pragma unroll
   for (int k = 0; k < CELLS; k++) h[k] = d + k < band.width ? 0 : OUTSIDE;
-  u32 word = 0;
+  // The letters are loaded a sweep early, so that the warp does not wait for them.
+  u32 word = 0, next_letter = centre.letter(-lane), next_letters = query.four(band.lo + d - lane);
 #pragma unroll 1
   for (int sweep = 0; sweep < sweeps; sweep++) {
     int i = sweep + 1 - lane;
-    u32 letter = centre.four(i - 1) & 0xff, letters = letter ? band.clip(query.four(i + band.lo - 1 + d), d) : 0;
+    u32 letter = next_letter, letters = letter ? band.clip(next_letters, d) : 0;
+    next_letter = centre.letter(i), next_letters = next_letters >> 8 | query.letter(i + band.lo + d + 3) << 24;
     Row row(letter, s);
     int before = __shfl_up_sync(ALL_LANES, h[CELLS - 1], 1);
     u32 moves = row.cell(h, 0, lane ? before : OUTSIDE, letters);
@@ -90,15 +92,16 @@ template <int WIDTH> struct Aligner {
     }
   }
 
-  // move returns the move out of diagonal d of row i.
-  INLINE u32 move(int i, int d) const {
+  // moves returns the moves up diagonal d from row i; see up_diagonal.
+  INLINE u32 moves(int i, int d) const {
     if constexpr (WIDTH != WIDE) {
       if (by_warp) {
-        int lane = d / CELLS;
-        return Strided<u32>{trace.moves.first + lane, trace.moves.stride}.byte(i - 1 + lane) >> d % CELLS * 2 & 3;
+        u32 lane = u32(d) / CELLS, shift = u32(d) % CELLS * 2;
+        Strided<u32> bytes{trace.moves.first + lane, trace.moves.stride};
+        return up_diagonal(i, [&](int row) { return bytes.byte(row - 1 + lane) >> shift & 3; });
       }
-      if (registers) return packed_move(trace, registers, i, d);
+      if (registers) return packed_moves(trace, registers, i, d);
     }
-    return trace.row(i).field(d);
+    return up_diagonal(i, [&](int row) { return trace.row(row).field(d); });
   }
 };

@@ -8,6 +8,12 @@
 
 enum Move : u32 { DIAGONAL, UP, LEFT };
 
+// A path is followed RUN moves at a time. Most moves are diagonal, and the moves along one diagonal can
+// be loaded together, so a thread waits for memory once for all of them.
+constexpr int RUN = 16;
+
+constexpr u32 LOW_BITS = 0x55555555; // the low bit of each two-bit field
+
 INLINE u32 words(u32 letters) { return (letters + 3) / 4; }
 INLINE u32 packed_words(u32 fields) { return (fields + 15) / 16; }
 
@@ -48,8 +54,17 @@ INLINE u32 stage_word(const u32 *sequence, int n, int w) {
 struct Sequence : Strided<const u32> {
   int length;
   INLINE u32 word(int w) const { return u32(w) < words(length) ? (*this)[w] : 0; }
+  INLINE u32 letter(int i) const { return word(i >> 2) >> (i & 3) * 8 & 0xff; }
   // four returns the letters from i on, with zeros outside the sequence.
   INLINE u32 four(int i) const { return __funnelshift_r(word(i >> 2), word((i >> 2) + 1), (i & 3) * 8); }
+  // bases returns RUN bases from i on, as fields of two bits.
+  INLINE u32 bases(int i) const {
+    u32 fields = 0;
+#pragma unroll
+    for (int k = 0; k < RUN; k += 4) // the product gathers the low bits of four bytes in its top byte
+      fields |= (four(i + k) & 0x03030303) * 0x01041040 >> 24 << 2 * k;
+    return fields;
+  }
 };
 
 struct Scoring {
@@ -115,6 +130,7 @@ struct Row {
 template <int WIDTH> INLINE void fill_registers(Trace trace, Sequence centre, Sequence query, Band band, const Scoring &s) {
   int h[WIDTH + 1];
   u32 window[WIDTH / 4 + 1]; // the query letters of this row's cells
+  u32 last_letters = band.clip(~0u, band.width & ~3);
 #pragma unroll
   for (int d = 0; d <= WIDTH; d++) h[d] = d < band.width ? 0 : OUTSIDE;
 #pragma unroll
@@ -128,7 +144,7 @@ template <int WIDTH> INLINE void fill_registers(Trace trace, Sequence centre, Se
     u32 moves = 0;
 #pragma unroll
     for (int d = 0; d < WIDTH; d += 4) {
-      if (d < band.width) moves |= row.advance(h + d, d ? h[d - 1] : OUTSIDE, band.clip(window[d / 4], d)) << d % 16 * 2;
+      if (d < band.width) moves |= row.advance(h + d, d ? h[d - 1] : OUTSIDE, window[d / 4] & (d + 4 <= band.width ? ~0u : last_letters)) << d % 16 * 2;
       window[d / 4] = __funnelshift_r(window[d / 4], window[d / 4 + 1], 8);
       if (d % 16 < 12) continue;
       if (d - 12 < band.width) trace.row(i)[d / 16] = moves;
@@ -161,14 +177,29 @@ INLINE void fill_memory(Trace trace, Strided<u32> h, Sequence centre, Sequence q
   }
 }
 
-// walk calls step(move, i, j) from cell (i, j) back to row 0 or column 0, with
-// the indices of the letters that the cell stands for. move_at(i, j) is the move
-// out of a cell.
-template <class MoveAt, class Step> INLINE void walk(int i, int j, MoveAt move_at, Step step) {
+// up_diagonal returns a word whose field k is move_in(i − k), the move in that row. It repeats row 1
+// in place of the rows before it.
+template <class MoveIn> INLINE u32 up_diagonal(int i, MoveIn move_in) {
+  u32 moves = 0;
+#pragma unroll
+  for (int k = 0; k < RUN; k++) moves |= move_in(max(i - k, 1)) << 2 * k;
+  return moves;
+}
+
+// walk follows a path from cell (i, j) back to row 0 or column 0. Field k of moves_from(i, j) is the
+// move out of cell (i − k, j − k), up to the first that is not diagonal. walk calls matched(i, j, n)
+// for n ≤ RUN diagonal moves, which pair the n letters from indices i and j on, and gap(move) for any
+// other move.
+template <class MovesFrom, class Matched, class Gap> INLINE void walk(int i, int j, MovesFrom moves_from, Matched matched, Gap gap) {
   while (i > 0 && j > 0) {
-    u32 move = move_at(i, j);
-    step(move, i - 1, j - 1);
-    i -= move != LEFT;
-    j -= move != UP;
+    u32 moves = moves_from(i, j);
+    int n = min(min(i, j), moves ? (__ffs(moves) - 1) / 2 : RUN);
+    i -= n, j -= n;
+    matched(i, j, n);
+    if (n == RUN || i == 0 || j == 0) continue;
+    u32 move = moves >> 2 * n & 3;
+    gap(move);
+    i -= move == UP;
+    j -= move == LEFT;
   }
 }

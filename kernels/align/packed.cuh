@@ -127,9 +127,10 @@ template <int H> INLINE void fill_packed(Trace trace, Sequence centre, Sequence 
   }
 }
 
-// packed_move returns the move out of diagonal d of row i, after fill_packed.
-INLINE u32 packed_move(Trace trace, int registers, int i, int d) {
+// packed_moves returns the moves up diagonal d from row i, after fill_packed.
+INLINE u32 packed_moves(Trace trace, int registers, int i, int d) {
   int high = d >= registers, k = d - high * registers, last_in_word = min(k | 7, registers - 1);
-  u32 tag = trace.row(i + high)[k / 8] >> (16 * high + 2 * (last_in_word - k)) & TAGS;
-  return tag == UP_TAG ? UP : tag == LEFT_TAG ? LEFT : DIAGONAL;
+  u32 tags = up_diagonal(i, [&](int row) { return trace.row(row + high)[k / 8] >> (16 * high + 2 * (last_in_word - k)) & TAGS; });
+  static_assert(UP_TAG == LEFT && LEFT_TAG == UP, "a tag is its move with the two bits swapped");
+  return (tags & LOW_BITS) << 1 | (tags >> 1 & LOW_BITS);
 }
