@@ -126,6 +126,15 @@ KERNEL(THREADS) align_screen(const u32 *__restrict__ records, const Job *__restr
   stage({staged + __shfl_sync(ALL_LANES, slot, 0), count}, bases, job.length, quality_at);
 }
 
+// resident_blocks is how many blocks of an aligning kernel must fit in a multiprocessor. It is the most
+// that leaves each thread enough registers for the band.
+__device__ constexpr int resident_blocks(int width) {
+#if __CUDA_ARCH__ >= 900
+  if (width == BAND16) return 4;
+#endif
+  return width == BAND16 ? 3 : width == BAND32 ? 2 : 8;
+}
+
 struct CompareShared {
   Rates rates;
   u32 centre[MAX_LENGTH / 4];
@@ -174,7 +183,7 @@ INLINE void compare(CompareShared &shared, const Job *jobs, const u32 *centre_te
 }
 
 #define COMPARE(name, WIDTH) \
-  KERNEL(THREADS) name(const Job *__restrict__ jobs, const u32 *__restrict__ centre, const double *__restrict__ rates, \
+  KERNEL(THREADS, resident_blocks(WIDTH)) name(const Job *__restrict__ jobs, const u32 *__restrict__ centre, const double *__restrict__ rates, \
                        const u32 *__restrict__ slots, const u32 *__restrict__ staged, Result *results, u32 *kept, u32 *work, \
                        PASS_PARAMS, u32 count, u32 n, u32 quality_at, u32 sub_words, u32 stride, int band, \
                        int match, int mismatch, int gap, int homo_gap) { \
@@ -251,7 +260,7 @@ INLINE void trace_paths(const Pair *pairs, const u32 *staged, u32 *paths, u32 *w
 }
 
 #define PATHS(name, WIDTH) \
-  KERNEL(THREADS) name(const Pair *__restrict__ pairs, const u32 *__restrict__ staged, u32 *paths, u32 *work, PASS_PARAMS, \
+  KERNEL(THREADS, resident_blocks(WIDTH)) name(const Pair *__restrict__ pairs, const u32 *__restrict__ staged, u32 *paths, u32 *work, PASS_PARAMS, \
                        u32 count, u32 query_at, u32 path_words, u32 skip_gapless) { \
     trace_paths<WIDTH>(pairs, staged, paths, work, PASS, count, query_at, path_words, skip_gapless); \
   }

@@ -141,10 +141,13 @@ template <int WIDTH> INLINE void fill_registers(Trace trace, Sequence centre, Se
     int next = i + band.lo + WIDTH - 1;
     window[WIDTH / 4] = query.word(next >> 2) >> (next & 3) * 8;
     Row row(centre.byte(i - 1), s);
+    // next is never negative. A width that seems to vary keeps the compiler from holding a mask in a
+    // register for every four diagonals.
+    int width = band.width - (next >> 31);
     u32 moves = 0;
 #pragma unroll
     for (int d = 0; d < WIDTH; d += 4) {
-      if (d < band.width) moves |= row.advance(h + d, d ? h[d - 1] : OUTSIDE, window[d / 4] & (d + 4 <= band.width ? ~0u : last_letters)) << d % 16 * 2;
+      if (d < band.width) moves |= row.advance(h + d, d ? h[d - 1] : OUTSIDE, window[d / 4] & (d + 4 <= width ? ~0u : last_letters)) << d % 16 * 2;
       window[d / 4] = __funnelshift_r(window[d / 4], window[d / 4 + 1], 8);
       if (d % 16 < 12) continue;
       if (d - 12 < band.width) trace.row(i)[d / 16] = moves;
