@@ -81,6 +81,10 @@ type Caps struct {
 	// Software is set if the GPU is simulated on a few CPU cores, where even idle invocations take
 	// time.
 	Software bool
+	// FXC is set on D3D12, where Microsoft's compiler FXC builds the shaders. Its time grows with the
+	// square of a shader's workgroup memory, which wgpu always zeroes: it takes about 2 s for 2 KiB, 8 s
+	// for 4 KiB and minutes for 16 KiB. Plans should then use at most 2 KiB.
+	FXC bool
 	// MaxBinding is the largest region of one launch, in bytes: a power of two
 	// from 64 KiB (in tests) to 1 GiB. Tensors are stored in buffers of this size.
 	MaxBinding int

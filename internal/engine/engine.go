@@ -99,6 +99,7 @@ type Config struct {
 	MaxBinding   int  // lowers the device's limit on one buffer
 	FewRegions   bool // makes the device bind only the eight regions that WebGPU promises
 	NoF64        bool // makes the device report that it has no float64
+	FXC          bool // makes a WebGPU adapter run the shaders that are meant for D3D12
 	NoHopper     bool // makes a recent CUDA card run the PTX that is meant for older ones
 	Poison       bool // fills memory with 0xFF before it is handed out
 	AnyAdapter   bool // lets auto choose a software adapter, and sends all work to it

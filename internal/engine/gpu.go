@@ -81,6 +81,7 @@ func NewGPU(d driver.Driver, c Config) (Backend, error) {
 		g.caps.MaxRegions = usualRegions
 	}
 	g.noHopper = c.NoHopper
+	g.caps.FXC = g.caps.FXC || c.FXC && !g.caps.CUDA
 	if c.NoF64 {
 		g.caps.F64, g.info.F64 = false, false
 	}

@@ -50,6 +50,9 @@ func Render(p *ir.Program, c kernels.Caps) (*Kernel, error) {
 	if err := wgsl.CheckAtomics(p); err != nil {
 		return nil, kernels.Unsupported("%v, or the device cpu or cuda", err)
 	}
+	if err := checkFXC(p, c); err != nil {
+		return nil, err
+	}
 	k.source = kernels.Program{Source: wgsl.Source(p), Entry: render.Entry}
 	k.guarded = k.guarded || wgsl.HasLoops(p)
 	return k, nil

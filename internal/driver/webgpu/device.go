@@ -95,6 +95,7 @@ func (d *device) open() (err error) {
 	largest := min(limits.MaxStorageBufferBindingSize, limits.MaxBufferSize, 1<<30)
 	d.caps = kernels.Caps{
 		F64:        d.gpu.HasFeature(wgpu.NativeFeatureShaderF64),
+		FXC:        about.BackendType == wgpu.BackendTypeD3D12,
 		MaxRegions: min(int(limits.MaxStorageBuffersPerShaderStage), kernels.MaxRegions),
 		MaxBinding: 1 << (bits.Len64(largest) - 1),
 		Align:      max(16, int(limits.MinStorageBufferOffsetAlignment)),

@@ -24,6 +24,7 @@ import (
 //	+small   buffers hold 64 KiB, so that modest tensors span many, and a launch binds eight
 //	+nof64   the device's float64 is hidden
 //	+older   a CUDA card runs the PTX for cards before Hopper
+//	+fxc     a WebGPU adapter runs the shaders for D3D12
 //	+any     auto sends all work to whatever adapter there is
 const variants = "reference,cpu,cpu+worker,webgpu,webgpu+small+worker,auto+any+nof64"
 
@@ -69,6 +70,7 @@ func Options(variant string) []gpukit.Option {
 		c.Poison = true
 		c.NoF64 = strings.Contains(variant, "+nof64")
 		c.NoHopper = strings.Contains(variant, "+older")
+		c.FXC = strings.Contains(variant, "+fxc")
 		c.AnyAdapter = strings.Contains(variant, "+any")
 		if strings.Contains(variant, "+small") {
 			c.MaxBinding, c.FewRegions = 64<<10, true
