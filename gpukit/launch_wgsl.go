@@ -4,70 +4,176 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/gpukit-go/gpukit/internal/compiler/memo"
+	"github.com/gpukit-go/gpukit/internal/driver/datatype"
 	"github.com/gpukit-go/gpukit/internal/driver/wgsl"
 	"github.com/gpukit-go/gpukit/kernels"
 	"github.com/gpukit-go/gpukit/kernels/rawkernel"
 )
 
 // shaders caches the declarations of each source, since parsing takes longer than a launch.
-var shaders memo.Cache[string, *wgsl.Shader]
+var shaders memo.Cache[sourceKey, *wgsl.Shader]
 
-var wgslTypes = map[string]string{"f32": "float32", "f64": "float64", "i32": "int32", "u32": "uint32"}
+// reboundSources caches the source of a shader for each list of bindings.
+var reboundSources memo.Cache[rebinding, string]
 
-func (k Kernel) lowerWGSL(groups [3]int, params []launchNumber) (kernels.Call, error) {
-	if len(k.Block) > 0 || k.Shared != 0 {
-		return nil, errors.New("a block size and shared memory are for CUDA C; WGSL states them in its source")
+type rebinding struct {
+	shader   *wgsl.Shader
+	bindings string
+}
+
+func (k Kernel) shader() (*wgsl.Shader, error) {
+	return shaders.Get(k.sourceKey(), func() (*wgsl.Shader, error) { return wgsl.Parse(k.Source, k.Entry, k.Constants) })
+}
+
+func (k Kernel) writesWGSL(name string) bool {
+	shader, err := k.shader()
+	return err == nil && slices.ContainsFunc(shader.Variables, func(v wgsl.Variable) bool { return v.Name == name && v.Writable })
+}
+
+func (k Kernel) lowerWGSL(s *Session, groups [3]int) (kernels.Call, launchTensors, error) {
+	tensors := launchTensors{k.In, k.Out}
+	if len(k.Block) > 0 || k.Shared != 0 || len(k.Include) > 0 {
+		return nil, tensors, errors.New("a block size, shared memory and headers are for CUDA C; WGSL states everything in its source")
 	}
-	shader, err := shaders.Get(k.Source, func() (*wgsl.Shader, error) { return wgsl.Parse(k.Source) })
+	shader, err := k.shader()
 	if err != nil {
-		return nil, err
+		return nil, tensors, err
+	}
+	p := rawkernel.Params{Source: shader.Source, Entry: shader.Entry, Groups: groups}
+	if len(k.Bind) > 0 {
+		tensors, err = k.bindByName(s, shader, &p)
+	} else {
+		p.Scalars, err = k.bindInOrder(shader)
+	}
+	return rawkernel.Launch.With(p), tensors, err
+}
+
+// bindByName fills in the source, the scalars and the uploads of p, and returns the launch's tensors. The
+// first uniform that is small enough goes in the scalars, and other values are uploaded.
+func (k Kernel) bindByName(s *Session, shader *wgsl.Shader, p *rawkernel.Params) (tensors launchTensors, _ error) {
+	var names []string
+	for _, v := range shader.Variables {
+		names = append(names, v.Name)
+	}
+	if err := k.checkNames(shader.Entry, names, shader.Unused); err != nil {
+		return tensors, err
+	}
+	var read, written, uploaded []int // indices of variables
+	for i, v := range shader.Variables {
+		if t, ok := k.Bind[v.Name].(*Tensor); ok {
+			if err := k.checkBound(s, shader, v, t); err != nil {
+				return tensors, err
+			}
+			if tensors.add(t, v.Writable); v.Writable {
+				written = append(written, i)
+			} else {
+				read = append(read, i)
+			}
+			continue
+		}
+		if v.Writable || v.Type == nil {
+			return tensors, fmt.Errorf("line %d: %s takes a tensor", v.Line, v.Name)
+		}
+		value, err := datatype.Encode(v.Name, v.Type, k.Bind[v.Name])
+		if err != nil {
+			return tensors, fmt.Errorf("line %d: %w", v.Line, err)
+		}
+		if p.Scalars == nil && v.FitsScalars() {
+			p.Scalars = paddedWords(value.Bytes)
+		} else {
+			p.Uploads, uploaded = append(p.Uploads, value.Bytes), append(uploaded, i)
+		}
+	}
+	bindings := make([]int, len(shader.Variables))
+	for n, i := range slices.Concat(read, written, uploaded) {
+		bindings[i] = n + 1
+	}
+	p.Source, _ = reboundSources.Get(rebinding{shader, fmt.Sprint(bindings)}, func() (string, error) { return shader.Rebound(bindings), nil })
+	return tensors, nil
+}
+
+// paddedWords returns data as 32-bit words, the last of them filled up with zeros.
+func paddedWords(data []byte) []uint32 {
+	words := make([]uint32, (len(data)+3)/4)
+	copy(kernels.Bytes(words), data)
+	return words
+}
+
+// checkBound returns an error unless t can be bound by name to v.
+func (k Kernel) checkBound(s *Session, shader *wgsl.Shader, v wgsl.Variable, t *Tensor) error {
+	if err := s.owns(t); err != nil {
+		return fmt.Errorf("%s: %w", v.Name, err)
+	}
+	if size := t.Len() * t.dtype.Size(); v.Type != nil && size > 0 && datatype.RoundUp(size, 4) < v.Type.Size {
+		return fmt.Errorf("line %d: %s takes at least %d bytes, but its tensor is %v", v.Line, v.Name, v.Type.Size, t)
+	}
+	for _, other := range shader.Variables {
+		if u, _ := k.Bind[other.Name].(*Tensor); v.Writable && u != nil && u.id == t.id && other.Name != v.Name {
+			return fmt.Errorf("%s and %s have the same tensor, which WebGPU forbids when one is read_write", v.Name, other.Name)
+		}
+	}
+	return checkBuffer(v, t)
+}
+
+// bindInOrder checks k.In and k.Out against the bindings from 1 on, and returns the words of the uniform
+// at binding 0.
+func (k Kernel) bindInOrder(shader *wgsl.Shader) ([]uint32, error) {
+	if shader.OutOfOrder != nil {
+		return nil, fmt.Errorf("%w; or bind the variables by name", shader.OutOfOrder)
 	}
 	tensors := slices.Concat(k.In, k.Out)
-	for _, binding := range slices.Sorted(maps.Keys(shader.Writable)) {
-		if binding > len(tensors) {
-			return nil, fmt.Errorf("the source declares @binding(%d), but there are %d tensors", binding, len(tensors))
+	var uniform wgsl.Variable
+	for _, v := range shader.Variables {
+		switch {
+		case v.Binding == 0:
+			uniform = v
+			continue
+		case v.Binding > len(tensors):
+			return nil, fmt.Errorf("the source declares @binding(%d), but there are %d tensors", v.Binding, len(tensors))
+		case v.Binding <= len(k.In) && v.Writable:
+			return nil, fmt.Errorf("@binding(%d) is read_write, so its tensor is an output, not an input", v.Binding)
 		}
-		if binding <= len(k.In) && shader.Writable[binding] {
-			return nil, fmt.Errorf("@binding(%d) is read_write, so its tensor is an output, not an input", binding)
-		}
-		if err := checkBuffer(shader.Variables[binding], tensors[binding-1]); err != nil {
+		if err := checkBuffer(v, tensors[v.Binding-1]); err != nil {
 			return nil, err
 		}
 	}
-	scalars, err := fillUniform(shader.Variables[0], params)
-	if err != nil {
-		return nil, err
+	params := make([]datatype.Number, len(k.Params))
+	for i, param := range k.Params {
+		var ok bool
+		if params[i], ok = datatype.NumberOf(param); !ok {
+			return nil, fmt.Errorf("parameter %d is %T %v; want an integer or a float", i+1, param, param)
+		}
 	}
-	return rawkernel.Launch.With(rawkernel.Params{Source: k.Source, Entry: cmp.Or(k.Entry, "main"), Groups: groups, Scalars: scalars}), nil
+	return fillUniform(uniform, params)
 }
 
 // checkBuffer returns an error if the element type of t does not match the type that the shader
 // declares for v.
 func checkBuffer(v wgsl.Variable, t *Tensor) error {
-	fits := func(n wgsl.Number) bool { return acceptsTensor(wgslTypes[n.Type], t.dtype) }
+	fits := func(n wgsl.Number) bool { return acceptsTensor(wgsl.GoTypes[n.Type], t.dtype) }
 	if v.Numbers == nil || slices.ContainsFunc(v.Numbers, fits) {
 		return nil
 	}
 	declared := v.Numbers[0].Type
 	otherFloat := t.dtype.isFloat() && declared[0] == 'f'
-	inPairs := t.dtype == Float64 && len(v.Numbers)%2 == 0 // f64 may be declared as vec2u, for an adapter without f64
-	if !otherFloat && (inPairs || v.AsBits) {
+	// A 64-bit number may be declared as vec2u, since WGSL has no such integers and some adapters no f64.
+	inPairs := t.dtype.Size() == 8 && len(v.Numbers)%2 == 0 && declared[0] != 'f'
+	if !otherFloat && (inPairs || v.AsBits && (t.dtype.Size() < 8 || t.dtype.isFloat())) {
 		return nil
 	}
 	return fmt.Errorf("line %d: %s is %s, but its tensor is %v; convert the tensor to %s, or change the declaration",
-		v.Line, v.Name, v.Type, t, wgslTypes[declared])
+		v.Line, v.Name, v.TypeName, t, wgsl.GoTypes[declared])
 }
 
 // fillUniform encodes params as the words of v, the uniform at binding 0. Normally each parameter
 // fills one of v's numeric fields, in order. If there are more parameters than fields, each parameter
 // fills one 32-bit word instead, so params must then also cover the padding and both halves of each
 // f64.
-func fillUniform(v wgsl.Variable, params []launchNumber) ([]uint32, error) {
+func fillUniform(v wgsl.Variable, params []datatype.Number) ([]uint32, error) {
 	slots := v.Numbers
 	if len(params) > len(slots) {
 		slots = wordSlots(v.Numbers, len(params))
@@ -80,11 +186,13 @@ func fillUniform(v wgsl.Variable, params []launchNumber) ([]uint32, error) {
 			}
 			continue
 		}
-		goType := wgslTypes[slot.Type]
+		goType := wgsl.GoTypes[slot.Type]
 		if goType == "" || slot.Recast && slot.Words() == 1 {
-			goType = params[i].defaultType()
+			if goType = "int32"; params[i].IsFloat {
+				goType = "float32"
+			}
 		}
-		encoded, err := params[i].words(goType)
+		bits, err := params[i].Bits(goType)
 		if err != nil {
 			return nil, fmt.Errorf("parameter %d (%s): %w", i+1, cmp.Or(strings.TrimSpace(slot.Path+" "+slot.Type), "not declared"), err)
 		}
@@ -92,7 +200,7 @@ func fillUniform(v wgsl.Variable, params []launchNumber) ([]uint32, error) {
 			return nil, fmt.Errorf("parameter %d lies beyond the %d words that a launch can pass", i+1, kernels.MaxScalars)
 		}
 		words = append(words, make([]uint32, max(0, slot.Offset/4-len(words)))...)
-		words = append(words, encoded...)
+		words = append(words, []uint32{uint32(bits), uint32(bits >> 32)}[:slot.Words()]...)
 	}
 	return words, nil
 }

@@ -1,8 +1,6 @@
 package repl
 
 import (
-	"fmt"
-
 	"go.starlark.net/starlark"
 
 	"github.com/gpukit-go/gpukit/gpukit"
@@ -22,21 +20,6 @@ The lowest index wins a tie, and a NaN counts as the largest, as in NumPy.
 		func(c *call, s *gpukit.Session, a, b *gpukit.Tensor, ta, tb bool) (starlark.Value, error) {
 			return c.winners(s.GEMMArgmax(c.ctx, a, b, transposes(ta, tb)))
 		})
-	define(topicMatrices, "launch(source, groups, inputs=[], outputs=[], params=[], entry='', block=[], shared=0)", `Run your own WGSL on webgpu, or CUDA C on cuda.
-groups is one to three counts of workgroups or blocks. The arguments are checked against the source.
-entry names the entry point: by default main in WGSL, and the only kernel in CUDA C.
-In WGSL, params fill the var<uniform> at binding 0. inputs are bound from 1 as var<storage, read>,
-and outputs follow as read_write.
-In CUDA C, inputs go to the const pointers, outputs to the other pointers and params to the rest.
-block gives the threads of a block, and shared its bytes of dynamic shared memory.
-Ctrl-C stops a kernel that never ends, at the cost of the device; reopen() brings it back.
-    use("webgpu")
-    x = tensor([1, 2, 3])
-    launch("""
-      @group(0) @binding(1) var<storage, read_write> x: array<f32>;
-      @compute @workgroup_size(1)
-      fn main(@builtin(global_invocation_id) id: vec3u) { x[id.x] *= 2.0; }
-    """, groups=3, outputs=[x])`, launch)
 	define(topicMatrices, "summarize(x)", "Reduce each row of counts to its sum, observed richness, Shannon index and Simpson index.",
 		func(c *call, s *gpukit.Session, x *gpukit.Tensor) (*gpukit.Tensor, error) {
 			return s.Summarize(c.ctx, x)
@@ -66,25 +49,4 @@ func (c *call) winners(w *gpukit.Winners, err error) (starlark.Value, error) {
 		return nil, err
 	}
 	return starlark.Tuple{c.adopt(w.Index), c.adopt(w.Value)}, nil
-}
-
-func launch(c *call, s *gpukit.Session, source string, groups shape, inputs []*gpukit.Tensor, outputs []*tensor, params []starlark.Value, entry string, block shape, shared int) error {
-	k := gpukit.Kernel{Source: source, Entry: entry, Groups: groups, In: inputs, Block: block, Shared: shared}
-	for i, v := range params {
-		var err error
-		var param any
-		if v.Type() == "int" {
-			param, err = convertTo[int](c, v)
-		} else {
-			param, err = convertTo[float64](c, v)
-		}
-		if err != nil {
-			return fmt.Errorf("params: item %d: %w", i, err)
-		}
-		k.Params = append(k.Params, param)
-	}
-	return c.update(outputs, func(out []*gpukit.Tensor) error {
-		k.Out = out
-		return s.Launch(c.ctx, k)
-	})
 }

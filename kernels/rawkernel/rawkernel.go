@@ -3,12 +3,13 @@ package rawkernel
 
 import "github.com/gpukit-go/gpukit/kernels"
 
-// Params describe one dispatch of a WGSL shader. The inputs and then the outputs are bound
-// in order, starting at binding 1.
+// Params describe one dispatch of a WGSL shader. The inputs, the outputs and then the uploads are
+// bound in order, starting at binding 1.
 type Params struct {
 	Source, Entry string
 	Groups        [3]int
 	Scalars       []uint32
+	Uploads       [][]byte // the contents of small read-only buffers
 }
 
 // Launch runs WGSL once.
@@ -16,7 +17,11 @@ var Launch = kernels.Define(kernels.Op[Params]{
 	Name:    "custom.launch",
 	Foreign: true,
 	WebGPU: func(g kernels.GPU, p Params) error {
-		g.Launch(kernels.Program{Source: p.Source, Entry: p.Entry}, p.Groups, p.Scalars, regions(g)...)
+		buffers := regions(g)
+		for _, data := range p.Uploads {
+			buffers = append(buffers, g.Upload(data))
+		}
+		g.Launch(kernels.Program{Source: p.Source, Entry: p.Entry}, p.Groups, p.Scalars, buffers...)
 		return nil
 	},
 	CUDA: func(kernels.GPU, Params) error {

@@ -95,7 +95,7 @@ func (nvrtc *nvrtcLibrary) compileError(code int, program unsafe.Pointer) error 
 	if strings.Contains(text, "open source file") {
 		text += "\nIf the header is your own, list its folder in the launch's include."
 		if nvrtc.headerFolders() == nil {
-			text += " The CUDA toolkit's headers were not found; set CUDA_HOME, or get them with `conda install -c conda-forge cuda-cudart-dev cuda-crt`."
+			text += " The CUDA toolkit's headers were not found; set CUDA_HOME, or get them with `pip install nvidia-cuda-{nvrtc,runtime,nvcc,cccl}-cu12`."
 		}
 	}
 	return fmt.Errorf("NVRTC says (error %d):\n%s", code, text)

@@ -3,8 +3,9 @@ package wgsl
 import (
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
+
+	"github.com/gpukit-go/gpukit/internal/driver/datatype"
 )
 
 // A Number is one scalar of a declared variable.
@@ -29,181 +30,136 @@ func (n Number) Words() int {
 	return 1
 }
 
-// A Variable is a uniform or a storage buffer.
-type Variable struct {
-	Name, Type string
-	Line       int
-	// Numbers lists the variable's scalars in memory order. Of a runtime-sized array it lists only the
-	// first element. It is nil for a type that this package cannot lay out.
-	Numbers []Number
-	// AsBits is set if a buffer may hold a different type from the one it declares. That is so if the
-	// code calls bitcast anywhere, or only copies the buffer's elements.
-	AsBits bool
-}
-
-// A Shader holds the declarations of a WGSL source.
-type Shader struct {
-	// Variables is keyed by binding number. Writable is the result of [Storage].
-	Variables map[int]Variable
-	Writable  map[int]bool
-
-	source string // without comments
-	named  map[string]string
-}
-
 const (
 	// maxNumbers limits the scalars listed for one variable. It exceeds the number of parameters that
 	// a launch can have.
 	maxNumbers = 256
-	// maxTypes limits the types visited while laying out one variable, since a type may be recursive.
-	maxTypes = 1000
+	// maxVisits limits the types and constants visited while laying out one variable, and maxDepth the
+	// declarations followed to infer a type. Both may be recursive in a faulty source.
+	maxVisits, maxDepth = 1000, 8
 )
+
+// GoTypes maps WGSL's scalar types to Go's.
+var GoTypes = map[string]string{"f32": "float32", "f64": "float64", "i32": "int32", "u32": "uint32", "bool": "bool"}
 
 var (
-	nameAndType = regexp.MustCompile(`^\s*(\w+)\s*:\s*([^;]+?)\s*;`)
-	structType  = regexp.MustCompile(`\bstruct\s+(\w+)\s*(\{[^{}]*\})`)
-	aliasType   = regexp.MustCompile(`\balias\s+(\w+)\s*=([^;]+);`)
-	member      = regexp.MustCompile(`^((?:@\w+\([^()]*\))*)(\w+):(.+)$`)
-	spacing     = regexp.MustCompile(`@(size|align)\((\d+)[ui]?\)`)
-	vectorType  = regexp.MustCompile(`^(?:vec|mat([234])x)([234])(?:([fiu])|<(\w+)>)$`)
+	member     = regexp.MustCompile(`^((?:@\w+\([^()]*\))*)([\pL\pN_]+):(.+)$`)
+	spacing    = regexp.MustCompile(`@(size|align)(\([^()]*\))`)
+	vectorType = regexp.MustCompile(`^(?:vec|mat([234])x)([234])(?:([fiu])|<(\w+)>)$`)
 )
 
-// Parse reads the variables of a source that [Storage] accepts.
-func Parse(source string) (*Shader, error) {
-	writable, err := Storage(source)
-	if err != nil {
-		return nil, err
+// evaluate computes an integer expression, which may use the source's constants.
+func (s *Shader) evaluate(tokens []token) (int, bool) {
+	texts := make([]string, len(tokens))
+	for i, t := range tokens {
+		texts[i] = t.text
 	}
-	s := &Shader{Writable: writable, Variables: map[int]Variable{}, source: blankComments(source), named: map[string]string{}}
-	for _, pattern := range []*regexp.Regexp{structType, aliasType} {
-		for _, m := range pattern.FindAllStringSubmatch(s.source, -1) {
-			s.named[m[1]] = squeeze(m[2])
+	value, ok := datatype.Evaluate(texts, func(name string) (int64, bool) {
+		d := s.named[name]
+		if s.visits++; d == nil || d.keyword.text != "const" || s.visits > maxVisits {
+			return 0, false
 		}
-	}
-	for _, at := range variable.FindAllStringSubmatchIndex(s.source, -1) {
-		declared := nameAndType.FindStringSubmatch(s.source[at[1]:])
-		if declared == nil {
-			continue
-		}
-		v := Variable{Name: declared[1], Type: squeeze(declared[2]), Line: 1 + strings.Count(s.source[:at[1]], "\n")}
-		budget := maxTypes
-		for _, n := range s.layout(v.Type, &budget).numbers {
-			n.Path = v.Name + n.Path
-			v.Numbers = append(v.Numbers, n)
-		}
-		s.Variables[placeOf(s.source[at[2]:at[3]])["binding"]] = v
-	}
-	s.findUses()
-	return s, nil
+		value, ok := s.evaluate(d.value)
+		return int64(value), ok
+	})
+	return int(value), ok && value >= 0 && value < 1<<31
 }
 
-func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }
-
-// A layout describes how a type is stored in memory. An unknown type has the zero layout.
-type layout struct {
-	size, align int
-	numbers     []Number
-}
-
-func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
-
-// add appends the scalars of part, a member or element that starts at offset bytes. It prefixes their
-// paths with step, such as ".size" or "[1]".
-func (l *layout) add(part layout, offset int, step string, later bool) {
-	for _, n := range part.numbers[:min(len(part.numbers), maxNumbers-len(l.numbers))] {
-		n.Path, n.Offset, n.Later = step+n.Path, offset+n.Offset, n.Later || later
-		if n.Member == "" && step[0] == '.' {
-			n.Member = step[1:]
-		}
-		l.numbers = append(l.numbers, n)
-	}
-}
-
-// repeat returns the layout of count consecutive elements. If array is set, it marks the scalars of
-// every element but the first as Later.
-func repeat(element layout, count int, array bool) layout {
-	if element.size == 0 || count < 1 {
-		return layout{}
-	}
-	stride := roundUp(element.size, element.align)
-	l := layout{size: min(count*stride, 1<<30), align: element.align}
-	for i := range min(count, maxNumbers) {
-		l.add(element, i*stride, fmt.Sprintf("[%d]", i), array && i > 0)
-	}
-	return l
-}
-
-// layout returns the memory layout of the named type by WGSL's rules. name must contain no spaces.
-// Each type that is visited takes 1 from budget.
-func (s *Shader) layout(name string, budget *int) layout {
-	*budget--
+// layout returns the memory layout of a type by WGSL's rules, or nil. name must contain no spaces.
+func (s *Shader) layout(name string) *datatype.Type {
 	head, rest, _ := strings.Cut(name, "<")
 	arguments := splitList(strings.TrimSuffix(rest, ">"))
-	vector := vectorType.FindStringSubmatch(name)
-	switch {
-	case *budget < 0:
-	case name == "f32", name == "i32", name == "u32":
-		return layout{4, 4, []Number{{Type: name}}}
-	case name == "f64":
-		return layout{8, 8, []Number{{Type: name}}}
-	case s.named[name] != "":
-		return s.layout(s.named[name], budget)
-	case strings.HasPrefix(name, "{"):
-		return s.structLayout(strings.Trim(name, "{}"), budget)
+	vector, declared := vectorType.FindStringSubmatch(name), s.named[name]
+	switch s.visits++; {
+	case s.visits > maxVisits:
+	case GoTypes[name] != "":
+		return datatype.NumberType(GoTypes[name])
+	case declared != nil && declared.keyword.text == "alias":
+		return s.layout(join(declared.value))
+	case declared != nil && declared.keyword.text == "struct":
+		return s.structLayout(strings.Trim(join(declared.rest), "{}"))
 	case vector != nil:
-		return s.vectorLayout(vector, budget)
+		return s.vectorLayout(vector)
 	case head == "atomic" && len(arguments) == 1:
-		return s.layout(arguments[0], budget)
-	case head == "array" && len(arguments) == 1:
-		return repeat(s.layout(arguments[0], budget), 1, true)
-	case head == "array" && len(arguments) == 2:
-		count, _ := strconv.ParseInt(strings.TrimRight(arguments[1], "ui"), 10, 32)
-		return repeat(s.layout(arguments[0], budget), int(count), true)
+		return s.layout(arguments[0])
+	case head == "array" && len(arguments) > 0:
+		element, count, ok := s.layout(arguments[0]), 0, true
+		if len(arguments) > 1 {
+			count, ok = s.evaluate(tokenize(arguments[1]))
+		}
+		if element != nil && ok {
+			return datatype.ArrayOf(element, count)
+		}
 	}
-	return layout{}
+	return nil
 }
 
 // vectorLayout returns the layout of a vector or a column-major matrix. match holds the submatches of
 // vectorType in the type's name.
-func (s *Shader) vectorLayout(match []string, budget *int) layout {
-	columns, rows, element := match[1], int(match[2][0]-'0'), match[4]
-	if element == "" {
-		element = match[3] + "32"
+func (s *Shader) vectorLayout(match []string) *datatype.Type {
+	columns, rows, name := match[1], int(match[2][0]-'0'), match[4]
+	if name == "" {
+		name = match[3] + "32"
 	}
-	l := repeat(s.layout(element, budget), rows, false)
-	l.align *= roundUp(rows, 2)
+	element := s.layout(name)
+	if element == nil {
+		return nil
+	}
+	t := datatype.ArrayOf(element, rows)
+	t.Align, t.Vector = t.Align*datatype.RoundUp(rows, 2), true
 	if columns != "" {
-		return repeat(l, int(columns[0]-'0'), false)
+		t = datatype.ArrayOf(t, int(columns[0]-'0'))
+		t.Vector = true
 	}
-	return l
+	return t
 }
 
-func (s *Shader) structLayout(body string, budget *int) layout {
-	l := layout{align: 1}
+func (s *Shader) structLayout(body string) *datatype.Type {
+	t, end := datatype.StructOf(), 0
 	for _, text := range splitList(body) {
 		m := member.FindStringSubmatch(text)
 		if m == nil {
-			return layout{}
+			return nil
 		}
-		part := s.layout(m[3], budget)
-		asked := spacing.FindAllStringSubmatch(m[1], -1)
-		if part.size == 0 || len(asked) != strings.Count(m[1], "@") {
-			return layout{}
+		part := s.layout(m[3])
+		if part == nil {
+			return nil
 		}
-		for _, a := range asked {
-			n, _ := strconv.ParseInt(a[2], 10, 16)
-			if a[1] == "size" {
-				part.size = int(n)
-			} else {
-				part.align = max(1, int(n))
+		place := map[string]int{"size": part.Size, "align": part.Align}
+		for _, attribute := range spacing.FindAllStringSubmatch(m[1], -1) {
+			n, ok := s.evaluate(tokenize(attribute[2]))
+			if !ok || n == 0 || attribute[1] == "size" && n < part.Size {
+				return nil
 			}
+			place[attribute[1]] = n
 		}
-		offset := roundUp(l.size, part.align)
-		l.add(part, offset, "."+m[2], false)
-		l.size, l.align = offset+part.size, max(l.align, part.align)
+		end = t.Add(datatype.Field{Name: m[2], Type: part}, end, place["size"], place["align"])
 	}
-	l.size = roundUp(l.size, l.align)
-	return l
+	if end == 0 {
+		return nil
+	}
+	return t
+}
+
+// appendNumbers appends the scalars of t, up to maxNumbers in all. at describes the place of t.
+func appendNumbers(numbers []Number, t *datatype.Type, at Number) []Number {
+	switch {
+	case t == nil || len(numbers) == maxNumbers:
+	case t.Number != "":
+		at.Type = t.Number[:1] + t.Number[len(t.Number)-2:]
+		return append(numbers, at)
+	case t.Element != nil:
+		for i := 0; i < max(1, t.Count) && len(numbers) < maxNumbers; i++ {
+			numbers = appendNumbers(numbers, t.Element, Number{
+				Path: fmt.Sprintf("%s[%d]", at.Path, i), Member: at.Member, Offset: at.Offset + i*t.Element.Stride(), Later: at.Later || i > 0 && !t.Vector,
+			})
+		}
+	default:
+		for _, f := range t.Fields {
+			numbers = appendNumbers(numbers, f.Type, Number{Path: at.Path + "." + f.Name, Member: f.Name, Offset: at.Offset + f.Offset, Later: at.Later})
+		}
+	}
+	return numbers
 }
 
 // splitList cuts text at the commas that lie outside angle brackets.
@@ -212,7 +168,7 @@ func splitList(text string) []string {
 	depth, start := 0, 0
 	for i, c := range text + "," {
 		switch {
-		case c == '<':
+		case c == '<' && !strings.HasPrefix(text[i:], "<<") && !strings.HasSuffix(text[:i], "<"):
 			depth++
 		case c == '>':
 			depth--

@@ -1,4 +1,4 @@
-// Package wgsl reads the resource declarations of a WGSL source.
+// Package wgsl reads the declarations of a WGSL source, and rewrites a user's shader for a launch.
 package wgsl
 
 import (

@@ -24,11 +24,12 @@ func TestStorage(t *testing.T) {
 const nested = `alias Real = f32;
 struct Inner { x: Real, wide: f64, }
 struct P { n: u32, v: vec3<f32>, @size(8) k: i32, inner: Inner, m: mat2x2f, list: array<vec2u, 2> }
-@group(0) @binding(0) var<uniform> p: P;`
+@group(0) @binding(0) var<uniform> p: P;
+@compute @workgroup_size(1) fn main() { _ = p; }`
 
 func TestLayoutFollowsAlignment(t *testing.T) {
 	var got []string
-	shader, err := Parse(nested)
+	shader, err := Parse(nested, "", nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -43,16 +44,71 @@ func TestLayoutFollowsAlignment(t *testing.T) {
 	}
 }
 
+const twoEntries = `const N = 2u;
+override size = 8;
+@id(7) override scale: f32;
+override twice = size * 2;
+@group(1) @binding(0) var image: texture_2d<f32>;
+@group(2) @binding(N)
+var<storage, read_write> data: array<vec3f, N * 2>;
+@group(0) @binding(5) var<uniform> late: u32;
+@compute @workgroup_size(twice) fn first() {
+  for (var late = 0; late < 1; late++) {}
+  let image = scale;
+  data[late].x = image;
+}
+@compute @workgroup_size(1) fn second() { _ = textureDimensions(image); }`
+
+func TestParseKeepsWhatTheEntryUses(t *testing.T) {
+	shader, err := Parse(twoEntries, "first", map[string]any{"7": 0.1, "size": 3.0})
+	if err != nil {
+		t.Fatal(err)
+	}
+	lines := strings.Split(shader.Rebound([]int{1, 0}), "\n")
+	want := `const N = 2u;
+const size: i32 = 3;
+const scale: f32 = 1.0000000149011612e-01;
+const twice: i32 = size * 2;
+
+
+@group(0) @binding(1) var<storage, read_write> data: array<vec3f, N * 2>;
+@group(0) @binding(0) var<uniform> late: u32;`
+	if got := strings.Join(lines[:8], "\n"); got != want || len(lines) != 14 || lines[13] != "" {
+		t.Errorf("got %q", lines)
+	}
+	if v := shader.Variables[0]; v.Type.Size != 64 || v.Line != 7 || fmt.Sprint(shader.Unused) != "[image]" {
+		t.Errorf("%+v, and unused %v", v, shader.Unused)
+	}
+}
+
+func TestParseNamesTheMistake(t *testing.T) {
+	for want, c := range map[string]struct {
+		entry     string
+		overrides map[string]any
+	}{
+		"the source has first, second":                    {},
+		"line 5: image is a texture_2d<f32>":              {entry: "second"},
+		"line 3: the override scale has no default":       {entry: "first"},
+		"no override Size; it has size, scale, twice":     {"first", map[string]any{"Size": 1}},
+		"line 2: the override size is i32: 1.5 is not a ": {"first", map[string]any{"size": 1.5}},
+	} {
+		if _, err := Parse(twoEntries, c.entry, c.overrides); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
 func FuzzStorage(f *testing.F) {
 	f.Add(sample)
 	f.Add("/*/")
 	f.Add(nested)
-	f.Add("struct A { a: A, b: A } @group(0) @binding(0) var<uniform> p: A;")
+	f.Add("struct A { a: A, b: A } @group(0) @binding(0) var<uniform> p: A; @compute fn main() { p; }")
+	f.Add(twoEntries)
 	f.Fuzz(func(t *testing.T, source string) {
 		if blank := blankComments(source); len(blank) != len(source) || strings.Count(blank, "\n") != strings.Count(source, "\n") {
 			t.Error("blanking moved the text")
 		}
-		shader, err := Parse(source)
+		shader, err := Parse(source, "", nil)
 		if err != nil {
 			return
 		}
@@ -61,10 +117,8 @@ func FuzzStorage(f *testing.F) {
 				t.Errorf("%s has %d numbers", v.Name, len(v.Numbers))
 			}
 		}
-		for binding := range shader.Writable {
-			if binding < 1 {
-				t.Errorf("accepted binding %d", binding)
-			}
+		if strings.Count(shader.Rebound(make([]int, len(shader.Variables))), "\n") > strings.Count(source, "\n") {
+			t.Error("rewriting added lines")
 		}
 	})
 }

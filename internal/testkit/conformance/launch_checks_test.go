@@ -67,7 +67,7 @@ func TestLaunchRunsUsersCUDA(t *testing.T) {
 		mistakes := map[string]func(*gpukit.Kernel){
 			"the parameters (n, a, step), but was given 1, 1 and 2": func(k *gpukit.Kernel) { k.Params = k.Params[:2] },
 			`"const float *__restrict__ x" is float64[3]`:           func(k *gpukit.Kernel) { k.In = []*gpukit.Tensor{wide} },
-			"(int step): 0.5 is not a whole number":                 func(k *gpukit.Kernel) { k.Params = []any{3, 1, 0.5} },
+			"step (int32): 0.5 is not a whole number":               func(k *gpukit.Kernel) { k.Params = []any{3, 1, 0.5} },
 			"needs a block size":                                    func(k *gpukit.Kernel) { k.Block = nil },
 			"1 to 1024 in all":                                      func(k *gpukit.Kernel) { k.Block = []int{64, 64} },
 			"entry point: axpy":                                     func(k *gpukit.Kernel) { k.Entry = "other" },

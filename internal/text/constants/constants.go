@@ -28,8 +28,8 @@ const (
 var (
 	comment             = regexp.MustCompile(`//[^\n]*|(?s:/\*.*?\*/)`)
 	declarationPatterns = []*regexp.Regexp{
-		regexp.MustCompile(`\bconst[ \t]+(\w+)(?:\s*:\s*\w+|[ \t]+` + goType + `)?\s*=\s*` + literal + end), // WGSL and Go
-		regexp.MustCompile(`\bconst(?:expr)?(?:[ \t]+[\w:]+)+[ \t]+(\w+)\s*=\s*` + literal + `\s*;`),        // C
+		regexp.MustCompile(`\b(?:const|override)[ \t]+(\w+)(?:\s*:\s*\w+|[ \t]+` + goType + `)?\s*=\s*` + literal + end), // WGSL and Go
+		regexp.MustCompile(`\bconst(?:expr)?(?:[ \t]+[\w:]+)+[ \t]+(\w+)\s*=\s*` + literal + `\s*;`),                     // C
 		regexp.MustCompile(`#[ \t]*define[ \t]+(\w+)[ \t]+` + literal + end),
 	}
 	// A group is Go's const ( ... ) or C's enum { ... }.

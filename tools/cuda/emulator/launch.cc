@@ -29,7 +29,7 @@ void parse(const char *ptx, CUmod_st &module) {
   char name[1024];
   unsigned n;
   for (std::string line; std::getline(lines, line);) {
-    if (sscanf(line.c_str(), ".visible .entry %1023[^(]", name) == 1) {
+    if (size_t at = line.find(".entry "); at != line.npos && sscanf(line.c_str() + at, ".entry %1023[^(]", name) == 1) {
       f = &module.functions[name];
       f->name = name;
       f->kernel = kernels().count(name) ? &kernels()[name] : nullptr;

@@ -1,0 +1,147 @@
+package conformance
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
+)
+
+// onDevice runs f on each configuration of the named device.
+func onDevice(t *testing.T, device string, f func(t *testing.T, s *gpukit.Session)) {
+	devtest.Each(t, func(t *testing.T, s *gpukit.Session) {
+		if s.Info().Device == device {
+			f(t, s)
+		}
+	})
+}
+
+// expectRefusals checks that each change to k.Bind is refused with the error that is its key.
+func expectRefusals(t *testing.T, s *gpukit.Session, k gpukit.Kernel, changes map[string]map[string]any) {
+	t.Helper()
+	for want, change := range changes {
+		bad := k
+		bad.Bind = maps.Clone(k.Bind)
+		maps.Copy(bad.Bind, change)
+		if err := s.Launch(t.Context(), bad); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an error with %q", err, want)
+		}
+	}
+}
+
+const namedWGSL = `struct Light { on: u32, colour: vec3f, padding: f32 }
+@group(3) @binding(0) var<storage, read_write> result: array<f32>;
+@group(0) @binding(0) var<storage> source: array<f32>;
+@group(1) @binding(9) var<uniform> light: Light;
+@group(1) @binding(1) var<uniform> table: array<vec4f, 32>;
+@group(0) @binding(1) var<uniform> shift: f32;
+@group(0) @binding(2) var unused: texture_2d<f32>;
+override width: u32;
+override gain = 2.0;
+@compute @workgroup_size(width) fn shade(@builtin(local_invocation_index) i: u32) {
+	result[i] = gain * source[i] + f32(light.on) * light.colour[i] + table[i].y + shift;
+}`
+
+func TestLaunchBindsWGSLByName(t *testing.T) {
+	onDevice(t, "webgpu", func(t *testing.T, s *gpukit.Session) {
+		ctx := t.Context()
+		x, y := devtest.Must(s.Upload(ctx, []float32{1, 2, 3})), devtest.Must(s.Zeros(ctx, gpukit.Float32, 3))
+		type light struct {
+			On     bool
+			Colour [3]float32
+		}
+		k := gpukit.Kernel{Source: namedWGSL, Groups: []int{1}, Constants: map[string]any{"width": 3}, Bind: map[string]any{
+			"source": x, "result": y, "light": light{true, [3]float32{10, 20, 30}}, "table": [][4]int{{}, {0, 100, 0, 0}}, "shift": 0.5,
+		}}
+		expect := func(want ...float32) {
+			t.Helper()
+			if got := devtest.Must(devtest.Must(y, s.Launch(ctx, k)).Float32s(ctx)); !slices.Equal(got, want) {
+				t.Errorf("got %v, want %v", got, want)
+			}
+		}
+		expect(12.5, 124.5, 36.5)
+		k.Constants["gain"], k.Bind["shift"] = -1, x
+		k.Bind["light"] = devtest.Must(s.Upload(ctx, make([]float32, 8)))
+		expect(0, 99, -2)
+		expectRefusals(t, s, k, map[string]map[string]any{
+			"nothing named reslt to bind; shade takes (result, source, light, table, shift)": {"reslt": y},
+			"line 2: result takes a tensor":                   {"result": []int{1}},
+			"line 4: there is no value for light.colour":      {"light": map[string]any{"on": 1}},
+			"line 4: light takes at least 32 bytes":           {"light": x},
+			"result and source have the same tensor":          {"source": y},
+			"source is array<f32>, but its tensor is int64[3": {"source": devtest.Must(s.Zeros(ctx, gpukit.Int64, 3))},
+		})
+	})
+}
+
+const wholeProgram = `#include <cstdint>
+#include <cstdio>
+#include <iostream>
+#include <cuda_runtime.h>
+struct View { int8_t step; const float *x; float2 scale; };
+__constant__ float offsets[3];
+template <typename T, int N>
+__global__ void apply(bool negate, View in, short add, T *out, T *same, T *optional) {
+  uint32_t i = threadIdx.x;
+  T value = fminf(in.x[i * in.step], INFINITY) * in.scale.y + add + N + offsets[i] + EXTRA;
+  out[i] = negate && !optional && out == same ? -value : value;
+  if (i == 1) printf("%s %d: %.1f %llu\n", "thread", i, out[i], UINT64_MAX);
+}
+int main() { apply<float, 1><<<1, 1>>>(); std::cout << "done"; }`
+
+func TestLaunchRunsAKernelOfAWholeCUDAProgram(t *testing.T) {
+	onDevice(t, "cuda", func(t *testing.T, s *gpukit.Session) {
+		var printed string
+		ctx := gpukit.WithOutput(t.Context(), func(text string) { printed += text })
+		x, y := devtest.Must(s.Upload(ctx, []float32{1, 2, 3})), devtest.Must(s.Zeros(ctx, gpukit.Float64, 2))
+		k := gpukit.Kernel{
+			Source: wholeProgram, Entry: "apply<double, 100>", Groups: []int{1}, Block: []int{2},
+			Constants: map[string]any{"offsets": []float64{0.25, 0.5}, "EXTRA": 1000},
+			Bind: map[string]any{
+				"negate": true, "in": map[string]any{"step": 2, "x": x, "scale": []int{0, 10}}, "add": -7, "out": y, "same": y, "optional": nil,
+			},
+		}
+		got := devtest.Must(devtest.Must(y, s.Launch(ctx, k)).Float64s(ctx))
+		if !slices.Equal(got, []float64{-1103.25, -1123.5}) || printed != "thread 1: -1123.5 18446744073709551615\n" {
+			t.Errorf("got %v, and printed %q", got, printed)
+		}
+		expectRefusals(t, s, k, map[string]map[string]any{
+			`line 8: the tensor for "T *out" is float32[3]`: {"out": x},
+			"in.x is a pointer, and takes a tensor":         {"in": []any{1, 2, []int{3, 4}}},
+			"add (int16): 70000 does not fit 16 bits":       {"add": 70000},
+		})
+	})
+}
+
+func TestLaunchTakesALongGridAndBoundsPrintf(t *testing.T) {
+	const blocks = 70000
+	onDevice(t, "cuda", func(t *testing.T, s *gpukit.Session) {
+		var printed string
+		ctx := gpukit.WithOutput(t.Context(), func(text string) { printed += text })
+		last := devtest.Must(s.Zeros(ctx, gpukit.Int32, 1))
+		source := `__global__ void f(int *last) { atomicMax(last, (int)blockIdx.x); printf("%c\n", 'x'); }`
+		err := s.Launch(ctx, gpukit.Kernel{Source: source, Groups: []int{blocks}, Block: []int{1}, Out: []*gpukit.Tensor{last}})
+		if got := devtest.Must(devtest.Must(last, err).Int32s(ctx)); got[0] != blocks-1 {
+			t.Errorf("the last block was %d", got[0])
+		}
+		shown := strings.Count(printed, "x\n")
+		if rest := printed[2*shown:]; shown < 2000 || !strings.HasPrefix(rest, fmt.Sprintf("(%d more calls", blocks-shown)) {
+			t.Errorf("%d lines, and then %q", shown, rest)
+		}
+	})
+}
+
+// The packing makes the struct's layout differ from the one that gpukit works out.
+func TestLaunchRefusesAMisreadStruct(t *testing.T) {
+	onDevice(t, "cuda", func(t *testing.T, s *gpukit.Session) {
+		source := "#pragma pack(1)\nstruct P { char c; int n; };\n__global__ void f(P p) {}"
+		err := s.Launch(t.Context(), gpukit.Kernel{Source: source, Groups: []int{1}, Block: []int{1}, Params: []any{[]int{1, 2}}})
+		if err == nil || !strings.Contains(err.Error(), "misread the type of p.n") {
+			t.Errorf("got %v", err)
+		}
+	})
+}
