@@ -23,8 +23,8 @@ func Add(c *kernels.Cost, t ir.Type, n float64) {
 // times. Conversions, sign changes, selections and Boolean logic count as zero. So do comparisons of
 // integers, which are mostly loop conditions and bounds checks.
 func AddInstruction(c *kernels.Cost, p *ir.Program, in *ir.Instr, times float64) {
-	if in.Op == ir.AtomicAdd {
-		Add(c, p.Buffers[in.Imm].Type, times)
+	if _, computes := in.Update.Op(); in.Op == ir.AtomicAdd || in.Op.IsAtomic() && computes {
+		Add(c, p.Registers[in.B], times)
 	}
 	if !in.Op.IsALU() || p.OperandType(in) == ir.Bool {
 		return
@@ -35,9 +35,9 @@ func AddInstruction(c *kernels.Cost, p *ir.Program, in *ir.Instr, times float64)
 		return
 	}
 	switch in.Op {
-	case ir.MulAdd:
+	case ir.FMA, ir.MulAdd:
 		Add(c, t, 2*times)
-	case ir.Add, ir.Sub, ir.Mul, ir.Div, ir.Rem, ir.Sqrt, ir.Min, ir.Max, ir.And, ir.Or, ir.Xor, ir.Shl, ir.Shr:
+	case ir.Add, ir.Sub, ir.Mul, ir.MulHigh, ir.Div, ir.Rem, ir.Sqrt, ir.Min, ir.Max, ir.And, ir.Or, ir.Xor, ir.Shl, ir.Shr:
 		Add(c, t, times)
 	case ir.Less, ir.LessEqual, ir.Equal, ir.NotEqual:
 		if t.IsFloat() {

@@ -25,6 +25,9 @@ const (
 	edgeIndices = 16
 	// sampleRun is how many consecutive indices are sampled together, which shows their access pattern.
 	sampleRun = 32
+	// threadStride picks the threads that stand for a group which is too long to run whole. It is odd, so
+	// that they lie in different columns of a tile.
+	threadStride = 127
 )
 
 func init() { Run.Cost = countLaunch }
@@ -42,7 +45,11 @@ func countLaunch(p Params, o kernels.Operands) (kernels.Cost, error) {
 		}
 		buffers = append(buffers, data)
 	}
-	c, ok := newLaunchCounter(k.Program, buffers, p.Scalars).count(p.Count)
+	c, ok := newLaunchCounter(withCounters(k.Program, 1), buffers, p.Scalars).count(p.Count)
+	if !ok && k.Threads() > 1 {
+		c, ok = newLaunchCounter(withCounters(k.Program, threadStride), buffers, p.Scalars).count(p.Count)
+		c.Bytes, c.InPlace, c.Estimated = o.Bytes(), 0, true
+	}
 	if !ok { // an index ran too long, or it failed, which the launch itself will report
 		c = kernels.Cost{Bytes: o.Bytes(), Estimated: true, Uncounted: true}
 	}
@@ -61,8 +68,9 @@ const (
 )
 
 // withCounters returns a copy of p that also counts its own arithmetic and instructions, and has the
-// counters as its results. The copy fails once an index has run maxIndexSteps instructions.
-func withCounters(p *ir.Program) *ir.Program {
+// counters as its results. The copy fails once an index has run maxIndexSteps instructions. Of each
+// Threads loop it runs every stride-th turn, whose arithmetic counts for the skipped turns too.
+func withCounters(p *ir.Program, stride uint64) *ir.Program {
 	counted := *p
 	counted.Registers, counted.Results = slices.Clone(p.Registers), nil
 	counted.Messages = append(slices.Clone(p.Messages), "too many steps")
@@ -76,8 +84,8 @@ func withCounters(p *ir.Program) *ir.Program {
 	number, ok, zero := register(ir.Float64), register(ir.Bool), register(ir.Int32)
 	setNumber := func(v float64) ir.Instr { return ir.Instr{Op: ir.Const, Dst: number, Imm: math.Float64bits(v)} }
 
-	var rewrite func(body []ir.Instr) []ir.Instr
-	rewrite = func(body []ir.Instr) (out []ir.Instr) {
+	var rewrite func(body []ir.Instr, weight float64) []ir.Instr
+	rewrite = func(body []ir.Instr, weight float64) (out []ir.Instr) {
 		var pending kernels.Cost // the cost of the instructions since the counters were last updated
 		var steps float64
 		update := func() {
@@ -89,12 +97,16 @@ func withCounters(p *ir.Program) *ir.Program {
 			pending, steps = kernels.Cost{}, 0
 		}
 		for _, in := range body {
-			arithmetic.AddInstruction(&pending, p, &in, 1)
+			arithmetic.AddInstruction(&pending, p, &in, weight)
 			steps++
 			switch in.Op {
 			case ir.If, ir.Loop, ir.Break, ir.Continue, ir.Return:
 				update()
-				in.Body, in.Else = rewrite(in.Body), rewrite(in.Else)
+				in.Body, in.Else = rewrite(in.Body, weight), rewrite(in.Else, weight)
+			case ir.Threads:
+				turns, step := (in.Imm+stride-1)/stride, register(ir.Int32)
+				spread := []ir.Instr{{Op: ir.Const, Dst: step, Imm: stride}, {Op: ir.Mul, Dst: in.Dst, A: in.Dst, B: step}}
+				in.Imm, in.Body = turns, append(spread, rewrite(in.Body, float64(in.Imm)/float64(turns))...)
 			}
 			if in.Op == ir.Loop {
 				total := counted.Results[stepCounter]
@@ -107,7 +119,7 @@ func withCounters(p *ir.Program) *ir.Program {
 		update()
 		return out
 	}
-	counted.Body = rewrite(p.Body)
+	counted.Body = rewrite(p.Body, 1)
 	return &counted
 }
 
@@ -139,9 +151,10 @@ func (s *elementSet) add(element int) {
 	}
 }
 
+// newLaunchCounter returns a counter for p, which is a result of withCounters.
 func newLaunchCounter(p *ir.Program, buffers [][]byte, scalars []uint64) *launchCounter {
 	// The interpreter needs no cancelling, because the program limits its own steps.
-	c := &launchCounter{machine: interpreter.New(context.Background(), withCounters(p)), patterns: map[*ir.Instr]*kernels.AccessPattern{}}
+	c := &launchCounter{machine: interpreter.New(context.Background(), p), patterns: map[*ir.Instr]*kernels.AccessPattern{}}
 	c.machine.Buffers, c.machine.Scalars, c.machine.OnAccess = buffers, scalars, c.access
 	for i, b := range p.Buffers {
 		empty := func() elementSet {

@@ -3,8 +3,11 @@
 package gokernel
 
 import (
+	"sync"
+
 	"github.com/gpukit-go/gpukit/internal/compiler/ir"
 	"github.com/gpukit-go/gpukit/internal/compiler/memo"
+	"github.com/gpukit-go/gpukit/internal/compiler/races"
 	"github.com/gpukit-go/gpukit/kernels"
 )
 
@@ -34,9 +37,11 @@ var Run = kernels.Define(kernels.Op[Params]{
 // A decodedKernel is a decoded program, with the facts about it that every launch needs.
 type decodedKernel struct {
 	*ir.Program
-	written, added []bool // for each buffer: whether it is changed at all, and whether by AtomicAdd
+	written, added []bool // for each buffer: whether it is changed at all, and whether atomically
 	loops          bool
 	cost           float64
+	// suspects returns the result of races.Find.
+	suspects func() races.Suspects
 }
 
 var decodedKernels memo.Cache[ir.Code, *decodedKernel]
@@ -48,6 +53,7 @@ func (p Params) decode() (*decodedKernel, error) {
 			return nil, err
 		}
 		r := &decodedKernel{Program: decoded, loops: decoded.Uses(ir.Loop), cost: cost(decoded.Body)}
+		r.suspects = sync.OnceValue(func() races.Suspects { return races.Find(decoded) })
 		for i := range r.Buffers {
 			written, added := r.Access(i)
 			r.written, r.added = append(r.written, written), append(r.added, added)
@@ -83,8 +89,11 @@ func cost(body []ir.Instr) float64 {
 	var total float64
 	for _, in := range body {
 		inner := cost(in.Body) + cost(in.Else)
-		if in.Op == ir.Loop {
+		switch in.Op {
+		case ir.Loop:
 			inner *= assumedIterations
+		case ir.Threads:
+			inner *= float64(in.Imm)
 		}
 		total += 1 + inner
 	}

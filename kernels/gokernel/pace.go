@@ -51,11 +51,12 @@ func launchBound(g kernels.GPU, k *gpu.Kernel, p Params, start, n int, scalars [
 
 // leastLaunch returns the number of indices in a launch that is safe without having been timed.
 func (r *decodedKernel) leastLaunch(caps kernels.Caps) int {
+	threads := max(r.Threads(), 1)
 	if !r.loops {
-		return firstLaunchWithoutLoops
+		return firstLaunchWithoutLoops / threads
 	}
 	// One group on each multiprocessor takes no longer than one group in all.
-	return max(firstLaunchWithLoops, caps.Processors*ir.GroupSize)
+	return max(firstLaunchWithLoops, caps.Processors*max(threads, ir.GroupSize)) / threads
 }
 
 // magnitude returns the number of bits in the absolute value of an integer.

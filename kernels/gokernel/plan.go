@@ -31,7 +31,7 @@ func plan(g kernels.GPU, p Params) error {
 	if err != nil {
 		return err
 	}
-	if suspects := r.mayConflict(p); suspects != 0 {
+	if suspects := r.mayConflict(p); suspects != 0 || len(r.threadSuspects(p)) > 0 {
 		return r.planChecked(g, p, suspects)
 	}
 	caps, regions := g.Caps(), inBufferOrder(r, g.In, g.Out)
@@ -129,7 +129,7 @@ func withWindows(p *ir.Program) *ir.Program {
 	var shift func(body []ir.Instr) []ir.Instr
 	shift = func(body []ir.Instr) (out []ir.Instr) {
 		for _, in := range body {
-			if touchesBuffer(in.Op) {
+			if in.Op.AccessesBuffer() {
 				out = append(out, ir.Instr{Op: ir.Sub, Dst: within, A: in.A, B: starts[in.Imm].Dst, Line: in.Line})
 				in.A = within
 			}
@@ -140,8 +140,4 @@ func withWindows(p *ir.Program) *ir.Program {
 	}
 	q.Body = append(slices.Clip(starts), shift(p.Body)...)
 	return &q
-}
-
-func touchesBuffer(op ir.Op) bool {
-	return op == ir.Load || op == ir.Store || op == ir.AtomicAdd
 }

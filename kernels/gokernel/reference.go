@@ -2,15 +2,15 @@ package gokernel
 
 import (
 	"fmt"
+	"strconv"
 
 	"github.com/gpukit-go/gpukit/internal/compiler/interpreter"
 	"github.com/gpukit-go/gpukit/internal/compiler/ir"
 	"github.com/gpukit-go/gpukit/kernels"
 )
 
-// reference runs the indices in order, and fails on a data race: that is, if one index
-// changes an element that another index reads or writes. Atomic additions to the same
-// element are not a race.
+// reference runs the indices in order, and a group's threads too. It fails on a data race: that is, on
+// two accesses that conflict.
 func reference(h *kernels.Host, p Params) error {
 	r, err := p.decode()
 	if err != nil {
@@ -18,13 +18,13 @@ func reference(h *kernels.Host, p Params) error {
 	}
 	m := interpreter.New(h.Ctx, r.Program)
 	m.Buffers, m.Scalars = r.hostBuffers(h), p.Scalars
-	w := raceDetector{decodedKernel: r, accesses: make([][]elementAccess, len(r.Buffers))}
+	w := raceDetector{decodedKernel: r, machine: m, byIndex: make([][]elementAccess, len(r.Buffers)), byThread: map[ir.Memory][]threadAccess{}}
 	for i, b := range r.Buffers {
 		if r.written[i] {
-			w.accesses[i] = make([]elementAccess, len(m.Buffers[i])/b.Type.Size())
+			w.byIndex[i] = make([]elementAccess, len(m.Buffers[i])/b.Type.Size())
 		}
 	}
-	m.OnAccess = w.access
+	m.OnAccess, m.OnShared = w.accessBuffer, w.accessInGroup
 	for ; w.index < p.Count; w.index++ {
 		if err := m.Run(w.index); err != nil {
 			return fmt.Errorf("%s: %w", p.Name, err)
@@ -36,44 +36,94 @@ func reference(h *kernels.Host, p Params) error {
 	return nil
 }
 
-// An elementAccess summarises the accesses to one element so far. Indices run in order, so it is
-// enough to keep the first access. If the same index then accesses the element in another way, op is
-// changed to Store, which conflicts with every access by another index.
+// An elementAccess summarises the accesses to one element so far. Its users, which are indices or threads,
+// run in order, so it is enough to keep the first.
 type elementAccess struct {
-	index, line int32
-	op          ir.Op // Load, Store or AtomicAdd; zero if the element has not been accessed
+	user, line int32
+	kinds      ir.AccessKind // zero if the element has not been accessed
+	op         ir.Op         // of the instruction on line
+}
+
+// add enters an access, and reports whether it conflicts with the first user's.
+func (a *elementAccess) add(user int, in *ir.Instr) (conflict bool) {
+	_, kind := in.Memory()
+	if a.kinds != 0 && int(a.user) != user {
+		return a.kinds|kind == ir.Writes
+	}
+	if a.kinds|kind != a.kinds && (kind != ir.Reads || a.kinds == 0) {
+		a.user, a.line, a.op = int32(user), int32(in.Line), in.Op
+	}
+	a.kinds |= kind
+	return false
+}
+
+// A threadAccess is an elementAccess within one run of a Threads loop.
+type threadAccess struct {
+	elementAccess
+	loop int
 }
 
 // A raceDetector checks each access against the earlier accesses to the same element.
 type raceDetector struct {
 	*decodedKernel
+	machine  *interpreter.Interpreter
 	index    int
-	accesses [][]elementAccess // by buffer and element; nil for an input
+	byIndex  [][]elementAccess // by buffer and element; nil for an input
+	byThread map[ir.Memory][]threadAccess
 }
 
-var verbs = map[ir.Op]string{ir.Load: "reads", ir.Store: "writes", ir.AtomicAdd: "adds to"}
+var verbs = map[ir.Op]string{
+	ir.Load: "reads", ir.Get: "reads", ir.Store: "writes", ir.Set: "writes", ir.AtomicAdd: "adds to", ir.Atomic: "updates", ir.AtomicShared: "updates",
+}
 
-func (w *raceDetector) access(in *ir.Instr, element int) error {
-	if w.accesses[in.Imm] == nil {
+func (w *raceDetector) accessBuffer(in *ir.Instr, element int) error {
+	if w.byIndex[in.Imm] == nil {
 		return nil
 	}
-	earlier := &w.accesses[in.Imm][element]
-	switch {
-	case earlier.op == 0:
-		*earlier = elementAccess{int32(w.index), int32(in.Line), in.Op}
-		return nil
-	case earlier.op == in.Op && in.Op != ir.Store:
-		return nil
-	case int(earlier.index) == w.index:
-		earlier.op, earlier.line = ir.Store, int32(in.Line) // after two kinds of access, any access by another index is a race
-		return nil
+	earlier := &w.byIndex[in.Imm][element]
+	if !earlier.add(w.index, in) {
+		return w.accessInGroup(in, element)
 	}
+	user, users := w.userNames()
 	advice := "write the result to another slice than the one that is read"
-	if earlier.op == ir.Store && (in.Op == ir.Store || w.accumulates(in)) {
-		advice = "give each index elements of its own, or add with +="
+	switch {
+	case in.Op == ir.Atomic || earlier.op == ir.Atomic:
+		advice = "make both accesses atomic, as kernel.Load and kernel.Store are"
+	case earlier.op == ir.Store && (in.Op == ir.Store || w.accumulates(in)):
+		advice = "give each " + user + " elements of its own, or add with +="
 	}
-	return fmt.Errorf("%s: index %d %s %s[%d], which index %d %s on %s; indices run in no fixed order, so %s",
-		ir.LineName(in.Line), w.index, verbs[in.Op], w.Buffers[in.Imm].Name, element, earlier.index, verbs[earlier.op], ir.LineName(int(earlier.line)), advice)
+	return fmt.Errorf("%s; %s run in no fixed order, so %s", w.describe(user, w.index, in, element, *earlier), users, advice)
+}
+
+func (w *raceDetector) accessInGroup(in *ir.Instr, element int) error {
+	thread, loop := w.machine.Turn()
+	if thread < 0 {
+		return nil
+	}
+	m, _ := in.Memory()
+	accesses := w.byThread[m]
+	if accesses == nil {
+		if m.Array {
+			accesses = make([]threadAccess, w.Arrays[m.Number].Len)
+		} else {
+			accesses = make([]threadAccess, len(w.byIndex[m.Number]))
+		}
+		w.byThread[m] = accesses
+	}
+	earlier := &accesses[element]
+	if earlier.loop != loop {
+		*earlier = threadAccess{loop: loop}
+	}
+	if !earlier.add(thread, in) {
+		return nil
+	}
+	return fmt.Errorf("%s, in group %d; %s", w.describe("thread", thread, in, element, earlier.elementAccess), w.index, threadAdvice)
+}
+
+func (w *raceDetector) describe(noun string, user int, in *ir.Instr, element int, earlier elementAccess) string {
+	m, _ := in.Memory()
+	return fmt.Sprintf("%s: %s %d %s %s, which %[2]s %[6]d %s on %s", ir.LineName(in.Line), noun, user, verbs[in.Op],
+		w.elementName(m, strconv.Itoa(element)), earlier.user, verbs[earlier.op], ir.LineName(int(earlier.line)))
 }
 
 // accumulates reports whether the program also stores to the element that load reads, as +=

@@ -9,6 +9,7 @@ package races
 import (
 	"maps"
 	"math"
+	"slices"
 
 	"github.com/gpukit-go/gpukit/internal/compiler/ir"
 	"github.com/gpukit-go/gpukit/internal/compiler/ranges"
@@ -20,29 +21,42 @@ type Use struct {
 	ir.Memory
 }
 
-// uses returns the union of the kinds of access in each Use of p.
-func uses(p *ir.Program) map[Use]ir.AccessKind {
-	kinds := map[Use]ir.AccessKind{}
+// eachAccess calls f with each instruction in a Threads loop of p that uses a buffer or a shared array.
+func eachAccess(p *ir.Program, f func(Use, *ir.Instr)) {
 	ir.Walk(p.Body, func(loop *ir.Instr) {
 		if loop.Op != ir.Threads {
 			return
 		}
 		ir.Walk(loop.Body, func(in *ir.Instr) {
 			if m, kind := in.Memory(); kind != 0 && p.IsShared(m) {
-				kinds[Use{loop, m}] |= kind
+				f(Use{loop, m}, in)
 			}
 		})
 	})
-	return kinds
 }
 
 // Suspects is a set of uses that may have a race.
 type Suspects map[Use]bool
 
+// In returns the buffers and arrays that are suspect in a Threads loop, in a fixed order.
+func (s Suspects) In(loop *ir.Instr) (list []ir.Memory) {
+	ir.Walk(loop.Body, func(in *ir.Instr) {
+		if m, kind := in.Memory(); kind != 0 && s[Use{loop, m}] && !slices.Contains(list, m) {
+			list = append(list, m)
+		}
+	})
+	return list
+}
+
 // Find returns the uses of p in which a race cannot be ruled out without knowing the scalars.
 func Find(p *ir.Program) Suspects {
+	kinds := map[Use]ir.AccessKind{}
+	eachAccess(p, func(use Use, in *ir.Instr) {
+		_, kind := in.Memory()
+		kinds[use] |= kind
+	})
 	suspects, own := Suspects{}, Own(p)
-	for use, kind := range uses(p) {
+	for use, kind := range kinds {
 		if kind == ir.Writes && use.Loop.Imm > 1 && !own[use] {
 			suspects[use] = true
 		}
@@ -58,6 +72,32 @@ func (s Suspects) InLaunch(p *ir.Program, scalars []uint64, count int) Suspects 
 		maps.DeleteFunc(s, func(use Use, _ bool) bool { return !use.Array && facts.Apart(use.Number) })
 	}
 	return s
+}
+
+// Uncontended returns the buffers that p changes by AtomicAdd, and of which no two threads of a group add
+// to one element in the same loop. scalars is nil if they are not known.
+func Uncontended(p *ir.Program, scalars []uint64) (buffers []int) {
+	contended := runSymbolically(p, scalars, containing(p, ir.AtomicAdd), ir.Atomically)
+	ir.Walk(p.Body, func(in *ir.Instr) {
+		if in.Op == ir.AtomicAdd && !slices.Contains(buffers, int(in.Imm)) {
+			buffers = append(buffers, int(in.Imm))
+		}
+	})
+	for use := range contended {
+		buffers = slices.DeleteFunc(buffers, func(buffer int) bool { return buffer == use.Number })
+	}
+	return buffers
+}
+
+// containing returns the uses that include the operation op.
+func containing(p *ir.Program, op ir.Op) Suspects {
+	found := Suspects{}
+	eachAccess(p, func(use Use, in *ir.Instr) {
+		if in.Op == op {
+			found[use] = true
+		}
+	})
+	return found
 }
 
 // byThread returns a program that has an invocation for each thread of p, and makes the accesses to
@@ -101,14 +141,8 @@ func WithoutNeedlessAtomics(p *ir.Program) *ir.Program {
 	if !p.Uses(ir.AtomicShared) {
 		return p
 	}
-	contended, own := Suspects{}, Own(p)
-	ir.Walk(p.Body, func(loop *ir.Instr) {
-		ir.Walk(loop.Body, func(in *ir.Instr) {
-			if m, _ := in.Memory(); loop.Op == ir.Threads && in.Op == ir.AtomicShared && !own[Use{loop, m}] {
-				contended[Use{loop, m}] = true
-			}
-		})
-	})
+	contended, own := containing(p, ir.AtomicShared), Own(p)
+	maps.DeleteFunc(contended, func(use Use, _ bool) bool { return own[use] })
 	contended = runSymbolically(p, nil, contended, ir.Atomically)
 	b := ir.Extend(p)
 	var loop *ir.Instr
