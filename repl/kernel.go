@@ -16,6 +16,8 @@ The first function of the source takes an index, and then slices, numbers and st
 with the count of indices, a tensor for each slice, and the numbers. It changes its tensors in place.
 Pass a struct as a dict, and a slice of structs as a dict of tensors or a matrix with a row for each.
 It may use fixed arrays, methods, pointers, generic helpers, package math and kernel.NewRandom(seed, i).
+With two or three indices, give a grid in place of the count, as in blur((rows, columns), y, x).
+A function that ranges over kernel.Threads(n) is run for each group of threads. println works too.
 Any number of indices may add to one element with += or ++.
 On the device reference, two indices that write one element are an error.
 print(k.wgsl) and print(k.cuda) show what a GPU runs.
@@ -42,17 +44,20 @@ func newKernel(_ *call, source string) (starlark.Value, error) {
 }
 
 func (g *goKernel) run(c *call, s *gpukit.Session, count starlark.Value, arguments starlark.Tuple) error {
-	n, err := convertTo[int](c, count)
+	if _, isList := untyped(count).(*starlark.List); !isList && count.Type() != "tuple" {
+		count = starlark.Tuple{count}
+	}
+	grid, err := convertTo[[]int](c, count)
 	if err != nil {
 		return fmt.Errorf("%v: the count of indices comes first: %w", g.kernel, err)
 	}
 	args := make([]any, len(arguments))
 	for i, v := range arguments {
-		if args[i], err = g.argument(c, v, i, nil); err != nil {
+		if args[i], err = g.argument(c, v, len(grid)-1+i, nil); err != nil {
 			return fmt.Errorf("%v: argument %d: %w", g.kernel, i+2, err)
 		}
 	}
-	return g.kernel.Run(c.ctx, s, n, args...)
+	return g.kernel.RunGrid(c.ctx, s, grid, args...)
 }
 
 // argument converts v, which is the part of argument number arg that the names in path lead to.

@@ -24,9 +24,13 @@ func (t *kernelTrial) byIndex() (compare.Trial, error) {
 		return compare.Trial{}, err
 	}
 	loop, empty := typedLoop(t.compiled.Interface(), args), typedLoop(func(int, []float32) {}, []reflect.Value{reflect.ValueOf([]float32{})})
-	reflected := loop == nil
+	reflected := loop == nil || len(t.grid) > 1
 	if reflected {
-		loop = reflectedLoop(t.compiled, args)
+		loop = reflectedLoop(t.compiled, t.grid, args)
+	}
+	if reflected && t.lowered.Program.Threads() > 0 { // a group usually does enough work to hide the call
+		nothing := reflect.MakeFunc(t.compiled.Type(), func([]reflect.Value) []reflect.Value { return nil })
+		reflected, empty = false, reflectedLoop(nothing, t.grid, args)
 	}
 	fastest := time.Duration(math.MaxInt64)
 	run := t.inGo(func(ctx context.Context) {
@@ -87,7 +91,7 @@ func (t *kernelTrial) byLoop(loop any) (compare.Trial, error) {
 	if err != nil {
 		return compare.Trial{}, err
 	}
-	args = slices.Insert(args, 0, reflect.ValueOf(t.n))
+	args = slices.Insert(args, 0, reflect.ValueOf(t.grid[0]))
 	return compare.Trial{Run: t.inGo(func(context.Context) { f.Call(args) }), Answer: t.answer}, nil
 }
 

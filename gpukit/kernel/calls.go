@@ -22,15 +22,26 @@ func typedLoop(f any, args []reflect.Value) indexLoop {
 
 // reflectedLoop returns a loop that calls a function of any signature. Each call takes
 // 100 ns or more, which is far longer than a short kernel's own work.
-func reflectedLoop(f reflect.Value, args []reflect.Value) indexLoop {
-	index := reflect.New(f.Type().In(0)).Elem()
-	args = slices.Concat([]reflect.Value{index}, args)
+// If the grid has several dimensions, args starts with its extents after the first.
+func reflectedLoop(f reflect.Value, grid []int, args []reflect.Value) indexLoop {
+	indices := make([]reflect.Value, len(grid))
+	for i := range indices {
+		indices[i] = reflect.New(f.Type().In(i)).Elem()
+	}
+	args = slices.Concat(indices, args[len(grid)-1:])
 	return func(first, end int) {
 		for i := first; i < end; i++ {
-			if index.CanInt() {
-				index.SetInt(int64(i))
-			} else {
-				index.SetUint(uint64(i))
+			rest := i
+			for axis, index := range slices.Backward(indices) {
+				position := rest
+				if axis > 0 {
+					position, rest = rest%max(grid[axis], 1), rest/max(grid[axis], 1)
+				}
+				if index.CanInt() {
+					index.SetInt(int64(position))
+				} else {
+					index.SetUint(uint64(position))
+				}
 			}
 			f.Call(args)
 		}

@@ -23,6 +23,8 @@ const (
 	trialLength = 256
 	// trialIterations is the number of loop iterations after which a trial is abandoned.
 	trialIterations = 1000
+	// groupsPerTrial is how many elements a slice has for each thread of a group, if that makes it longer.
+	groupsPerTrial = 16
 
 	// Go may fuse a product with a sum, and its math functions round differently from a kernel's. A
 	// difference of more than differenceLimit therefore counts only if the source's results move by
@@ -37,6 +39,9 @@ type crossCheck struct {
 	source   *gofrontend.Kernel
 	compiled reflect.Value
 }
+
+// length returns the length of a trial's slices.
+func (c *crossCheck) length() int { return max(trialLength, groupsPerTrial*c.source.Program.Threads()) }
 
 // sameParameters reports whether the compiled function takes the parameters that the source declares.
 func (c *crossCheck) sameParameters() bool {
@@ -92,6 +97,9 @@ func (c *crossCheck) differs() bool {
 	if !c.sameParameters() {
 		return true
 	}
+	if c.source.Prints != nil { // the compiled function would print
+		return false
+	}
 	for trial := range trials {
 		want, defined := c.interpret(trial, nil)
 		if !defined {
@@ -137,7 +145,7 @@ func (c *crossCheck) arguments(trial int) []reflect.Value {
 		integer := least + random.IntN(choices)
 		switch {
 		case v.Kind() == reflect.Slice:
-			v.Set(reflect.MakeSlice(v.Type(), trialLength, trialLength))
+			v.Set(reflect.MakeSlice(v.Type(), c.length(), c.length()))
 			least = 0
 			fallthrough
 		case v.Kind() == reflect.Array:
@@ -188,12 +196,12 @@ func (c *crossCheck) interpret(trial int, noise *rand.Rand) (buffers [][]byte, d
 		return result
 	}
 	m := interpreter.New(interpreter.WithEvaluator(context.Background(), evaluate), c.source.Program)
-	m.MaxIterations = trialIterations
+	m.MaxIterations = trialIterations * c.length() / trialLength
 	args := c.arguments(trial)
 	flat, _ := c.flatten(args)
 	m.Buffers, m.Scalars = c.buffers(flat), make([]uint64, len(c.source.Program.Scalars))
 	for i, p := range c.source.Params {
-		if m.Scalars[p.Scalar] = trialLength; !p.Slice {
+		if m.Scalars[p.Scalar] = uint64(c.length()); !p.Slice {
 			m.Scalars[p.Scalar], _ = scalarBits(p, flat[i])
 		}
 	}
@@ -222,7 +230,7 @@ func (c *crossCheck) agree(got, want [][]byte, limit float64) bool {
 			continue
 		}
 		a, b := got[p.Buffer], want[p.Buffer]
-		for j := range trialLength * p.Width {
+		for j := range c.length() * p.Width {
 			x, y := p.Type.Load(a, j), p.Type.Load(b, j)
 			// The floor of 1e-30 ignores the lost digits of a result that underflows.
 			near := p.Type.IsFloat() && math.Abs(p.Type.Value(x)-p.Type.Value(y)) <= limit*min(math.Abs(p.Type.Value(x)), math.Abs(p.Type.Value(y)))+1e-30

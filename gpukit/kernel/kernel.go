@@ -44,6 +44,7 @@ type Kernel struct {
 	// functionGone is set if the kernel was made in an earlier cell of a notebook, from a function that
 	// this cell's program lacks.
 	functionGone bool
+	grids        memo.Cache[int, *Kernel] // the results of overGrid, by the number of dimensions
 }
 
 var texts memo.Cache[string, *gofrontend.Kernel]
@@ -235,7 +236,7 @@ func (k *Kernel) launch(ctx context.Context, s *gpukit.Session, n int, flat []an
 	if s.Info().Device != "reference" {
 		p.Code = k.lowered.ForLaunch(n, p.Scalars).Code
 	}
-	if err := s.Run(ctx, gokernel.Run.With(p), in, out); err != nil {
+	if err := k.queue(ctx, s, p, in, out); err != nil {
 		return err
 	}
 	for _, pair := range converted {
@@ -256,11 +257,4 @@ func (k *Kernel) launch(ctx context.Context, s *gpukit.Session, n int, flat []an
 		scatter()
 	}
 	return nil
-}
-
-// Add adds x to an element of a slice, as in kernel.Add(&sums[k], x). It means the same as
-// sums[k] += x: in a kernel, any number of indices may add to the same element. They add in no
-// fixed order, so the rounding of a sum of floats may differ from that of a plain loop.
-func Add[T int | int32 | int64 | uint | uint32 | uint64 | float32 | float64](element *T, x T) {
-	*element += x
 }

@@ -18,6 +18,7 @@ type savedKernel struct {
 	Name      string
 	Arguments []gofrontend.Argument
 	Params    []gofrontend.Param
+	Prints    []gofrontend.Print
 	Code      []byte
 	// FromFunction is set unless the kernel was made from text. Function is that function's name, or "" if a
 	// later cell cannot have it.
@@ -29,7 +30,7 @@ func saveKernel(saver *snapshot.Saver, k *Kernel) (savedKernel, error) {
 	if k.lowered == nil {
 		return savedKernel{}, errors.New("it holds a kernel that kernel.New did not make")
 	}
-	saved := savedKernel{Name: k.Name(), Arguments: k.lowered.Arguments, Params: k.lowered.Params, Code: []byte(k.code), FromFunction: k.functionGone}
+	saved := savedKernel{Name: k.Name(), Arguments: k.lowered.Arguments, Params: k.lowered.Params, Prints: k.lowered.Prints, Code: []byte(k.code), FromFunction: k.functionGone}
 	if k.compiled.IsValid() {
 		saved.FromFunction, saved.Function = true, saver.Function(k.compiled)
 	}
@@ -41,7 +42,7 @@ func loadKernel(l *snapshot.Loader, saved savedKernel) (*Kernel, error) {
 	if err != nil {
 		return nil, err
 	}
-	k := &Kernel{lowered: &gofrontend.Kernel{Name: saved.Name, Arguments: saved.Arguments, Params: saved.Params, Program: program}, compiled: l.Function(saved.Function)}
+	k := &Kernel{lowered: &gofrontend.Kernel{Name: saved.Name, Arguments: saved.Arguments, Params: saved.Params, Prints: saved.Prints, Program: program}, compiled: l.Function(saved.Function)}
 	k.functionGone = saved.FromFunction && !k.compiled.IsValid()
 	return k.finish(), nil
 }

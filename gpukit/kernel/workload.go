@@ -27,17 +27,11 @@ import (
 //
 // Call overhead can be most of a short function's time, which would flatter the devices. The Go
 // function's time is therefore compared only if its calls take under a tenth of it, and never if
-// it is called through reflect. It is called directly if it has an int index, one to three slices
+// it is called through reflect, unless each call is a whole group. It is called directly if it has an int index, one to three slices
 // of the same type (float32, float64, int32 or uint32), and then up to two numbers of that type or
 // int. [Kernel.WorkloadAgainst] always gives a time to beat.
 func (k *Kernel) Workload(input func(size int) (n int, args []any), sizes ...int) compare.Workload {
-	if k.functionGone {
-		return k.workload(input, sizes, func(*kernelTrial) (compare.Trial, error) { return compare.Trial{}, errFunctionGone })
-	}
-	if !k.compiled.IsValid() {
-		return k.workload(input, sizes, nil)
-	}
-	return k.workload(input, sizes, (*kernelTrial).byIndex)
+	return k.GridWorkload(asGrid(input), sizes...)
 }
 
 // WorkloadAgainst is like [Kernel.Workload], with your own function as the baseline. loop
@@ -50,12 +44,12 @@ func (k *Kernel) Workload(input func(size int) (n int, args []any), sizes ...int
 //		}
 //	}, input, 1<<20)
 func (k *Kernel) WorkloadAgainst(loop any, input func(size int) (n int, args []any), sizes ...int) compare.Workload {
-	return k.workload(input, sizes, func(t *kernelTrial) (compare.Trial, error) { return t.byLoop(loop) })
+	return k.GridWorkloadAgainst(loop, asGrid(input), sizes...)
 }
 
 // workload builds the compare.Workload for Workload and WorkloadAgainst. inGo makes the baseline in
 // plain Go, or is nil if there is no such baseline.
-func (k *Kernel) workload(input func(int) (int, []any), sizes []int, inGo func(*kernelTrial) (compare.Trial, error)) compare.Workload {
+func (k *Kernel) workload(input func(int) ([]int, []any), sizes []int, inGo func(*kernelTrial) (compare.Trial, error)) compare.Workload {
 	w := compare.Workload{Name: k.Name(), Unit: "items", Sizes: sizes, SameCode: true}
 	w.Prepare = func(ctx context.Context, s *gpukit.Session, size int) (compare.Trial, error) {
 		t, err := k.newTrial(input, size)
@@ -79,7 +73,8 @@ func (k *Kernel) workload(input func(int) (int, []any), sizes []int, inGo func(*
 // A kernelTrial holds a kernel's arguments at one size.
 type kernelTrial struct {
 	*Kernel
-	n int
+	grid []int
+	n    int // the number of points in grid
 	// own holds the arguments as the input function returned them, except that each one that the kernel
 	// changes is a copy. flatGiven and flatOwn are the originals and own, flattened.
 	own, flatGiven, flatOwn []any
@@ -88,12 +83,16 @@ type kernelTrial struct {
 	updated []int
 }
 
-func (k *Kernel) newTrial(input func(int) (int, []any), size int) (_ *kernelTrial, err error) {
+func (k *Kernel) newTrial(input func(int) ([]int, []any), size int) (_ *kernelTrial, err error) {
 	if input == nil {
 		return nil, errors.New("the function that makes the input is nil")
 	}
-	n, given := input(size)
-	t := &kernelTrial{Kernel: k, n: n, own: slices.Clone(given)}
+	grid, given := input(size)
+	k, n, given, err := k.overGrid(grid, given)
+	if err != nil {
+		return nil, err
+	}
+	t := &kernelTrial{Kernel: k, grid: grid, n: n, own: slices.Clone(given)}
 	if t.flatGiven, err = k.flatten(given); err != nil {
 		return nil, err
 	}

@@ -51,7 +51,7 @@ func (a *elementAccess) add(user int, in *ir.Instr) (conflict bool) {
 		return a.kinds|kind == ir.Writes
 	}
 	if a.kinds|kind != a.kinds && (kind != ir.Reads || a.kinds == 0) {
-		a.user, a.line, a.op = int32(user), int32(in.Line), in.Op
+		a.user, a.line, a.op = int32(user), int32(in.Line), plainestOp(in)
 	}
 	a.kinds |= kind
 	return false
@@ -74,6 +74,14 @@ type raceDetector struct {
 
 var verbs = map[ir.Op]string{
 	ir.Load: "reads", ir.Get: "reads", ir.Store: "writes", ir.Set: "writes", ir.AtomicAdd: "adds to", ir.Atomic: "updates", ir.AtomicShared: "updates",
+}
+
+// plainestOp returns the instruction's operation, but AtomicAdd for any atomic addition.
+func plainestOp(in *ir.Instr) ir.Op {
+	if in.Op.IsAtomic() && in.Update == ir.FetchAdd {
+		return ir.AtomicAdd
+	}
+	return in.Op
 }
 
 func (w *raceDetector) accessBuffer(in *ir.Instr, element int) error {
@@ -122,7 +130,7 @@ func (w *raceDetector) accessInGroup(in *ir.Instr, element int) error {
 
 func (w *raceDetector) describe(noun string, user int, in *ir.Instr, element int, earlier elementAccess) string {
 	m, _ := in.Memory()
-	return fmt.Sprintf("%s: %s %d %s %s, which %[2]s %[6]d %s on %s", ir.LineName(in.Line), noun, user, verbs[in.Op],
+	return fmt.Sprintf("%s: %s %d %s %s, which %[2]s %[6]d %s on %s", ir.LineName(in.Line), noun, user, verbs[plainestOp(in)],
 		w.elementName(m, strconv.Itoa(element)), earlier.user, verbs[earlier.op], ir.LineName(int(earlier.line)))
 }
 

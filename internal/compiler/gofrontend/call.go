@@ -109,16 +109,18 @@ func (l *lowerer) call(e *ast.CallExpr) []value {
 	if len(e.Args) > 0 {
 		callee = l.snapshot(callee) // the arguments may change a method's receiver
 	}
-	f := callee.function
-	if f.library && operations[f.name] == ir.AtomicAdd {
-		l.refuse("an atomic add gives no result in a kernel; make it a statement of its own")
-	}
-	return l.apply(f, l.values(e.Args))
+	return l.apply(callee.function, l.values(e.Args))
 }
 
 func (l *lowerer) apply(f *function, args []value) []value {
 	if !f.library || f.body != nil {
 		return l.inline(f, args)
+	}
+	if results, ok := l.atomicCall(f, args); ok {
+		return results
+	}
+	if f.name == "Threads" {
+		l.refuse("kernel.Threads is only for ranging over, as in for t := range kernel.Threads(256)")
 	}
 	t := f.signature.Results().At(0).Type()
 	var operands []ir.Reg
@@ -229,9 +231,9 @@ func (l *lowerer) builtin(e *ast.CallExpr) value {
 	case "copy", "clear":
 		l.refuse("a kernel has no %s; write a loop", name)
 	case "print", "println":
-		l.refuse("a kernel has no %s; store what you want to know in a slice", name)
+		l.print(e, name == "println")
 	default:
-		l.refuse("a kernel has no %s; of Go's own functions it has len, min, max, new and panic", name)
+		l.refuse("a kernel has no %s; of Go's own functions it has len, min, max, new, panic and println", name)
 	}
 	return value{}
 }
@@ -326,17 +328,4 @@ func (l *lowerer) lowerInFloat32(e ast.Expr) ir.Reg {
 	l.inFloat32 = true
 	defer func() { l.inFloat32 = false }()
 	return l.apply(f, args)[0].reg
-}
-
-// callStatement lowers a call whose results are not used.
-func (l *lowerer) callStatement(e *ast.CallExpr) {
-	if _, name := l.libraryFunction(e); operations[name] != ir.AtomicAdd {
-		l.call(e)
-		return
-	}
-	place := l.dereference(l.expr(e.Args[0]))
-	if place.location != inBuffer {
-		l.refuse("an atomic add takes the address of a slice's element, as in &counts[k]")
-	}
-	l.AtomicAdd(place.container, place.offset, l.reg(e.Args[1]))
 }

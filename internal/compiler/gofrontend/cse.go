@@ -50,7 +50,7 @@ func (r cseState) block(body []ir.Instr, known map[computation]ir.Reg) []ir.Inst
 			}
 			continue
 		}
-		if in.Op == ir.If {
+		if in.Op == ir.If || in.Op == ir.Threads {
 			in.Body, in.Else = r.block(in.Body, maps.Clone(known)), r.block(in.Else, maps.Clone(known))
 		}
 		ir.Walk([]ir.Instr{in}, func(inner *ir.Instr) { r.forget(known, inner) })

@@ -16,6 +16,7 @@ import (
 type jumpTarget struct {
 	label             string
 	repeats, function bool
+	turn              bool // the body of a Threads loop
 	// flags holds the flag for Break and the flag for Continue. A jump to this target from a
 	// nested Loop sets one of them.
 	flags map[ir.Op]ir.Reg
@@ -87,6 +88,10 @@ func (l *lowerer) branch(s *ast.BranchStmt) {
 	for _, t := range slices.Backward(l.targets) {
 		if !ok || t.function {
 			break
+		}
+		if t.turn {
+			l.leaveTurn(s, op, t)
+			return
 		}
 		if (t.repeats || op == ir.Break) && (s.Label == nil || s.Label.Name == t.label) {
 			l.jump(t, op)

@@ -31,7 +31,6 @@ var operations = map[string]ir.Op{
 	"Mod": ir.Rem, "pow": ir.Pow, "Sin": ir.Sin, "Sqrt": ir.Sqrt, "Tanh": ir.Tanh, "Trunc": ir.Trunc,
 	"FMA": ir.FMA, "mulHigh32": ir.MulHigh, "mulHigh64": ir.MulHigh,
 	"Float32bits": ir.Bitcast, "Float32frombits": ir.Bitcast,
-	"AddInt32": ir.AtomicAdd, "AddInt64": ir.AtomicAdd, "AddUint32": ir.AtomicAdd, "AddUint64": ir.AtomicAdd, "Add": ir.AtomicAdd,
 }
 
 // Import implements types.Importer. Any package outside the library is imported as an empty

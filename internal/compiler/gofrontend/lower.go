@@ -34,6 +34,8 @@ type lowerer struct {
 	maxArrayLen int
 	// fieldsVisited counts the work of copying structs, whose size the source's length does not limit.
 	fieldsVisited int
+	group         groupState
+	log           logState
 
 	at                             token.Pos // the position in the user's source that is being lowered
 	syntaxNodes, nesting, elements int
@@ -43,6 +45,7 @@ func (u *sourceUnit) newLowerer() *lowerer {
 	return &lowerer{
 		sourceUnit: u, variables: map[types.Object]value{}, mutable: map[ir.Reg]bool{},
 		typeArguments: map[*types.TypeParam]types.Type{}, inlined: map[ast.Node]bool{}, maxArrayLen: ir.MaxArrayLen,
+		group: groupState{private: map[int]bool{}, cells: map[ir.Reg]int{}},
 	}
 }
 
@@ -114,9 +117,9 @@ func (u *sourceUnit) lower(name string, kernel *function) (r *Kernel, err error)
 	l.parameters(r, kernel.signature)
 	l.block(kernel.body.List)
 	l.checkTablesAreConstant()
-	r.Program = optimise(l.Program())
-	r.dropUnusedColumns()
 	l.at = kernel.node.Pos()
+	r.Program, r.Prints = optimise(l.finishGroups(l.Program())), l.log.prints
+	r.dropUnusedColumns()
 	l.checkParameterSize(r.Program)
 	return r, r.Program.Check()
 }

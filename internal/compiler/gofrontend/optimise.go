@@ -16,6 +16,7 @@ func optimise(p *ir.Program) *ir.Program {
 		p.Body = countUses(p).removeDeadCode(p.Body)
 		eliminateCommonSubexpressions(p)
 	}
+	dropUnreadSums(p)
 	renumber(p)
 	return p
 }
@@ -114,13 +115,13 @@ func (u useCounts) removeDeadCode(body []ir.Instr) []ir.Instr {
 	for _, in := range slices.Backward(body) {
 		in.Else, in.Body = u.removeDeadCode(in.Else), u.removeDeadCode(in.Body)
 		idle := in.Op == ir.If && len(in.Body)+len(in.Else) == 0
-		if idle || in.Op.Assigns() && (u.reads[in.Dst] == 0 || overwritten[in.Dst]) {
+		if idle || in.Op.IsPure() && (u.reads[in.Dst] == 0 || overwritten[in.Dst]) {
 			for _, r := range in.Operands() {
 				u.reads[r]--
 			}
 			continue
 		}
-		if len(out) > 0 && in.Op.Assigns() && u.reads[in.Dst] == 1 && u.writes[in.Dst] == 1 {
+		if len(out) > 0 && in.Op.IsPure() && u.reads[in.Dst] == 1 && u.writes[in.Dst] == 1 {
 			if at := copyOf(in.Dst, out); at >= 0 {
 				in.Dst = out[at].Dst
 				out = slices.Delete(out, at, at+1)

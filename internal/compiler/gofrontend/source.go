@@ -18,7 +18,6 @@ import (
 	"github.com/gpukit-go/gpukit/internal/cellsource"
 	"github.com/gpukit-go/gpukit/internal/compiler/ir"
 	"github.com/gpukit-go/gpukit/internal/compiler/memo"
-	"github.com/gpukit-go/gpukit/internal/compiler/ranges"
 )
 
 // Limits on a kernel.
@@ -41,9 +40,12 @@ type Kernel struct {
 	// Program is the unspecialised program, valid for any launch. [Kernel.ForLaunch] returns a faster
 	// version for a particular launch.
 	Program *ir.Program
+	// Prints lists the calls of print and println. If there are any, the program's last buffer is their log.
+	Prints []Print
 
+	grids    memo.Cache[int, *Kernel]
 	launches memo.Cache[string, *Variant]
-	variants memo.Cache[ranges.Specialisation, *Variant]
+	variants memo.Cache[variantKey, *Variant]
 }
 
 // A sourceUnit holds the parsed files that contain a kernel, and their type information.

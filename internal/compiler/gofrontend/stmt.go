@@ -30,7 +30,7 @@ func (l *lowerer) stmt(s ast.Stmt, label string) {
 		l.declaration(s.Decl.(*ast.GenDecl))
 	case *ast.ExprStmt:
 		if call, ok := ast.Unparen(s.X).(*ast.CallExpr); ok {
-			l.callStatement(call)
+			l.call(call)
 		} else {
 			l.expr(s.X)
 		}
@@ -87,7 +87,7 @@ func (l *lowerer) assignment(s *ast.AssignStmt) {
 	switch {
 	case operator == token.ADD:
 		l.add(place, l.reg(s.Rhs[0]))
-	case operator == token.SUB && place.location == inBuffer:
+	case operator == token.SUB && (place.location == inBuffer || l.isShared(place)):
 		l.add(place, l.Do(ir.Neg, l.reg(s.Rhs[0])))
 	default:
 		whole := &ast.BinaryExpr{X: s.Lhs[0], Op: operator, Y: s.Rhs[0]}
@@ -95,12 +95,16 @@ func (l *lowerer) assignment(s *ast.AssignStmt) {
 	}
 }
 
-// add lowers "place += x". An addition to a slice element is atomic, because other invocations may add
+// add lowers "place += x". An addition to a slice or to shared memory is atomic, because other threads may add
 // to the same element. [Kernel.ForLaunch] removes the atomic where it proves that they do not. Integers of 8
 // or 16 bits get a plain addition, because no device can add to them atomically.
 func (l *lowerer) add(place value, x ir.Reg) {
 	if place.location == inBuffer && !isShortInteger(place.typ) {
 		l.AtomicAdd(place.container, place.offset, x)
+		return
+	}
+	if l.isShared(place) && !isShortInteger(place.typ) {
+		l.atomic(ir.FetchAdd, place, x, x)
 		return
 	}
 	l.assign(place, l.number(place.typ, l.truncate(place.typ, l.Do(ir.Add, l.load(place), x))))
@@ -151,6 +155,10 @@ func (l *lowerer) while(condition ast.Expr) {
 }
 
 func (l *lowerer) rangeLoop(s *ast.RangeStmt, label string) {
+	if l.threadsCall(s) != nil {
+		l.threadsLoop(s, label)
+		return
+	}
 	over := l.expr(s.X)
 	keyType := types.Type(types.Typ[types.Int])
 	var count ir.Reg
@@ -247,6 +255,9 @@ func (l *lowerer) clauses(list []ast.Stmt) {
 
 func (l *lowerer) returnStmt(s *ast.ReturnStmt) {
 	f := l.frame()
+	if t := l.group.turn; t != nil && t.frames == len(l.frames) {
+		l.refuseLeavingTurn("return")
+	}
 	if f.exit == nil {
 		l.Emit(ir.Instr{Op: ir.Return})
 		return

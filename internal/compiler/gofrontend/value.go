@@ -191,6 +191,9 @@ func (l *lowerer) refuseInterface(t types.Type) {
 // newArray returns an array of numbers whose contents are unspecified.
 func (l *lowerer) newArray(t types.Type) value {
 	element, n := l.flatten(t)
+	if array, ok := l.newSharedArray(element, n); ok {
+		return value{typ: t, location: inArray, container: array, offset: noReg, unshared: true}
+	}
 	if n > l.maxArrayLen {
 		l.refuse("an array has 1 to %d numbers; pass a slice for more", l.maxArrayLen)
 	}
@@ -201,10 +204,12 @@ func (l *lowerer) newArray(t types.Type) value {
 	return value{typ: t, location: inArray, container: l.Array(element, n), offset: noReg, unshared: true}
 }
 
+// unrolled is the length up to which the code for each number of an array is written out.
+const unrolled = 16
+
 // eachNumber calls f to emit code for each number of an array of type t. f gets a function that selects
 // that number from any such array. eachNumber unrolls short arrays, and emits a loop for long ones.
 func (l *lowerer) eachNumber(t types.Type, f func(of func(array value) value)) {
-	const unrolled = 16
 	visit := func(at ir.Reg) {
 		f(func(v value) value {
 			v.typ, v.offset, v.unshared = types.Typ[numberKind(t)], l.addOffset(v.offset, at), false
@@ -235,8 +240,11 @@ func (l *lowerer) zero(t types.Type) value {
 		return l.number(t, l.Const(l.typeOf(t), 0))
 	}
 	array := l.newArray(t)
-	if l.loops > 0 { // outside a loop, the array still has its initial zeros
-		element, _ := l.flatten(t)
+	switch element, n := l.flatten(t); {
+	case l.loops == 0: // the array still has its initial zeros
+	case n > unrolled:
+		l.Emit(ir.Instr{Op: ir.Clear, Imm: uint64(array.container)})
+	default:
 		zero := l.Const(element, 0)
 		l.eachNumber(t, func(of func(value) value) { l.Set(array.container, of(array).offset, zero) })
 	}

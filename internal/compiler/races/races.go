@@ -74,17 +74,13 @@ func (s Suspects) InLaunch(p *ir.Program, scalars []uint64, count int) Suspects 
 	return s
 }
 
-// Uncontended returns the buffers that p changes by AtomicAdd, and of which no two threads of a group add
-// to one element in the same loop. scalars is nil if they are not known.
-func Uncontended(p *ir.Program, scalars []uint64) (buffers []int) {
-	contended := runSymbolically(p, scalars, containing(p, ir.AtomicAdd), ir.Atomically)
-	ir.Walk(p.Body, func(in *ir.Instr) {
-		if in.Op == ir.AtomicAdd && !slices.Contains(buffers, int(in.Imm)) {
-			buffers = append(buffers, int(in.Imm))
-		}
-	})
-	for use := range contended {
-		buffers = slices.DeleteFunc(buffers, func(buffer int) bool { return buffer == use.Number })
+// Uncontended returns those of the buffers of which no two threads of a group use one element atomically in
+// a loop that has an AtomicAdd to the buffer. scalars is nil if they are not known.
+func Uncontended(p *ir.Program, scalars []uint64, buffers []int) []int {
+	watched := containing(p, ir.AtomicAdd)
+	maps.DeleteFunc(watched, func(use Use, _ bool) bool { return !slices.Contains(buffers, use.Number) })
+	for use := range runSymbolically(p, scalars, watched, ir.Atomically) {
+		buffers = slices.DeleteFunc(slices.Clone(buffers), func(buffer int) bool { return buffer == use.Number })
 	}
 	return buffers
 }

@@ -110,7 +110,7 @@ func (s *symbolicRun) block(body []ir.Instr, registers []value) (end ending) {
 	for i := range body {
 		in := &body[i]
 		s.steps++
-		if m, kind := in.Memory(); kind != 0 && s.accesses[m] != nil {
+		if m, kind := in.Memory(); kind != 0 && s.accesses[m] != nil && (s.forbidden == ir.Writes || kind == s.forbidden) {
 			s.accesses[m].add(s.thread, registers[in.A], kind)
 		}
 		switch {
@@ -142,7 +142,7 @@ func (s *symbolicRun) evaluate(in *ir.Instr, registers []value) value {
 	switch {
 	case in.Op == ir.Const:
 		return value{bits: in.Imm}
-	case in.Op == ir.Scalar && s.scalars != nil && !s.Scalars[in.Imm].IsFloat():
+	case in.Op == ir.Scalar && s.scalars != nil && s.Scalars[in.Imm].IsInteger():
 		return value{bits: s.scalars[in.Imm]}
 	case in.Op == ir.Scalar, in.Op == ir.Index:
 		return value{symbol: s.of(formula{op: in.Op, factor: uint32(in.Imm)})}
