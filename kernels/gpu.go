@@ -32,6 +32,8 @@ type GPU interface {
 	// Every read of the operation's outputs, and of anything computed from them, then fails with the
 	// error explain(site, x, y).
 	Ticket(explain func(site uint32, x, y uint64) error) uint32
+	// KeepReadable exempts output i from that rule. It is for a log, which is wanted even after a failure.
+	KeepReadable(i int)
 
 	Zero(dst Region)
 	Copy(dst, src Region)

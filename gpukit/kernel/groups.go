@@ -17,5 +17,5 @@ package kernel
 //	}
 //
 // The turns run side by side, and all wait at the loop's end. The variables declared outside the loops are
-// the group's shared memory. docs/threads.md has the rules.
+// the group's shared memory. docs/kernel-groups.md has the rules.
 func Threads(n int) int { return n }

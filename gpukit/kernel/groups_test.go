@@ -254,7 +254,7 @@ func TestMisusedThreadsAreRefused(t *testing.T) {
 		"for range kernel.Threads(8) { for range kernel.Threads(8) {}; y[0]++ }":                     "last statement",
 		"for range kernel.Threads(8) { y[0]++; for range kernel.Threads(8) {} }":                     "last statement",
 		"for range kernel.Threads(8) { var n int32; for range kernel.Threads(8) { n++; y[0] = n } }": "last statement",
-		"var a [1 << 17]int32; for t := range kernel.Threads(8) { a[t] = 1 }":                        "smaller tiles",
+		"var a, b [40000]int32; for t := range kernel.Threads(8) { a[t] = b[t] }":                    "smaller tiles",
 	} {
 		_, err := kernel.New("func k(g int, y []int32) { " + body + " }")
 		wantError(t, err, want)

@@ -22,7 +22,7 @@ func (k *Kernel) queue(ctx context.Context, s *gpukit.Session, p gokernel.Params
 		return err
 	}
 	defer log.Release()
-	if written, _ := k.lowered.Program.Access(len(in) + len(out)); written {
+	if p.Log, _ = k.lowered.Program.Access(len(in) + len(out)); p.Log {
 		out = append(out, log)
 	} else { // no call of println can be reached
 		in = append(in, log)

@@ -12,9 +12,10 @@ import (
 // A launchPlan implements kernels.GPU for one operation.
 type launchPlan struct {
 	*gpuJob
-	in, out []Store
-	scratch []*gpuStore
-	outcome *outcome // of the launches so far, and of those that the tensors depend on
+	in, out  []Store
+	scratch  []*gpuStore
+	readable []Store  // the outputs that do not depend on the outcome
+	outcome  *outcome // of the launches so far, and of those that the tensors depend on
 }
 
 func (g *gpuBackend) Run(ctx context.Context, call kernels.Call, in, out []Store) error {
@@ -36,7 +37,12 @@ func (p *launchPlan) finish() {
 		s := s.(*gpuStore)
 		s.outcome, s.rewritten = p.outcome, 0
 	}
+	for _, s := range p.readable {
+		s.(*gpuStore).outcome = nil
+	}
 }
+
+func (p *launchPlan) KeepReadable(i int) { p.readable = append(p.readable, p.out[i]) }
 
 // dropScratch returns the scratch areas p.scratch[keep:] to the pool. It goes in reverse order, so
 // that a repeat of the operation gets the same buffers and can reuse their bind groups.

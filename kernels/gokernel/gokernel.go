@@ -19,6 +19,8 @@ type Params struct {
 	Code    ir.Code
 	Count   int
 	Scalars []uint64
+	// Log is set if the last output holds what the kernel prints.
+	Log bool
 }
 
 // Run is the operation that runs a kernel. Users' crossover files store its name, so the

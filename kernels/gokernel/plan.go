@@ -31,6 +31,9 @@ func plan(g kernels.GPU, p Params) error {
 	if err != nil {
 		return err
 	}
+	if _, outputs := g.Arity(); p.Log {
+		g.KeepReadable(outputs - 1)
+	}
 	if suspects := r.mayConflict(p); suspects != 0 || len(r.threadSuspects(p)) > 0 {
 		return r.planChecked(g, p, suspects)
 	}

@@ -76,7 +76,8 @@ func (l *lowerer) parameters(k *Kernel, signature *types.Signature) {
 	if signature.TypeParams() != nil {
 		l.refuse("a kernel has no type parameters, though its helpers may; call this function from a kernel that names the types")
 	}
-	l.declare(all.At(0), l.number(all.At(0).Type(), l.Convert(l.typeOf(all.At(0).Type()), l.Index())))
+	l.log.index = l.Index()
+	l.declare(all.At(0), l.number(all.At(0).Type(), l.Convert(l.typeOf(all.At(0).Type()), l.log.index)))
 	for i := 1; i < all.Len(); i++ {
 		v := all.At(i)
 		l.at = v.Pos()

@@ -38,9 +38,9 @@ type Print struct {
 
 // A logState is what the lowerer knows about a kernel's log.
 type logState struct {
-	prints []Print
-	buffer int
-	phase  ir.Reg
+	prints       []Print
+	buffer       int
+	index, phase ir.Reg // the registers for the header
 }
 
 func (s *logState) countPhase(b *ir.Builder) {
@@ -76,7 +76,7 @@ func (l *lowerer) print(e *ast.CallExpr, line bool) {
 	l.log.prints = append(l.log.prints, call)
 
 	word := func(v int) ir.Reg { return l.Int(ir.Uint32, int64(v)) }
-	record := []ir.Reg{printWord: word(len(l.log.prints)), indexWord: l.Convert(ir.Uint32, l.Index()), phaseWord: l.log.phase, threadWord: word(0)}
+	record := []ir.Reg{printWord: word(len(l.log.prints)), indexWord: l.Convert(ir.Uint32, l.log.index), phaseWord: l.log.phase, threadWord: word(0)}
 	if l.group.turn != nil {
 		record[threadWord] = l.Convert(ir.Uint32, l.group.turn.thread)
 	}
