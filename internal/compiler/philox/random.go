@@ -47,8 +47,9 @@ func (x randomBlock) twoRounds(key0, key1 uint32) (randomBlock, uint32, uint32) 
 
 // philoxRound takes b and d with the round's key already mixed in.
 func philoxRound(a, b, c, d uint32) (uint32, uint32, uint32, uint32) {
-	first, second := uint64(a)*0xd2511f53, uint64(c)*0xcd9e8d57
-	return uint32(second>>32) ^ b, uint32(second), uint32(first>>32) ^ d, uint32(first)
+	highA, lowA := bits.Mul32(a, 0xd2511f53)
+	highC, lowC := bits.Mul32(c, 0xcd9e8d57)
+	return highC ^ b, lowC, highA ^ d, lowA
 }
 
 // take returns a block whose first n words are the stream's next. If fewer than n words of the last block
