@@ -40,9 +40,12 @@ const (
 // returns 0 on success, or n+1 if Require number n has failed.
 const cancelled = -1
 
+// outline returns p as this package prints it.
+func outline(p *ir.Program) *blocks.Outline { return blocks.NewOutline(transposeOwnRows(unroll(p))) }
+
 // FasterForm estimates which form runs p faster.
 func FasterForm(p *ir.Program) Form {
-	o := blocks.NewOutline(p)
+	o := outline(p)
 	if o.Grouped {
 		return Mixed
 	}
@@ -106,10 +109,10 @@ const unrolledInstructions = 40
 // [Function.RunKernel] runs the compiled result. The source omits p's names and messages, so no text
 // from the user reaches the C compiler. Code for which [blocks.OrderMatters] always gets the form Scalar.
 func KernelSource(p *ir.Program, form Form) string {
-	o := blocks.NewOutline(p)
-	w := kernelPrinter{Program: o.Program, outline: o, plan: new(spanPlan), constants: blocks.Constants(o.Program), requires: map[*ir.Instr]int{}}
-	for i, in := range o.Requires() {
-		w.requires[in] = i
+	o := outline(p)
+	w := kernelPrinter{Program: o.Program, outline: o, plan: new(spanPlan), constants: blocks.Constants(o.Program), requires: map[checkSite]int{}}
+	for i, in := range p.Requires() {
+		w.requires[siteOf(p, in)] = i
 	}
 	lanes := LaneCount(p)
 	switch {
@@ -198,6 +201,18 @@ func (w *kernelPrinter) spans(form Form) {
 	w.printf("}")
 }
 
+// A checkSite is what the error of a Require depends on, apart from the values of its operands. It identifies
+// the Require in copies of the program.
+type checkSite struct {
+	message uint64
+	line    int
+	b, c    ir.Type
+}
+
+func siteOf(p *ir.Program, in *ir.Instr) checkSite {
+	return checkSite{in.Imm, in.Line, p.Registers[in.B], p.Registers[in.C]}
+}
+
 // A kernelPrinter prints the body of a kernel. The index of the invocation, or of lane 0, is
 // start+offset in the C source.
 type kernelPrinter struct {
@@ -208,7 +223,7 @@ type kernelPrinter struct {
 	inLanes    map[*ir.Instr]*blocks.Divergence // for each Threads loop that runs in lanes
 	plan       *spanPlan
 	divergence *blocks.Divergence
-	requires   map[*ir.Instr]int  // the position of each Require in Program.Requires
+	requires   map[checkSite]int  // the position of each Require in Program.Requires
 	omitted    map[*ir.Instr]bool // the Require instructions that the current loop leaves out
 	labels     int
 }
@@ -220,8 +235,12 @@ func (w *kernelPrinter) newLabel(purpose string) string {
 
 // declare declares the registers and the arrays, which all start at zero.
 func (w *kernelPrinter) declare(shapeOf func(ir.Reg) shape, arrays shape) {
+	used := map[ir.Reg]bool{}
+	ir.Walk(w.Body, func(in *ir.Instr) { used[in.Dst], used[in.A], used[in.B], used[in.C] = true, true, true, true })
 	for r, t := range w.Registers {
-		w.printf("%s %v = {0};", shapeOf(ir.Reg(r)).typeName(t), ir.Reg(r))
+		if used[ir.Reg(r)] {
+			w.printf("%s %v = {0};", shapeOf(ir.Reg(r)).typeName(t), ir.Reg(r))
+		}
 	}
 	w.declareArrays(w.Body, arrays)
 }
@@ -311,7 +330,7 @@ func (w *kernelPrinter) clear(in *ir.Instr, s shape) {
 // failure returns the statements that report a failed Require whose operands are b and c.
 func (w *kernelPrinter) failure(in *ir.Instr, b, c string) string {
 	return fmt.Sprintf("numbers[%d] = %s; numbers[%d] = %s; return %d;",
-		failedB, scalar.cast(w.Registers[in.B].Unsigned(), b), failedC, scalar.cast(w.Registers[in.C].Unsigned(), c), w.requires[in]+1)
+		failedB, scalar.cast(w.Registers[in.B].Unsigned(), b), failedC, scalar.cast(w.Registers[in.C].Unsigned(), c), w.requires[siteOf(w.Program, in)]+1)
 }
 
 func (w *kernelPrinter) pollCancellation() { w.printf("if (UNLIKELY(*stop)) return %d;", cancelled) }

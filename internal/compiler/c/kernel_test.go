@@ -145,3 +145,20 @@ func TestLongOutputsAreStreamed(t *testing.T) {
 		}
 	}
 }
+
+func TestUnrolledLoopsAgreeWithTheInterpreter(t *testing.T) {
+	needCompiler(t)
+	for body, unrolled := range map[string]bool{
+		"for d := int32(-2); d <= 2; d++ { y[i] += d * x[min(max(i+d, 0), w)] }":                                         true,
+		"var a [3]int32; for j := range 3 { for k := range j + 1 { a[j] += x[int(i)+k] } }; y[i] = a[1] * a[2]":          true,
+		"j := int32(8); for ; j > 1; j /= 2 { if x[i] > 50 { y[i] += x[i+j] } }; y[i] -= j":                              true,
+		"for j := range int32(3) { y[i] += x[i+j*v] }":                                                                   true, // fails in its last turn
+		"for j := range int32(3) { if x[i+j] > 50 { break }; y[i]++ }; for j := int32(0); j < 4; j++ { y[i]++; j += w }": false,
+	} {
+		p := lower(body)
+		if unroll(p).Uses(ir.Loop) == unrolled {
+			t.Errorf("%s: unrolled is %v", body, !unrolled)
+		}
+		agreesWithInterpreter(t, p, []uint64{120, 120, 90, 60}, 100, 120, Lanes)
+	}
+}

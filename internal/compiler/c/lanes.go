@@ -225,6 +225,11 @@ func jumpsOut(body []ir.Instr) bool {
 	})
 }
 
+// isLoopCondition reports whether in is a branch that only breaks.
+func isLoopCondition(in *ir.Instr) bool {
+	return in.Op == ir.If && len(in.Body) == 1 && in.Body[0].Op == ir.Break && len(in.Else) == 0
+}
+
 func (w *kernelPrinter) lanesIf(in *ir.Instr, at jumpContext) {
 	if w.divergence.Uniform(in.A) {
 		w.printf("if (%v) {", in.A)
@@ -234,7 +239,7 @@ func (w *kernelPrinter) lanesIf(in *ir.Instr, at jumpContext) {
 		w.printf("}")
 		return
 	}
-	if len(in.Body) == 1 && in.Body[0].Op == ir.Break && len(in.Else) == 0 { // a loop's condition
+	if isLoopCondition(in) {
 		w.printf("break_%s |= mask & %v;", at.loop, in.A)
 		w.printf("if (!ACTIVATE(mask & ~%v)) goto %s;", in.A, at.idle)
 		return
