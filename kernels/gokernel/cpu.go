@@ -20,7 +20,9 @@ const maxParts, maxPartBytes = 64, 64 << 20
 // A cpuSchedule says how the indices of a launch may be divided among threads.
 type cpuSchedule struct {
 	// inOrder is set if the indices may conflict, or if the order of their atomic instructions shows.
-	inOrder    bool
+	inOrder bool
+	// racing says, for each Threads loop, whether its turns may conflict.
+	racing     []bool
 	reductions []reduction
 }
 
@@ -35,16 +37,13 @@ var cpuSchedules memo.Cache[launchKey, cpuSchedule]
 
 func (r *decodedKernel) schedule(p Params) cpuSchedule {
 	s, _ := cpuSchedules.Get(r.launchKey(p), func() (cpuSchedule, error) {
-		if r.mayConflict(p) != 0 {
-			return cpuSchedule{inOrder: true}, nil
-		}
-		var s cpuSchedule
+		s := cpuSchedule{inOrder: r.mayConflict(p) != 0, racing: r.racingLoops(p)}
 		facts := sync.OnceValue(func() *ranges.Facts { return ranges.Analyse(r.Program, p.Scalars, 0, p.Count) })
 		for i, use := range blocks.AtomicUses(r.Program) {
 			switch {
-			case use == blocks.AtomicUse{} || facts().Apart(i):
+			case s.inOrder || use == blocks.AtomicUse{} || facts().Apart(i):
 			case use.Ordered:
-				return cpuSchedule{inOrder: true}, nil
+				s.inOrder, s.reductions = true, nil
 			default:
 				s.reductions = append(s.reductions, reduction{i, use.Combine})
 			}
@@ -64,7 +63,7 @@ func cpu(h *kernels.Host, p Params) error {
 		return err
 	}
 	buffers, s := r.hostBuffers(h), r.schedule(p)
-	engines := r.enginesFor(p.Code, s.inOrder && r.Threads() == 0)
+	engines := r.enginesFor(p.Code, s)
 	perTask := engines.taskSize(h, p.Count)
 	if s.inOrder {
 		perTask = p.Count

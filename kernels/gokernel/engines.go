@@ -1,6 +1,7 @@
 package gokernel
 
 import (
+	"slices"
 	"time"
 
 	"github.com/gpukit-go/gpukit/internal/compiler/blocks"
@@ -34,28 +35,51 @@ type cpuEngines struct {
 }
 
 type enginesKey struct {
-	code     ir.Code
-	oneByOne bool
+	code    ir.Code
+	inOrder bool
+	racing  string // a byte for each Threads loop
 }
 
 var preparedEngines memo.Cache[enginesKey, *cpuEngines]
 
-func (r *decodedKernel) enginesFor(code ir.Code, oneByOne bool) *cpuEngines {
-	e, _ := preparedEngines.Get(enginesKey{code, oneByOne}, func() (*cpuEngines, error) {
-		e := &cpuEngines{program: r.Program, blocks: blocks.Compile(r.Program), oneByOne: oneByOne, unit: 1}
-		if r.Threads() == 0 {
-			e.unit = e.blocks.Width()
+func (r *decodedKernel) enginesFor(code ir.Code, s cpuSchedule) *cpuEngines {
+	e, _ := preparedEngines.Get(enginesKey{code, s.inOrder, string(kernels.Bytes(s.racing))}, func() (*cpuEngines, error) {
+		p := withPlainLoops(r.Program, s.racing)
+		e := &cpuEngines{program: p, blocks: blocks.Compile(p), unit: 1}
+		if !blocks.HasGroups(p) { // groups always run one after another
+			e.oneByOne, e.unit = s.inOrder, e.blocks.Width()
 		}
 		e.step = roundUp(int(stepCost/(r.cost+1))+1, e.unit)
 		e.compiled = c.NewLazy(func() string {
-			if oneByOne {
-				return c.KernelSource(r.Program, c.Scalar)
+			if e.oneByOne {
+				return c.KernelSource(p, c.Scalar)
 			}
-			return c.KernelSource(r.Program, c.FasterForm(r.Program))
+			return c.KernelSource(p, c.FasterForm(p))
 		})
 		return e, nil
 	})
 	return e
+}
+
+// withPlainLoops returns p with an ordinary loop in place of each Threads loop that racing marks.
+func withPlainLoops(p *ir.Program, racing []bool) *ir.Program {
+	if !slices.Contains(racing, true) {
+		return p
+	}
+	b, loop := ir.Extend(p), -1
+	return b.Transform(p, func(in *ir.Instr, keep func(ir.Instr)) {
+		if in.Op == ir.Threads {
+			loop++
+		}
+		if in.Op != ir.Threads || !racing[loop] {
+			keep(*in)
+			return
+		}
+		b.For(b.Int(ir.Int32, 0), b.Int(ir.Int32, int64(in.Imm)), b.Int(ir.Int32, 1), func(thread ir.Reg) {
+			b.Assign(in.Dst, thread)
+			b.Each(in.Body)
+		})
+	})
 }
 
 func roundUp(n, multiple int) int { return kernels.CeilDiv(n, multiple) * multiple }

@@ -32,12 +32,17 @@ type ThreadLoop struct {
 // ArrayBuffer returns the number of the buffer that stands for an array.
 func (o *Outline) ArrayBuffer(array int) int { return len(o.Buffers) - len(o.Arrays) + array }
 
+// HasGroups reports whether p has a Threads loop or a shared array.
+func HasGroups(p *ir.Program) bool {
+	return p.Uses(ir.Threads) || slices.ContainsFunc(p.Arrays, func(a ir.Array) bool { return a.Shared })
+}
+
 // NewOutline returns the outline of p.
 func NewOutline(p *ir.Program) *Outline {
-	o := &Outline{Program: p, Grouped: p.Uses(ir.Threads) || p.Uses(ir.AtomicShared), Loops: map[*ir.Instr]*ThreadLoop{}}
+	o := &Outline{Program: p, Grouped: HasGroups(p), Loops: map[*ir.Instr]*ThreadLoop{}}
 	b := ir.Extend(p)
 	for _, a := range p.Arrays {
-		o.Moved = append(o.Moved, a.Values != nil || o.Grouped && a.Shared)
+		o.Moved = append(o.Moved, a.Values != nil || a.Shared)
 		if a.Type == ir.Bool {
 			a.Type = ir.Uint32
 		}
@@ -58,6 +63,14 @@ func NewOutline(p *ir.Program) *Outline {
 				in.Imm += uint64(len(p.Buffers))
 			}
 			switch {
+			case in.Op == ir.Threads: // the loop has an index and scalars of its own, so it takes the group's from outside
+				ir.Walk(in.Body, func(inner *ir.Instr) {
+					if inner.Op == ir.Index || inner.Op == ir.Scalar {
+						outside := b.Register(b.Type(inner.Dst))
+						b.Emit(ir.Instr{Op: inner.Op, Dst: outside, Imm: inner.Imm})
+						inner.Op, inner.A = ir.Move, outside
+					}
+				})
 			case in.Op == ir.Load && b.Type(in.Dst) == ir.Bool:
 				in = ir.Instr{Op: ir.Convert, Dst: in.Dst, A: b.Load(int(in.Imm), in.A)}
 			case in.Op == ir.Store && b.Type(in.B) == ir.Bool:

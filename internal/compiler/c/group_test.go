@@ -68,7 +68,10 @@ func TestAtomicsAgreeWithTheInterpreter(t *testing.T) {
 						b.Store(olds, i, b.Do(ir.Add, local, global))
 					}
 				})
-				b.Threads(threads, func(thread ir.Reg) { b.AtomicAdd(olds, b.Do(ir.Add, first, thread), b.Get(shared, thread)) })
+				b.Threads(threads, func(thread ir.Reg) {
+					i := b.Do(ir.Add, b.Do(ir.Mul, b.Index(), b.Int(ir.Int32, threads)), thread)
+					b.AtomicAdd(olds, i, b.Get(shared, thread))
+				})
 			}
 		}
 		agreesWithInterpreter(t, b.Program(), nil, groups, threads*groups, Lanes)
