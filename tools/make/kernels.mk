@@ -1,10 +1,10 @@
 # Kernels written in Go, and the CPU's engines.
 GENERATE += generate-blocks
-BENCH += bench-kernels
+BENCH += bench-kernels bench-textbook
 CHECKS += check-kernels-portable
 FULL += full-compilers full-sanitizers full-kernels-arm64
 
-.PHONY: generate-blocks bench-kernels check-kernels-portable full-compilers full-sanitizers full-kernels-arm64
+.PHONY: generate-blocks bench-kernels bench-textbook check-kernels-portable full-compilers full-sanitizers full-kernels-arm64
 
 # The packages whose tests run programs on the CPU.
 PROGRAM_TESTS := ./internal/compiler/c ./internal/compiler/blocks/... ./kernels/gokernel ./kernels/array ./gpukit/kernel ./gpukit/array
@@ -18,6 +18,10 @@ generate-blocks:
 
 bench-kernels: setup-numba
 	go run ./tools/bench/kernels .tools/numba/bin/python tools/oracle/kernel_peers.py
+
+# To time GPUs too: make bench-textbook GPUS=cuda,webgpu
+bench-textbook:
+	go test -tags cuda -run NONE -bench Textbook -benchtime 1x ./internal/testkit/examples -gpus '$(GPUS)'
 
 # The block engine alone, as Windows and static builds have it: with assembly, and without.
 # Without cgo there is no WebGPU, which the skipped tests need.
