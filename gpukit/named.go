@@ -19,10 +19,9 @@ import (
 // result under that name. A named tensor stays on the device until [Session.Forget] or the end of the
 // session, which in a notebook outlives the cells. Releasing the returned handle does not remove it.
 //
-// In a notebook, Keep also calls load if its code, or a declaration that it uses, has been edited since
-// the tensor was loaded. Keep cannot tell that a file has changed, so it leaves a note (see [WithNotes])
-// whenever it returns a tensor that an earlier cell loaded. A tensor that was lost with its device is
-// loaded again.
+// In a notebook, Keep returns a tensor that an earlier cell loaded only if the code of load, the values of
+// its variables and the files that it read are unchanged. Otherwise, or if it cannot tell, it calls load
+// again. A tensor that was lost with its device is loaded again too.
 func (s *Session) Keep(ctx context.Context, name string, load func() (*Tensor, error)) (*Tensor, error) {
 	op := fmt.Sprintf("keep %q", name)
 	done, err := s.lockName(ctx, name)
@@ -38,15 +37,16 @@ func (s *Session) Keep(ctx context.Context, name string, load func() (*Tensor, e
 	if t != nil && (fresh || load == nil || !inNotebook()) {
 		return t, nil
 	}
-	loader := cellsource.LoaderDigest(load)
-	if t != nil && (loader == keptLoader || loader == "") {
-		progress.Note(ctx, "reused %q, which an earlier cell loaded. If the data that it came from has changed, first call s.Forget(ctx, %[1]q)", name)
+	loader := cellsource.LoaderFor(ctx, load)
+	if t != nil && loader.Repeats(keptLoader) {
 		return t, nil
 	}
 	t.Release()
 	if load == nil {
 		return nil, s.fail(op, fmt.Errorf("no tensor has that name, and load is nil; %s", s.listKept(ctx)))
 	}
+	loader.Start()
+	defer loader.Stop() // load may panic
 	t, err = load()
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", op, err)
@@ -54,7 +54,7 @@ func (s *Session) Keep(ctx context.Context, name string, load func() (*Tensor, e
 	if err := s.owns(t); err != nil {
 		return nil, s.fail(op, err)
 	}
-	if err := s.engine.Keep(ctx, engine.Entry{Name: name, DType: int(t.dtype), Shape: t.shape, Loader: loader}, t.id); err != nil {
+	if err := s.engine.Keep(ctx, engine.Entry{Name: name, DType: int(t.dtype), Shape: t.shape, Loader: loader.Stop()}, t.id); err != nil {
 		t.Release()
 		return nil, s.fail(op, err)
 	}
@@ -127,12 +127,13 @@ func (s *Session) Kept(ctx context.Context, name string) (*Tensor, error) {
 	return t, err
 }
 
-// lookUp returns a new handle to a named tensor, or nil, and the digest of the code that loaded it.
+// lookUp returns a new handle to a named tensor, or nil, and the key of the call that loaded it.
 func (s *Session) lookUp(ctx context.Context, name string) (t *Tensor, loader string, err error) {
 	id, entry, err := s.engine.Lookup(ctx, name)
 	if id == 0 {
 		return nil, "", s.fail(fmt.Sprintf("look up %q", name), err)
 	}
+	cellsource.NoteUnknownInput() // a loader that uses this tensor cannot tell whether it has changed
 	return s.loans.markNamed(newTensor(s, id, DType(entry.DType), entry.Shape)), entry.Loader, nil
 }
 

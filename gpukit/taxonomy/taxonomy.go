@@ -16,6 +16,7 @@ import (
 	"slices"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/cellsource"
 )
 
 // A Classifier is a trained model on a device. It is safe for concurrent use.
@@ -93,7 +94,17 @@ var errIncomplete = errors.New("part of the model has been forgotten or lost")
 // openKept returns new handles to the model that the session keeps under name. If there is none, it
 // calls load and trains the model.
 func openKept(ctx context.Context, s *gpukit.Session, name string, load func() (*Reference, error)) (*model, error) {
-	head, err := s.Keep(ctx, name, func() (*gpukit.Tensor, error) { return trainNamed(ctx, s, name, load) })
+	judgedByLoad, loader := cellsource.WithLoader(ctx, load)
+	head, err := s.Keep(judgedByLoad, name, func() (*gpukit.Tensor, error) {
+		if load == nil {
+			return nil, errors.New("no classifier has that name, and load is nil")
+		}
+		reference, err := load()
+		if loader.Stop(); err != nil { // training reads only its own cache
+			return nil, err
+		}
+		return trainNamed(ctx, s, name, reference)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -124,14 +135,7 @@ func openKept(ctx context.Context, s *gpukit.Session, name string, load func() (
 
 // trainNamed trains a model, gives its tensors their names, and returns a tensor with its
 // encoded hostModel.
-func trainNamed(ctx context.Context, s *gpukit.Session, name string, load func() (*Reference, error)) (*gpukit.Tensor, error) {
-	if load == nil {
-		return nil, errors.New("no classifier has that name, and load is nil")
-	}
-	reference, err := load()
-	if err != nil {
-		return nil, err
-	}
+func trainNamed(ctx context.Context, s *gpukit.Session, name string, reference *Reference) (*gpukit.Tensor, error) {
 	m, err := loadOrTrain(ctx, s, reference, nil)
 	if err != nil {
 		return nil, err

@@ -1,15 +1,15 @@
 // Package cellsource tells a notebook cell's program about its own source. GoNB joins the cells'
 // declarations into one temporary main.go, and the notebook's kernel describes that file before each
 // build. Outside a notebook nothing is described.
+//
+// With that description, a [Loader] tells whether a function would give the result that it gave in an earlier cell.
 package cellsource
 
 import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"reflect"
 	"regexp"
-	"runtime"
 	"sync"
 )
 
@@ -20,10 +20,15 @@ const Env = "GPUKIT_CELL_SOURCE"
 type Description struct {
 	Path   string
 	Places []Place // for each line, counted from 0
-	// Functions holds a digest of each function's code, and of the declarations that it uses, by the line on
-	// which it starts. KeepCalls holds the same for the last argument of each call of a function named Keep,
-	// by the line of the call.
-	Functions, KeepCalls map[int]string
+	// Code describes the types and functions that a loader may use, by their names. A literal has a number.
+	Code map[string]Code
+}
+
+// Code describes a function or a type, with all the declarations that it uses.
+type Code struct {
+	Digest   string
+	Globals  []string // the variables among those declarations
+	Packages []string // the paths of the packages that they use
 }
 
 // A Place is a line of a cell. Line counts from 1, and is 0 in generated code.
@@ -46,7 +51,7 @@ func Locate(err error, path string, line int) string {
 }
 
 var current = sync.OnceValue(func() (d Description) {
-	if data, err := os.ReadFile(os.Getenv(Env)); err == nil {
+	if data, err := os.ReadFile(unwatched(os.Getenv(Env))); err == nil {
 		_ = json.Unmarshal(data, &d) // the kernel wrote it
 	}
 	return d
@@ -59,28 +64,4 @@ func PlaceOf(path string, line int) (Place, bool) {
 		return Place{}, false
 	}
 	return d.Places[line-1], d.Places[line-1].Line > 0
-}
-
-// LoaderDigest returns a digest of the code of load, the function that was passed to a Keep, or "" if
-// that code is not in a cell. A library may have wrapped the cell's function in one of its own, so
-// LoaderDigest also looks for the cell's call of Keep among its callers.
-func LoaderDigest(load any) string {
-	d := current()
-	if d.Path == "" {
-		return ""
-	}
-	if f := runtime.FuncForPC(reflect.ValueOf(load).Pointer()); f != nil {
-		if path, line := f.FileLine(f.Entry()); path == d.Path && d.Functions[line] != "" {
-			return d.Functions[line]
-		}
-	}
-	var callers [16]uintptr
-	frames := runtime.CallersFrames(callers[:runtime.Callers(2, callers[:])])
-	for more := true; more; {
-		var frame runtime.Frame
-		if frame, more = frames.Next(); frame.File == d.Path {
-			return d.KeepCalls[frame.Line]
-		}
-	}
-	return ""
 }

@@ -44,7 +44,7 @@ func Save(dir string, variables []Variable, from *Loader) ([]Record, []Handle) {
 	for i, v := range variables {
 		pointer := reflect.ValueOf(v.Pointer)
 		r := &records[i]
-		r.Name, r.Type = v.Name, TypeName(pointer.Type().Elem())
+		r.Name, r.Type, r.IsFunction = v.Name, TypeName(pointer.Type().Elem()), pointer.Type().Elem().Kind() == reflect.Func
 		found := scanner{Saver: s, variable: i, scanned: map[regionEnd]uintptr{}, types: map[reflect.Type]bool{}}
 		if err := found.scan(pointer); err != nil {
 			r.Problem = err.Error()
@@ -60,7 +60,7 @@ func Save(dir string, variables []Variable, from *Loader) ([]Record, []Handle) {
 		for _, i := range g.variables {
 			r := &records[i]
 			if err != nil {
-				*r = Record{Name: r.Name, Type: r.Type, Problem: ErrWrite.Error() + ": " + err.Error()}
+				*r = r.WithProblem(ErrWrite.Error() + ": " + err.Error())
 				continue
 			}
 			r.File, r.LargeFiles = file, largeFiles(g.blocks, reached[i])

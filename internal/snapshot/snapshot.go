@@ -23,8 +23,9 @@ type Variable struct {
 
 // A Record describes a saved variable.
 type Record struct {
-	Name string
-	Type string // as [TypeName] writes it
+	Name       string
+	Type       string // as [TypeName] writes it
+	IsFunction bool
 	// Problem says why the value was not saved. If it is set, the fields below are empty.
 	Problem string
 
@@ -34,6 +35,11 @@ type Record struct {
 	Bytes   int64  // of host memory that the value refers to
 
 	Needs
+}
+
+// WithProblem returns the record of r's variable once its value is lost.
+func (r Record) WithProblem(problem string) Record {
+	return Record{Name: r.Name, Type: r.Type, IsFunction: r.IsFunction, Problem: problem}
 }
 
 // Needs lists what a value needs, besides its file and its own type, to be loaded.

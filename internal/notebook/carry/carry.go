@@ -93,7 +93,7 @@ func (c *Cell) Load(pointers ...any) {
 	}
 	for _, r := range plan.Sharing {
 		if pointer, err := c.loader.Load(r); err != nil {
-			c.lost[r.Name] = snapshot.Record{Name: r.Name, Type: r.Type, Problem: err.Error()}
+			c.lost[r.Name] = r.WithProblem(err.Error())
 		} else {
 			c.pointers[r.Name], c.loaded[r.Name] = pointer, true
 		}

@@ -14,7 +14,6 @@ import (
 
 	"github.com/gpukit-go/gpukit/internal/engine/device"
 	"github.com/gpukit-go/gpukit/internal/engine/remote"
-	"github.com/gpukit-go/gpukit/internal/notebook/cell"
 	"github.com/gpukit-go/gpukit/internal/notebook/relay"
 	"github.com/gpukit-go/gpukit/internal/notebook/variables"
 )
@@ -65,9 +64,6 @@ func (h *Home) RunKernel(ctx context.Context, connectionFile string, log io.Writ
 	}
 
 	gonb := exec.CommandContext(ctx, filepath.Join(tools, "gonb"), "--kernel", messageRelay.ConnectionFile())
-	if cell.Headless() {
-		gonb.Args = append(gonb.Args, "--raw_error") // makes GoNB report errors as plain text, not HTML
-	}
 	gonb.Stdout, gonb.Stderr = log, log
 	gonb.Env = append(slices.Concat(gonb.Environ(), cellGoEnv, messageRelay.Environ(), store.Environ()),
 		"PATH="+strings.Join(path, string(filepath.ListSeparator)),

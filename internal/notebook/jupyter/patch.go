@@ -35,10 +35,7 @@ var (
 // gonbPatch makes GoNB call the kernel, which keeps the notebook's variables, and fail a cell whose
 // shell command fails.
 //
-// It also stops GoNB from panicking on text that a cell or the compiler prints. GoNB
-// parses a line number and a column from any line of standard error that contains
-// "main.go:N", and uses both unchecked. The relay cannot prevent that, because it sees the
-// text only after GoNB does. Filtering the text before GoNB would alter the user's output.
+// It also has the kernel word the errors of a build, and makes gopls usable at the first Tab.
 var gonbPatch = patch{
 	module: "github.com/janpfeifer/gonb",
 	files:  map[string][]byte{"internal/goexec/gpukit.go": gonbHook},
@@ -59,15 +56,16 @@ var gonbPatch = patch{
 			return exec.exitError
 		}
 		// ExitError returns`},
-		// GoNB parses the text after the line's second colon as the column, and gets 0 if that
-		// text is not a number. It then indents a caret by column-1 spaces.
-		{"internal/goexec/gonberror.go", "if col == -1 {", "if col < 1 || col > 1000 {"},
-		// A line number near the largest int overflows, and the range of source
-		// lines to show then ends before it starts.
-		{"internal/goexec/gonberror.go", "inBetween(toLines, 0, len(codeLines))", "inBetween(toLines, fromLines, len(codeLines))"},
-		// GoNB's error page does not escape the text, so a message such as "<nil>" disappears.
-		{"internal/goexec/errorpublish.go", "{{.Location}}</span></span>{{.Message}}", "{{html .Location}}</span></span>{{html .Message}}"},
-		{"internal/goexec/errorpublish.go", "{{.Location}} {{.Message}}", "{{html .Location}} {{html .Message}}"},
+		{"internal/goexec/errorpublish.go", "nbErr := newGonbErrors(s, fileToCellIdAndLine, errorMsg, err)", "nbErr := s.gpukitExplain(fileToCellIdAndLine, errorMsg, err)"},
+		{"internal/goexec/errorpublish.go", "nbErr.PublishWithHTML(msg)\n\t\treturn err", "return nbErr"},
+		// GoNB parses a line number and a column from any line of standard error that contains "main.go:N", and
+		// panics on some. It does so only to list those places again, below the output that already has them.
+		{"internal/goexec/execcode.go", "parsed := w.state.parseErrorLine(lineStr, w.codeLines, w.fileToCellIdAndLine)", "var parsed errorLine"},
+		// GoNB sleeps for 12 seconds before it connects to gopls, and gives up on a question after 8, which is
+		// less than gopls may need to read the library for the first time.
+		{"internal/goexec/goplsclient/exec.go", "case <-time.After(ConnectTimeout):", "case <-time.After(200 * time.Millisecond):"},
+		{"internal/goexec/goplsclient/exec.go", "\t\t<-time.After(ConnectTimeout)", "\t\t<-time.After(50 * time.Millisecond)"},
+		{"internal/goexec/goplsclient/conn.go", "CommunicationTimeout = 8000 * time.Millisecond", "CommunicationTimeout = 2 * time.Minute"},
 	},
 }
 

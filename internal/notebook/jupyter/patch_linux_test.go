@@ -55,17 +55,17 @@ nb.Check(nb.Must(kernel.New(shift)).Run(ctx, s, 4, make([]float32, 4), make([]fl
 		{name: "a panic that names a place", code: `%%
 _, file, line, _ := runtime.Caller(0)
 panic(fmt.Sprintf("load: got <nil> at %s:%d", file, line))`,
-			fails: true, shows: "panic: load: got &lt;nil&gt; at", line: "2"},
-		{name: "words messageRelay colons", code: "%%\n" + `everyLine(whole, "a: b: main.go:%d\n")`, shows: "a: b: main.go:39\n"},
+			fails: true, shows: "panic: load: got <nil> at", line: "2"},
+		{name: "words between colons", code: "%%\n" + `everyLine(whole, "a: b: main.go:%d\n")`, shows: "a: b: main.go:39\n"},
 		{name: "a byte at a time", code: "%%\n" + `everyLine(byteByByte, "a: b: main.go:%d\n")`, shows: "a: b: main.go:39\n"},
 		{name: "no final newline", code: "%%\n" + `_, _, line, _ := runtime.Caller(0)
 whole(fmt.Sprint("a: b: main.go:", line))
-os.Exit(1)`, fails: true, shows: "a: b: main.go:", line: "2"},
+os.Exit(1)`, fails: true, shows: "a: b: main.go:"},
 		{name: "column 0", code: "%%\n" + `everyLine(whole, "main.go:%d:0: text\n")`, shows: "main.go:39:0: text"},
 		{name: "a negative column", code: "%%\n" + `everyLine(whole, "a:b:-5:main_test.go:%d\n")`, shows: "a:b:-5:main_test.go:39"},
 		{name: "a huge column", code: "%%\n" + `everyLine(whole, "main.go:%d:9223372036854775807: text\n")`, shows: "main.go:39:9223372036854775807: text"},
 		{name: "a huge line", code: "%%\n" + `whole("main.go:9223372036854775807\n")`, shows: "main.go:9223372036854775807"},
-		{name: "a compiler's error that quotes a place", code: "%%\n" + `var _ int = "a: b: main.go:2:1: text"`, fails: true, shows: "a: b: main.go:2:1: "},
+		{name: "a compiler's error that quotes a place", code: "%%\n" + `var _ int = "a: b: main.go:2:1: text"`, fails: true, shows: "a: b: main.go:2:1: ", line: "2"},
 	} {
 		t.Log(c.name)
 		output, ok := k.run(t, c.code)

@@ -56,7 +56,19 @@ case "$*" in
 	elif [ -e "$program.bin" ]; then
 		rm -f "$program" "$program.bin"
 	fi
-	set -- build "-ldflags=-s -w" -o "$program" "$@"
+	# Keep watches the files that a loader reads through a hook of the standard library, which
+	# needs -checklinkname=0 among whichever linker flags take effect.
+	set -- "-ldflags=-s -w" "$@"
+	previous=
+	for argument; do
+		case "$previous|$argument" in
+		*"-ldflags|"* | *"|-ldflags="* | *"|--ldflags="*) set -- "$@" "$argument -checklinkname=0" ;;
+		*) set -- "$@" "$argument" ;;
+		esac
+		previous=$argument
+		shift
+	done
+	set -- build -o "$program" "$@"
 	;;
 "test -c "*)
 	enable_cgo_if_needed

@@ -150,7 +150,7 @@ s.GEMM(ctx, nb.Must(x.Reshape(2, 2)), nb.Must(x.Reshape(2, 2)))`,
 
 	t.Run("what cannot come back is refused with its reason", func(t *testing.T) {
 		k.expectFailure(t, "%%\noutputs()\nclose(events)\nfile.Close()\nprivate.Close()",
-			"outputs from an earlier cell cannot be used: it holds a function", "it holds a channel", "it holds an open file", "a private session", "Line 4")
+			"outputs from an earlier cell cannot be used: it holds a function", "it holds a channel", "it holds an open file", "a private session", "line 4")
 		k.expectFailure(t, "%%\nfresh", "undefined: fresh")
 		k.expectFailure(t, "type node struct{ next *node; label string; data []float64 }\n%%\nfmt.Println(data)\nfmt.Println(ring)",
 			"line 4: the variable ring from an earlier cell cannot be used: the type *node has been redefined")
@@ -211,13 +211,34 @@ n := "not reached"`)
 		}
 	})
 
-	t.Run("Keep loads again after an edit", func(t *testing.T) {
-		const keep = "w := nb.Must(s.Keep(ctx, \"w\", func() (*gpukit.Tensor, error) { fmt.Println(\"loading\"); return s.Upload(ctx, weights(scale)) }))\nw.Float32s(ctx)"
-		k.expect(t, "func weights(a float32) []float32 { return []float32{a} }\n%%\nscale := float32(1)\n"+keep, "[1]")
-		if output := k.expect(t, "%%\nctx, s := nb.Start(gpukit.On(\"cpu\")) // the loader is as it was\n"+keep, "[1]"); strings.Contains(output, "loading") {
+	t.Run("a variable hides a package, a builtin function and an earlier declaration", func(t *testing.T) {
+		const hide = "%%\nrand := rand.New(rand.NewPCG(1, 2))\nlog := log.New(os.Stderr, \"\", 0)\nmax, add := double, 5\n"
+		k.expect(t, hide)
+		k.expect(t, hide)
+		k.expect(t, "%%\nfmt.Println(rand.Uint64() == rand.New(rand.NewPCG(1, 2)).Uint64(), max(4), add)", "true 8 5")
+		k.expectFailure(t, "%%\nlog.Print(1)", "line 2: the variable log from an earlier cell cannot be used")
+		k.expect(t, "%drop rand log max add")
+	})
+
+	t.Run("Keep loads again only if the code, a value or a file has changed", func(t *testing.T) {
+		const keep = `w := nb.Must(s.Keep(ctx, "w", func() (*gpukit.Tensor, error) {
+	fmt.Println("loading")
+	return s.Upload(ctx, weights(scale.by, nb.Must(os.ReadFile("size"))))
+}))
+w.Float32s(ctx)`
+		k.expect(t, `type factor struct{ by float32 }
+func (f *factor) halve() { f.by /= 2 }
+func weights(a float32, size []byte) []float32 { return slices.Repeat([]float32{a}, len(size)) }
+%%
+scale := &factor{4}
+nb.Check(os.WriteFile("size", []byte("1"), 0o666))
+`+keep, "[4]")
+		if output := k.expect(t, "%%\nctx, s := nb.Start(gpukit.On(\"cpu\")) // the loader is as it was\n"+keep, "[4]"); strings.Contains(output, "loading") {
 			t.Errorf("an unchanged loader ran again:\n%s", output)
 		}
-		k.expect(t, "func weights(a float32) []float32 { return []float32{a, a} }\n%%\n"+keep, "[1 1]")
+		k.expect(t, "%%\nscale.halve()\n"+keep, "[2]")
+		k.expect(t, "!printf 123 >size\n%%\n"+keep, "[2 2 2]")
+		k.expect(t, "func weights(float32, []byte) []float32 { return []float32{1, 1} }\n%%\n"+keep, "[1 1]")
 	})
 
 	t.Run("a failed cell's writes to a named tensor are undone, through any handle", func(t *testing.T) {

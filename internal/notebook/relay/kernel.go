@@ -54,7 +54,7 @@ func (k *kernel) fromJupyter(ch wire.Channel, m wire.Message) {
 
 func (k *kernel) fromGoNB(ch wire.Channel, m wire.Message) {
 	if ch == wire.IOPub {
-		m = explainStatement(k.paths.trim(m))
+		m = k.paths.trim(m)
 	} else {
 		var origin wire.Channel
 		origin, m = splitOrigin(m)

@@ -10,17 +10,15 @@ import (
 // A pathTrimmer removes the path of GoNB's generated main.go from error messages. That file
 // is temporary, and GoNB already gives the cell and line beside the path.
 type pathTrimmer struct {
-	// These patterns match the path in JSON-encoded text: main.go after a cell's line number
-	// (afterCell), main.go with a line number anywhere else (place), and the temporary folder alone
-	// (folder).
-	afterCell, place, folder *regexp.Regexp
+	// These patterns match the path in JSON-encoded text: main.go after a cell's line number, and the
+	// temporary folder alone.
+	afterCell, folder *regexp.Regexp
 }
 
 func newPathTrimmer(dir string) pathTrimmer {
 	folder := regexp.QuoteMeta(string(bytes.Trim(wire.Marshal(dir), `"`))) + `/gonb_\w+/`
 	return pathTrimmer{
 		afterCell: regexp.MustCompile(`( Line \d+ \]\]\\u001b\[0m) ` + folder + `main\.go:\d+( \+0x[0-9a-f]+)?`),
-		place:     regexp.MustCompile(folder + `main\.go(:\d+)+:?( \+0x[0-9a-f]+)?`),
 		folder:    regexp.MustCompile(folder),
 	}
 }
@@ -29,10 +27,6 @@ func (p pathTrimmer) trim(m wire.Message) wire.Message {
 	isStderr := m.Kind == "stream" && bytes.HasPrefix(m.Content, []byte(`{"name":"stderr"`))
 	if isStderr || m.Kind == "error" || m.Kind == "execute_reply" {
 		m.Content = p.folder.ReplaceAll(p.afterCell.ReplaceAll(m.Content, []byte("$1")), nil)
-	}
-	// In a browser, GoNB also shows an HTML list of the error's locations.
-	if m.Kind == "display_data" && bytes.Contains(m.Content, []byte("gonb-cell-line-info")) {
-		m.Content = p.place.ReplaceAll(m.Content, nil)
 	}
 	return m
 }

@@ -34,43 +34,53 @@ func (s *Server) prepare(r request) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	c, err := planCell(source, r.Cell, s.store, s.bridge)
+	// A type of the cells may have gained or lost a method.
+	maps.DeleteFunc(s.store.members, func(m member, _ bool) bool { return strings.Contains(m.typ, "main.") })
+	return s.plan(source, r.Cell)
+}
+
+// plan writes the files for the build of a cell or, if the compiler must first be asked, for its probe.
+func (s *Server) plan(source *program, number int) (reply, error) {
+	c, err := planCell(source, number, s.store, s.bridge)
 	if err != nil {
 		return reply{}, err
 	}
 	s.running = c
-	err = errors.Join(
-		writeJSON(s.path(descriptionFile), c.digests.describe()),
-		writeJSON(s.path(carry.PlanFile), c.plan),
-		s.writeDeclarations(newImports(s.bridge), c.declarations, nil),
-	)
-	if err != nil {
+	imports := newImports(s.bridge)
+	if c.questions != nil {
+		lines := c.probe(imports)
+		return reply{Flags: []string{"-gcflags=-e"}}, s.writeDeclarations(imports, c.declarations, lines)
+	}
+	if err := errors.Join(writeJSON(s.path(carry.PlanFile), c.plan), s.writeDeclarations(imports, c.declarations, nil)); err != nil {
 		return reply{}, err
 	}
 	flags, err := s.writeOverlay()
-	return reply{Flags: flags, Note: strings.Join(c.notes, "")}, err
+	return reply{Flags: flags}, err
 }
 
 // writeOverlay writes the running cell's changed main.go, and returns the flags that make the go command
 // use it. GoNB's own file is left as it is, since errors quote it and kernel.New reads it.
 func (s *Server) writeOverlay() (flags []string, err error) {
-	changed := s.running.rewrite()
-	if changed == nil {
-		return nil, nil
+	changed, description := s.running.rewrite()
+	if err := writeJSON(s.path(descriptionFile), description); err != nil || changed == nil {
+		return nil, err
 	}
 	overlay := map[string]any{"Replace": map[string]string{s.running.path: s.path("main.go")}}
 	err = errors.Join(os.WriteFile(s.path("main.go"), changed, 0o600), writeJSON(s.path("overlay.json"), overlay))
 	return []string{"-overlay=" + s.path("overlay.json")}, err
 }
 
-// retry asks for a second build if the first failed because the cell's last call has no result to show.
-// Only the compiler knows that of a method or of another package's function.
+// retry asks for another build after a probe, or if the build failed because the cell's last call has no
+// result to show. Only the compiler knows that of a method or of another package's function.
 func (s *Server) retry(output string) (reply, error) {
-	if s.running == nil {
-		return reply{}, nil
+	c := s.running
+	if c != nil && c.questions != nil && c.takeAnswers(output) {
+		answer, err := s.plan(c.program, c.number)
+		answer.Retry = err == nil
+		return answer, err
 	}
-	if s.running.shown == nil || !strings.Contains(output, "(no value) used as value") {
-		return reply{Note: s.running.explainPackages(output)}, nil
+	if c == nil || c.shown == nil || !strings.Contains(output, "(no value) used as value") {
+		return reply{}, nil
 	}
 	s.running.shown = nil
 	flags, err := s.writeOverlay()

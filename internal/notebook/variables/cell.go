@@ -6,7 +6,6 @@ import (
 	"go/ast"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/gpukit-go/gpukit/internal/notebook/carry"
 	"github.com/gpukit-go/gpukit/internal/snapshot"
@@ -25,26 +24,30 @@ type cell struct {
 	functions    []string // the declared functions that the loaded values hold
 	typeImports  *imports
 	declarations []*declaration
-	shown        ast.Expr // the last expression, or nil if nothing is to be shown
-	notes        []string
+	shown        ast.Expr            // the last expression, or nil if nothing is to be shown
+	stored       map[*ast.Ident]bool // the names in the statements that mean a stored variable, constant or type
+	questions    []member            // for the compiler; until they are answered, the plan is not final
 }
 
 // planCell finds what the program needs from the store. It returns an error, in the form of the
 // compiler's, if the program uses a variable that cannot be loaded.
 func planCell(p *program, number int, s *store, b bridge) (*cell, error) {
-	c := &cell{program: p, number: number, store: s, digests: newDigester(p, s), typeImports: newImports(b)}
+	c := &cell{program: p, number: number, store: s, digests: newDigester(p, s), typeImports: newImports(b), stored: map[*ast.Ident]bool{}}
 	var refusals []error
 	refuse := func(id *ast.Ident, message string) {
 		at := p.position(id.Pos())
 		refusals = append(refusals, fmt.Errorf("./main.go:%d:%d: %s", at.Line, at.Column, message))
 	}
 	done := map[string]bool{}
-	p.eachFreeName(p.body, func(id *ast.Ident, r role) {
+	eachName(p.body, func(id *ast.Ident, r role) {
 		e := s.entries[id.Name]
-		if done[id.Name] || e.Name == "" {
+		if c.stored[id] = c.meansStored(id, r); done[id.Name] || !c.stored[id] {
 			return
 		}
 		if e.declaration != nil {
+			if name := c.hidingDeclaration(id.Name, map[string]bool{}); name != "" && r != asKey {
+				refuse(id, fmt.Sprintf("%s was declared above %%%% in %v, and later again after %%%%. Run %%rm %[1]s to use the later one, or %%drop %[1]s to use the earlier", name, p.placeOf(p.global[name].Pos())))
+			}
 			done[id.Name] = c.needDeclaration(id.Name)
 			if operand := c.redefinedOperand(id.Name); operand != "" && r != asKey {
 				refuse(id, fmt.Sprintf("the constant %s from an earlier cell cannot be used: it was computed from %s, which has been redefined. Declare it again", id.Name, operand))
@@ -53,20 +56,22 @@ func planCell(p *program, number int, s *store, b bridge) (*cell, error) {
 		}
 		err := c.use(e.Record, id)
 		if err != nil && r == asKey {
+			c.stored[id] = false
 			return
 		}
 		if done[id.Name] = true; err != nil {
 			refuse(id, carry.Refusal(id.Name, err.Error()))
 		}
 	})
+	if c.questions != nil {
+		return c, nil
+	}
 	c.addSharing()
-	c.noteHidden()
-	c.noteHiddenByOwnPackage()
 	c.shown = c.lastExpression()
 	return c, errors.Join(refusals...)
 }
 
-// declares reports whether the program declares name at its top level. That declaration hides a stored name.
+// declares reports whether the program declares name at its top level.
 func (c *cell) declares(name string) bool { return c.global[name] != nil }
 
 // needDeclaration adds the stored declaration of name, and those that it uses. It reports whether the
@@ -137,50 +142,6 @@ func (c *cell) addSharing() {
 			c.needContents(r)
 		}
 	}
-}
-
-// noteHidden warns of each name that main takes from an earlier cell's declarations, although a
-// statement has since given it a value.
-func (c *cell) noteHidden() {
-	noted := map[string]bool{}
-	eachName(c.body, func(id *ast.Ident, r role) {
-		node := c.global[id.Name]
-		if node == nil || node != declarationOf(id) || r == asKey || noted[id.Name] || c.store.entries[id.Name].Name == "" {
-			return
-		}
-		if place := c.placeOf(node.Pos()); place.Cell != c.number {
-			noted[id.Name] = true
-			c.notes = append(c.notes, fmt.Sprintf("note: %s is the one that is declared in %v, and not the one that a cell made after %%%%. To use that one, run %%rm %[1]s.\n", id.Name, place))
-		}
-	})
-}
-
-// noteHiddenByOwnPackage warns of each variable that is named like the package of its type, if the cell uses
-// that package. After `rand := rand.New(source)`, a later cell's rand.Int() compiles but ignores the source.
-func (c *cell) noteHiddenByOwnPackage() {
-	noted := map[string]bool{}
-	eachName(c.body, func(id *ast.Ident, r role) {
-		path, typ := c.imports[id.Name], strings.TrimPrefix(c.store.entries[id.Name].Type, "*")
-		if r == asQualifier && id.Obj == nil && path != "" && strings.HasPrefix(typ, path) && !noted[id.Name] {
-			noted[id.Name] = true
-			c.notes = append(c.notes, hiddenByPackage(id.Name))
-		}
-	})
-}
-
-func hiddenByPackage(name string) string {
-	return fmt.Sprintf("note: the package %s hides the variable %[1]s of an earlier cell. Give the variable another name.\n", name)
-}
-
-// explainPackages returns a note for each variable that the compiler's errors show to be hidden by a package.
-func (c *cell) explainPackages(output string) (notes string) {
-	for _, name := range slices.Sorted(maps.Keys(c.imports)) {
-		misused := strings.Contains(output, "undefined: "+name+".") || strings.Contains(output, "use of package "+name+" ")
-		if misused && c.store.entries[name].Name != "" && !slices.Contains(c.notes, hiddenByPackage(name)) {
-			notes += hiddenByPackage(name)
-		}
-	}
-	return notes
 }
 
 // loaded returns the records of all variables that the cell loads.

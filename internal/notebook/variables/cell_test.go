@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gpukit-go/gpukit/internal/cellsource"
 	"github.com/gpukit-go/gpukit/internal/snapshot"
 )
 
@@ -23,7 +24,12 @@ func plan(t *testing.T, s *store, code string, names ...string) *cell {
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	p, err := parseProgram(path, nil)
+	// A line that ends in "// earlier" is from an earlier cell.
+	var places []cellsource.Place
+	for line := range strings.Lines(text) {
+		places = append(places, cellsource.Place{Cell: 1 - strings.Count(line, "// earlier"), Line: 1})
+	}
+	p, err := parseProgram(path, places)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -31,7 +37,7 @@ func plan(t *testing.T, s *store, code string, names ...string) *cell {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if changed := c.rewrite(); changed != nil {
+	if changed, _ := c.rewrite(); changed != nil {
 		if _, err := parser.ParseFile(token.NewFileSet(), "", changed, 0); err != nil || strings.Count(string(changed), "\n") != strings.Count(text, "\n") {
 			t.Fatalf("%v, or lines have moved:\n%s", err, changed)
 		}
@@ -57,6 +63,11 @@ func TestACellLoadsOnlyTheVariablesThatItUses(t *testing.T) {
 		"import \"path\"\n%% path.Join()":                "",
 		"%% print(path, flag)":                           "path flag",
 		"%% print(max(1, 2))":                            "",
+		"%% print(max(1, max))":                          "max",
+		"const x = 1 // earlier\n%% print(x)":            "x",
+		"func x() {} // earlier\n%% x := x()":            "",
+		"type x struct{} // earlier\n%% x := x{}":        "",
+		"import \"path\"\n%% path.Join(path)":            "path",
 		"%% print(max)":                                  "max",
 		"%% switch y := x.(type) { case int: print(y) }": "x",
 	} {
@@ -89,25 +100,26 @@ func (T) size() int { return 10 }
 func helper() int { return T{}.size() + b }
 func unrelated() int { return 20 }
 %%
-n := 30
-n += 40
+const n = 30
 other := 50
-s.Keep(ctx, "w", func() int { return helper() + n + carried + 60 })`
+s.Keep(ctx, "w", func() (int, error) { return helper() + n + carried + 60, nil })`
 	digest := func(earlier, code string) string {
 		s := newStore("", "")
-		s.commit(plan(t, s, earlier), []snapshot.Record{{Name: "carried", Type: "int"}})
-		for _, digest := range plan(t, s, code).digests.describe().KeepCalls {
-			return digest
+		s.commit(plan(t, s, earlier), nil)
+		_, description := plan(t, s, code).rewrite()
+		delete(description.Code, "T")
+		for _, literal := range description.Code {
+			return literal.Digest
 		}
 		return ""
 	}
-	const earlier = "%% carried := 70"
+	const earlier = "%% const carried = 70"
 	original := digest(earlier, code)
 	for from, edit := range map[string]struct {
 		to      string
 		changes bool
 	}{
-		"10": {"11", true}, "30": {"31", true}, "40": {"41", true}, "60": {"61", true}, "70": {"71", true}, "a = iota;": {"a = iota; c;", true},
+		"10": {"11", true}, "30": {"31", true}, "60": {"61", true}, "70": {"71", true}, "a = iota;": {"a = iota; c;", true},
 		"20": {"21", false}, "50": {"51", false}, "+ 60": {"+ /* why */\n60", false},
 	} {
 		if got := digest(strings.Replace(earlier, from, edit.to, 1), strings.Replace(code, from, edit.to, 1)); (got != original) != edit.changes {
@@ -116,42 +128,20 @@ s.Keep(ctx, "w", func() int { return helper() + n + carried + 60 })`
 	}
 }
 
-func TestALoadersDigestFollowsArgumentsAndNestedChanges(t *testing.T) {
-	const code = `type T struct{ n int }
-func keep(ctx context.Context, a, b int, data []int, rest ...int) { s.Keep(ctx, "w", func() { use(ctx, a-b, data, rest) }) }
-func (t T) load(ctx context.Context, data []int) { keep(ctx, 1, 2, data, 3, t.n) }
-func fill(x []int, v int) { x[0] = v }
-%%
-data := []int{4}
-for i := range 5 { if i > 6 { data[0]++ } }
-fill(data, 7)
-copy(data[1:], []int{8})
-fmt.Println(data, 10)
-T{9}.load(nil, data)`
-	digest := func(code string) string {
-		for _, digest := range plan(t, newStore("", ""), code).digests.describe().KeepCalls {
-			return digest
-		}
-		return ""
+func TestErrorsNameTheCellAndQuoteTheLine(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "main.go")
+	if err := os.WriteFile(path, []byte("package main\n\té := y\n"), 0o600); err != nil {
+		t.Fatal(err)
 	}
-	for from, to := range map[string]string{"1, 2": "2, 1", "3": "0", "4": "0", "5": "0", "6": "0", "7": "0", "8": "0", "9": "0"} {
-		if digest(strings.Replace(code, from, to, 1)) == digest(code) {
-			t.Errorf("the edit from %q to %q goes unnoticed", from, to)
-		}
-	}
-	for from, to := range map[string]string{"nil": "other", "10": "11"} {
-		if digest(strings.Replace(code, from, to, 1)) != digest(code) {
-			t.Errorf("the edit from %q to %q makes Keep load again", from, to)
-		}
-	}
-}
-
-func TestAVariableThatItsOwnPackageHidesIsNoted(t *testing.T) {
-	for typ, want := range map[string]int{"*math/rand.Rand": 1, "*math/rand/v2.Rand": 1, "float64": 0} {
-		s := newStore("", "")
-		s.entries["rand"] = entry{Record: snapshot.Record{Name: "rand", Type: typ}}
-		if notes := plan(t, s, "import \"math/rand\"\n%% print(rand.Int(), rand.Int())").notes; len(notes) != want {
-			t.Errorf("a %s gives the notes %q", typ, notes)
+	for output, want := range map[string]string{
+		"# gonb_1\n./main.go:2:8: undefined: y\n":                "cell [3], line 5: undefined: y\n    é := y\n         ^",
+		"/tmp/gonb_1/main.go:1:1: expected declaration, found x": "put a line with %% above the cell's statements: expected declaration, found x",
+		"\t./main.go:2:2: other declaration of é":                "\tcell [3], line 5: other declaration of é",
+		"./main.go:99:1: expected '}'\nexit status 2":            "expected '}'",
+		"../other/main.go:2:1: wrong":                            "../other/main.go:2:1: wrong",
+	} {
+		if got := explain(output, path, []cellsource.Place{{}, {Cell: 3, Line: 5}}); got != want {
+			t.Errorf("%q becomes %q, want %q", output, got, want)
 		}
 	}
 }

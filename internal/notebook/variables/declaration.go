@@ -29,8 +29,8 @@ func (p *program) newDeclaration(d *ast.GenDecl) *declaration {
 		kept.names = append(kept.names, declaredName{id.Name, int(id.Pos() - d.Pos())})
 	}
 	eachName(d, func(id *ast.Ident, r role) {
-		if path := p.imports[id.Name]; r == asQualifier && id.Obj == nil && path != "" {
-			kept.imports[id.Name] = path
+		if p.isPackage(id, r) {
+			kept.imports[id.Name] = p.imports[id.Name]
 		} else {
 			kept.uses = append(kept.uses, id.Name)
 		}
@@ -73,7 +73,7 @@ func (c *cell) digestConstants(names []string) map[string]string {
 	digests := map[string]string{}
 	for _, name := range names {
 		if spec, ok := c.global[name].(*ast.ValueSpec); ok {
-			digests[name] = c.digests.of([]ast.Node{spec}).digest()
+			digests[name] = c.digests.of(spec).digest()
 		} else if e := c.store.entries[name]; e.declaration != nil && e.declaration.operands != nil {
 			digests[name] = e.origin.digest()
 		}

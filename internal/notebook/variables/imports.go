@@ -22,6 +22,19 @@ const bridgeModule = libraryModule + "/cellbridge"
 // A bridge is the folder of bridgeModule.
 type bridge string
 
+// loadersBridge also makes package os report what the cell reads. The linker allows that only with
+// -checklinkname=0, which the stand-in for the go command passes.
+const loadersBridge = `import _ "unsafe"
+
+var Global = internal.Global
+
+func Function[F any](code string, f F, captured ...any) F { return internal.Function(code, f, captured...) }
+
+//go:linkname setLogger internal/testlog.SetLogger
+func setLogger(interface{ Getenv(string); Stat(string); Open(string); Chdir(string) })
+
+func init() { setLogger(internal.Watcher{}) }`
+
 func (b bridge) create() error {
 	const carry = libraryModule + "/internal/notebook/carry"
 	if err := b.write("carry", carry, "var Begin = internal.Begin"); err != nil {
@@ -30,10 +43,13 @@ func (b bridge) create() error {
 	if err := b.write("library", carry+"/library", "type Host = internal.Host"); err != nil {
 		return err
 	}
+	if err := b.write("loaders", libraryModule+"/internal/cellsource", loadersBridge); err != nil {
+		return err
+	}
 	return os.WriteFile(filepath.Join(string(b), "go.mod"), []byte("module "+bridgeModule+"\n\ngo 1.24\n"), 0o600)
 }
 
-// write adds a package that holds one declaration, which refers to the imported package as internal.
+// write adds a package that holds declarations, which refer to the imported package as internal.
 func (b bridge) write(name, imported, declaration string) error {
 	dir := filepath.Join(string(b), name)
 	if _, err := os.Stat(dir); err == nil {

@@ -9,7 +9,6 @@ import (
 	"path"
 	"regexp"
 	"strconv"
-	"strings"
 
 	"github.com/gpukit-go/gpukit/internal/cellsource"
 )
@@ -18,16 +17,17 @@ import (
 //
 // Names are resolved by the parser alone, because a type checker would first need every imported package
 // to be compiled. The parser cannot tell a struct's field from a variable in the key of a composite
-// literal, which eachFreeName allows for.
+// literal, which planCell allows for.
 type program struct {
-	path    string
-	text    []byte
-	lines   *token.File
-	file    *ast.File
-	places  []cellsource.Place
-	imports map[string]string // paths by name
-	global  map[string]ast.Node
-	main    *ast.FuncDecl
+	path     string
+	text     []byte
+	lines    *token.File
+	file     *ast.File
+	places   []cellsource.Place
+	imports  map[string]string // paths by name
+	global   map[string]ast.Node
+	selected map[*ast.Ident]string // the name after the dot, for each name before one
+	main     *ast.FuncDecl
 	// body holds the cell's statements: those of main, without the flag.Parse() that GoNB puts first.
 	body *ast.BlockStmt
 }
@@ -46,12 +46,16 @@ func parseProgram(file string, places []cellsource.Place) (*program, error) {
 	}
 	p.lines = files.File(p.file.Pos())
 	for _, spec := range p.file.Imports {
-		imported, _ := strconv.Unquote(spec.Path.Value)
-		name := path.Base(majorVersion.ReplaceAllString(imported, ""))
-		if spec.Name != nil {
-			name = spec.Name.Name
-		}
+		name, imported := importOf(spec)
 		p.imports[name] = imported
+	}
+	p.selected = map[*ast.Ident]string{}
+	for n := range ast.Preorder(p.file) {
+		if selector, ok := n.(*ast.SelectorExpr); ok {
+			if id, ok := selector.X.(*ast.Ident); ok {
+				p.selected[id] = selector.Sel.Name
+			}
+		}
 	}
 	for _, decl := range p.file.Decls {
 		switch d := decl.(type) {
@@ -75,6 +79,14 @@ func parseProgram(file string, places []cellsource.Place) (*program, error) {
 		p.body.Lbrace, p.body.List = list[0].End()-1, list[1:]
 	}
 	return p, nil
+}
+
+func importOf(spec *ast.ImportSpec) (name, imported string) {
+	imported, _ = strconv.Unquote(spec.Path.Value)
+	if spec.Name != nil {
+		return spec.Name.Name, imported
+	}
+	return path.Base(majorVersion.ReplaceAllString(imported, "")), imported
 }
 
 // declarationOf returns the node that declares id, or nil if the file does not declare it.
@@ -145,6 +157,7 @@ const (
 	asValue     role = iota
 	asQualifier      // before a dot
 	asCallee
+	asLiteralType
 	asKey // of a composite literal, where it may be a field's name
 )
 
@@ -166,6 +179,7 @@ func eachName(n ast.Node, visit func(*ast.Ident, role)) {
 		case *ast.BranchStmt:
 			skipped[n.Label] = true
 		case *ast.CompositeLit:
+			roles[n.Type] = asLiteralType
 			for _, element := range n.Elts {
 				if pair, ok := element.(*ast.KeyValueExpr); ok {
 					if key, ok := pair.Key.(*ast.Ident); ok {
@@ -193,26 +207,9 @@ func isStruct(typ ast.Expr) bool {
 	return ok
 }
 
-var builtinFunctions = " append cap clear close complex copy delete imag len make max min new panic print println real recover "
-
-// eachFreeName calls visit with each identifier in n that neither the file nor Go declares. A variable may
-// be named like a package or a builtin function, so those are told by how they are used.
-func (p *program) eachFreeName(n ast.Node, visit func(*ast.Ident, role)) {
-	var free []*ast.Ident
-	roles, bound := map[*ast.Ident]role{}, map[string]bool{}
-	eachName(n, func(id *ast.Ident, r role) {
-		if id.Obj == nil && p.global[id.Name] == nil {
-			free, roles[id] = append(free, id), r
-			if r == asQualifier && p.imports[id.Name] != "" || r == asCallee && strings.Contains(builtinFunctions, " "+id.Name+" ") {
-				bound[id.Name] = true
-			}
-		}
-	})
-	for _, id := range free {
-		if !bound[id.Name] {
-			visit(id, roles[id])
-		}
-	}
+// isPackage reports whether id means an imported package, if no stored variable hides it.
+func (p *program) isPackage(id *ast.Ident, r role) bool {
+	return r == asQualifier && id.Obj == nil && p.imports[id.Name] != ""
 }
 
 // calleeOf returns the function that e calls, as its package's path and its name. The path is "" for a

@@ -79,13 +79,13 @@ func (s *Server) Requirement() string {
 type request struct {
 	Kind string
 
-	// For "build":
+	// For "build" and "explain":
 	Path   string // of main.go
 	Places []cellsource.Place
 	Cell   int
 	AsItIs bool // the program is a test or runs in the browser, and has no variables
 
-	Output string   // for "build failed": what the go command printed
+	Output string   // for "build failed" and "explain": what a tool printed
 	Failed bool     // for "end"
 	Words  []string // for "magic"
 }
@@ -120,6 +120,8 @@ func (s *Server) answer(ctx context.Context, r request) (answer reply) {
 		answer, err = s.prepare(r)
 	case "build failed":
 		answer, err = s.retry(r.Output)
+	case "explain":
+		return reply{Error: explain(r.Output, r.Path, r.Places)}
 	case "end":
 		answer.Note, err = s.finish(ctx, r.Failed)
 	case "magic":

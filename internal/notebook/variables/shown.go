@@ -5,10 +5,12 @@ import (
 	"go/ast"
 	"go/token"
 	"regexp"
+
+	"github.com/gpukit-go/gpukit/internal/cellsource"
 )
 
 const (
-	libraryModule = "github.com/gpukit-go/gpukit"
+	libraryModule = cellsource.Library
 	nbPackage     = libraryModule + "/gpukit/nb"
 )
 

@@ -11,10 +11,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/gpukit-go/gpukit/internal/engine"
 	"github.com/gpukit-go/gpukit/internal/snapshot"
+	"github.com/gpukit-go/gpukit/internal/text/layout"
 )
 
 // A store holds the names that cells have declared among their statements.
@@ -22,36 +22,27 @@ type store struct {
 	dir     string // of the values' files
 	entries map[string]entry
 	tensors *tensors
+	members map[member]bool // the compiler's answers; see hasMember
 }
 
 // An entry is a variable or, if it has a declaration, a constant or a type.
 type entry struct {
 	snapshot.Record
 	declaration *declaration
-	origin      codeSet           // the code that gave the name its value
+	origin      codeSet           // for a constant or a type, the code that defines it
 	functions   map[string]string // the digest of each function that the value holds
 	constants   map[string]string // for a constant, the digest of each constant that it was computed from
 }
 
 func newStore(dir, sessions string) *store {
-	return &store{dir: dir, entries: map[string]entry{}, tensors: newTensors(sessions)}
+	return &store{dir: dir, entries: map[string]entry{}, tensors: newTensors(sessions), members: map[member]bool{}}
 }
 
 // commit takes over the names of a cell that has succeeded.
 func (s *store) commit(c *cell, records []snapshot.Record) {
-	changed, declaredBy := map[string]entry{}, map[string]ast.Node{}
-	for _, statement := range c.body.List {
-		for _, id := range variablesIn(statement) {
-			declaredBy[id.Name] = declarationOf(id)
-		}
-	}
+	changed := map[string]entry{}
 	for _, r := range records {
 		e := entry{Record: r, functions: map[string]string{}}
-		if node := declaredBy[r.Name]; node != nil {
-			e.origin = c.digests.of([]ast.Node{node})
-		} else {
-			e.origin = c.digests.of(nil, r.Name)
-		}
 		for _, name := range r.Functions {
 			e.functions[name] = c.digests.ofFunction(name)
 		}
@@ -61,7 +52,7 @@ func (s *store) commit(c *cell, records []snapshot.Record) {
 		if d, ok := statement.(*ast.DeclStmt); ok && d.Decl.(*ast.GenDecl).Tok != token.VAR {
 			kept := c.newDeclaration(d.Decl.(*ast.GenDecl))
 			for _, id := range namesIn(d.Decl.(*ast.GenDecl)) {
-				changed[id.Name] = entry{Record: snapshot.Record{Name: id.Name}, declaration: kept, origin: c.digests.of([]ast.Node{declarationOf(id)})}
+				changed[id.Name] = entry{Record: snapshot.Record{Name: id.Name}, declaration: kept, origin: c.digests.of(declarationOf(id))}
 			}
 		}
 	}
@@ -127,7 +118,7 @@ func (s *store) magic(ctx context.Context, words []string) (string, error) {
 
 // list returns a table of the variables.
 func (s *store) list(ctx context.Context) string {
-	var rows []string
+	table := layout.Table{Header: []string{"name", "type", "size", "device"}}
 	for _, name := range slices.Sorted(maps.Keys(s.entries)) {
 		e := s.entries[name]
 		if e.declaration != nil {
@@ -144,18 +135,14 @@ func (s *store) list(ctx context.Context) string {
 		if len(devices) == 0 {
 			devices["host"] = true
 		}
-		state := engine.FormatBytes(size) + "\t" + strings.Join(slices.Sorted(maps.Keys(devices)), ", ")
+		row := []string{name, snapshot.ShortName(e.Type), engine.FormatBytes(size), strings.Join(slices.Sorted(maps.Keys(devices)), ", ")}
 		if e.Problem != "" {
-			state = "-\tnot usable: " + e.Problem
+			row[2], row[3] = "-", "not usable: "+e.Problem
 		}
-		rows = append(rows, name+"\t"+snapshot.ShortName(e.Type)+"\t"+state+"\n")
+		table.Rows = append(table.Rows, row)
 	}
-	if rows == nil {
-		return "There are no variables.\n"
+	if table.Rows == nil {
+		return "There are no variables."
 	}
-	var table strings.Builder
-	w := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprint(w, "name\ttype\tsize\tdevice\n", strings.Join(rows, "")) // a strings.Builder never fails
-	_ = w.Flush()
-	return table.String()
+	return table.Text()
 }
