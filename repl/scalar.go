@@ -20,7 +20,7 @@ type scalar struct {
 }
 
 // smallScalars holds the scalars with bits below 256, so that making one allocates nothing.
-var smallScalars = func() (all [len(emptySlices)][256]starlark.Value) {
+var smallScalars = func() (all [gpukit.Bool + 1][256]starlark.Value) {
 	for dtype := range all {
 		for bits := range all[dtype] {
 			all[dtype][bits] = scalar{gpukit.DType(dtype), uint64(bits)}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/array"
+	"github.com/gpukit-go/gpukit/internal/elements"
 	"github.com/gpukit-go/gpukit/internal/text/layout"
 )
 
@@ -34,14 +35,9 @@ var dtypes = map[string]gpukit.DType{
 	"uint8": gpukit.Uint8, "uint32": gpukit.Uint32, "uint64": gpukit.Uint64, "bool": gpukit.Bool,
 }
 
-var emptySlices = [...]any{
-	gpukit.Float32: []float32{}, gpukit.Float64: []float64{}, gpukit.Int32: []int32{}, gpukit.Int64: []int64{},
-	gpukit.Uint8: []uint8{}, gpukit.Uint32: []uint32{}, gpukit.Uint64: []uint64{}, gpukit.Bool: []bool{},
-}
-
 // makeSlice returns a zeroed Go slice of n elements of the given dtype.
 func makeSlice(dtype gpukit.DType, n int) reflect.Value {
-	return reflect.MakeSlice(reflect.TypeOf(emptySlices[dtype]), n, n)
+	return elements.Make(dtype.String(), n)
 }
 
 // elementValue converts an element of a tensor to the float, int or bool that equals it.

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gpukit-go/gpukit/gpukit/neat"
 	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 	"github.com/gpukit-go/gpukit/internal/text/layout"
 )
@@ -114,7 +113,7 @@ func TestNoLineOfANetworkCrossesANode(t *testing.T) {
 	for range 10 {
 		g := &Graph{Names: slices.Repeat([]string{"<node>"}, 9), Inputs: 3, Outputs: []int{5, 8}}
 		for range 15 {
-			g.Connections = append(g.Connections, neat.Connection{From: random.IntN(9), To: 3 + random.IntN(6), Weight: random.NormFloat64()})
+			g.Connections = append(g.Connections, Connection{From: random.IntN(9), To: 3 + random.IntN(6), Weight: random.NormFloat64()})
 		}
 		drawEveryWay(t, Figure{Graph: g})
 		l := g.layOut()

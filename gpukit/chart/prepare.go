@@ -208,7 +208,9 @@ func (sc preparedFigure) columns() int {
 // A line with at most fewPoints values gets a marker at each value.
 const fewPoints = 24
 
-func (s Series) hasMarkers() bool { return s.Mark == Points || s.Mark == Line && len(s.Y) <= fewPoints }
+func (s Series) hasMarkers() bool {
+	return s.Mark == Points || s.Mark == Line && len(s.Y) > 0 && len(s.Y) <= fewPoints
+}
 
 // plainLine is the Mark of a prepared line that gets no markers.
 const plainLine Mark = -1

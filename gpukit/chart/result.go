@@ -1,3 +1,5 @@
+//go:build !gpukit_no_results
+
 package chart
 
 import (

@@ -8,6 +8,7 @@ import (
 	"reflect"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/elements"
 )
 
 // A source gives the elements of an array in row-major order, a part at a time, so that a chart of a large tensor
@@ -48,14 +49,9 @@ func sourceOf(ctx context.Context, data any) (source, error) {
 	return sliceSource(data)
 }
 
-var elementTypes = map[gpukit.DType]any{
-	gpukit.Float32: []float32{}, gpukit.Float64: []float64{}, gpukit.Int32: []int32{}, gpukit.Int64: []int64{},
-	gpukit.Uint8: []uint8{}, gpukit.Uint32: []uint32{}, gpukit.Uint64: []uint64{}, gpukit.Bool: []bool{},
-}
-
 func tensorSource(ctx context.Context, t *gpukit.Tensor) source {
 	return source{t.Shape(), func(first, n int) (reflect.Value, error) {
-		part := reflect.MakeSlice(reflect.TypeOf(elementTypes[t.DType()]), n, n)
+		part := elements.Make(t.DType().String(), n)
 		return part, t.Read(ctx, first, part.Interface())
 	}, func() {}}
 }

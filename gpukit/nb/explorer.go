@@ -1,3 +1,5 @@
+//go:build !gpukit_no_results
+
 package nb
 
 import (
@@ -6,7 +8,6 @@ import (
 	"html"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/gpukit-go/gpukit/gpukit"
@@ -157,10 +158,6 @@ func (e *explorer) redraw(ctx context.Context, state formState) {
 	}
 	e.status.setHTML("<b>With " + asked + `:</b><pre style="white-space:pre-wrap">` + html.EscapeString(err.Error()) + "</pre>")
 }
-
-// measuring counts the explorer's measurements that are under way. While there is one, [Must] and
-// [Check] panic in place of ending the cell, so that only the measurement fails.
-var measuring atomic.Int32
 
 // recovering calls measure, and returns a panic in the user's function as an error.
 func recovering(measure func() error) (err error) {

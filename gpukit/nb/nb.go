@@ -19,6 +19,7 @@ import (
 	"os/signal"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/janpfeifer/gonb/gonbui"
 
@@ -75,6 +76,10 @@ func Must[T any](value T, err error) T {
 
 // Check fails the cell if err is not nil.
 func Check(err error) { failOn(err) }
+
+// measuring counts the explorer's measurements that are under way. While there is one, [Must] and
+// [Check] panic in place of ending the cell, so that only the measurement fails.
+var measuring atomic.Int32
 
 // failOn ends the cell if err is not nil. Only exported functions may call it, because it
 // reports the position two frames up, in the user's code.

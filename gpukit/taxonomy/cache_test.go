@@ -11,6 +11,7 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/taxonomy"
+	"github.com/gpukit-go/gpukit/internal/files/inputlog"
 	"github.com/gpukit-go/gpukit/internal/files/textio"
 	"github.com/gpukit-go/gpukit/internal/files/usercache"
 	"github.com/gpukit-go/gpukit/internal/progress"
@@ -94,7 +95,7 @@ func TestTheCacheFollowsContentsAndOptions(t *testing.T) {
 		{"other ranks", fasta, "a\tK;A\nb\tK;B\n", []string{"Upper", "Lower"}, true},
 	} {
 		log := filepath.Join(t.TempDir(), "log")
-		t.Setenv(textio.InputLogEnv, log)
+		t.Setenv(inputlog.Env, log)
 		path, o := write(t, c.fasta), taxonomy.ReferenceOptions{Taxonomy: write(t, c.table), Ranks: c.ranks}
 		got := classifyFile(t, s, o, path, queries[1:2])
 		note := fmt.Sprintf(`%s: left out 1 of 3 sequences, such as "unlisted", which have no lineage in %s`, path, o.Taxonomy)

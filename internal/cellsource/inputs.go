@@ -76,6 +76,7 @@ type inputs struct {
 var (
 	watchMu  sync.Mutex
 	watching []*inputs
+	cached   []string // see NoteCacheEntry
 )
 
 func watchInputs() *inputs {
@@ -106,6 +107,15 @@ func NoteUnknownInput() {
 	}
 }
 
+// NoteCacheEntry says that the files whose paths start with path hold only what was computed from other inputs.
+func NoteCacheEntry(path string) {
+	watchMu.Lock()
+	defer watchMu.Unlock()
+	if len(watching) > 0 {
+		cached = append(cached, path)
+	}
+}
+
 // A Watcher is told by package os of each file and environment variable that the program reads. It
 // implements the interface through which `go test` learns the same for its cache.
 type Watcher struct{}
@@ -124,7 +134,7 @@ func (Watcher) Chdir(string) { NoteUnknownInput() }
 
 func note(in input) {
 	watchMu.Lock()
-	idle := len(watching) == 0
+	idle := len(watching) == 0 || slices.ContainsFunc(cached, func(path string) bool { return strings.HasPrefix(in.Name, path) })
 	watchMu.Unlock()
 	if idle || strings.HasPrefix(in.Name, unwatchedPrefix) {
 		return

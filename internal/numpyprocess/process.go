@@ -17,6 +17,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gpukit-go/gpukit/internal/elements"
 	"github.com/gpukit-go/gpukit/internal/files/arrayfile"
 )
 
@@ -69,12 +70,6 @@ type arrayHeader struct {
 	DType string   `json:"dtype"`
 	Shape []int    `json:"shape"`
 	Texts []string `json:"texts"`
-}
-
-// emptySlices has a slice for each element type, under the name that Go and NumPy share.
-var emptySlices = map[string]any{
-	"float32": []float32{}, "float64": []float64{}, "int32": []int32{}, "int64": []int64{},
-	"uint8": []uint8{}, "uint32": []uint32{}, "uint64": []uint64{}, "bool": []bool{},
 }
 
 // Start starts the python3 on the PATH, and limits its BLAS to the given number of threads.
@@ -210,12 +205,12 @@ func (p *Process) receive() (r reply, err error) {
 	}
 	for _, header := range r.Arrays {
 		a := arrayfile.Array{Name: header.Name, Shape: header.Shape, Data: header.Texts}
-		if empty, isNumeric := emptySlices[header.DType]; isNumeric && err == nil {
+		if elements.Has(header.DType) && err == nil {
 			count := 1
 			for _, n := range header.Shape {
 				count *= n
 			}
-			a.Data = reflect.MakeSlice(reflect.TypeOf(empty), count, count).Interface()
+			a.Data = elements.Make(header.DType, count).Interface()
 			err = binary.Read(p.replies, binary.NativeEndian, a.Data)
 		}
 		r.arrays = append(r.arrays, a)

@@ -12,12 +12,9 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-)
 
-// InputLogEnv is the environment variable that names the input log. While it is set, this process
-// and its children append every input file that they open to the log. A report reads the log to
-// learn which files a notebook's cells have read.
-const InputLogEnv = "GPUKIT_INPUT_LOG"
+	"github.com/gpukit-go/gpukit/internal/files/inputlog"
+)
 
 // An Input records the path of a file and its digest at the time it was opened.
 type Input struct {
@@ -49,7 +46,7 @@ func SHA256(path string) (string, error) {
 
 // NoteInput adds path to the input log, if there is one. Open calls it.
 func NoteInput(path string) error {
-	log := os.Getenv(InputLogEnv)
+	log := os.Getenv(inputlog.Env)
 	if log == "" {
 		return nil
 	}

@@ -14,6 +14,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/gpukit-go/gpukit/internal/files/inputlog"
 )
 
 func zipped(text string) string {
@@ -157,7 +159,7 @@ func TestBombIsRefusedEarly(t *testing.T) {
 
 func TestInputLog(t *testing.T) {
 	t.Chdir(t.TempDir())
-	t.Setenv(InputLogEnv, "log")
+	t.Setenv(inputlog.Env, "log")
 	if err := os.WriteFile("a b", []byte("abc"), 0o600); err != nil {
 		t.Fatal(err)
 	}

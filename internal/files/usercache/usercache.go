@@ -20,6 +20,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gpukit-go/gpukit/internal/cellsource"
 	"github.com/gpukit-go/gpukit/internal/files/atomicfile"
 )
 
@@ -62,7 +63,9 @@ func (c Cache) Entry(key string) (Entry, error) {
 	if err == nil {
 		err = checkPrivate(folder)
 	}
-	return Entry{filepath.Join(folder, fmt.Sprintf("%x%s", sha256.Sum256([]byte(key)), c.Extension)), c}, err
+	path := filepath.Join(folder, fmt.Sprintf("%x%s", sha256.Sum256([]byte(key)), c.Extension))
+	cellsource.NoteCacheEntry(path)
+	return Entry{path, c}, err
 }
 
 func (e Entry) checksumPath() string { return e.Path + ".sum" }

@@ -20,6 +20,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/gpukit-go/gpukit/internal/notebook/variables"
 	"github.com/gpukit-go/gpukit/internal/progress"
 )
 
@@ -180,8 +181,10 @@ func (h *Home) prepareGo(ctx context.Context) error {
 		return nil
 	}
 	progress.Note(ctx, "compiling the library for notebooks")
-	if err := h.runGo(ctx, library, "build", "./gpukit/nb"); err != nil {
-		return err
+	for _, tags := range variables.TagSets {
+		if err := h.runGo(ctx, library, "build", "-tags="+tags, "./gpukit/nb"); err != nil {
+			return err
+		}
 	}
 	return os.WriteFile(compiled, nil, 0o666)
 }

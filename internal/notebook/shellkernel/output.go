@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gpukit-go/gpukit/internal/files/textio"
+	"github.com/gpukit-go/gpukit/internal/files/inputlog"
 	"github.com/gpukit-go/gpukit/internal/notebook/cell"
 	"github.com/gpukit-go/gpukit/internal/notebook/wire"
 	"github.com/gpukit-go/gpukit/internal/progress"
@@ -46,7 +46,7 @@ type output struct {
 }
 
 func newOutput(send func(wire.Channel, wire.Message)) *output {
-	return &output{send: send, forReport: os.Getenv(textio.InputLogEnv) != "", notes: map[string]bool{}}
+	return &output{send: send, forReport: os.Getenv(inputlog.Env) != "", notes: map[string]bool{}}
 }
 
 // begin directs the output to the cell of request, and returns the context for that cell.

@@ -54,6 +54,7 @@ func (s *Server) plan(source *program, number int) (reply, error) {
 	if err := errors.Join(writeJSON(s.path(carry.PlanFile), c.plan), s.writeDeclarations(imports, c.declarations, nil)); err != nil {
 		return reply{}, err
 	}
+	c.tags = c.buildTags()
 	flags, err := s.writeOverlay()
 	return reply{Flags: flags}, err
 }
@@ -62,16 +63,20 @@ func (s *Server) plan(source *program, number int) (reply, error) {
 // use it. GoNB's own file is left as it is, since errors quote it and kernel.New reads it.
 func (s *Server) writeOverlay() (flags []string, err error) {
 	changed, description := s.running.rewrite()
+	if s.running.tags != nil {
+		flags = append(flags, "-tags="+strings.Join(s.running.tags, ","))
+	}
 	if err := writeJSON(s.path(descriptionFile), description); err != nil || changed == nil {
-		return nil, err
+		return flags, err
 	}
 	overlay := map[string]any{"Replace": map[string]string{s.running.path: s.path("main.go")}}
 	err = errors.Join(os.WriteFile(s.path("main.go"), changed, 0o600), writeJSON(s.path("overlay.json"), overlay))
-	return []string{"-overlay=" + s.path("overlay.json")}, err
+	return append(flags, "-overlay="+s.path("overlay.json")), err
 }
 
-// retry asks for another build after a probe, or if the build failed because the cell's last call has no
-// result to show. Only the compiler knows that of a method or of another package's function.
+// retry asks for another build after a probe, or after one of two failures: the cell needs a part that its tags
+// left out, or its last call has no result to show. Only the compiler knows that of a method or of another
+// package's function.
 func (s *Server) retry(output string) (reply, error) {
 	c := s.running
 	if c != nil && c.questions != nil && c.takeAnswers(output) {
@@ -79,10 +84,16 @@ func (s *Server) retry(output string) (reply, error) {
 		answer.Retry = err == nil
 		return answer, err
 	}
-	if c == nil || c.shown == nil || !strings.Contains(output, "(no value) used as value") {
+	switch {
+	case c == nil || c.questions != nil:
+		return reply{}, nil
+	case c.tags != nil && leftOut.MatchString(output):
+		c.tags = nil
+	case c.shown != nil && strings.Contains(output, "(no value) used as value"):
+		c.shown = nil
+	default:
 		return reply{}, nil
 	}
-	s.running.shown = nil
 	flags, err := s.writeOverlay()
 	return reply{Flags: flags, Retry: err == nil}, err
 }

@@ -26,6 +26,7 @@ type cell struct {
 	declarations []*declaration
 	shown        ast.Expr            // the last expression, or nil if nothing is to be shown
 	stored       map[*ast.Ident]bool // the names in the statements that mean a stored variable, constant or type
+	tags         []string            // for the build; see buildTags
 	questions    []member            // for the compiler; until they are answered, the plan is not final
 }
 

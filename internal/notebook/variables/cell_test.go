@@ -176,3 +176,19 @@ func TestTypeExpressions(t *testing.T) {
 		}
 	}
 }
+
+func TestACellLinksOnlyThePartsThatItMayNeed(t *testing.T) {
+	const library = "import \"" + libraryModule + "/gpukit/"
+	for code, want := range map[string]string{
+		library + "nb\"\n%% nb.Show(1)":   "results charts arrays",
+		library + "chart\"\n%% x.Write()": "results",
+		library + "array/random\"\n%%":    "results charts",
+		library + "compare\"\n%%":         "",
+		"import \"example.com/mine\"\n%%": "",
+		"%% s.Profile(f)":                 "",
+	} {
+		if got := strings.Join(plan(t, newStore("", ""), code).buildTags(), " "); strings.ReplaceAll(got, "gpukit_no_", "") != want {
+			t.Errorf("%q is built with %q, want it without %q", code, got, want)
+		}
+	}
+}

@@ -1,3 +1,5 @@
+//go:build !gpukit_no_results
+
 package display
 
 import (
@@ -74,32 +76,6 @@ func learnedOutput(l *amplicon.Learned) Output {
 		state = "still changing"
 	}
 	return byQuality(fmt.Sprintf("Error rates from %d bases, %s after %d rounds", l.Bases, state, l.Rounds), l.Errors)
-}
-
-// byQuality shows a matrix of base transitions with a row for each quality score, the highest
-// first. Scores whose values are all zero are left out.
-func byQuality[T int | int64 | float64](title string, matrix [16][]T) Output {
-	const bases = "ACGT"
-	header, qualities := []string{"quality"}, 0
-	for i, row := range matrix {
-		header = append(header, fmt.Sprintf("%c→%c", bases[i/4], bases[i%4]))
-		qualities = max(qualities, len(row))
-	}
-	t := Table{Title: title, Header: header}
-	for q := qualities - 1; q >= 0; q-- {
-		row, used := []any{q}, false
-		for _, values := range matrix {
-			cell := element(values, q)
-			if rate, ok := cell.(float64); ok {
-				cell = fmt.Sprintf("%.3g", rate)
-			}
-			row, used = append(row, cell), used || q < len(values) && values[q] != 0
-		}
-		if used {
-			t.Rows = append(t.Rows, row)
-		}
-	}
-	return t.render(Facts{})
 }
 
 func taxonomyOutput(r *taxonomy.Result) Output {

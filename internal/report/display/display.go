@@ -1,5 +1,8 @@
 // Package display turns gpukit's values into what a notebook or a report shows:
 // text, HTML or a PNG, with the facts that a manifest records about each.
+//
+// A notebook's cell is linked each time it runs. So the build tag gpukit_no_results leaves out the types of
+// packages such as compare and amplicon, and gpukit_no_charts also leaves out charts, for a cell that has none.
 package display
 
 import (
@@ -12,14 +15,8 @@ import (
 	"reflect"
 
 	xdraw "golang.org/x/image/draw"
-	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgimg"
 
 	"github.com/gpukit-go/gpukit/gpukit"
-	"github.com/gpukit-go/gpukit/gpukit/chart"
-	"github.com/gpukit-go/gpukit/gpukit/compare"
 )
 
 // MetadataKey is the key in a notebook output's metadata that holds its Facts.
@@ -39,7 +36,7 @@ type Output struct {
 	Width int // the width of the PNG on the page, in CSS pixels
 	Facts Facts
 
-	Figure *chart.Figure // the chart that PNG shows, or nil
+	Figure *figure // the chart that PNG shows, or nil
 }
 
 // Facts are what a manifest records about an output.
@@ -69,43 +66,22 @@ type tabular interface {
 	Table() (header []string, rows [][]string)
 }
 
-// illustrated is an interface that study.Result satisfies. Declaring the methods here avoids
-// importing package study.
-type illustrated interface {
-	fmt.Stringer
-	Figures() []chart.Figure
-}
-
 // Of returns the outputs that show value, or none if value is nil.
 func Of(ctx context.Context, value any) ([]Output, error) {
 	if v := reflect.ValueOf(value); !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
 		return nil, nil
 	}
+	if outputs, known, err := resultOutputs(value); known {
+		return outputs, err
+	}
+	if outputs, known, err := chartOutputs(ctx, value); known {
+		return outputs, err
+	}
 	switch v := value.(type) {
-	case *compare.Result:
-		return withFigures(Result(v), chart.Of(v)...)
-	case *compare.Tuning:
-		return withFigures(tuningOutput(v), chart.Variants(v)...)
-	case gpukit.Profile:
-		return withFigures(profileOutput(v), chart.Profile(v))
-	case illustrated:
-		headline, err := formattedOutput(ctx, Formatted{Shown: v.String(), Data: v, Excerpt: v.String()})
-		if err != nil {
-			return nil, err
-		}
-		return withFigures(headline, v.Figures()...)
 	case Formatted:
 		return one(formattedOutput(ctx, v))
 	case string:
 		return []Output{Text(v)}, nil
-	case []chart.Figure:
-		return figures(v)
-	case chart.Figure:
-		return one(Figure(v))
-	case *chart.Figure:
-		return one(Figure(*v))
-	case *plot.Plot:
-		return one(plotOutput(v))
 	case image.Image:
 		return one(imageOutput("", v, 0))
 	case *gpukit.Tensor:
@@ -125,8 +101,6 @@ func plainOutput(value any) Output {
 		return v.output()
 	case *Table:
 		return v.output()
-	case compare.Table:
-		return textTable(v.Title, v.Columns, v.Rows).output()
 	case tabular:
 		header, rows := v.Table()
 		return textTable("", header, rows).output()
@@ -148,51 +122,6 @@ func one(output Output, err error) ([]Output, error) {
 		return nil, err
 	}
 	return []Output{output}, nil
-}
-
-// Figure draws f as a PNG. The output's digest covers the chart's data, not its pixels.
-func Figure(f chart.Figure) (Output, error) {
-	data, err := f.PNG()
-	facts := Facts{Kind: "figure"}
-	if err == nil && !f.Timed {
-		facts.Title = f.Title
-		facts.Digest, err = digestOf(context.Background(), f) // a figure holds nothing on a device
-	}
-	return Output{Text: "Figure: " + f.Title, PNG: data, Width: figureWidth, Facts: facts, Figure: &f}, err
-}
-
-func figures(all []chart.Figure) ([]Output, error) {
-	outputs := make([]Output, len(all))
-	for i, f := range all {
-		var err error
-		if outputs[i], err = Figure(f); err != nil {
-			return nil, err
-		}
-	}
-	return outputs, nil
-}
-
-// withFigures returns the output first, followed by an output for each figure. The figures get no
-// digests, because the digest of first covers their data.
-func withFigures(first Output, all ...chart.Figure) ([]Output, error) {
-	rest, err := figures(all)
-	for i := range rest {
-		rest[i].Facts = Facts{Kind: "figure"}
-	}
-	return append([]Output{first}, rest...), err
-}
-
-func plotOutput(p *plot.Plot) (output Output, err error) {
-	defer func() {
-		// gonum/plot panics on, say, a zero on a logarithmic axis.
-		if r := recover(); r != nil {
-			err = fmt.Errorf("draw the plot %q: %v", p.Title.Text, r)
-		}
-	}()
-	const margin = 8
-	canvas := vgimg.NewWith(vgimg.UseWH(6*vg.Inch, 3.6*vg.Inch), vgimg.UseDPI(160))
-	p.Draw(draw.Crop(draw.New(canvas), margin, -margin, margin, -margin))
-	return imageOutput(p.Title.Text, canvas.Image(), figureWidth)
 }
 
 // imageOutput shows a picture as a PNG. The digest is of the pixels, so it does not depend

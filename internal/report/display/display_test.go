@@ -18,7 +18,7 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/chart"
 	"github.com/gpukit-go/gpukit/gpukit/compare"
-	"github.com/gpukit-go/gpukit/internal/files/textio"
+	"github.com/gpukit-go/gpukit/internal/files/inputlog"
 	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 )
 
@@ -145,7 +145,7 @@ func TestAPointerInATableShowsItsValue(t *testing.T) {
 }
 
 func TestAReportShowsWholeTablesOrSaysThatItCannot(t *testing.T) {
-	t.Setenv(textio.InputLogEnv, filepath.Join(t.TempDir(), "log"))
+	t.Setenv(inputlog.Env, filepath.Join(t.TempDir(), "log"))
 	for rows, cut := range map[int]bool{96: false, maxReportCells/100 + 1: true} {
 		html := listing("", make([]string, 100), rows, func(int) []any { return cells(make([]int, 100)) }).HTML
 		if shown := strings.Count(html, "<td"); shown != min(100*rows, maxReportCells) || strings.Contains(html, "too large for a page") != cut {

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/gob"
-
-	"github.com/gpukit-go/gpukit/gpukit/chart"
 )
 
 // FigureKey is the key in a notebook output's metadata that holds the chart's data. A report
@@ -26,8 +24,8 @@ func (o Output) CarryFigure(metadata map[string]any) {
 }
 
 // CarriedFigure returns the chart that CarryFigure encoded, or nil.
-func CarriedFigure(data []byte) *chart.Figure {
-	var f chart.Figure
+func CarriedFigure(data []byte) *figure {
+	var f figure
 	if gob.NewDecoder(bytes.NewReader(data)).Decode(&f) != nil {
 		return nil
 	}

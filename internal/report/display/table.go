@@ -9,7 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/gpukit-go/gpukit/internal/files/textio"
+	"github.com/gpukit-go/gpukit/internal/files/inputlog"
 	"github.com/gpukit-go/gpukit/internal/text/layout"
 )
 
@@ -22,7 +22,7 @@ const (
 )
 
 // inReport reports whether `gpukit report` is running this script or cell.
-func inReport() bool { return os.Getenv(textio.InputLogEnv) != "" }
+func inReport() bool { return os.Getenv(inputlog.Env) != "" }
 
 // htmlLimits returns the most rows and columns that HTML shows of a table with the given number of columns.
 func htmlLimits(columns int) (mostRows, mostColumns int) {

@@ -7,10 +7,6 @@ import (
 	"strings"
 
 	"github.com/gpukit-go/gpukit/gpukit"
-	"github.com/gpukit-go/gpukit/gpukit/amplicon"
-	"github.com/gpukit-go/gpukit/gpukit/diversity"
-	"github.com/gpukit-go/gpukit/gpukit/neat"
-	"github.com/gpukit-go/gpukit/gpukit/taxonomy"
 	"github.com/gpukit-go/gpukit/internal/text/layout"
 )
 
@@ -49,11 +45,10 @@ func typedOutput(ctx context.Context, value any) (output Output, err error) {
 	if text, ok := describeHandle(value); ok {
 		return Output{Text: text}, nil
 	}
+	if output, known := resultTable(asPointer(value)); known {
+		return output, nil
+	}
 	switch v := asPointer(value).(type) {
-	case *amplicon.SparseTable:
-		output = asvOutput(v)
-	case *diversity.SparseTable:
-		output = countsOutput(v)
 	case *gpukit.Winners:
 		output, err = winnersOutput(ctx, v)
 	case *gpukit.Alignment:
@@ -64,28 +59,6 @@ func typedOutput(ctx context.Context, value any) (output Output, err error) {
 		output = centreOutput(v)
 	case *gpukit.Transitions:
 		output = byQuality("Bases counted", v.Counts)
-	case *amplicon.Transitions:
-		output = byQuality("Bases counted", *v)
-	case *amplicon.Errors:
-		output = byQuality("Error rates", *v)
-	case *amplicon.Learned:
-		output = learnedOutput(v)
-	case *amplicon.Uniques:
-		output = uniquesOutput(v)
-	case *amplicon.Denoised:
-		output = denoisedOutput(v)
-	case *amplicon.Merged:
-		output = mergedOutput(v)
-	case *taxonomy.Result:
-		output = taxonomyOutput(v)
-	case *diversity.Result:
-		output = diversityOutput(v)
-	case *diversity.Ordination:
-		output = ordinationOutput(v)
-	case *diversity.Curve:
-		output = curvesOutput([]diversity.Curve{*v})
-	case *[]diversity.Curve:
-		output = curvesOutput(*v)
 	case *[][]float64:
 		output = rowsOutput(*v)
 	default:
@@ -116,10 +89,6 @@ func describeHandle(value any) (string, bool) {
 		return fmt.Sprintf("%d queries on the device", v.Len()), true
 	case *gpukit.ErrorRates:
 		return "error rates on the device", true
-	case *taxonomy.Classifier:
-		return fmt.Sprintf("a classifier of %d classes, with the ranks %s", v.Classes(), strings.Join(v.Ranks(), ", ")), true
-	case *neat.Population:
-		return fmt.Sprintf("a population of %d networks", len(v.Networks())), true
 	}
 	return "", false
 }
@@ -128,9 +97,6 @@ func describeHandle(value any) (string, bool) {
 // plain, unchanged, for any other value, and for a struct that has a String method or is already
 // shown as a table.
 func genericOutput(value any, plain Output) Output {
-	if reference, ok := value.(*taxonomy.Reference); ok {
-		return Output{Text: fmt.Sprintf("a reference of %d sequences", reference.Len())}
-	}
 	v := reflect.Indirect(reflect.ValueOf(value))
 	if printsItself(reflect.ValueOf(value)) || plain.HTML != "" || v.Kind() != reflect.Struct || !strings.HasPrefix(v.Type().PkgPath(), publicPackages) {
 		return plain

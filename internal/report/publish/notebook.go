@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/gpukit-go/gpukit/internal/files/textio"
+	"github.com/gpukit-go/gpukit/internal/files/inputlog"
 	"github.com/gpukit-go/gpukit/internal/notebook/jupyter"
 	"github.com/gpukit-go/gpukit/internal/report/display"
 )
@@ -21,7 +21,7 @@ func Notebook(ctx context.Context, home *jupyter.Home, job Job) (*Report, error)
 		if err != nil {
 			return err
 		}
-		executed, err := home.Execute(ctx, job.Path, append(job.Settings.Environ(), textio.InputLogEnv+"="+inputLog)...)
+		executed, err := home.Execute(ctx, job.Path, append(job.Settings.Environ(), inputlog.Env+"="+inputLog)...)
 		if err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/gpukit-go/gpukit/gpukit/compare"
+	"github.com/gpukit-go/gpukit/internal/files/inputlog"
 	"github.com/gpukit-go/gpukit/internal/files/textio"
 	"github.com/gpukit-go/gpukit/internal/report/display"
 	"github.com/gpukit-go/gpukit/repl"
@@ -48,11 +49,11 @@ func Script(ctx context.Context, job Job) (*Report, error) {
 			return err
 		}
 
-		previous := os.Getenv(textio.InputLogEnv)
-		if err := os.Setenv(textio.InputLogEnv, inputLog); err != nil {
+		previous := os.Getenv(inputlog.Env)
+		if err := os.Setenv(inputlog.Env, inputLog); err != nil {
 			return err
 		}
-		defer func() { _ = os.Setenv(textio.InputLogEnv, previous) }()
+		defer func() { _ = os.Setenv(inputlog.Env, previous) }()
 		err := repl.Run(ctx, repl.Config{Device: job.Settings.Device, Options: job.Session, Seed: job.Settings.Seed, Display: show}, job.Path)
 		flush()
 		verdict := compare.ErrParity

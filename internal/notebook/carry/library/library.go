@@ -5,8 +5,6 @@ package library
 import (
 	"context"
 
-	"github.com/gpukit-go/gpukit/gpukit"
-	"github.com/gpukit-go/gpukit/gpukit/array"
 	"github.com/gpukit-go/gpukit/gpukit/nb"
 	"github.com/gpukit-go/gpukit/internal/snapshot"
 )
@@ -18,10 +16,3 @@ type Host struct{}
 
 // Context returns the cell's context.
 func (Host) Context() context.Context { return nb.Context() }
-
-// CopyTensor returns a copy of t that is made on its device.
-func (Host) CopyTensor(ctx context.Context, s *gpukit.Session, t *gpukit.Tensor) (*gpukit.Tensor, error) {
-	scope := array.On(ctx, s)
-	defer scope.Release()
-	return scope.Of(t).Tensor()
-}
