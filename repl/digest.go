@@ -94,7 +94,7 @@ func (r *digestReader) read(v starlark.Value) any {
 		return []any{v.columns, cells}
 	case *record:
 		return r.record(v)
-	case *starlark.List, *starlark.Dict, *starlark.Set:
+	case *starlark.List, *starlark.Dict, *pythonSet:
 		if r.open[v] {
 			return nil
 		}

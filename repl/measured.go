@@ -43,7 +43,7 @@ func (c *call) saveMeasured(name path, title string, asJSON func(string) error, 
 		fill(page)
 		page.Warnings(c.ctx)
 		page.HowToReproduce(append(c.stepsSoFar(), check)...)
-		return page.Save(string(name))
+		return page.SaveWithFigures(c.ctx, string(name))
 	}
 	return fmt.Errorf("%s does not end in .html or .json", name)
 }

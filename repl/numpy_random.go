@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"go.starlark.net/starlark"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/array"
@@ -187,21 +186,19 @@ func defineContinuous() {
 			}
 			return c.scaled(sc, g.Exponential, starlark.Float(0), scale, size, nil)
 		})
-	defineDraw("gamma(shape, scale=1.0, size=None)", "Draw from a gamma distribution."+ownStream, func(c *call, sc *array.Scope, g stream, k, scale float64, size *shape) (starlark.Value, error) {
-		if err := checkPositive(k, scale); err != nil {
-			return nil, err
+	defineDraw("gamma(shape, scale=1.0, size=None)", "Draw from a gamma distribution.", func(c *call, sc *array.Scope, g stream, k, scale float64, size *shape) (starlark.Value, error) {
+		if !(min(k, scale) >= 0 && isFinite(k)) {
+			return nil, fmt.Errorf("the shape %v and the scale %v must be finite and not negative", k, scale)
 		}
-		return drawn(c, sc, distuv.Gamma{Alpha: k, Beta: 1 / scale, Src: g}.Rand, size)
+		return drawn(c, sc, func() float64 { return scale * g.Gamma(k) }, size)
 	})
-	defineDraw("beta(a, b, size=None)", "Draw from a beta distribution."+ownStream, func(c *call, sc *array.Scope, g stream, a, b float64, size *shape) (starlark.Value, error) {
+	defineDraw("beta(a, b, size=None)", "Draw from a beta distribution.", func(c *call, sc *array.Scope, g stream, a, b float64, size *shape) (starlark.Value, error) {
 		if err := checkPositive(a, b); err != nil {
 			return nil, err
 		}
-		return drawn(c, sc, distuv.Beta{Alpha: a, Beta: b, Src: g}.Rand, size)
+		return drawn(c, sc, func() float64 { return g.Beta(a, b) }, size)
 	})
 }
-
-const ownStream = "\nThe numbers are not those that NumPy draws from the same seed."
 
 func checkPositive(parameters ...float64) error {
 	for _, v := range parameters {
@@ -213,34 +210,40 @@ func checkPositive(parameters ...float64) error {
 }
 
 func defineDiscrete() {
-	defineDraw("integers|randint(low, high=None, size=None, dtype='int64', endpoint=False)", "Draw integers from low up to but not including high, or from 0 up to low.",
-		func(c *call, sc *array.Scope, g stream, low int64, high *int64, size *shape, dtype gpukit.DType, endpoint bool) (starlark.Value, error) {
-			if high == nil {
-				low, high = 0, new(low)
-			}
-			last := *high - map[bool]int64{false: 1}[endpoint]
-			if last < low || last > *high || isFloat(dtype) {
-				return nil, fmt.Errorf("no integer of type %v lies from %d up to %d", dtype, low, *high)
-			} else if err := cmp.Or(sc.Number(low).AsType(dtype).Err(), sc.Number(last).AsType(dtype).Err()); err != nil {
-				return nil, err
-			}
-			draw := func() int64 { return g.Integer(low, last) }
-			if size == nil {
-				return drawn(c, sc, draw, size)
-			}
-			return c.result(nprandom.Fill(sc, draw, *size...).AsType(dtype))
-		})
-	defineDraw("poisson(lam=1.0, size=None)", "Draw from a Poisson distribution."+ownStream, func(c *call, sc *array.Scope, g stream, mean float64, size *shape) (starlark.Value, error) {
+	for name, plainByDefault := range map[string]bool{"integers": false, "randint": true} {
+		defineDraw(name+"(low, high=None, size=None, dtype=None, endpoint=False)", "Draw integers from low up to but not including high, or from 0 up to low.",
+			func(c *call, sc *array.Scope, g stream, low int64, high *int64, size *shape, given *gpukit.DType, endpoint bool) (starlark.Value, error) {
+				dtype := *cmp.Or(given, new(gpukit.Int64))
+				if high == nil {
+					low, high = 0, new(low)
+				}
+				last := *high - map[bool]int64{false: 1}[endpoint]
+				if last < low || last > *high || isFloat(dtype) {
+					return nil, fmt.Errorf("no integer of type %v lies from %d up to %d", dtype, low, *high)
+				} else if err := cmp.Or(sc.Number(low).AsType(dtype).Err(), sc.Number(last).AsType(dtype).Err()); err != nil {
+					return nil, err
+				}
+				draw := func() int64 { return g.Integer(low, last) }
+				switch {
+				case size != nil:
+					return c.result(nprandom.Fill(sc, draw, *size...).AsType(dtype))
+				case plainByDefault && given == nil:
+					return toStarlark(draw()), nil
+				}
+				return integerScalar(dtype, uint64(draw())).value(), nil
+			})
+	}
+	defineDraw("poisson(lam=1.0, size=None)", "Draw from a Poisson distribution.", func(c *call, sc *array.Scope, g stream, mean float64, size *shape) (starlark.Value, error) {
 		if !(mean >= 0 && mean < 0x1p53) {
 			return nil, fmt.Errorf("the mean cannot be %v", mean)
 		}
-		return drawn(c, sc, func() int64 { return int64(distuv.Poisson{Lambda: mean, Src: g}.Rand()) }, size)
+		return drawn(c, sc, func() int64 { return g.Poisson(mean) }, size)
 	})
-	defineDraw("binomial(n, p, size=None)", "Draw from a binomial distribution."+ownStream, func(c *call, sc *array.Scope, g stream, n uint32, p float64, size *shape) (starlark.Value, error) {
-		if !(p >= 0 && p <= 1) {
-			return nil, fmt.Errorf("the probability cannot be %v", p)
+	defineDraw("binomial(n, p, size=None)", "Draw from a binomial distribution.", func(c *call, sc *array.Scope, g stream, n int64, p float64, size *shape) (starlark.Value, error) {
+		if !(p >= 0 && p <= 1) || n < 0 || n >= 1<<53 {
+			return nil, fmt.Errorf("there cannot be %d trials with the probability %v", n, p)
 		}
-		return drawn(c, sc, func() int64 { return int64(distuv.Binomial{N: float64(n), P: p, Src: g}.Rand()) }, size)
+		return drawn(c, sc, func() int64 { return g.Binomial(n, p) }, size)
 	})
 	defineDraw("permutation(x)", "Give the rows of x in random order, or the numbers below x.", func(c *call, sc *array.Scope, g stream, x starlark.Value) (arr, error) {
 		a, n, err := c.population(sc, x)
@@ -263,6 +266,9 @@ func defineDiscrete() {
 			chosen, err := g.Choice(n, result.Len(), replace, p)
 			if err != nil {
 				return nil, err
+			}
+			if size == nil && isPlainNumber(x) {
+				return toStarlark(chosen[0]), nil
 			}
 			return c.numberOf(a.Take(sc.Upload(chosen).Reshape(result.Shape()...), 0))
 		})

@@ -51,7 +51,7 @@ func defineReductions() {
 		{"all", "Tell whether no element along an axis is zero.", arr.All, true, false},
 		{"any", "Tell whether some element along an axis is not zero.", arr.Any, true, false},
 		{"count_nonzero", "Count the elements along an axis that are not zero.", arr.CountNonzero, false, false},
-		{"ptp", "Give the greatest element along an axis minus the least.", func(a arr, axes ...int) arr { return subtract(a.Max(axes...), a.Min(axes...)) }, false, false},
+		{"ptp", "Give the greatest element along an axis minus the least.", peakToPeak, false, false},
 		{"median", "Find the middle element along an axis, or the mean of the middle two.", arr.Median, false, false},
 		{"nansum", "Add up the elements that are not NaN.", arr.NaNSum, false, true},
 		{"nanmean", "Average the elements that are not NaN.", arr.NaNMean, false, true},
@@ -346,4 +346,11 @@ func (c *call) histogram(points []arr, given []starlark.Value, limits [][]float6
 		}
 	}
 	return counts, edges, counts.Err()
+}
+
+func peakToPeak(a arr, axes ...int) arr {
+	if a.DType() == gpukit.Bool {
+		return a.Apply(func(*gpukit.Tensor) (*gpukit.Tensor, error) { return nil, errBoolArithmetic })
+	}
+	return a.Max(axes...).Sub(a.Min(axes...))
 }

@@ -29,9 +29,16 @@ type ufunc struct {
 
 func float64Power(a arr, x any) arr { return a.AsType(gpukit.Float64).Pow(x) }
 
+func absolute(a arr) arr {
+	if a.DType() == gpukit.Bool {
+		return a.Copy()
+	}
+	return a.Abs()
+}
+
 var ufuncs = []ufunc{
 	{names: "add", doc: "Give a + b.", binary: arr.Add, associative: true, reduce: arr.Sum, accumulate: arr.Cumsum},
-	{names: "subtract", doc: "Give a - b.", binary: subtract},
+	{names: "subtract", doc: "Give a - b.", binary: arr.Sub},
 	{names: "multiply", doc: "Give a * b.", binary: arr.Mul, associative: true, reduce: arr.Prod, accumulate: arr.Cumprod},
 	{names: "divide|true_divide", doc: "Give a / b.", binary: arr.Div},
 	{names: "floor_divide", doc: "Give a // b.", binary: arr.FloorDiv},
@@ -42,7 +49,7 @@ var ufuncs = []ufunc{
 	{names: "negative", doc: "Give -x.", unary: arr.Neg},
 	{names: "positive|conj|conjugate", doc: "Give a copy of x, whose elements are real.", unary: arr.Copy},
 	{names: "imag", doc: "Give zeros, since the elements are real.", unary: func(a arr) arr { return a.Scope().Zeros(a.DType(), a.Shape()...) }},
-	{names: "absolute|abs", doc: "Drop the sign of each element.", unary: arr.Abs},
+	{names: "absolute|abs", doc: "Drop the sign of each element.", unary: absolute},
 	{names: "fabs", doc: "Drop the sign of each element, and give floats.", unary: func(a arr) arr { return a.CopySign(1) }, number: math.Abs},
 	{names: "sign", doc: "Give -1, 0 or 1.", unary: arr.Sign},
 	{names: "copysign", doc: "Give the magnitude of a with the sign of b.", binary: arr.CopySign},
@@ -217,6 +224,9 @@ func (u *ufunc) call(c *call, args starlark.Tuple, dtype *gpukit.DType) (starlar
 		result = u.unary(result)
 	} else {
 		result = u.binary(result, asType(x[1], dtype))
+	}
+	if err := checkNotWidened(result, args...); err != nil && dtype == nil {
+		return nil, err
 	}
 	if slices.ContainsFunc(args, isTensor) {
 		return c.result(result)

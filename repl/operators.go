@@ -1,7 +1,7 @@
 package repl
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -22,7 +22,7 @@ type operator struct {
 // operators holds the operators for which Starlark has a token.
 var operators = [syntax.WHILE]*operator{
 	syntax.PLUS:       {"+", arr.Add, false},
-	syntax.MINUS:      {"-", subtract, false},
+	syntax.MINUS:      {"-", arr.Sub, false},
 	syntax.STAR:       {"*", arr.Mul, false},
 	syntax.SLASH:      {"/", arr.Div, false},
 	syntax.SLASHSLASH: {"//", arr.FloorDiv, false},
@@ -46,16 +46,6 @@ var (
 )
 
 var unaryOperators = map[syntax.Token]func(arr) arr{syntax.PLUS: arr.Copy, syntax.MINUS: arr.Neg, syntax.TILDE: arr.Invert}
-
-// subtract gives a - b. As in NumPy, it refuses two arrays of bools.
-func subtract(a arr, b any) arr {
-	if other, ok := b.(arr); ok && a.DType() == gpukit.Bool && other.DType() == gpukit.Bool {
-		return a.Apply(func(*gpukit.Tensor) (*gpukit.Tensor, error) {
-			return nil, errors.New("- does not apply to two arrays of bools; use ^, or convert one with astype(int) first")
-		})
-	}
-	return a.Sub(b)
-}
 
 // isArrayLike reports whether arrayOf can convert a value of v's type.
 func isArrayLike(v starlark.Value) bool {
@@ -110,6 +100,9 @@ func (t *tensor) Unary(token syntax.Token) (starlark.Value, error) {
 	result := apply(x)
 	c.makingTemporary = false
 	discard(x, use.right)
+	if err := checkNotWidened(result, t); err != nil {
+		return nil, err
+	}
 	return c.result(result)
 }
 
@@ -153,6 +146,10 @@ func (c *call) evaluate(op *operator, x, y starlark.Value, use operatorUse) (sta
 
 // apply gives "x op y" as an array, and frees the operands that are temporaries.
 func (c *call) apply(op *operator, x, y starlark.Value, use operatorUse) (arr, error) {
+	operands := [...]starlark.Value{x, y}
+	if n, ok := y.(starlark.Int); ok && op == powerOperator && n == starlark.MakeInt(2) {
+		operands[1] = x // NumPy computes x ** 2 as x times itself
+	}
 	x, y = besideTensor(x, y), besideTensor(y, x)
 	left, err := c.arrayOf(x)
 	if err != nil {
@@ -169,7 +166,7 @@ func (c *call) apply(op *operator, x, y starlark.Value, use operatorUse) (arr, e
 	c.makingTemporary = false
 	discard(left, use.left)
 	discard(right, use.right)
-	return result, result.Err()
+	return result, cmp.Or(result.Err(), checkNotWidened(result, operands[:]...))
 }
 
 // applyInPlace does "t op= y", and returns the new value of t. That is t itself, unless t is a single

@@ -73,11 +73,7 @@ func pythonCompare(op syntax.Token, x, y starlark.Value, depth int) (bool, error
 	case equality && (isSameClass(x, y) || isSameClass(y, x) || namesDType(x, y) || namesDType(y, x)):
 		return op == syntax.EQL, nil
 	case isSetLike(x) && isSetLike(y):
-		a, b, err := asSets(x, y)
-		if err != nil {
-			return false, err
-		}
-		return starlark.Compare(op, a, b)
+		return compareSets(op, x, y)
 	case equality && x.Type() == "dict" && y.Type() == "dict":
 		same, err := sameEntries(x.(*starlark.Dict), y.(*starlark.Dict), depth-1)
 		return same == (op == syntax.EQL), err
@@ -129,6 +125,8 @@ func contains(container, x starlark.Value) (bool, error) {
 			equal, err = starlark.Call(t.shell.active.thread, method(t, "any"), nil, nil)
 		}
 		return err == nil && equal != nil && bool(equal.Truth()), err
+	case *pythonSet:
+		return contains(container.Set, x)
 	case *starlark.Dict, *starlark.Set:
 		_, found, err := findKey(container, x)
 		return found, err

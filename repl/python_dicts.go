@@ -210,39 +210,6 @@ func (c *entryCursor) Next(p *starlark.Value) bool {
 	return true
 }
 
-// setOf returns the items of x as a set, each in the form in which the set like holds it, if it does.
-func setOf(x starlark.Value, like *starlark.Set) (*starlark.Set, error) {
-	set := new(starlark.Set)
-	items, err := itemsOf(x)
-	for i := 0; err == nil && i < len(items); i++ {
-		key, found, failed := findKey(like, items[i])
-		if failed == nil && !found {
-			key, _, failed = findKey(set, key)
-		}
-		if err = failed; err == nil {
-			err = set.Insert(key)
-		}
-	}
-	return set, err
-}
-
-func isSetLike(x starlark.Value) bool {
-	part, isPart := x.(*dictPart)
-	_, isSet := x.(*starlark.Set)
-	return isSet || isPart && part.name != "values"
-}
-
-// asSets returns x and y as sets in which equal items have the same form.
-func asSets(x, y starlark.Value) (a, b *starlark.Set, err error) {
-	if a, _ = x.(*starlark.Set); a == nil {
-		a, err = setOf(x, new(starlark.Set))
-	}
-	if err == nil {
-		b, err = setOf(y, a)
-	}
-	return a, b, err
-}
-
 // adaptMethods registers Starlark's own methods of the given names, with convert applied to their first
 // few arguments.
 func adaptMethods(typeName string, names []string, few int, convert func(self, arg starlark.Value) (starlark.Value, error)) {
@@ -264,9 +231,6 @@ func init() {
 	defineWithKeywords("dict", func(_ *call, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 		dict := new(starlark.Dict)
 		return dict, dictView{dict}.update(args, kwargs)
-	})
-	definePython("set", 0, 1, func(_ *call, args starlark.Tuple) (starlark.Value, error) {
-		return setOf(optional(args, 0, starlark.Tuple{}), new(starlark.Set))
 	})
 	pythonMethods["dict.update"] = func(_ *call, self starlark.Value, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 		return starlark.None, dictView{self.(*starlark.Dict)}.update(args, kwargs)
@@ -290,7 +254,4 @@ func init() {
 		return key, err
 	}
 	adaptMethods("dict", []string{"get", "pop", "setdefault"}, 1, asKey)
-	adaptMethods("set", []string{"add", "discard", "remove"}, 1, asKey)
-	adaptMethods("set", []string{"difference", "intersection", "issubset", "issuperset", "symmetric_difference", "union", "update"}, anyNumber,
-		func(self, arg starlark.Value) (starlark.Value, error) { return setOf(arg, self.(*starlark.Set)) })
 }

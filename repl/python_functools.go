@@ -50,7 +50,7 @@ func (c *call) copyOf(v starlark.Value, copies map[starlark.Value]starlark.Value
 		return parts, err
 	case *tensor:
 		own = method(v, "copy")
-	case *starlark.List, *starlark.Dict, *starlark.Set:
+	case *starlark.List, *starlark.Dict, *pythonSet:
 		own, _ = methodView{v}.Attr("copy")
 	default:
 		return v, nil

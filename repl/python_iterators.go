@@ -91,7 +91,7 @@ func (c *listCursor) Next(p *starlark.Value) bool {
 
 // cursorOver returns a function that gives the next item of x, or nil at the end.
 func cursorOver(x starlark.Value) (func() starlark.Value, error) {
-	if set, ok := x.(*starlark.Set); ok { // a set stays locked until its iterator is done
+	if set, ok := x.(*pythonSet); ok { // a set stays locked until its iterator is done
 		x = starlark.Tuple(slices.Collect(set.Elements()))
 	}
 	it := starlark.Iterate(iterated(x))

@@ -21,7 +21,7 @@ func withPythonMethods(x starlark.Value) starlark.Value {
 	switch x := x.(type) {
 	case *starlark.List:
 		return listView{x}
-	case starlark.String, starlark.Tuple, starlark.Int, starlark.Float, starlark.Bool, *starlark.Dict, *starlark.Set, *starlark.Function, *starlark.Builtin, class:
+	case starlark.String, starlark.Tuple, starlark.Int, starlark.Float, starlark.Bool, *starlark.Dict, *pythonSet, *starlark.Function, *starlark.Builtin, class:
 		return methodView{x}
 	}
 	return x
@@ -195,7 +195,7 @@ func init() {
 		slices.Reverse(items)
 		return starlark.None, listView{self.(*starlark.List)}.replace(items)
 	})
-	defineMethods("list.copy dict.copy set.copy", 0, 0, func(c *call, self starlark.Value, _ starlark.Tuple) (starlark.Value, error) {
+	defineMethods("list.copy dict.copy", 0, 0, func(c *call, self starlark.Value, _ starlark.Tuple) (starlark.Value, error) {
 		return c.callFunction(starlark.Universe[self.Type()], self)
 	})
 	defineMethods("list.count tuple.count", 1, 1, func(_ *call, self starlark.Value, args starlark.Tuple) (starlark.Value, error) {

@@ -117,15 +117,8 @@ func scalarOf(v starlark.Value) (starlark.Value, error) {
 	return boolAsInt(v), err
 }
 
-// withBools gives "x op y", where a bool counts as a number, also in a set. A bitwise operator on two bools gives a bool.
+// withBools gives "x op y", where a bool counts as a number. A bitwise operator on two bools gives a bool.
 func withBools(op syntax.Token, x, y starlark.Value) (starlark.Value, error) {
-	if isSetLike(x) && isSetLike(y) {
-		a, b, err := asSets(x, y)
-		if err != nil {
-			return nil, err
-		}
-		return starlark.Binary(op, a, b)
-	}
 	_, left := x.(starlark.Bool)
 	_, right := y.(starlark.Bool)
 	if !left && !right || tensorAmong(x, y) != nil || isScalar(x) || isScalar(y) {
@@ -140,19 +133,14 @@ func withBools(op syntax.Token, x, y starlark.Value) (starlark.Value, error) {
 
 // update does "x op= y". It changes a list, a set or a dict in place, where Starlark makes a new one.
 func update(op syntax.Token, x, y starlark.Value) (starlark.Value, error) {
+	if s, ok := x.(*pythonSet); ok && isSetLike(y) && op != syntax.STAR {
+		return s, s.assign(op, y)
+	}
 	z, err := withBools(op, x, y)
 	switch x := x.(type) {
 	case *starlark.List:
 		if z, ok := z.(*starlark.List); ok {
 			return x, listView{x}.replace(slices.Collect(z.Elements()))
-		}
-	case *starlark.Set:
-		if z, ok := z.(*starlark.Set); ok {
-			err := x.Clear()
-			for item := range z.Elements() {
-				err = cmp.Or(err, x.Insert(item))
-			}
-			return x, err
 		}
 	case *starlark.Dict:
 		if z, ok := z.(*starlark.Dict); ok {

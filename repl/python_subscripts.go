@@ -213,7 +213,7 @@ type updatedView struct{ starlark.HasSetKey }
 func (v updatedView) Get(key starlark.Value) (starlark.Value, bool, error) {
 	item, found, err := v.HasSetKey.Get(key)
 	switch item.(type) {
-	case *starlark.List, *starlark.Set, *starlark.Dict, starlark.Bool:
+	case *starlark.List, *pythonSet, *starlark.Dict, starlark.Bool:
 		item = updatedItem{item}
 	}
 	return item, found, err

@@ -83,7 +83,7 @@ func (w *textWriter) write(v starlark.Value) {
 		w.items("[", v, "]")
 	case *starlark.Dict:
 		w.items("{", v, "}")
-	case *starlark.Set:
+	case *pythonSet:
 		if v.Len() == 0 {
 			w.WriteString("set()")
 		} else {

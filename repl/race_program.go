@@ -83,7 +83,7 @@ func (w *programWriter) expression(v starlark.Value, depth int) (string, error) 
 		return w.sequence("(", v, ")", depth)
 	case *starlark.List:
 		return w.sequence("[", v, "]", depth)
-	case *starlark.Set:
+	case *pythonSet:
 		return w.sequence("set([", v, "])", depth)
 	case *starlark.Dict:
 		var items starlark.Tuple

@@ -114,7 +114,7 @@ func TestCompareOwnFunction(t *testing.T) {
 	d.wantPart("plot(r)", "reference", "time per run")
 	d.wantError("plot(r, 'pie')", "timing, speedup")
 	d.ask("r.save('r.html')\nr.save('r.json')\nplot(r, 'parity').save('r.png')\nplot([1, 2], {'<b>': [3, 4]}).save('r.svg')\nprofile(gemm(a, a)).save('p.json')")
-	for name, part := range map[string]string{"r.html": "Parity holds", "r.json": `"format"`, "r.png": "PNG", "r.svg": "&lt;b&gt;", "p.json": "bottleneck"} {
+	for name, part := range map[string]string{"r.html": "Parity holds", "figures/r.timing.svg": "<svg", "r.json": `"format"`, "r.png": "PNG", "r.svg": "&lt;b&gt;", "p.json": "bottleneck"} {
 		if !strings.Contains(string(devtest.Must(os.ReadFile(name))), part) {
 			t.Errorf("%s lacks %q", name, part)
 		}

@@ -26,7 +26,7 @@ func reportCommand(a *app) *cobra.Command {
 		job        publish.Job
 	)
 	cmd := &cobra.Command{
-		Use:   "report NOTEBOOK.ipynb|SCRIPT.star --out DIR",
+		Use:   "report NOTEBOOK.ipynb|SCRIPT.star|SCRIPT.py --out DIR",
 		Short: "Run a notebook or script headless, and write a report that can be checked",
 		Long: `Writes report.html, which needs no network, and manifest.json: versions, devices,
 parameters, seeds, the hashes of the inputs, and a digest of every result that
@@ -101,7 +101,7 @@ func (a *app) applyRecordedSettings(cmd *cobra.Command, job *publish.Job, old *m
 
 func reportRun(ctx context.Context, job publish.Job) (*publish.Report, error) {
 	switch strings.ToLower(filepath.Ext(job.Path)) {
-	case ".star":
+	case ".star", ".py":
 		return publish.Script(ctx, job)
 	case ".ipynb":
 		home, err := notebookHome()
@@ -111,7 +111,7 @@ func reportRun(ctx context.Context, job publish.Job) (*publish.Report, error) {
 		progress.Note(ctx, "executing %s", job.Path)
 		return publish.Notebook(ctx, home, job)
 	}
-	return nil, usageErrorf("%s is neither a notebook (.ipynb) nor a script (.star)", job.Path)
+	return nil, usageErrorf("%s is neither a notebook (.ipynb) nor a script (.star or .py)", job.Path)
 }
 
 // printCheck prints a check's findings, and returns an error if it failed.

@@ -1,7 +1,6 @@
 package python
 
 import (
-	"slices"
 	"strings"
 
 	"go.starlark.net/syntax"
@@ -107,8 +106,7 @@ func (p *parser) arithmetic(above int) syntax.Expr {
 		own := binaryOperators[op.text]
 		y := p.arithmetic(own.precedence)
 		switch {
-		case op.text == "@", slices.Contains(Operators, op.text) && (p.mayBeSet(x) || p.mayBeSet(y)),
-			strings.ContainsAny(op.text, "&|^") && (p.mayBeBool(x) || p.mayBeBool(y)):
+		case op.text == "@", strings.ContainsAny(op.text, "&|^") && (p.mayBeBool(x) || p.mayBeBool(y)):
 			x = p.operation(x, op, y)
 		case op.text == "%":
 			x = binary(p.through(Percent, op.pos, x), own.token, op.pos, y)
@@ -145,26 +143,10 @@ func (p *parser) mayBeBool(e syntax.Expr) bool {
 	return ok && (comparisons[op] || strings.Contains("&|^", op))
 }
 
-// mayBeSet reports whether e is written as a set, or is a variable that has been assigned one. Only
-// Python's operators take True and 1 for the same item.
-func (p *parser) mayBeSet(e syntax.Expr) bool {
-	switch e := Operand(e).(type) {
-	case *syntax.Ident:
-		return p.setVariables[e.Name]
-	case *syntax.CallExpr:
-		f, isName := e.Fn.(*syntax.Ident)
-		_, method, _ := AttributeParts(e.Fn)
-		return isName && (f.Name == Set || f.Name == "set") || method == "keys"
-	}
-	op, x, y, ok := Operation(Operand(e))
-	return ok && strings.Contains("&|^-", op) && (p.mayBeSet(x) || p.mayBeSet(y))
-}
-
 // noteValue records that a variable or a parameter is given value.
 func (p *parser) noteValue(variable, value syntax.Expr) {
 	if name, ok := variable.(*syntax.Ident); ok {
 		p.boolVariables[name.Name] = p.boolVariables[name.Name] || p.mayBeBool(value)
-		p.setVariables[name.Name] = p.setVariables[name.Name] || p.mayBeSet(value)
 	}
 }
 

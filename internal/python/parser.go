@@ -19,8 +19,8 @@ type parser struct {
 	loop      *loopScope     // the innermost loop of that function, or nil
 	mentioned []string       // the variables so far, in order
 	hidden    int            // the number of hidden variables so far
-	// boolVariables and setVariables hold the names that have been assigned a bool or a set, in any function.
-	boolVariables, setVariables map[string]bool
+	// boolVariables holds the names that have been assigned a bool, in any function.
+	boolVariables map[string]bool
 	// spreads holds the items of each list or tuple with a starred one, in case it is the target of an assignment.
 	spreads map[syntax.Expr][]syntax.Expr
 }

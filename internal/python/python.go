@@ -122,7 +122,7 @@ func Parse(name string, line int, source string) (file *File, err error) {
 		Assigned: map[string]bool{}, Slices: map[string][3]*int64{}, Sources: map[syntax.Node]Source{}}
 	source = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(source)
 	p := &parser{file: file, source: source, tokens: tokenize(source, syntax.MakePosition(&name, int32(line), 1)),
-		spreads: map[syntax.Expr][]syntax.Expr{}, boolVariables: map[string]bool{}, setVariables: map[string]bool{}}
+		spreads: map[syntax.Expr][]syntax.Expr{}, boolVariables: map[string]bool{}}
 	for p.peek().kind != endOfFile {
 		file.Stmts = append(file.Stmts, p.statement()...)
 	}

@@ -2,6 +2,8 @@ package report
 
 import (
 	"context"
+	"path/filepath"
+	"strings"
 
 	"github.com/gpukit-go/gpukit/internal/files/outdir"
 )
@@ -39,4 +41,20 @@ func (p *Page) SaveIn(ctx context.Context, claim outdir.Claim, files ...outdir.F
 		Files:    append(p.Files(FileName), files...),
 		Obsolete: append(outdir.Written(claim.Dir, "*.png"), WrittenFigures(claim.Dir, "*")...),
 	})
+}
+
+// SaveWithFigures writes the page to a file, and its figures to the folder for figures beside it. Several pages can
+// share that folder, since each figure's name starts with the page's.
+func (p *Page) SaveWithFigures(ctx context.Context, path string) error {
+	stem := stemOf(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))) + "."
+	claim := outdir.Claim{Dir: filepath.Dir(path), Kind: "saved page"}
+	set := outdir.Set{Obsolete: WrittenFigures(claim.Dir, stem+"*")}
+	for _, f := range p.figures {
+		f.Name = figureFolder + stem + strings.TrimPrefix(f.Name, figureFolder)
+		claim.Names, set.Files = append(claim.Names, f.Name), append(set.Files, f)
+	}
+	if err := p.Save(path); err != nil {
+		return err
+	}
+	return claim.Save(ctx, set)
 }
