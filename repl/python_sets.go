@@ -84,6 +84,9 @@ func (s *pythonSet) update(x starlark.Value) error {
 	if kind := x.Type(); err == nil && (kind == "set" || kind == "dict") {
 		err = s.makeRoomFor(len(items))
 	}
+	if other, ok := x.(*pythonSet); ok && s.Len() == 0 && s.slots == other.slots { // each item keeps its slot
+		items = slices.Collect(other.Set.Elements())
+	}
 	for i := 0; err == nil && i < len(items); i++ {
 		err = s.add(items[i])
 	}

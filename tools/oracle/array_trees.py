@@ -127,9 +127,10 @@ class Grower:
                 return nudge(result, ulps(result, ULPS * (1 + np.fmax(y, np.abs(y * np.log(x))))))
             return nudge(result, ulps(result, ULPS if name == "/" else 0))
 
-        if name == "-" and both_bool([a.run(exact), b.run(exact)]):  # which NumPy and the shell refuse
-            return Tree(f"({a.text}.astype('int64') - {b.text})", run)
-        return Tree(f"({a.text} {name} {b.text})" if name in symbols else f"{name}({a.text}, {b.text})", run)
+        left = a.text
+        if name in ("-", "//", "%", "power") and both_bool([a.run(exact), b.run(exact)]):  # NumPy refuses these, or gives int8
+            left += ".astype('int64')"
+        return Tree(f"({left} {name} {b.text})" if name in symbols else f"{name}({left}, {b.text})", run)
 
     def unary(self, depth: int) -> Tree:
         name = self.rng.choice(["exp", "log", "log1p", "sqrt", "tanh", "sin", "cos", "abs", "floor", "isnan", "negative"])
@@ -138,13 +139,18 @@ class Grower:
         def run(nudge: Nudge) -> Array:
             x = a.run(nudge)
             if name in ("abs", "floor", "isnan", "negative"):
-                return np.asarray(getattr(np, name)(x if name in ("floor", "isnan") else counted(x)))
+                return np.asarray(getattr(np, name)(counted(x) if name == "negative" else x))
             result = np.asarray(getattr(np, name)(x.astype("float32") if x.dtype.itemsize == 1 else x))
             if name in ("sin", "cos"):  # their error is absolute, and WebGPU's grows for a huge x
                 return nudge(result, np.where(np.abs(x.astype("float64")) > 2**20, 2, ulps(np.ones_like(result))))
             return nudge(result, ulps(result))
 
-        return Tree(f"(-{a.text})" if name == "negative" else f"{name}({a.text})", run)
+        operand, dtype = a.text, a.run(exact).dtype
+        if name == "negative":
+            return Tree(f"(-{operand}.astype('int64'))" if dtype == np.bool_ else f"(-{operand})", run)
+        if dtype.itemsize == 1 and name not in ("abs", "floor", "isnan"):  # NumPy gives float16, and the shell refuses
+            operand += ".astype('float32')"
+        return Tree(f"{name}({operand})", run)
 
     def ternary(self, depth: int) -> Tree:
         name = self.rng.choice(["where", "clip"])

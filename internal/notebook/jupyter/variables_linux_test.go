@@ -212,7 +212,7 @@ n := "not reached"`)
 	})
 
 	t.Run("a variable hides a package, a builtin function and an earlier declaration", func(t *testing.T) {
-		const hide = "%%\nrand := rand.New(rand.NewPCG(1, 2))\nlog := log.New(os.Stderr, \"\", 0)\nmax, add := double, 5\n"
+		const hide = "%%\nrand := rand.New(rand.NewPCG(1, 2))\nlog := log.New(nb.Must(os.Create(\"log\")), \"\", 0)\nmax, add := double, 5\n"
 		k.expect(t, hide)
 		k.expect(t, hide)
 		k.expect(t, "%%\nfmt.Println(rand.Uint64() == rand.New(rand.NewPCG(1, 2)).Uint64(), max(4), add)", "true 8 5")
