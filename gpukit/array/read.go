@@ -11,13 +11,8 @@ import (
 
 // makeElements returns a slice of n elements of the given type, and its bytes.
 func makeElements(dtype gpukit.DType, n int) (any, []byte) {
-	values := reflect.MakeSlice(reflect.TypeOf(emptySlices[dtype]), n, n)
+	values := elements.Make(dtype.String(), n)
 	return values.Interface(), unsafe.Slice((*byte)(values.UnsafePointer()), n*dtype.Size())
-}
-
-var emptySlices = [...]any{
-	gpukit.Float32: []float32{}, gpukit.Float64: []float64{}, gpukit.Int32: []int32{}, gpukit.Int64: []int64{},
-	gpukit.Uint8: []uint8{}, gpukit.Uint32: []uint32{}, gpukit.Uint64: []uint64{}, gpukit.Bool: []bool{},
 }
 
 // readInto fills values, a slice of a's element type, with the elements that start at the given

@@ -69,7 +69,7 @@ type Entry struct {
 	Name  string
 	DType int
 	Shape []int
-	// Loader is a digest of the code that made the tensor, or "" if that code is not known.
+	// Loader identifies the code and the inputs that made the tensor, or is "" if they are not known.
 	Loader string `json:",omitempty"`
 	// WithAliases makes Keep replace the tensor of this name under all its names. Those keep their entries.
 	WithAliases bool `json:",omitempty"`
