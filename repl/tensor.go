@@ -11,7 +11,7 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/gpukit/array"
-	"github.com/gpukit-go/gpukit/internal/elements"
+	"github.com/gpukit-go/gpukit/internal/hostslice"
 	"github.com/gpukit-go/gpukit/internal/text/layout"
 )
 
@@ -37,7 +37,7 @@ var dtypes = map[string]gpukit.DType{
 
 // makeSlice returns a zeroed Go slice of n elements of the given dtype.
 func makeSlice(dtype gpukit.DType, n int) reflect.Value {
-	return elements.Make(dtype.String(), n)
+	return hostslice.Make(dtype.String(), n)
 }
 
 // elementValue converts an element of a tensor to the float, int or bool that equals it.

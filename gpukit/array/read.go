@@ -7,11 +7,12 @@ import (
 	"unsafe"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/hostslice"
 )
 
 // makeElements returns a slice of n elements of the given type, and its bytes.
 func makeElements(dtype gpukit.DType, n int) (any, []byte) {
-	values := elements.Make(dtype.String(), n)
+	values := hostslice.Make(dtype.String(), n)
 	return values.Interface(), unsafe.Slice((*byte)(values.UnsafePointer()), n*dtype.Size())
 }
 

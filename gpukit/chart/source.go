@@ -8,7 +8,7 @@ import (
 	"reflect"
 
 	"github.com/gpukit-go/gpukit/gpukit"
-	"github.com/gpukit-go/gpukit/internal/elements"
+	"github.com/gpukit-go/gpukit/internal/hostslice"
 )
 
 // A source gives the elements of an array in row-major order, a part at a time, so that a chart of a large tensor
@@ -51,7 +51,7 @@ func sourceOf(ctx context.Context, data any) (source, error) {
 
 func tensorSource(ctx context.Context, t *gpukit.Tensor) source {
 	return source{t.Shape(), func(first, n int) (reflect.Value, error) {
-		part := elements.Make(t.DType().String(), n)
+		part := hostslice.Make(t.DType().String(), n)
 		return part, t.Read(ctx, first, part.Interface())
 	}, func() {}}
 }

@@ -17,8 +17,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gpukit-go/gpukit/internal/elements"
 	"github.com/gpukit-go/gpukit/internal/files/arrayfile"
+	"github.com/gpukit-go/gpukit/internal/hostslice"
 )
 
 //go:embed server.py
@@ -205,12 +205,12 @@ func (p *Process) receive() (r reply, err error) {
 	}
 	for _, header := range r.Arrays {
 		a := arrayfile.Array{Name: header.Name, Shape: header.Shape, Data: header.Texts}
-		if elements.Has(header.DType) && err == nil {
+		if hostslice.Has(header.DType) && err == nil {
 			count := 1
 			for _, n := range header.Shape {
 				count *= n
 			}
-			a.Data = elements.Make(header.DType, count).Interface()
+			a.Data = hostslice.Make(header.DType, count).Interface()
 			err = binary.Read(p.replies, binary.NativeEndian, a.Data)
 		}
 		r.arrays = append(r.arrays, a)

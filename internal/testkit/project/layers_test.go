@@ -34,7 +34,7 @@ func run(t *testing.T, dir string, env []string, args ...string) string {
 // layers runs from the bottom up. A package belongs to its longest prefix here,
 // and depends on nothing in a later layer. Every package must be placed.
 var layers = [][]string{
-	{"internal/progress", "internal/sparse", "internal/elements", "internal/version", "internal/text", "internal/addresses", "internal/snapshot", "internal/cellsource", "internal/primer"},
+	{"internal/progress", "internal/sparse", "internal/hostslice", "internal/version", "internal/text", "internal/addresses", "internal/snapshot", "internal/cellsource", "internal/primer"},
 	{"internal/files"},
 	{"internal/simulate", "internal/numpyprocess", "kernels", "internal/compiler"},
 	{"internal/driver"},

@@ -1,5 +1,5 @@
-// Package elements makes Go slices for the element types of tensors and arrays.
-package elements
+// Package hostslice makes Go slices for the element types of tensors and arrays.
+package hostslice
 
 import "reflect"
 
