@@ -50,6 +50,9 @@ var Run = kernels.Define(kernels.Op[Params]{
 		if c.CUDA {
 			return cudaPrograms
 		}
+		if c.FXC {
+			return wgslPrograms[:1]
+		}
 		return wgslPrograms[:]
 	},
 	Work:      Params.work,

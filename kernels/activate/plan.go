@@ -131,7 +131,7 @@ type tiling struct {
 
 // tile returns the tiling for a launch with the given number of rows. Each workgroup gets as many
 // jobs as possible without leaving the GPU idle. The nodes' values are kept in workgroup memory if
-// they fit.
+// they fit, except on D3D12, whose compiler is very slow with it.
 func (b boundPacks) tile(rows int, caps kernels.Caps) tiling {
 	grid := fullGrid
 	if caps.Software {
@@ -157,7 +157,7 @@ func (b boundPacks) tile(rows int, caps kernels.Caps) tiling {
 		t.spread = b.words.len() > len(b.packs)*packWords && t.groups < fullGrid/4
 	}
 
-	if slots*min(rows, coalescedRows/2) <= localValues {
+	if slots*min(rows, coalescedRows/2) <= localValues && !caps.FXC {
 		divide(rows, 1, localValues/slots)
 		if b.Stateful {
 			t.stateCost = 2 * (1 + kernels.CeilDiv(slots*t.lanes, groupSize))

@@ -14,7 +14,7 @@ import (
 // Jobs run in chunks that fit the device's limits. A chunk's sequences are first gathered into rows
 // of equal length, so later kernels need not know how many buffers the resident tensors span.
 type gpuPlanner struct {
-	gather, screen, wide, trace, substitute, countTransitions, multiplyRates, condense kernels.Program
+	gather, screen, wide, trace, substitute, multiplyRates, condense kernels.Program
 	// narrow[k] fills bands of up to (k+1)·NarrowWidth diagonals.
 	narrow [2]kernels.Program
 	// loopBudget bounds the loop iterations of one invocation.
@@ -38,8 +38,8 @@ const (
 )
 
 // programs lists the programs of all the operations, which are warmed up together.
-func (pl *gpuPlanner) programs(kernels.Caps) []kernels.Program {
-	return []kernels.Program{pl.gather, pl.screen, pl.narrow[0], pl.narrow[1], pl.wide, pl.trace, pl.substitute, pl.countTransitions, pl.multiplyRates, pl.condense}
+func (pl *gpuPlanner) programs(c kernels.Caps) []kernels.Program {
+	return []kernels.Program{pl.gather, pl.screen, pl.narrow[0], pl.narrow[1], pl.wide, pl.trace, pl.substitute, countTransitions(c), pl.multiplyRates, pl.condense}
 }
 
 func boolToInt(b bool) int {
@@ -258,7 +258,7 @@ func (pl *gpuPlanner) transitions(g kernels.GPU, s Shape) error {
 	return inChunks(s.Count, a.chunk, func(first, count int) {
 		pairs := deviceRows{g.In(1), pairWords}.part(first, count)
 		a.alignPairs(count, pairs, paths)
-		a.visit(pl.countTransitions, count, pairs.Region, paths, deviceRows{g.Out(0), 0}, deviceRows{g.Out(1), 1}.part(first, count).Region)
+		a.visit(countTransitions(g.Caps()), count, pairs.Region, paths, deviceRows{g.Out(0), 0}, deviceRows{g.Out(1), 1}.part(first, count).Region)
 	})
 }
 

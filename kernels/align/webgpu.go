@@ -30,15 +30,29 @@ func narrowWGSL(width int) kernels.Program {
 	return p
 }
 
+func transitionsWGSL(qualities int) kernels.Program {
+	return wgsl(fmt.Sprintf("const CACHED = %du;\n", 16*qualities), "common", "columns", "transitions")
+}
+
+var cachedTransitions, directTransitions = transitionsWGSL(96), transitionsWGSL(1)
+
+// countTransitions returns the kernel that counts transitions. It keeps the counts of every quality that
+// FASTQ can encode in workgroup memory, unless that would take FXC too long to compile.
+func countTransitions(c kernels.Caps) kernels.Program {
+	if c.FXC {
+		return directTransitions
+	}
+	return cachedTransitions
+}
+
 var webGPU = &gpuPlanner{
-	gather:           wgsl("", "gather"),
-	screen:           wgsl("", "common", "screen"),
-	narrow:           [...]kernels.Program{narrowWGSL(NarrowWidth), narrowWGSL(2 * NarrowWidth)},
-	wide:             wgsl("", "common", "lanes", "fill", "wide"),
-	trace:            wgsl("", "common", "lanes", "trace"),
-	substitute:       wgsl("", "common", "columns", "substitute"),
-	countTransitions: wgsl("", "common", "columns", "transitions"),
-	multiplyRates:    wgsl("", "common", "lambda"),
-	condense:         wgsl("", "common", "condense"),
-	loopBudget:       kernels.LoopBudget,
+	gather:        wgsl("", "gather"),
+	screen:        wgsl("", "common", "screen"),
+	narrow:        [...]kernels.Program{narrowWGSL(NarrowWidth), narrowWGSL(2 * NarrowWidth)},
+	wide:          wgsl("", "common", "lanes", "fill", "wide"),
+	trace:         wgsl("", "common", "lanes", "trace"),
+	substitute:    wgsl("", "common", "columns", "substitute"),
+	multiplyRates: wgsl("", "common", "lambda"),
+	condense:      wgsl("", "common", "condense"),
+	loopBudget:    kernels.LoopBudget,
 }

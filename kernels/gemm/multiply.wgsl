@@ -1,12 +1,15 @@
 // C = Σ term(A, B) over k, in floats of type T. A workgroup computes a 64×64
-// tile of C, staging 16 steps of k at a time in workgroup memory. Each of its
-// 64 invocations keeps four 4×4 blocks in registers, half a tile apart.
+// tile of C. Each of its 64 invocations keeps four 4×4 blocks in registers, half
+// a tile apart.
 //
 // times.wgsl or overlap.wgsl supplies three functions. term is one step of k,
 // finish gives the values to store for a block, and join adds one of them to the
 // value from an earlier launch. scalars.wgsl or vectors.wgsl binds A and B.
+// staged.wgsl or direct.wgsl supplies accumulate, the loop over k.
 
 struct Block { row0: T4, row1: T4, row2: T4, row3: T4 }
+
+struct Sums { top_left: Block, top_right: Block, bottom_left: Block, bottom_right: Block }
 
 struct Params {
     m: u32,
@@ -27,11 +30,6 @@ struct Params {
 @group(0) @binding(0) var<uniform> params: Params;
 @group(0) @binding(3) var<storage, read_write> c: array<T>;
 @group(0) @binding(4) var<storage, read_write> unfinished: atomic<u32>;
-
-// Element 16·k + q holds rows (of A) or columns (of B) 4q to 4q+3 at step k. Neighbouring invocations
-// access neighbouring elements or the same element, so there are no bank conflicts.
-var<workgroup> a_tile: array<T4, 256>;
-var<workgroup> b_tile: array<T4, 256>;
 
 fn load_a(batch: u32, i: u32, k: u32) -> T {
     if i < params.m && k < params.k {
@@ -74,8 +72,28 @@ fn by_step(p: Patch, v: Block) -> Block {
                  T4(v.row0.z, v.row1.z, v.row2.z, v.row3.z), T4(v.row0.w, v.row1.w, v.row2.w, v.row3.w));
 }
 
-fn add_step(sums: Block, x: T4, y: T4) -> Block {
+// rows_of_a returns rows i to i + 3 of A at steps k to k + 3, with a row for each step.
+fn rows_of_a(batch: u32, i: u32, k: u32) -> Block {
+    let p = patch_at(batch * params.a_batch, i, params.a_row, params.m, k, params.a_col);
+    return by_step(p, Block(four_a(p.at, length_of(p, 0)), four_a(p.at + p.stride, length_of(p, 1)),
+                            four_a(p.at + 2u * p.stride, length_of(p, 2)), four_a(p.at + 3u * p.stride, length_of(p, 3))));
+}
+
+// columns_of_b is rows_of_a for columns j to j + 3 of B.
+fn columns_of_b(batch: u32, j: u32, k: u32) -> Block {
+    let p = patch_at(batch * params.b_batch, j, params.b_col, params.n, k, params.b_row);
+    return by_step(p, Block(four_b(p.at, length_of(p, 0)), four_b(p.at + p.stride, length_of(p, 1)),
+                            four_b(p.at + 2u * p.stride, length_of(p, 2)), four_b(p.at + 3u * p.stride, length_of(p, 3))));
+}
+
+fn add_terms(sums: Block, x: T4, y: T4) -> Block {
     return Block(sums.row0 + term(x.x, y), sums.row1 + term(x.y, y), sums.row2 + term(x.z, y), sums.row3 + term(x.w, y));
+}
+
+// add_step adds one step of k, given eight rows of A and eight columns of B.
+fn add_step(sums: Sums, top: T4, bottom: T4, left: T4, right: T4) -> Sums {
+    return Sums(add_terms(sums.top_left, top, left), add_terms(sums.top_right, top, right),
+                add_terms(sums.bottom_left, bottom, left), add_terms(sums.bottom_right, bottom, right));
 }
 
 fn store_one(at: u32, j: u32, sum: T) {
@@ -101,51 +119,10 @@ fn store(batch: u32, i: u32, j: u32, sums: T4) {
 @compute @workgroup_size(64)
 fn multiply(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
     let z = group.z;
-    // This invocation loads four lines of each operand, at four steps of k, into workgroup memory.
-    let q = thread % 16u;
-    let first_step = thread / 16u * 4u;
-    let slot = 16u * first_step + q;
-    // This is the invocation's first block of C. If the block lies outside C, the invocation only
-    // helps with loading.
-    let down = thread / 8u;
-    let across = thread % 8u;
-    let row = 64u * group.y + 4u * down;
-    let col = 64u * group.x + 4u * across;
-    let steps = select(0u, 256u, row < params.m && col < params.n);
-
-    var top_left = Block();
-    var top_right = Block();
-    var bottom_left = Block();
-    var bottom_right = Block();
-    var k = 0u;
-    for (; k < params.k; k += 16u) {
-        let pa = patch_at(z * params.a_batch, 64u * group.y + 4u * q, params.a_row, params.m, k + first_step, params.a_col);
-        let x = by_step(pa, Block(four_a(pa.at, length_of(pa, 0)), four_a(pa.at + pa.stride, length_of(pa, 1)),
-                                  four_a(pa.at + 2u * pa.stride, length_of(pa, 2)), four_a(pa.at + 3u * pa.stride, length_of(pa, 3))));
-        let pb = patch_at(z * params.b_batch, 64u * group.x + 4u * q, params.b_col, params.n, k + first_step, params.b_row);
-        let y = by_step(pb, Block(four_b(pb.at, length_of(pb, 0)), four_b(pb.at + pb.stride, length_of(pb, 1)),
-                                  four_b(pb.at + 2u * pb.stride, length_of(pb, 2)), four_b(pb.at + 3u * pb.stride, length_of(pb, 3))));
-        a_tile[slot] = x.row0;
-        a_tile[slot + 16u] = x.row1;
-        a_tile[slot + 32u] = x.row2;
-        a_tile[slot + 48u] = x.row3;
-        b_tile[slot] = y.row0;
-        b_tile[slot + 16u] = y.row1;
-        b_tile[slot + 32u] = y.row2;
-        b_tile[slot + 48u] = y.row3;
-        workgroupBarrier();
-        for (var step = 0u; step < steps; step += 16u) {
-            let top = a_tile[step + down];
-            let bottom = a_tile[step + down + 8u];
-            let left = b_tile[step + across];
-            let right = b_tile[step + across + 8u];
-            top_left = add_step(top_left, top, left);
-            top_right = add_step(top_right, top, right);
-            bottom_left = add_step(bottom_left, bottom, left);
-            bottom_right = add_step(bottom_right, bottom, right);
-        }
-        workgroupBarrier();
-    }
+    // This is the invocation's first block of C.
+    let row = 64u * group.y + thread / 8u * 4u;
+    let col = 64u * group.x + thread % 8u * 4u;
+    var blocks = accumulate(group, thread, row, col);
 
     // Each block is moved into top_left in turn, so that the shader contains the code for storing a
     // block only once.
@@ -153,16 +130,14 @@ fn multiply(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index
     for (; stored < 4u; stored++) {
         let i = row + stored / 2u * 32u;
         let j = col + stored % 2u * 32u;
-        let sums = finish(top_left, z, i, j);
+        let sums = finish(blocks.top_left, z, i, j);
         store(z, i, j, sums.row0);
         store(z, i + 1u, j, sums.row1);
         store(z, i + 2u, j, sums.row2);
         store(z, i + 3u, j, sums.row3);
-        top_left = top_right;
-        top_right = bottom_left;
-        bottom_left = bottom_right;
+        blocks = Sums(blocks.top_right, blocks.bottom_left, blocks.bottom_right, blocks.bottom_right);
     }
-    if k < params.k || stored < 4u {
+    if stored < 4u {
         atomicStore(&unfinished, 1u);
     }
 }

@@ -3,6 +3,8 @@
 
 fn term(a: T, b: T4) -> T4 { return min(T4(a), b); }
 
+fn shrink_four(x: T4) -> T4 { return T4(shrink(x.x), shrink(x.y), shrink(x.z), shrink(x.w)); }
+
 // finish recomputes a block with scaled terms if one of its sums is large.
 fn finish(sums: Block, batch: u32, row: u32, col: u32) -> Block {
     let limit = T4(LARGE_SUM);
@@ -12,10 +14,10 @@ fn finish(sums: Block, batch: u32, row: u32, col: u32) -> Block {
     var k = 0u;
     for (; k < depth; k++) {
         let y = T4(load_b(batch, k, col), load_b(batch, k, col + 1u), load_b(batch, k, col + 2u), load_b(batch, k, col + 3u));
-        again.row0 -= SHRINK * term(load_a(batch, row, k), y);
-        again.row1 -= SHRINK * term(load_a(batch, row + 1u, k), y);
-        again.row2 -= SHRINK * term(load_a(batch, row + 2u, k), y);
-        again.row3 -= SHRINK * term(load_a(batch, row + 3u, k), y);
+        again.row0 -= shrink_four(term(load_a(batch, row, k), y));
+        again.row1 -= shrink_four(term(load_a(batch, row + 1u, k), y));
+        again.row2 -= shrink_four(term(load_a(batch, row + 2u, k), y));
+        again.row3 -= shrink_four(term(load_a(batch, row + 3u, k), y));
     }
     if k < depth {
         atomicStore(&unfinished, 1u);

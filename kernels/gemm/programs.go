@@ -12,6 +12,10 @@ import (
 var (
 	//go:embed multiply.wgsl
 	multiplyWGSL string
+	//go:embed staged.wgsl
+	stagedWGSL string
+	//go:embed direct.wgsl
+	directWGSL string
 	//go:embed scalars.wgsl
 	scalarsWGSL string
 	//go:embed vectors.wgsl
@@ -30,27 +34,32 @@ var (
 	gatherWGSL string
 )
 
-// shaders holds each kernel's source for float32 and for float64.
-var shaders = map[string][2]string{
-	"multiply":                product(timesWGSL, scalarsWGSL),
-	"overlap":                 product(overlapWGSL, scalarsWGSL),
-	"multiply" + vectorSuffix: product(timesWGSL, vectorsWGSL),
-	"overlap" + vectorSuffix:  product(overlapWGSL, vectorsWGSL),
-	"combine":                 typed(combineWGSL),
-	"diagonal":                typed(brayCurtisWGSL),
-	"dissimilarity":           typed(brayCurtisWGSL),
-	"spread":                  {expandWGSL},
-	"scatter":                 {expandWGSL},
-	"gather":                  {gatherWGSL},
+// shaders holds each kernel's source for float32 and for float64. fxcShaders replaces it on D3D12.
+var shaders, fxcShaders = shadersWith(stagedWGSL), shadersWith(directWGSL)
+
+// shadersWith returns the shaders whose products use the given loop over k.
+func shadersWith(loop string) map[string][2]string {
+	return map[string][2]string{
+		"multiply":                product(timesWGSL+loop, scalarsWGSL),
+		"overlap":                 product(overlapWGSL+loop, scalarsWGSL),
+		"multiply" + vectorSuffix: product(timesWGSL+loop, vectorsWGSL),
+		"overlap" + vectorSuffix:  product(overlapWGSL+loop, vectorsWGSL),
+		"combine":                 typed(combineWGSL),
+		"diagonal":                typed(brayCurtisWGSL),
+		"dissimilarity":           typed(brayCurtisWGSL),
+		"spread":                  {expandWGSL},
+		"scatter":                 {expandWGSL},
+		"gather":                  {gatherWGSL},
+	}
 }
 
 // vectorSuffix is appended to the name of a WGSL product kernel to name the variant that loads four
 // elements at a time.
 const vectorSuffix = " in vectors"
 
-func product(term, binding string) [2]string {
+func product(parts, binding string) [2]string {
 	a, b := strings.NewReplacer("NAME", "a", "BINDING", "1"), strings.NewReplacer("NAME", "b", "BINDING", "2")
-	return typed(term + a.Replace(binding) + b.Replace(binding) + multiplyWGSL)
+	return typed(parts + a.Replace(binding) + b.Replace(binding) + multiplyWGSL)
 }
 
 func typed(source string) [2]string {
@@ -68,7 +77,11 @@ func program(c kernels.Caps, kernel string, f64 bool) kernels.Program {
 	if c.CUDA {
 		return cudaProgram(kernel, f64)
 	}
-	p := kernels.Program{Source: shaders[kernel][reduce.ElementSize(f64)/8], Entry: kernel}
+	sources := shaders
+	if c.FXC {
+		sources = fxcShaders
+	}
+	p := kernels.Program{Source: sources[kernel][reduce.ElementSize(f64)/8], Entry: kernel}
 	if strings.HasSuffix(p.Source, multiplyWGSL) {
 		p.Entry = "multiply"
 	}

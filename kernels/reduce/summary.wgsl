@@ -49,7 +49,7 @@ fn summarize(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) grid:
             let x = counts[at.row * at.cols + col];
             if x > T(0) {
                 mine += T2(x, T(1));
-                shrunk_sum += SHRINK * x;
+                shrunk_sum += shrink(x);
             }
         }
         check(at, col);

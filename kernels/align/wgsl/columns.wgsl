@@ -13,8 +13,10 @@ fn walk(job: u32, pair: Pair, gapless: bool) -> u32 {
     var i = select(pair.n, min(pair.n, pair.m), gapless);
     var j = select(pair.m, i, gapless);
     var hamming = 0u;
-    for (var steps = 0; i > 0 && j > 0; steps++) {
-        let direction = select(field_of(paths[job * p.path_stride + u32(steps) / 16u], steps), DIAGONAL, gapless);
+    // The moves are numbered across all paths. Given a counter that starts at a constant, D3D12's
+    // compiler spends a long time trying to unroll this loop.
+    for (var at = 16u * job * p.path_stride; i > 0 && j > 0; at++) {
+        let direction = select(field_of(paths[at / 16u], i32(at % 16u)), DIAGONAL, gapless);
         i -= i32(direction != LEFT);
         j -= i32(direction != UP);
         if direction == DIAGONAL {
