@@ -16,7 +16,7 @@ const leastTileLanes = 8
 
 // planThreads decides which Threads loops run in lanes, and returns the number of lanes.
 func (w *kernelPrinter) planThreads(form Form) (lanes int) {
-	w.inLanes = map[*ir.Instr]*blocks.Divergence{}
+	w.inLanes = map[*ir.Instr]*laneFacts{}
 	fitted := VectorBytes() / 4
 	for _, loop := range w.outline.Loops {
 		_, rows := w.threadCoordinates(loop.Program, min(fitted, leastTileLanes))
@@ -27,7 +27,13 @@ func (w *kernelPrinter) planThreads(form Form) (lanes int) {
 	lanes = fitted
 	for in, loop := range w.outline.Loops {
 		known, _ := w.threadCoordinates(loop.Program, fitted)
-		d := blocks.Analyse(loop.Program, known)
+		d := &laneFacts{blocks.Analyse(loop.Program, known), map[ir.Reg]bool{}}
+		ir.Walk(loop.Body, func(in *ir.Instr) {
+			if in.Op.IsALU() && d.AssignedOnce(in.Dst) && !d.Masked(in) && w.Registers[in.Dst].IsInteger() {
+				d.butterflies[in.Dst] = in.Op == ir.Xor && (known[in.A] && d.Uniform(in.B) || known[in.B] && d.Uniform(in.A)) ||
+					(in.Op == ir.Move || in.Op == ir.Convert) && d.butterflies[in.A]
+			}
+		})
 		if !blocks.OrderMatters(loop.Program) && (form == Lanes || form == Mixed && in.Imm > 2 && lanesAreFaster(loop.Program, d)) {
 			w.inLanes[in], lanes = d, min(lanes, laneCount(loop.Program, d.Varying))
 		}
@@ -83,6 +89,28 @@ func (w *kernelPrinter) groups() {
 	w.printf("}")
 }
 
+// threadsCondition returns the condition of the C loop over the threads. If the whole body lies under a guard
+// such as t < half, as in a reduction, the loop ends at the first thread that fails it.
+func (w *kernelPrinter) threadsCondition(loop *ir.Instr, assigned map[ir.Reg]bool) string {
+	all := fmt.Sprint("thread < ", loop.Imm)
+	isThread, limits := map[ir.Reg]bool{loop.Dst: true}, map[ir.Reg]ir.Reg{}
+	for i, in := range loop.Body {
+		limit, guards := limits[in.A]
+		if in.Op == ir.If && guards && in.Else == nil && i == len(loop.Body)-1 {
+			return fmt.Sprintf("%s && thread < %v", all, limit)
+		}
+		if !in.Op.IsPure() {
+			break
+		}
+		compares := in.Op == ir.Less && isThread[in.A] && !assigned[in.B]
+		isThread[in.Dst] = (in.Op == ir.Move || in.Op == ir.Convert) && isThread[in.A] && w.Registers[in.Dst].IsSigned()
+		if delete(limits, in.Dst); compares {
+			limits[in.Dst] = in.B
+		}
+	}
+	return all
+}
+
 // threads prints a Threads loop. The registers that it assigns hide the group's variables of the same names.
 func (w *kernelPrinter) threads(in *ir.Instr) {
 	group, assigned := w.Program, blocks.AssignedBy(in)
@@ -92,7 +120,7 @@ func (w *kernelPrinter) threads(in *ir.Instr) {
 	if w.divergence != nil {
 		step, arrays, shapeOf = "LANES", vector, w.shapeOf
 	}
-	w.printf("for (int32_t thread = 0; thread < %d; thread += %s) {", in.Imm, step)
+	w.printf("for (int32_t thread = 0; %s; thread += %s) {", w.threadsCondition(in, assigned), step)
 	for r, t := range w.Registers {
 		if assigned[ir.Reg(r)] {
 			w.printf("%s %v = {0};", shapeOf(ir.Reg(r)).typeName(t), ir.Reg(r))

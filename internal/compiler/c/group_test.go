@@ -9,6 +9,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/gpukit-go/gpukit/internal/compiler/gofrontend"
 	"github.com/gpukit-go/gpukit/internal/compiler/interpreter"
 	"github.com/gpukit-go/gpukit/internal/compiler/ir"
 )
@@ -89,4 +90,29 @@ func TestTablesAndClearedArraysAgreeWithTheInterpreter(t *testing.T) {
 	b.If(b.Get(truths, at), func() { b.Emit(ir.Instr{Op: ir.Clear, Imm: uint64(own)}) }, nil)
 	b.Store(y, i, b.Do(ir.Add, b.Get(own, one), b.Do(ir.Mul, b.Get(numbers, at), b.Get(numbers, one))))
 	agreesWithInterpreter(t, b.Program(), nil, 70, 70, Scalar, Lanes)
+}
+
+// Some loops have 24 threads, which fill vectors of 8 lanes but not of 16, and some have 21.
+func TestGroupsAgreeWithTheInterpreter(t *testing.T) {
+	needCompiler(t)
+	const load, store = "var a, b [32]float32; for t := range kernel.Threads(32) { a[t] = x[g*32+t] }\n", "\nfor t := range kernel.Threads(32) { y[g*32+t] = a[t] - b[t] }"
+	for name, body := range map[string]string{
+		"a tree": "for h := w; h > 0; h /= 2 { for t := range kernel.Threads(21) { if t < h { a[t] += a[t+h] } } }",
+		"butterflies": `for s := 1; s < 32; s += w / 4 {
+			for t := range kernel.Threads(32) { if p := t ^ s; p > t && a[t] > a[p] { a[t], a[p] = a[p], a[t] } }
+			for t := range kernel.Threads(24) { b[t^s] += x[t^s^64] + x[t^(s+w)] }
+		}`,
+		"a tile and a stride": `for t := range kernel.Threads(24) { b[t%8*4+t/8] = a[t/8*8+7-t%8] * a[t/8] }
+			for t := range kernel.Threads(21) { for i := t; i < 30; i += 21 { if i >= w { b[i] += a[i-w] } } }`,
+		"rows of their own": `var rows [32][3]float32; found := false
+			for t := range kernel.Threads(32) { for r := range 3 { rows[t][r] = a[t] * float32(r) }; if t == w { found = a[t] > 50 } }
+			for t := range kernel.Threads(32) { if found { b[t] = rows[t][2] - rows[t][1] } }`,
+		"a failed check": "for t := range kernel.Threads(24) { b[t] = a[t+w] }",
+	} {
+		t.Run(name, func(t *testing.T) {
+			const groups, length = 4, 128
+			k, scalars := must(gofrontend.FromText("func k(g int, y, x []float32, w int) {\n"+load+body+store+"}")), []uint64{length, length, 13}
+			agreesWithInterpreter(t, k.ForLaunch(groups, scalars).Program, scalars, groups, length, Lanes)
+		})
+	}
 }

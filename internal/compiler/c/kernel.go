@@ -49,7 +49,7 @@ func FasterForm(p *ir.Program) Form {
 	if o.Grouped {
 		return Mixed
 	}
-	if lanesAreFaster(o.Program, blocks.Analyse(o.Program, planSpans(o.Program, Lanes).rises)) {
+	if lanesAreFaster(o.Program, &laneFacts{Divergence: blocks.Analyse(o.Program, planSpans(o.Program, Lanes).rises)}) {
 		return Lanes
 	}
 	return Scalar
@@ -57,7 +57,7 @@ func FasterForm(p *ir.Program) Form {
 
 // lanesAreFaster estimates whether the form Lanes runs p faster than the form Scalar. It is slower when much
 // of the work must be done one lane at a time, as for gathers, scatters and divisions by a variable.
-func lanesAreFaster(p *ir.Program, d *blocks.Divergence) bool {
+func lanesAreFaster(p *ir.Program, d *laneFacts) bool {
 	const assumedIterations, vectorOperationsPerGather, mostArrayElements = 16, 6, 1024
 	constant := map[ir.Reg]bool{}
 	var gain func(body []ir.Instr, diverged bool) float64
@@ -70,7 +70,10 @@ func lanesAreFaster(p *ir.Program, d *blocks.Divergence) bool {
 				total += assumedIterations * (gain(in.Body, d.Diverges(in)) + gain(in.Else, d.Diverges(in)))
 			case in.Op == ir.If:
 				total += gain(in.Body, diverged) + gain(in.Else, diverged)
+			case in.Op == ir.AtomicAdd && diverged && laneByLane(d, in): // the scalar form has this work too
+				total--
 			case (in.Op.AccessesBuffer() || in.Op.AccessesArray()) && laneByLane(d, in),
+				in.Op == ir.MulHigh && p.Registers[in.A] == ir.Uint64 && d.Varying(in.Dst),
 				(in.Op == ir.Div || in.Op == ir.Rem) && d.Varying(in.Dst) && p.Registers[in.A].IsInteger() && !constant[in.B]:
 				total -= vectorOperationsPerGather
 			case in.Op >= ir.Exp && in.Op <= ir.Pow:
@@ -120,7 +123,7 @@ func KernelSource(p *ir.Program, form Form) string {
 		lanes = w.planThreads(form)
 	case form == Lanes && !blocks.OrderMatters(o.Program):
 		w.plan = planSpans(o.Program, form)
-		w.divergence = blocks.Analyse(o.Program, w.plan.rises)
+		w.divergence = &laneFacts{Divergence: blocks.Analyse(o.Program, w.plan.rises)}
 		lanes = laneCount(o.Program, w.divergence.Varying)
 	default:
 		w.plan, form = planSpans(o.Program, Scalar), Scalar
@@ -220,9 +223,9 @@ type kernelPrinter struct {
 	*ir.Program
 	outline    *blocks.Outline
 	constants  map[ir.Reg]uint64
-	inLanes    map[*ir.Instr]*blocks.Divergence // for each Threads loop that runs in lanes
+	inLanes    map[*ir.Instr]*laneFacts // for each Threads loop that runs in lanes
 	plan       *spanPlan
-	divergence *blocks.Divergence
+	divergence *laneFacts
 	requires   map[checkSite]int  // the position of each Require in Program.Requires
 	omitted    map[*ir.Instr]bool // the Require instructions that the current loop leaves out
 	labels     int
@@ -264,8 +267,16 @@ func (w *kernelPrinter) scalarValue(in *ir.Instr) string {
 		return w.indexed(in)
 	case in.Op == ir.Get:
 		return fmt.Sprintf("a%d[%v]", in.Imm, in.A)
+	case in.Op == ir.Mul && w.Registers[in.Dst] == ir.Uint64 && w.hasHighHalf(in):
+		return scalar.call("mulLow", ir.Uint64, in.A.String(), in.B.String())
 	}
 	return scalar.value(w.Program, in, ir.Reg.String)
+}
+
+// hasHighHalf reports whether the program also takes the high half of a product, as bits.Mul64 does.
+func (w *kernelPrinter) hasHighHalf(product *ir.Instr) (found bool) {
+	ir.Walk(w.Body, func(in *ir.Instr) { found = found || in.Op == ir.MulHigh && in.A == product.A && in.B == product.B })
+	return found
 }
 
 // plus returns the C expression a + b for two scalars, in the type of register r.

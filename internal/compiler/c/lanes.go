@@ -16,8 +16,17 @@ import (
 
 const lanesPrelude = `#define ACTIVATE(lanes) (mask = (lanes), active = v_bits(mask))
 #define DEACTIVATE_ALL() (mask = (v_bool){0}, active = 0)
+#define EACH_LANE_UNROLLED _Pragma("GCC unroll 16") EACH_LANE
 #define EACH_ACTIVE_LANE for (uint32_t left = active, l; left && (l = __builtin_ctz(left), 1); left &= left - 1)
 `
+
+// laneFacts say how a program's registers differ between lanes.
+type laneFacts struct {
+	*blocks.Divergence
+	// butterflies marks registers such as t^stride, for a thread's number t. Their lanes hold the LANES
+	// numbers from some multiple of LANES on, and the lanes that they pair up swap places.
+	butterflies map[ir.Reg]bool
+}
 
 // A jumpContext says where control goes from the instructions being printed.
 type jumpContext struct {
@@ -66,12 +75,12 @@ func (w *kernelPrinter) lane(r ir.Reg) string {
 }
 
 // laneByLane reports whether in, an access to a buffer or an array, must be done one lane at a time.
-func laneByLane(d *blocks.Divergence, in *ir.Instr) bool {
+func laneByLane(d *laneFacts, in *ir.Instr) bool {
 	switch in.Op {
 	case ir.Load:
-		return d.Varying(in.A)
+		return d.Varying(in.A) && !d.butterflies[in.A]
 	case ir.Store, ir.AtomicAdd:
-		return !d.Linear(in.A)
+		return !d.Linear(in.A) && !d.butterflies[in.A]
 	case ir.Get, ir.Set:
 		return !d.Uniform(in.A)
 	}
@@ -155,19 +164,36 @@ func (w *kernelPrinter) lanesAssignment(in *ir.Instr) {
 	case w.divergence.Uniform(in.A):
 		w.printf("%s", assign(vector.spread(t, w.scalarValue(in))))
 	default:
+		stored := w.Buffers[in.Imm].Type
+		if w.divergence.butterflies[in.A] && stored != ir.Uint8 {
+			first := butterflyStart(in.A)
+			w.printf("if (%s) %s else", fitsVector(in, first), assign(permute(t, vector.call("read", t, "&"+element(in, first)), in.A)))
+		}
 		if w.divergence.Linear(in.A) {
-			stored := w.Buffers[in.Imm].Type
 			value := vector.call("read", stored, "&"+w.indexed(in))
 			if stored == ir.Uint8 {
 				value = "v_widen(" + value + ")"
 			}
-			w.printf("if (active == ALL_LANES || (uint32_t)%v + (uint64_t)LANES <= length%d) %s else", in.A, in.Imm, assign(value))
+			w.printf("if (active == ALL_LANES || %s) %s else", fitsVector(in, in.A.String()), assign(value))
 		}
 		// Inactive lanes read element 0. That is safe: an active lane has a valid index, so the buffer
 		// is not empty.
 		w.printf("{ v_int32 at = (v_int32)%s & mask; %s x[LANES]; EACH_LANE x[l] = %s; %s }",
 			w.lanes(in.A), scalar.typeName(t), element(in, "at[l]"), assign(vector.call("read", t, "x")))
 	}
+}
+
+// fitsVector returns a C condition that the buffer of the instruction in has LANES elements from index first on.
+func fitsVector(in *ir.Instr, first string) string {
+	return fmt.Sprintf("(uint32_t)%s + (uint64_t)LANES <= length%d", first, in.Imm)
+}
+
+// butterflyStart returns the C expression for the least lane of a butterfly.
+func butterflyStart(r ir.Reg) string { return fmt.Sprintf("(%v[0] & -LANES)", r) }
+
+// permute returns the vector x with its lanes swapped as a butterfly swaps them.
+func permute(t ir.Type, x string, butterfly ir.Reg) string {
+	return vector.call("permute", t, x, vector.cast(ir.Int32, butterfly.String()))
 }
 
 // streamedBytes is the size from which a kernel's output is unlikely to stay in a cache, and so is written
@@ -191,9 +217,9 @@ func (w *kernelPrinter) mayStream(in *ir.Instr) bool {
 }
 
 // lanesStore writes only the elements of active lanes, because other threads may be writing the
-// neighbouring elements.
+// neighbouring elements. In a group's own array it may write the others back as they were.
 func (w *kernelPrinter) lanesStore(in *ir.Instr) {
-	if !laneByLane(w.divergence, in) {
+	if w.divergence.Linear(in.A) {
 		stored, value := w.Buffers[in.Imm].Type, w.lanes(in.B)
 		if stored == ir.Uint8 {
 			value = "v_narrow(" + value + ")"
@@ -207,9 +233,17 @@ func (w *kernelPrinter) lanesStore(in *ir.Instr) {
 		}
 		w.printf("if (active == ALL_LANES) %s; else", vector.call("write", stored, "&"+w.indexed(in), value))
 	}
+	if t := w.Registers[in.B]; in.Op == ir.Store && int(in.Imm) >= w.outline.ArrayBuffer(0) && !laneByLane(w.divergence, in) {
+		first, mask, value := in.A.String(), "mask", w.lanes(in.B)
+		if w.divergence.butterflies[in.A] {
+			first, mask, value = butterflyStart(in.A), permute(ir.Bool, mask, in.A), permute(t, value, in.A)
+		}
+		address := "&" + element(in, first)
+		w.printf("if (%s) %s; else", fitsVector(in, first), vector.call("write", t, address, vector.choose(t, mask, value, vector.call("read", t, address))))
+	}
 	// The vectors are copied to at and x before they are indexed, so that the C compiler can keep the
 	// originals in registers.
-	w.printf("{ v_uint32 at = (v_uint32)%s; %s x = %s; EACH_ACTIVE_LANE %s }",
+	w.printf("{ v_uint32 at = (v_uint32)%s; %s x = %s; if (active == ALL_LANES) { EACH_LANE_UNROLLED %[4]s } else EACH_ACTIVE_LANE %[4]s }",
 		w.lanes(in.A), vector.typeName(w.Registers[in.B]), w.lanes(in.B), w.store(in, element(in, "at[l]"), "x[l]"))
 }
 

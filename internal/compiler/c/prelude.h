@@ -32,9 +32,17 @@ TYPE(uint64, uint64_t)
 TYPE(float32, float)
 TYPE(float64, double)
 
+// PERMUTE returns the vector whose lane l is lane from[l] % LANES of v.
+#ifdef __clang__
+#define PERMUTE(v, from) ({ __typeof__(v) r; EACH_LANE r[l] = v[from[l] & (LANES - 1)]; r; })
+#else
+#define PERMUTE(v, from) __builtin_shuffle(v, from)
+#endif
+
 // I is the signed integer type of T's size. Subtracting zero keeps the sign of a zero.
 #define REGISTER(T, I) \
     INLINE v_##T v_splat_##T(s_##T x) { return x - (v_##T){0}; } \
+    INLINE v_##T v_permute_##T(v_##T v, v_int32 lanes) { v_##I from = __builtin_convertvector(lanes, v_##I); return PERMUTE(v, from); } \
     INLINE v_##T v_select_##T(v_bool c, v_##T a, v_##T b) { \
         v_##I m = __builtin_convertvector(c, v_##I); \
         return (v_##T)((m & (v_##I)a) | (~m & (v_##I)b)); \
@@ -109,6 +117,8 @@ INLINE uint32_t v_bits(v_bool mask) {
 // mulHigh returns the high half of a product. Vector units multiply only 32 bits by 32.
 INLINE s_uint32 s_mulHigh_uint32(s_uint32 a, s_uint32 b) { return (uint64_t)a * b >> 32; }
 INLINE s_uint64 s_mulHigh_uint64(s_uint64 a, s_uint64 b) { return (unsigned __int128)a * b >> 64; }
+// mulLow is a * b, written so that the compiler takes it from the same instruction as the high half.
+INLINE s_uint64 s_mulLow_uint64(s_uint64 a, s_uint64 b) { unsigned __int128 product = (unsigned __int128)a * b; return product; }
 INLINE v_uint64 v_mulHigh_uint64(v_uint64 a, v_uint64 b) { EACH_LANE a[l] = s_mulHigh_uint64(a[l], b[l]); return a; }
 #if LANES >= 4 && 4 * LANES <= X86_BYTES
 INLINE v_uint32 v_mulHigh_uint32(v_uint32 a, v_uint32 b) {

@@ -44,10 +44,12 @@ func planSpans(p *ir.Program, form Form) *spanPlan {
 	// small marks the constants below leastRowLength. isByte marks the registers that hold an element of a
 	// byte buffer. byteLimit maps the result of each comparison "byte < limit" to the register limit.
 	small, isByte, byteLimit := map[ir.Reg]bool{}, map[ir.Reg]bool{}, map[ir.Reg]ir.Reg{}
+	isIndex := map[ir.Reg]bool{}
 	ir.Walk(p.Body, func(in *ir.Instr) {
 		if !in.Op.IsPure() || in.Op == ir.Get || !d.AssignedOnce(in.Dst) {
 			return
 		}
+		isIndex[in.Dst] = in.Op == ir.Index
 		switch {
 		case in.Op == ir.Load:
 			isByte[in.Dst] = p.Buffers[in.Imm].Type == ir.Uint8
@@ -72,9 +74,9 @@ func planSpans(p *ir.Program, form Form) *spanPlan {
 		rises, limit, ok := in.Op == ir.Index, "", rising == 0
 		switch {
 		case rising != 1:
-		case form == Scalar && (in.Op == ir.Div || in.Op == ir.Rem || in.Op == ir.Min || in.Op == ir.Max):
+		case form == Scalar && (in.Op == ir.Min || in.Op == ir.Max || (in.Op == ir.Div || in.Op == ir.Rem) && !isIndex[in.A]):
 			// These operations can make spans very short. Only the form Lanes gains enough to repay computing the
-			// header so often.
+			// header so often. A division of the index itself gives the rows of a grid, which are seldom short.
 		case (in.Op == ir.Div || in.Op == ir.Rem) && small[in.B]:
 		case (in.Op == ir.Min || in.Op == ir.Max) && !inAddress[in.Dst]:
 			// Where a Min or Max clamps its operand, each span has only one index. That cost is
