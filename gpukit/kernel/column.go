@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	"github.com/gpukit-go/gpukit/internal/compiler/gofrontend"
 )
 
 // A column is the numbers of one field in a Go slice of structs. It also stands for all the numbers of
@@ -48,38 +49,60 @@ func (c *column) len() int { return c.elements.Len() * len(c.offsets) }
 
 // gather returns a copy of the numbers, as a slice that can be uploaded.
 func (c *column) gather() any {
-	numbers := makeSlice(dtypes[c.number.Kind()], c.len())
-	c.copy(numbers, true)
-	return numbers
+	own := c.withNumbers()
+	transfer([]columnCopy{own}, true)
+	return own.numbers
 }
 
-// scatter is the inverse of gather.
-func (c *column) scatter(numbers any) { c.copy(numbers, false) }
+// A columnCopy is a column, and a slice that can be uploaded and has room for the column's numbers.
+type columnCopy struct {
+	*column
+	numbers any
+}
 
-func (c *column) copy(numbers any, gather bool) {
-	at := reflect.ValueOf(numbers).UnsafePointer()
-	switch kind := c.number.Kind(); {
-	case kind == reflect.Int8:
-		copyColumn[int8, int32](c, at, gather)
-	case kind == reflect.Int16:
-		copyColumn[int16, int32](c, at, gather)
-	case kind == reflect.Uint16:
-		copyColumn[uint16, uint32](c, at, gather)
-	case c.number.Size() == 1:
-		copyColumn[uint8, uint8](c, at, gather)
-	case c.number.Size() == 4:
-		copyColumn[uint32, uint32](c, at, gather)
-	default:
-		copyColumn[uint64, uint64](c, at, gather)
+func (c *column) withNumbers() columnCopy {
+	return columnCopy{c, makeSlice(dtypes[c.number.Kind()], c.len())}
+}
+
+// transfer copies each column to its numbers if gather is set, and otherwise the other way. It takes a block
+// of elements at a time, so that each struct is fetched from memory once for all its fields.
+func transfer(copies []columnCopy, gather bool) {
+	const block = 1024
+	for first, more := 0, true; more; first += block {
+		more = false
+		for _, c := range copies {
+			if n := c.elements.Len(); first < n {
+				c.copier()(c, first, min(first+block, n), gather)
+				more = true
+			}
+		}
 	}
 }
 
-// copyColumn copies between c's numbers, which have the bits of a Field, and the list of Numbers at start.
-func copyColumn[Field, Number int8 | int16 | int32 | uint8 | uint16 | uint32 | uint64](c *column, start unsafe.Pointer, gather bool) {
-	numbers := unsafe.Slice((*Number)(start), c.len())
+func (c *column) copier() func(c columnCopy, first, end int, gather bool) {
+	switch kind := c.number.Kind(); {
+	case kind == reflect.Int8:
+		return copyColumn[int8, int32]
+	case kind == reflect.Int16:
+		return copyColumn[int16, int32]
+	case kind == reflect.Uint16:
+		return copyColumn[uint16, uint32]
+	case c.number.Size() == 1:
+		return copyColumn[uint8, uint8]
+	case c.number.Size() == 4:
+		return copyColumn[uint32, uint32]
+	}
+	return copyColumn[uint64, uint64]
+}
+
+// copyColumn copies the elements from first up to end. Field and Number have the bits of a number in the
+// struct and in c.numbers.
+func copyColumn[Field, Number int8 | int16 | int32 | uint8 | uint16 | uint32 | uint64](c columnCopy, first, end int, gather bool) {
 	base, size, width := c.elements.UnsafePointer(), c.elements.Type().Elem().Size(), len(c.offsets)
+	numbers := unsafe.Slice((*Number)(reflect.ValueOf(c.numbers).UnsafePointer()), end*width)
 	for j, offset := range c.offsets {
-		for i := j; i < len(numbers); i, offset = i+width, offset+size {
+		offset += uintptr(first) * size
+		for i := first*width + j; i < len(numbers); i, offset = i+width, offset+size {
 			if field := (*Field)(unsafe.Add(base, offset)); gather {
 				numbers[i] = Number(*field)
 			} else {
@@ -111,3 +134,21 @@ var sliceTypes = map[gpukit.DType]reflect.Type{
 }
 
 func makeSlice(d gpukit.DType, n int) any { return reflect.MakeSlice(sliceTypes[d], n, n).Interface() }
+
+// gatherColumns replaces each column in flat that the kernel uses by a copy of its numbers. It returns
+// those that the kernel changes.
+func (k *Kernel) gatherColumns(flat []any) (changed []columnCopy) {
+	var all []columnCopy
+	for i, p := range k.lowered.Params {
+		c, ok := flat[i].(*column)
+		if !ok || p.Buffer == gofrontend.NoBuffer {
+			continue
+		}
+		own := c.withNumbers()
+		if flat[i], all = own.numbers, append(all, own); k.written[i] {
+			changed = append(changed, own)
+		}
+	}
+	transfer(all, true)
+	return changed
+}

@@ -42,6 +42,7 @@ func Upload(ctx context.Context, s *gpukit.Session, structs any) (Fields, error)
 
 // Read copies the tensors of f into a slice of structs of the same length.
 func (f Fields) Read(ctx context.Context, structs any) error {
+	var copies []columnCopy
 	err := eachColumn(structs, func(path []string, c *column) error {
 		var field any = f
 		for _, name := range path {
@@ -51,16 +52,14 @@ func (f Fields) Read(ctx context.Context, structs any) error {
 		if t == nil || t.Len() != c.len() || t.DType() != dtypes[c.number.Kind()] {
 			return fmt.Errorf("the field %s is not a tensor of %d %v", path[len(path)-1], c.len(), dtypes[c.number.Kind()])
 		}
-		numbers := makeSlice(t.DType(), t.Len())
-		if err := t.Read(ctx, 0, numbers); err != nil {
-			return err
-		}
-		c.scatter(numbers)
-		return nil
+		own := c.withNumbers()
+		copies = append(copies, own)
+		return t.Read(ctx, 0, own.numbers)
 	})
 	if err != nil {
 		return fmt.Errorf("read fields: %w", err)
 	}
+	transfer(copies, false)
 	return nil
 }
 

@@ -51,7 +51,8 @@ var texts memo.Cache[string, *gofrontend.Kernel]
 
 // New makes a kernel from a function, or from source text whose first function is the
 // kernel. A function's source is read from the file that it was compiled from. That file
-// exists in a notebook, in a test and under go run, but a deployed program must pass text.
+// exists in a notebook, in a test and under go run, but a deployed program must pass text, or
+// use the command kernelgen.
 // A file that has changed since the program was built is refused. To find such a change, New
 // compares modification times, and calls the function a few times on small slices of its own.
 // If the function uses a part of Go that kernels lack, the error gives the line.
@@ -87,11 +88,16 @@ func (k *Kernel) finish() *Kernel {
 	return k
 }
 
+// functionName returns the name of a function without that of its package.
+func functionName(v reflect.Value) string {
+	name := strings.TrimSuffix(runtime.FuncForPC(v.Pointer()).Name(), "[...]")
+	return name[strings.LastIndex(name, ".")+1:]
+}
+
 func fromFunction(v reflect.Value) (*gofrontend.Kernel, error) {
 	f := runtime.FuncForPC(v.Pointer())
 	file, line := f.FileLine(f.Entry())
-	name := strings.TrimSuffix(f.Name(), "[...]")
-	name = name[strings.LastIndex(name, ".")+1:]
+	name := functionName(v)
 	if strings.HasSuffix(name, "-fm") {
 		return nil, fmt.Errorf("%s is a method; pass a plain function", strings.TrimSuffix(name, "-fm"))
 	}
@@ -154,8 +160,8 @@ func (k *Kernel) Writes(arg int, fields ...string) bool {
 // [Fields], or an array with a row of numbers for each struct.
 //
 // An index out of range or a division by zero is an error that gives the line, and leaves
-// the outputs partly written. On a GPU, the error is returned by the next read-back or
-// [gpukit.Session.Wait].
+// the outputs partly written. On a GPU, the error is returned by every read of those outputs, or of
+// what is computed from them, and by [gpukit.Session.Wait].
 func (k *Kernel) Run(ctx context.Context, s *gpukit.Session, n int, args ...any) error {
 	flat, err := k.flatten(args)
 	if err != nil {
@@ -180,14 +186,13 @@ func (k *Kernel) runFlat(ctx context.Context, s *gpukit.Session, n int, flat []a
 	})
 }
 
-// launch runs the kernel on flattened arguments that have been checked.
+// launch runs the kernel on flattened arguments that have been checked. It may replace some of them.
 func (k *Kernel) launch(ctx context.Context, s *gpukit.Session, n int, flat []any) error {
 	p := gokernel.Params{Name: k.Name(), Code: k.code, Count: n, Scalars: make([]uint64, len(k.lowered.Program.Scalars))}
 	var in, out []*gpukit.Tensor
 	var back []gpukit.Target
 	var converted [][2]*gpukit.Tensor // pairs of the caller's tensor and its copy in the parameter's integer type
-	var scatters []func()             // they put the columns that have been read back in their places
-	elementsBack := 0
+	changedColumns := k.gatherColumns(flat)
 	for i, param := range k.lowered.Params {
 		if !param.Slice {
 			p.Scalars[param.Scalar], _ = scalarBits(param, flat[i])
@@ -198,7 +203,7 @@ func (k *Kernel) launch(ctx context.Context, s *gpukit.Session, n int, flat []an
 			continue
 		}
 		var err error
-		numbers := numbersOf(flat[i])
+		numbers := flat[i]
 		t, resident := numbers.(*gpukit.Tensor)
 		if !resident {
 			t, err = s.Upload(ctx, numbers)
@@ -224,10 +229,6 @@ func (k *Kernel) launch(ctx context.Context, s *gpukit.Session, n int, flat []an
 		out = append(out, t)
 		if !resident {
 			back = append(back, t.Into(0, numbers))
-			elementsBack += t.Len()
-		}
-		if c, ok := flat[i].(*column); ok {
-			scatters = append(scatters, func() { c.scatter(numbers) })
 		}
 	}
 	// The device reference runs the program as it was written. The other devices run a form that
@@ -247,14 +248,9 @@ func (k *Kernel) launch(ctx context.Context, s *gpukit.Session, n int, flat []an
 	if back == nil {
 		return nil
 	}
-	if elementsBack == 0 { // an empty read would not wait for the kernel, and would miss its error
-		return s.Wait(ctx)
-	}
 	if err := s.Read(ctx, back...); err != nil {
 		return err
 	}
-	for _, scatter := range scatters {
-		scatter()
-	}
+	transfer(changedColumns, false)
 	return nil
 }

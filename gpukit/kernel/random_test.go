@@ -23,7 +23,26 @@ type kernelGenerator struct {
 	serial    int
 }
 
-var numberTypes = []string{"int32", "uint32", "uint8", "int", "uint64", "float32"}
+var numberTypes = []string{"int32", "uint32", "uint8", "int16", "uint16", "int", "uint64", "float32"}
+
+// randomStruct declares the struct of a random kernel, whose name replaces KERNEL.
+const randomStruct = `
+type KERNELInner[T any] struct { wide T; list [2]uint16 }
+type KERNELCell struct { whole int32; real float32; short int16; KERNELInner[uint64] }
+
+func (c *KERNELCell) absorb(other KERNELCell, j int) {
+	c.whole, c.list[j&1] = c.whole*3+other.whole, other.list[1]+1
+	c.short -= other.short
+}
+
+func (c KERNELCell) turned() KERNELCell {
+	c.list = [2]uint16{c.list[1], c.list[0]}
+	c.wide += uint64(c.short)
+	return c
+}
+
+func KERNELSwap[T any](a, b *T) { *a, *b = *b, *a }
+`
 
 func pick[T any](w *kernelGenerator, choices ...T) T { return choices[w.IntN(len(choices))] }
 
@@ -63,7 +82,7 @@ func randomKernel(seed int) string {
 		}
 	}
 	w.printf("}")
-	return w.String() + helpers
+	return w.String() + helpers + strings.ReplaceAll(randomStruct, "KERNEL", w.name)
 }
 
 func (w *kernelGenerator) body(types []string, returns string, depth int, variables map[string][]string) {
@@ -71,6 +90,12 @@ func (w *kernelGenerator) body(types []string, returns string, depth int, variab
 	w.printf("var table [5]int32\nvar flag bool\n_, _ = table, flag")
 	w.variables["int32"] = append(w.variables["int32"], "table[i%5]", "table[2]")
 	w.variables["bool"] = []string{"flag"}
+	w.printf("var cell %sCell\nvar cells [3]%[1]sCell\np := &cells[i%%3]\n_, _ = cell, p", w.name)
+	for _, c := range []string{"cell", "cells[1]", "p"} {
+		for t, field := range map[string]string{"int32": "whole", "float32": "real", "int16": "short", "uint64": "wide", "uint16": "list[i&1]"} {
+			w.variables[t] = append(w.variables[t], c+"."+field)
+		}
+	}
 	for _, t := range types {
 		w.declare(t)
 	}
@@ -87,7 +112,7 @@ func (w *kernelGenerator) declare(t string) {
 
 func (w *kernelGenerator) anyType() string {
 	for {
-		if t := pick(w, "int32", "int32", "uint32", "uint8", "int", "uint64", "float32", "float64"); w.variables[t] != nil {
+		if t := pick(w, "int32", "int32", "uint32", "uint8", "int16", "uint16", "int", "uint64", "float32", "float64"); w.variables[t] != nil {
 			return t
 		}
 	}
@@ -104,9 +129,9 @@ func (w *kernelGenerator) block(depth int) {
 func (w *kernelGenerator) statement(depth int) {
 	t := w.anyType()
 	v := pick(w, w.variables[t]...)
-	choice := w.IntN(14)
+	choice := w.IntN(16)
 	if depth <= 0 {
-		choice %= 8
+		choice %= 10
 	}
 	switch choice {
 	case 0:
@@ -128,12 +153,14 @@ func (w *kernelGenerator) statement(depth int) {
 				pick(w, w.helpers...), w.IntN(2), w.expr("int32", 1), w.expr("float32", 1))
 		}
 	case 8, 9:
+		w.structStatement(t, v)
+	case 10, 11:
 		w.printf("if %s {", w.condition(2))
 		w.block(depth)
 		w.printf("} else if %s {", w.condition(0))
 		w.block(depth - 1)
 		w.printf("}")
-	case 10:
+	case 12:
 		w.printf("switch %s & 3 {\ncase 0, 2:", w.expr("int32", 1))
 		w.block(depth)
 		w.printf("%s\ndefault:", pick(w, "", "fallthrough", "if flag { break }\n"+v+"--"))
@@ -142,6 +169,19 @@ func (w *kernelGenerator) statement(depth int) {
 	default:
 		w.loop(depth)
 	}
+}
+
+// structStatement writes a statement that uses structs or pointers. v is a variable of type t.
+func (w *kernelGenerator) structStatement(t, v string) {
+	cell := func() string { return pick(w, "cell", "cells[1]", "cells[i%3]", "(*p)") }
+	literal := fmt.Sprintf("%sCell{whole: %s, short: %s}", w.name, w.expr("int32", 1), w.expr("int16", 1))
+	w.printf("%s", pick(w,
+		cell()+" = "+cell()+".turned()",
+		cell()+".absorb("+pick(w, cell(), literal)+", "+w.expr("int", 0)+")",
+		"p, "+cell()+" = &cells["+w.expr("uint8", 0)+"%3], "+literal,
+		"flag = "+cell()+" == "+cell(),
+		w.name+"Swap(&"+cell()+", &"+cell()+")",
+		w.name+"Swap(&"+v+", &"+pick(w, w.variables[t]...)+")"))
 }
 
 func (w *kernelGenerator) jump() {
@@ -205,7 +245,7 @@ func (w *kernelGenerator) expr(t string, depth int) string {
 			"T(math.Sqrt(math.Abs(float64(A))))", "T("+w.expr(pick(w, "int32", "int", "uint64"), depth-1)+" >> 20)")
 	} else {
 		forms = append(forms, "(A * B)", "(A / (B | 1))", "(A % (B&63 + 1))", "(A & B)", "(A | B)", "(A ^ B)", "(A &^ B)", "(^A)", "(A << (B & 63))",
-			"(A >> (B & 63))", "(A >> 3)", "T("+w.expr(pick(w, "int32", "uint32", "uint8", "int", "uint64"), depth-1)+")",
+			"(A >> (B & 63))", "(A >> 3)", "T("+w.expr(pick(w, "int32", "uint32", "uint8", "int16", "int", "uint64"), depth-1)+")",
 			"T(int32(max(min("+w.expr("float32", depth-1)+", 1e6), -1e6)))")
 	}
 	return strings.NewReplacer("Abs", "Abs", "A", a, "B", b, "T(", t+"(").Replace(pick(w, forms...))

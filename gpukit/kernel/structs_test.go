@@ -1,7 +1,11 @@
 package kernel_test
 
 import (
+	"fmt"
+	"reflect"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/gpukit-go/gpukit/gpukit"
@@ -59,7 +63,7 @@ func someBalls(n int) []ball {
 func someWorld() world { return world{point{0.5, -1}, [2]float32{3, 20}, true, make([]int32, 2)} }
 
 func TestStructsAsParametersAndElements(t *testing.T) {
-	const n = 40
+	const n = 1100 // more than one block of the copies to and from the columns
 	equalsLoop(t, roll, n, func() []any { return []any{someBalls(n), someWorld()} })
 }
 
@@ -137,4 +141,29 @@ func TestOtherFormsOfStructs(t *testing.T) {
 	} {
 		wantError(t, k.Run(t.Context(), s, 0, args...), want)
 	}
+}
+
+// TestManySlices passes more slices than any GPU binds, so that some must share a binding.
+func TestManySlices(t *testing.T) {
+	const n, perType = 37, 9
+	var fields, body strings.Builder
+	for j := range perType {
+		fmt.Fprintf(&fields, "a%d float32; b%[1]d uint8; c%[1]d int; d%[1]d float32\n", j)
+		fmt.Fprintf(&body, "p.a%d += p.d%[1]d; p.b%[1]d += %[1]d; p.c%[1]d = 2*p.c%[1]d + 1\n", j)
+	}
+	k := devtest.Must(kernel.New(fmt.Sprintf("type wide struct{%s}\nfunc k(i int, y []wide, order []int32) { p := &y[order[i]]\n%s}", &fields, &body)))
+	order := ramp[int32](n, n-1, -1)
+	devtest.Each(t, func(t *testing.T, s *gpukit.Session) {
+		got, want := kernel.Fields{}, kernel.Fields{}
+		for j := range perType {
+			name := strconv.Itoa(j)
+			got["a"+name], got["d"+name] = ramp[float32](n, 0, 1), ramp[float32](n, float64(j), 2)
+			want["a"+name], want["d"+name] = ramp[float32](n, float64(j), 3), ramp[float32](n, float64(j), 2)
+			got["b"+name], want["b"+name] = slices.Repeat([]uint8{7}, n), slices.Repeat([]uint8{uint8(7 + j)}, n)
+			got["c"+name], want["c"+name] = slices.Repeat([]int{j << 40}, n), slices.Repeat([]int{j<<41 + 1}, n)
+		}
+		if err := k.Run(t.Context(), s, n, got, order); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("got %v, %v; want %v", got, err, want)
+		}
+	})
 }

@@ -143,13 +143,12 @@ func (l *lowerer) inline(f *function, args []value) []value {
 	l.bindTypeParameters(f)
 	l.declareArguments(f, args)
 	callee := &inlineFrame{function: f, results: make([]value, f.signature.Results().Len())}
-	l.inlined[f.node] = true
+	l.inlined[f.node] = !mayPassOutReference(f.signature)
 	for i := range callee.results {
 		result := f.signature.Results().At(i)
 		t := l.concrete(result.Type())
 		l.refuseInterface(t)
 		if holdsReference(t) && result.Name() == "" {
-			delete(l.inlined, f.node)
 			continue
 		}
 		callee.results[i] = l.newVariable(l.zero(t))

@@ -29,7 +29,7 @@ type lowerer struct {
 	// typeArguments gives the type that each type parameter has in the calls being inlined.
 	typeArguments map[*types.TypeParam]types.Type
 	tables        []*table
-	// inlined holds the functions that have been lowered, except those that may return a part of a table.
+	// inlined holds the functions that have been lowered, except those that may give a caller a part of a table.
 	inlined     map[ast.Node]bool
 	maxArrayLen int
 	// fieldsVisited counts the work of copying structs, whose size the source's length does not limit.

@@ -9,7 +9,12 @@ import (
 )
 
 // An Argument is a parameter of the kernel's function, as Go declares it.
-type Argument struct{ Name, Type string }
+type Argument struct {
+	Name, Type string
+	// Element is the type of a slice's elements, and is empty for any other parameter.
+	Element   string
+	OfStructs bool
+}
 
 func (a Argument) String() string { return a.Name + " " + a.Type }
 
@@ -78,11 +83,17 @@ func (l *lowerer) parameters(k *Kernel, signature *types.Signature) {
 	}
 	l.log.index = l.Index()
 	l.declare(all.At(0), l.number(all.At(0).Type(), l.Convert(l.typeOf(all.At(0).Type()), l.log.index)))
+	k.IndexType = typeName(all.At(0).Type())
 	for i := 1; i < all.Len(); i++ {
 		v := all.At(i)
 		l.at = v.Pos()
 		l.declare(v, l.parameter(k, Param{Name: v.Name(), Argument: len(k.Arguments)}, v.Type()))
-		k.Arguments = append(k.Arguments, Argument{v.Name(), typeName(v.Type())})
+		argument := Argument{Name: v.Name(), Type: typeName(v.Type())}
+		if isSlice(v.Type()) {
+			_, argument.OfStructs = splitFields(v.Type())
+			argument.Element = typeName(elementOf(v.Type()))
+		}
+		k.Arguments = append(k.Arguments, argument)
 	}
 }
 
@@ -129,7 +140,9 @@ func (l *lowerer) columns(k *Kernel, p Param, t types.Type, length ir.Reg) value
 		return v
 	}
 	p.Slice, p.Kind = true, numberKind(element)
-	if _, ok := numberTypes[p.Kind]; !ok {
+	if _, ok := numberTypes[p.Kind]; isInvalid(element) {
+		l.refuse("%s: %s", p.Name, foreignType)
+	} else if !ok {
 		l.refuse("%s is %s; a slice holds numbers, bools, and fixed arrays and structs of them, and a matrix lies in one row by row", p.Name, typeName(t))
 	}
 	if p.Type, p.Width = l.flatten(element); p.Kind == types.Uint8 || p.Kind == types.Bool {

@@ -19,7 +19,7 @@ func FromPosition(b Build, path string, line int, name string) (*Kernel, error) 
 	u := newSourceUnit()
 	file, err := parser.ParseFile(u.files, path, nil, parser.SkipObjectResolution)
 	if err != nil {
-		return nil, fmt.Errorf("the source of %s cannot be read; a deployed program passes its kernel as text, which it can embed: %w", name, err)
+		return nil, fmt.Errorf("the source of %s cannot be read; a deployed program embeds it with go generate and kernelgen, or passes the kernel as text: %w", name, err)
 	}
 	if err := b.checkUnchanged(path); err != nil {
 		return nil, err
@@ -31,21 +31,18 @@ func FromPosition(b Build, path string, line int, name string) (*Kernel, error) 
 	case len(literals) > 1:
 		return nil, fmt.Errorf("%s:%d holds several function literals; give the kernel lines of its own", path, line)
 	}
-	files := append(u.siblings(b, path, file.Name.Name), file)
-	ambiguous := keepUsed(files, outer)
-	for _, f := range files {
-		if !slices.ContainsFunc(f.Decls, isDeclaration) {
-			continue // the kernel uses nothing of this file
-		}
-		if err := b.checkUnchanged(u.files.File(f.FileStart).Name()); err != nil {
-			return nil, err
-		}
+	folder := Folder{os.DirFS(filepath.Dir(path)), filepath.Dir(path), b.Context}
+	// A file that cannot be parsed was not part of the build, or has changed since.
+	siblings, _ := u.parseFolder(folder, func(name string) bool {
+		return name != filepath.Base(path) && (!strings.HasSuffix(name, "_test.go") || strings.HasSuffix(path, "_test.go"))
+	})
+	used, err := u.checkUsed(siblings, file, outer)
+	if err != nil {
+		return nil, err
 	}
-	u.standalone = file.Name.Name == "main" || strings.HasSuffix(path, "_test.go")
-	u.check(files...)
-	for id, object := range u.info.Uses {
-		if ambiguous[id.Name] && object.Parent() == u.pkg.Scope() {
-			return nil, fmt.Errorf("several files beside %s declare %s, and any of them may have been built; declare it in the kernel's own file", path, id.Name)
+	for _, path := range used {
+		if err := b.checkUnchanged(path); err != nil {
+			return nil, err
 		}
 	}
 	if len(literals) == 1 {
@@ -92,25 +89,4 @@ func (u *sourceUnit) find(file *ast.File, line int, name string) (ast.Decl, []*a
 
 func looksLikeKernel(t *ast.FuncType) bool {
 	return t.Results == nil && len(t.Params.List) > 1 && strings.Contains(types.ExprString(t.Params.List[0].Type), "int")
-}
-
-// siblings parses the other files of a package, and skips any file that cannot be parsed.
-func (u *sourceUnit) siblings(b Build, path, pkg string) []*ast.File {
-	folder := filepath.Dir(path)
-	entries, _ := os.ReadDir(folder)
-	var files []*ast.File
-	for _, entry := range entries {
-		name := entry.Name()
-		if name == filepath.Base(path) || filepath.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go") && !strings.HasSuffix(path, "_test.go") {
-			continue
-		}
-		if built, _ := b.Context.MatchFile(folder, name); !built {
-			continue
-		}
-		file, err := parser.ParseFile(u.files, filepath.Join(folder, name), nil, parser.SkipObjectResolution)
-		if err == nil && file.Name.Name == pkg {
-			files = append(files, file)
-		}
-	}
-	return files
 }

@@ -35,6 +35,7 @@ const (
 // A Kernel is the result of lowering.
 type Kernel struct {
 	Name      string
+	IndexType string     // the type of the function's first parameter, as Go spells it
 	Arguments []Argument // the function's parameters after the index
 	Params    []Param    // the numbers and slices of numbers that they consist of
 	// Program is the unspecialised program, valid for any launch. [Kernel.ForLaunch] returns a faster
@@ -58,6 +59,8 @@ type sourceUnit struct {
 	syntax    []*ast.File
 	// standalone is set if no other package can import this one.
 	standalone bool
+	// usesTables is set once lowering has read a package-level variable.
+	usesTables bool
 	// initialisers holds the declaration of each package-level variable that has an initial value.
 	initialisers map[types.Object]*ast.ValueSpec
 	// changed holds the variables that are assigned after their declaration, or whose address is taken.

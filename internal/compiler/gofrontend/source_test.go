@@ -151,10 +151,52 @@ func TestHelpersAndSwitchesNeedNoLoop(t *testing.T) {
 	}
 }
 
+const withStructs = `
+type vec[T ~float32 | ~int16] struct{ x, y T }
+type body struct { vec[float32]; trail [2]vec[int16]; _ int }
+type view struct { all []body; scale [2]float32 }
+var steps = []vec[int16]{{1, 0}, {y: 1}}
+func k(i int, v view) {
+	r, b := kernel.NewRandom(1, i), v.at(i)
+	old := *b
+	b.add(vec[float32]{v.scale[i&1], r.Float32()})
+	for j := range b.trail[:] { if old != *b { b.trail[j].add(steps[j]) } }
+}
+func (v view) at(i int) *body { if i < 0 { panic("negative") }; return &v.all[i] }
+func (a *vec[T]) add(b vec[T]) { a.x += b.x; (*a).y += b.y }`
+
+func TestOnlyUsedFieldsAreBound(t *testing.T) {
+	k, err := FromText("type p struct{ a, b, c int32 }\nfunc k(i int, y []p) { all := y[i]; y[i].c = all.a }")
+	if err != nil || len(k.Program.Buffers) != 2 || k.Program.Buffers[1].Name != "y.c" || k.Params[1].Buffer != NoBuffer {
+		t.Errorf("got %+v, %v", k, err)
+	}
+	if _, err := FromText(withStructs); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestTablesMustBeConstant(t *testing.T) {
+	const kernel = "func k(i int, y []int) { y[i] = t[i].n + s[i] }\ntype e struct{ n int }\nvar t, s = [2]e{{1}}, []int{1}\n" +
+		"func (x e) get() int { return x.n }\nfunc (x *e) set() {}\n"
+	for statement, changes := range map[string]bool{
+		"t[0].n = 1": true, "(t)[0].n++": true, "_ = &t[1]": true, "_ = t[:]": true, "t[0].set()": true, "for t[0].n = range 2 {}": true,
+		"alias := s; _ = alias": true, "s = nil": true, "copy(s, s)": true,
+		"own := t; own[0].n++": false, "_ = t[0].get() + len(s) + s[t[1].n]": false, "for range s {}": false, "t := 1; t++": false,
+	} {
+		if _, err := FromText(kernel + "func other() { " + statement + " }"); (err != nil) != changes || changes && !strings.Contains(err.Error(), "changed at line 6") {
+			t.Errorf("%s: got %v", statement, err)
+		}
+	}
+	if _, err := FromText("func k(i int) { lend(func([]int) {}) }\nvar s = []int{1}\nfunc lend(f func([]int)) { f(s) }"); err == nil {
+		t.Error("a helper that lends a table to any caller was accepted")
+	}
+}
+
 var placed = regexp.MustCompile(`^(line \d+: |the source has )`)
 
 func FuzzFromText(f *testing.F) {
 	f.Add(whole)
+	f.Add(withStructs)
 	for _, statement := range slices.Sorted(maps.Keys(refusals)) {
 		f.Add(around(statement))
 	}

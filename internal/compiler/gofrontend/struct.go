@@ -102,6 +102,9 @@ func (v value) leaves(yield func(value) bool) {
 // selector lowers x.name, where name is a field or a method. It may belong to an embedded field.
 func (l *lowerer) selector(e *ast.SelectorExpr) value {
 	t := l.exprType(e.X)
+	if l.info.Uses[e.Sel] == nil {
+		l.refuse(foreignType)
+	}
 	// The name is looked up again because x's type may be a type parameter, which is known only now.
 	object, path, _ := types.LookupFieldOrMethod(t, true, l.info.Uses[e.Sel].Pkg(), e.Sel.Name)
 	method, isMethod := object.(*types.Func)

@@ -35,6 +35,7 @@ func (l *lowerer) tableValue(variable *types.Var) value {
 		at, l.tables = len(l.tables), append(l.tables, l.evaluateTable(variable))
 	}
 	t := l.tables[at]
+	l.usesTables = true
 	constant := func(held ir.Type, r ir.Reg) ir.Reg {
 		if r == noReg {
 			return noReg
@@ -126,6 +127,20 @@ func (l *lowerer) checkTablesAreConstant() {
 			})
 		}
 	}
+}
+
+// mayPassOutReference reports whether a function can give its caller a slice or a pointer: as a result,
+// through a parameter, or by calling code that the caller chose.
+func mayPassOutReference(f *types.Signature) bool {
+	receives := func(v *types.Var) bool {
+		if isSlice(v.Type()) || isPointer(v.Type()) {
+			return holdsReference(elementOf(v.Type()))
+		}
+		return holdsReference(v.Type())
+	}
+	return f.TypeParams() != nil || f.RecvTypeParams() != nil || f.Recv() != nil && receives(f.Recv()) ||
+		slices.ContainsFunc(slices.Collect(f.Params().Variables()), receives) ||
+		slices.ContainsFunc(slices.Collect(f.Results().Variables()), func(v *types.Var) bool { return holdsReference(v.Type()) })
 }
 
 // mayReferTo reports whether id refers to the variable, or has its name and was left unresolved by a type

@@ -73,6 +73,8 @@ func typeName(t types.Type) string {
 	})
 }
 
+const foreignType = "this uses a type from a package that a kernel cannot use; declare a type of your own"
+
 // typeOf returns the IR type of a register that holds a value of the Go type t.
 func (l *lowerer) typeOf(t types.Type) ir.Type {
 	held, ok := numberTypes[kindOf(t)]
@@ -80,7 +82,7 @@ func (l *lowerer) typeOf(t types.Type) ir.Type {
 	case !ok && kindOf(t) >= types.Complex64 && kindOf(t) <= types.Complex128:
 		l.refuse("a kernel has no complex numbers; keep the two parts in a struct of two floats")
 	case isInvalid(t):
-		l.refuse("this uses a type from a package that a kernel cannot use; declare a type of your own")
+		l.refuse(foreignType)
 	case !ok:
 		l.refuse("%s cannot be used here: %s", typeName(t), onlyNumbers)
 	case held == ir.Float64 && l.inFloat32:
