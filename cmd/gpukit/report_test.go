@@ -53,6 +53,13 @@ func TestReportReproducesTheSampleManifest(t *testing.T) {
 	}
 }
 
+func TestReportTakesAPythonScript(t *testing.T) {
+	t.Chdir(t.TempDir())
+	reportWrite(t, "sum.py", "import numpy as np\nprint(np.arange(4).sum())\n")
+	reportExpect(t, "sum.py --no-gpu --out a", 0, "Wrote")
+	reportExpect(t, "--check a/manifest.json", 0, "Reproduced")
+}
+
 func TestReportChecksWhatItCanOfFormat1(t *testing.T) {
 	reportFolder(t)
 	reportExpect(t, "--check format1.json --out new", 0, "cannot be compared", `result 2 (tensor "float32[2 2]")`, "The source, parameters and inputs are the same")

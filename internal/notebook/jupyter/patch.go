@@ -33,9 +33,7 @@ var (
 )
 
 // gonbPatch makes GoNB call the kernel, which keeps the notebook's variables, and fail a cell whose
-// shell command fails.
-//
-// It also has the kernel word the errors of a build, and makes gopls usable at the first Tab.
+// shell command fails. It also has the kernel word the errors of a build, and makes gopls usable at the first Tab.
 var gonbPatch = patch{
 	module: "github.com/janpfeifer/gonb",
 	files:  map[string][]byte{"internal/goexec/gpukit.go": gonbHook},
@@ -61,6 +59,8 @@ var gonbPatch = patch{
 		// GoNB parses a line number and a column from any line of standard error that contains "main.go:N", and
 		// panics on some. It does so only to list those places again, below the output that already has them.
 		{"internal/goexec/execcode.go", "parsed := w.state.parseErrorLine(lineStr, w.codeLines, w.fileToCellIdAndLine)", "var parsed errorLine"},
+		// The cell's error gives the exit status, which GoNB would also print.
+		{"internal/jpyexec/jpyexec.go", "_ = kernel.PublishWriteStream(exec.Msg, kernel.StreamStderr, errMsg)", "_ = errMsg"},
 		// GoNB sleeps for 12 seconds before it connects to gopls, and gives up on a question after 8, which is
 		// less than gopls may need to read the library for the first time.
 		{"internal/goexec/goplsclient/exec.go", "case <-time.After(ConnectTimeout):", "case <-time.After(200 * time.Millisecond):"},

@@ -35,7 +35,8 @@ func (h *Home) jupyterCommand(ctx context.Context, name string, kernels []Kernel
 		// or change what nbconvert writes.
 		"config.json": []byte("{}"),
 		"labconfig/default_setting_overrides.json": fmt.Appendf(nil,
-			`{"@jupyterlab/completer-extension:manager": {"providerTimeout": %d}}`, labCompletionTimeout.Milliseconds()),
+			`{"@jupyterlab/completer-extension:manager": {"providerTimeout": %d}, "@jupyterlab/apputils-extension:notification": {"fetchNews": "false"}}`,
+			labCompletionTimeout.Milliseconds()),
 	})
 	for _, k := range kernels {
 		if err == nil {

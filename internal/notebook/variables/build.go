@@ -45,16 +45,15 @@ func (s *Server) plan(source *program, number int) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	s.running = c
+	s.running, c.tags = c, c.buildTags()
 	imports := newImports(s.bridge)
 	if c.questions != nil {
 		lines := c.probe(imports)
-		return reply{Flags: []string{"-gcflags=-e"}}, s.writeDeclarations(imports, c.declarations, lines)
+		return reply{Flags: append(c.tagFlags(), "-gcflags=-e")}, s.writeDeclarations(imports, c.declarations, lines)
 	}
 	if err := errors.Join(writeJSON(s.path(carry.PlanFile), c.plan), s.writeDeclarations(imports, c.declarations, nil)); err != nil {
 		return reply{}, err
 	}
-	c.tags = c.buildTags()
 	flags, err := s.writeOverlay()
 	return reply{Flags: flags}, err
 }
@@ -63,9 +62,7 @@ func (s *Server) plan(source *program, number int) (reply, error) {
 // use it. GoNB's own file is left as it is, since errors quote it and kernel.New reads it.
 func (s *Server) writeOverlay() (flags []string, err error) {
 	changed, description := s.running.rewrite()
-	if s.running.tags != nil {
-		flags = append(flags, "-tags="+strings.Join(s.running.tags, ","))
-	}
+	flags = s.running.tagFlags()
 	if err := writeJSON(s.path(descriptionFile), description); err != nil || changed == nil {
 		return flags, err
 	}

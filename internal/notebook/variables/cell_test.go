@@ -133,14 +133,17 @@ func TestErrorsNameTheCellAndQuoteTheLine(t *testing.T) {
 	if err := os.WriteFile(path, []byte("package main\n\té := y\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
+	s := newStore("", "")
+	s.entries["x"] = entry{Record: snapshot.Record{Name: "x"}}
 	for output, want := range map[string]string{
+		"./main.go:2: undefined: x":                              "cell [3], line 5: undefined: x. Code above %% cannot see what a cell declared after %%; pass it as an argument\n    é := y",
 		"# gonb_1\n./main.go:2:8: undefined: y\n":                "cell [3], line 5: undefined: y\n    é := y\n         ^",
 		"/tmp/gonb_1/main.go:1:1: expected declaration, found x": "put a line with %% above the cell's statements: expected declaration, found x",
 		"\t./main.go:2:2: other declaration of é":                "\tcell [3], line 5: other declaration of é",
 		"./main.go:99:1: expected '}'\nexit status 2":            "expected '}'",
 		"../other/main.go:2:1: wrong":                            "../other/main.go:2:1: wrong",
 	} {
-		if got := explain(output, path, []cellsource.Place{{}, {Cell: 3, Line: 5}}); got != want {
+		if got := s.explain(output, path, []cellsource.Place{{}, {Cell: 3, Line: 5}}); got != want {
 			t.Errorf("%q becomes %q, want %q", output, got, want)
 		}
 	}

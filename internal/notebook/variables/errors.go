@@ -23,7 +23,7 @@ var (
 
 // explain rewrites the errors of the parser, goimports or the compiler about the program at path. Each gets
 // its cell and line in place of a line of the program, and is followed by that line.
-func explain(output, path string, places []cellsource.Place) string {
+func (s *store) explain(output, path string, places []cellsource.Place) string {
 	source, _ := os.ReadFile(path) // without it, no line is quoted
 	program := strings.Split(string(source), "\n")
 	var explained []string
@@ -46,6 +46,9 @@ func explain(output, path string, places []cellsource.Place) string {
 			}
 			return places[number-1].String() + match[4]
 		})
+		if _, name, _ := strings.Cut(text, ": undefined: "); s.entries[name].Name != "" {
+			text += ". Code above %% cannot see what a cell declared after %%; pass it as an argument"
+		}
 		explained = append(explained, rewording.Replace(text)+quoted)
 	}
 	return strings.Join(explained, "\n")

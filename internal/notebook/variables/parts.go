@@ -54,3 +54,10 @@ func (c *cell) buildTags() []string {
 	}
 	return slices.DeleteFunc([]string{noResults, noCharts, noArrays}, func(tag string) bool { return needs[tag] })
 }
+
+func (c *cell) tagFlags() []string {
+	if c.tags == nil {
+		return nil
+	}
+	return []string{"-tags=" + strings.Join(c.tags, ",")}
+}

@@ -121,7 +121,7 @@ func (s *Server) answer(ctx context.Context, r request) (answer reply) {
 	case "build failed":
 		answer, err = s.retry(r.Output)
 	case "explain":
-		return reply{Error: explain(r.Output, r.Path, r.Places)}
+		return reply{Error: s.store.explain(r.Output, r.Path, r.Places)}
 	case "end":
 		answer.Note, err = s.finish(ctx, r.Failed)
 	case "magic":

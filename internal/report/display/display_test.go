@@ -105,10 +105,11 @@ func TestTensorsOfEveryShape(t *testing.T) {
 		return devtest.Must(s.Upload(t.Context(), data, shape...))
 	}
 	for tensor, want := range map[*gpukit.Tensor]string{
-		upload([]float32{1, float32(math.NaN()), 3}): "float32[3], from 1 to 3, mean 2, 1 NaN 0 1 2 0 1 NaN 3",
-		upload([]int32{1, 2, 3, 4}, 2, 1, 2):         "int32[2 1 2], from 1 to 4, mean 2.5 0 1 0 1 2 1 3 4",
-		upload([]uint8{8: 9}):                        "uint8[9], from 0 to 9, mean 1 0 1 2 3 4 5 6 7 … 0 0 0 0 0 0 0 0 0",
-		upload([]float64{}, 3, 0):                    "float64[3 0]",
+		upload([]float32{1, float32(math.NaN()), 3}):   "float32[3], from 1 to 3, mean 2, 1 NaN 0 1 2 0 1 NaN 3",
+		upload([]int32{1, 2, 3, 4}, 2, 1, 2):           "int32[2 1 2], from 1 to 4, mean 2.5 0 1 0 1 2 1 3 4",
+		upload([]uint8{8: 9}):                          "uint8[9], from 0 to 9, mean 1 0 1 2 3 4 5 6 7 … 0 0 0 0 0 0 0 0 0",
+		devtest.Must(upload([]float32{0.1}).Reshape()): "0.1 (float32)",
+		upload([]float64{}, 3, 0):                      "float64[3 0]",
 	} {
 		if got := strings.Join(strings.Fields(devtest.Must(Of(t.Context(), tensor))[0].Text), " "); got != want {
 			t.Errorf("got %q, want %q", got, want)

@@ -36,7 +36,11 @@ func tensorOutput(ctx context.Context, t *gpukit.Tensor) (Output, error) {
 	sum := sha256.New()
 	fmt.Fprintln(sum, t)
 	table, err := summariseTensor(ctx, t, sum)
-	return table.render(Facts{Kind: "tensor", Title: t.String(), Digest: hex.EncodeToString(sum.Sum(nil))}), err
+	facts := Facts{Kind: "tensor", Title: t.String(), Digest: hex.EncodeToString(sum.Sum(nil))}
+	if err == nil && len(t.Shape()) == 0 { // a single number, such as a sum
+		return Output{Text: fmt.Sprintf("%v (%v)", table.Rows[0][1], t.DType()), Facts: facts}, nil
+	}
+	return table.render(facts), err
 }
 
 // summariseTensor returns a table that previews t. It also writes the raw bytes of all elements to
