@@ -26,8 +26,8 @@ func (a *Array) Set(value any) error {
 }
 
 // SetAt is NumPy's a[indices] = value, for any indices that [Array.At] takes. If an array of integers
-// picks an element several times, the last value stays. On a GPU such an array is read back, and so is a
-// mask, unless value is the same for all that it picks.
+// picks an element several times, the last value stays. On a GPU the range of such an array is read back, and so
+// is a mask's count, unless value is the same for all that it picks.
 func (a *Array) SetAt(value any, indices ...any) error {
 	if err := a.Err(); err != nil {
 		return a.keepError(err)

@@ -18,6 +18,11 @@ const KeepDims = math.MinInt32
 // bools give Int64, and unsigned integers give Uint64.
 func (a *Array) Sum(axes ...int) *Array { return a.reduce("sum", ops.Sum, elementKind.sumKind, axes) }
 
+// Prod multiplies the elements along the axes. The result has the same element type as that of Sum.
+func (a *Array) Prod(axes ...int) *Array {
+	return a.reduce("prod", ops.Product, elementKind.sumKind, axes)
+}
+
 // Mean averages along the axes. Integers give Float64.
 func (a *Array) Mean(axes ...int) *Array {
 	return a.reduce("mean", ops.Mean, elementKind.quotientKind, axes)
@@ -101,7 +106,7 @@ func (a *Array) reduce(name string, reduction ops.Reduction, choose func(element
 		out = int64Kind
 	}
 	switch {
-	case n == 0 && reduction != ops.Sum && reduction != ops.Mean:
+	case n == 0 && reduction != ops.Sum && reduction != ops.Mean && reduction != ops.Product:
 		err = errors.New("there are no elements to choose from")
 	case n > math.MaxInt32 && (reduction == ops.ArgMin || reduction == ops.ArgMax):
 		err = fmt.Errorf("%d elements are over the limit of %d", n, math.MaxInt32)
@@ -142,18 +147,23 @@ func (a *Array) summable() *Array {
 
 // Cumsum returns the cumulative sums along an axis. The result has the same element type as
 // that of Sum.
-func (a *Array) Cumsum(axis int) *Array {
+func (a *Array) Cumsum(axis int) *Array { return a.cumulative("cumsum", axis, false) }
+
+// Cumprod returns the cumulative products along an axis, with the same element type as Prod.
+func (a *Array) Cumprod(axis int) *Array { return a.cumulative("cumprod", axis, true) }
+
+func (a *Array) cumulative(name string, axis int, multiply bool) *Array {
 	a = a.typedOrFailed()
 	if a.err != nil {
 		return a
 	}
 	axes, err := a.axes(axis)
 	if err != nil {
-		return a.scope.failf("cumsum of %v: %w", a, err)
+		return a.scope.failf("%s of %v: %w", name, a, err)
 	}
 	a = a.summable()
 	if a.err != nil {
 		return a
 	}
-	return a.scope.run(ops.Cumsum.With(a.lines(axes[0])), a.kind, a.shape, a)
+	return a.scope.run(ops.Cumsum.With(ops.CumsumParams{Lines: a.lines(axes[0]), Multiply: multiply}), a.kind, a.shape, a)
 }

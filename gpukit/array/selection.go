@@ -3,6 +3,7 @@ package array
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -25,14 +26,19 @@ type selection struct {
 type pick struct {
 	index *Array
 	axes  int // how many axes it indexes
-	// marked lists the positions, in row-major order, at which a mask is true.
-	marked []int
+	// marked lists the positions, in row-major order, at which a mask is true. If the mask is large and not in this
+	// process's memory, positions holds them instead.
+	marked    []int
+	positions *Array
 }
 
 func (p *pick) isMask() bool { return p.index.kind.isBool() }
 
 func (p *pick) shape() []int {
-	if p.isMask() {
+	switch {
+	case p.positions != nil:
+		return p.positions.shape
+	case p.isMask():
 		return []int{len(p.marked)}
 	}
 	return p.index.shape
@@ -95,7 +101,7 @@ func (a *Array) selection(keys []Key, rest int) (*selection, error) {
 func (s *selection) resolve() (shape []int, err error) {
 	for i := range s.picks {
 		if p := &s.picks[i]; p.isMask() {
-			if p.marked, err = p.index.marked(); err != nil {
+			if err = p.findMarked(); err != nil {
 				return nil, err
 			}
 		}
@@ -113,17 +119,20 @@ func (s *selection) resolve() (shape []int, err error) {
 	return shape, nil
 }
 
-// marked returns the positions, in row-major order, at which a Bool array is true.
-func (a *Array) marked() ([]int, error) {
-	whole := a.Eval()
+// findMarked sets p.marked or p.positions.
+func (p *pick) findMarked() error {
+	whole := p.index.Eval()
 	if whole.err != nil {
-		return nil, whole.err
+		return whole.err
 	}
 	mask := whole.storage.buffer.hostBytes(false)
-	if mask == nil {
+	if mask == nil && whole.Len() > smallElements {
+		p.positions = whole.FlatNonzero()
+		return p.positions.err
+	} else if mask == nil {
 		flags, err := whole.Bools()
 		if err != nil {
-			return nil, err
+			return err
 		}
 		mask = kernels.Bytes(flags)
 	}
@@ -140,7 +149,8 @@ func (a *Array) marked() ([]int, error) {
 			list = append(list, i)
 		}
 	}
-	return list, nil
+	p.marked = list
+	return nil
 }
 
 // resultShape returns the shape of the selected elements, given the shape of the picks.
@@ -174,7 +184,12 @@ func (s *selection) offsets(shape, strides []int) ([]int, error) {
 
 // offsets returns the offsets of the elements that p picks from axes with the given sizes and strides.
 // It overwrites p.marked.
-func (p *pick) offsets(sizes, strides []int) ([]int, error) {
+func (p *pick) offsets(sizes, strides []int) (_ []int, err error) {
+	if p.positions != nil {
+		if p.marked, err = p.positions.ints(); err != nil {
+			return nil, err
+		}
+	}
 	if p.isMask() {
 		if isDense(sizes, strides) {
 			return p.marked, nil
@@ -251,7 +266,9 @@ func (s *selection) mergedIndex() *Array {
 	var sum *Array
 	for _, p := range s.picks {
 		index, n := p.index, ops.Count(sizes[:p.axes])
-		if sizes = sizes[p.axes:]; p.isMask() {
+		if sizes = sizes[p.axes:]; p.positions != nil {
+			index = p.positions
+		} else if p.isMask() {
 			index = sc.Upload(p.marked)
 		} else if len(s.picks) > 1 { // Take checks the range, and counts a negative index from the end
 			index = sc.Arange(gpukit.Int64, 0, float64(n), 1).Take(index, 0)
@@ -338,20 +355,39 @@ func (s *selection) assignUnderMask(value *Array) (done bool, err error) {
 	return true, s.from.assign(mask.Where(value, s.from), true)
 }
 
-// scatterByGathering does a scatter on any device. It reads the indices back, finds the last value for
-// each element, and then gathers those values. value has the shape s.resultShape(shape).
-func (s *selection) scatterByGathering(value *Array, shape []int) error {
+// checkRanges returns an error if an array of integers has an index out of range. It reads back only the least
+// and the greatest index of each.
+func (s *selection) checkRanges() error {
 	sizes := s.from.shape[s.first:s.end]
-	offsets, err := s.offsets(shape, ops.Dense(sizes).Strides)
-	if err != nil {
+	for _, p := range s.picks {
+		if !p.isMask() {
+			extremes := pick{index: Stack(0, p.index.Min(), p.index.Max())}
+			if _, err := extremes.offsets(sizes, []int{1}); err != nil {
+				return err
+			}
+		}
+		sizes = sizes[p.axes:]
+	}
+	return nil
+}
+
+// scatterByGathering does a scatter on any device. It finds the last value for each element, and then gathers those
+// values. value has the shape s.resultShape(shape). The indices are checked first, so that a wrong one leaves the
+// array as it was.
+func (s *selection) scatterByGathering(value *Array, shape []int) error {
+	sc, sizes := s.from.scope, s.from.shape[s.first:s.end]
+	picks := ops.LastPickParams{Count: ops.Count(shape), Length: ops.Count(sizes)}
+	if n := max(picks.Count, picks.Length); n > math.MaxInt32 {
+		return fmt.Errorf("%d elements are over the limit of %d", n, math.MaxInt32)
+	} else if err := s.checkRanges(); err != nil {
 		return err
 	}
-	last := slices.Repeat([]int{-1}, ops.Count(sizes))
-	for i, offset := range offsets {
-		last[offset] = i
+	index := s.mergedIndex().as(gpukit.Int32).Eval()
+	if index.err != nil {
+		return index.err
 	}
-	source := s.from.scope.Upload(last, sizes...)
-	values := value.Reshape(s.resultShape([]int{len(offsets)})...).Take(source, s.first)
+	source := sc.run(ops.LastPick.With(picks), elementKind{dtype: gpukit.Int32}, sizes, index)
+	values := value.Reshape(s.resultShape([]int{picks.Count})...).Take(source, s.first)
 	picked := source.GreaterEqual(0).Reshape(slices.Concat(sizes, slices.Repeat([]int{1}, len(s.from.shape)-s.end))...)
 	return s.from.assign(picked.Where(values, s.from), true)
 }

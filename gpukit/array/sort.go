@@ -3,7 +3,7 @@ package array
 import (
 	"errors"
 	"fmt"
-	"math/bits"
+	"math"
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	ops "github.com/gpukit-go/gpukit/kernels/array"
@@ -46,26 +46,24 @@ const (
 // a sorted.
 func (a *Array) SearchSorted(values any, side Side) *Array {
 	return a.derive("searchsorted", func(args []*Array) (*Array, error) {
-		a, x := args[0].Eval(), args[1]
-		if len(args[0].shape) != 1 {
+		a, x := args[0], args[1]
+		if len(a.shape) != 1 {
 			return nil, errors.New("want a sorted vector")
 		}
-		// Every value does the same steps of a binary search, each of which is one Take.
-		n, count := args[0].Len(), x.scope.Zeros(gpukit.Int64, x.shape...)
-		for step := 1 << bits.Len(uint(n)) / 2; step > 0; step /= 2 {
-			previous := count
-			count = previous.with("searchsorted", func(count *Array) (*Array, error) {
-				next := count.Add(step)
-				element := a.Take(next.Minimum(n).Sub(1), 0)
-				precedes := element.LessEqual(x).Or(x.IsNaN())
-				if side == Left {
-					precedes = element.Less(x).Or(x.IsNaN().And(element.IsNaN().Not()))
-				}
-				return precedes.And(next.LessEqual(n)).Where(next, count).Eval(), nil
-			})
-			previous.discard()
+		k := promote(a, x)
+		if k == float64Kind && !a.kind.isFloat() && !x.kind.isFloat() { // no type holds both a signed integer and a Uint64
+			found := a.SearchSorted(x.AsType(a.kind.dtype), side)
+			if x.kind.isSigned() {
+				return x.Less(0).Where(0, found), nil
+			}
+			return x.Greater(x.AsType(a.kind.dtype).Maximum(0)).Where(a.Len(), found), nil
 		}
-		return count, nil
+		call := ops.Search.With(ops.SearchParams{Type: k.element(), Length: a.Len(), Count: x.Len(), Right: side == Right})
+		a, x = a.as(k.dtype).Eval(), x.as(k.dtype).Eval()
+		if failed := firstFailed(a, x); failed != nil {
+			return failed, nil
+		}
+		return a.scope.run(call, int64Kind, x.Shape(), a, x), nil
 	}, values)
 }
 
@@ -73,7 +71,16 @@ func (a *Array) SearchSorted(values any, side Side) *Array {
 // number is read back.
 func (a *Array) FlatNonzero() *Array {
 	return a.with("nonzero", func(a *Array) (*Array, error) {
-		return a.scope.positions(a.Len(), 0).At(a.Ravel().as(gpukit.Bool)), nil
+		if a.Len() > math.MaxInt32 {
+			return nil, fmt.Errorf("%d elements are over the limit of %d", a.Len(), math.MaxInt32)
+		}
+		mask := a.as(gpukit.Bool).Eval()
+		counted, err := mask.Sum().Int64s()
+		if err != nil {
+			return nil, err
+		}
+		n := int(counted[0])
+		return a.scope.run(ops.Nonzero.With(ops.NonzeroParams{Length: a.Len(), Count: n}), int64Kind, []int{n}, mask), nil
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/gpukit-go/gpukit/gpukit"
@@ -34,41 +35,47 @@ func (a *Array) Reduce(f func(*Array, any) *Array, axes ...int) *Array {
 		if n == 0 {
 			return nil, errors.New("there are no elements to combine")
 		}
-		for ; n > 1; n -= n / 2 {
-			rows = Concatenate(1, f(rows.Slice(1, 0, n/2), rows.Slice(1, n-n/2, n)), rows.Slice(1, n/2, n-n/2))
+		// Halves of short rows would lie scattered in memory, so those rows become columns.
+		const shortRow = 64
+		axis := 1
+		if n < shortRow {
+			rows, axis = rows.T().Eval(), 0
+		}
+		var odd []*Array // the elements that were left without a partner
+		for ; n > 1; n /= 2 {
+			if n%2 == 1 {
+				odd = append(odd, rows.Slice(axis, n-1, n))
+			}
+			rows = f(rows.Slice(axis, 0, n/2), rows.Slice(axis, n/2, n/2*2)).Eval()
+		}
+		for _, last := range odd {
+			rows = f(rows, last)
 		}
 		return rows.Copy().Ravel(), nil
 	})
 }
 
 // Accumulate returns the running results of f along an axis. f must be associative. It takes log₂ n
-// passes, each of which combines every element with the one twice as far back as before.
+// passes, by Sklansky's method: each joins neighbouring runs in pairs, by combining the last result of the first
+// run with every result of the second.
 func (a *Array) Accumulate(f func(*Array, any) *Array, axis int) *Array {
 	return a.along("accumulate", axis, func(a *Array, axis int) (*Array, error) {
-		n, a := a.shape[axis], a.Copy()
-		for back := 1; back < n; back *= 2 {
-			previous := a
-			a = previous.with("accumulate", func(a *Array) (*Array, error) {
-				return Concatenate(axis, a.Slice(axis, 0, back), f(a.Slice(axis, 0, n-back), a.Slice(axis, back, n))), nil
+		l := a.lines(axis)
+		if l.Length < 2 || a.Len() == 0 {
+			return a.Copy(), nil
+		}
+		padded := 1 << bits.Len(uint(l.Length-1))
+		results := a.Reshape(l.Outer, l.Length, l.Inner).Pad(1, 0, padded-l.Length, 0)
+		for run := 1; run < padded; run *= 2 {
+			previous := results
+			results = previous.with("accumulate", func(a *Array) (*Array, error) {
+				pairs := a.Reshape(-1, 2*run, l.Inner)
+				isSecond := a.scope.positions(2*run, 1).GreaterEqual(run)
+				return isSecond.Where(f(pairs.Slice(1, run-1, run), pairs), pairs).Eval(), nil
 			})
 			previous.discard()
 		}
-		return a, nil
-	})
-}
-
-// Prod multiplies the elements along the axes. The result has the same element type as that of Sum.
-func (a *Array) Prod(axes ...int) *Array {
-	if a.Err() == nil && a.Len() == 0 {
-		return a.Sum(axes...).Add(1)
-	}
-	return a.with("prod", func(a *Array) (*Array, error) { return a.as(a.kind.sumKind().dtype).Reduce((*Array).Mul, axes...), nil })
-}
-
-// Cumprod returns the cumulative products along an axis, with the same element type as Prod.
-func (a *Array) Cumprod(axis int) *Array {
-	return a.with("cumprod", func(a *Array) (*Array, error) {
-		return a.as(a.kind.sumKind().dtype).Accumulate((*Array).Mul, axis), nil
+		return results.Reshape(l.Outer, padded, l.Inner).Slice(1, 0, l.Length).Copy().Reshape(a.shape...), nil
 	})
 }
 

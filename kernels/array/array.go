@@ -111,7 +111,13 @@ const (
 	Max
 	ArgMin // the index among the reduced elements, as an Int64
 	ArgMax
+	Product
 )
+
+var reductionNames = [...]string{Sum: "sum", Mean: "mean", Min: "min", Max: "max", ArgMin: "argmin", ArgMax: "argmax", Product: "prod"}
+
+// String returns NumPy's name for the reduction, or "" for NoReduction.
+func (f Reduction) String() string { return reductionNames[f] }
 
 func (f Reduction) findsIndex() bool { return f == ArgMin || f == ArgMax }
 
@@ -122,6 +128,8 @@ func (f Reduction) op() ir.Op {
 		return ir.Min
 	case Max, ArgMax:
 		return ir.Max
+	case Product:
+		return ir.Mul
 	}
 	return ir.Add
 }
@@ -133,6 +141,8 @@ func (f Reduction) identity(t ir.Type) uint64 {
 		return t.Bits(math.Inf(1))
 	case ir.Max:
 		return t.Bits(math.Inf(-1))
+	case ir.Mul:
+		return t.Bits(1)
 	}
 	return 0
 }
@@ -156,7 +166,7 @@ type Expression struct {
 // without a reduction, an operand may be the very view that is written.
 var Evaluate = kernels.Define(kernels.Op[Expression]{
 	Name:      "array.evaluate",
-	Revision:  1,
+	Revision:  2,
 	Reference: evaluateReference,
 	CPU:       evaluateCPU,
 	WebGPU:    planEvaluate,

@@ -12,7 +12,7 @@ import (
 
 func init() {
 	Evaluate.Cost, Cumsum.Cost, Take.Cost, SegmentSum.Cost = countExpression, countCumsum, countTake, countSegmentSum
-	Sort.Cost = countSort
+	Sort.Cost, Search.Cost, Nonzero.Cost, LastPick.Cost = countSort, countSearch, countBytes, countBytes
 }
 
 // countExpression returns the cost of e. It counts the program's arithmetic
@@ -70,7 +70,7 @@ func expressionName(p *ir.Program, r Reduction) string {
 		names = append(names[:shown], "…")
 	}
 	if r != NoReduction {
-		names = append(names, map[Reduction]string{Sum: "sum", Mean: "mean", Min: "min", Max: "max", ArgMin: "argmin", ArgMax: "argmax"}[r])
+		names = append(names, r.String())
 	}
 	if names == nil {
 		return "array(copy)"
@@ -78,7 +78,7 @@ func expressionName(p *ir.Program, r Reduction) string {
 	return fmt.Sprintf("array(%s)", strings.Join(names, ", "))
 }
 
-func countCumsum(l Lines, o kernels.Operands) (kernels.Cost, error) {
+func countCumsum(l CumsumParams, o kernels.Operands) (kernels.Cost, error) {
 	c := kernels.Cost{Bytes: o.Bytes()}
 	arithmetic.Add(&c, l.Type, float64(l.Outer*l.Length*l.Inner))
 	return c, nil
@@ -89,6 +89,18 @@ func countSort(s SortParams, o kernels.Operands) (kernels.Cost, error) {
 	c := kernels.Cost{Bytes: o.Bytes()}
 	arithmetic.Add(&c, s.Type.RegisterType(), s.comparisons())
 	return c, nil
+}
+
+// countSearch counts the comparisons of a binary search for each value.
+func countSearch(s SearchParams, o kernels.Operands) (kernels.Cost, error) {
+	c := kernels.Cost{Bytes: float64(min(o.In[0], int(s.comparisons())*s.Type.Size()) + o.In[1] + o.Out[0])}
+	arithmetic.Add(&c, s.Type.RegisterType(), s.comparisons())
+	return c, nil
+}
+
+// countBytes returns the cost of an operation that only reads its inputs and writes its outputs.
+func countBytes[P any](_ P, o kernels.Operands) (kernels.Cost, error) {
+	return kernels.Cost{Bytes: o.Bytes()}, nil
 }
 
 // countTake returns the cost of Take: the bytes of the indices, of the result,

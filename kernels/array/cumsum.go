@@ -16,16 +16,29 @@ type Lines struct {
 
 func (l Lines) count() int { return l.Outer * l.Length * l.Inner }
 
-// Cumsum writes the cumulative sums of each line. The CPU sums floats in float64, and a GPU
-// sums them pairwise. The element type is a float or a 64-bit integer.
-var Cumsum = kernels.Define(kernels.Op[Lines]{
+// CumsumParams describes the input of Cumsum. The element type is a float or a 64-bit integer.
+type CumsumParams struct {
+	Lines
+	Multiply bool // the results are products instead of sums
+}
+
+func (l CumsumParams) reduction() Reduction {
+	if l.Multiply {
+		return Product
+	}
+	return Sum
+}
+
+// Cumsum writes the cumulative sums or products of each line. The CPU sums floats in float64, and a GPU
+// sums them in blocks.
+var Cumsum = kernels.Define(kernels.Op[CumsumParams]{
 	Name:     "array.cumsum",
-	Revision: 1,
+	Revision: 2,
 	Reference: byType(cumsum[float32, float64], cumsum[float64, float64], cumsum[uint64, uint64],
-		func(l Lines) ir.Type { return l.Type }),
+		func(l CumsumParams) ir.Type { return l.Type }),
 	WebGPU:    planCumsum,
 	CUDA:      planCumsum,
-	Work:      func(l Lines) float64 { return float64(l.count()) },
+	Work:      func(l CumsumParams) float64 { return float64(l.count()) },
 	Crossover: crossover,
 })
 
@@ -45,7 +58,7 @@ func byType[P any](single, double, integer func(*kernels.Host, P) error, typeOf 
 	}
 }
 
-func cumsum[T, Wide summable](h *kernels.Host, l Lines) error {
+func cumsum[T, Wide summable](h *kernels.Host, l CumsumParams) error {
 	if l.count() == 0 {
 		return nil
 	}
@@ -58,7 +71,10 @@ func cumsum[T, Wide summable](h *kernels.Host, l Lines) error {
 		for i := task * perTask; i < min(count, (task+1)*perTask); i++ {
 			column := i % strips * width
 			first, sums := i/strips*l.Length*l.Inner+column, totals[:min(width, l.Inner-column)]
-			if l.Inner == 1 {
+			if l.Multiply {
+				runningProducts(y[first:], x[first:], l.Length, l.Inner, len(sums))
+				continue
+			} else if l.Inner == 1 {
 				runningSum[T, Wide](y[first:], x[first:][:l.Length])
 				continue
 			}
@@ -71,6 +87,16 @@ func cumsum[T, Wide summable](h *kernels.Host, l Lines) error {
 			}
 		}
 	})
+}
+
+// runningProducts writes the cumulative products down the first width columns of a matrix, whose rows are stride apart.
+func runningProducts[T summable](y, x []T, rows, stride, width int) {
+	copy(y[:width], x)
+	for at := stride; at < rows*stride; at += stride {
+		for j := at; j < at+width; j++ {
+			y[j] = y[j-stride] * x[j]
+		}
+	}
 }
 
 func runningSum[T, Wide summable](y, x []T) {
@@ -88,47 +114,4 @@ func runningSum[T, Wide summable](y, x []T) {
 		sum += Wide(v)
 		y[i] = T(sum)
 	}
-}
-
-func planCumsum(g kernels.GPU, l Lines) error {
-	if l.count() > 0 {
-		queueCumsum(g, l, g.In(0), g.Out(0))
-	}
-	return nil
-}
-
-// queueCumsum queues a recursive parallel prefix sum. It adds neighbouring elements in
-// pairs, and takes the cumulative sums of those pairs, which are the result's odd elements.
-// Each even element is then the odd one before it plus one input element.
-func queueCumsum(g kernels.GPU, l Lines, x, y kernels.Region) {
-	// every returns the view of the elements first, first+step, … of lines with the given
-	// length.
-	every := func(length, first, step int) View {
-		return View{first * l.Inner, []int{length * l.Inner, step * l.Inner, 1}}
-	}
-	var b ir.Builder
-	add := b.Program(b.Do(ir.Add, b.Scalar(l.Type), b.Scalar(l.Type))).Code()
-	// set queues the writing of n elements of each line of out: a copy of from[0],
-	// or from[0] + from[1] if two views are given.
-	set := func(n int, out kernels.Region, to View, in []kernels.Region, from ...View) {
-		e := Expression{Code: copyCode(l.Type), Shape: []int{l.Outer, n, l.Inner}, Out: to, OutType: l.Type}
-		for i, v := range from {
-			e.Operands = append(e.Operands, Operand{Type: l.Type, Tensor: i, View: v})
-		}
-		if len(from) == 2 {
-			e.Code = add
-		}
-		queue(g, e, in, out)
-	}
-	n, half := l.Length, l.Length/2
-	set(1, y, every(n, 0, 1), []kernels.Region{x}, every(n, 0, 1))
-	if half == 0 {
-		return
-	}
-	l.Length = half
-	pairs, sums := g.Scratch(l.count()*l.Type.Size()), g.Scratch(l.count()*l.Type.Size())
-	set(half, pairs, every(half, 0, 1), []kernels.Region{x, x}, every(n, 0, 2), every(n, 1, 2))
-	queueCumsum(g, l, pairs, sums)
-	set(half, y, every(n, 1, 2), []kernels.Region{sums}, every(half, 0, 1))
-	set((n-1)/2, y, every(n, 2, 2), []kernels.Region{sums, x}, every(half, 0, 1), every(n, 2, 2))
 }

@@ -8,11 +8,12 @@ import (
 )
 
 const (
-	// maxReducedPerInvocation is the most elements that one invocation reduces.
-	maxReducedPerInvocation = 256
-	// reductionWords is the number of scalar words that gpuProgramBuilder.reduceInto adds to
-	// a launch.
-	reductionWords = 9
+	// tunedElements is the size from which an evaluation gets a program that suits the layout of its operands.
+	// Below it a launch takes longer than the work, and one plain program serves every layout.
+	tunedElements = 1 << 14
+	// unrolledCost is the greatest cost of an expression whose program handles several elements at once. A
+	// costlier one does not wait for memory, and its copies would take long to compile.
+	unrolledCost = 256
 )
 
 func planEvaluate(g kernels.GPU, e Expression) error {
@@ -33,7 +34,9 @@ func planEvaluate(g kernels.GPU, e Expression) error {
 type gpuEvaluation struct {
 	g kernels.GPU
 	Expression
-	key     evaluateKey
+	key     evaluateKey // of the plain program
+	tuned   bool        // see tunedElements
+	cheap   bool        // see unrolledCost
 	in      []kernels.Region
 	out     gpuView
 	indices gpuView // where ArgMin and ArgMax write their result; out is then scratch memory for the minima or maxima
@@ -53,16 +56,21 @@ func queue(g kernels.GPU, e Expression, in []kernels.Region, out kernels.Region)
 		queue(g, filled, nil, out)
 		return
 	}
-	e, in = split(g, e, in)
-	l := gpuEvaluation{g: g, Expression: e, in: in, out: gpuView{e.Out, e.OutType, out}}
+	tuned := Count(e.Shape) >= tunedElements
+	if e, in = split(g, e, in); tuned {
+		e, in = copyScattered(g, e, in)
+	}
+	l := gpuEvaluation{g: g, Expression: e, tuned: tuned, cheap: cost(p) <= unrolledCost, in: in, out: gpuView{e.Out, e.OutType, out}}
 	if e.Reduction.findsIndex() {
 		indices := View{Strides: append(make([]int, len(e.keptShape())), Dense(e.reducedShape()).Strides...)}
 		l.Operands = append(slices.Clip(e.Operands), Operand{Source: FromPosition, Type: ir.Int32, View: indices})
 		l.indices = l.out
 		l.out.kind, l.out.region = t, g.Scratch(e.Out.end(e.keptShape())*t.Size())
 	}
+	if tuned {
+		l.Expression = l.reordered()
+	}
 	l.prepare()
-	l.out.View, l.indices.View = l.Out, l.Out
 	views := []gpuView{l.out}
 	if e.Reduction.findsIndex() {
 		views = append(views, l.indices)
@@ -72,8 +80,11 @@ func queue(g kernels.GPU, e Expression, in []kernels.Region, out kernels.Region)
 			views = append(views, gpuView{o.View, o.Type, in[o.Tensor]})
 		}
 	}
-	// The partial results of a tile, one for every maxReducedPerInvocation elements, must fit a binding too.
-	limit := min(maxLaunchElements(g.Caps(), cost(p)), g.Caps().MaxBinding/32*maxReducedPerInvocation)
+	// The partial results of a tile, one for every leastTerms elements, must fit a binding too.
+	limit := maxLaunchElements(g.Caps(), cost(p))
+	if e.Reduction != NoReduction {
+		limit = min(limit, g.Caps().MaxBinding/16*leastTerms)
+	}
 	kept := len(l.keptShape())
 	eachTile(g.Caps(), l.Shape, views, func(size []int) int {
 		if d := excessDimension(size[:kept], l.key.kept); d >= 0 {
@@ -86,10 +97,10 @@ func queue(g kernels.GPU, e Expression, in []kernels.Region, out kernels.Region)
 	}, l.run)
 }
 
-// prepare computes the program's key, and then simplifies the expression. The key counts the
+// prepare computes the key of the plain program, and simplifies the expression. That key counts the
 // dimensions before simplification, so that a change of sizes never needs another program.
 func (l *gpuEvaluation) prepare() {
-	f := evaluateKey{code: l.Code, out: l.out.kind, reduction: l.Reduction, tracksIndex: l.Reduction.findsIndex()}
+	f := evaluateKey{code: l.Code, out: l.out.kind, reduction: l.Reduction, width: 1, vectors: 1}
 	free, views := ir.MaxScalarWords, 1
 	for i, o := range l.Operands {
 		f.operands[i].source, f.operands[i].kind = o.Source, o.Type
@@ -103,6 +114,8 @@ func (l *gpuEvaluation) prepare() {
 	if l.Reduction != NoReduction {
 		f.reduced = max(1, l.ReducedDims)
 		free -= reductionWords
+	} else {
+		free-- // for the number of elements
 	}
 	// Each dimension needs one scalar word for its size, and one for its stride in each view.
 	for room := (free - views) / (views + 1); f.kept+f.reduced > room; {
@@ -113,6 +126,7 @@ func (l *gpuEvaluation) prepare() {
 		}
 	}
 	l.key, l.Expression = f, l.simplified()
+	l.out.View, l.indices.View = l.Out, l.Out
 }
 
 // excessDimension returns -1 if at most room dimensions of size are longer than 1. Otherwise it
@@ -133,156 +147,118 @@ func excessDimension(size []int, room int) int {
 	return shortest
 }
 
-// slots maps each dimension of the GPU program to a dimension of the tile, or to -1 if the
-// program's dimension is unused.
-func (l *gpuEvaluation) slots(t tile) []int {
-	var slots []int
-	for _, part := range [][3]int{{0, len(l.keptShape()), l.key.kept}, {len(l.keptShape()), len(l.Shape), l.key.kept + l.key.reduced}} {
-		for d := part[0]; d < part[1]; d++ {
+// A gpuLaunch is the part of an evaluation that lies in one tile. Its expression has the dimensions of its
+// program, and its views start at the tile's first element in the regions that it binds.
+type gpuLaunch struct {
+	Expression
+	key     evaluateKey
+	regions []kernels.Region // those of the tensor operands, the output, and the indices of ArgMin and ArgMax
+	// indexOffset is Out.Offset in the region of those indices.
+	indexOffset int
+}
+
+// bind returns the launch for tile t.
+func (l *gpuEvaluation) bind(t tile) *gpuLaunch {
+	c, launch := l.g.Caps(), &gpuLaunch{Expression: l.Expression, key: l.key}
+	// dimensions returns the tile's dimensions from first up to end that are longer than 1, padded with −1.
+	dimensions := func(first, end, room int) (used []int) {
+		for d := first; d < end; d++ {
 			if t.size[d] > 1 {
-				slots = append(slots, d)
+				used = append(used, d)
 			}
 		}
-		for len(slots) < part[2] {
-			slots = append(slots, -1)
+		if l.tuned {
+			room = min(room, max(1, len(used)))
 		}
+		return append(slices.Repeat([]int{-1}, room-len(used)), used...)
 	}
-	return slots
-}
-
-// arguments returns the scalars and the regions of a tile's operands.
-func (l *gpuEvaluation) arguments(t tile, slots []int) (scalars []uint64, regions []kernels.Region) {
-	scalars = appendPicked(make([]uint64, 0, ir.MaxScalarWords), t.size, slots, 1)
-	for _, o := range l.Operands {
-		switch o.Source {
-		case FromNumber:
-			scalars = append(scalars, o.Bits)
-			continue
+	kept, reduced := dimensions(0, len(l.keptShape()), l.key.kept), dimensions(len(l.keptShape()), len(l.Shape), l.key.reduced)
+	launch.key.kept, launch.key.reduced, launch.ReducedDims = len(kept), len(reduced), len(reduced)
+	all := append(kept, reduced...)
+	bound := func(w gpuView) View {
+		region, first := t.bind(c, w)
+		launch.regions = append(launch.regions, region)
+		return View{first, picked(w.Strides, all, 0)}
+	}
+	launch.Shape, launch.Operands = picked(t.size, all, 1), slices.Clone(l.Operands)
+	for i := range launch.Operands {
+		switch o := &launch.Operands[i]; o.Source {
 		case FromPosition:
-			scalars = append(scalars, uint64(t.offset(o.View)))
+			o.View = View{t.offset(o.View), picked(o.Strides, all, 0)}
 		case FromTensor:
-			region, first := t.bind(l.g.Caps(), gpuView{o.View, o.Type, l.in[o.Tensor]})
-			scalars, regions = append(scalars, uint64(first)), append(regions, region)
+			o.View = bound(gpuView{o.View, o.Type, l.in[o.Tensor]})
 		}
-		scalars = appendPicked(scalars, o.Strides, slots, 0)
 	}
-	return scalars, regions
+	launch.Out = bound(l.out)
+	if l.Reduction.findsIndex() {
+		launch.indexOffset = bound(l.indices).Offset
+	}
+	return launch
 }
 
-func appendPicked(scalars []uint64, values, slots []int, otherwise int) []uint64 {
-	for _, d := range slots {
-		v := otherwise
-		if d >= 0 {
-			v = values[d]
+// queue queues the launch with the given number of invocations. more are the scalars that follow those of
+// the dimensions, the operands and the output.
+func (l *gpuLaunch) queue(g kernels.GPU, invocations int, more ...uint64) {
+	scalars := append(make([]uint64, 0, ir.MaxScalarWords), words(l.Shape...)...)
+	for _, o := range l.Operands {
+		if o.Source == FromNumber {
+			scalars = append(scalars, o.Bits)
+		} else {
+			scalars = append(append(scalars, uint64(uint32(o.Offset))), words(o.Strides...)...)
 		}
-		scalars = append(scalars, uint64(v))
 	}
-	return scalars
+	scalars = append(append(scalars, uint64(l.Out.Offset)), words(l.Out.Strides[:l.key.kept]...)...)
+	kernelFor(g.Caps(), l.key).Launch(g, "", 0, invocations, append(scalars, more...), l.regions...)
 }
 
 // run queues the launches that evaluate tile t.
 func (l *gpuEvaluation) run(t tile) {
 	if l.Reduction != NoReduction {
-		first, last := true, true
-		for d := len(l.keptShape()); d < len(l.Shape); d++ {
-			first, last = first && t.start[d] == 0, last && t.start[d]+t.size[d] == l.Shape[d]
-		}
-		divisor := 1
-		if last {
-			divisor = Count(l.reducedShape())
-		}
-		l.reduce(t, !first, divisor)
+		l.reduce(t, l.finishOf(t))
 		return
 	}
-	slots := l.slots(t)
-	scalars, regions := l.arguments(t, slots)
-	region, first := t.bind(l.g.Caps(), l.out)
-	scalars = appendPicked(append(scalars, uint64(first)), l.out.Strides, slots, 0)
-	kernelFor(l.g.Caps(), l.key).Launch(l.g, "", 0, Count(t.size), scalars, append(regions, region)...)
-}
-
-// teamSize chooses how to reduce n elements for each output. The elements are split into parts, and a
-// team of invocations (lanes) reduces each part. It returns the lanes per team and the parts per
-// output. More than one part needs a second launch, which happens when n exceeds 65,536, or exceeds
-// 256 in a reduction down thousands of columns.
-func (l *gpuEvaluation) teamSize(outputs, n int) (lanes, parts int) {
-	// If there are many adjacent outputs, one lane for each output already gives coalesced
-	// reads.
-	const manyOutputs = 4096
-	across := outputs >= manyOutputs && slices.ContainsFunc(l.Operands, func(o Operand) bool {
-		return o.Source == FromTensor && l.ReducedDims > 0 && o.Strides[len(l.keptShape())-1] == 1 && abs(o.Strides[len(l.Shape)-1]) > 1
-	})
-	lanes = 1
-	for !across && lanes < ir.GroupSize && lanes*8 < n {
-		lanes *= 2
-	}
-	if n <= lanes*maxReducedPerInvocation {
-		return lanes, 1
-	}
-	return lanes, kernels.CeilDiv(n, lanes*maxReducedPerInvocation/4)
-}
-
-// reduce queues the reduction of one tile. If resume is set, the result is combined with
-// what earlier tiles left in the output. A Mean divides its result by divisor.
-func (l *gpuEvaluation) reduce(t tile, resume bool, divisor int) {
-	kept := len(l.keptShape())
-	outputs, n := Count(t.size[:kept]), Count(t.size[kept:])
-	lanes, parts := l.teamSize(outputs, n)
-	if parts == 1 {
-		l.reduceParts(t, lanes, 1, resume, divisor)
+	launch := l.bind(t)
+	if l.tuned && launch.transposes() {
+		launch.queue(l.g, launch.chooseBlock(l.g.Caps(), l.cheap)*ir.GroupSize)
 		return
 	}
-	p, _ := l.Code.Program()
-	kind := p.Registers[p.Results[0]]
-	shape := append(slices.Clone(t.size[:kept]), parts)
-	partial := View{Strides: append(Dense(shape[:kept]).Strides, outputs)}
-	scratch := []kernels.Region{l.g.Scratch(outputs * parts * kind.Size())}
-
-	// The first launch writes partial results to scratch memory, through a view that is
-	// shifted so that the tile starts at offset 0. The second launch reduces them.
-	first := *l
-	shifted := View{Strides: append(slices.Clone(partial.Strides[:kept]), make([]int, l.ReducedDims)...)}
-	shifted.Offset = -t.offset(shifted)
-	first.key.out, first.out = kind, gpuView{shifted, kind, scratch[0]}
-	second := *l
-	second.Expression = Expression{Code: copyCode(kind), Shape: shape, Reduction: l.Reduction, ReducedDims: 1, Operands: []Operand{{Type: kind, View: partial}}}
-	if l.key.tracksIndex {
-		scratch = append(scratch, l.g.Scratch(outputs*parts*8))
-		first.indices = gpuView{shifted, ir.Int64, scratch[1]}
-		second.Operands = append(second.Operands, Operand{Type: ir.Int64, Tensor: 1, View: partial})
+	n := Count(launch.Shape)
+	if !l.tuned || !l.cheap {
+		launch.queue(l.g, n, uint64(n))
+		return
 	}
-	first.reduceParts(t, lanes, parts, false, 1)
-
-	second.in, second.Out = scratch, View{t.offset(l.Out), append(slices.Clone(l.Out.Strides[:kept]), 0)}
-	second.prepare()
-	second.out.View, second.indices.View = second.Out, second.Out
-	second.reduce(tile{make([]int, len(second.Shape)), second.Shape}, resume, divisor)
+	launch.unroll(elementsPerThread, l.g.Caps().CUDA)
+	launch.queue(l.g, kernels.CeilDiv(n, elementsPerThread*ir.GroupSize)*ir.GroupSize, uint64(n))
 }
 
-func (l *gpuEvaluation) reduceParts(t tile, lanes, parts int, resume bool, divisor int) {
-	kept, slots := len(l.keptShape()), l.slots(t)
-	outputs := Count(t.size[:kept])
-	scalars, regions := l.arguments(t, slots)
-	bind := func(w gpuView) (first int) {
-		region := w.region
-		if parts == 1 {
-			region, first = t.bind(l.g.Caps(), w)
+// unroll makes each thread handle the given number of elements at once. If asVectors is set and every
+// tensor allows it, the thread loads them as vectors along the last dimension.
+func (l *gpuLaunch) unroll(elements int, asVectors bool) {
+	last, width := len(l.Shape)-1, 4
+	views := []gpuView{{View: l.Out, kind: l.OutType}}
+	walked := l.Shape // the dimensions that one thread's elements are counted through
+	if l.Reduction != NoReduction {
+		views, walked = nil, l.reducedShape()
+	}
+	for _, o := range l.Operands {
+		if o.Source == FromTensor && o.Strides[last] != 0 {
+			views = append(views, gpuView{View: o.View, kind: o.Type})
 		}
-		regions = append(regions, region)
-		return first
 	}
-	first, indexShift, resumed := bind(l.out), 0, 0
-	if l.key.tracksIndex {
-		indexShift = bind(l.indices) - first
+	for _, w := range views {
+		width = min(width, ir.MaxVectorBytes/w.kind.Size())
 	}
-	if resume {
-		resumed = 1
+	unaligned := func(n int) bool { return n%width != 0 }
+	unsuited := func(w gpuView) bool {
+		return w.Strides[last] != 1 || unaligned(w.Offset) || slices.ContainsFunc(w.Strides[:last], unaligned)
 	}
-	scalars = appendPicked(append(scalars, uint64(first)), l.out.Strides, slots[:l.key.kept], 0)
-	scalars = append(scalars, words(outputs, Count(t.size[kept:]), lanes, parts, outputs, indexShift, resumed)...)
-	scalars = append(scalars, l.out.kind.RegisterType().Bits(float64(divisor)))
-	groups := kernels.CeilDiv(outputs*parts*lanes, ir.GroupSize)
-	kernelFor(l.g.Caps(), l.key).Launch(l.g, "", 0, groups*ir.GroupSize, scalars, regions...)
+	if !asVectors || l.Shape[last] < width || len(walked) > 1 && unaligned(l.Shape[last]) || slices.ContainsFunc(views, unsuited) {
+		width = 1
+	}
+	l.key.width, l.key.vectors = width, elements/width
+	for i, o := range l.Operands {
+		l.key.operands[i].repeats = width > 1 && o.Source == FromTensor && o.Strides[last] == 0
+	}
 }
 
 // copyCode returns the identity program for type t.

@@ -12,6 +12,8 @@ import (
 const (
 	launchViews = ir.MaxBuffers - 1
 	launchWords = 48
+	// A reduction has scalars of its own, which leave less room.
+	reductionLaunchWords = 40
 )
 
 // fitsLaunch reports whether one launch can take those of e's operands for which used returns true. It
@@ -30,7 +32,11 @@ func (e *Expression) fitsLaunch(used func(i int) bool) (fits bool, count, words 
 	if e.Reduction.findsIndex() {
 		views++
 	}
-	return views <= launchViews && words <= launchWords, count, words
+	limit := launchWords
+	if e.Reduction != NoReduction {
+		limit = reductionLaunchWords
+	}
+	return views <= launchViews && words <= limit, count, words
 }
 
 // split queues parts of e that write to scratch memory, until the rest fits one launch. It returns
@@ -45,23 +51,24 @@ func split(g kernels.GPU, e Expression, in []kernels.Region) (Expression, []kern
 		if root == p.Results[0] { // only unused operands were in the way
 			return e.part(p, root, p.Registers[root], nil), in
 		}
-		stored := Operand{Type: p.Registers[root], Tensor: len(in)}
-		if stored.Type == ir.Bool {
-			stored.Type = ir.Uint8
+		t := p.Registers[root]
+		if t == ir.Bool {
+			t = ir.Uint8
 		}
-		first := e.part(p, root, stored.Type.RegisterType(), nil)
-		first.Shape = first.varyingShape()
-		first.Reduction, first.ReducedDims, first.Out, first.OutType = NoReduction, 0, Dense(first.Shape), stored.Type
-		stored.Strides = slices.Clone(first.Out.Strides)
-		for d, size := range first.Shape {
-			if size == 1 {
-				stored.Strides[d] = 0
-			}
-		}
-		scratch := g.Scratch(Count(first.Shape) * stored.Type.Size())
-		queue(g, first, in, scratch)
-		e, in = e.part(p, p.Results[0], p.Registers[p.Results[0]], map[ir.Reg]Operand{root: stored}), append(slices.Clip(in), scratch)
+		var stored Operand
+		stored, in = store(g, e.part(p, root, t.RegisterType(), nil), t, e.readOrder(), in)
+		e = e.part(p, p.Results[0], p.Registers[p.Results[0]], map[ir.Reg]Operand{root: stored})
 	}
+}
+
+// store queues the evaluation of e, without its reduction, into scratch memory of type t whose dimensions lie
+// in the given order. It returns the operand that reads those values, and in with the scratch memory appended.
+func store(g kernels.GPU, e Expression, t ir.Type, order dimensionOrder, in []kernels.Region) (Operand, []kernels.Region) {
+	e.Shape = e.varyingShape()
+	e.Reduction, e.ReducedDims, e.Out, e.OutType = NoReduction, 0, order.dense(e.Shape), t
+	scratch := g.Scratch(Count(e.Shape) * t.Size())
+	queue(g, e, in, scratch)
+	return Operand{Type: t, Tensor: len(in), View: e.Out}, append(slices.Clip(in), scratch)
 }
 
 // largestPart returns the register of the largest subexpression that fits one launch and has at least

@@ -15,7 +15,7 @@ type accumulator struct {
 	reduction    Reduction
 	kind         ir.Type
 	value, error float64 // the sum of floats
-	bits         uint64  // the sum of integers, or the least or the greatest value
+	bits         uint64  // the sum of integers, the product, or the least or the greatest value
 	index        int     // where the least or the greatest value was found
 }
 
@@ -46,6 +46,8 @@ func (t *accumulator) order(bits uint64) int {
 // the lower index.
 func (t *accumulator) add(bits uint64, index int) {
 	switch {
+	case t.reduction == Product:
+		t.bits = ir.Eval(ir.Mul, t.kind, t.kind, t.bits, bits, 0)
 	case t.reduction.op() != ir.Add:
 		if order := t.order(bits); order > 0 || order == 0 && index < t.index {
 			t.bits, t.index = bits, index

@@ -4,9 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/gpukit-go/gpukit/internal/compiler/gpu"
 	"github.com/gpukit-go/gpukit/internal/compiler/ir"
-	"github.com/gpukit-go/gpukit/internal/compiler/memo"
 	"github.com/gpukit-go/gpukit/kernels"
 )
 
@@ -52,6 +50,15 @@ func (t tile) bind(c kernels.Caps, w gpuView) (kernels.Region, int) {
 	return w.region.Slice(from, to-from), t.offset(w.View) - from/w.kind.Size()
 }
 
+// bindAll calls bind for each view.
+func (t tile) bindAll(c kernels.Caps, views []gpuView) (regions []kernels.Region, firsts []int) {
+	for _, w := range views {
+		region, first := t.bind(c, w)
+		regions, firsts = append(regions, region), append(firsts, first)
+	}
+	return regions, firsts
+}
+
 // eachTile divides shape into tiles, so that each view's part of a tile fits in one binding,
 // and calls visit for each tile. tooLarge returns a dimension that must be cut for another
 // reason, or -1. Along each dimension, tiles are visited in ascending order.
@@ -70,7 +77,7 @@ func eachTile(c kernels.Caps, shape []int, views []gpuView, tooLarge func(size [
 			return
 		}
 		// Cutting at a power of two keeps most tiles within one of a tensor's buffers.
-		half := 1 << (bits.Len(uint(t.size[cut]-1)) - 1)
+		half := powerOfTwoBelow(t.size[cut] - 1)
 		lower, upper := tile{t.start, slices.Clone(t.size)}, tile{slices.Clone(t.start), slices.Clone(t.size)}
 		lower.size[cut] = half
 		upper.start[cut] += half
@@ -100,43 +107,6 @@ func dimensionOverLimit(size []int, limit int) int {
 	return slices.IndexFunc(size, func(n int) bool { return n > 1 })
 }
 
-// kernelCache holds rendered programs, by their keys and the kind of device.
-var kernelCache memo.Cache[kernelKey, *gpu.Kernel]
-
-type kernelKey struct {
-	key       any
-	cuda, f64 bool
-}
-
-// kernelFor returns the rendered kernel that key describes. The key must be
-// comparable. It aborts the plan if the device cannot run the kernel.
-func kernelFor(c kernels.Caps, key interface{ build() *ir.Program }) *gpu.Kernel {
-	k, err := kernelCache.Get(kernelKey{key, c.CUDA, c.F64}, func() (*gpu.Kernel, error) {
-		return gpu.Render(key.build(), c)
-	})
-	if err != nil {
-		panic(kernels.Abort{Err: err})
-	}
-	return k
-}
-
-// An indexBuilder adds shorthands for index arithmetic, in Uint32, to a Builder.
-type indexBuilder struct{ *ir.Builder }
-
-func (b indexBuilder) number(n int) ir.Reg     { return b.Const(ir.Uint32, float64(n)) }
-func (b indexBuilder) argument() ir.Reg        { return b.Scalar(ir.Uint32) }
-func (b indexBuilder) add(x, y ir.Reg) ir.Reg  { return b.Do(ir.Add, x, y) }
-func (b indexBuilder) sub(x, y ir.Reg) ir.Reg  { return b.Do(ir.Sub, x, y) }
-func (b indexBuilder) mul(x, y ir.Reg) ir.Reg  { return b.Do(ir.Mul, x, y) }
-func (b indexBuilder) less(x, y ir.Reg) ir.Reg { return b.Do(ir.Less, x, y) }
-func (b indexBuilder) invocation() ir.Reg      { return b.Convert(ir.Uint32, b.Index()) }
-
-// divide emits x / y and x % y, and returns their registers.
-func (b indexBuilder) divide(x, y ir.Reg) (q, r ir.Reg) {
-	q = b.Do(ir.Div, x, y)
-	return q, b.sub(x, b.mul(q, y))
-}
-
 // words converts integers to the scalars of a launch.
 func words(values ...int) []uint64 {
 	list := make([]uint64, len(values))
@@ -145,3 +115,18 @@ func words(values ...int) []uint64 {
 	}
 	return list
 }
+
+// rawType returns the unsigned type that has the size of t. A kernel that only moves elements, or compares
+// their bits, binds them as that type.
+func rawType(t ir.Type) ir.Type {
+	switch t.Size() {
+	case 1:
+		return ir.Uint8
+	case 4:
+		return ir.Uint32
+	}
+	return ir.Uint64
+}
+
+// powerOfTwoBelow returns the greatest power of two that is at most n, or 1 if there is none.
+func powerOfTwoBelow(n int) int { return 1 << (bits.Len(uint(max(n, 1))) - 1) }

@@ -14,7 +14,7 @@ type compiler struct {
 	loopNumbers map[*ir.Instr]int // the position of each Threads instruction in code.loops
 }
 
-// Compile compiles a program that has passed Check and has no Exchange.
+// Compile compiles a program that has passed Check and has no instruction that is only for GPUs.
 func Compile(p *ir.Program) *Executable {
 	o := NewOutline(p)
 	if o.Grouped {

@@ -108,7 +108,7 @@ func usedArrays(body []ir.Instr) (arrays []int) {
 // is unrolled, provided that the program has no Loop.
 const unrolledInstructions = 40
 
-// KernelSource returns the C source of p, which must have passed Check and have no Exchange.
+// KernelSource returns the C source of p, which must have passed Check and have no instruction that is only for GPUs.
 // [Function.RunKernel] runs the compiled result. The source omits p's names and messages, so no text
 // from the user reaches the C compiler. Code for which [blocks.OrderMatters] always gets the form Scalar.
 func KernelSource(p *ir.Program, form Form) string {

@@ -25,12 +25,12 @@ func Source(p *ir.Program) string {
 	if p.Uses(ir.Require) {
 		w.Printf("#define fail(site, x, y) if (atomicExch(guard + ticket, 1u) == 0) guard[ticket + 1] = site, guard[ticket + 2] = x, guard[ticket + 3] = y, guard[ticket + 4] = x >> 32, guard[ticket + 5] = y >> 32\n")
 	}
+	if p.Uses(ir.LoadVector) || p.Uses(ir.StoreVector) {
+		w.Printf("template <class T, int n> struct alignas(n * sizeof(T)) Vector { T at[n]; };\n")
+	}
 	w.tables()
 	w.atomicHelpers()
 	w.Braces(fmt.Sprintf("extern \"C\" __global__ void __launch_bounds__(%d) %s(\n    %s)", render.GroupSize(p), render.Entry, w.parameters()), func() {
-		for _, t := range render.ExchangedTypes(w.Program) {
-			w.Printf("__shared__ %s shared_%v[%d];", typeNames[t], t, ir.GroupSize)
-		}
 		w.numbering()
 		for i, t := range w.Registers {
 			w.Printf("%s %v = 0;", typeNames[t], ir.Reg(i))
@@ -129,14 +129,21 @@ func (w *renderer) Loop(in *ir.Instr) {
 	})
 }
 
-func (w *renderer) Exchange(in *ir.Instr) []string {
-	t := w.Registers[in.A]
-	return []string{
-		fmt.Sprintf("shared_%v[threadIdx.x] = %v;", t, in.A),
-		"__syncthreads();",
-		fmt.Sprintf("%v = shared_%v[threadIdx.x ^ %v];", in.Dst, t, in.B),
-		"__syncthreads();",
+// vector returns the statement of a LoadVector or a StoreVector.
+func (w *renderer) vector(in *ir.Instr) string {
+	element := typeNames[w.Buffers[in.Imm].Type]
+	t, text := fmt.Sprintf("Vector<%s, %d>", element, in.C-in.B+1), ""
+	for r := in.B; r <= in.C; r++ {
+		if in.Op == ir.LoadVector {
+			text += fmt.Sprintf(" %v = v.at[%d];", r, r-in.B)
+		} else {
+			text += fmt.Sprintf(" v.at[%d] = %v;", r-in.B, r)
+		}
 	}
+	if in.Op == ir.LoadVector {
+		return fmt.Sprintf("{ %s v = *(const %[1]s *)(b%d + %v);%s }", t, in.Imm, in.A, text)
+	}
+	return fmt.Sprintf("{ %s v;%s *(%[1]s *)(b%[3]d + %v) = v; }", t, text, in.Imm, in.A)
 }
 
 func (w *renderer) Barrier(*ir.Instr) []string {
@@ -153,6 +160,8 @@ func (w *renderer) Clear(in *ir.Instr) string {
 func (w *renderer) Store(in *ir.Instr) string {
 	if in.Op == ir.AtomicAdd {
 		return w.atomic(in) + ";"
+	} else if in.Op == ir.LoadVector || in.Op == ir.StoreVector {
+		return w.vector(in)
 	}
 	m, _ := in.Memory()
 	return fmt.Sprintf("%s[%v] = %v;", render.Name(m), in.A, in.B)
@@ -222,6 +231,8 @@ func (w *renderer) Value(in *ir.Instr) string {
 		return fromBits(to, fmt.Sprintf("s%d", in.Imm))
 	case ir.Index:
 		return "index"
+	case ir.Group:
+		return fmt.Sprintf("(first + start) / %d", ir.GroupSize)
 	case ir.Get:
 		if w.Arrays[in.Imm].Values != nil {
 			return fromBits(to, fmt.Sprintf("a%d[%v]", in.Imm, in.A))

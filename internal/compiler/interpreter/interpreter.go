@@ -117,8 +117,8 @@ func (m *Interpreter) block(body []ir.Instr) ir.Op {
 			}
 			m.thread = -1
 		case ir.Barrier:
-		case ir.Exchange:
-			panic("interpreter: Exchange exists only on GPUs")
+		case ir.Group, ir.LoadVector, ir.StoreVector:
+			panic("interpreter: " + in.Op.String() + " exists only on GPUs")
 		case ir.If:
 			branch := in.Else
 			if r[in.A] != 0 {

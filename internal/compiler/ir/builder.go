@@ -81,7 +81,7 @@ func (b *Builder) Int(t Type, v int64) Reg { return b.value(t, Instr{Op: Const, 
 // Index returns the invocation's number.
 func (b *Builder) Index() Reg { return b.value(Int32, Instr{Op: Index}) }
 
-// Do appends an ALU operation or an Exchange, and returns the result's register. Convert and
+// Do appends an ALU operation, and returns the result's register. Convert and
 // Bitcast have methods of their own, because they need the result's type.
 func (b *Builder) Do(op Op, operands ...Reg) Reg {
 	var r [3]Reg
@@ -115,6 +115,24 @@ func (b *Builder) Load(buffer int, i Reg) Reg {
 // Store writes an element of a buffer.
 func (b *Builder) Store(buffer int, i, x Reg) {
 	b.Emit(Instr{Op: Store, Imm: uint64(buffer), A: i, B: x})
+}
+
+// LoadVector reads n elements of a buffer in one access.
+func (b *Builder) LoadVector(buffer int, i Reg, n int) (elements []Reg) {
+	for range n {
+		elements = append(elements, b.Register(b.p.Buffers[buffer].Type.RegisterType()))
+	}
+	b.Emit(Instr{Op: LoadVector, Imm: uint64(buffer), A: i, B: elements[0], C: elements[n-1]})
+	return elements
+}
+
+// StoreVector writes elements of a buffer in one access.
+func (b *Builder) StoreVector(buffer int, i Reg, elements []Reg) {
+	first := Reg(len(b.p.Registers))
+	for _, x := range elements {
+		b.Do(Move, x)
+	}
+	b.Emit(Instr{Op: StoreVector, Imm: uint64(buffer), A: i, B: first, C: first + Reg(len(elements)-1)})
 }
 
 // AtomicAdd adds to an element of a buffer.

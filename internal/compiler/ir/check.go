@@ -18,6 +18,8 @@ const (
 	MaxScalarWords = 60
 	// MaxBuffers is the most buffers that every GPU binds for one launch.
 	MaxBuffers = 7
+	// MaxVectorBytes is the size of the largest LoadVector or StoreVector.
+	MaxVectorBytes = 16
 	// GroupSize is the number of invocations in a GPU's workgroup, for a program without Threads.
 	GroupSize = 256
 )
@@ -116,8 +118,15 @@ func (p *Program) wellTyped(in *Instr) bool {
 			b == dst && c == dst && in.Update.Accepts(dst)
 	case Threads:
 		return dst == Int32 && in.Imm >= 1 && in.Imm <= MaxThreads
-	case Exchange:
-		return numbers.has(a) && dst == a && b == Uint32
+	case Group:
+		return dst == Uint32
+	case LoadVector, StoreVector:
+		if !within(len(p.Buffers)) || !indices.has(a) || in.C <= in.B {
+			return false
+		}
+		t, vector := p.Buffers[in.Imm].Type, p.Registers[in.B:in.C+1]
+		return len(vector)&(len(vector)-1) == 0 && len(vector)*t.Size() <= MaxVectorBytes &&
+			!slices.ContainsFunc(vector, func(r Type) bool { return r != t.RegisterType() })
 	case If:
 		return a == Bool
 	case Require:

@@ -84,20 +84,22 @@ const (
 	// between Threads loops. A program without such loops may have its own. Its launch then consists of
 	// whole workgroups of GroupSize invocations, and its shared arrays do not start zeroed.
 	Barrier
-	// Exchange is a butterfly shuffle within a workgroup, and exists only on GPUs. In
-	// invocation i, it sets Dst to the value that A has in invocation i xor B. B is a Uint32
-	// below GroupSize. The launch must consist of whole workgroups, and all invocations of a
-	// workgroup must reach the instruction together.
-	Exchange
+	// Group sets Dst to Index / GroupSize as a Uint32, and exists only on GPUs. A shader compiler can tell that it is the
+	// same throughout a workgroup, as it must for a loop around a Barrier.
+	Group
+	// LoadVector and StoreVector exist only on CUDA. They move neighbouring elements of buffer Imm in one access. The
+	// elements' number is a power of two that divides A, and they take at most MaxVectorBytes.
+	LoadVector  // the registers from B to C = the elements from A on
+	StoreVector // the elements from A on = the registers from B to C
 )
 
 // Control flow.
 const (
-	If       Op = Exchange + 1 + iota // runs Body if the Bool A is true, and otherwise runs Else
-	Loop                              // repeats Body and then Else, until a Break
-	Break                             // leaves the innermost Loop; not allowed in a Loop's Else
-	Continue                          // jumps to the innermost Loop's Else
-	Return                            // ends the invocation; not allowed in a Loop's Else
+	If       Op = StoreVector + 1 + iota // runs Body if the Bool A is true, and otherwise runs Else
+	Loop                                 // repeats Body and then Else, until a Break
+	Break                                // leaves the innermost Loop; not allowed in a Loop's Else
+	Continue                             // jumps to the innermost Loop's Else
+	Return                               // ends the invocation; not allowed in a Loop's Else
 	// Require is an assertion. If the Bool A is false, it ends the invocation and fails the
 	// launch with message number Imm, filled in with the integers B and C.
 	Require
@@ -140,7 +142,8 @@ var ops = [opCount]struct {
 
 	Const: {name: "const"}, Scalar: {name: "scalar"}, Index: {name: "index"},
 	Load: {name: "load", arity: 1}, Store: {name: "store", arity: 2}, AtomicAdd: {name: "atomicAdd", arity: 2},
-	Get: {name: "get", arity: 1}, Set: {name: "set", arity: 2}, Exchange: {name: "exchange", arity: 2},
+	Get: {name: "get", arity: 1}, Set: {name: "set", arity: 2},
+	Group: {name: "group"}, LoadVector: {name: "loadVector", arity: 3}, StoreVector: {name: "storeVector", arity: 3},
 	Clear: {name: "clear"}, Atomic: {name: "atomic", arity: 3}, AtomicShared: {name: "atomicShared", arity: 3},
 	Barrier: {name: "barrier"}, Threads: {name: "threads"},
 	If: {name: "if", arity: 1}, Loop: {name: "loop"}, Break: {name: "break"}, Continue: {name: "continue"},
@@ -163,7 +166,7 @@ func (op Op) IsComparison() bool { return op >= Less && op <= IsNaN }
 
 // Assigns reports whether op sets Dst.
 func (op Op) Assigns() bool {
-	return op <= Load || op == Get || op == Exchange || op == Threads || op.IsAtomic()
+	return op <= Load || op == Get || op == Group || op == Threads || op.IsAtomic()
 }
 
 // IsPure reports whether op does nothing but set Dst, so that it may be dropped if Dst is not read.

@@ -113,6 +113,7 @@ func (p *Program) Access(buffer int) (written, atomic bool) {
 			written = true
 			atomic = atomic || in.Op != Store
 		}
+		written = written || in.Op == StoreVector && in.Imm == uint64(buffer)
 	})
 	return written, atomic
 }

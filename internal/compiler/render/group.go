@@ -30,7 +30,7 @@ func GroupSize(p *ir.Program) int {
 
 // WholeGroups reports whether the invocations of a program without Threads loops wait for each other, so
 // that all those of a workgroup must run, even beyond the launch's count.
-func WholeGroups(p *ir.Program) bool { return p.Uses(ir.Exchange) || p.Uses(ir.Barrier) }
+func WholeGroups(p *ir.Program) bool { return p.Uses(ir.Barrier) }
 
 // turn prints a Threads loop as the turn of the thread whose number is in the Int32 variable thread.
 func (w *Printer) turn(in *ir.Instr) {

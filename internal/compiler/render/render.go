@@ -4,7 +4,6 @@ package render
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/gpukit-go/gpukit/internal/compiler/ir"
@@ -17,10 +16,8 @@ const Entry = "run"
 type Dialect interface {
 	// Value returns the expression that an instruction assigns.
 	Value(in *ir.Instr) string
-	// Store returns the statement of a Store, a Set or an AtomicAdd.
+	// Store returns the statement of a Store, a Set, an AtomicAdd, a LoadVector or a StoreVector.
 	Store(in *ir.Instr) string
-	// Exchange returns the statements of an Exchange.
-	Exchange(in *ir.Instr) []string
 	// Clear returns the statement of a Clear.
 	Clear(in *ir.Instr) string
 	// Barrier returns the statements of a Barrier.
@@ -82,7 +79,7 @@ func (w *Printer) Block(body []ir.Instr) {
 		switch in.Op {
 		default:
 			w.Printf("%v = %s;", in.Dst, w.dialect.Value(in))
-		case ir.Store, ir.Set, ir.AtomicAdd:
+		case ir.Store, ir.Set, ir.AtomicAdd, ir.LoadVector, ir.StoreVector:
 			w.Printf("%s", w.dialect.Store(in))
 		case ir.Clear:
 			w.Printf("%s", w.dialect.Clear(in))
@@ -92,10 +89,6 @@ func (w *Printer) Block(body []ir.Instr) {
 			}
 		case ir.Threads:
 			w.turn(in)
-		case ir.Exchange:
-			for _, statement := range w.dialect.Exchange(in) {
-				w.Printf("%s", statement)
-			}
 		case ir.If:
 			w.Braces(fmt.Sprintf("if (%v)", in.A), func() { w.Block(in.Body) })
 			if len(in.Else) > 0 {
@@ -135,17 +128,6 @@ func Call(name string, in *ir.Instr) string {
 		args = append(args, r.String())
 	}
 	return name + "(" + strings.Join(args, ", ") + ")"
-}
-
-// ExchangedTypes lists the types that p passes to Exchange. Each needs an array in the
-// workgroup's shared memory.
-func ExchangedTypes(p *ir.Program) (types []ir.Type) {
-	ir.Walk(p.Body, func(in *ir.Instr) {
-		if in.Op == ir.Exchange && !slices.Contains(types, p.Registers[in.A]) {
-			types = append(types, p.Registers[in.A])
-		}
-	})
-	return types
 }
 
 // Name returns the name of a buffer or an array in rendered source.

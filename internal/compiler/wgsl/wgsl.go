@@ -46,6 +46,9 @@ func Source(p *ir.Program) string {
 	if w.Threads() > 0 {
 		parameters += ", thread: i32"
 	}
+	if w.Uses(ir.Group) {
+		parameters += ", groupStart: u32"
+	}
 	w.Braces("\nfn invocation("+parameters+")", func() {
 		if w.ThreadsMayFail {
 			w.Printf("var failed = false;")
@@ -104,9 +107,6 @@ func (w *renderer) declarations() {
 	if w.ThreadsMayFail {
 		w.Printf("var<workgroup> failedBefore: atomic<u32>;")
 	}
-	for _, t := range render.ExchangedTypes(w.Program) {
-		w.Printf("var<workgroup> shared_%v: array<%s, %d>;", t, typeNames[t], ir.GroupSize)
-	}
 }
 
 func (w *renderer) main() {
@@ -123,7 +123,11 @@ func (w *renderer) main() {
 			} else {
 				w.Printf("if start + lane >= args.count { return; }")
 			}
-			w.Printf("invocation(args.first + start + lane);")
+			if w.Uses(ir.Group) {
+				w.Printf("invocation(args.first + start + lane, args.first + start);")
+			} else {
+				w.Printf("invocation(args.first + start + lane);")
+			}
 		}
 		if w.loops {
 			w.Printf("// A driver that has cut one loop short also cuts this one.")
@@ -200,16 +204,6 @@ func (w *renderer) Loop(in *ir.Instr) {
 	})
 }
 
-func (w *renderer) Exchange(in *ir.Instr) []string {
-	t := w.Registers[in.A]
-	return []string{
-		fmt.Sprintf("shared_%v[index %% %du] = %v;", t, ir.GroupSize, in.A),
-		"workgroupBarrier();",
-		fmt.Sprintf("%v = shared_%v[(index ^ %v) %% %du];", in.Dst, t, in.B, ir.GroupSize),
-		"workgroupBarrier();",
-	}
-}
-
 // Barrier numbers the barriers if threads may fail. A thread that has failed posts the number of the
 // barrier ahead of it, so that a slow thread cannot mistake it for news from the barrier before.
 func (w *renderer) Barrier(in *ir.Instr) []string {
@@ -269,6 +263,8 @@ func (w *renderer) Value(in *ir.Instr) string {
 		return fmt.Sprintf("args.s%d", in.Imm)
 	case ir.Index:
 		return "i32(index)"
+	case ir.Group:
+		return fmt.Sprintf("groupStart / %du", ir.GroupSize)
 	case ir.Load, ir.Get:
 		return w.load(in)
 	case ir.Atomic, ir.AtomicShared:

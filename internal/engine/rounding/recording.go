@@ -96,7 +96,9 @@ func describe(call kernels.Call) (name string, outputs []ir.Type) {
 	if e, ok := array.Evaluate.ParamsOf(call); ok {
 		return describeExpression(e), []ir.Type{e.OutType}
 	}
-	if l, ok := array.Cumsum.ParamsOf(call); ok {
+	if l, ok := array.Cumsum.ParamsOf(call); ok && l.Multiply {
+		return "cumprod", []ir.Type{l.Type}
+	} else if ok {
 		return "cumsum", []ir.Type{l.Type}
 	}
 	if s, ok := array.SegmentSum.ParamsOf(call); ok {
@@ -128,10 +130,6 @@ func describe(call kernels.Call) (name string, outputs []ir.Type) {
 	return "the kernel " + k.Name, outputs
 }
 
-var reductionNames = map[array.Reduction]string{
-	array.Sum: "sum", array.Mean: "mean", array.Min: "min", array.Max: "max", array.ArgMin: "argmin", array.ArgMax: "argmax",
-}
-
 // describeExpression names a fused expression by its reduction and its operations.
 func describeExpression(e array.Expression) string {
 	var names []string
@@ -142,7 +140,7 @@ func describeExpression(e array.Expression) string {
 			}
 		}
 	}
-	reduction, fused := reductionNames[e.Reduction], strings.Join(names, ", ")
+	reduction, fused := e.Reduction.String(), strings.Join(names, ", ")
 	switch {
 	case reduction == "" && fused == "":
 		return "a copy"

@@ -12,6 +12,7 @@ package rounding
 import (
 	"context"
 	"math"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -47,7 +48,7 @@ func Covers(operation string) bool {
 	switch operation {
 	case array.Evaluate.Name, array.Cumsum.Name, array.SegmentSum.Name, gemm.Multiply.Name, gemm.Argmax.Name, gokernel.Run.Name:
 		return true
-	case array.Take.Name, reduce.Argmax.Name, gemm.Gather.Name:
+	case array.Take.Name, array.Search.Name, array.Nonzero.Name, array.LastPick.Name, reduce.Argmax.Name, gemm.Gather.Name:
 		return true
 	}
 	return strings.HasPrefix(operation, "align.")
@@ -85,8 +86,8 @@ func (c perturbedCall) RunHost(host *kernels.Host, _ bool) error {
 	if e, ok := array.Evaluate.ParamsOf(c.Call); ok && (e.Reduction == array.Sum || e.Reduction == array.Mean) && n.perturbs(e.OutType) {
 		return n.sumExpression(&h, e)
 	}
-	if l, ok := array.Cumsum.ParamsOf(c.Call); ok && n.perturbs(l.Type) {
-		n.cumsum(&h, l)
+	if l, ok := array.Cumsum.ParamsOf(c.Call); ok && !l.Multiply && n.perturbs(l.Type) {
+		n.cumsum(&h, l.Lines)
 		return nil
 	}
 	if p, ok := gemm.Multiply.ParamsOf(c.Call); ok && n.perturbs(floatType(p.F64)) {
@@ -98,10 +99,17 @@ func (c perturbedCall) RunHost(host *kernels.Host, _ bool) error {
 	if err := c.Call.RunHost(&h, false); err != nil {
 		return err
 	}
+	if e, ok := array.Evaluate.ParamsOf(c.Call); ok && e.Reduction == array.Product && n.perturbs(e.OutType) {
+		n.products(e.OutType, h.Out[0], func(int) int { return array.Count(e.Shape[len(e.Shape)-e.ReducedDims:]) })
+	}
+	if l, ok := array.Cumsum.ParamsOf(c.Call); ok && l.Multiply && n.perturbs(l.Type) {
+		n.products(l.Type, h.Out[0], func(i int) int { return i/l.Inner%l.Length + 1 })
+	}
 	if s, ok := array.SegmentSum.ParamsOf(c.Call); ok && n.perturbs(s.Type) {
 		n.segmentSum(&h, s) // RunHost, above, has already checked the indices
 	}
-	if e, ok := array.Evaluate.ParamsOf(c.Call); ok && (e.Reduction == array.ArgMin || e.Reduction == array.ArgMax) || c.Name() == reduce.Argmax.Name {
+	if e, ok := array.Evaluate.ParamsOf(c.Call); ok && (e.Reduction == array.ArgMin || e.Reduction == array.ArgMax) ||
+		slices.Contains([]string{reduce.Argmax.Name, array.Search.Name}, c.Name()) {
 		for _, b := range h.Out[0] {
 			n.decide(uint64(b))
 		}

@@ -99,6 +99,17 @@ func (n *noise) cumsum(h *kernels.Host, l array.Lines) {
 	}
 }
 
+// products adds an error for the order of multiplication to each product in out. factors gives the number of factors
+// of each. Every multiplication adds a relative error of about 0.4·u, whatever the order.
+func (n *noise) products(t ir.Type, out []byte, factors func(i int) int) {
+	for i := range len(out) / t.Size() {
+		if x := valueAt(t, out, i); factors(i) > 1 && (x != math.Trunc(x) || math.Abs(x)*Unit(t) > 1) { // a small whole product is exact
+			size := sumError * 0.4 * Unit(t) * math.Abs(x) * math.Sqrt(float64(factors(i)-1))
+			t.Store(out, i, n.shifted(t, x, size, mix(math.Float64bits(x))))
+		}
+	}
+}
+
 func (n *noise) segmentSum(h *kernels.Host, p array.SegmentParams) {
 	sums, counts := make([]runningSum, p.Count*p.Cols), make([]int, p.Count)
 	for row := range p.Rows {

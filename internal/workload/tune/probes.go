@@ -11,6 +11,7 @@ import (
 	"github.com/gpukit-go/gpukit/gpukit/kernel"
 	"github.com/gpukit-go/gpukit/gpukit/sample"
 	"github.com/gpukit-go/gpukit/kernels"
+	arrayops "github.com/gpukit-go/gpukit/kernels/array"
 	"github.com/gpukit-go/gpukit/kernels/gemm"
 	"github.com/gpukit-go/gpukit/kernels/reduce"
 )
@@ -59,6 +60,21 @@ func probes(seed uint64) []probe {
 		of("array.evaluate", "rows", rows, d.arrays(func(x, _ *array.Array) *array.Array { return x.Mul(x).Tanh().Sum(1) })),
 		of("array.cumsum", "rows", rows, d.arrays(func(x, _ *array.Array) *array.Array { return x.Cumsum(1) })),
 		of("array.sort", "rows", rows, d.arrays(func(x, _ *array.Array) *array.Array { return x.Sort(1) })),
+		of("array.search", "rows", rows, d.arrays(func(x, _ *array.Array) *array.Array {
+			return x.Scope().Arange(gpukit.Float32, 0, 100, 0.125).SearchSorted(x, array.Left).AsType(gpukit.Float32)
+		})),
+		of("array.last_pick", "rows", rows, d.matrix(4, func(ctx context.Context, s *gpukit.Session, x *gpukit.Tensor) error {
+			ar := array.On(ctx, s)
+			defer ar.Release()
+			call := arrayops.LastPick.With(arrayops.LastPickParams{Count: x.Len(), Length: x.Len()})
+			indices, err := ar.Of(x).AsType(gpukit.Int32).Tensor()
+			if err != nil {
+				return err
+			}
+			defer indices.Release()
+			return runAlone(ctx, s, call, indices, x.Shape()[1])
+		})),
+		of("array.nonzero", "rows", rows, d.arrays(func(x, _ *array.Array) *array.Array { return x.Greater(0).FlatNonzero().AsType(gpukit.Float32) })),
 		of("array.take", "rows", rows, d.arrays(func(x, index *array.Array) *array.Array { return x.Take(index, 0) })),
 		of("array.segment_sum", "rows", rows, d.arrays(func(x, index *array.Array) *array.Array { return x.SegmentSum(index, 16) })),
 		of("routine.run", "rows", rows, d.goKernel),
@@ -139,9 +155,12 @@ func fetch(ctx context.Context) func(*gpukit.Tensor, error) error {
 			return err
 		}
 		defer t.Release()
-		if t.DType() == gpukit.Float64 {
+		switch t.DType() {
+		case gpukit.Float64:
 			_, err = t.Float64s(ctx)
-		} else {
+		case gpukit.Int32:
+			_, err = t.Int32s(ctx)
+		default:
 			_, err = t.Float32s(ctx)
 		}
 		return err

@@ -1,8 +1,12 @@
 # Builds OUT/libcuda.so.1 from the kernels under ROOT. Run it from the
-# repository root with INCLUDE set to the folder of cuda.h.
+# repository root with INCLUDE set to the folder of cuda.h. With TRAFFIC=1 it builds
+# an emulator that counts memory traffic (see traffic.cc) instead of checking it.
 HERE := tools/cuda/emulator
 ROOT ?= .
 KERNELS := $(patsubst $(ROOT)/%,%,$(wildcard $(ROOT)/kernels/*/*.cu $(ROOT)/internal/driver/cuda/testdata/*.cu))
+ifdef TRAFFIC
+KERNELS := $(filter kernels/gemm/%,$(KERNELS)) # arrays use no other built-in kernel
+endif
 HEADERS := $(HERE)/emulator.h $(HERE)/language.h $(wildcard $(ROOT)/kernels/*.cuh $(ROOT)/kernels/*/*.cuh) $(HERE)/Makefile
 OBJECTS := $(KERNELS:%.cu=$(OUT)/%.o) $(OUT)/compile.o $(OUT)/driver.o $(OUT)/launch.o $(OUT)/threads.o
 
@@ -10,6 +14,13 @@ FLAGS := -std=c++17 -O2 -g1 -fPIC -fno-strict-aliasing -Wall -Wno-unknown-pragma
 # A card converts an out-of-range float without complaint, but no kernel should rely on it.
 SANITIZE := -fsanitize=address,alignment,bounds-strict,shift,signed-integer-overflow,integer-divide-by-zero,float-cast-overflow,return \
 	-fno-sanitize-recover=all -fsanitize-sections=emu_shared
+LINK := $(SANITIZE)
+ifdef TRAFFIC
+OBJECTS += $(OUT)/traffic.o
+# A higher level of optimisation would split a vector's load into one for each element.
+SANITIZE := -Og -fsanitize=thread --param tsan-instrument-func-entry-exit=0
+LINK := -nodefaultlibs -lstdc++ -lm -lc -lgcc_s -lgcc
+endif
 FUSE := $(shell grep -qw fma /proc/cpuinfo && echo -mfma -ffp-contract=fast)
 
 .PHONY: all
@@ -17,7 +28,7 @@ all: $(OUT)/libcuda.so.1 $(OUT)/compile
 
 # -Bsymbolic keeps the library's calls to itself away from the program's forwarders.
 $(OUT)/libcuda.so.1: $(OBJECTS)
-	$(CXX) -shared -Wl,-Bsymbolic $(SANITIZE) -o $@ $^
+	$(CXX) -shared -Wl,-Bsymbolic -o $@ $^ $(LINK)
 
 $(OUT)/%.o: $(HERE)/%.cc $(wildcard $(HERE)/*.h)
 	@mkdir -p $(@D)
@@ -37,5 +48,5 @@ $(OUT)/compile: $(HERE)/compile.sh $(wildcard $(HERE)/*.h) $(HERE)/Makefile
 	mkdir -p $(OUT)/built
 	cp $(HERE)/emulator.h $(HERE)/language.h $(HERE)/runtime.h $(OUT)/built
 	$(CXX) $(RUNTIME_FLAGS) -x c++-header -o $(OUT)/built/runtime.h.gch $(OUT)/built/runtime.h
-	sed 's|@COMPILER@|$(CXX) $(RUNTIME_FLAGS)|' $< >$@
+	sed 's|@COMPILER@|$(CXX) $(RUNTIME_FLAGS)|; s|@LINK@|$(LINK)|' $< >$@
 	chmod +x $@

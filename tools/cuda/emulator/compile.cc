@@ -49,6 +49,7 @@ const Kernel *compile(const Source &source) {
   void *exported = handle ? dlsym(handle, "emulator_export") : nullptr;
   if (!exported) die("%s", dlerror());
   reinterpret_cast<void (*)(Kernel *)>(exported)(&loaded[name]);
+  loaded[name].source = source.text;
   return &loaded[name];
 }
 

@@ -27,6 +27,7 @@ struct Kernel {
   void (*call)(const uint64_t *args); // each argument takes whole words
   // The static shared memory of a kernel that was compiled at run time.
   char *shared_start = nullptr, *shared_stop = nullptr;
+  std::string source; // of such a kernel
 };
 
 void define(const char *name, Kernel kernel);
@@ -84,6 +85,11 @@ struct Launch {
 
 // run executes a launch. It returns false if a thread trapped.
 bool run(const Launch &launch);
+
+// run calls these in the emulator that counts memory traffic. In the usual one they are null.
+namespace traffic {
+__attribute__((weak)) void begin(const Launch &launch), end_block(), end();
+}
 
 // Running threads call the functions below. A Site is the place of such a call in the source.
 struct Site {

@@ -196,13 +196,16 @@ bool run(const Launch &l) {
     stacks = static_cast<char *>(mmap(nullptr, max_threads * stack_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   launch = &l, gridDim = l.grid, blockDim = l.block, trapped = false;
   if (stacks == MAP_FAILED || posix_memalign(&shared, 16, l.shared)) die("the host is out of memory");
+  if (traffic::begin) traffic::begin(l);
   for (unsigned b : turns(l.grid.volume())) {
     blockIdx = {b % gridDim.x, b / gridDim.x % gridDim.y, b / gridDim.x / gridDim.y};
     run_block();
+    if (traffic::end_block) traffic::end_block();
     if (!trapped) continue;
     __asan_unpoison_memory_region(stacks, max_threads * stack_size); // frames were abandoned
     break;
   }
+  if (traffic::end) traffic::end();
   free(shared);
   return !trapped;
 }

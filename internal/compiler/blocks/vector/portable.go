@@ -336,6 +336,8 @@ func combine[T number](op ir.Op, totals, x []T) {
 	switch op {
 	case ir.Add:
 		add(totals, totals, x)
+	case ir.Mul:
+		multiply(totals, totals, x)
 	case ir.Min:
 		smaller(totals, totals, x)
 	default:

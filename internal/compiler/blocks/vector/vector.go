@@ -71,7 +71,7 @@ func LoopFor(op ir.Op, to, from ir.Type) Loop {
 }
 
 // Reduce returns a loop that reduces n elements of a and Lanes elements of b to one value,
-// which it stores in dst[0]. op is Add, Min or Max, and n may be 0. Element i goes to
+// which it stores in dst[0]. op is Add, Mul, Min or Max, and n may be 0. Element i goes to
 // running total i mod Lanes, and the totals are then combined in pairs.
 func Reduce(op ir.Op, t ir.Type) Loop {
 	f := typedOp{op, t, t}
