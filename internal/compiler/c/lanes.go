@@ -107,7 +107,7 @@ func (w *kernelPrinter) lanesBlock(body []ir.Instr, at jumpContext) {
 		default:
 			w.lanesAssignment(in)
 		case ir.Store, ir.AtomicAdd:
-			w.lanesStore(in)
+			w.lanesStore(in, body[:i])
 		case ir.Atomic:
 			w.printf("EACH_ACTIVE_LANE %s", w.atomic(in, w.lane(in.Dst), element(in, w.lane(in.A)), w.lane(in.B), w.lane(in.C)))
 		case ir.Clear:
@@ -217,8 +217,9 @@ func (w *kernelPrinter) mayStream(in *ir.Instr) bool {
 }
 
 // lanesStore writes only the elements of active lanes, because other threads may be writing the
-// neighbouring elements. In a group's own array it may write the others back as they were.
-func (w *kernelPrinter) lanesStore(in *ir.Instr) {
+// neighbouring elements. In a group's own array it may write the others back as they were. before holds the
+// instructions that precede in.
+func (w *kernelPrinter) lanesStore(in *ir.Instr, before []ir.Instr) {
 	if w.divergence.Linear(in.A) {
 		stored, value := w.Buffers[in.Imm].Type, w.lanes(in.B)
 		if stored == ir.Uint8 {
@@ -243,8 +244,33 @@ func (w *kernelPrinter) lanesStore(in *ir.Instr) {
 	}
 	// The vectors are copied to at and x before they are indexed, so that the C compiler can keep the
 	// originals in registers.
-	w.printf("{ v_uint32 at = (v_uint32)%s; %s x = %s; if (active == ALL_LANES) { EACH_LANE_UNROLLED %[4]s } else EACH_ACTIVE_LANE %[4]s }",
-		w.lanes(in.A), vector.typeName(w.Registers[in.B]), w.lanes(in.B), w.store(in, element(in, "at[l]"), "x[l]"))
+	w.printf("{ v_uint32 at = (v_uint32)%s; %s x = %s;", w.lanes(in.A), vector.typeName(w.Registers[in.B]), w.lanes(in.B))
+	w.printf("  if (active == ALL_LANES) { EACH_LANE_UNROLLED %s }", w.store(in, element(in, w.scatterIndex(in.A, before)), "x[l]"))
+	w.printf("  else EACH_ACTIVE_LANE %s }", w.store(in, element(in, "at[l]"), "x[l]"))
+}
+
+// scatterIndex returns the C expression for lane l of r, the index of a scatter in which all lanes are active.
+// If the instructions in before load r from consecutive elements, as a histogram's do, the expression loads it
+// again. That is much quicker than taking it out of the vector.
+func (w *kernelPrinter) scatterIndex(r ir.Reg, before []ir.Instr) string {
+	changed := map[ir.Reg]bool{}
+	for i := len(before) - 1; i >= 0 && before[i].Body == nil && before[i].Else == nil; i-- {
+		in := &before[i]
+		if !in.Op.Assigns() {
+			continue
+		}
+		if changed[in.Dst] = true; in.Dst != r {
+			continue
+		}
+		if written, _ := w.outline.Access(int(in.Imm)); in.Op == ir.Load && !written && w.divergence.Linear(in.A) && !changed[in.A] {
+			return fmt.Sprintf("(&%s)[l]", w.indexed(in))
+		}
+		if in.Op != ir.Move && in.Op != ir.Convert || !w.Registers[in.A].IsInteger() {
+			break
+		}
+		r = in.A
+	}
+	return "at[l]"
 }
 
 // contains reports whether body has the instruction op at any depth.
