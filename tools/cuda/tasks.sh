@@ -149,7 +149,7 @@ lint)
 	;;
 test)
 	prepare_suite
-	on_emulator ./gpukit/kernel ./internal/driver/cuda ./internal/compiler/gpu ./gpukit/array
+	on_emulator ./gpukit/kernel ./internal/testkit/examples ./internal/driver/cuda ./internal/compiler/gpu ./gpukit/array
 	on_emulator ./repl -run 'TreesMatchNumPy|ProgramsMatchNumPy|KMeansAndMLP|ArrayMistakes|LaunchTakesABlock'
 	suite "$WORK/emulator" forward cuda
 	suite "$WORK/emulator" reverse cuda
