@@ -8,8 +8,6 @@
 package kernels
 
 import (
-	"bytes"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"maps"
@@ -17,7 +15,7 @@ import (
 )
 
 // Op describes one operation with parameters of type P. P is sent to worker processes by gob, so its
-// fields must be exported. Bulk data belongs in tensors, not in P.
+// fields must be exported, and none may be an interface. Bulk data belongs in tensors, not in P.
 type Op[P any] struct {
 	// Name is "family.verb", for example "gemm.multiply".
 	Name string
@@ -58,6 +56,8 @@ type Op[P any] struct {
 	Foreign bool
 	// Unbounded marks an operation that runs a user's code on any device, and so may never end.
 	Unbounded bool
+
+	codec *codec[P] // set by Define
 }
 
 // A Call is an operation together with its parameters.
@@ -93,6 +93,7 @@ func Define[P any](op Op[P]) *Op[P] {
 	if _, taken := registry[op.Name]; taken {
 		panic("kernels: two operations are named " + op.Name)
 	}
+	op.codec = new(codec[P])
 	registry[op.Name] = &op
 	return &op
 }
@@ -127,8 +128,8 @@ func (unsupported) Is(target error) bool { return target == errors.ErrUnsupporte
 func (op *Op[P]) With(p P) Call { return call[P]{op, p} }
 
 func (op *Op[P]) decode(params []byte) (Call, error) {
-	var p P
-	if err := gob.NewDecoder(bytes.NewReader(params)).Decode(&p); err != nil {
+	p, err := op.codec.decode(params)
+	if err != nil {
 		return nil, fmt.Errorf("parameters of %s: %w", op.Name, err)
 	}
 	return op.With(p), nil
@@ -192,8 +193,4 @@ func (c call[P]) RunGPU(g GPU) error {
 	return plan(g, c.params)
 }
 
-func (c call[P]) Encode() ([]byte, error) {
-	var b bytes.Buffer
-	err := gob.NewEncoder(&b).Encode(c.params)
-	return b.Bytes(), err
-}
+func (c call[P]) Encode() ([]byte, error) { return c.op.codec.encode(c.params) }

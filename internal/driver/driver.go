@@ -112,6 +112,12 @@ func (i Info) Label() string {
 	return i.Device
 }
 
+// IsGPU reports whether the device is a GPU, which may be a software or emulated one.
+func (i Info) IsGPU() bool { return i.Device == "webgpu" || i.Device == "cuda" }
+
+// IsHardwareGPU reports whether the device is a GPU that does not run on the CPU.
+func (i Info) IsHardwareGPU() bool { return i.IsGPU() && !i.Software && !i.Emulated }
+
 // linked holds the registered drivers by name. It needs no lock, because it is written only while
 // packages initialise.
 var linked = map[string]func() (Driver, error){}

@@ -85,7 +85,7 @@ func NewGPU(d driver.Driver, c Config) (Backend, error) {
 	if c.NoF64 {
 		g.caps.F64, g.info.F64 = false, false
 	}
-	g.pool = pool[driver.Mem]{alloc: d.Alloc, budget: c.Budget, meter: &g.meter, keepsPeak: !g.info.Software && !g.info.Emulated, free: func(b *block[driver.Mem]) {
+	g.pool = pool[driver.Mem]{alloc: d.Alloc, budget: c.Budget, meter: &g.meter, keepsPeak: g.info.IsHardwareGPU(), free: func(b *block[driver.Mem]) {
 		g.cache.unbind(b.mem)
 		d.Free(b.mem)
 	}}
@@ -130,7 +130,7 @@ type gpuJob struct {
 	*gpuBackend
 	ctx   context.Context
 	stats Stats
-	mark  time.Time
+	mark  time.Duration // the time up to which the job has charged its phases
 }
 
 func (g *gpuBackend) acquire(ctx context.Context) error {
@@ -144,7 +144,7 @@ func (g *gpuBackend) acquire(ctx context.Context) error {
 
 // do takes the lock, runs f as a job, and adds the job's statistics to the totals.
 func (g *gpuBackend) do(ctx context.Context, f func(*gpuJob)) (err error) {
-	j := &gpuJob{gpuBackend: g, ctx: ctx, mark: time.Now()}
+	j := &gpuJob{gpuBackend: g, ctx: ctx, mark: now()}
 	if err := g.acquire(ctx); err != nil {
 		return err
 	}
@@ -168,9 +168,9 @@ func (g *gpuBackend) do(ctx context.Context, f func(*gpuJob)) (err error) {
 
 // chargeTime adds to phase the time since the previous chargeTime, or since the job began.
 func (j *gpuJob) chargeTime(phase *time.Duration) {
-	now := time.Now()
-	*phase += now.Sub(j.mark)
-	j.mark = now
+	previous := j.mark
+	j.mark = now()
+	*phase += j.mark - previous
 }
 
 // timed runs f, adds its time to a phase, and aborts the job if f fails.

@@ -48,6 +48,14 @@ func BenchmarkOverhead(b *testing.B) {
 				}
 				return small.Read(ctx, 0, host[:1])
 			})
+			measure("new tensor and launch", 0, func() error {
+				t, err := s.Empty(ctx, gpukit.Float32, 256)
+				if err != nil {
+					return err
+				}
+				defer t.Release()
+				return increment.Run(ctx, s, 256, t)
+			})
 			measure("small write", 0, func() error { return small.Write(ctx, 0, host[:256]) })
 			measure("large launch", 8*large, func() error { return increment.Run(ctx, s, large, big) })
 			measure("upload", 4*large, func() error { return big.Write(ctx, 0, host) })

@@ -146,7 +146,7 @@ func (j *gpuJob) finishReadBack(st *stagingBuffer, use func(data []byte)) {
 func (g *gpuBackend) betweenPolls(waited time.Duration) {
 	// Even the shortest sleep takes over 50 µs, which is several times a card's latency, so a short wait
 	// spins. That would take a core from a device that runs on the CPU.
-	if waited < maxSpin && !g.info.Software && !g.info.Emulated {
+	if waited < maxSpin && g.info.IsHardwareGPU() {
 		runtime.Gosched()
 		return
 	}

@@ -43,22 +43,17 @@ type Phases struct {
 	Transport time.Duration `json:"transport_ns"`
 }
 
-func (p *Phases) fields() []*time.Duration {
-	return []*time.Duration{&p.Prepare, &p.Allocate, &p.Upload, &p.Compile, &p.Bind, &p.Submit, &p.Compute, &p.ReadBack, &p.Transport}
-}
-
 // totals returns pointers to the fields that are running totals: every field except the three that
 // describe memory.
-func (s *Stats) totals() []*int64 {
-	all := []*int64{
+func (s *Stats) totals() [23]*int64 {
+	p := &s.Phases
+	return [...]*int64{
 		&s.Operations, &s.Allocations, &s.Reuses, &s.PipelinesCompiled, &s.CacheHits, &s.BindGroupsCreated,
 		&s.BindGroupsReused, &s.Dispatches, &s.Submissions, &s.ReadBacks, &s.BytesUploaded, &s.BytesRead,
 		&s.Fallbacks, (*int64)(&s.DeviceTime),
+		(*int64)(&p.Prepare), (*int64)(&p.Allocate), (*int64)(&p.Upload), (*int64)(&p.Compile), (*int64)(&p.Bind),
+		(*int64)(&p.Submit), (*int64)(&p.Compute), (*int64)(&p.ReadBack), (*int64)(&p.Transport),
 	}
-	for _, d := range s.Phases.fields() {
-		all = append(all, (*int64)(d))
-	}
-	return all
 }
 
 // plus returns s with the running totals of other added (sign 1) or subtracted (sign -1). The memory

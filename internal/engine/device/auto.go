@@ -43,7 +43,7 @@ func findGPU(ctx context.Context, c engine.Config) (engine.Backend, error) {
 		if err != nil {
 			continue
 		}
-		if info := b.Info(); c.AnyAdapter || !info.Software && !info.Emulated {
+		if c.AnyAdapter || b.Info().IsHardwareGPU() {
 			return b, nil
 		}
 		_ = b.Close()

@@ -46,7 +46,7 @@ func openHere(ctx context.Context, c engine.Config) (engine.Engine, error) {
 }
 
 func backend(ctx context.Context, c engine.Config) (engine.Backend, error) {
-	isGPU := c.Device == "webgpu" || c.Device == "cuda"
+	isGPU := driver.Info{Device: c.Device}.IsGPU()
 	switch {
 	case c.Device != "auto" && !slices.Contains(Names, c.Device):
 		return nil, fmt.Errorf("no such device; choose auto, %s", strings.Join(Names, ", "))

@@ -143,11 +143,10 @@ func (p *serverConn) runBatch(ctx context.Context, steps []request, data *payloa
 		switch {
 		case step.Method == "free":
 			p.free(step.ID)
-		case step.Method == "alloc" && step.ID >= firstAlias && p.resolve(step.ID) == step.ID,
-			step.Method == "write", step.Method == "run", step.Method == "read" && i == len(steps)-1:
+		case step.Method == "read" && i == len(steps)-1:
 			err = p.call(ctx, step, data, &outcome)
 		default:
-			err = fmt.Errorf("step %d of a batch cannot be this %q", i+1, step.Method)
+			err = p.step(ctx, step, data, &outcome)
 		}
 		rep.Busy += outcome.Busy
 		if err != nil {
@@ -159,6 +158,14 @@ func (p *serverConn) runBatch(ctx context.Context, steps []request, data *payloa
 		}
 	}
 	return nil
+}
+
+// step runs a request that has no reply of its own, because it is posted or is a step of a batch.
+func (p *serverConn) step(ctx context.Context, req request, data *payloads, rep *reply) error {
+	if req.Method == "write" || req.Method == "run" || req.Method == "alloc" && req.ID >= firstAlias && p.resolve(req.ID) == req.ID {
+		return p.call(ctx, req, data, rep)
+	}
+	return fmt.Errorf("a posted request or a step of a batch cannot be this %q", req.Method)
 }
 
 // own records that the client owns the tensor id. known is the ID or alias that the client uses for
@@ -190,6 +197,9 @@ func (p *serverConn) free(known engine.ID) {
 	p.mu.Lock()
 	id := p.owned[known]
 	delete(p.owned, known)
+	if delete(p.failed, known); len(p.failed) == 0 {
+		p.reported = nil
+	}
 	p.mu.Unlock()
 	if id != 0 {
 		p.engine.Free(id)

@@ -34,12 +34,18 @@ type client struct {
 	conn    *net.UnixConn
 	info    driver.Info
 	refused refusedOps
-	worker  *worker // nil when the server is not our child
-	writing sync.Mutex
+	worker  *worker       // nil when the server is not our child
 	done    chan struct{} // closed when the connection has ended
 	closing sync.Once
 
+	writing sync.Mutex
+	held    []byte      // frames that sendSoon has held back; guarded by writing
+	holding atomic.Bool // set while a timer is due to send them
+
+	posts   bool // whether any requests are posted
+	history history
 	aliases atomic.Uint64
+
 	// memory is shared with the server, or is nil. Only one request at a time may use the memory, and
 	// holds it until the reply arrives. memoryOwner is the Seq of that request, or 0. Other requests
 	// use the socket meanwhile.
@@ -97,6 +103,7 @@ func dial(ctx context.Context, socket string, config engine.Config, w *worker) (
 		return nil, err
 	}
 	c.info = *rep.Info
+	c.posts = c.info.IsGPU()
 	if rep.Shared {
 		c.memory = memory
 	}
@@ -105,7 +112,7 @@ func dial(ctx context.Context, socket string, config engine.Config, w *worker) (
 		server = "notebook's kernel"
 	}
 	c.refused = compareSchemas(rep.Schemas, server)
-	go c.receive(r)
+	go c.receive(afterGreeting(r, conn, c.info))
 	return c, nil
 }
 
@@ -122,9 +129,36 @@ func (c *client) send(req request, payload []byte) error {
 	if err != nil {
 		return err
 	}
+	c.write(frame)
+	return nil
+}
+
+// write sends the frames that were held back, and then frame.
+func (c *client) write(frame net.Buffers) {
 	c.writing.Lock()
 	defer c.writing.Unlock()
+	if len(c.held) > 0 {
+		frame, c.held = append(net.Buffers{c.held}, frame...), c.held[:0]
+	}
 	_, _ = frame.WriteTo(c.conn) // receive detects a broken connection and reports its cause
+}
+
+// sendSoon sends a request that has no payload and gets no reply. It holds the request back for up to a
+// millisecond, since going with the next one saves a system call and a wake-up of the server.
+func (c *client) sendSoon(req request) error {
+	frame, err := encodeFrame(req, nil)
+	if err != nil {
+		return err
+	}
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	c.held = append(c.held, frame[0]...)
+	if !c.holding.Swap(true) {
+		time.AfterFunc(time.Millisecond, func() {
+			c.holding.Store(false)
+			c.write(nil)
+		})
+	}
 	return nil
 }
 

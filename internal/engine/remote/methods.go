@@ -32,21 +32,29 @@ func (c *client) tell(ctx context.Context, req request) error {
 
 func (c *client) Info() driver.Info { return c.info }
 
-func (c *client) Alloc(ctx context.Context, size int, zero bool) (engine.ID, error) {
+func (c *client) newAlias() engine.ID { return firstAlias + engine.ID(c.aliases.Add(1)) }
+
+func (c *client) Alloc(ctx context.Context, size int, zero bool) (id engine.ID, err error) {
+	req := request{Method: "alloc", Size: size, Zero: zero}
 	if q := c.queueOf(ctx); q != nil {
-		alias := firstAlias + engine.ID(c.aliases.Add(1))
-		return alias, q.add(ctx, request{Method: "alloc", ID: alias, Size: size, Zero: zero}, nil)
+		req.ID = c.newAlias()
+		id, err = req.ID, q.add(ctx, req, nil)
+	} else {
+		id, err = c.postOrCall(ctx, time.Now(), req, nil)
 	}
-	rep, err := c.ask(ctx, request{Method: "alloc", Size: size, Zero: zero})
-	return rep.ID, err
+	if err == nil {
+		c.history.allocated(id, size)
+	}
+	return id, err
 }
 
 func (c *client) Free(id engine.ID) {
+	c.history.freed(id)
 	if c.freeUnsent(id) {
 		return
 	}
 	start := time.Now()
-	_ = c.send(request{Method: "free", ID: id}, nil)
+	_ = c.sendSoon(request{Method: "free", ID: id})
 	c.transport.Add(int64(time.Since(start)))
 }
 
@@ -65,7 +73,7 @@ func (c *client) transfer(ctx context.Context, method string, spans []engine.Spa
 		case q != nil:
 			err = q.send(ctx, &req, batch)
 		case method == "write":
-			_, err = c.call(ctx, time.Now(), req, batch[0].Data, nil)
+			_, err = c.postOrCall(ctx, time.Now(), req, batch[0].Data)
 		default:
 			_, err = c.call(ctx, time.Now(), req, nil, batch)
 		}
@@ -111,7 +119,7 @@ func (c *client) Run(ctx context.Context, call kernels.Call, in, out []engine.ID
 	if q := c.queueOf(ctx); q != nil {
 		return q.add(ctx, req, params)
 	}
-	_, err = c.call(ctx, start, req, params, nil)
+	_, err = c.postOrCall(ctx, start, req, params)
 	return err
 }
 
@@ -125,6 +133,7 @@ func (c *client) Warm(ctx context.Context, ops []string) error {
 }
 
 func (c *client) Keep(ctx context.Context, entry engine.Entry, id engine.ID) error {
+	c.history.named(id)
 	return c.tell(ctx, request{Method: "keep", Entry: entry, ID: id})
 }
 
@@ -142,6 +151,7 @@ func (c *client) Names(ctx context.Context) ([]engine.Entry, error) {
 }
 
 func (c *client) Reopen(ctx context.Context) ([]string, error) {
+	c.history.forget()
 	rep, err := c.ask(ctx, request{Method: "reopen"})
 	return rep.Names, err
 }

@@ -31,6 +31,11 @@ var blockOp = kernels.Define(kernels.Op[blockParams]{Name: "probe.block", Refere
 
 // serve starts a server on one lasting CPU engine, whose budget keeps fuzzing small.
 func serve(t testing.TB) (socket string, e engine.Engine) {
+	e = engine.New(engine.NewHost(engine.Config{Device: "cpu", Budget: 1 << 20}))
+	return serveEngine(t, e), e
+}
+
+func serveEngine(t testing.TB, e engine.Engine) (socket string) {
 	dir, err := os.MkdirTemp("", "remote")
 	if err != nil {
 		t.Fatal(err)
@@ -39,7 +44,6 @@ func serve(t testing.TB) (socket string, e engine.Engine) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	e = engine.New(engine.NewHost(engine.Config{Device: "cpu", Budget: 1 << 20}))
 	ctx, ended := t.Context(), make(chan error)
 	go func() {
 		ended <- Serve(ctx, l, func(context.Context, engine.Config) (engine.Engine, func(), error) { return e, func() {}, nil })
@@ -49,7 +53,7 @@ func serve(t testing.TB) (socket string, e engine.Engine) {
 			t.Error(err)
 		}
 	})
-	return l.Addr().String(), e
+	return l.Addr().String()
 }
 
 func attach(t testing.TB, socket string) engine.Engine {
@@ -130,7 +134,7 @@ func TestBadFramesAreRefusedByName(t *testing.T) {
 		"limit of one frame":        {hello(), frame(request{Seq: 1, Method: "read", Extents: []extent{{Size: 1 << 40}}}, "")},
 		"outside the shared memory": {hello(), frame(request{Seq: 1, Method: "write", Shared: true, Bytes: 4}, "")},
 		"does not match its steps":  {hello(), frame(request{Seq: 1, Method: "batch", Steps: []request{{Method: "write", Bytes: 8}}}, "data")},
-		"step 1 of a batch":         {hello(), frame(request{Seq: 1, Method: "batch", Steps: []request{{Method: "alloc", ID: 1}}}, "")},
+		"a step of a batch cannot":  {hello(), frame(request{Seq: 1, Method: "batch", Steps: []request{{Method: "alloc", ID: 1}}}, "")},
 		"does not match":            {hello(), frame(request{Seq: 1, Method: "write"}, "data")},
 	} {
 		if got := converse(t, socket, parts...); !strings.Contains(got, want) {

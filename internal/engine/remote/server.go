@@ -64,10 +64,15 @@ type serverConn struct {
 	refused refusedOps
 	memory  []byte // shared with the client, or nil
 	writing sync.Mutex
+	posted  postedQueue
 
 	mu      sync.Mutex
 	owned   map[engine.ID]engine.ID // the client's tensors, keyed by the ID or alias that the client uses
 	running map[uint64]context.CancelFunc
+	// failed holds the error of each tensor that a posted request failed to make or to change, and reported
+	// those of the errors that the client has been told.
+	failed   map[engine.ID]*wireError
+	reported []*wireError
 }
 
 func serveClient(ctx context.Context, conn net.Conn, open Opener) {
@@ -79,7 +84,7 @@ func serveClient(ctx context.Context, conn net.Conn, open Opener) {
 		_ = conn.SetWriteDeadline(time.Now().Add(exitGrace)) // leaves time to send the last replies
 	})
 
-	p := &serverConn{conn: conn, owned: map[engine.ID]engine.ID{}, running: map[uint64]context.CancelFunc{}}
+	p := &serverConn{conn: conn, owned: map[engine.ID]engine.ID{}, running: map[uint64]context.CancelFunc{}, failed: map[engine.ID]*wireError{}}
 	first, memory := acceptMemory(conn)
 	defer unmapMemory(memory)
 	p.memory = memory
@@ -90,11 +95,12 @@ func serveClient(ctx context.Context, conn net.Conn, open Opener) {
 		return
 	}
 	var calls sync.WaitGroup
-	if err := p.receive(ctx, r, &calls); !errors.Is(err, io.EOF) {
+	if err := p.receive(ctx, afterGreeting(r, conn, p.engine.Info()), &calls); !errors.Is(err, io.EOF) {
 		p.send(reply{Error: newWireError(err)}, nil)
 	}
 	cancel() // stops the work of a client that has left
 	calls.Wait()
+	<-p.posted.drained()
 	for _, id := range p.owned {
 		p.engine.Free(id)
 	}
@@ -138,20 +144,23 @@ func (p *serverConn) receive(ctx context.Context, r io.Reader, calls *sync.WaitG
 		if _, err := io.ReadFull(r, *payload); err != nil {
 			return err
 		}
-		switch req.Method {
-		case "free": // runs synchronously, so that the next allocation can reuse the memory
-			p.free(req.ID)
+		switch {
+		case req.Method == "free": // runs before later requests, so that the next allocation can reuse the memory
+			p.posted.add(func() { p.free(req.ID) }, true)
 			buffers.Put(payload)
-		case "cancel":
+		case req.Method == "cancel":
 			p.finish(req.Seq)
+		case req.Posted:
+			p.posted.add(func() { p.runPosted(ctx, req, payload) }, false)
 		default:
+			earlier := p.posted.drained()
 			ctx, cancel := context.WithCancel(ctx)
 			p.mu.Lock()
 			p.running[req.Seq] = cancel
 			p.mu.Unlock()
 			calls.Go(func() {
 				defer p.finish(req.Seq)
-				p.answer(ctx, req, payload)
+				p.answer(ctx, req, payload, earlier)
 			})
 		}
 	}
@@ -183,9 +192,12 @@ type payloads struct {
 	room func(size int) []byte
 }
 
-func (p *serverConn) answer(ctx context.Context, req request, payload *[]byte) {
+// answer runs a request once the posted requests before it have run, which closes earlier, and replies.
+func (p *serverConn) answer(ctx context.Context, req request, payload *[]byte, earlier <-chan struct{}) {
 	defer buffers.Put(payload)
-	rep := reply{Seq: req.Seq}
+	arrived := time.Now()
+	<-earlier
+	rep := reply{Seq: req.Seq, Queued: time.Since(arrived)}
 	ctx = progress.WithNotes(ctx, func(note string) { rep.Notes = append(rep.Notes, note) })
 	data := &payloads{in: *payload, room: func(size int) []byte {
 		*payload = slices.Grow((*payload)[:0], size)[:size]
@@ -205,7 +217,7 @@ func (p *serverConn) answer(ctx context.Context, req request, payload *[]byte) {
 	if rep.ID != 0 {
 		p.own(rep.ID, rep.ID)
 	}
-	rep.Error = newWireError(err)
+	rep.Busy, rep.Error = rep.Busy+rep.Queued, newWireError(err)
 	if err != nil || req.Shared {
 		data.out = nil
 	}
@@ -215,6 +227,9 @@ func (p *serverConn) answer(ctx context.Context, req request, payload *[]byte) {
 // call runs one request, or one step of a batch.
 func (p *serverConn) call(ctx context.Context, req request, data *payloads, rep *reply) (err error) {
 	defer kernels.Recover(&err)
+	if failure := p.postedFailure(req); failure != nil {
+		return failure
+	}
 	var call kernels.Call
 	var spans []engine.Span
 	switch req.Method {

@@ -3,6 +3,7 @@
 package remote
 
 import (
+	"bufio"
 	"context"
 	"encoding/binary"
 	"encoding/json"
@@ -35,6 +36,8 @@ const sharedBytes = 64 << 10
 type request struct {
 	Seq    uint64
 	Method string
+	// Posted is set if the client waits for no reply (see post.go).
+	Posted bool `json:",omitempty"`
 
 	Protocol int                `json:",omitempty"`
 	Config   *engine.Config     `json:",omitempty"`
@@ -69,10 +72,12 @@ type extent struct {
 
 type reply struct {
 	Seq uint64
-	// Busy is the time that the engine took. The rest of the round trip counts as transport.
-	Busy  time.Duration
-	Error *wireError `json:",omitempty"`
-	Notes []string   `json:",omitempty"`
+	// Busy is the time that the engine took. The rest of the round trip counts as transport. Queued is the
+	// part of Busy that went to earlier, posted requests.
+	Busy   time.Duration
+	Queued time.Duration `json:",omitempty"`
+	Error  *wireError    `json:",omitempty"`
+	Notes  []string      `json:",omitempty"`
 
 	Info    *driver.Info   `json:",omitempty"`
 	ID      engine.ID      `json:",omitempty"`
@@ -121,6 +126,15 @@ func (f *wireError) Unwrap() []error {
 		}
 	}
 	return list
+}
+
+// afterGreeting returns the reader of the frames that follow the greeting, which r has read from conn. For a
+// hardware GPU it spins, since the CPU then has cores to spare.
+func afterGreeting(r *bufio.Reader, conn net.Conn, device driver.Info) io.Reader {
+	if !device.IsHardwareGPU() {
+		return r
+	}
+	return bufio.NewReader(io.MultiReader(io.LimitReader(r, int64(r.Buffered())), spinning(conn)))
 }
 
 // encodeFrame returns the buffers of one frame, to be sent in a single write.
