@@ -97,18 +97,34 @@ func (c *column) copier() func(c columnCopy, first, end int, gather bool) {
 
 // copyColumn copies the elements from first up to end. Field and Number have the bits of a number in the
 // struct and in c.numbers.
-func copyColumn[Field, Number int8 | int16 | int32 | uint8 | uint16 | uint32 | uint64](c columnCopy, first, end int, gather bool) {
+func copyColumn[Field, Number copyable](c columnCopy, first, end int, gather bool) {
 	base, size, width := c.elements.UnsafePointer(), c.elements.Type().Elem().Size(), len(c.offsets)
 	numbers := unsafe.Slice((*Number)(reflect.ValueOf(c.numbers).UnsafePointer()), end*width)
 	for j, offset := range c.offsets {
-		offset += uintptr(first) * size
-		for i := first*width + j; i < len(numbers); i, offset = i+width, offset+size {
-			if field := (*Field)(unsafe.Add(base, offset)); gather {
-				numbers[i] = Number(*field)
-			} else {
-				*field = Field(numbers[i])
-			}
+		field := unsafe.Add(base, offset+uintptr(first)*size)
+		if gather {
+			gatherStrided[Field](numbers[first*width+j:], width, field, size)
+		} else {
+			scatterStrided[Field](numbers[first*width+j:], width, field, size)
 		}
+	}
+}
+
+type copyable interface {
+	int8 | int16 | int32 | uint8 | uint16 | uint32 | uint64
+}
+
+// gatherStrided fills every step-th of numbers from the values that lie size bytes apart from field on.
+func gatherStrided[Field, Number copyable](numbers []Number, step int, field unsafe.Pointer, size uintptr) {
+	for i, offset := uint(0), uintptr(0); i < uint(len(numbers)); i, offset = i+uint(step), offset+size {
+		numbers[i] = Number(*(*Field)(unsafe.Add(field, offset)))
+	}
+}
+
+// scatterStrided is the inverse of gatherStrided.
+func scatterStrided[Field, Number copyable](numbers []Number, step int, field unsafe.Pointer, size uintptr) {
+	for i, offset := uint(0), uintptr(0); i < uint(len(numbers)); i, offset = i+uint(step), offset+size {
+		*(*Field)(unsafe.Add(field, offset)) = Field(numbers[i])
 	}
 }
 

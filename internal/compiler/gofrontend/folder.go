@@ -119,7 +119,8 @@ func (u *sourceUnit) checkUsed(files []*ast.File, home *ast.File, start ast.Decl
 	u.standalone = home.Name.Name == "main" || inTest
 	u.check(files...)
 	for id, object := range u.info.Uses {
-		if ambiguous[id.Name] && object.Parent() == u.pkg.Scope() {
+		declaration := u.functions[object]
+		if ambiguous[id.Name] && object.Parent() == u.pkg.Scope() || declaration != nil && isMethod(declaration) && ambiguous[uniqueNames(declaration)[0]] {
 			return nil, fmt.Errorf("several files beside %s declare %s, and any of them may have been built; declare it in the kernel's own file", u.pathOf(home), id.Name)
 		}
 	}

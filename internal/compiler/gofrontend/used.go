@@ -11,17 +11,23 @@ import (
 // programs in one folder may declare the same name, and then the last file's declaration wins. ambiguous
 // marks the duplicated names that the last file does not declare.
 func keepUsed(files []*ast.File, start ast.Decl) (ambiguous map[string]bool) {
-	byName, ambiguous := map[string][]ast.Decl{}, map[string]bool{}
+	byName, ambiguous := map[string]ast.Decl{}, map[string]bool{}
 	for i, file := range files {
 		for _, d := range file.Decls {
-			for _, name := range declaredNames(d) {
-				if name != "_" {
-					byName[name], ambiguous[name] = []ast.Decl{d}, byName[name] != nil && i < len(files)-1
-				}
+			for _, name := range uniqueNames(d) {
+				byName[name], ambiguous[name] = d, byName[name] != nil && i < len(files)-1
 			}
 		}
 	}
-	used := usedDeclarations(files, byName, start)
+	var winners []ast.Decl
+	for _, file := range files {
+		for _, d := range file.Decls {
+			if names := uniqueNames(d); len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return byName[name] == d }) {
+				winners = append(winners, d)
+			}
+		}
+	}
+	used := usedDeclarations(winners, byName, start)
 	for _, file := range files {
 		file.Decls = slices.DeleteFunc(file.Decls, func(d ast.Decl) bool { return isDeclaration(d) && !used[d] })
 	}
@@ -31,11 +37,7 @@ func keepUsed(files []*ast.File, start ast.Decl) (ambiguous map[string]bool) {
 // usedDeclarations returns start and the declarations that it refers to, directly or indirectly, judging by
 // names alone. If those include variables, it adds what is needed to tell whether the variables change: the
 // declarations that mention them, and all the methods of the types in use.
-func usedDeclarations(files []*ast.File, byName map[string][]ast.Decl, start ast.Decl) map[ast.Decl]bool {
-	var all []ast.Decl
-	for _, file := range files {
-		all = append(all, file.Decls...)
-	}
+func usedDeclarations(all []ast.Decl, byName map[string]ast.Decl, start ast.Decl) map[ast.Decl]bool {
 	used, mentioned, variables := map[ast.Decl]bool{}, map[string]bool{}, map[string]bool{}
 	var use func(d ast.Decl)
 	use = func(d ast.Decl) {
@@ -45,7 +47,7 @@ func usedDeclarations(files []*ast.File, byName map[string][]ast.Decl, start ast
 		used[d] = true
 		for name := range namesIn(d) {
 			mentioned[name] = true
-			for _, inner := range byName[name] {
+			if inner := byName[name]; inner != nil {
 				if g, ok := inner.(*ast.GenDecl); ok && g.Tok == token.VAR {
 					variables[name] = true
 				}
@@ -72,6 +74,15 @@ func usedDeclarations(files []*ast.File, byName map[string][]ast.Decl, start ast
 		}
 	}
 	return used
+}
+
+// uniqueNames returns the names that d declares and that a package may declare only once. A method's name
+// comes after its type's.
+func uniqueNames(d ast.Decl) []string {
+	if isMethod(d) {
+		return []string{receiverName(d) + "." + d.(*ast.FuncDecl).Name.Name}
+	}
+	return slices.DeleteFunc(declaredNames(d), func(name string) bool { return name == "_" || name == "init" })
 }
 
 // namesIn returns an iterator over the identifiers in n.
