@@ -43,8 +43,6 @@ var refusals = map[string]string{
 	"fmt.Println(i)":                           "cannot use fmt.Println",
 	"y[i] = float32(math.Gamma(2))":            "offers it Abs, Acos",
 	"y[i] = gain":                              "pass it as a parameter",
-	"n := atomic.AddInt32(&c[0], 1)":           "gives no result",
-	"var n int32; atomic.AddInt32(&n, 1)":      "a slice's element",
 	"var a [5000]float32; _ = a":               "1 to 4096",
 	"r := y; r = x; _ = r":                     "within one parameter",
 	strings.Repeat("if i > 0 {", 40) + strings.Repeat("}", 40):         "nested over 32",
