@@ -4,6 +4,7 @@ package cuda
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -23,7 +24,7 @@ func Source(p *ir.Program) string {
 	var w renderer
 	w.Start(workgroup.Lower(p, false), &w)
 	if p.Uses(ir.Require) {
-		w.Printf("#define fail(site, x, y) if (atomicExch(guard + ticket, 1u) == 0) guard[ticket + 1] = site, guard[ticket + 2] = x, guard[ticket + 3] = y, guard[ticket + 4] = x >> 32, guard[ticket + 5] = y >> 32\n")
+		w.Printf("#define fail(site, x, y) if (atomicExch(guard + ticket, 1u) == 0) (guard + ticket)[1] = site, (guard + ticket)[2] = x, (guard + ticket)[3] = y, (guard + ticket)[4] = x >> 32, (guard + ticket)[5] = y >> 32\n")
 	}
 	if p.Uses(ir.LoadVector) || p.Uses(ir.StoreVector) {
 		w.Printf("template <class T, int n> struct alignas(n * sizeof(T)) Vector { T at[n]; };\n")
@@ -54,8 +55,7 @@ func (w *renderer) numbering() {
 	if threads := w.Threads(); threads > 0 {
 		w.Printf("unsigned group = %s, index = first + group;", group)
 		w.Printf("if (group >= count) return;")
-		w.Printf("int thread = threadIdx.x;")
-		w.Printf("__builtin_assume(thread < %d);", threads)
+		w.Printf("int thread = threadIdx.x %% %du;", threads) // the remainder tells the compiler the range
 		if w.ThreadsMayFail {
 			w.Printf("bool failed = false;")
 		}
@@ -118,9 +118,19 @@ func (w *renderer) unsigned(r ir.Reg) string {
 
 func (w *renderer) Bits64(r ir.Reg) string { return fromBits(ir.Uint64, w.unsigned(r)) }
 
+// continues reports whether a Loop's body has a Continue of that Loop.
+func continues(body []ir.Instr) bool {
+	return slices.ContainsFunc(body, func(in ir.Instr) bool {
+		return in.Op == ir.Continue || in.Op == ir.If && (continues(in.Body) || continues(in.Else))
+	})
+}
+
 func (w *renderer) Loop(in *ir.Instr) {
-	if len(in.Else) == 0 {
-		w.Braces("for (;;)", func() { w.Block(in.Body) })
+	if len(in.Else) == 0 || !continues(in.Body) { // the compiler unrolls this form more readily
+		w.Braces("for (;;)", func() {
+			w.Block(in.Body)
+			w.Block(in.Else)
+		})
 		return
 	}
 	w.Braces("for (bool again = false;; again = true)", func() {
@@ -330,16 +340,18 @@ func (w *renderer) integer(t ir.Type, in *ir.Instr) string {
 		return fmt.Sprintf("%s > %d ? 0u : %s << %[1]s", b, topBit, a)
 	case ir.Shr:
 		return fmt.Sprintf("%s > %d ? %v >> %[2]d >> 1 : %[3]v >> %[1]s", b, topBit, in.A)
-	case ir.Div:
+	case ir.Div, ir.Rem:
+		// A divisor of 0 or −1 is replaced by 1, and the quotient multiplied by it instead. That needs no branch,
+		// so a quotient and its remainder share one division.
+		special := fmt.Sprintf("%v == 0", in.B)
 		if t.IsSigned() {
-			return fmt.Sprintf("%v == 0 ? 0 : %[1]v == -1 ? (%s)(0u - %s) : %s", in.B, typeNames[t], a, render.Infix(in))
+			special = fmt.Sprintf("%s + 1u < 2u", b)
 		}
-		return fmt.Sprintf("%v == 0 ? 0u : %s", in.B, render.Infix(in))
-	case ir.Rem:
-		if t.IsSigned() {
-			return fmt.Sprintf("%v == 0 || %[1]v == -1 ? 0 : %s", in.B, render.Infix(in))
+		result := fmt.Sprintf("%v %s (%s ? 1 : %v)", in.A, render.Operators[in.Op], special, in.B)
+		if in.Op == ir.Rem {
+			return result
 		}
-		return fmt.Sprintf("%v == 0 ? 0u : %s", in.B, render.Infix(in))
+		return fmt.Sprintf("%s * (%s ? %s : 1u)", fromBits(t.Unsigned(), "("+result+")"), special, b)
 	}
 	return fmt.Sprintf("%s %s %s", a, render.Operators[in.Op], b)
 }

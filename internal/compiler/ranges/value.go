@@ -35,11 +35,28 @@ func (v value) join(w value) value {
 // tighten narrows v's interval using its affine form, and then the form's offset using the interval.
 func (v value) tighten(indices Interval) value {
 	terms := v.form.termRange(indices)
+	v.form.offset = v.form.offset.multiplesOf(v.form.multiple)
 	if v.form.bounded() || v.form.terms == noTerms {
 		v.Interval = v.Meet(terms.plus(v.form.offset))
 	}
 	v.form.offset = v.form.offset.Meet(v.minus(terms))
 	return v
+}
+
+// multiplesOf returns the smallest interval that holds the multiples of m in a. A counter that steps by 16
+// and is below 2048, for example, is at most 2032. A bound beyond 32 bits is left as it is.
+func (a Interval) multiplesOf(m uint64) Interval {
+	if m < 2 || m > maxFactor {
+		return a
+	}
+	below := func(x int64) int64 { return x - (x%int64(m)+int64(m))%int64(m) }
+	if point(a.Lo).within(anyInt32) {
+		a.Lo = -below(-a.Lo)
+	}
+	if point(a.Hi).within(anyInt32) {
+		a.Hi = below(a.Hi)
+	}
+	return a
 }
 
 func (v value) impossible() bool { return v.Empty() || v.form.offset.Empty() }

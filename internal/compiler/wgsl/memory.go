@@ -15,6 +15,8 @@ type atomicUse uint8
 
 const (
 	notAtomic atomicUse = iota
+	// loadsAndStores means that there is no atomic instruction, but that the words must be atomic.
+	loadsAndStores
 	// onlySums means that every atomic instruction is an addition whose result is not read.
 	onlySums
 	anyAtomic
@@ -29,9 +31,20 @@ func atomicUses(p *ir.Program) map[ir.Memory]atomicUse {
 		case kind == ir.Atomically:
 			uses[m] = anyAtomic
 		case in.Op == ir.Store && p.Buffers[m.Number].Type == ir.Uint8: // neighbouring bytes share a word
-			uses[m] = max(uses[m], onlySums)
+			uses[m] = max(uses[m], loadsAndStores)
 		}
 	})
+	// wgpu does not declare buffers coherent, so even after a barrier a plain load may miss another thread's
+	// store. Atomic ones do not.
+	if ir.Contains(p.Body, func(in *ir.Instr) bool { return in.Op == ir.Barrier && in.Imm == 1 }) {
+		ir.Walk(p.Body, func(in *ir.Instr) {
+			if m, _ := in.Memory(); in.Op == ir.Load && uses[m] == notAtomic {
+				if written, _ := p.Access(m.Number); written {
+					uses[m] = loadsAndStores
+				}
+			}
+		})
+	}
 	return uses
 }
 
@@ -43,7 +56,7 @@ func CheckAtomics(p *ir.Program) error {
 		switch name, t := p.Describe(m); {
 		case t == ir.Float64 && uses[m] == onlySums:
 			return fmt.Errorf("WebGPU cannot add atomically to %s, which is float64; use float32", name)
-		case t == ir.Float64:
+		case t == ir.Float64 && uses[m] == anyAtomic:
 			return fmt.Errorf("WebGPU has no atomic operations on %s, which is float64; use float32", name)
 		case t.IsInteger64() && uses[m] == anyAtomic:
 			return fmt.Errorf("%s has 64 bits, and WebGPU's only atomic operation on those is an addition whose result is not used; use int32 or uint32", name)
@@ -126,8 +139,12 @@ func (w *renderer) Store(in *ir.Instr) string {
 		return fmt.Sprintf("atomicAnd(%[1]s, ~(255u << %[2]s)); atomicOr(%[1]s, (%[3]v & 255u) << %[2]s);", word, shift, in.B)
 	case in.Op == ir.AtomicAdd:
 		return w.atomicCall(in, ir.FetchAdd) + ";"
-	case w.atomics[m] != notAtomic && t.IsInteger64():
-		return fmt.Sprintf("atomicStore(&%s[2u * %s], %v.x); atomicStore(&%[1]s[2u * %[2]s + 1u], %[3]v.y);", name, i, in.B)
+	case w.atomics[m] != notAtomic && t.Size() == 8:
+		words := in.B.String()
+		if t == ir.Float64 {
+			words = "bits_of_f64(" + words + ")"
+		}
+		return fmt.Sprintf("atomicStore(&%s[2u * %s], %s.x); atomicStore(&%[1]s[2u * %[2]s + 1u], %[3]s.y);", name, i, words)
 	case w.atomics[m] != notAtomic:
 		return fmt.Sprintf("atomicStore(&%s[%s], %s);", name, i, w.unsigned(in.B))
 	}

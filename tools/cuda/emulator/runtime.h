@@ -47,8 +47,6 @@ inline int __syncthreads_or(int vote, emu::Site site = {__builtin_FILE(), __buil
   return result;
 }
 
-#define __builtin_assume(condition) ((condition) ? void() : __builtin_trap())
-
 // These take the type of the memory, to which CUDA's overloads convert the value.
 template <class T> using Value = std::enable_if_t<true, T>;
 inline int atomicAdd(int *p, int value) { return std::exchange(*p, int(unsigned(*p) + unsigned(value))); }
