@@ -58,7 +58,7 @@ func oracle(t *testing.T, sources []string, input randomData) []randomData {
 	}
 	path := filepath.Join(t.TempDir(), "main.go")
 	var in, complaints bytes.Buffer
-	if err := errors.Join(os.WriteFile(path, []byte(text+"}\n"+strings.Join(sources, "")), 0o644), gob.NewEncoder(&in).Encode(input)); err != nil {
+	if err := errors.Join(os.WriteFile(path, []byte(text+"}\n"+groupLibrary+strings.Join(sources, "")), 0o644), gob.NewEncoder(&in).Encode(input)); err != nil {
 		t.Fatal(err)
 	}
 	cmd := exec.CommandContext(t.Context(), "go", "run", "-gcflags=-N -l", path)
@@ -77,7 +77,10 @@ func oracle(t *testing.T, sources []string, input randomData) []randomData {
 	return results
 }
 
-func TestRandomKernelsAgreeWithGo(t *testing.T) {
+func TestRandomKernelsAgreeWithGo(t *testing.T) { checkRandomKernels(t, randomKernel) }
+
+// checkRandomKernels compares every device with compiled Go, on the kernels that generate writes.
+func checkRandomKernels(t *testing.T, generate func(seed int) string) {
 	random := rand.New(rand.NewPCG(3, 4))
 	input := randomData{Ints: make([]uint32, randomIndices)}
 	for range randomIndices + 20 {
@@ -86,7 +89,7 @@ func TestRandomKernelsAgreeWithGo(t *testing.T) {
 	}
 	sources := make([]string, randomOnCPU)
 	for seed := range sources {
-		sources[seed] = randomKernel(seed)
+		sources[seed] = generate(seed)
 	}
 	expected := oracle(t, sources, input)
 	devtest.Each(t, func(t *testing.T, s *gpukit.Session) {
