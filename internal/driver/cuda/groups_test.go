@@ -59,7 +59,8 @@ func memoryOnHopper(r rig, source string) (shared, frame int) {
 	p := kernels.Program{Source: source, Entry: render.Entry, CUDAC: true, Unfused: true}
 	image, _, err := compileC(p, target{capability: 90, release: r.Driver.(*device).target.release})
 	r.must(err)
-	cubin, err := elf.NewFile(strings.NewReader(image))
+	const versionOffset = 20 // NVRTC puts its own release there, which package elf refuses
+	cubin, err := elf.NewFile(strings.NewReader(image[:versionOffset] + "\x01\x00\x00\x00" + image[versionOffset+4:]))
 	r.must(err)
 	if section := cubin.Section(".nv.shared." + render.Entry); section != nil {
 		shared = int(section.Size)
