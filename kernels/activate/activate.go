@@ -57,6 +57,7 @@ var Run = kernels.Define(kernels.Op[Params]{
 	},
 	Work:      Params.work,
 	Crossover: 2e8,
+	StartUp:   1e10,
 })
 
 // cudaPrograms is set by cuda.go, together with Run.CUDA, in builds with CUDA.

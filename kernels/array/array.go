@@ -179,6 +179,7 @@ var Evaluate = kernels.Define(kernels.Op[Expression]{
 		return float64(Count(e.Shape)) * float64(cost(p)) / 8
 	},
 	Crossover: crossover,
+	StartUp:   1 << 31,
 })
 
 // cost estimates how many simple operations p takes for one element.

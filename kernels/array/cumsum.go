@@ -40,6 +40,7 @@ var Cumsum = kernels.Define(kernels.Op[CumsumParams]{
 	CUDA:      planCumsum,
 	Work:      func(l CumsumParams) float64 { return float64(l.count()) },
 	Crossover: crossover,
+	StartUp:   1 << 30,
 })
 
 type summable interface{ float32 | float64 | uint64 }

@@ -24,6 +24,7 @@ var SegmentSum = kernels.Define(kernels.Op[SegmentParams]{
 	CUDA:      planSegmentSum,
 	Work:      func(s SegmentParams) float64 { return float64(s.Rows * s.Cols) },
 	Crossover: crossover,
+	StartUp:   1 << 30,
 })
 
 const outsideSegments = "index %v is out of range for %v segments"

@@ -30,6 +30,7 @@ var Sort = kernels.Define(kernels.Op[SortParams]{
 	CUDA:      planSort,
 	Work:      SortParams.comparisons,
 	Crossover: crossover,
+	StartUp:   1 << 29,
 })
 
 func (s SortParams) comparisons() float64 {

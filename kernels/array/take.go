@@ -24,6 +24,7 @@ var Take = kernels.Define(kernels.Op[TakeParams]{
 	CUDA:      planTake,
 	Work:      func(s TakeParams) float64 { return float64(s.Outer * s.Count * s.Inner) },
 	Crossover: crossover,
+	StartUp:   1 << 30,
 })
 
 // checkIndices converts data, which holds integers of type t, to int32s. It returns an

@@ -25,6 +25,7 @@ var BrayCurtis = kernels.Define(kernels.Op[Product]{
 	Programs:  programs("overlap", "diagonal", "dissimilarity"),
 	Work:      Product.work,
 	Crossover: 1 << 29,
+	StartUp:   1 << 35,
 })
 
 // Pairs describes the product of a rows×cols matrix with its own transpose.

@@ -30,6 +30,7 @@ var Gather = kernels.Define(kernels.Op[Sparse]{
 	},
 	Work:      func(p Sparse) float64 { return float64(p.Rows) * float64(p.Len) * float64(p.Cols) },
 	Crossover: 1 << 30,
+	StartUp:   1 << 34,
 })
 
 // Sparse holds the parameters of Gather. None of its sizes may be zero.

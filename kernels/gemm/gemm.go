@@ -30,6 +30,7 @@ var Multiply = kernels.Define(kernels.Op[Product]{
 	Programs:  programs("multiply", "combine"),
 	Work:      Product.work,
 	Crossover: 1 << 29,
+	StartUp:   1 << 36,
 })
 
 // Argmax computes reduce.Argmax of the rows of C, without ever storing the whole of C.
@@ -44,6 +45,7 @@ var Argmax = kernels.Define(kernels.Op[Product]{
 	},
 	Work:      Product.work,
 	Crossover: 1 << 28,
+	StartUp:   1 << 36,
 })
 
 func (p Product) work() float64 {

@@ -33,6 +33,7 @@ var Run = kernels.Define(kernels.Op[Params]{
 	CUDA:      plan,
 	Work:      work,
 	Crossover: 2e8,
+	StartUp:   2e10,
 	Unbounded: true,
 })
 
@@ -54,7 +55,7 @@ func (p Params) decode() (*decodedKernel, error) {
 		if err != nil {
 			return nil, err
 		}
-		r := &decodedKernel{Program: decoded, loops: decoded.Uses(ir.Loop), cost: cost(decoded.Body)}
+		r := &decodedKernel{Program: decoded, loops: decoded.Uses(ir.Loop), cost: cost(decoded.Body, nil)}
 		r.suspects = sync.OnceValue(func() races.Suspects { return races.Find(decoded) })
 		for i := range r.Buffers {
 			written, added := r.Access(i)
@@ -82,30 +83,4 @@ func inBufferOrder[T any](r *decodedKernel, in, out func(int) T) []T {
 
 func (r *decodedKernel) hostBuffers(h *kernels.Host) [][]byte {
 	return inBufferOrder(r, func(i int) []byte { return h.In[i] }, func(i int) []byte { return h.Out[i] })
-}
-
-// cost estimates how many instructions one invocation runs. Trip counts are not known in advance, so
-// every loop is assumed to run assumedIterations times.
-func cost(body []ir.Instr) float64 {
-	const assumedIterations = 64
-	var total float64
-	for _, in := range body {
-		inner := cost(in.Body) + cost(in.Else)
-		switch in.Op {
-		case ir.Loop:
-			inner *= assumedIterations
-		case ir.Threads:
-			inner *= float64(in.Imm)
-		}
-		total += 1 + inner
-	}
-	return total
-}
-
-func work(p Params) float64 {
-	r, err := p.decode()
-	if err != nil {
-		return 0
-	}
-	return r.cost * float64(p.Count)
 }

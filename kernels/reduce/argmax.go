@@ -20,6 +20,7 @@ var Argmax = kernels.Define(kernels.Op[Matrix]{
 	},
 	Work:      Matrix.work,
 	Crossover: 1 << 28, // high, because an upload usually takes longer than one pass on the CPU
+	StartUp:   1 << 33,
 })
 
 // ArgmaxGo returns the index of the largest element of x, by the rules of Argmax.

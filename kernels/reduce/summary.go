@@ -28,6 +28,7 @@ var Summarize = kernels.Define(kernels.Op[Matrix]{
 	},
 	Work:      Matrix.work,
 	Crossover: 1 << 26,
+	StartUp:   1 << 31,
 })
 
 // SummaryWidth is the number of outputs per row of Summarize.
