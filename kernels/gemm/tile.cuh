@@ -46,12 +46,22 @@ template <class T> struct Operand {
   INLINE u32 number(u32 load) const { return (load * Tiling<T>::THREADS + threadIdx.x) * V; }
   INLINE u32 line_of(u32 load) const { return along_k() ? number(load) / DEPTH : number(load) % TILE_SIZE; }
   INLINE u32 k_of(u32 load) const { return along_k() ? number(load) % DEPTH : number(load) / TILE_SIZE; }
+  INLINE u32 index(u32 load, u32 first_k) const { return origin + line_of(load) * line_stride + (first_k + k_of(load)) * k_stride; }
+
+  // is_whole reports whether the operand fills the tile, with vectors that are all aligned.
+  INLINE bool is_whole() const { return lines >= TILE_SIZE && (origin | (along_k() ? line_stride : k_stride)) % V == 0; }
+
+  // fetch_whole is fetch for a slice that lies inside a whole operand.
+  INLINE void fetch_whole(u32 first_k) {
+#pragma unroll
+    for (u32 l = 0; l < LOADS; l++) held[l] = *reinterpret_cast<const Vector<T> *>(data + index(l, first_k));
+  }
 
   // fetch reads the slice from first_k, with zeros beyond the operand.
   INLINE void fetch(u32 first_k) {
 #pragma unroll
     for (u32 l = 0; l < LOADS; l++) {
-      u32 line = line_of(l), k = first_k + k_of(l), at = origin + line * line_stride + k * k_stride;
+      u32 line = line_of(l), k = first_k + k_of(l), at = index(l, first_k);
       u32 left = line >= lines || k >= depth ? 0 : along_k() ? depth - k : lines - line;
       if (left >= V && at % V == 0) {
         held[l] = *reinterpret_cast<const Vector<T> *>(data + at);
@@ -108,10 +118,13 @@ template <class T> struct Tile : Tiling<T> {
 #pragma unroll
     for (u32 e = 0; e < ROWS * COLS; e++) sums[e / COLS][e % COLS] = 0;
     a.fetch(0), b.fetch(0);
+    // Most slices of a large product need no check of bounds or alignment.
+    u32 whole_depth = a.is_whole() && b.is_whole() ? p.k : 0;
     for (u32 k = 0, turn = 0; k < p.k; k += DEPTH, turn ^= 1) {
       a.put(slices.a[turn]), b.put(slices.b[turn]);
       __syncthreads(); // all threads have stored their part of the slice
-      a.fetch(k + DEPTH), b.fetch(k + DEPTH);
+      if (k + 2 * DEPTH <= whole_depth) a.fetch_whole(k + DEPTH), b.fetch_whole(k + DEPTH);
+      else a.fetch(k + DEPTH), b.fetch(k + DEPTH);
       accumulate<Term>(slices.a[turn], slices.b[turn]);
     }
     __syncthreads();

@@ -97,7 +97,7 @@ func cudaProducts[T float32 | float64](t *testing.T, s *gpukit.Session) {
 	}
 	for transpose := range gpukit.TransposeA | gpukit.TransposeB + 1 {
 		// Rows that are all aligned for 128-bit access, and rows of which some are.
-		cases = append(cases, gemmCase{m: 68, k: 20, n: 132, transpose: transpose}, gemmCase{m: 67, k: 25, n: 65, transpose: transpose, batchA: 2, batchB: 2})
+		cases = append(cases, gemmCase{m: 68, k: 28, n: 132, transpose: transpose}, gemmCase{m: 67, k: 25, n: 65, transpose: transpose, batchA: 2, batchB: 2})
 	}
 	for i, c := range cases {
 		random := rand.New(rand.NewPCG(7, uint64(i)))
