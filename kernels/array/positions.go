@@ -18,6 +18,7 @@ var Nonzero = kernels.Define(kernels.Op[NonzeroParams]{
 	CUDA:      planNonzero,
 	Work:      func(p NonzeroParams) float64 { return float64(p.Length) },
 	Crossover: crossover,
+	StartUp:   1 << 30,
 })
 
 func nonzero(h *kernels.Host, p NonzeroParams) error {
@@ -90,6 +91,7 @@ var LastPick = kernels.Define(kernels.Op[LastPickParams]{
 	CUDA:      planLastPick,
 	Work:      func(p LastPickParams) float64 { return float64(p.Count + p.Length) },
 	Crossover: crossover,
+	StartUp:   1 << 30,
 })
 
 func lastPick(h *kernels.Host, p LastPickParams) error {

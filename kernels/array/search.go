@@ -25,6 +25,7 @@ var Search = kernels.Define(kernels.Op[SearchParams]{
 	CUDA:      planSearch,
 	Work:      SearchParams.comparisons,
 	Crossover: crossover,
+	StartUp:   1 << 30,
 })
 
 func (s SearchParams) comparisons() float64 { return float64(s.Count * bits.Len(uint(s.Length))) }
