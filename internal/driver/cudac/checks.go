@@ -26,26 +26,26 @@ func (u *unit) checks(k *Kernel, first int) string {
 	check = func(path, typ string, t *datatype.Type) {
 		switch {
 		case t.Pointer || t.Number != "":
-			assert(path, "decltype(gpukit_check::kind_of(gpukit_check::value<%s>()))::code == %d", typ, kindCode(t))
+			assert(path, "decltype(gpukit_kind_of(gpukit_value<%s>()))::gpukit_code == %d", typ, kindCode(t))
 		case t.Element != nil:
 			assert(path, "sizeof(%s) == %d", typ, t.Size)
-			check(path+"[0]", "gpukit_check::element<"+typ+">", t.Element)
+			check(path+"[0]", "gpukit_element<"+typ+">", t.Element)
 		default:
 			assert(path, "sizeof(%s) == %d", typ, t.Size)
 			for _, f := range t.Fields {
 				if !u.private[t] {
 					assert(path+"."+f.Name, "__INTADDR__(&((%s *)0)->%s) == %d", typ, f.Name, f.Offset)
-					check(path+"."+f.Name, fmt.Sprintf("decltype(gpukit_check::value<%s>().%s)", typ, f.Name), f.Type)
+					check(path+"."+f.Name, fmt.Sprintf("decltype(gpukit_value<%s>().%s)", typ, f.Name), f.Type)
 				}
 			}
 		}
 	}
-	assert("the kernel", "decltype(gpukit_check::count(&%s))::code == %d", k.Entry, first+len(k.Parameters))
+	assert("the kernel", "decltype(gpukit_count(&%s))::gpukit_code == %d", k.Entry, first+len(k.Parameters))
 	for i, p := range k.Parameters {
-		fmt.Fprintf(&b, "typedef decltype(gpukit_check::parameter<%d>(&%s)) gpukit_parameter%[1]d;\n", first+i, k.Entry)
+		fmt.Fprintf(&b, "typedef decltype(gpukit_parameter<%d>(&%s)) gpukit_parameter%[1]d;\n", first+i, k.Entry)
 		check(p.Name, fmt.Sprintf("gpukit_parameter%d", first+i), p.Type)
 	}
-	return "\n#ifdef __CUDACC_RTC__\n#line 1 \"checks.cuh\"\n" + checksHeader + b.String() + "#endif\n"
+	return "\n#ifdef __CUDACC_RTC__\n#line 1 \"checks.cu\"\n" + b.String() + "#endif\n"
 }
 
 // kindCode is the code that checks.cuh gives to a number or a pointer.

@@ -114,6 +114,13 @@ func TestPrepareNamesTheMistake(t *testing.T) {
 	}
 }
 
+func TestALibrarysHeaderBringsItsTypes(t *testing.T) {
+	k, err := Prepare(Source{Text: "#include <cublas_v2.h>\n__global__ void f(__nv_bfloat16 *x) {}"})
+	if err != nil || !strings.Contains(k.Source, "#include <cuda_bf16.h>\n#line 2") || strings.Contains(k.Source, "cublas") || strings.Contains(k.Source, "fp16") {
+		t.Errorf("%+v, %v", k, err)
+	}
+}
+
 func TestHeadersAreCopiedInAndWatched(t *testing.T) {
 	folder := t.TempDir()
 	write := func(name, text string) {

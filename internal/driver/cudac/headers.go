@@ -2,6 +2,7 @@ package cudac
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -22,6 +23,39 @@ type headers struct {
 	files   map[string]os.FileInfo
 	bytes   int64
 	depth   int
+	// library is the first #include of one of NVIDIA's libraries for the host, such as cuBLAS, or nil.
+	library *token
+}
+
+// libraries matches the headers of the host's libraries that include some of impliedHeaders.
+const libraries = `(cublas|cudnn|cufft|cusolver|cusparse|nccl)\w*\.h`
+
+var libraryHeader = regexp.MustCompile(`^` + libraries + `$`)
+
+// impliedHeaders lists toolkit headers, with names that they declare.
+var impliedHeaders = []struct {
+	file  string
+	names *regexp.Regexp
+}{
+	{"cuda_fp16.h", regexp.MustCompile(`^(__\w*)?half`)},
+	{"cuda_bf16.h", regexp.MustCompile(`bfloat16`)},
+	{"cuComplex.h", regexp.MustCompile(`^(make_)?cu(Float|Double)?Complex|^cuC(real|imag|add|sub|mul|div|abs|onj)`)},
+}
+
+// includeImplied replaces the header of a library for the host with those of its own headers that the
+// kernel needs.
+func (u *unit) includeImplied() {
+	t, words := u.headers.library, slices.Collect(maps.Keys(u.mentioned))
+	if t == nil {
+		return
+	}
+	text := ""
+	for _, h := range impliedHeaders {
+		if slices.ContainsFunc(words, h.names.MatchString) {
+			text += "#include <" + h.file + ">\n"
+		}
+	}
+	t.text, t.dropped = fmt.Sprintf("%s#line %d %q", text, t.line+1+strings.Count(t.text, "\n"), t.file), false
 }
 
 // hostHeader matches the headers of the standard libraries, of the system, and of the host's side of
@@ -29,11 +63,11 @@ type headers struct {
 var hostHeader = regexp.MustCompile(`^(` + strings.Join([]string{
 	`[a-z_]+`, // C++
 	`(assert|complex|ctype|errno|fenv|float|inttypes|limits|locale|malloc|math|memory|signal|std[a-z]+|strings?|time|wchar)\.h`,
-	`(dirent|dlfcn|fcntl|getopt|mpi|omp|pthread|semaphore|unistd|windows)\.h`,
+	`(dirent|dlfcn|fcntl|getopt|mpi|omp|pthread|semaphore|unistd|windows|[dD]3[dD]\w+|dxgi\w*|DirectXMath)\.h`,
 	`(sys|linux|arpa|netinet|bits|GL|GLES\d|GLUT|GLFW|EGL|X11|vulkan|nvtx3|torch|ATen|c10|pybind11)/.*`,
 	`(cuda|cuda_runtime(_api)?|cuda_profiler_api|cuda_[a-z0-9]+_interop|cuda_occupancy|cuda[A-Z]\w*|device_launch_parameters)\.h`,
 	`((builtin|device|driver|surface|texture|vector)_types|(device|device_atomic|driver|math|vector)_functions)\.h`,
-	`(cublas\w*|cudnn\w*|cufft\w*|curand|cusolver\w*|cusparse\w*|nccl|npp\w*|nvml|nvrtc|nvToolsExt\w*)\.h`,
+	libraries, `(curand|npp\w*|nvml|nvrtc|nvToolsExt\w*)\.h`,
 	`thrust/([^c]|c[^o]|co[^m]).*`, // all but thrust/complex.h
 }, "|") + `)$`)
 
@@ -45,6 +79,9 @@ func (p *preprocessor) include(t *token, operand string) error {
 	path, info := h.find(name, t.file, strings.HasPrefix(operand, `"`))
 	if info == nil {
 		t.dropped = hostHeader.MatchString(name) && name != "nvfunctional"
+		if t.dropped && h.library == nil && libraryHeader.MatchString(name) {
+			h.library = t
+		}
 		return nil
 	}
 	if t.dropped = true; h.once[path] {

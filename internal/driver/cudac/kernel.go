@@ -89,18 +89,19 @@ func Prepare(s Source) (*Kernel, error) {
 		k.Entry += "<" + arguments.String() + ">"
 	}
 	u.prune(append(arguments.texts(), name))
+	u.includeImplied()
 	if k.Parameters, err = u.parameters(d, arguments); err != nil {
 		return nil, fmt.Errorf("%s: %w", k.Place, err)
 	}
 	if err := u.initialise(s.Constants); err != nil {
 		return nil, err
 	}
-	header, added := "", 0
+	header, added := checksHeader, 0
 	if k.Prints = u.mentioned["printf"] > 0; k.Prints {
 		if err := u.addLogParameter(name); err != nil {
 			return nil, err
 		}
-		header, added = printfHeader, 1
+		header, added = header+printfHeader, 1
 	}
 	k.Source = header + printTokens(u.tokens) + u.checks(k, added)
 	return k, nil

@@ -5,9 +5,9 @@
 // Word 0 of the log counts the words that records have claimed, and word 1 the records that did not fit.
 // Word 2 is the capacity, and the records follow. A record is its length and then its values, the format
 // first. A value is a tag and two words, or the tag 's', a number of bytes and those bytes.
-namespace gpukit_log {
-static __device__ unsigned *words;
+static __device__ unsigned *gpukit_log_pointer;
 
+namespace gpukit_log {
 __device__ inline unsigned length(const char *text) {
   unsigned n = 0;
   while (text && n < 4096 && text[n]) n++;
@@ -35,7 +35,7 @@ __device__ inline void put(unsigned *&at, char *text) { put(at, (const char *)te
 } // namespace gpukit_log
 
 template <class... T> __device__ __noinline__ int gpukit_printf(T... values) {
-  unsigned *log = gpukit_log::words, n = (1 + ... + gpukit_log::size(values));
+  unsigned *log = gpukit_log_pointer, n = (1 + ... + gpukit_log::size(values));
   // The first test keeps the count from wrapping round when the log is full.
   unsigned start = *(volatile unsigned *)log > log[2] ? log[2] : atomicAdd(log, n);
   if (start + n > log[2]) {

@@ -35,7 +35,7 @@ func (u *unit) addLogParameter(name string) error {
 			u.tokens[open.first].text += ", "
 		}
 		if d.body > 0 {
-			u.tokens[body.first].text += " gpukit_log::words = gpukit_log_words;"
+			u.tokens[body.first].text += " gpukit_log_pointer = gpukit_log_words;"
 		}
 	}
 	return nil

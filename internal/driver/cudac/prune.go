@@ -8,8 +8,8 @@ import (
 // NVRTC compiles only device code, but a .cu file usually has host code too. So everything that the
 // kernel does not use is dropped. Names are matched without regard to scopes, which errs towards keeping.
 
-// toolkitNamespaces are declared by the prelude or by the toolkit's headers for device code.
-var toolkitNamespaces = []string{"std", "cuda", "nvcuda", "cooperative_groups", "cub"}
+// toolkitNamespaces are declared by the toolkit's headers for device code.
+var toolkitNamespaces = []string{"cuda", "nvcuda", "cooperative_groups", "cub"}
 
 // index fills u.named with the declarations that device code can use.
 func (u *unit) index() {
@@ -43,6 +43,9 @@ func (u *unit) tokenOf(d *declaration) *token { return u.tokens[d.all[0].first] 
 func (u *unit) isAlwaysKept(d *declaration) bool {
 	if d.head.at(0) == "using" && d.head.at(1) == "namespace" {
 		name := d.head.at(2)
+		if name == "std" {
+			return d.head.at(3) == ";" // The prelude has no namespaces within std.
+		}
 		return slices.Contains(u.namespaces, name) || slices.Contains(toolkitNamespaces, name) || len(u.named[name]) > 0
 	}
 	return d.head.at(0) == "static_assert" || d.head.at(0) == "asm" || len(d.names) == 0 && !d.isHostOnly(false)

@@ -44,11 +44,13 @@ func listOrNone(names []string) string {
 
 // asConst returns the text of a const declaration that takes the place of the override d.
 func (s *Shader) asConst(d *declaration, given map[*declaration]any) (string, error) {
-	typ := s.scalarType(d, 0)
+	typ := s.scalarType(d)
 	value, isGiven := given[d]
 	switch {
-	case !isGiven && d.value == nil:
+	case !isGiven && len(d.value) == 0:
 		return "", fmt.Errorf("the override %s has no default, so give its value among the constants", d.name)
+	case typ == "":
+		return "", fmt.Errorf("the type of the override %s cannot be worked out; declare it", d.name)
 	case !isGiven:
 		expression := s.source[d.value[0].at:d.value[len(d.value)-1].end()]
 		return fmt.Sprintf("const %s: %s = %s;", d.name, typ, strings.Join(strings.Fields(expression), " ")), nil
@@ -81,55 +83,7 @@ func (s *Shader) asConst(d *declaration, given map[*declaration]any) (string, er
 	return fmt.Sprintf("const %s: %s = %s;", d.name, typ, literal), nil
 }
 
-// scalarType returns the type of an override or a const, which it infers from the value if none is
-// declared. The operands of WGSL's operators have one type, so the first operand of a definite type
-// decides. depth counts the declarations that led here.
-func (s *Shader) scalarType(d *declaration, depth int) string {
-	switch {
-	case depth > maxDepth:
-		return "i32"
-	case d.keyword.text == "alias" && s.named[join(d.value)] == nil:
-		return join(d.value)
-	case d.typ != nil && s.named[join(d.typ)] != nil:
-		return s.scalarType(s.named[join(d.typ)], depth+1)
-	case d.typ != nil:
-		return join(d.typ)
-	case isComparison(d.value):
-		return "bool"
-	}
-	abstract := "i32"
-	for _, t := range d.value {
-		other, hexadecimal := s.named[t.text], strings.HasPrefix(strings.ToLower(t.text), "0x")
-		switch {
-		case GoTypes[t.text] != "":
-			return t.text
-		case t.text == "true" || t.text == "false":
-			return "bool"
-		case other != nil && other.keyword.text != "const":
-			return s.scalarType(other, depth+1)
-		case other != nil:
-			if typ := s.scalarType(other, depth+1); typ != "i32" {
-				return typ
-			}
-		case isName(t.text) || !strings.ContainsAny(t.text, "0123456789"):
-		case strings.HasSuffix(t.text, "u"):
-			return "u32"
-		case strings.ContainsAny(t.text, ".pP") || !hexadecimal && strings.ContainsAny(t.text, "eEf"):
-			abstract = "f32"
-		}
-	}
-	return abstract
-}
-
-// isComparison reports whether an expression has a comparison or a logical operator outside brackets.
-func isComparison(tokens []token) bool {
-	for i := 0; i < len(tokens); i++ {
-		switch tokens[i].text {
-		case "(":
-			i = closing(tokens, i)
-		case "<", ">", "==", "!=", "&&", "||", "!":
-			return textAt(tokens, i+1) != ">" // two of these are a shift
-		}
-	}
-	return false
+// scalarType returns the type of an override, which downlevel has spelled out, without any alias.
+func (s *Shader) scalarType(d *declaration) string {
+	return (&downleveler{named: s.named}).typeOf(d.typ)
 }

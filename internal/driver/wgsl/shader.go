@@ -22,7 +22,7 @@ type Shader struct {
 	// OutOfOrder says why the variables cannot be bound in order (see [Storage]), or is nil.
 	OutOfOrder error
 
-	source       string // the original, without its comments
+	source       string // the whole source, after downlevel
 	declarations []*declaration
 	named        map[string]*declaration
 	visits       int // of types and constants, while one variable is laid out
@@ -48,7 +48,7 @@ type Variable struct {
 // Parse prepares source for a launch of its function entry. If entry is empty, that is main or else the
 // only compute entry point. overrides holds the values of override declarations.
 func Parse(source, entry string, overrides map[string]any) (*Shader, error) {
-	s := &Shader{source: blankComments(strings.TrimPrefix(source, "\uFEFF")), named: map[string]*declaration{}}
+	s := &Shader{source: downlevel(blankComments(strings.TrimPrefix(source, "\uFEFF"))), named: map[string]*declaration{}}
 	s.declarations = split(tokenize(s.source))
 	for _, d := range s.declarations {
 		s.named[d.name] = d

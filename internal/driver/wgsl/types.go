@@ -35,7 +35,7 @@ const (
 	// a launch can have.
 	maxNumbers = 256
 	// maxVisits limits the types and constants visited while laying out one variable, and maxDepth the
-	// declarations followed to infer a type. Both may be recursive in a faulty source.
+	// aliases followed to infer a type. Both may be recursive in a faulty source.
 	maxVisits, maxDepth = 1000, 8
 )
 

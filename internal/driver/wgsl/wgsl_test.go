@@ -71,7 +71,7 @@ const scale: f32 = 1.0000000149011612e-01;
 const twice: i32 = size * 2;
 
 
-@group(0) @binding(1) var<storage, read_write> data: array<vec3f, N * 2>;
+@group(0) @binding(1) var<storage, read_write> data: array<vec3f, (N * 2)>;
 @group(0) @binding(0) var<uniform> late: u32;`
 	if got := strings.Join(lines[:8], "\n"); got != want || len(lines) != 14 || lines[13] != "" {
 		t.Errorf("got %q", lines)
@@ -104,6 +104,7 @@ func FuzzStorage(f *testing.F) {
 	f.Add(nested)
 	f.Add("struct A { a: A, b: A } @group(0) @binding(0) var<uniform> p: A; @compute fn main() { p; }")
 	f.Add(twoEntries)
+	f.Add("const A = array(1, 2); fn f(x: u32) -> u32 { switch x { case 1: { x <<= A[x] + max(1, 2); } } return 1; }")
 	f.Fuzz(func(t *testing.T, source string) {
 		if blank := blankComments(source); len(blank) != len(source) || strings.Count(blank, "\n") != strings.Count(source, "\n") {
 			t.Error("blanking moved the text")

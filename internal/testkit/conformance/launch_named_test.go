@@ -91,6 +91,7 @@ __global__ void apply(bool negate, View in, short add, T *out, T *same, T *optio
   out[i] = negate && !optional && out == same ? -value : value;
   if (i == 1) printf("%s %d: %.1f %llu\n", "thread", i, out[i], UINT64_MAX);
 }
+#define N 1
 int main() { apply<float, 1><<<1, 1>>>(); std::cout << "done"; }`
 
 func TestLaunchRunsAKernelOfAWholeCUDAProgram(t *testing.T) {
@@ -142,6 +143,53 @@ func TestLaunchRefusesAMisreadStruct(t *testing.T) {
 		err := s.Launch(t.Context(), gpukit.Kernel{Source: source, Groups: []int{1}, Block: []int{1}, Params: []any{[]int{1, 2}}})
 		if err == nil || !strings.Contains(err.Error(), "misread the type of p.n") {
 			t.Errorf("got %v", err)
+		}
+	})
+}
+
+// Each statement is valid WGSL that our wgpu refuses as it stands, or that it accepts and that must keep
+// its meaning. The results are those that the standard defines.
+func TestLaunchConvertsAbstractIntegers(t *testing.T) {
+	const head = `const N = 4; const BIG = 0xffffffff; const SIZE = 1 << 3; const TABLE = array(10u, 20u, 30u, 40u);
+override half = N / 2 + 0.5;
+alias Count = u32;
+struct S { a: Count, b: vec2f }
+var<workgroup> w: atomic<u32>;
+var<workgroup> list: array<S, N * 2>;
+@group(0) @binding(0) var<storage, read_write> y: array<f32>;
+fn add(x: u32, s: S) -> u32 { if x == 0 { return 7; } return x + s.a; }
+@compute @workgroup_size(1) fn main() {`
+	cases := []struct {
+		statements string
+		want       float32
+	}{
+		{"u = 1; u += N; u <<= 1; u >>= 1; f = f32(u)", 5},
+		{"f = 7 / 2; f *= -2", -6},
+		{"f = f * (N / 3) + N * 0.5 + half", 6},
+		{"f = f32(min(u, 1) + select(u, 0xffffffff, false)) + max(f, 2) + pow(2, 3) + abs(-1)", 15},
+		{"f = f32((u | (1 << 3)) + SIZE + (BIG >> 30) + (u & ~1))", 24},
+		{"f = f * (1 << 2) + f32(1 << u)", 14},
+		{"f = f32(add(0, S(N, vec2f(N, 1))) + add(1, S(2, vec2(0))))", 10},
+		{"atomicStore(&w, 2); atomicAdd(&w, N); list[7].a = 1; list[7].b.y = 2; f = f32(atomicLoad(&w) + list[7].a) + list[7].b.y", 9},
+		{"const M = 3; let k: u32 = M; for (var i = 0u; i < N; i += 1) { f += f32(k * M); }", 37.5},
+		{"switch u { case 1, N: { f = 0; } case 3: { f = 9; } default: {} }", 9},
+		{"let near = array(1.0, 2.0); f = f32(TABLE[u]) + near[u - 2]", 42},
+		{"var v = vec3f(); v = vec3(1, 2, N); f = max(v, vec3(3)).x + v.z + (v + vec3(1) / 2).x", 8},
+		{"{ let u = 1.5; f = u * N; } u = 2; f += f32(extractBits(u, 1, 1))", 7},
+	}
+	source := head
+	for i, c := range cases {
+		source += fmt.Sprintf("\n{ var u = 3u; var f = 1.5; %s; y[%d] = f; }", c.statements, i)
+	}
+	onDevice(t, "webgpu", func(t *testing.T, s *gpukit.Session) {
+		y := devtest.Must(s.Zeros(t.Context(), gpukit.Float32, len(cases)))
+		if err := s.Launch(t.Context(), gpukit.Kernel{Source: source + "}", Groups: []int{1}, Bind: map[string]any{"y": y}}); err != nil {
+			t.Fatal(err)
+		}
+		for i, got := range devtest.Must(y.Float32s(t.Context())) {
+			if got != cases[i].want {
+				t.Errorf("%s: got %v, want %v", cases[i].statements, got, cases[i].want)
+			}
 		}
 	})
 }
