@@ -12,6 +12,24 @@ import (
 	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 )
 
+// exhaustive is set by the tag full. It adds the cases whose programs take longest to compile.
+var exhaustive bool
+
+// slowToCompile skips a test on the emulator, whose sanitizers take several seconds for each program with a long body.
+func slowToCompile(t *testing.T) {
+	if !exhaustive && slices.Contains(devtest.Variants(), "cuda") && devtest.Shared(t, "cuda").Info().Emulated {
+		t.Skip("runs on the emulator with the tag full")
+	}
+}
+
+// widened returns x as Int64 if the tests are exhaustive, and otherwise x.
+func widened(x *array.Array) *array.Array {
+	if exhaustive {
+		return x.AsType(gpukit.Int64)
+	}
+	return x
+}
+
 // sameAsCPU checks that every GPU computes exactly what the CPU does. The values must survive a conversion to float32.
 func sameAsCPU(t *testing.T, name string, f func(ar *array.Scope) *array.Array) {
 	t.Run(name, func(t *testing.T) {
@@ -81,12 +99,13 @@ func TestCumsumOfEachKindOfLine(t *testing.T) {
 	for _, shape := range [][]int{{1, 50001, 1}, {9, 4001, 1}, {3000, 7, 1}, {2, 9001, 3}, {1, 900, 70}, {1, 2, 9000}, {300, 5, 33}} {
 		sameAsCPU(t, fmt.Sprint(shape), func(ar *array.Scope) *array.Array {
 			x := smallInts(ar, 1, shape...)
-			return joined(x.Cumsum(1), x.AsType(gpukit.Int32).Cumsum(1).AsType(gpukit.Float32))
+			return joined(x.Cumsum(1), widened(x).Cumsum(1).AsType(gpukit.Float32))
 		})
 	}
 }
 
 // awkwardFloats returns numbers that differ in all their bytes, with many ties and each special value among them.
+// They are float64 if the tests are exhaustive.
 func awkwardFloats(ar *array.Scope, shape ...int) *array.Array {
 	random, special := rand.New(rand.NewPCG(1, 2)), []float64{0, math.Copysign(0, -1), math.NaN(), -math.NaN(), math.Inf(1), math.Inf(-1), 1}
 	data := make([]float64, ar.Zeros(gpukit.Float32, shape...).Len())
@@ -95,10 +114,18 @@ func awkwardFloats(ar *array.Scope, shape ...int) *array.Array {
 			data[i] = special[random.IntN(len(special))]
 		}
 	}
-	return ar.Upload(data, shape...)
+	if exhaustive {
+		return ar.Upload(data, shape...)
+	}
+	narrow := make([]float32, len(data))
+	for i, v := range data {
+		narrow[i] = float32(v)
+	}
+	return ar.Upload(narrow, shape...)
 }
 
 func TestSortOfEachKindOfRow(t *testing.T) {
+	slowToCompile(t)
 	for _, shape := range [][]int{{700, 3}, {5, 700}, {2, 2048}, {3, 2049}, {1, 37000}} {
 		sameAsCPU(t, fmt.Sprint(shape), func(ar *array.Scope) *array.Array {
 			x := awkwardFloats(ar, shape...)
@@ -108,15 +135,17 @@ func TestSortOfEachKindOfRow(t *testing.T) {
 }
 
 func TestSegmentSumOfEachKind(t *testing.T) {
+	slowToCompile(t)
 	for _, c := range []struct{ rows, cols, segments int }{{30000, 1, 70000}, {20000, 1, 60}, {9000, 3, 300}, {700, 70, 25}, {1100, 1000, 1}} {
 		sameAsCPU(t, fmt.Sprint(c), func(ar *array.Scope) *array.Array {
 			x, index := smallInts(ar, 1, c.rows, c.cols), indices(ar, c.rows, 0, c.segments)
-			return joined(x.SegmentSum(index, c.segments), x.AsType(gpukit.Int32).SegmentSum(index, c.segments).AsType(gpukit.Float32))
+			return joined(x.SegmentSum(index, c.segments), widened(x).SegmentSum(index, c.segments).AsType(gpukit.Float32))
 		})
 	}
 }
 
 func TestSearchMasksAndAssignments(t *testing.T) {
+	slowToCompile(t)
 	const n = 21001
 	sameAsCPU(t, "search", func(ar *array.Scope) *array.Array {
 		x := awkwardFloats(ar, n).AsType(gpukit.Float32)

@@ -102,6 +102,7 @@ func shortfalls(t *testing.T, launches []launch) (missed []string) {
 func TestTrafficChecksCanFail(t *testing.T) {
 	ar := trafficScope(t)
 	x := smallInts(ar, 1, 1<<18)
+	t.Setenv("GPUKIT_EMULATOR_SAMPLE", "1")
 	for want, f := range map[string]func() *array.Array{
 		"has 1000 threads":        func() *array.Array { return x.At(":1000").Add(1) },
 		"uses 25% of the sectors": func() *array.Array { return x.At("::4").Add(1) },
@@ -133,87 +134,94 @@ func (in trafficInputs) along(limit int) *array.Array { return indices(in.Scope,
 // keys returns the keys that apply key to the axis.
 func (in trafficInputs) keys(key any) []any { return append(slices.Repeat([]any{":"}, in.axis), key) }
 
-// A trafficCase runs on every shape of the sweep. If it has an axis, it runs along each one.
+// A trafficCase runs on every shape of the sweep.
 type trafficCase struct {
-	name    string
-	hasAxis bool
-	f       func(in trafficInputs) *array.Array
+	name  string
+	flags int
+	f     func(in trafficInputs) *array.Array
 }
+
+// The flags of a case.
+const (
+	eachAxis  = 1 << iota // it runs along each axis in turn
+	allBlocks             // its accesses depend on values that it computes, so a sample of the blocks is not enough
+)
 
 type arr = *array.Array
 
 func assigned(a arr, value any, keys ...any) arr {
+	a = a.Copy()
 	_ = a.SetAt(value, keys...) // a holds the error
 	return a
 }
 
 // everydayCases reach each kind of GPU program.
 var everydayCases = []trafficCase{
-	{"fused", false, func(in trafficInputs) arr { return in.x.Mul(in.y).Add(1) }},
-	{"broadcast", true, func(in trafficInputs) arr { return in.x.Sub(in.y.Max(in.axis, array.KeepDims)) }},
-	{"transpose", true, func(in trafficInputs) arr { return in.x.SwapAxes(in.axis, -1).Add(1) }},
-	{"total", false, func(in trafficInputs) arr { return in.x.Sum() }},
-	{"sum", true, func(in trafficInputs) arr { return in.x.Sum(in.axis) }},
-	{"argmax", true, func(in trafficInputs) arr { return in.x.ArgMax(in.axis) }},
-	{"cumsum", true, func(in trafficInputs) arr { return in.x.Cumsum(in.axis) }},
-	{"take", true, func(in trafficInputs) arr { return in.x.Take(in.along(in.length), in.axis) }},
-	{"sort", true, func(in trafficInputs) arr { return in.x.Sort(in.axis) }},
-	{"segment_sum", false, func(in trafficInputs) arr { return in.x.SegmentSum(in.along(in.length), in.length) }},
-	{"few segments", false, func(in trafficInputs) arr { return in.x.SegmentSum(in.along(10), 10) }},
+	{"fused", 0, func(in trafficInputs) arr { return in.x.Mul(in.y).Add(1) }},
+	{"broadcast", eachAxis, func(in trafficInputs) arr { return in.x.Sub(in.y.Max(in.axis, array.KeepDims)) }},
+	{"transpose", eachAxis, func(in trafficInputs) arr { return in.x.SwapAxes(in.axis, -1).Add(1) }},
+	{"total", 0, func(in trafficInputs) arr { return in.x.Sum() }},
+	{"sum", eachAxis, func(in trafficInputs) arr { return in.x.Sum(in.axis) }},
+	{"argmax", eachAxis, func(in trafficInputs) arr { return in.x.ArgMax(in.axis) }},
+	{"cumsum", eachAxis, func(in trafficInputs) arr { return in.x.Cumsum(in.axis) }},
+	{"take", eachAxis, func(in trafficInputs) arr { return in.x.Take(in.along(in.length), in.axis) }},
+	{"sort", eachAxis | allBlocks, func(in trafficInputs) arr { return in.x.Sort(in.axis) }},
+	{"segment_sum", allBlocks, func(in trafficInputs) arr { return in.x.SegmentSum(in.along(in.length), in.length) }},
+	{"few segments", allBlocks, func(in trafficInputs) arr { return in.x.SegmentSum(in.along(10), 10) }},
 }
 
 // otherCases are the rest of the operations, and other element types.
 var otherCases = []trafficCase{
-	{"costly", false, func(in trafficInputs) arr { return in.x.Atan2(in.y).Asinh().Pow(in.y).Tan() }},
-	{"bytes", false, func(in trafficInputs) arr { return in.x.Less(0).Eval().Where(in.x, in.y) }},
-	{"float64", true, func(in trafficInputs) arr { return in.x.AsType(gpukit.Float64).Eval().Cumsum(in.axis).Sum(in.axis) }},
-	{"two orders", false, func(in trafficInputs) arr { return in.x.T().Mul(in.y.Reshape(in.x.T().Shape()...)).Sum(0) }},
-	{"other axes", true, func(in trafficInputs) arr {
+	{"costly", 0, func(in trafficInputs) arr { return in.x.Atan2(in.y).Asinh().Pow(in.y).Tan() }},
+	{"bytes", 0, func(in trafficInputs) arr { return in.x.Less(0).Eval().Where(in.x, in.y) }},
+	{"float64", eachAxis, func(in trafficInputs) arr { return in.x.AsType(gpukit.Float64).Eval().Cumsum(in.axis).Sum(in.axis) }},
+	{"two orders", 0, func(in trafficInputs) arr { return in.x.T().Mul(in.y.Reshape(in.x.T().Shape()...)).Sum(0) }},
+	{"other axes", eachAxis, func(in trafficInputs) arr {
 		return in.x.Sum(slices.Delete([]int{0, 1, 2}[:in.x.Rank()], in.axis, in.axis+1)...)
 	}},
-	{"std", true, func(in trafficInputs) arr { return in.x.Std(in.axis) }},
-	{"min", true, func(in trafficInputs) arr { return in.x.NaNMin(in.axis) }},
-	{"any", true, func(in trafficInputs) arr { return in.x.Less(0).Eval().Any(in.axis) }},
-	{"prod", true, func(in trafficInputs) arr { return in.x.Prod(in.axis) }},
-	{"cumprod", true, func(in trafficInputs) arr { return in.x.Cumprod(in.axis) }},
-	{"reduce", true, func(in trafficInputs) arr { return in.x.Reduce(arr.Fmax, in.axis) }},
-	{"accumulate", true, func(in trafficInputs) arr { return in.x.Accumulate(arr.Maximum, in.axis) }},
-	{"argsort", true, func(in trafficInputs) arr { return in.x.AsType(gpukit.Float64).ArgSort(in.axis) }},
-	{"median", true, func(in trafficInputs) arr { return in.x.Median(in.axis) }},
-	{"unique", false, func(in trafficInputs) arr { return in.x.Unique().Counts }},
-	{"isin", false, func(in trafficInputs) arr { return in.x.IsIn(in.y) }},
-	{"searchsorted", false, func(in trafficInputs) arr { return in.Arange(gpukit.Float32, 0, 1e6, 1).SearchSorted(in.x, array.Left) }},
-	{"interp", false, func(in trafficInputs) arr {
+	{"std", eachAxis, func(in trafficInputs) arr { return in.x.Std(in.axis) }},
+	{"min", eachAxis, func(in trafficInputs) arr { return in.x.NaNMin(in.axis) }},
+	{"any", eachAxis, func(in trafficInputs) arr { return in.x.Less(0).Eval().Any(in.axis) }},
+	{"prod", eachAxis, func(in trafficInputs) arr { return in.x.Prod(in.axis) }},
+	{"cumprod", eachAxis, func(in trafficInputs) arr { return in.x.Cumprod(in.axis) }},
+	{"reduce", eachAxis, func(in trafficInputs) arr { return in.x.Reduce(arr.Fmax, in.axis) }},
+	{"accumulate", eachAxis, func(in trafficInputs) arr { return in.x.Accumulate(arr.Maximum, in.axis) }},
+	{"argsort", eachAxis | allBlocks, func(in trafficInputs) arr { return in.x.AsType(gpukit.Float64).ArgSort(in.axis) }},
+	{"median", eachAxis | allBlocks, func(in trafficInputs) arr { return in.x.Median(in.axis) }},
+	{"unique", allBlocks, func(in trafficInputs) arr { return in.x.Unique().Counts }},
+	{"isin", allBlocks, func(in trafficInputs) arr { return in.x.IsIn(in.y) }},
+	{"searchsorted", 0, func(in trafficInputs) arr { return in.Arange(gpukit.Float32, 0, 1e6, 1).SearchSorted(in.x, array.Left) }},
+	{"interp", allBlocks, func(in trafficInputs) arr {
 		return in.x.Interp(in.Arange(gpukit.Float32, -9, 9, 1), in.Arange(gpukit.Float32, 0, 18, 1))
 	}},
-	{"nonzero", false, func(in trafficInputs) arr { return in.x.FlatNonzero() }},
-	{"mask", false, func(in trafficInputs) arr { return in.x.At(in.y.Less(0)) }},
-	{"assign", true, func(in trafficInputs) arr { return assigned(in.x, in.y, in.keys(in.along(in.length))...) }},
-	{"assign by mask", false, func(in trafficInputs) arr { return assigned(in.x, in.y.At(in.y.Less(0)), in.y.Less(0)) }},
-	{"add.at", false, func(in trafficInputs) arr { return in.x.AddedAt(in.y, in.along(in.length)) }},
-	{"take_along_axis", true, func(in trafficInputs) arr {
+	{"nonzero", allBlocks, func(in trafficInputs) arr { return in.x.FlatNonzero() }},
+	{"mask", allBlocks, func(in trafficInputs) arr { return in.x.At(in.y.Less(0)) }},
+	{"assign", eachAxis | allBlocks, func(in trafficInputs) arr { return assigned(in.x, in.y, in.keys(in.along(in.length))...) }},
+	{"assign by mask", allBlocks, func(in trafficInputs) arr { return assigned(in.x, in.y.At(in.y.Less(0)), in.y.Less(0)) }},
+	{"add.at", allBlocks, func(in trafficInputs) arr { return in.x.AddedAt(in.y, in.along(in.length)) }},
+	{"take_along_axis", eachAxis | allBlocks, func(in trafficInputs) arr {
 		return in.x.TakeAlongAxis(indices(in.Scope, in.x.Len(), 0, in.length).Reshape(in.x.Shape()...), in.axis)
 	}},
-	{"bincount", false, func(in trafficInputs) arr { return indices(in.Scope, in.x.Len(), 0, 1000).Bincount(nil, 0) }},
-	{"histogram", false, func(in trafficInputs) arr {
+	{"bincount", allBlocks, func(in trafficInputs) arr { return indices(in.Scope, in.x.Len(), 0, 1000).Bincount(nil, 0) }},
+	{"histogram", allBlocks, func(in trafficInputs) arr {
 		counts, _ := array.Histogram([]arr{in.x}, []array.Bins{{Count: 20}}, in.y)
 		return counts
 	}},
-	{"concatenate", true, func(in trafficInputs) arr { return array.Concatenate(in.axis, in.x, in.y) }},
-	{"stack", true, func(in trafficInputs) arr { return array.Stack(in.axis+1, in.x, in.y) }},
-	{"flip", true, func(in trafficInputs) arr { return in.x.Flip(in.axis).Add(1) }},
-	{"roll", true, func(in trafficInputs) arr { return in.x.Roll(1, in.axis) }},
-	{"pad", true, func(in trafficInputs) arr { return in.x.Extend(in.axis, 1, 1, array.Reflect) }},
-	{"tile", false, func(in trafficInputs) arr { return in.x.Tile(2) }},
-	{"repeat", true, func(in trafficInputs) arr { return in.x.Repeat(in.along(2).Add(1), in.axis) }},
-	{"delete", true, func(in trafficInputs) arr { return in.x.Delete(0, in.axis) }},
-	{"diff", true, func(in trafficInputs) arr { return in.x.Diff(in.axis) }},
-	{"gradient", true, func(in trafficInputs) arr { return in.x.Gradient(1, in.axis) }},
-	{"trapezoid", true, func(in trafficInputs) arr { return in.x.Trapezoid(1, in.axis) }},
-	{"convolve", false, func(in trafficInputs) arr { return in.x.Ravel().Convolve(smallInts(in.Scope, 3, 9), array.Same) }},
-	{"tril", false, func(in trafficInputs) arr { return in.x.AtLeast(2).Tril(0) }},
-	{"matrix by vector", false, func(in trafficInputs) arr { return in.x.MatMul(smallInts(in.Scope, 3, in.x.Shape()[in.x.Rank()-1])) }},
-	{"vector by matrix", false, func(in trafficInputs) arr {
+	{"concatenate", eachAxis, func(in trafficInputs) arr { return array.Concatenate(in.axis, in.x, in.y) }},
+	{"stack", eachAxis, func(in trafficInputs) arr { return array.Stack(in.axis+1, in.x, in.y) }},
+	{"flip", eachAxis, func(in trafficInputs) arr { return in.x.Flip(in.axis).Add(1) }},
+	{"roll", eachAxis, func(in trafficInputs) arr { return in.x.Roll(1, in.axis) }},
+	{"pad", eachAxis | allBlocks, func(in trafficInputs) arr { return in.x.Extend(in.axis, 1, 1, array.Reflect) }},
+	{"tile", 0, func(in trafficInputs) arr { return in.x.Tile(2) }},
+	{"repeat", eachAxis | allBlocks, func(in trafficInputs) arr { return in.x.Repeat(in.along(2).Add(1), in.axis) }},
+	{"delete", eachAxis | allBlocks, func(in trafficInputs) arr { return in.x.Delete(0, in.axis) }},
+	{"diff", eachAxis, func(in trafficInputs) arr { return in.x.Diff(in.axis) }},
+	{"gradient", eachAxis, func(in trafficInputs) arr { return in.x.Gradient(1, in.axis) }},
+	{"trapezoid", eachAxis, func(in trafficInputs) arr { return in.x.Trapezoid(1, in.axis) }},
+	{"convolve", 0, func(in trafficInputs) arr { return in.x.Ravel().Convolve(smallInts(in.Scope, 3, 9), array.Same) }},
+	{"tril", 0, func(in trafficInputs) arr { return in.x.AtLeast(2).Tril(0) }},
+	{"matrix by vector", 0, func(in trafficInputs) arr { return in.x.MatMul(smallInts(in.Scope, 3, in.x.Shape()[in.x.Rank()-1])) }},
+	{"vector by matrix", 0, func(in trafficInputs) arr {
 		return smallInts(in.Scope, 3, in.length).MatMul(in.x.Reshape(in.length, -1))
 	}},
 }
@@ -221,20 +229,28 @@ var otherCases = []trafficCase{
 // checkTraffic runs each case on each shape.
 func checkTraffic(t *testing.T, cases []trafficCase, shapes ...[]int) {
 	for _, shape := range shapes {
+		ar := trafficScope(t)
+		x, y := devtest.Must(smallInts(ar, 1, shape...).Tensor()), devtest.Must(smallInts(ar, 2, shape...).Tensor())
 		for _, c := range cases {
 			for axis, length := range shape {
-				if axis > 0 && !c.hasAxis {
+				if axis > 0 && c.flags&eachAxis == 0 {
 					break
 				}
 				t.Run(fmt.Sprint(c.name, shape, axis), func(t *testing.T) {
 					ar := trafficScope(t)
-					in := trafficInputs{ar, smallInts(ar, 1, shape...), smallInts(ar, 2, shape...), axis, length}
+					in := trafficInputs{ar, ar.Of(x), ar.Of(y), axis, length}
+					if c.flags&allBlocks == 0 {
+						t.Setenv("GPUKIT_EMULATOR_SAMPLE", "1")
+					}
 					for _, missed := range shortfalls(t, launchesOf(t, func() arr { return c.f(in) })) {
 						t.Error(missed)
 					}
 				})
 			}
 		}
+		x.Release()
+		y.Release()
+		ar.Release()
 	}
 }
 

@@ -1,6 +1,6 @@
-// Command counts compiles the alignment kernels for real cards, without needing a card, and prints
-// their counts of instructions and registers. It fails if a kernel is over its limit. Run it with
-// `make kernel-counts`.
+// Command counts compiles the alignment kernels and generated kernels for real cards, without needing a
+// card, and prints their counts of instructions and registers. It fails if a kernel is over its limit.
+// Run it with `make kernel-counts`.
 package main
 
 import (
@@ -18,6 +18,7 @@ func main() {
 		log.Fatal(err)
 	}
 	passed := alignment()
+	passed = generated() && passed
 	_ = os.RemoveAll(work)
 	if !passed {
 		log.Fatal("a kernel is over its limit")

@@ -89,6 +89,7 @@ bool run(const Launch &launch);
 // run calls these in the emulator that counts memory traffic. In the usual one they are null.
 namespace traffic {
 __attribute__((weak)) void begin(const Launch &launch), end_block(), end();
+__attribute__((weak)) bool skips_block();
 }
 
 // Running threads call the functions below. A Site is the place of such a call in the source.

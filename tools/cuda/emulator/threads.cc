@@ -199,7 +199,7 @@ bool run(const Launch &l) {
   if (traffic::begin) traffic::begin(l);
   for (unsigned b : turns(l.grid.volume())) {
     blockIdx = {b % gridDim.x, b / gridDim.x % gridDim.y, b / gridDim.x / gridDim.y};
-    run_block();
+    if (!traffic::skips_block || !traffic::skips_block()) run_block();
     if (traffic::end_block) traffic::end_block();
     if (!trapped) continue;
     __asan_unpoison_memory_region(stacks, max_threads * stack_size); // frames were abandoned

@@ -3,7 +3,8 @@
 // functions in place of the sanitizer's library.
 //
 // A card serves a load of a whole warp at once, in sectors of 32 bytes. Such a request is taken to be the nth
-// execution of one instruction by each lane of a warp.
+// execution of one instruction by each lane of a warp. Requests are recorded in a sample of the blocks. While
+// GPUKIT_EMULATOR_SAMPLE is set the other blocks do not run at all, so the results are wrong.
 #include <algorithm>
 #include <bitset>
 #include <cstdio>
@@ -29,7 +30,7 @@ struct Region {
 const Launch *launch;
 std::vector<Region> regions;
 size_t blocks, samples, threads, bytes;
-bool sampling;
+bool sampling, only_samples;
 std::bitset<1024> working; // the block's threads that have accessed device memory
 std::map<const void *, unsigned> executions[1024];
 // The bytes that the lanes read, by region, instruction, warp, execution and sector.
@@ -61,10 +62,13 @@ std::string buffer_name(size_t i) {
 
 void traffic::begin(const Launch &l) {
   launch = &l, blocks = samples = threads = bytes = 0, sampling = true;
+  only_samples = getenv("GPUKIT_EMULATOR_SAMPLE");
   regions.clear();
   for (size_t i = 0; i < l.sizes.size(); i++)
     if (l.sizes[i]) regions.push_back({l.args[i], l.sizes[i], 0, 0});
 }
+
+bool traffic::skips_block() { return only_samples && !sampling; }
 
 void traffic::end_block() {
   for (auto &[request, size] : requests) std::get<0>(request)->sectors++, std::get<0>(request)->used += std::min(size, sector_bytes);
@@ -81,7 +85,8 @@ void traffic::end() {
   FILE *file = path ? fopen(path, "a") : nullptr;
   if (!file) die("GPUKIT_EMULATOR_TRAFFIC must name a file that can be written");
   auto scaled = [](size_t n) { return n * blocks / std::max<size_t>(samples, 1); };
-  fprintf(file, R"({"kernel": "%s", "threads": %zu, "bytes": %zu, "buffers": [)", launch->name.c_str(), threads, scaled(bytes));
+  fprintf(file, R"({"kernel": "%s", "threads": %zu, "bytes": %zu, "buffers": [)", launch->name.c_str(),
+          only_samples ? scaled(threads) : threads, scaled(bytes));
   for (size_t i = 0; i < regions.size(); i++)
     fprintf(file, R"(%s{"name": "%s", "sectors": %zu, "used": %zu})", i ? ", " : "", buffer_name(i).c_str(), scaled(regions[i].sectors),
             scaled(regions[i].used));

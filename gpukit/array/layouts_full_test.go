@@ -1,0 +1,5 @@
+//go:build full
+
+package array_test
+
+func init() { exhaustive = true }
