@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Runs the conformance suite under Vulkan's synchronisation validation, and then
-# translates every shader that it compiled to SPIR-V, MSL and HLSL.
-# Arguments go to go test.
+# Runs the conformance suite, and tests of arrays and Go kernels, under Vulkan's
+# synchronisation validation. It then translates every shader that they compiled,
+# built-in or generated, to SPIR-V, MSL and HLSL. Arguments go to the suite's go test.
 . tools/setup/lib.sh
 fail() {
 	echo "shaders: $*" >&2
@@ -21,14 +21,23 @@ khronos_validation.enables = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDA
 khronos_validation.report_flags = error,info
 khronos_validation.debug_action = VK_DBG_LAYER_ACTION_LOG_MSG
 SETTINGS
-VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation VK_LAYER_SETTINGS_PATH=$work GPUKIT_TEST_SHADERS=$work GPUKIT_TEST_DEVICES=webgpu,webgpu+nof64 \
-	go test -count=1 -v -timeout 40m ./internal/testkit/conformance "$@" >"$work/log" 2>&1 || fail "the suite failed:"$'\n'"$(grep -A5 -e '--- FAIL' "$work/log" || tail "$work/log")"
-grep -q 'Current Enables:.*SYNCHRONIZATION' "$work/log" || fail "the validation layer did not start"
-! grep -m5 'Validation Error' "$work/log" || fail "Vulkan's validation found errors"
 
-# Go kernels add the shaders that compute with 64-bit integers as pairs of words.
-GPUKIT_TEST_SHADERS=$work GPUKIT_TEST_DEVICES=webgpu go test -count=1 -run 'IntHas64Bits|SharedElements' ./gpukit/kernel >"$work/log" 2>&1 ||
-	fail "$(tail "$work/log")"
+# validated DEVICES ARG... runs go test under the validation layer, and keeps its shaders.
+validated() {
+	local before
+	before=$(ls "$work"/*.wgsl 2>/dev/null | wc -l || true)
+	VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation VK_LAYER_SETTINGS_PATH=$work GPUKIT_TEST_SHADERS=$work GPUKIT_TEST_DEVICES=$1 \
+		go test -count=1 -v -timeout 40m "${@:2}" >"$work/log" 2>&1 || fail "$2 failed:"$'\n'"$(grep -A5 -e '--- FAIL' "$work/log" || tail "$work/log")"
+	grep -q 'Current Enables:.*SYNCHRONIZATION' "$work/log" || fail "the validation layer did not start"
+	! grep -m5 'Validation Error' "$work/log" || fail "Vulkan's validation found errors in $2"
+	local shaders=("$work"/*.wgsl)
+	[ -e "${shaders[0]}" ] && [ ${#shaders[@]} -gt "$before" ] || fail "$2 compiled no shader"
+	echo "shaders: $((${#shaders[@]} - before)) from $2"
+}
+
+validated webgpu,webgpu+nof64 ./internal/testkit/conformance "$@"
+validated webgpu ./gpukit/array -tags full -run 'DevicesMatch|Layouts|OfEachKind|SearchMasks'
+validated webgpu ./gpukit/kernel -run 'Features|TestMath$|AtomicAdds|IntHas64Bits|SharedElements|GroupsAgree|FromAtomics|Grids|Println|Tables|ExactProducts|StructsAs'
 
 # translates FILE... succeeds if naga, and then spirv-val, accept the first.
 translates() { "$naga" "$@" >"$work/said" 2>&1 && spirv-val --target-env vulkan1.1 "$2" >"$work/said" 2>&1; }

@@ -46,8 +46,8 @@ ptx() {
 		go run -tags cuda ./tools/cuda/ptx -ptxas "$TOOLS/cuda/bin/ptxas" "$@"
 }
 
-# emulator ROOT FOLDER builds the emulator from the kernels under ROOT.
-emulator() { make -s -j"$(nproc)" -f tools/cuda/emulator/Makefile ROOT="$1" OUT="$2" INCLUDE="$INCLUDE"; }
+# emulator ROOT FOLDER [SETTING] builds the emulator from the kernels under ROOT.
+emulator() { make -s -j"$(nproc)" -f tools/cuda/emulator/Makefile ROOT="$1" OUT="$2" INCLUDE="$INCLUDE" "${@:3}"; }
 
 # suite FOLDER ORDER VARIANT [FLAG...] runs the conformance suite on an emulator.
 suite() {
@@ -59,6 +59,13 @@ suite() {
 # on_emulator ARG... is `go test` with the emulator as the driver.
 on_emulator() {
 	CI=true GPUKIT_TEST_DEVICES=cuda go test -tags cuda -count 1 -exec "'$PWD/tools/cuda/emulated.sh' '$WORK/emulator'" "$@"
+}
+
+# count_traffic TAGS TESTS runs tests of arrays on the emulator that counts threads and memory traffic.
+count_traffic() {
+	emulator . "$WORK/traffic" TRAFFIC=1
+	CI=true GPUKIT_EMULATOR_TRAFFIC=$WORK/traffic/launches.jsonl go test -tags "$1" -count 1 -timeout 1h \
+		-exec "'$PWD/tools/cuda/emulated.sh' '$WORK/traffic'" ./gpukit/array -run "$2"
 }
 
 prepare_suite() {
@@ -151,6 +158,7 @@ test)
 	prepare_suite
 	on_emulator ./gpukit/kernel ./internal/testkit/examples ./internal/driver/cuda ./internal/compiler/gpu ./gpukit/array
 	on_emulator ./repl -run 'TreesMatchNumPy|ProgramsMatchNumPy|KMeansAndMLP|ArrayMistakes|LaunchTakesABlock'
+	count_traffic cuda Traffic
 	suite "$WORK/emulator" forward cuda
 	suite "$WORK/emulator" reverse cuda
 	test_command
@@ -160,6 +168,8 @@ test-full)
 	# The traceback of the long pairs does not fit in 64 KiB buffers. It fits those of every card.
 	suite "$WORK/emulator" shuffled cuda+small+worker -test.skip AlignLongPairs
 	GPUKIT_EMULATOR_FAULT=hopper suite "$WORK/emulator" forward cuda -test.run 'AlignPairs|AlignWidths'
+	GPUKIT_EMULATOR_ORDER=shuffled on_emulator -tags cuda,full ./gpukit/array -run 'Layouts|OfEachKind|SearchMasks'
+	count_traffic cuda,full TrafficOfEvery
 	on_emulator ./gpukit/neat ./gpukit/taxonomy ./gpukit/diversity
 	on_emulator -timeout 2h ./internal/study/run -run EqualsDADA2 -device cuda
 	mutant kernels/gemm/tile.cuh '/stored their part of the slice/d' GEMM 'the product differs'
