@@ -84,6 +84,7 @@ func withCounters(p *ir.Program, stride uint64) *ir.Program {
 	number, ok, zero := register(ir.Float64), register(ir.Bool), register(ir.Int32)
 	setNumber := func(v float64) ir.Instr { return ir.Instr{Op: ir.Const, Dst: number, Imm: math.Float64bits(v)} }
 
+	positions := positionRegisters(p)
 	var rewrite func(body []ir.Instr, weight float64) []ir.Instr
 	rewrite = func(body []ir.Instr, weight float64) (out []ir.Instr) {
 		var pending kernels.Cost // the cost of the instructions since the counters were last updated
@@ -97,7 +98,9 @@ func withCounters(p *ir.Program, stride uint64) *ir.Program {
 			pending, steps = kernels.Cost{}, 0
 		}
 		for _, in := range body {
-			arithmetic.AddInstruction(&pending, p, &in, weight)
+			if !in.Op.IsALU() || !positions[in.Dst] {
+				arithmetic.AddInstruction(&pending, p, &in, weight)
+			}
 			steps++
 			switch in.Op {
 			case ir.If, ir.Loop, ir.Break, ir.Continue, ir.Return:
