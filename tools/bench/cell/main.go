@@ -64,6 +64,7 @@ var b bytes.Buffer
 image.WriteTo(&b)
 gonbui.DisplayPNG(b.Bytes())
 gonbui.Sync()`},
+	{name: "session alone", code: useSession + "nb.Show(title, y)"},
 	{name: "session and gonum/plot", code: useSession + makePlot + "nb.Show(p)"},
 	{name: "session and chart.Figure", code: useSession + "nb.Show(chart.Figure{Title: title, Series: []chart.Series{{Y: y}}})"},
 }
@@ -75,7 +76,7 @@ func main() {
 		log.Fatal("usage: cell [-rounds N] [-only charts|variables] GPUKIT")
 	}
 	if *only != "variables" {
-		report("A warm, edited notebook cell that draws a chart", chartKinds)
+		report("A warm, edited notebook cell", chartKinds)
 	}
 	if *only != "charts" {
 		report("Carrying variables", variableKinds())
