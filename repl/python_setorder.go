@@ -1,6 +1,7 @@
 package repl
 
 import (
+	"iter"
 	"math"
 	"math/big"
 	"math/bits"
@@ -18,65 +19,125 @@ const (
 	runLength   = 10 // the slots that are tried in a row, before a jump to another part of the table
 )
 
-// inOrder returns the items in a new slice.
-func (s *pythonSet) inOrder() starlark.Tuple {
-	items := slices.Collect(s.Set.Elements())
-	table := make([]starlark.Value, s.slots)
-	for _, item := range items {
-		hash, ok := pythonHash(item)
-		if !ok {
-			return items
-		}
-		table[freeSlot(table, hash)] = item
-	}
-	return slices.DeleteFunc(table, func(item starlark.Value) bool { return item == nil })
+// A slotTable holds the places of a set's items. It does not decide which items the set has.
+type slotTable struct {
+	slots   []slot
+	filled  int  // the slots that hold or have held an item
+	nextPop int  // the slot from which pop searches
+	unused  bool // an item had no fixed hash
 }
 
-func freeSlot(table []starlark.Value, hash uint64) uint64 {
-	size := uint64(len(table))
-	for start := hash % size; ; start = (5*start + 1 + hash) % size {
-		run := table[start : start+1]
-		if start+runLength <= size {
-			run = table[start : start+runLength]
-		}
-		if i := slices.Index(run, nil); i >= 0 {
-			return start + uint64(i)
-		}
-		hash >>= 5
-	}
+type slot struct {
+	item    starlark.Value
+	hash    uint64
+	vacated bool
 }
 
-// isCrowded reports whether n items would fill three fifths of the table.
-func (s *pythonSet) isCrowded(n int) bool { return 5*n >= 3*(s.slots-1) }
+func (s slot) isNew() bool { return s.item == nil && !s.vacated }
 
-func (s *pythonSet) growAfterAdding() error {
-	switch n := s.Len(); {
-	case !s.isCrowded(n):
-		return nil
-	case n > 50000:
-		return s.resize(2 * n)
-	default:
-		return s.resize(4 * n)
+// probe yields the slots that may hold an item with that hash, up to and including the first that was never used.
+func (t *slotTable) probe(hash uint64) iter.Seq[*slot] {
+	return func(yield func(*slot) bool) {
+		size := uint64(len(t.slots))
+		for start, rest := hash%size, hash>>5; ; start, rest = (5*start+1+rest)%size, rest>>5 {
+			end := start + runLength
+			if end > size {
+				end = start + 1
+			}
+			for i := start; i < end; i++ {
+				if last := t.slots[i].isNew(); !yield(&t.slots[i]) || last {
+					return
+				}
+			}
+		}
 	}
 }
 
-// makeRoomFor prepares for a known number of new items.
-func (s *pythonSet) makeRoomFor(more int) error {
-	if n := s.Len() + more; s.isCrowded(n) {
-		return s.resize(2 * n)
+// place puts a new item in the last vacated slot on its way, or else in a new one.
+func (t *slotTable) place(item starlark.Value, hash uint64) {
+	var chosen *slot
+	for s := range t.probe(hash) {
+		if s.vacated || s.isNew() && chosen == nil {
+			chosen = s
+		}
 	}
-	return nil
+	if chosen.isNew() {
+		t.filled++
+	}
+	*chosen = slot{item: item, hash: hash}
+}
+
+// added places an item that the set has gained. It now has n.
+func (t *slotTable) added(item starlark.Value, n int) {
+	hash, fixed := pythonHash(item)
+	if t.unused = t.unused || !fixed; !t.unused {
+		if t.place(item, hash); t.isCrowded(0) {
+			t.resizeFor(n)
+		}
+	}
+}
+
+func (t *slotTable) removed(item starlark.Value) {
+	if hash, _ := pythonHash(item); !t.unused {
+		for s := range t.probe(hash) {
+			if s.item != nil && s.hash == hash {
+				if same, _ := starlark.Equal(s.item, item); same {
+					*s = slot{vacated: true}
+				}
+			}
+		}
+	}
+}
+
+// isCrowded reports whether that many more items would fill three fifths of the table.
+func (t *slotTable) isCrowded(more int) bool { return 5*(t.filled+more) >= 3*(len(t.slots)-1) }
+
+// resizeFor leaves room for a set of n items to grow.
+func (t *slotTable) resizeFor(n int) {
+	if n > 50000 {
+		t.resize(2 * n)
+	} else {
+		t.resize(4 * n)
+	}
 }
 
 // resize moves the items to the smallest table with more than n slots.
-func (s *pythonSet) resize(n int) error {
-	items := s.inOrder()
-	err := s.Clear()
-	for i := 0; err == nil && i < len(items); i++ {
-		err = s.Insert(items[i])
+func (t *slotTable) resize(n int) {
+	old := t.slots
+	t.slots, t.filled = make([]slot, max(fewestSlots, 1<<bits.Len(uint(n)))), 0
+	for _, s := range old {
+		if s.item != nil {
+			t.place(s.item, s.hash)
+		}
 	}
-	s.slots = 1 << bits.Len(uint(n))
-	return err
+}
+
+// inOrder returns the items in a new slice.
+func (s *pythonSet) inOrder() (items starlark.Tuple) {
+	if s.table.unused {
+		return slices.Collect(s.Set.Elements())
+	}
+	for _, slot := range s.table.slots {
+		if slot.item != nil {
+			items = append(items, slot.item)
+		}
+	}
+	return items
+}
+
+// itemToPop returns the item that pop takes from a set that is not empty.
+func (s *pythonSet) itemToPop() starlark.Value {
+	if s.table.unused {
+		for item := range s.Set.Elements() {
+			return item
+		}
+	}
+	for t := &s.table; ; {
+		i := t.nextPop % len(t.slots)
+		if t.nextPop = i + 1; t.slots[i].item != nil {
+			return t.slots[i].item
+		}
+	}
 }
 
 // hashModulus is the prime modulo which Python hashes a number.

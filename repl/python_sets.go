@@ -13,12 +13,13 @@ import (
 // A pythonSet is a set with Python's operators, in which True and 1 are one item, and with Python's order.
 // That order comes from a hash table; see python_setorder.go.
 type pythonSet struct {
-	*starlark.Set // holds the items in the order in which they entered the table
-	slots         int
-	toPop         []starlark.Value // the order as it was at an earlier pop
+	*starlark.Set
+	table slotTable
 }
 
-func newSet() *pythonSet { return &pythonSet{Set: new(starlark.Set), slots: fewestSlots} }
+func newSet() *pythonSet {
+	return &pythonSet{new(starlark.Set), slotTable{slots: make([]slot, fewestSlots)}}
+}
 
 // setOf returns the items of x as a new set.
 func setOf(x starlark.Value) (*pythonSet, error) {
@@ -69,73 +70,72 @@ func (s *pythonSet) add(item starlark.Value) error {
 	if err := s.Insert(key); err != nil {
 		return err
 	}
-	return s.growAfterAdding()
+	s.table.added(key, s.Len())
+	return nil
 }
 
 func (s *pythonSet) discard(item starlark.Value) (found bool, err error) {
 	if item, found, err = findKey(s.Set, item); found {
-		_, err = s.Delete(item)
+		if _, err = s.Delete(item); err == nil {
+			s.table.removed(item)
+		}
 	}
 	return found, err
 }
 
 func (s *pythonSet) update(x starlark.Value) error {
 	items, err := itemsOf(x)
-	if kind := x.Type(); err == nil && (kind == "set" || kind == "dict") {
-		err = s.makeRoomFor(len(items))
+	if kind := x.Type(); (kind == "set" || kind == "dict") && s.table.isCrowded(len(items)) {
+		s.table.resize(2 * (s.Len() + len(items)))
 	}
-	if other, ok := x.(*pythonSet); ok && s.Len() == 0 && s.slots == other.slots { // each item keeps its slot
-		items = slices.Collect(other.Set.Elements())
-	}
+	other, isSet := x.(*pythonSet)
+	keepsSlots := isSet && s.table.filled == 0 && !s.table.unused && len(s.table.slots) == len(other.table.slots) && other.table.filled == other.Len()
 	for i := 0; err == nil && i < len(items); i++ {
 		err = s.add(items[i])
+	}
+	if keepsSlots && err == nil {
+		s.table.slots = slices.Clone(other.table.slots)
 	}
 	return err
 }
 
 func (s *pythonSet) pop() (starlark.Value, error) {
-	for s.Len() > 0 {
-		if len(s.toPop) == 0 {
-			s.toPop = s.inOrder()
-		}
-		item := s.toPop[0]
-		s.toPop = s.toPop[1:]
-		if found, err := s.Delete(item); found || err != nil {
-			return item, err
-		}
+	if s.Len() == 0 {
+		return nil, errors.New("pop: the set is empty")
 	}
-	return nil, errors.New("pop: the set is empty")
+	item := s.itemToPop()
+	_, err := s.discard(item)
+	return item, err
 }
 
-// filter returns the items of s that other holds, or those that it does not.
-func (s *pythonSet) filter(other *pythonSet, held bool) (*pythonSet, error) {
-	return setOf(slices.DeleteFunc(s.inOrder(), func(item starlark.Value) bool { return other.holds(item) != held }))
-}
-
-// combine returns "s op other" for one of the operators |, &, - and ^.
-func (s *pythonSet) combine(op syntax.Token, other starlark.Value) (*pythonSet, error) {
-	if op == syntax.PIPE {
-		z, err := setOf(s)
-		return z, errors.Join(err, z.update(other))
-	}
-	t, err := asSet(other)
-	switch {
-	case err != nil:
+// selected returns a set of the items of x that s holds, or of those that it does not.
+func (s *pythonSet) selected(x starlark.Value, held bool) (*pythonSet, error) {
+	items, err := itemsOf(x)
+	if err != nil {
 		return nil, err
-	case op == syntax.MINUS:
-		return s.filter(t, false)
-	case op == syntax.AMP && t == other && t.Len() > s.Len(): // of two equal items, Python keeps that of the smaller set
-		return s.filter(t, true)
+	}
+	return setOf(starlark.Tuple(slices.DeleteFunc(items, func(item starlark.Value) bool { return s.holds(item) != held })))
+}
+
+// combine returns "s op other" for one of the operators |, &, - and ^. Which operand it starts from decides the
+// order, and which of two equal items is kept.
+func (s *pythonSet) combine(op syntax.Token, other starlark.Value) (*pythonSet, error) {
+	t, isSet := other.(*pythonSet)
+	var start starlark.Value = s
+	switch {
+	case op == syntax.AMP && t == s:
+		return setOf(s)
+	case op == syntax.AMP && isSet && t.Len() > s.Len():
+		return t.selected(s, true)
 	case op == syntax.AMP:
-		return t.filter(s, true)
+		return s.selected(other, true)
+	case op == syntax.MINUS && isSet && s.Len()/4 <= t.Len():
+		return t.selected(s, false)
+	case op == syntax.CIRCUMFLEX:
+		start, other = other, s
 	}
-	z, err := setOf(t)
-	for item := range s.Elements() {
-		if found, _ := z.discard(item); !found {
-			err = errors.Join(err, z.add(item))
-		}
-	}
-	return z, err
+	z, err := setOf(start)
+	return z, errors.Join(err, z.assign(op, other))
 }
 
 // setOperation returns "x op y" if both are sets or the keys or items of a dict, and op applies to sets.
@@ -243,14 +243,27 @@ func init() {
 
 // assign does "s op= other".
 func (s *pythonSet) assign(op syntax.Token, other starlark.Value) error {
-	if op == syntax.PIPE {
+	switch op {
+	case syntax.PIPE:
 		return s.update(other)
+	case syntax.AMP:
+		z, err := s.combine(op, other)
+		if err != nil {
+			return err
+		}
+		return s.become(z)
 	}
-	z, err := s.combine(op, other)
-	if err != nil {
-		return err
+	items, err := itemsOf(other)
+	for i := 0; err == nil && i < len(items); i++ {
+		var found bool
+		if found, err = s.discard(items[i]); err == nil && !found && op == syntax.CIRCUMFLEX {
+			err = s.add(items[i])
+		}
 	}
-	return s.become(z)
+	if t := &s.table; op == syntax.MINUS && t.filled-s.Len() > (len(t.slots)-1)/4 { // many slots are vacated
+		t.resizeFor(s.Len())
+	}
+	return err
 }
 
 // become gives s the items of z, which must not be used again.
@@ -258,6 +271,7 @@ func (s *pythonSet) become(z *pythonSet) error {
 	if err := s.Clear(); err != nil { // a loop is reading s
 		return err
 	}
+	z.table.nextPop = s.table.nextPop
 	*s = *z
 	return nil
 }

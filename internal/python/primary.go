@@ -181,20 +181,25 @@ func (p *parser) braced(pos syntax.Position) syntax.Expr {
 	return p.call(Merge, pos, append(parts, dictOfPairs())...)
 }
 
-// setDisplay returns the set of the items. Python makes a set of three or more constants in advance and copies
-// it, which decides their order.
+// setDisplay returns the set of the items. Python makes a set of three or more constants in advance, makes it
+// again from its items and then copies it, all of which decides their order.
 func (p *parser) setDisplay(pos syntax.Position, items syntax.Expr) syntax.Expr {
 	set := p.call(Set, pos, items)
 	if l, ok := items.(*syntax.ListExpr); ok && len(l.List) > 2 && !slices.ContainsFunc(l.List, isComputed) {
-		return p.call(Set, pos, set)
+		return p.call(Set, pos, p.call(Set, pos, p.call(List, pos, set)))
 	}
 	return set
 }
 
-// isComputed reports whether e is anything but a literal, with or without a sign.
+// isComputed reports whether e is anything but a literal, with or without a sign, or a tuple of such.
 func isComputed(e syntax.Expr) bool {
-	if signed, ok := e.(*syntax.UnaryExpr); ok {
-		e = signed.X
+	switch e := e.(type) {
+	case *syntax.UnaryExpr:
+		return isComputed(e.X)
+	case *syntax.ParenExpr:
+		return isComputed(e.X)
+	case *syntax.TupleExpr:
+		return slices.ContainsFunc(e.List, isComputed)
 	}
 	_, isLiteral := e.(*syntax.Literal)
 	return !isLiteral

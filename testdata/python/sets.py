@@ -18,3 +18,36 @@ for n in (4, 5, 19, 20, 77, 300):
     print(list(s), set(s), s | {5000, 6000}, s & set(range(0, 900, 3)), s.pop(), s.pop())
 first, second = {9, 2}
 print(first, second, [*{5, 3}], tuple({2, 1}), set({7: 0, 1: 0}))
+
+
+state = [1]
+
+
+def draw(n):
+    state[0] = state[0] * 48271 % 2147483647
+    return state[0] % n
+
+
+s = set()
+for step in range(600):
+    t, kind = {draw(200) - 20 for _ in range(draw(30))}, draw(12)
+    if kind < 4:
+        s = [s | t, s & (t | s), s - t, s ^ t][kind]
+    elif kind == 4:
+        s |= t
+    elif kind == 5:
+        s -= t
+    elif kind == 6:
+        s ^= t
+    elif kind == 7 and step % 3 == 0:
+        s &= t
+    elif kind == 8 and s:
+        s.add(s.pop() + 1)
+    else:
+        for x in t:
+            s.discard(x + 1)
+            s.add(x)
+    if step % 20 == 0:
+        print(step, sum(i * x for i, x in enumerate(s)))
+print({8, 16, 24, 0}, {100, 36, 68, 4, 132, 7}, {1, 9, 17}, {33, 1, 65, 97, 17, 49, 81, 113, 129})
+print({(0, 1), (1, 0), (-1, 0), (0, -1), (1, 1)})
