@@ -165,6 +165,21 @@ s.GEMM(ctx, nb.Must(x.Reshape(2, 2)), nb.Must(x.Reshape(2, 2)))`,
 		}
 	})
 
+	t.Run("a kernel of structs", func(t *testing.T) {
+		k.expect(t, `type ball struct{ height float32; hits int16 }
+var pushes = [2]float32{1, 10}
+func (b *ball) push(by float32) { b.height += by; b.hits++ }
+func kick(i int, balls []ball) { balls[i].push(pushes[i]) }
+%%
+kicks, balls := nb.Must(kernel.New(kick)), nb.Must(kernel.Upload(ctx, s, []ball{{1, 0}, {2, 5}}))
+fmt.Println(kicks)`, "kick(n, balls []ball)")
+		k.expect(t, `%%
+kicked := make([]ball, 2)
+nb.Check(kicks.Run(ctx, s, 2, balls))
+nb.Check(balls.Read(ctx, kicked))
+fmt.Println(kicked)`, "[{2 1} {12 6}]")
+	})
+
 	t.Run("generic types, declared functions, and cells that end early", func(t *testing.T) {
 		k.expect(t, `type pair[K comparable, V any] struct{ key K; value V }
 func double(n int) int { return 2 * n }
