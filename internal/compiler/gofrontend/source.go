@@ -1,5 +1,5 @@
 // Package gofrontend lowers a kernel written in Go to a program of package ir.
-// docs/kernels.md describes the subset of Go that it accepts.
+// docs/kernel-language.md describes the subset of Go that it accepts.
 package gofrontend
 
 import (
