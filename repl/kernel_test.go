@@ -69,3 +69,11 @@ def step(at):
 	d.wantError("step(zeros(2, 3))", "bodies []body", "a row of 2 numbers")
 	d.wantError("move(1, {}, {}, [])", "bodies []body: the field at is missing")
 }
+
+func TestKernelRunsOverAGridAndPrints(t *testing.T) {
+	d := newTestShell(t, "cpu")
+	d.ask(`k = kernel("func k(row, column int, y []float32) { y[row*3+column] = float32(row - column); if row+column == 3 { println(row, column) } }")`)
+	d.wantPart("y = zeros(6)\nk((2, 3), y)\ny.tolist()", "1 2\n", "[0.0, -1.0, -2.0, 1.0, 0.0, -1.0]")
+	d.wantError("k((2, 3, 4), y)", "must start with 3 indices")
+	d.wantError("k((2, 'a'), y)", "the count of indices comes first")
+}

@@ -108,3 +108,20 @@ func TestCountingChangesNoResult(t *testing.T) {
 		}
 	})
 }
+
+func TestGroupsAreCounted(t *testing.T) {
+	s := devtest.Open(t, "cpu")
+	const sum = `if i >= len(x)/64 { return }
+		var part [64]float32
+		for t := range kernel.Threads(64) { part[t] = x[i*64+t] }
+		for half := 32; half > 0; half /= 2 { for t := range kernel.Threads(half) { part[t] += part[t+half] } }
+		y[i] = part[0]`
+	if o := profileKernel(t, s, 640, sum); o.Float32 != 10*63 || o.Bytes != 4*(640+10) {
+		t.Errorf("the tree: %+v", o)
+	}
+	// This group is too long to run whole, so a few threads stand for it.
+	const long = "for t := range kernel.Threads(1024) { v := x[0]; for range 4000 { v = v*0.5 + 1 }; if t == 9 { y[0] = v } }"
+	if o := profileKernel(t, s, 1, long); math.Abs(o.Float32-1024*8000) > 1 || !o.Estimated {
+		t.Errorf("the long group: %+v", o)
+	}
+}

@@ -20,6 +20,11 @@ func TestCrossCheckFindsEditsAndOnlyEdits(t *testing.T) {
 		}
 		y[i] = float32(v)
 	}
+	reverse := func(g int, y, x []float32) {
+		for t := range Threads(512) {
+			y[g*512+t] = x[511-t]
+		}
+	}
 	for _, c := range []struct {
 		compiled any
 		source   string
@@ -32,6 +37,8 @@ func TestCrossCheckFindsEditsAndOnlyEdits(t *testing.T) {
 		{squash, "func k(i int, y, x []float64) { y[i] = math.Tanh(x[i] * 0.25) }", true},
 		{squash, "func k(i int, y []float32) {}", true},
 		{squash, floats + "for {} }", false}, // no trial ends, so nothing is shown
+		{reverse, floats + "for t := range kernel.Threads(512) { y[i*512+t] = x[511-t] } }", false},
+		{reverse, floats + "for t := range kernel.Threads(512) { y[i*512+t] = x[t] } }", true},
 		{count, integers + "y[int(x[i])%w]++ }", false},
 		{count, integers + "y[int(x[i])/w]++ }", true},
 		{func(i int, y, x []int32, w int) { y[i-99] = 1 }, integers + "y[i] = 1 }", true},

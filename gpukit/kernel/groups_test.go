@@ -191,6 +191,30 @@ func TestPositionsComeFromAtomics(t *testing.T) {
 	})
 }
 
+// No two indices add to one element with +=, but that addition must still be atomic.
+func TestSumsMixWithOtherAtomics(t *testing.T) {
+	k := devtest.Must(kernel.New("func k(i int, y []int32) { y[i] += 2; kernel.Or(&y[0], 1) }"))
+	devtest.Each(t, func(t *testing.T, s *gpukit.Session) {
+		y := make([]int32, 3)
+		if err := k.Run(t.Context(), s, 3, y); err != nil || !slices.Equal(y, []int32{3, 2, 2}) {
+			t.Errorf("got %v, %v", y, err)
+		}
+	})
+}
+
+func TestThreadsPassFloat64sThroughASlice(t *testing.T) {
+	k := devtest.Must(kernel.New(`func k(g int, y []float64) {
+		for t := range kernel.Threads(2) { y[t] /= 3 }
+		for t := range kernel.Threads(2) { y[2+t] = -y[1-t] }
+	}`))
+	devtest.Each(t, func(t *testing.T, s *gpukit.Session) {
+		y := []float64{0x3p-1000, -0.75, 0, 0}
+		if err := k.Run(t.Context(), s, 1, y); err != nil || !slices.Equal(y, []float64{0x1p-1000, -0.25, 0.25, -0x1p-1000}) {
+			t.Errorf("got %v, %v", y, err)
+		}
+	})
+}
+
 // A race gives the result of the Go loop on the CPU, and an error everywhere else.
 func TestRacesInAGroupAreNeverSilent(t *testing.T) {
 	for _, race := range []struct {

@@ -27,10 +27,10 @@ type groupGenerator struct {
 func randomGroupKernel(seed int) string {
 	w := groupGenerator{kernelGenerator: &kernelGenerator{Rand: rand.New(rand.NewPCG(uint64(seed), 8)), name: fmt.Sprint("k", seed)}}
 	w.threads = pick(w.kernelGenerator, 8, 24, 64, 100)
-	w.printf(`func NAME(g int, ints []uint32, floats []float32, x []float32, u []uint32, text []uint8, s int32, f float32) {
+	w.printf(`func KERNEL(g int, ints []uint32, floats []float32, x []float32, u []uint32, text []uint8, s int32, f float32) {
 		if g >= %d { return }
-		var a, b [SIZE]NAMEcell
-		var all NAMEcell`, randomIndices/w.threads)
+		var a, b [SIZE]KERNELShared
+		var all KERNELShared`, randomIndices/w.threads)
 	for range 3 {
 		w.groupStatement(2)
 	}
@@ -42,9 +42,9 @@ func randomGroupKernel(seed int) string {
 			floats[g*SIZE+t] += sum.w
 		}
 	}
-	type NAMEcell struct { n int32; w float32; bits [2]uint32 }
-	func (c *NAMEcell) absorb(d NAMEcell) { c.n = c.n*3 + d.n; c.w = max(c.w, d.w) - 1; c.bits[d.n&1] += d.bits[0] }`)
-	return strings.NewReplacer("NAME", w.name, "SIZE", fmt.Sprint(w.threads)).Replace(w.String())
+	type KERNELShared struct { n int32; w float32; bits [2]uint32 }
+	func (c *KERNELShared) absorb(d KERNELShared) { c.n = c.n*3 + d.n; c.w = max(c.w, d.w) - 1; c.bits[d.n&1] += d.bits[0] }`)
+	return strings.NewReplacer("KERNEL", w.name, "SIZE", fmt.Sprint(w.threads)).Replace(w.String() + randomStruct)
 }
 
 // groupStatement writes a statement outside the Threads loops.
@@ -68,7 +68,7 @@ func (w groupGenerator) groupStatement(depth int) {
 		w.printf("for t := range kernel.Threads(SIZE) { %s[(t+int(all.n&7))%%SIZE].absorb(%s[t]) }", to, from)
 	case 5:
 		w.printf(pick(w.kernelGenerator, "all.absorb(%s[2])", "for j := 1; j < SIZE; j++ { %s[j].n += %[1]s[j-1].n + int32(j) }",
-			"ints[g*SIZE+1] += %s[1].bits[0]", "if g%%4 == 3 && %s[0].n&1 == 0 { floats[g*SIZE]++; return }", "%s = [SIZE]NAMEcell{2: all}"), to)
+			"ints[g*SIZE+1] += %s[1].bits[0]", "if g%%4 == 3 && %s[0].n&1 == 0 { floats[g*SIZE]++; return }", "%s = [SIZE]KERNELShared{2: all}"), to)
 	case 6:
 		w.printf("if %s {", condition)
 		w.groupStatement(depth - 1)
@@ -89,7 +89,7 @@ func (w groupGenerator) threadsLoop(to, from string) {
 	w.printf("%s:\nfor t := range kernel.Threads(%s) {", label, pick(w.kernelGenerator, "SIZE", "SIZE", "SIZE/2", "SIZE-g%4"))
 	w.printf("if t == 5 { continue %s }", label)
 	w.printf("i, other := g*SIZE+t, %s[%s]", from, pick(w.kernelGenerator, "t", "SIZE-1-t", "(t*7+1)%SIZE", "t/4", "int(text[t])%SIZE"))
-	w.body([]string{"int32", "uint32", "uint8", "int", "uint64", "float32"}, "continue "+label, 1, map[string][]string{
+	w.body(numberTypes, "continue "+label, 1, map[string][]string{
 		"int32": {to + "[t].n", "other.n"}, "float32": {to + "[t].w", "other.w"}, "uint32": {to + "[t].bits[i&1]", "other.bits[0]"},
 	})
 	w.printf("%s[t].absorb(other)\n%[1]s[t].n += %s", to, w.expr("int32", 1))

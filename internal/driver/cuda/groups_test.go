@@ -92,7 +92,7 @@ func TestTiledProductFitsHopper(t *testing.T) {
 	if barriers := strings.Count(source, "__syncthreads"); barriers != 2 || strings.Contains(source, "fail(") || strings.Contains(source, "atomic") {
 		t.Errorf("want two barriers, no bounds checks and no atomics:\n%s", source)
 	}
-	const local = "func k(i int, y []int32) { var a [64]int32; a[y[0]&63] = 1; y[1] = a[y[2]&63] }"
+	const local = "func k(i int, y []int32) { var a [1024]int32; for _, v := range y { a[v]++ }; y[1] = a[y[2]] }"
 	if _, frame := memoryOnHopper(r, generated(t, local, 1, 3)); frame == 0 {
 		t.Error("an array that is indexed by data was not seen in local memory")
 	}
