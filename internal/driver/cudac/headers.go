@@ -63,7 +63,8 @@ func (u *unit) includeImplied() {
 var hostHeader = regexp.MustCompile(`^(` + strings.Join([]string{
 	`[a-z_]+`, // C++
 	`(assert|complex|ctype|errno|fenv|float|inttypes|limits|locale|malloc|math|memory|signal|std[a-z]+|strings?|time|wchar)\.h`,
-	`(dirent|dlfcn|fcntl|getopt|mpi|omp|pthread|semaphore|unistd|windows|[dD]3[dD]\w+|dxgi\w*|DirectXMath)\.h`,
+	`(dirent|dlfcn|fcntl|getopt|glob|libgen|mpi|netdb|omp|poll|pthread|sched|semaphore|termios)\.h`,
+	`(unistd|windows|[dD]3[dD]\w+|dxgi\w*|DirectXMath)\.h`,
 	`(sys|linux|arpa|netinet|bits|GL|GLES\d|GLUT|GLFW|EGL|X11|vulkan|nvtx3|torch|ATen|c10|pybind11)/.*`,
 	`(cuda|cuda_runtime(_api)?|cuda_profiler_api|cuda_[a-z0-9]+_interop|cuda_occupancy|cuda[A-Z]\w*|device_launch_parameters)\.h`,
 	`((builtin|device|driver|surface|texture|vector)_types|(device|device_atomic|driver|math|vector)_functions)\.h`,

@@ -43,10 +43,11 @@ func (u *unit) tokenOf(d *declaration) *token { return u.tokens[d.all[0].first] 
 func (u *unit) isAlwaysKept(d *declaration) bool {
 	if d.head.at(0) == "using" && d.head.at(1) == "namespace" {
 		name := d.head.at(2)
+		isAlias := func(other *declaration) bool { return other.head.at(0) == "namespace" }
 		if name == "std" {
 			return d.head.at(3) == ";" // The prelude has no namespaces within std.
 		}
-		return slices.Contains(u.namespaces, name) || slices.Contains(toolkitNamespaces, name) || len(u.named[name]) > 0
+		return slices.Contains(u.namespaces, name) || slices.Contains(toolkitNamespaces, name) || slices.ContainsFunc(u.named[name], isAlias)
 	}
 	return d.head.at(0) == "static_assert" || d.head.at(0) == "asm" || len(d.names) == 0 && !d.isHostOnly(false)
 }

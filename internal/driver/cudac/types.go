@@ -219,7 +219,8 @@ func (u *unit) resolve(name lexemes, in scope, opaque bool) (t *datatype.Type, i
 	for _, d := range u.named[last] {
 		isAlias := d.head.at(0) == "using" && d.head.at(2) == "="
 		isType := d.open == 0 && (isAlias || d.body > 0 || d.head.has("typedef"))
-		if !isType || d.isSpecialisation() || u.inPrelude(d) && d.namespace != "" {
+		isHidden := u.inPrelude(d) && !name.has("std") && !u.inPrelude(u.named[last][len(u.named[last])-1])
+		if !isType || isHidden || d.isSpecialisation() {
 			continue
 		}
 		inner, err := bindTemplate(last, d.template, arguments, in)
