@@ -125,19 +125,16 @@ square("webgpu")`, "lost: true [w]", "cpu [7 10 15 22] compiled false uploaded 0
 		k.expect(t, "%%\nnb.Explore(\"gemm\")", "Parity holds", "Figure:", "could not connect")
 	})
 
-	t.Run("a kept value says that it was reused, and a mistyped name lists the others", func(t *testing.T) {
+	t.Run("a kept value is reused until it is forgotten, and a mistyped name lists the others", func(t *testing.T) {
 		k.expect(t, `%%
 square("cpu")
 ctx, s := nb.Start(gpukit.On("cpu"))
-s.Kept(ctx, "v")`, `reused "w"`, `s.Forget(ctx, "w")`, `no tensor is kept as "v" on cpu; the kept names are "w"`)
-		output := k.expect(t, `%%
+s.Kept(ctx, "v")`, "uploaded 0", `no tensor is kept as "v" on cpu; the kept names are "w"`)
+		k.expect(t, `%%
 ctx, s := nb.Start(gpukit.On("cpu"))
 nb.Check(s.Forget(ctx, "w"))
 square("cpu")
-square("cpu")`, "uploaded 16")
-		if strings.Contains(output, "reused") {
-			t.Errorf("a value that this cell loaded is called reused:\n%s", output)
-		}
+square("cpu")`, "uploaded 16", "uploaded 0")
 	})
 
 	t.Run("a restart starts afresh", func(t *testing.T) {
