@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -77,5 +78,35 @@ func TestSumsDependOnNeitherEngineNorThreads(t *testing.T) {
 		k.Run(c.Waiting(t.Context()), devtest.Open(t, "cpu", gpukit.Threads(3)), len(x), second, x))
 	if err != nil || first[0] == 0 || !slices.Equal(first, second) {
 		t.Errorf("%v: the sums are %v and %v", err, first, second)
+	}
+}
+
+// extremes has a reduction of each kind but the sum.
+func extremes(g int, least, most []int32, all, some []uint32, x []int32) {
+	for t := range kernel.Threads(64) {
+		v := x[g*64+t]
+		kernel.Min(&least[t%2], v)
+		kernel.Max(&most[t%2], -v)
+		kernel.And(&all[0], uint32(v))
+		kernel.Or(&some[0], uint32(v))
+	}
+}
+
+func TestReductionsGiveTheLoopsResultOnAnyThreads(t *testing.T) {
+	const groups = 4000 // enough for several parts
+	k, x, random := devtest.Must(kernel.New(extremes)), make([]int32, 64*groups), rand.New(rand.NewPCG(5, 6))
+	for i := range x {
+		x[i] = random.Int32N(1<<28)<<2 | 2
+	}
+	outputs := func() []any { return []any{[]int32{1 << 30, 1}, []int32{-1 << 30, 1}, []uint32{7}, []uint32{1 << 31}} }
+	want := outputs()
+	for g := range groups {
+		extremes(g, want[0].([]int32), want[1].([]int32), want[2].([]uint32), want[3].([]uint32), x)
+	}
+	for i, ctx := range []context.Context{t.Context(), c.Waiting(t.Context())} {
+		got, s := outputs(), devtest.Open(t, "cpu", gpukit.Threads(2+i))
+		if err := k.Run(ctx, s, groups, append(got, x)...); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("run %d: %v, %v; want %v", i, err, got, want)
+		}
 	}
 }
