@@ -44,10 +44,7 @@ func newKernel(_ *call, source string) (starlark.Value, error) {
 }
 
 func (g *goKernel) run(c *call, s *gpukit.Session, count starlark.Value, arguments starlark.Tuple) error {
-	if _, isList := untyped(count).(*starlark.List); !isList && count.Type() != "tuple" {
-		count = starlark.Tuple{count}
-	}
-	grid, err := convertTo[[]int](c, count)
+	grid, err := gridOf(c, count)
 	if err != nil {
 		return fmt.Errorf("%v: the count of indices comes first: %w", g.kernel, err)
 	}
@@ -58,6 +55,15 @@ func (g *goKernel) run(c *call, s *gpukit.Session, count starlark.Value, argumen
 		}
 	}
 	return g.kernel.RunGrid(c.ctx, s, grid, args...)
+}
+
+// gridOf returns the extents of a grid, which is a list, a tuple or a single count.
+func gridOf(c *call, count starlark.Value) ([]int, error) {
+	if _, isList := untyped(count).(*starlark.List); isList || count.Type() == "tuple" {
+		return convertTo[[]int](c, count)
+	}
+	n, err := convertTo[int](c, count)
+	return []int{n}, err
 }
 
 // argument converts v, which is the part of argument number arg that the names in path lead to.
