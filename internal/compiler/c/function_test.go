@@ -113,3 +113,21 @@ int64_t run(void **pointers, uint64_t *numbers) {
 		t.Errorf("got %v in %d lanes; want %v", x, lanes, want)
 	}
 }
+
+// The block engine computes a function of the scalars once, outside its vector loops.
+func TestFunctionsOfScalarsHaveTheSameBitsOnBothEngines(t *testing.T) {
+	needCompiler(t)
+	var b ir.Builder
+	x, random := b.Scalar(ir.Float64), rand.New(rand.NewPCG(3, 4))
+	b.Store(b.Buffer("y", ir.Float64), b.Index(), b.Do(ir.Sub, b.Do(ir.Exp, x), b.Do(ir.Tanh, x)))
+	p := b.Program()
+	f := must(Build(KernelSource(p, Scalar)))
+	for range 200 {
+		scalars, got, want := []uint64{math.Float64bits(random.NormFloat64())}, make([]byte, 8), make([]byte, 8)
+		check(t, f.RunKernel(t.Context(), p, [][]byte{got}, scalars, 0, 1))
+		check(t, runOnBlocks(t, p, [][]byte{want}, scalars, 0, 1))
+		if !slices.Equal(got, want) {
+			t.Fatalf("for %#x, compiled code gives %x and the block engine %x", scalars[0], got, want)
+		}
+	}
+}
