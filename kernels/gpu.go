@@ -87,6 +87,9 @@ type Caps struct {
 	// square of a shader's workgroup memory, which wgpu always zeroes: it takes about 2 s for 2 KiB, 8 s
 	// for 4 KiB and minutes for 16 KiB. Plans should then use at most 2 KiB.
 	FXC bool
+	// NoCompareAndSwap is set on Metal, D3D12 and OpenGL, for which wgpu cannot translate WGSL's
+	// atomicCompareExchangeWeak.
+	NoCompareAndSwap bool
 	// MaxBinding is the largest region of one launch, in bytes: a power of two
 	// from 64 KiB (in tests) to 1 GiB. Tensors are stored in buffers of this size.
 	MaxBinding int

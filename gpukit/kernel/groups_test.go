@@ -158,7 +158,11 @@ func TestGroupsAgreeWithGo(t *testing.T) {
 		t.Run(k.Name(), func(t *testing.T) {
 			devtest.Each(t, func(t *testing.T, s *gpukit.Session) {
 				got := make([]int32, len(want))
-				if err := k.Run(t.Context(), s, groups, got, x); err != nil || !slices.Equal(got, want) {
+				err := k.Run(t.Context(), s, groups, got, x)
+				if errors.Is(err, errors.ErrUnsupported) && !strings.EqualFold(s.Info().Driver, "vulkan") && strings.Contains(err.Error(), "compare-and-swap") {
+					t.Skip(err)
+				}
+				if err != nil || !slices.Equal(got, want) {
 					t.Errorf("%v\ngot  %v\nwant %v", err, got[:100], want[:100])
 				}
 			})

@@ -49,8 +49,8 @@ rm "$work/wrong.wgsl"
 count=0
 for shader in "$work"/*.wgsl; do
 	targets=("$work/out.spv")
-	# Only Vulkan offers float64.
-	grep -qE '^[^/]*\bf64\b' "$shader" || targets+=("$work/out.metal" "$work/out.hlsl")
+	# Only Vulkan offers float64 and compare-and-swap.
+	grep -qE '^[^/]*\b(f64|atomicCompareExchangeWeak)\b' "$shader" || targets+=("$work/out.metal" "$work/out.hlsl")
 	translates "$shader" "${targets[@]}" || fail "$(cat "$shader" "$work/said")"
 	count=$((count + 1))
 done

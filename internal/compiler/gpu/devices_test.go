@@ -196,6 +196,17 @@ func TestTablesKeepTheirBits(t *testing.T) {
 	}
 }
 
+func TestOnlyVulkanComparesAndSwaps(t *testing.T) {
+	for update, refused := range map[ir.Update]bool{ir.CompareAndSwap: true, ir.FetchMin: false, ir.FetchAdd: false} {
+		var b ir.Builder
+		b.Atomic(update, b.Buffer("y", ir.Int32), b.Index(), b.Index(), b.Index())
+		_, err := gpu.Render(b.Program(), kernels.Caps{NoCompareAndSwap: true, MaxRegions: 8})
+		if errors.Is(err, errors.ErrUnsupported) != refused {
+			t.Errorf("update %d: %v", update, err)
+		}
+	}
+}
+
 func TestFloatsAreNotReassociated(t *testing.T) {
 	chains := []struct {
 		op        ir.Op

@@ -5,6 +5,7 @@ package gpu
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/gpukit-go/gpukit/internal/compiler/cuda"
 	"github.com/gpukit-go/gpukit/internal/compiler/ir"
@@ -54,6 +55,10 @@ func Render(p *ir.Program, c kernels.Caps) (*Kernel, error) {
 		return nil, err
 	}
 	k.source = kernels.Program{Source: wgsl.Source(p), Entry: render.Entry}
+	if c.NoCompareAndSwap && strings.Contains(k.source.Source, "atomicCompareExchangeWeak(") {
+		return nil, kernels.Unsupported("only Vulkan gives WebGPU a compare-and-swap, which a float's atomic operations need too, except for a plain +=; " +
+			"use other atomic operations on int32 or uint32, or the device cpu or auto")
+	}
 	k.guarded = k.guarded || wgsl.HasLoops(p)
 	return k, nil
 }

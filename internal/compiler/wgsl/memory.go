@@ -65,10 +65,27 @@ func CheckAtomics(p *ir.Program) error {
 	return nil
 }
 
+// wordType returns the type of the words of atomic memory. Those of Int32s are signed, so that WGSL's own
+// minimum and maximum serve.
+func (w *renderer) wordType(m ir.Memory) string {
+	if _, t := w.Describe(m); t == ir.Int32 {
+		return "i32"
+	}
+	return "u32"
+}
+
+// word returns a 32-bit register as a word of atomic memory.
+func (w *renderer) word(r ir.Reg) string {
+	if w.Registers[r] == ir.Int32 {
+		return r.String()
+	}
+	return w.unsigned(r)
+}
+
 // elementType returns the type of the elements that m is declared with.
 func (w *renderer) elementType(m ir.Memory) string {
 	if w.atomics[m] != notAtomic {
-		return "atomic<u32>"
+		return "atomic<" + w.wordType(m) + ">"
 	}
 	_, t := w.Describe(m)
 	return typeNames[t]
@@ -81,7 +98,7 @@ func (w *renderer) declareArrays() {
 		m, words := ir.Memory{Array: true, Number: i}, a.Type.Size()/4
 		switch {
 		case a.Shared && w.atomics[m] != notAtomic:
-			w.Printf("var<workgroup> a%d: array<atomic<u32>, %d>;", i, a.Len*words)
+			w.Printf("var<workgroup> a%d: array<%s, %d>;", i, w.elementType(m), a.Len*words)
 		case a.Shared:
 			w.Printf("var<workgroup> a%d: array<%s, %d>;", i, typeNames[a.Type], a.Len)
 		case a.Values != nil:
@@ -146,7 +163,7 @@ func (w *renderer) Store(in *ir.Instr) string {
 		}
 		return fmt.Sprintf("atomicStore(&%s[2u * %s], %s.x); atomicStore(&%[1]s[2u * %[2]s + 1u], %[3]s.y);", name, i, words)
 	case w.atomics[m] != notAtomic:
-		return fmt.Sprintf("atomicStore(&%s[%s], %s);", name, i, w.unsigned(in.B))
+		return fmt.Sprintf("atomicStore(&%s[%s], %s);", name, i, w.word(in.B))
 	}
 	return fmt.Sprintf("%s[%s] = %v;", name, i, in.B)
 }
@@ -171,9 +188,8 @@ func (w *renderer) atomic(in *ir.Instr) string {
 func (w *renderer) atomicCall(in *ir.Instr, u ir.Update) string {
 	m, _ := in.Memory()
 	t, memory, i := w.Registers[in.B], render.Name(m), w.unsigned(in.A)
-	ordered := u == ir.FetchMin || u == ir.FetchMax
-	if u == ir.Swap || t.Size() == 4 && !t.IsFloat() && u != ir.CompareAndSwap && (t == ir.Uint32 || !ordered) {
-		return fmt.Sprintf("atomic%s(&%s[%s], %s)", atomicNames[u], memory, i, w.unsigned(in.B))
+	if u == ir.Swap || t.Size() == 4 && !t.IsFloat() && u != ir.CompareAndSwap {
+		return fmt.Sprintf("atomic%s(&%s[%s], %s)", atomicNames[u], memory, i, w.word(in.B))
 	}
 	helper, expected := "atomic"+atomicNames[u]+"_"+memory, in.B
 	op, _ := u.Op()
@@ -183,18 +199,16 @@ func (w *renderer) atomicCall(in *ir.Instr, u ir.Update) string {
 		body, expected = strings.ReplaceAll(retriedUpdate, "WANTED", "select(old, x, old == expected)"), in.C
 	case t.IsInteger64():
 		body = wideSum
-	case t == ir.Int32:
-		body = strings.ReplaceAll(retriedUpdate, "WANTED", op.String()+"(old, x)")
 	case w.atomics[m] == onlySums:
 		body = floatSum
 	default:
 		body = strings.ReplaceAll(retriedUpdate, "WANTED", op.String()+"_f32(old, x)")
 	}
-	result := "u32"
+	result := w.wordType(m)
 	if t.IsInteger64() {
 		result = "vec2u"
 	}
-	w.atomicHelpers[helper] = strings.NewReplacer("MEMORY", memory, "TYPE", typeNames[t]).Replace(
+	w.atomicHelpers[helper] = strings.NewReplacer("MEMORY", memory, "TYPE", typeNames[t], "WORD", result).Replace(
 		fmt.Sprintf("\nfn %s(i: u32, x: TYPE, expected: TYPE) -> %s {%s}\n", helper, result, body))
 	return fmt.Sprintf("%s(%s, %v, %v)", helper, i, in.B, expected)
 }
@@ -207,7 +221,7 @@ const (
     var seen = atomicLoad(&MEMORY[i]);
     loop {
         let old = bitcast<TYPE>(seen);
-        let wanted = bitcast<u32>(WANTED);
+        let wanted = bitcast<WORD>(WANTED);
         if wanted == seen { break; }
         let attempt = atomicCompareExchangeWeak(&MEMORY[i], seen, wanted);
         if attempt.exchanged { break; }

@@ -220,8 +220,8 @@ func (w *renderer) Barrier(in *ir.Instr) []string {
 
 func (w *renderer) Clear(in *ir.Instr) string {
 	a := w.Arrays[in.Imm]
-	if w.atomics[ir.Memory{Array: true, Number: int(in.Imm)}] != notAtomic {
-		return fmt.Sprintf("for (var i = 0; i < %d; i++) { atomicStore(&a%d[i], 0u); }", a.Len*a.Type.Size()/4, in.Imm)
+	if m := (ir.Memory{Array: true, Number: int(in.Imm)}); w.atomics[m] != notAtomic {
+		return fmt.Sprintf("for (var i = 0; i < %d; i++) { atomicStore(&a%d[i], %s(0)); }", a.Len*a.Type.Size()/4, in.Imm, w.wordType(m))
 	}
 	return fmt.Sprintf("a%d = array<%s, %d>();", in.Imm, typeNames[a.Type], a.Len)
 }

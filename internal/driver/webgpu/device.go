@@ -100,8 +100,9 @@ func (d *device) open() (err error) {
 		MaxBinding: 1 << (bits.Len64(largest) - 1),
 		Align:      max(16, int(limits.MinStorageBufferOffsetAlignment)),
 
-		MaxGroupSize:   int(min(limits.MaxComputeInvocationsPerWorkgroup, limits.MaxComputeWorkgroupSizeX)),
-		MaxGroupMemory: int(limits.MaxComputeWorkgroupStorageSize),
+		NoCompareAndSwap: about.BackendType != wgpu.BackendTypeVulkan,
+		MaxGroupSize:     int(min(limits.MaxComputeInvocationsPerWorkgroup, limits.MaxComputeWorkgroupSizeX)),
+		MaxGroupMemory:   int(limits.MaxComputeWorkgroupStorageSize),
 	}
 	d.info = driver.Info{
 		Device:        "webgpu",
