@@ -16,7 +16,7 @@ INLINE u32 blend(u32 mask, u32 set, u32 clear) { return (set & mask) | (clear & 
 //   max_halves(a, b) is max(a, b) in each half.
 //   add_max(a, b, c) is max(a + b, c) in each half.
 //   halves_with(x, bits) is 0xffff in each half of x that has any of the bits.
-//   add_where(a, x, bits, amount) adds amount, which is not positive, to those halves of a.
+//   add_where(a, x, bits, amount) adds amount to those halves of a.
 #if __CUDA_ARCH__ >= 900
 
 INLINE u32 max_halves(u32 a, u32 b) { return __vmaxu2(a, b); }
@@ -43,6 +43,17 @@ INLINE u32 greater_halves(u32 a, u32 b) {
 INLINE u32 max_halves(u32 a, u32 b) { return blend(greater_halves(a, b), a, b); }
 INLINE u32 add_max(u32 a, u32 b, u32 c) { return max_halves(a + b, c); }
 INLINE u32 halves_with(u32 x, u32 bits) { return greater_halves(x & bits * BOTH, 0); }
-INLINE u32 add_where(u32 a, u32 x, u32 bits, int amount) { return a - (halves_with(x, bits) & u32(-amount) * BOTH); }
+
+// 0xffff · BOTH is −1 modulo 2^32, so this takes one multiply-add. Written in C, it would be factored
+// into two instructions.
+INLINE u32 add_where(u32 a, u32 x, u32 bits, int amount) {
+  u32 mask = halves_with(x, bits), factor = u32(-amount) * BOTH;
+#ifdef __CUDACC__
+  asm("mad.lo.u32 %0, %1, %2, %0;" : "+r"(a) : "r"(mask), "r"(factor));
+  return a;
+#else
+  return a + mask * factor;
+#endif
+}
 
 #endif

@@ -1,6 +1,6 @@
 // Command fxc compiles the built-in shaders as D3D12 would, with Microsoft's compiler FXC under Wine,
 // and prints the time that each takes. It fails if FXC refuses a shader, or needs more than
-// mostSeconds. Any arguments are further WGSL files, whose entry point is main. Run it with
+// mostSeconds. Any arguments are further WGSL files, each with one entry point. Run it with
 // `make fxc-times`.
 package main
 
@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -26,6 +27,8 @@ const (
 	// patience ends a compilation that is far over the limit.
 	patience = 2 * time.Minute
 )
+
+var entryPoint = regexp.MustCompile(`(?s)@compute.*?\bfn (\w+)`)
 
 func main() {
 	log.SetFlags(0)
@@ -57,7 +60,11 @@ func main() {
 		if err != nil {
 			log.Fatal(err)
 		}
-		check(path, kernels.Program{Source: string(source), Entry: "main"})
+		entry := entryPoint.FindSubmatch(source)
+		if entry == nil {
+			log.Fatalf("%s has no compute entry point", path)
+		}
+		check(path, kernels.Program{Source: string(source), Entry: string(entry[1])})
 	}
 	_ = os.RemoveAll(work)
 	if !passed {
