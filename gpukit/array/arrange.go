@@ -33,6 +33,11 @@ func (a *Array) Roll(shift, axis int) *Array {
 	return a.along("roll", axis, func(a *Array, axis int) (*Array, error) {
 		n := a.shape[axis]
 		cut := (n - shift%max(n, 1)) % max(n, 1)
+		// Copying the two pieces of short rows would go through all the memory twice.
+		const shortRow = 16
+		if l := a.lines(axis); n > 0 && n*l.Inner < shortRow && a.Len() > smallElements {
+			return a.Take(a.scope.positions(n, 0).Add(cut-n), axis), nil
+		}
 		return Concatenate(axis, a.Slice(axis, cut, n), a.Slice(axis, 0, cut)), nil
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/gpukit-go/gpukit/gpukit"
@@ -136,10 +137,17 @@ func TestSortOfEachKindOfRow(t *testing.T) {
 
 func TestSegmentSumOfEachKind(t *testing.T) {
 	slowToCompile(t)
+	sameAsCPU(t, "float64", func(ar *array.Scope) *array.Array {
+		x := smallInts(ar, 1, 20000)
+		if exhaustive {
+			x = x.AsType(gpukit.Float64)
+		}
+		return x.SegmentSum(indices(ar, 20000, 0, 300), 300)
+	})
 	for _, c := range []struct{ rows, cols, segments int }{{30000, 1, 70000}, {20000, 1, 60}, {9000, 3, 300}, {700, 70, 25}, {1100, 1000, 1}} {
 		sameAsCPU(t, fmt.Sprint(c), func(ar *array.Scope) *array.Array {
 			x, index := smallInts(ar, 1, c.rows, c.cols), indices(ar, c.rows, 0, c.segments)
-			return joined(x.SegmentSum(index, c.segments), widened(x).SegmentSum(index, c.segments).AsType(gpukit.Float32))
+			return joined(x.SegmentSum(index, c.segments), x.AsType(gpukit.Int32).SegmentSum(index, c.segments).AsType(gpukit.Float32))
 		})
 	}
 }
@@ -162,6 +170,27 @@ func TestSearchMasksAndAssignments(t *testing.T) {
 		_ = x.SetAt(smallInts(ar, 2, 2*n), indices(ar, 2*n, -n, n))
 		return x
 	})
+}
+
+func TestIntegerSegmentsCheckTheirIndices(t *testing.T) {
+	devtest.Each(t, func(t *testing.T, s *gpukit.Session) {
+		for _, segments := range []int{3, 5000} {
+			ar := scope(t, s)
+			_, err := ar.Ones(gpukit.Int64, 3).SegmentSum([]int64{0, -2, 1}, segments).Int64s()
+			if want := fmt.Sprintf("index -2 is out of range for %d segments", segments); err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("got %v; want an error with %q", err, want)
+			}
+		}
+	})
+}
+
+func TestRollOfShortRows(t *testing.T) {
+	x := smallInts(scope(t, devtest.Shared(t, "cpu")), 1, 2000, 3)
+	for _, shift := range []int{-4, 0, 1, 5} {
+		if !slices.Equal(values(t, x.Roll(shift, 1)), values(t, x.T().Roll(shift, 0).T())) {
+			t.Errorf("rows and columns roll differently by %d", shift)
+		}
+	}
 }
 
 func TestSearchComparesSignedWithUnsigned(t *testing.T) {

@@ -14,7 +14,7 @@ const gathered = "gathered"
 // maskedTerms is the most work for which every segment goes through all rows, because sorting would take more launches.
 const maskedTerms = 1 << 20
 
-// planSegmentSum sorts the rows by their segments, and adds up each run of rows with one segment. The order of the
+// planSegmentSum sorts rows of floats by their segments, and adds up each run of rows with one segment. The order of the
 // additions thus depends only on the indices.
 func planSegmentSum(g kernels.GPU, s SegmentParams) error {
 	if s.Count*s.Cols == 0 {
@@ -32,6 +32,10 @@ func planSegmentSum(g kernels.GPU, s SegmentParams) error {
 	tooLarge := func(size []int) int { return dimensionOverLimit(size[:2], maxLaunchElements(g.Caps(), indexedCost)) }
 	eachTile(g.Caps(), []int{s.Rows, s.Cols, s.Count}, views, tooLarge, func(t tile) {
 		regions, firsts := t.bindAll(g.Caps(), views)
+		if !s.Type.IsFloat() {
+			queueTally(g, s, t, regions, firsts)
+			return
+		}
 		rows, cols, segments := t.size[0], t.size[1], t.size[2]
 		keys := g.Scratch(4 * rows)
 		launchGroups(g, "segment_sum", segmentIndexKey{s.IndexType}, kernels.CeilDiv(rows, elementsPerThread*ir.GroupSize),
