@@ -24,8 +24,9 @@ const (
 	leastThreads = 1 << 14
 	mostLaunches = 32
 	sectorBytes  = 32
-	// fewSectors is the size below which a launch's reads of a buffer take no time, however scattered they are.
-	fewSectors = 1 << 12
+	// fewSectors is about an eighth of a million floats. Smaller reads may be scattered, as those of a matrix's edge
+	// column must be.
+	fewSectors = 1 << 14
 )
 
 // A launch is what the emulator reports of one. A thread counts only if it accesses device memory.

@@ -20,9 +20,9 @@ func chooseScan(rows, cols, depth int) scanShape {
 // rows returns the number of rows in a slab.
 func (s scanShape) rows() int { return ir.GroupSize / s.columns * s.depth }
 
-// scanDepth returns the depth at which a slab fills shared memory. It is odd, so that the lanes of a warp use
-// different banks of that memory.
-func scanDepth(elementBytes int) int { return (sharedBytes/ir.GroupSize/elementBytes - 1) | 1 }
+// scanDepth returns the greatest depth at which a slab fits shared memory, and a thread's rows fit its registers. It is
+// odd, so that the lanes of a warp use different banks of that memory.
+func scanDepth(elementBytes int) int { return min(11, (sharedBytes/ir.GroupSize/elementBytes-1)|1) }
 
 // A slabBuilder emits the cumulative sums of a slab, which start again at the first row of each segment.
 //
