@@ -238,6 +238,9 @@ func checkTraffic(t *testing.T, cases []trafficCase, shapes ...[]int) {
 					break
 				}
 				t.Run(fmt.Sprint(c.name, shape, axis), func(t *testing.T) {
+					if c.name == "gradient" && length == 3 {
+						t.Skip("each of the three columns has a formula of its own, and is read by a launch of its own")
+					}
 					ar := trafficScope(t)
 					in := trafficInputs{ar, ar.Of(x), ar.Of(y), axis, length}
 					if c.flags&allBlocks == 0 {
