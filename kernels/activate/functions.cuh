@@ -10,7 +10,7 @@ INLINE float squash(u32 f, float x) {
   case IDENTITY: return x;
   case STEP: return (x > 0.0f ? 1.0f : 0.0f);
   case RELU: return (x > 0.0f ? x : 0.0f);
-  case SOFTSIGN: return (x / (magnitude(x) + 1.0f));
+  case SOFTSIGN: return (at_least(at_most(x, 1e+18f), -1e+18f) / (magnitude(at_least(at_most(x, 1e+18f), -1e+18f)) + 1.0f));
   case SINUSOID: return sine(x);
   case GAUSSIAN: return exponential((-(x * x)));
   case BENT_IDENTITY: return (((magnitude(x) * 0.5f) * (at_most(magnitude(x), 1e+18f) / (square_root(((at_most(magnitude(x), 1e+18f) * at_most(magnitude(x), 1e+18f)) + 1.0f)) + 1.0f))) + x);

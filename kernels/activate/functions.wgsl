@@ -7,7 +7,7 @@ fn squash(f: u32, x: f32) -> f32 {
         case IDENTITY: { return x; }
         case STEP: { return select(0.0f, 1.0f, x > 0.0f); }
         case RELU: { return select(0.0f, x, x > 0.0f); }
-        case SOFTSIGN: { return (x / (magnitude(x) + 1.0f)); }
+        case SOFTSIGN: { return (at_least(at_most(x, 1e+18f), -1e+18f) / (magnitude(at_least(at_most(x, 1e+18f), -1e+18f)) + 1.0f)); }
         case SINUSOID: { return sine(x); }
         case GAUSSIAN: { return exponential((-(x * x))); }
         case BENT_IDENTITY: { return (((magnitude(x) * 0.5f) * (at_most(magnitude(x), 1e+18f) / (square_root(((at_most(magnitude(x), 1e+18f) * at_most(magnitude(x), 1e+18f)) + 1.0f)) + 1.0f))) + x); }

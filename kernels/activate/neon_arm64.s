@@ -36,75 +36,77 @@ DATA constants<>+224(SB)/8, $0x4000000040000000
 DATA constants<>+232(SB)/8, $0x4000000040000000
 DATA constants<>+240(SB)/8, $0x0000000000000000
 DATA constants<>+248(SB)/8, $0x0000000000000000
-DATA constants<>+256(SB)/8, $0x7fffffff7fffffff
-DATA constants<>+264(SB)/8, $0x7fffffff7fffffff
-DATA constants<>+272(SB)/8, $0x3ea2f9833ea2f983
-DATA constants<>+280(SB)/8, $0x3ea2f9833ea2f983
-DATA constants<>+288(SB)/8, $0xc0490fdbc0490fdb
-DATA constants<>+296(SB)/8, $0xc0490fdbc0490fdb
-DATA constants<>+304(SB)/8, $0x33bbbd2e33bbbd2e
-DATA constants<>+312(SB)/8, $0x33bbbd2e33bbbd2e
-DATA constants<>+320(SB)/8, $0xc0000000c0000000
-DATA constants<>+328(SB)/8, $0xc0000000c0000000
-DATA constants<>+336(SB)/8, $0xb2d7322bb2d7322b
-DATA constants<>+344(SB)/8, $0xb2d7322bb2d7322b
-DATA constants<>+352(SB)/8, $0x2f3092312f309231
-DATA constants<>+360(SB)/8, $0x2f3092312f309231
-DATA constants<>+368(SB)/8, $0x3638ef1d3638ef1d
-DATA constants<>+376(SB)/8, $0x3638ef1d3638ef1d
-DATA constants<>+384(SB)/8, $0xb9500d01b9500d01
-DATA constants<>+392(SB)/8, $0xb9500d01b9500d01
-DATA constants<>+400(SB)/8, $0xbe2aaaabbe2aaaab
-DATA constants<>+408(SB)/8, $0xbe2aaaabbe2aaaab
-DATA constants<>+416(SB)/8, $0x5d5e0b6b5d5e0b6b
-DATA constants<>+424(SB)/8, $0x5d5e0b6b5d5e0b6b
-DATA constants<>+432(SB)/8, $0xbf800000bf800000
-DATA constants<>+440(SB)/8, $0xbf800000bf800000
-DATA constants<>+448(SB)/8, $0x3fd62d7d3fd62d7d
-DATA constants<>+456(SB)/8, $0x3fd62d7d3fd62d7d
-DATA constants<>+464(SB)/8, $0x3f867d5f3f867d5f
-DATA constants<>+472(SB)/8, $0x3f867d5f3f867d5f
-DATA constants<>+480(SB)/8, $0x3e3a2e8c3e3a2e8c
-DATA constants<>+488(SB)/8, $0x3e3a2e8c3e3a2e8c
-DATA constants<>+496(SB)/8, $0x3e1d89d93e1d89d9
-DATA constants<>+504(SB)/8, $0x3e1d89d93e1d89d9
-DATA constants<>+512(SB)/8, $0x3e638e393e638e39
-DATA constants<>+520(SB)/8, $0x3e638e393e638e39
-DATA constants<>+528(SB)/8, $0x3e9249253e924925
-DATA constants<>+536(SB)/8, $0x3e9249253e924925
-DATA constants<>+544(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+552(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+560(SB)/8, $0x3f2aaaab3f2aaaab
-DATA constants<>+568(SB)/8, $0x3f2aaaab3f2aaaab
-DATA constants<>+576(SB)/8, $0xc1a00000c1a00000
-DATA constants<>+584(SB)/8, $0xc1a00000c1a00000
-DATA constants<>+592(SB)/8, $0x3fcc422a3fcc422a
-DATA constants<>+600(SB)/8, $0x3fcc422a3fcc422a
-DATA constants<>+608(SB)/8, $0x3d9222793d922279
-DATA constants<>+616(SB)/8, $0x3d9222793d922279
-DATA constants<>+624(SB)/8, $0x41a0000041a00000
-DATA constants<>+632(SB)/8, $0x41a0000041a00000
-DATA constants<>+640(SB)/8, $0x40a0000040a00000
-DATA constants<>+648(SB)/8, $0x40a0000040a00000
-DATA constants<>+656(SB)/8, $0xc2700000c2700000
-DATA constants<>+664(SB)/8, $0xc2700000c2700000
-DATA constants<>+672(SB)/8, $0x4270000042700000
-DATA constants<>+680(SB)/8, $0x4270000042700000
-DATA constants<>+688(SB)/8, $0x3e4ccccd3e4ccccd
-DATA constants<>+696(SB)/8, $0x3e4ccccd3e4ccccd
-DATA constants<>+704(SB)/8, $0x4138f5c34138f5c3
-DATA constants<>+712(SB)/8, $0x4138f5c34138f5c3
-DATA constants<>+720(SB)/8, $0xc0a00000c0a00000
-DATA constants<>+728(SB)/8, $0xc0a00000c0a00000
-DATA constants<>+736(SB)/8, $0x33d6bf9533d6bf95
-DATA constants<>+744(SB)/8, $0x33d6bf9533d6bf95
-DATA constants<>+752(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+760(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+768(SB)/8, $0x3f3172183f317218
-DATA constants<>+776(SB)/8, $0x3f3172183f317218
-DATA constants<>+784(SB)/8, $0x3ba3d70a3ba3d70a
-DATA constants<>+792(SB)/8, $0x3ba3d70a3ba3d70a
-GLOBL constants<>(SB), RODATA|NOPTR, $800
+DATA constants<>+256(SB)/8, $0x5d5e0b6b5d5e0b6b
+DATA constants<>+264(SB)/8, $0x5d5e0b6b5d5e0b6b
+DATA constants<>+272(SB)/8, $0xdd5e0b6bdd5e0b6b
+DATA constants<>+280(SB)/8, $0xdd5e0b6bdd5e0b6b
+DATA constants<>+288(SB)/8, $0x7fffffff7fffffff
+DATA constants<>+296(SB)/8, $0x7fffffff7fffffff
+DATA constants<>+304(SB)/8, $0x3ea2f9833ea2f983
+DATA constants<>+312(SB)/8, $0x3ea2f9833ea2f983
+DATA constants<>+320(SB)/8, $0xc0490fdbc0490fdb
+DATA constants<>+328(SB)/8, $0xc0490fdbc0490fdb
+DATA constants<>+336(SB)/8, $0x33bbbd2e33bbbd2e
+DATA constants<>+344(SB)/8, $0x33bbbd2e33bbbd2e
+DATA constants<>+352(SB)/8, $0xc0000000c0000000
+DATA constants<>+360(SB)/8, $0xc0000000c0000000
+DATA constants<>+368(SB)/8, $0xb2d7322bb2d7322b
+DATA constants<>+376(SB)/8, $0xb2d7322bb2d7322b
+DATA constants<>+384(SB)/8, $0x2f3092312f309231
+DATA constants<>+392(SB)/8, $0x2f3092312f309231
+DATA constants<>+400(SB)/8, $0x3638ef1d3638ef1d
+DATA constants<>+408(SB)/8, $0x3638ef1d3638ef1d
+DATA constants<>+416(SB)/8, $0xb9500d01b9500d01
+DATA constants<>+424(SB)/8, $0xb9500d01b9500d01
+DATA constants<>+432(SB)/8, $0xbe2aaaabbe2aaaab
+DATA constants<>+440(SB)/8, $0xbe2aaaabbe2aaaab
+DATA constants<>+448(SB)/8, $0xbf800000bf800000
+DATA constants<>+456(SB)/8, $0xbf800000bf800000
+DATA constants<>+464(SB)/8, $0x3fd62d7d3fd62d7d
+DATA constants<>+472(SB)/8, $0x3fd62d7d3fd62d7d
+DATA constants<>+480(SB)/8, $0x3f867d5f3f867d5f
+DATA constants<>+488(SB)/8, $0x3f867d5f3f867d5f
+DATA constants<>+496(SB)/8, $0x3e3a2e8c3e3a2e8c
+DATA constants<>+504(SB)/8, $0x3e3a2e8c3e3a2e8c
+DATA constants<>+512(SB)/8, $0x3e1d89d93e1d89d9
+DATA constants<>+520(SB)/8, $0x3e1d89d93e1d89d9
+DATA constants<>+528(SB)/8, $0x3e638e393e638e39
+DATA constants<>+536(SB)/8, $0x3e638e393e638e39
+DATA constants<>+544(SB)/8, $0x3e9249253e924925
+DATA constants<>+552(SB)/8, $0x3e9249253e924925
+DATA constants<>+560(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+568(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+576(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constants<>+584(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constants<>+592(SB)/8, $0xc1a00000c1a00000
+DATA constants<>+600(SB)/8, $0xc1a00000c1a00000
+DATA constants<>+608(SB)/8, $0x3fcc422a3fcc422a
+DATA constants<>+616(SB)/8, $0x3fcc422a3fcc422a
+DATA constants<>+624(SB)/8, $0x3d9222793d922279
+DATA constants<>+632(SB)/8, $0x3d9222793d922279
+DATA constants<>+640(SB)/8, $0x41a0000041a00000
+DATA constants<>+648(SB)/8, $0x41a0000041a00000
+DATA constants<>+656(SB)/8, $0x40a0000040a00000
+DATA constants<>+664(SB)/8, $0x40a0000040a00000
+DATA constants<>+672(SB)/8, $0xc2700000c2700000
+DATA constants<>+680(SB)/8, $0xc2700000c2700000
+DATA constants<>+688(SB)/8, $0x4270000042700000
+DATA constants<>+696(SB)/8, $0x4270000042700000
+DATA constants<>+704(SB)/8, $0x3e4ccccd3e4ccccd
+DATA constants<>+712(SB)/8, $0x3e4ccccd3e4ccccd
+DATA constants<>+720(SB)/8, $0x4138f5c34138f5c3
+DATA constants<>+728(SB)/8, $0x4138f5c34138f5c3
+DATA constants<>+736(SB)/8, $0xc0a00000c0a00000
+DATA constants<>+744(SB)/8, $0xc0a00000c0a00000
+DATA constants<>+752(SB)/8, $0x33d6bf9533d6bf95
+DATA constants<>+760(SB)/8, $0x33d6bf9533d6bf95
+DATA constants<>+768(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+776(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+784(SB)/8, $0x3f3172183f317218
+DATA constants<>+792(SB)/8, $0x3f3172183f317218
+DATA constants<>+800(SB)/8, $0x3ba3d70a3ba3d70a
+DATA constants<>+808(SB)/8, $0x3ba3d70a3ba3d70a
+GLOBL constants<>(SB), RODATA|NOPTR, $816
 
 TEXT ·applyNEON(SB), NOSPLIT, $0-40
 	MOVD f+0(FP), R0
@@ -361,6 +363,10 @@ from5:
 applySoftsign:
 	FMOVQ 0(R2), F1
 	FMOVQ 256(R17), F2
+	WORD $0x4ea1f441 // fmin v1, v2, v1
+	FMOVQ 272(R17), F2
+	WORD $0x4e21f441 // fmax v1, v2, v1
+	FMOVQ 288(R17), F2
 	WORD $0x4e221c22 // and v2, v1, v2
 	FMOVQ 208(R17), F3
 	WORD $0x4e23d442 // fadd v2, v2, v3
@@ -369,6 +375,10 @@ applySoftsign:
 	FMOVQ F1, 0(R1)
 	FMOVQ 16(R2), F1
 	FMOVQ 256(R17), F2
+	WORD $0x4ea1f441 // fmin v1, v2, v1
+	FMOVQ 272(R17), F2
+	WORD $0x4e21f441 // fmax v1, v2, v1
+	FMOVQ 288(R17), F2
 	WORD $0x4e221c22 // and v2, v1, v2
 	FMOVQ 208(R17), F3
 	WORD $0x4e23d442 // fadd v2, v2, v3
@@ -386,29 +396,29 @@ from6:
 applySinusoid:
 	FMOVQ 0(R2), F1
 	FMOVQ 48(R17), F2
-	FMOVQ 272(R17), F3
+	FMOVQ 304(R17), F3
 	WORD $0x4e21cc62 // fmla v2, v3, v1
 	FMOVQ 48(R17), F3
 	WORD $0x4ea3d443 // fsub v3, v2, v3
-	FMOVQ 288(R17), F4
+	FMOVQ 320(R17), F4
 	WORD $0x4e23cc81 // fmla v1, v4, v3
-	FMOVQ 304(R17), F4
+	FMOVQ 336(R17), F4
 	WORD $0x4e23cc81 // fmla v1, v4, v3
-	FMOVQ 320(R17), F3
+	FMOVQ 352(R17), F3
 	WORD $0x4e21f461 // fmax v1, v3, v1
 	FMOVQ 224(R17), F3
 	WORD $0x4ea1f461 // fmin v1, v3, v1
 	WORD $0x6e21dc23 // fmul v3, v1, v1
-	FMOVQ 336(R17), F4
-	FMOVQ 352(R17), F5
+	FMOVQ 368(R17), F4
+	FMOVQ 384(R17), F5
 	WORD $0x4e23cca4 // fmla v4, v5, v3
-	FMOVQ 368(R17), F5
+	FMOVQ 400(R17), F5
 	WORD $0x4e23cc85 // fmla v5, v4, v3
-	FMOVQ 384(R17), F4
+	FMOVQ 416(R17), F4
 	WORD $0x4e23cca4 // fmla v4, v5, v3
 	FMOVQ 144(R17), F5
 	WORD $0x4e23cc85 // fmla v5, v4, v3
-	FMOVQ 400(R17), F4
+	FMOVQ 432(R17), F4
 	WORD $0x4e23cca4 // fmla v4, v5, v3
 	WORD $0x6e23dc23 // fmul v3, v1, v3
 	WORD $0x4e23cc81 // fmla v1, v4, v3
@@ -418,29 +428,29 @@ applySinusoid:
 	FMOVQ F1, 0(R1)
 	FMOVQ 16(R2), F1
 	FMOVQ 48(R17), F2
-	FMOVQ 272(R17), F3
+	FMOVQ 304(R17), F3
 	WORD $0x4e21cc62 // fmla v2, v3, v1
 	FMOVQ 48(R17), F3
 	WORD $0x4ea3d443 // fsub v3, v2, v3
-	FMOVQ 288(R17), F4
+	FMOVQ 320(R17), F4
 	WORD $0x4e23cc81 // fmla v1, v4, v3
-	FMOVQ 304(R17), F4
+	FMOVQ 336(R17), F4
 	WORD $0x4e23cc81 // fmla v1, v4, v3
-	FMOVQ 320(R17), F3
+	FMOVQ 352(R17), F3
 	WORD $0x4e21f461 // fmax v1, v3, v1
 	FMOVQ 224(R17), F3
 	WORD $0x4ea1f461 // fmin v1, v3, v1
 	WORD $0x6e21dc23 // fmul v3, v1, v1
-	FMOVQ 336(R17), F4
-	FMOVQ 352(R17), F5
+	FMOVQ 368(R17), F4
+	FMOVQ 384(R17), F5
 	WORD $0x4e23cca4 // fmla v4, v5, v3
-	FMOVQ 368(R17), F5
+	FMOVQ 400(R17), F5
 	WORD $0x4e23cc85 // fmla v5, v4, v3
-	FMOVQ 384(R17), F4
+	FMOVQ 416(R17), F4
 	WORD $0x4e23cca4 // fmla v4, v5, v3
 	FMOVQ 144(R17), F5
 	WORD $0x4e23cc85 // fmla v5, v4, v3
-	FMOVQ 400(R17), F4
+	FMOVQ 432(R17), F4
 	WORD $0x4e23cca4 // fmla v4, v5, v3
 	WORD $0x6e23dc23 // fmul v3, v1, v3
 	WORD $0x4e23cc81 // fmla v1, v4, v3
@@ -541,11 +551,11 @@ from8:
 	BHS from9
 applyBentIdentity:
 	FMOVQ 0(R2), F1
-	FMOVQ 256(R17), F2
+	FMOVQ 288(R17), F2
 	WORD $0x4e221c22 // and v2, v1, v2
-	FMOVQ 416(R17), F3
-	WORD $0x4ea2f462 // fmin v2, v3, v2
 	FMOVQ 256(R17), F3
+	WORD $0x4ea2f462 // fmin v2, v3, v2
+	FMOVQ 288(R17), F3
 	WORD $0x4e231c23 // and v3, v1, v3
 	FMOVQ 192(R17), F4
 	WORD $0x6e24dc63 // fmul v3, v3, v4
@@ -559,11 +569,11 @@ applyBentIdentity:
 	WORD $0x6e20dc21 // fmul v1, v1, v0
 	FMOVQ F1, 0(R1)
 	FMOVQ 16(R2), F1
-	FMOVQ 256(R17), F2
+	FMOVQ 288(R17), F2
 	WORD $0x4e221c22 // and v2, v1, v2
-	FMOVQ 416(R17), F3
-	WORD $0x4ea2f462 // fmin v2, v3, v2
 	FMOVQ 256(R17), F3
+	WORD $0x4ea2f462 // fmin v2, v3, v2
+	FMOVQ 288(R17), F3
 	WORD $0x4e231c23 // and v3, v1, v3
 	FMOVQ 192(R17), F4
 	WORD $0x6e24dc63 // fmul v3, v3, v4
@@ -587,7 +597,7 @@ applyBipolar:
 	FMOVQ 240(R17), F2
 	WORD $0x6ea2e421 // fcmgt v1, v1, v2
 	FMOVQ 208(R17), F2
-	FMOVQ 432(R17), F3
+	FMOVQ 448(R17), F3
 	WORD $0x6e631c41 // bsl v1, v2, v3
 	WORD $0x6e20dc21 // fmul v1, v1, v0
 	FMOVQ F1, 0(R1)
@@ -595,7 +605,7 @@ applyBipolar:
 	FMOVQ 240(R17), F2
 	WORD $0x6ea2e421 // fcmgt v1, v1, v2
 	FMOVQ 208(R17), F2
-	FMOVQ 432(R17), F3
+	FMOVQ 448(R17), F3
 	WORD $0x6e631c41 // bsl v1, v2, v3
 	WORD $0x6e20dc21 // fmul v1, v1, v0
 	FMOVQ F1, 16(R1)
@@ -692,14 +702,14 @@ applyBipolarSigmoid:
 from11:
 applyHardTanh:
 	FMOVQ 0(R2), F1
-	FMOVQ 432(R17), F2
+	FMOVQ 448(R17), F2
 	WORD $0x4e21f441 // fmax v1, v2, v1
 	FMOVQ 208(R17), F2
 	WORD $0x4ea1f441 // fmin v1, v2, v1
 	WORD $0x6e20dc21 // fmul v1, v1, v0
 	FMOVQ F1, 0(R1)
 	FMOVQ 16(R2), F1
-	FMOVQ 432(R17), F2
+	FMOVQ 448(R17), F2
 	WORD $0x4e21f441 // fmax v1, v2, v1
 	FMOVQ 208(R17), F2
 	WORD $0x4ea1f441 // fmin v1, v2, v1
@@ -717,12 +727,12 @@ from12:
 	BHS from13
 applyAbsolute:
 	FMOVQ 0(R2), F1
-	FMOVQ 256(R17), F2
+	FMOVQ 288(R17), F2
 	WORD $0x4e221c21 // and v1, v1, v2
 	WORD $0x6e20dc21 // fmul v1, v1, v0
 	FMOVQ F1, 0(R1)
 	FMOVQ 16(R2), F1
-	FMOVQ 256(R17), F2
+	FMOVQ 288(R17), F2
 	WORD $0x4e221c21 // and v1, v1, v2
 	WORD $0x6e20dc21 // fmul v1, v1, v0
 	FMOVQ F1, 16(R1)
@@ -785,12 +795,12 @@ applySELU:
 	FMOVQ 208(R17), F4
 	WORD $0x4ea4d464 // fsub v4, v3, v4
 	WORD $0x4e23cc44 // fmla v4, v2, v3
-	FMOVQ 448(R17), F2
+	FMOVQ 464(R17), F2
 	WORD $0x6e22dc82 // fmul v2, v4, v2
 	FMOVQ 240(R17), F3
 	WORD $0x6ea3e423 // fcmgt v3, v1, v3
 	WORD $0x6e621c23 // bsl v3, v1, v2
-	FMOVQ 464(R17), F1
+	FMOVQ 480(R17), F1
 	WORD $0x6e21dc61 // fmul v1, v3, v1
 	WORD $0x6e20dc21 // fmul v1, v1, v0
 	FMOVQ F1, 0(R1)
@@ -827,12 +837,12 @@ applySELU:
 	FMOVQ 208(R17), F4
 	WORD $0x4ea4d464 // fsub v4, v3, v4
 	WORD $0x4e23cc44 // fmla v4, v2, v3
-	FMOVQ 448(R17), F2
+	FMOVQ 464(R17), F2
 	WORD $0x6e22dc82 // fmul v2, v4, v2
 	FMOVQ 240(R17), F3
 	WORD $0x6ea3e423 // fcmgt v3, v1, v3
 	WORD $0x6e621c23 // bsl v3, v1, v2
-	FMOVQ 464(R17), F1
+	FMOVQ 480(R17), F1
 	WORD $0x6e21dc61 // fmul v1, v3, v1
 	WORD $0x6e20dc21 // fmul v1, v1, v0
 	FMOVQ F1, 16(R1)
@@ -846,7 +856,7 @@ applySoftplus:
 	FMOVQ 0(R2), F1
 	FMOVQ 240(R17), F2
 	WORD $0x4e21f442 // fmax v2, v2, v1
-	FMOVQ 256(R17), F3
+	FMOVQ 288(R17), F3
 	WORD $0x4e231c21 // and v1, v1, v3
 	FMOVQ 0(R17), F3
 	WORD $0x6e231c21 // eor v1, v1, v3
@@ -884,16 +894,16 @@ applySoftplus:
 	WORD $0x4e21d461 // fadd v1, v3, v1
 	WORD $0x6e21fc61 // fdiv v1, v3, v1
 	WORD $0x6e21dc23 // fmul v3, v1, v1
-	FMOVQ 480(R17), F4
-	FMOVQ 496(R17), F5
-	WORD $0x4e23cca4 // fmla v4, v5, v3
+	FMOVQ 496(R17), F4
 	FMOVQ 512(R17), F5
-	WORD $0x4e23cc85 // fmla v5, v4, v3
-	FMOVQ 528(R17), F4
 	WORD $0x4e23cca4 // fmla v4, v5, v3
-	FMOVQ 544(R17), F5
+	FMOVQ 528(R17), F5
 	WORD $0x4e23cc85 // fmla v5, v4, v3
-	FMOVQ 560(R17), F4
+	FMOVQ 544(R17), F4
+	WORD $0x4e23cca4 // fmla v4, v5, v3
+	FMOVQ 560(R17), F5
+	WORD $0x4e23cc85 // fmla v5, v4, v3
+	FMOVQ 576(R17), F4
 	WORD $0x4e23cca4 // fmla v4, v5, v3
 	FMOVQ 224(R17), F5
 	WORD $0x4e23cc85 // fmla v5, v4, v3
@@ -904,7 +914,7 @@ applySoftplus:
 	FMOVQ 16(R2), F1
 	FMOVQ 240(R17), F2
 	WORD $0x4e21f442 // fmax v2, v2, v1
-	FMOVQ 256(R17), F3
+	FMOVQ 288(R17), F3
 	WORD $0x4e231c21 // and v1, v1, v3
 	FMOVQ 0(R17), F3
 	WORD $0x6e231c21 // eor v1, v1, v3
@@ -942,16 +952,16 @@ applySoftplus:
 	WORD $0x4e21d461 // fadd v1, v3, v1
 	WORD $0x6e21fc61 // fdiv v1, v3, v1
 	WORD $0x6e21dc23 // fmul v3, v1, v1
-	FMOVQ 480(R17), F4
-	FMOVQ 496(R17), F5
-	WORD $0x4e23cca4 // fmla v4, v5, v3
+	FMOVQ 496(R17), F4
 	FMOVQ 512(R17), F5
-	WORD $0x4e23cc85 // fmla v5, v4, v3
-	FMOVQ 528(R17), F4
 	WORD $0x4e23cca4 // fmla v4, v5, v3
-	FMOVQ 544(R17), F5
+	FMOVQ 528(R17), F5
 	WORD $0x4e23cc85 // fmla v5, v4, v3
-	FMOVQ 560(R17), F4
+	FMOVQ 544(R17), F4
+	WORD $0x4e23cca4 // fmla v4, v5, v3
+	FMOVQ 560(R17), F5
+	WORD $0x4e23cc85 // fmla v5, v4, v3
+	FMOVQ 576(R17), F4
 	WORD $0x4e23cca4 // fmla v4, v5, v3
 	FMOVQ 224(R17), F5
 	WORD $0x4e23cc85 // fmla v5, v4, v3
@@ -1066,11 +1076,11 @@ applySwish:
 from17:
 applyGELU:
 	FMOVQ 0(R2), F1
-	FMOVQ 576(R17), F2
+	FMOVQ 592(R17), F2
 	WORD $0x4e21f442 // fmax v2, v2, v1
 	WORD $0x6e21dc23 // fmul v3, v1, v1
-	FMOVQ 592(R17), F4
-	FMOVQ 608(R17), F5
+	FMOVQ 608(R17), F4
+	FMOVQ 624(R17), F5
 	WORD $0x4e23cca4 // fmla v4, v5, v3
 	WORD $0x6e24dc21 // fmul v1, v1, v4
 	FMOVQ 0(R17), F3
@@ -1113,11 +1123,11 @@ applyGELU:
 	WORD $0x6e20dc21 // fmul v1, v1, v0
 	FMOVQ F1, 0(R1)
 	FMOVQ 16(R2), F1
-	FMOVQ 576(R17), F2
+	FMOVQ 592(R17), F2
 	WORD $0x4e21f442 // fmax v2, v2, v1
 	WORD $0x6e21dc23 // fmul v3, v1, v1
-	FMOVQ 592(R17), F4
-	FMOVQ 608(R17), F5
+	FMOVQ 608(R17), F4
+	FMOVQ 624(R17), F5
 	WORD $0x4e23cca4 // fmla v4, v5, v3
 	WORD $0x6e24dc21 // fmul v1, v1, v4
 	FMOVQ 0(R17), F3
@@ -1169,7 +1179,7 @@ from18:
 	BHS from19
 applyMish:
 	FMOVQ 0(R2), F1
-	FMOVQ 624(R17), F2
+	FMOVQ 640(R17), F2
 	WORD $0x4ea1f442 // fmin v2, v2, v1
 	FMOVQ 16(R17), F3
 	WORD $0x4e22f462 // fmax v2, v3, v2
@@ -1213,7 +1223,7 @@ applyMish:
 	WORD $0x6e20dc21 // fmul v1, v1, v0
 	FMOVQ F1, 0(R1)
 	FMOVQ 16(R2), F1
-	FMOVQ 624(R17), F2
+	FMOVQ 640(R17), F2
 	WORD $0x4ea1f442 // fmin v2, v2, v1
 	FMOVQ 16(R17), F3
 	WORD $0x4e22f462 // fmax v2, v3, v2
@@ -1264,11 +1274,11 @@ applyMish:
 from19:
 applySteepLogistic:
 	FMOVQ 0(R2), F1
-	FMOVQ 640(R17), F2
-	WORD $0x6e22dc21 // fmul v1, v1, v2
 	FMOVQ 656(R17), F2
-	WORD $0x4e21f441 // fmax v1, v2, v1
+	WORD $0x6e22dc21 // fmul v1, v1, v2
 	FMOVQ 672(R17), F2
+	WORD $0x4e21f441 // fmax v1, v2, v1
+	FMOVQ 688(R17), F2
 	WORD $0x4ea1f441 // fmin v1, v2, v1
 	FMOVQ 0(R17), F2
 	WORD $0x6e221c21 // eor v1, v1, v2
@@ -1309,11 +1319,11 @@ applySteepLogistic:
 	WORD $0x6e20dc21 // fmul v1, v1, v0
 	FMOVQ F1, 0(R1)
 	FMOVQ 16(R2), F1
-	FMOVQ 640(R17), F2
-	WORD $0x6e22dc21 // fmul v1, v1, v2
 	FMOVQ 656(R17), F2
-	WORD $0x4e21f441 // fmax v1, v2, v1
+	WORD $0x6e22dc21 // fmul v1, v1, v2
 	FMOVQ 672(R17), F2
+	WORD $0x4e21f441 // fmax v1, v2, v1
+	FMOVQ 688(R17), F2
 	WORD $0x4ea1f441 // fmin v1, v2, v1
 	FMOVQ 0(R17), F2
 	WORD $0x6e221c21 // eor v1, v1, v2
@@ -1365,7 +1375,7 @@ from20:
 	BHS from21
 applySteepTanh:
 	FMOVQ 0(R2), F1
-	FMOVQ 640(R17), F2
+	FMOVQ 656(R17), F2
 	WORD $0x6e22dc21 // fmul v1, v1, v2
 	FMOVQ 16(R17), F2
 	WORD $0x4e21f441 // fmax v1, v2, v1
@@ -1405,7 +1415,7 @@ applySteepTanh:
 	WORD $0x6e20dc21 // fmul v1, v1, v0
 	FMOVQ F1, 0(R1)
 	FMOVQ 16(R2), F1
-	FMOVQ 640(R17), F2
+	FMOVQ 656(R17), F2
 	WORD $0x6e22dc21 // fmul v1, v1, v2
 	FMOVQ 16(R17), F2
 	WORD $0x4e21f441 // fmax v1, v2, v1
@@ -1452,36 +1462,36 @@ applySteepTanh:
 from21:
 applySteepSinusoid:
 	FMOVQ 0(R2), F1
-	FMOVQ 640(R17), F2
-	WORD $0x6e22dc21 // fmul v1, v1, v2
 	FMOVQ 656(R17), F2
-	WORD $0x4e21f441 // fmax v1, v2, v1
+	WORD $0x6e22dc21 // fmul v1, v1, v2
 	FMOVQ 672(R17), F2
+	WORD $0x4e21f441 // fmax v1, v2, v1
+	FMOVQ 688(R17), F2
 	WORD $0x4ea1f441 // fmin v1, v2, v1
 	FMOVQ 48(R17), F2
-	FMOVQ 272(R17), F3
+	FMOVQ 304(R17), F3
 	WORD $0x4e21cc62 // fmla v2, v3, v1
 	FMOVQ 48(R17), F3
 	WORD $0x4ea3d443 // fsub v3, v2, v3
-	FMOVQ 288(R17), F4
+	FMOVQ 320(R17), F4
 	WORD $0x4e23cc81 // fmla v1, v4, v3
-	FMOVQ 304(R17), F4
+	FMOVQ 336(R17), F4
 	WORD $0x4e23cc81 // fmla v1, v4, v3
-	FMOVQ 320(R17), F3
+	FMOVQ 352(R17), F3
 	WORD $0x4e21f461 // fmax v1, v3, v1
 	FMOVQ 224(R17), F3
 	WORD $0x4ea1f461 // fmin v1, v3, v1
 	WORD $0x6e21dc23 // fmul v3, v1, v1
-	FMOVQ 336(R17), F4
-	FMOVQ 352(R17), F5
+	FMOVQ 368(R17), F4
+	FMOVQ 384(R17), F5
 	WORD $0x4e23cca4 // fmla v4, v5, v3
-	FMOVQ 368(R17), F5
+	FMOVQ 400(R17), F5
 	WORD $0x4e23cc85 // fmla v5, v4, v3
-	FMOVQ 384(R17), F4
+	FMOVQ 416(R17), F4
 	WORD $0x4e23cca4 // fmla v4, v5, v3
 	FMOVQ 144(R17), F5
 	WORD $0x4e23cc85 // fmla v5, v4, v3
-	FMOVQ 400(R17), F4
+	FMOVQ 432(R17), F4
 	WORD $0x4e23cca4 // fmla v4, v5, v3
 	WORD $0x6e23dc23 // fmul v3, v1, v3
 	WORD $0x4e23cc81 // fmla v1, v4, v3
@@ -1490,36 +1500,36 @@ applySteepSinusoid:
 	WORD $0x6e20dc21 // fmul v1, v1, v0
 	FMOVQ F1, 0(R1)
 	FMOVQ 16(R2), F1
-	FMOVQ 640(R17), F2
-	WORD $0x6e22dc21 // fmul v1, v1, v2
 	FMOVQ 656(R17), F2
-	WORD $0x4e21f441 // fmax v1, v2, v1
+	WORD $0x6e22dc21 // fmul v1, v1, v2
 	FMOVQ 672(R17), F2
+	WORD $0x4e21f441 // fmax v1, v2, v1
+	FMOVQ 688(R17), F2
 	WORD $0x4ea1f441 // fmin v1, v2, v1
 	FMOVQ 48(R17), F2
-	FMOVQ 272(R17), F3
+	FMOVQ 304(R17), F3
 	WORD $0x4e21cc62 // fmla v2, v3, v1
 	FMOVQ 48(R17), F3
 	WORD $0x4ea3d443 // fsub v3, v2, v3
-	FMOVQ 288(R17), F4
+	FMOVQ 320(R17), F4
 	WORD $0x4e23cc81 // fmla v1, v4, v3
-	FMOVQ 304(R17), F4
+	FMOVQ 336(R17), F4
 	WORD $0x4e23cc81 // fmla v1, v4, v3
-	FMOVQ 320(R17), F3
+	FMOVQ 352(R17), F3
 	WORD $0x4e21f461 // fmax v1, v3, v1
 	FMOVQ 224(R17), F3
 	WORD $0x4ea1f461 // fmin v1, v3, v1
 	WORD $0x6e21dc23 // fmul v3, v1, v1
-	FMOVQ 336(R17), F4
-	FMOVQ 352(R17), F5
+	FMOVQ 368(R17), F4
+	FMOVQ 384(R17), F5
 	WORD $0x4e23cca4 // fmla v4, v5, v3
-	FMOVQ 368(R17), F5
+	FMOVQ 400(R17), F5
 	WORD $0x4e23cc85 // fmla v5, v4, v3
-	FMOVQ 384(R17), F4
+	FMOVQ 416(R17), F4
 	WORD $0x4e23cca4 // fmla v4, v5, v3
 	FMOVQ 144(R17), F5
 	WORD $0x4e23cc85 // fmla v5, v4, v3
-	FMOVQ 400(R17), F4
+	FMOVQ 432(R17), F4
 	WORD $0x4e23cca4 // fmla v4, v5, v3
 	WORD $0x6e23dc23 // fmul v3, v1, v3
 	WORD $0x4e23cc81 // fmla v1, v4, v3
@@ -1537,13 +1547,13 @@ from22:
 	BHS from23
 applySteepSoftplus:
 	FMOVQ 0(R2), F1
-	FMOVQ 640(R17), F2
+	FMOVQ 656(R17), F2
 	WORD $0x6e22dc21 // fmul v1, v1, v2
-	FMOVQ 672(R17), F2
+	FMOVQ 688(R17), F2
 	WORD $0x4ea1f441 // fmin v1, v2, v1
 	FMOVQ 240(R17), F2
 	WORD $0x4e21f442 // fmax v2, v2, v1
-	FMOVQ 256(R17), F3
+	FMOVQ 288(R17), F3
 	WORD $0x4e231c21 // and v1, v1, v3
 	FMOVQ 0(R17), F3
 	WORD $0x6e231c21 // eor v1, v1, v3
@@ -1581,33 +1591,33 @@ applySteepSoftplus:
 	WORD $0x4e21d461 // fadd v1, v3, v1
 	WORD $0x6e21fc61 // fdiv v1, v3, v1
 	WORD $0x6e21dc23 // fmul v3, v1, v1
-	FMOVQ 480(R17), F4
-	FMOVQ 496(R17), F5
-	WORD $0x4e23cca4 // fmla v4, v5, v3
+	FMOVQ 496(R17), F4
 	FMOVQ 512(R17), F5
-	WORD $0x4e23cc85 // fmla v5, v4, v3
-	FMOVQ 528(R17), F4
 	WORD $0x4e23cca4 // fmla v4, v5, v3
-	FMOVQ 544(R17), F5
+	FMOVQ 528(R17), F5
 	WORD $0x4e23cc85 // fmla v5, v4, v3
-	FMOVQ 560(R17), F4
+	FMOVQ 544(R17), F4
+	WORD $0x4e23cca4 // fmla v4, v5, v3
+	FMOVQ 560(R17), F5
+	WORD $0x4e23cc85 // fmla v5, v4, v3
+	FMOVQ 576(R17), F4
 	WORD $0x4e23cca4 // fmla v4, v5, v3
 	FMOVQ 224(R17), F5
 	WORD $0x4e23cc85 // fmla v5, v4, v3
 	WORD $0x6e25dc21 // fmul v1, v1, v5
 	WORD $0x4e21d441 // fadd v1, v2, v1
-	FMOVQ 688(R17), F2
+	FMOVQ 704(R17), F2
 	WORD $0x6e22dc21 // fmul v1, v1, v2
 	WORD $0x6e20dc21 // fmul v1, v1, v0
 	FMOVQ F1, 0(R1)
 	FMOVQ 16(R2), F1
-	FMOVQ 640(R17), F2
+	FMOVQ 656(R17), F2
 	WORD $0x6e22dc21 // fmul v1, v1, v2
-	FMOVQ 672(R17), F2
+	FMOVQ 688(R17), F2
 	WORD $0x4ea1f441 // fmin v1, v2, v1
 	FMOVQ 240(R17), F2
 	WORD $0x4e21f442 // fmax v2, v2, v1
-	FMOVQ 256(R17), F3
+	FMOVQ 288(R17), F3
 	WORD $0x4e231c21 // and v1, v1, v3
 	FMOVQ 0(R17), F3
 	WORD $0x6e231c21 // eor v1, v1, v3
@@ -1645,22 +1655,22 @@ applySteepSoftplus:
 	WORD $0x4e21d461 // fadd v1, v3, v1
 	WORD $0x6e21fc61 // fdiv v1, v3, v1
 	WORD $0x6e21dc23 // fmul v3, v1, v1
-	FMOVQ 480(R17), F4
-	FMOVQ 496(R17), F5
-	WORD $0x4e23cca4 // fmla v4, v5, v3
+	FMOVQ 496(R17), F4
 	FMOVQ 512(R17), F5
-	WORD $0x4e23cc85 // fmla v5, v4, v3
-	FMOVQ 528(R17), F4
 	WORD $0x4e23cca4 // fmla v4, v5, v3
-	FMOVQ 544(R17), F5
+	FMOVQ 528(R17), F5
 	WORD $0x4e23cc85 // fmla v5, v4, v3
-	FMOVQ 560(R17), F4
+	FMOVQ 544(R17), F4
+	WORD $0x4e23cca4 // fmla v4, v5, v3
+	FMOVQ 560(R17), F5
+	WORD $0x4e23cc85 // fmla v5, v4, v3
+	FMOVQ 576(R17), F4
 	WORD $0x4e23cca4 // fmla v4, v5, v3
 	FMOVQ 224(R17), F5
 	WORD $0x4e23cc85 // fmla v5, v4, v3
 	WORD $0x6e25dc21 // fmul v1, v1, v5
 	WORD $0x4e21d441 // fadd v1, v2, v1
-	FMOVQ 688(R17), F2
+	FMOVQ 704(R17), F2
 	WORD $0x6e22dc21 // fmul v1, v1, v2
 	WORD $0x6e20dc21 // fmul v1, v1, v0
 	FMOVQ F1, 16(R1)
@@ -1673,9 +1683,9 @@ from23:
 applySteepGaussian:
 	FMOVQ 0(R2), F1
 	WORD $0x6e21dc21 // fmul v1, v1, v1
-	FMOVQ 704(R17), F2
-	WORD $0x4ea1f441 // fmin v1, v2, v1
 	FMOVQ 720(R17), F2
+	WORD $0x4ea1f441 // fmin v1, v2, v1
+	FMOVQ 736(R17), F2
 	WORD $0x6e22dc21 // fmul v1, v1, v2
 	FMOVQ 16(R17), F2
 	WORD $0x4e21f441 // fmax v1, v2, v1
@@ -1711,9 +1721,9 @@ applySteepGaussian:
 	FMOVQ F1, 0(R1)
 	FMOVQ 16(R2), F1
 	WORD $0x6e21dc21 // fmul v1, v1, v1
-	FMOVQ 704(R17), F2
-	WORD $0x4ea1f441 // fmin v1, v2, v1
 	FMOVQ 720(R17), F2
+	WORD $0x4ea1f441 // fmin v1, v2, v1
+	FMOVQ 736(R17), F2
 	WORD $0x6e22dc21 // fmul v1, v1, v2
 	FMOVQ 16(R17), F2
 	WORD $0x4e21f441 // fmax v1, v2, v1
@@ -1761,9 +1771,9 @@ from24:
 	BHS from25
 applyExp:
 	FMOVQ 0(R2), F1
-	FMOVQ 656(R17), F2
-	WORD $0x4e21f441 // fmax v1, v2, v1
 	FMOVQ 672(R17), F2
+	WORD $0x4e21f441 // fmax v1, v2, v1
+	FMOVQ 688(R17), F2
 	WORD $0x4ea1f441 // fmin v1, v2, v1
 	FMOVQ 16(R17), F2
 	WORD $0x4e21f441 // fmax v1, v2, v1
@@ -1798,9 +1808,9 @@ applyExp:
 	WORD $0x6e20dc41 // fmul v1, v2, v0
 	FMOVQ F1, 0(R1)
 	FMOVQ 16(R2), F1
-	FMOVQ 656(R17), F2
-	WORD $0x4e21f441 // fmax v1, v2, v1
 	FMOVQ 672(R17), F2
+	WORD $0x4e21f441 // fmax v1, v2, v1
+	FMOVQ 688(R17), F2
 	WORD $0x4ea1f441 // fmin v1, v2, v1
 	FMOVQ 16(R17), F2
 	WORD $0x4e21f441 // fmax v1, v2, v1
@@ -1842,7 +1852,7 @@ applyExp:
 from25:
 applyReciprocal:
 	FMOVQ 0(R2), F1
-	FMOVQ 256(R17), F2
+	FMOVQ 288(R17), F2
 	WORD $0x4e221c22 // and v2, v1, v2
 	FMOVQ 208(R17), F3
 	WORD $0x6e21fc61 // fdiv v1, v3, v1
@@ -1853,7 +1863,7 @@ applyReciprocal:
 	WORD $0x6e20dc41 // fmul v1, v2, v0
 	FMOVQ F1, 0(R1)
 	FMOVQ 16(R2), F1
-	FMOVQ 256(R17), F2
+	FMOVQ 288(R17), F2
 	WORD $0x4e221c22 // and v2, v1, v2
 	FMOVQ 208(R17), F3
 	WORD $0x6e21fc61 // fdiv v1, v3, v1
@@ -1873,9 +1883,9 @@ from26:
 	BHS from27
 applyLog:
 	FMOVQ 0(R2), F1
-	FMOVQ 736(R17), F2
-	WORD $0x4e21f441 // fmax v1, v2, v1
 	FMOVQ 752(R17), F2
+	WORD $0x4e21f441 // fmax v1, v2, v1
+	FMOVQ 768(R17), F2
 	WORD $0x6ea28422 // sub.4s v2, v1, v2
 	WORD $0x4f290442 // sshr32 #23 v2, v2
 	WORD $0x4f375443 // shl32 #23 v3, v2
@@ -1887,28 +1897,28 @@ applyLog:
 	WORD $0x4e23d423 // fadd v3, v1, v3
 	WORD $0x6e23fc21 // fdiv v1, v1, v3
 	WORD $0x6e21dc23 // fmul v3, v1, v1
-	FMOVQ 480(R17), F4
-	FMOVQ 496(R17), F5
-	WORD $0x4e23cca4 // fmla v4, v5, v3
+	FMOVQ 496(R17), F4
 	FMOVQ 512(R17), F5
-	WORD $0x4e23cc85 // fmla v5, v4, v3
-	FMOVQ 528(R17), F4
 	WORD $0x4e23cca4 // fmla v4, v5, v3
-	FMOVQ 544(R17), F5
+	FMOVQ 528(R17), F5
 	WORD $0x4e23cc85 // fmla v5, v4, v3
-	FMOVQ 560(R17), F4
+	FMOVQ 544(R17), F4
+	WORD $0x4e23cca4 // fmla v4, v5, v3
+	FMOVQ 560(R17), F5
+	WORD $0x4e23cc85 // fmla v5, v4, v3
+	FMOVQ 576(R17), F4
 	WORD $0x4e23cca4 // fmla v4, v5, v3
 	FMOVQ 224(R17), F5
 	WORD $0x4e23cc85 // fmla v5, v4, v3
 	WORD $0x6e25dc21 // fmul v1, v1, v5
-	FMOVQ 768(R17), F3
+	FMOVQ 784(R17), F3
 	WORD $0x4e22cc61 // fmla v1, v3, v2
 	WORD $0x6e20dc21 // fmul v1, v1, v0
 	FMOVQ F1, 0(R1)
 	FMOVQ 16(R2), F1
-	FMOVQ 736(R17), F2
-	WORD $0x4e21f441 // fmax v1, v2, v1
 	FMOVQ 752(R17), F2
+	WORD $0x4e21f441 // fmax v1, v2, v1
+	FMOVQ 768(R17), F2
 	WORD $0x6ea28422 // sub.4s v2, v1, v2
 	WORD $0x4f290442 // sshr32 #23 v2, v2
 	WORD $0x4f375443 // shl32 #23 v3, v2
@@ -1920,21 +1930,21 @@ applyLog:
 	WORD $0x4e23d423 // fadd v3, v1, v3
 	WORD $0x6e23fc21 // fdiv v1, v1, v3
 	WORD $0x6e21dc23 // fmul v3, v1, v1
-	FMOVQ 480(R17), F4
-	FMOVQ 496(R17), F5
-	WORD $0x4e23cca4 // fmla v4, v5, v3
+	FMOVQ 496(R17), F4
 	FMOVQ 512(R17), F5
-	WORD $0x4e23cc85 // fmla v5, v4, v3
-	FMOVQ 528(R17), F4
 	WORD $0x4e23cca4 // fmla v4, v5, v3
-	FMOVQ 544(R17), F5
+	FMOVQ 528(R17), F5
 	WORD $0x4e23cc85 // fmla v5, v4, v3
-	FMOVQ 560(R17), F4
+	FMOVQ 544(R17), F4
+	WORD $0x4e23cca4 // fmla v4, v5, v3
+	FMOVQ 560(R17), F5
+	WORD $0x4e23cc85 // fmla v5, v4, v3
+	FMOVQ 576(R17), F4
 	WORD $0x4e23cca4 // fmla v4, v5, v3
 	FMOVQ 224(R17), F5
 	WORD $0x4e23cc85 // fmla v5, v4, v3
 	WORD $0x6e25dc21 // fmul v1, v1, v5
-	FMOVQ 768(R17), F3
+	FMOVQ 784(R17), F3
 	WORD $0x4e22cc61 // fmla v1, v3, v2
 	WORD $0x6e20dc21 // fmul v1, v1, v0
 	FMOVQ F1, 16(R1)
@@ -1946,7 +1956,7 @@ applyLog:
 from27:
 applyLeakyReLU:
 	FMOVQ 0(R2), F1
-	FMOVQ 784(R17), F2
+	FMOVQ 800(R17), F2
 	WORD $0x6e22dc22 // fmul v2, v1, v2
 	FMOVQ 240(R17), F3
 	WORD $0x6ea3e423 // fcmgt v3, v1, v3
@@ -1954,7 +1964,7 @@ applyLeakyReLU:
 	WORD $0x6e20dc61 // fmul v1, v3, v0
 	FMOVQ F1, 0(R1)
 	FMOVQ 16(R2), F1
-	FMOVQ 784(R17), F2
+	FMOVQ 800(R17), F2
 	WORD $0x6e22dc22 // fmul v2, v1, v2
 	FMOVQ 240(R17), F3
 	WORD $0x6ea3e423 // fcmgt v3, v1, v3
@@ -2056,7 +2066,7 @@ applyELU:
 from29:
 applyHat:
 	FMOVQ 0(R2), F1
-	FMOVQ 256(R17), F2
+	FMOVQ 288(R17), F2
 	WORD $0x4e221c21 // and v1, v1, v2
 	FMOVQ 208(R17), F2
 	WORD $0x4ea1d441 // fsub v1, v2, v1
@@ -2065,7 +2075,7 @@ applyHat:
 	WORD $0x6e20dc21 // fmul v1, v1, v0
 	FMOVQ F1, 0(R1)
 	FMOVQ 16(R2), F1
-	FMOVQ 256(R17), F2
+	FMOVQ 288(R17), F2
 	WORD $0x4e221c21 // and v1, v1, v2
 	FMOVQ 208(R17), F2
 	WORD $0x4ea1d441 // fsub v1, v2, v1

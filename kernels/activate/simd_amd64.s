@@ -162,6 +162,10 @@ from5:
 applySoftsign:
 	VMOVUPS      (CX)(DI*4), Y0
 	VBROADCASTSS constants<>+64(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VBROADCASTSS constants<>+68(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
 	VANDPS       Y1, Y0, Y1
 	VBROADCASTSS constants<>+0(SB), Y2
 	VADDPS       Y2, Y1, Y1
@@ -178,30 +182,30 @@ from6:
 
 applySinusoid:
 	VMOVUPS      (CX)(DI*4), Y0
-	VBROADCASTSS constants<>+68(SB), Y1
+	VBROADCASTSS constants<>+76(SB), Y1
 	VBROADCASTSS constants<>+20(SB), Y2
 	VFMADD213PS  Y2, Y0, Y1
 	VBROADCASTSS constants<>+20(SB), Y2
 	VSUBPS       Y2, Y1, Y2
-	VBROADCASTSS constants<>+76(SB), Y3
+	VBROADCASTSS constants<>+84(SB), Y3
 	VFMADD213PS  Y0, Y2, Y3
-	VBROADCASTSS constants<>+72(SB), Y0
+	VBROADCASTSS constants<>+80(SB), Y0
 	VFMADD213PS  Y3, Y2, Y0
-	VBROADCASTSS constants<>+80(SB), Y2
+	VBROADCASTSS constants<>+88(SB), Y2
 	VMAXPS       Y0, Y2, Y0
 	VBROADCASTSS constants<>+56(SB), Y2
 	VMINPS       Y0, Y2, Y0
 	VMULPS       Y0, Y0, Y2
-	VBROADCASTSS constants<>+84(SB), Y3
-	VBROADCASTSS constants<>+88(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS constants<>+92(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS constants<>+92(SB), Y3
 	VBROADCASTSS constants<>+96(SB), Y4
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS constants<>+100(SB), Y4
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS constants<>+104(SB), Y4
 	VFMADD213PS  Y4, Y2, Y3
 	VBROADCASTSS constants<>+40(SB), Y4
 	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS constants<>+100(SB), Y4
+	VBROADCASTSS constants<>+108(SB), Y4
 	VFMADD213PS  Y4, Y2, Y3
 	VMULPS       Y2, Y0, Y2
 	VFMADD213PS  Y0, Y2, Y3
@@ -265,11 +269,11 @@ from8:
 
 applyBentIdentity:
 	VMOVUPS      (CX)(DI*4), Y0
-	VBROADCASTSS constants<>+64(SB), Y1
+	VBROADCASTSS constants<>+72(SB), Y1
 	VANDPS       Y1, Y0, Y1
-	VBROADCASTSS constants<>+104(SB), Y2
-	VMINPS       Y1, Y2, Y1
 	VBROADCASTSS constants<>+64(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+72(SB), Y2
 	VANDPS       Y2, Y0, Y2
 	VBROADCASTSS constants<>+52(SB), Y3
 	VMULPS       Y3, Y2, Y2
@@ -293,7 +297,7 @@ applyBipolar:
 	VMOVUPS      (CX)(DI*4), Y0
 	VBROADCASTSS constants<>+60(SB), Y1
 	VBROADCASTSS constants<>+0(SB), Y2
-	VBROADCASTSS constants<>+108(SB), Y3
+	VBROADCASTSS constants<>+112(SB), Y3
 	VCMPPS       $0x1e, Y1, Y0, Y0
 	VBLENDVPS    Y0, Y2, Y3, Y0
 	VMOVUPS      Y0, (AX)(DI*4)
@@ -352,7 +356,7 @@ applyBipolarSigmoid:
 from11:
 applyHardTanh:
 	VMOVUPS      (CX)(DI*4), Y0
-	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y1
 	VMAXPS       Y0, Y1, Y0
 	VBROADCASTSS constants<>+0(SB), Y1
 	VMINPS       Y0, Y1, Y0
@@ -370,7 +374,7 @@ from12:
 
 applyAbsolute:
 	VMOVUPS      (CX)(DI*4), Y0
-	VBROADCASTSS constants<>+64(SB), Y1
+	VBROADCASTSS constants<>+72(SB), Y1
 	VANDPS       Y1, Y0, Y0
 	VMOVUPS      Y0, (AX)(DI*4)
 	ADDQ         $0x08, DI
@@ -427,12 +431,12 @@ applySELU:
 	VBROADCASTSS constants<>+0(SB), Y2
 	VSUBPS       Y2, Y1, Y2
 	VFMADD213PS  Y2, Y1, Y3
-	VBROADCASTSS constants<>+112(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y1
 	VMULPS       Y1, Y3, Y1
 	VBROADCASTSS constants<>+60(SB), Y2
 	VCMPPS       $0x1e, Y2, Y0, Y2
 	VBLENDVPS    Y2, Y0, Y1, Y2
-	VBROADCASTSS constants<>+116(SB), Y0
+	VBROADCASTSS constants<>+120(SB), Y0
 	VMULPS       Y0, Y2, Y0
 	VMOVUPS      Y0, (AX)(DI*4)
 	ADDQ         $0x08, DI
@@ -445,7 +449,7 @@ applySoftplus:
 	VMOVUPS      (CX)(DI*4), Y0
 	VBROADCASTSS constants<>+60(SB), Y1
 	VMAXPS       Y0, Y1, Y1
-	VBROADCASTSS constants<>+64(SB), Y2
+	VBROADCASTSS constants<>+72(SB), Y2
 	VANDPS       Y2, Y0, Y0
 	VBROADCASTSS constants<>+4(SB), Y2
 	VXORPS       Y2, Y0, Y0
@@ -483,9 +487,7 @@ applySoftplus:
 	VADDPS       Y0, Y3, Y0
 	VDIVPS       Y0, Y3, Y0
 	VMULPS       Y0, Y0, Y2
-	VBROADCASTSS constants<>+120(SB), Y3
-	VBROADCASTSS constants<>+124(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS constants<>+124(SB), Y3
 	VBROADCASTSS constants<>+128(SB), Y4
 	VFMADD213PS  Y4, Y2, Y3
 	VBROADCASTSS constants<>+132(SB), Y4
@@ -493,6 +495,8 @@ applySoftplus:
 	VBROADCASTSS constants<>+136(SB), Y4
 	VFMADD213PS  Y4, Y2, Y3
 	VBROADCASTSS constants<>+140(SB), Y4
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS constants<>+144(SB), Y4
 	VFMADD213PS  Y4, Y2, Y3
 	VBROADCASTSS constants<>+56(SB), Y4
 	VFMADD213PS  Y4, Y2, Y3
@@ -564,11 +568,11 @@ applySwish:
 from17:
 applyGELU:
 	VMOVUPS      (CX)(DI*4), Y0
-	VBROADCASTSS constants<>+144(SB), Y1
+	VBROADCASTSS constants<>+148(SB), Y1
 	VMAXPS       Y0, Y1, Y1
 	VMULPS       Y0, Y0, Y2
-	VBROADCASTSS constants<>+148(SB), Y3
-	VBROADCASTSS constants<>+152(SB), Y4
+	VBROADCASTSS constants<>+152(SB), Y3
+	VBROADCASTSS constants<>+156(SB), Y4
 	VFMADD213PS  Y4, Y2, Y3
 	VMULPS       Y3, Y0, Y0
 	VBROADCASTSS constants<>+4(SB), Y2
@@ -620,7 +624,7 @@ from18:
 
 applyMish:
 	VMOVUPS      (CX)(DI*4), Y0
-	VBROADCASTSS constants<>+156(SB), Y1
+	VBROADCASTSS constants<>+160(SB), Y1
 	VMINPS       Y0, Y1, Y1
 	VBROADCASTSS constants<>+8(SB), Y2
 	VMAXPS       Y1, Y2, Y1
@@ -670,11 +674,11 @@ applyMish:
 from19:
 applySteepLogistic:
 	VMOVUPS      (CX)(DI*4), Y0
-	VBROADCASTSS constants<>+160(SB), Y1
-	VMULPS       Y1, Y0, Y0
 	VBROADCASTSS constants<>+164(SB), Y1
-	VMAXPS       Y0, Y1, Y0
+	VMULPS       Y1, Y0, Y0
 	VBROADCASTSS constants<>+168(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VBROADCASTSS constants<>+172(SB), Y1
 	VMINPS       Y0, Y1, Y0
 	VBROADCASTSS constants<>+4(SB), Y1
 	VXORPS       Y1, Y0, Y0
@@ -726,7 +730,7 @@ from20:
 
 applySteepTanh:
 	VMOVUPS      (CX)(DI*4), Y0
-	VBROADCASTSS constants<>+160(SB), Y1
+	VBROADCASTSS constants<>+164(SB), Y1
 	VMULPS       Y1, Y0, Y0
 	VBROADCASTSS constants<>+8(SB), Y1
 	VMAXPS       Y0, Y1, Y0
@@ -772,36 +776,36 @@ applySteepTanh:
 from21:
 applySteepSinusoid:
 	VMOVUPS      (CX)(DI*4), Y0
-	VBROADCASTSS constants<>+160(SB), Y1
-	VMULPS       Y1, Y0, Y0
 	VBROADCASTSS constants<>+164(SB), Y1
-	VMAXPS       Y0, Y1, Y0
+	VMULPS       Y1, Y0, Y0
 	VBROADCASTSS constants<>+168(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VBROADCASTSS constants<>+172(SB), Y1
 	VMINPS       Y0, Y1, Y0
-	VBROADCASTSS constants<>+68(SB), Y1
+	VBROADCASTSS constants<>+76(SB), Y1
 	VBROADCASTSS constants<>+20(SB), Y2
 	VFMADD213PS  Y2, Y0, Y1
 	VBROADCASTSS constants<>+20(SB), Y2
 	VSUBPS       Y2, Y1, Y2
-	VBROADCASTSS constants<>+76(SB), Y3
+	VBROADCASTSS constants<>+84(SB), Y3
 	VFMADD213PS  Y0, Y2, Y3
-	VBROADCASTSS constants<>+72(SB), Y0
+	VBROADCASTSS constants<>+80(SB), Y0
 	VFMADD213PS  Y3, Y2, Y0
-	VBROADCASTSS constants<>+80(SB), Y2
+	VBROADCASTSS constants<>+88(SB), Y2
 	VMAXPS       Y0, Y2, Y0
 	VBROADCASTSS constants<>+56(SB), Y2
 	VMINPS       Y0, Y2, Y0
 	VMULPS       Y0, Y0, Y2
-	VBROADCASTSS constants<>+84(SB), Y3
-	VBROADCASTSS constants<>+88(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS constants<>+92(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS constants<>+92(SB), Y3
 	VBROADCASTSS constants<>+96(SB), Y4
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS constants<>+100(SB), Y4
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS constants<>+104(SB), Y4
 	VFMADD213PS  Y4, Y2, Y3
 	VBROADCASTSS constants<>+40(SB), Y4
 	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS constants<>+100(SB), Y4
+	VBROADCASTSS constants<>+108(SB), Y4
 	VFMADD213PS  Y4, Y2, Y3
 	VMULPS       Y2, Y0, Y2
 	VFMADD213PS  Y0, Y2, Y3
@@ -819,13 +823,13 @@ from22:
 
 applySteepSoftplus:
 	VMOVUPS      (CX)(DI*4), Y0
-	VBROADCASTSS constants<>+160(SB), Y1
+	VBROADCASTSS constants<>+164(SB), Y1
 	VMULPS       Y1, Y0, Y0
-	VBROADCASTSS constants<>+168(SB), Y1
+	VBROADCASTSS constants<>+172(SB), Y1
 	VMINPS       Y0, Y1, Y0
 	VBROADCASTSS constants<>+60(SB), Y1
 	VMAXPS       Y0, Y1, Y1
-	VBROADCASTSS constants<>+64(SB), Y2
+	VBROADCASTSS constants<>+72(SB), Y2
 	VANDPS       Y2, Y0, Y0
 	VBROADCASTSS constants<>+4(SB), Y2
 	VXORPS       Y2, Y0, Y0
@@ -863,9 +867,7 @@ applySteepSoftplus:
 	VADDPS       Y0, Y3, Y0
 	VDIVPS       Y0, Y3, Y0
 	VMULPS       Y0, Y0, Y2
-	VBROADCASTSS constants<>+120(SB), Y3
-	VBROADCASTSS constants<>+124(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS constants<>+124(SB), Y3
 	VBROADCASTSS constants<>+128(SB), Y4
 	VFMADD213PS  Y4, Y2, Y3
 	VBROADCASTSS constants<>+132(SB), Y4
@@ -874,11 +876,13 @@ applySteepSoftplus:
 	VFMADD213PS  Y4, Y2, Y3
 	VBROADCASTSS constants<>+140(SB), Y4
 	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS constants<>+144(SB), Y4
+	VFMADD213PS  Y4, Y2, Y3
 	VBROADCASTSS constants<>+56(SB), Y4
 	VFMADD213PS  Y4, Y2, Y3
 	VMULPS       Y3, Y0, Y0
 	VADDPS       Y0, Y1, Y0
-	VBROADCASTSS constants<>+172(SB), Y1
+	VBROADCASTSS constants<>+176(SB), Y1
 	VMULPS       Y1, Y0, Y0
 	VMOVUPS      Y0, (AX)(DI*4)
 	ADDQ         $0x08, DI
@@ -890,9 +894,9 @@ from23:
 applySteepGaussian:
 	VMOVUPS      (CX)(DI*4), Y0
 	VMULPS       Y0, Y0, Y0
-	VBROADCASTSS constants<>+176(SB), Y1
-	VMINPS       Y0, Y1, Y0
 	VBROADCASTSS constants<>+180(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VBROADCASTSS constants<>+184(SB), Y1
 	VMULPS       Y1, Y0, Y0
 	VBROADCASTSS constants<>+8(SB), Y1
 	VMAXPS       Y0, Y1, Y0
@@ -940,9 +944,9 @@ from24:
 
 applyExp:
 	VMOVUPS      (CX)(DI*4), Y0
-	VBROADCASTSS constants<>+164(SB), Y1
-	VMAXPS       Y0, Y1, Y0
 	VBROADCASTSS constants<>+168(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VBROADCASTSS constants<>+172(SB), Y1
 	VMINPS       Y0, Y1, Y0
 	VBROADCASTSS constants<>+8(SB), Y1
 	VMAXPS       Y0, Y1, Y0
@@ -983,7 +987,7 @@ applyExp:
 from25:
 applyReciprocal:
 	VMOVUPS      (CX)(DI*4), Y0
-	VBROADCASTSS constants<>+64(SB), Y1
+	VBROADCASTSS constants<>+72(SB), Y1
 	VANDPS       Y1, Y0, Y1
 	VBROADCASTSS constants<>+0(SB), Y2
 	VDIVPS       Y0, Y2, Y0
@@ -1003,9 +1007,9 @@ from26:
 
 applyLog:
 	VMOVUPS      (CX)(DI*4), Y0
-	VBROADCASTSS constants<>+184(SB), Y1
-	VMAXPS       Y0, Y1, Y0
 	VBROADCASTSS constants<>+188(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VBROADCASTSS constants<>+192(SB), Y1
 	VPSUBD       Y1, Y0, Y1
 	VPSRAD       $0x17, Y1, Y1
 	VPSLLD       $0x17, Y1, Y2
@@ -1017,9 +1021,7 @@ applyLog:
 	VADDPS       Y2, Y0, Y2
 	VDIVPS       Y2, Y0, Y0
 	VMULPS       Y0, Y0, Y2
-	VBROADCASTSS constants<>+120(SB), Y3
-	VBROADCASTSS constants<>+124(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS constants<>+124(SB), Y3
 	VBROADCASTSS constants<>+128(SB), Y4
 	VFMADD213PS  Y4, Y2, Y3
 	VBROADCASTSS constants<>+132(SB), Y4
@@ -1028,10 +1030,12 @@ applyLog:
 	VFMADD213PS  Y4, Y2, Y3
 	VBROADCASTSS constants<>+140(SB), Y4
 	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS constants<>+144(SB), Y4
+	VFMADD213PS  Y4, Y2, Y3
 	VBROADCASTSS constants<>+56(SB), Y4
 	VFMADD213PS  Y4, Y2, Y3
 	VMULPS       Y3, Y0, Y0
-	VBROADCASTSS constants<>+192(SB), Y2
+	VBROADCASTSS constants<>+196(SB), Y2
 	VFMADD213PS  Y0, Y1, Y2
 	VMOVUPS      Y2, (AX)(DI*4)
 	ADDQ         $0x08, DI
@@ -1042,7 +1046,7 @@ applyLog:
 from27:
 applyLeakyReLU:
 	VMOVUPS      (CX)(DI*4), Y0
-	VBROADCASTSS constants<>+196(SB), Y1
+	VBROADCASTSS constants<>+200(SB), Y1
 	VMULPS       Y1, Y0, Y1
 	VBROADCASTSS constants<>+60(SB), Y2
 	VCMPPS       $0x1e, Y2, Y0, Y2
@@ -1105,7 +1109,7 @@ applyELU:
 from29:
 applyHat:
 	VMOVUPS      (CX)(DI*4), Y0
-	VBROADCASTSS constants<>+64(SB), Y1
+	VBROADCASTSS constants<>+72(SB), Y1
 	VANDPS       Y1, Y0, Y0
 	VBROADCASTSS constants<>+0(SB), Y1
 	VSUBPS       Y0, Y1, Y0
@@ -1373,6 +1377,12 @@ applySoftsign:
 	VMOVUPS      (CX)(BX*4), Y1
 	VMOVUPS      32(CX)(BX*4), Y2
 	VBROADCASTSS constants<>+64(SB), Y3
+	VMINPS       Y1, Y3, Y1
+	VMINPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+68(SB), Y3
+	VMAXPS       Y1, Y3, Y1
+	VMAXPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
 	VANDPS       Y3, Y1, Y4
 	VANDPS       Y3, Y2, Y3
 	VBROADCASTSS constants<>+0(SB), Y5
@@ -1396,23 +1406,23 @@ from6:
 applySinusoid:
 	VMOVUPS      (CX)(BX*4), Y1
 	VMOVUPS      32(CX)(BX*4), Y2
-	VBROADCASTSS constants<>+68(SB), Y3
-	VBROADCASTSS constants<>+68(SB), Y4
+	VBROADCASTSS constants<>+76(SB), Y3
+	VBROADCASTSS constants<>+76(SB), Y4
 	VBROADCASTSS constants<>+20(SB), Y5
 	VFMADD213PS  Y5, Y1, Y3
 	VFMADD213PS  Y5, Y2, Y4
 	VBROADCASTSS constants<>+20(SB), Y5
 	VSUBPS       Y5, Y3, Y6
 	VSUBPS       Y5, Y4, Y5
-	VBROADCASTSS constants<>+76(SB), Y7
-	VBROADCASTSS constants<>+76(SB), Y8
+	VBROADCASTSS constants<>+84(SB), Y7
+	VBROADCASTSS constants<>+84(SB), Y8
 	VFMADD213PS  Y1, Y6, Y7
 	VFMADD213PS  Y2, Y5, Y8
-	VBROADCASTSS constants<>+72(SB), Y1
-	VBROADCASTSS constants<>+72(SB), Y2
+	VBROADCASTSS constants<>+80(SB), Y1
+	VBROADCASTSS constants<>+80(SB), Y2
 	VFMADD213PS  Y7, Y6, Y1
 	VFMADD213PS  Y8, Y5, Y2
-	VBROADCASTSS constants<>+80(SB), Y5
+	VBROADCASTSS constants<>+88(SB), Y5
 	VMAXPS       Y1, Y5, Y1
 	VMAXPS       Y2, Y5, Y2
 	VBROADCASTSS constants<>+56(SB), Y5
@@ -1420,21 +1430,21 @@ applySinusoid:
 	VMINPS       Y2, Y5, Y2
 	VMULPS       Y1, Y1, Y5
 	VMULPS       Y2, Y2, Y6
-	VBROADCASTSS constants<>+84(SB), Y7
-	VBROADCASTSS constants<>+84(SB), Y8
-	VBROADCASTSS constants<>+88(SB), Y9
-	VFMADD213PS  Y9, Y5, Y7
-	VFMADD213PS  Y9, Y6, Y8
-	VBROADCASTSS constants<>+92(SB), Y9
-	VFMADD213PS  Y9, Y5, Y7
-	VFMADD213PS  Y9, Y6, Y8
+	VBROADCASTSS constants<>+92(SB), Y7
+	VBROADCASTSS constants<>+92(SB), Y8
 	VBROADCASTSS constants<>+96(SB), Y9
+	VFMADD213PS  Y9, Y5, Y7
+	VFMADD213PS  Y9, Y6, Y8
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD213PS  Y9, Y5, Y7
+	VFMADD213PS  Y9, Y6, Y8
+	VBROADCASTSS constants<>+104(SB), Y9
 	VFMADD213PS  Y9, Y5, Y7
 	VFMADD213PS  Y9, Y6, Y8
 	VBROADCASTSS constants<>+40(SB), Y9
 	VFMADD213PS  Y9, Y5, Y7
 	VFMADD213PS  Y9, Y6, Y8
-	VBROADCASTSS constants<>+100(SB), Y9
+	VBROADCASTSS constants<>+108(SB), Y9
 	VFMADD213PS  Y9, Y5, Y7
 	VFMADD213PS  Y9, Y6, Y8
 	VMULPS       Y5, Y1, Y5
@@ -1533,13 +1543,13 @@ from8:
 applyBentIdentity:
 	VMOVUPS      (CX)(BX*4), Y1
 	VMOVUPS      32(CX)(BX*4), Y2
-	VBROADCASTSS constants<>+64(SB), Y3
+	VBROADCASTSS constants<>+72(SB), Y3
 	VANDPS       Y3, Y1, Y4
 	VANDPS       Y3, Y2, Y3
-	VBROADCASTSS constants<>+104(SB), Y5
+	VBROADCASTSS constants<>+64(SB), Y5
 	VMINPS       Y4, Y5, Y4
 	VMINPS       Y3, Y5, Y3
-	VBROADCASTSS constants<>+64(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y5
 	VANDPS       Y5, Y1, Y6
 	VANDPS       Y5, Y2, Y5
 	VBROADCASTSS constants<>+52(SB), Y7
@@ -1576,7 +1586,7 @@ applyBipolar:
 	VMOVUPS      32(CX)(BX*4), Y2
 	VBROADCASTSS constants<>+60(SB), Y3
 	VBROADCASTSS constants<>+0(SB), Y4
-	VBROADCASTSS constants<>+108(SB), Y5
+	VBROADCASTSS constants<>+112(SB), Y5
 	VCMPPS       $0x1e, Y3, Y1, Y1
 	VBLENDVPS    Y1, Y4, Y5, Y1
 	VCMPPS       $0x1e, Y3, Y2, Y2
@@ -1668,7 +1678,7 @@ from11:
 applyHardTanh:
 	VMOVUPS      (CX)(BX*4), Y1
 	VMOVUPS      32(CX)(BX*4), Y2
-	VBROADCASTSS constants<>+108(SB), Y3
+	VBROADCASTSS constants<>+112(SB), Y3
 	VMAXPS       Y1, Y3, Y1
 	VMAXPS       Y2, Y3, Y2
 	VBROADCASTSS constants<>+0(SB), Y3
@@ -1692,7 +1702,7 @@ from12:
 applyAbsolute:
 	VMOVUPS      (CX)(BX*4), Y1
 	VMOVUPS      32(CX)(BX*4), Y2
-	VBROADCASTSS constants<>+64(SB), Y3
+	VBROADCASTSS constants<>+72(SB), Y3
 	VANDPS       Y3, Y1, Y1
 	VANDPS       Y3, Y2, Y2
 	VMULPS       Y0, Y1, Y1
@@ -1780,7 +1790,7 @@ applySELU:
 	VSUBPS       Y5, Y4, Y5
 	VFMADD213PS  Y6, Y3, Y7
 	VFMADD213PS  Y5, Y4, Y8
-	VBROADCASTSS constants<>+112(SB), Y3
+	VBROADCASTSS constants<>+116(SB), Y3
 	VMULPS       Y3, Y7, Y4
 	VMULPS       Y3, Y8, Y3
 	VBROADCASTSS constants<>+60(SB), Y5
@@ -1788,7 +1798,7 @@ applySELU:
 	VBLENDVPS    Y6, Y1, Y4, Y6
 	VCMPPS       $0x1e, Y5, Y2, Y1
 	VBLENDVPS    Y1, Y2, Y3, Y1
-	VBROADCASTSS constants<>+116(SB), Y2
+	VBROADCASTSS constants<>+120(SB), Y2
 	VMULPS       Y2, Y6, Y3
 	VMULPS       Y2, Y1, Y1
 	VMULPS       Y0, Y3, Y2
@@ -1807,7 +1817,7 @@ applySoftplus:
 	VBROADCASTSS constants<>+60(SB), Y3
 	VMAXPS       Y1, Y3, Y4
 	VMAXPS       Y2, Y3, Y3
-	VBROADCASTSS constants<>+64(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y5
 	VANDPS       Y5, Y1, Y1
 	VANDPS       Y5, Y2, Y2
 	VBROADCASTSS constants<>+4(SB), Y5
@@ -1870,11 +1880,8 @@ applySoftplus:
 	VDIVPS       Y1, Y8, Y1
 	VMULPS       Y2, Y2, Y5
 	VMULPS       Y1, Y1, Y6
-	VBROADCASTSS constants<>+120(SB), Y7
-	VBROADCASTSS constants<>+120(SB), Y8
-	VBROADCASTSS constants<>+124(SB), Y9
-	VFMADD213PS  Y9, Y5, Y7
-	VFMADD213PS  Y9, Y6, Y8
+	VBROADCASTSS constants<>+124(SB), Y7
+	VBROADCASTSS constants<>+124(SB), Y8
 	VBROADCASTSS constants<>+128(SB), Y9
 	VFMADD213PS  Y9, Y5, Y7
 	VFMADD213PS  Y9, Y6, Y8
@@ -1885,6 +1892,9 @@ applySoftplus:
 	VFMADD213PS  Y9, Y5, Y7
 	VFMADD213PS  Y9, Y6, Y8
 	VBROADCASTSS constants<>+140(SB), Y9
+	VFMADD213PS  Y9, Y5, Y7
+	VFMADD213PS  Y9, Y6, Y8
+	VBROADCASTSS constants<>+144(SB), Y9
 	VFMADD213PS  Y9, Y5, Y7
 	VFMADD213PS  Y9, Y6, Y8
 	VBROADCASTSS constants<>+56(SB), Y9
@@ -1993,14 +2003,14 @@ from17:
 applyGELU:
 	VMOVUPS      (CX)(BX*4), Y1
 	VMOVUPS      32(CX)(BX*4), Y2
-	VBROADCASTSS constants<>+144(SB), Y3
+	VBROADCASTSS constants<>+148(SB), Y3
 	VMAXPS       Y1, Y3, Y4
 	VMAXPS       Y2, Y3, Y3
 	VMULPS       Y1, Y1, Y5
 	VMULPS       Y2, Y2, Y6
-	VBROADCASTSS constants<>+148(SB), Y7
-	VBROADCASTSS constants<>+148(SB), Y8
-	VBROADCASTSS constants<>+152(SB), Y9
+	VBROADCASTSS constants<>+152(SB), Y7
+	VBROADCASTSS constants<>+152(SB), Y8
+	VBROADCASTSS constants<>+156(SB), Y9
 	VFMADD213PS  Y9, Y5, Y7
 	VFMADD213PS  Y9, Y6, Y8
 	VMULPS       Y7, Y1, Y1
@@ -2082,7 +2092,7 @@ from18:
 applyMish:
 	VMOVUPS      (CX)(BX*4), Y1
 	VMOVUPS      32(CX)(BX*4), Y2
-	VBROADCASTSS constants<>+156(SB), Y3
+	VBROADCASTSS constants<>+160(SB), Y3
 	VMINPS       Y1, Y3, Y4
 	VMINPS       Y2, Y3, Y3
 	VBROADCASTSS constants<>+8(SB), Y5
@@ -2163,13 +2173,13 @@ from19:
 applySteepLogistic:
 	VMOVUPS      (CX)(BX*4), Y1
 	VMOVUPS      32(CX)(BX*4), Y2
-	VBROADCASTSS constants<>+160(SB), Y3
+	VBROADCASTSS constants<>+164(SB), Y3
 	VMULPS       Y3, Y1, Y1
 	VMULPS       Y3, Y2, Y2
-	VBROADCASTSS constants<>+164(SB), Y3
+	VBROADCASTSS constants<>+168(SB), Y3
 	VMAXPS       Y1, Y3, Y1
 	VMAXPS       Y2, Y3, Y2
-	VBROADCASTSS constants<>+168(SB), Y3
+	VBROADCASTSS constants<>+172(SB), Y3
 	VMINPS       Y1, Y3, Y1
 	VMINPS       Y2, Y3, Y2
 	VBROADCASTSS constants<>+4(SB), Y3
@@ -2249,7 +2259,7 @@ from20:
 applySteepTanh:
 	VMOVUPS      (CX)(BX*4), Y1
 	VMOVUPS      32(CX)(BX*4), Y2
-	VBROADCASTSS constants<>+160(SB), Y3
+	VBROADCASTSS constants<>+164(SB), Y3
 	VMULPS       Y3, Y1, Y1
 	VMULPS       Y3, Y2, Y2
 	VBROADCASTSS constants<>+8(SB), Y3
@@ -2323,32 +2333,32 @@ from21:
 applySteepSinusoid:
 	VMOVUPS      (CX)(BX*4), Y1
 	VMOVUPS      32(CX)(BX*4), Y2
-	VBROADCASTSS constants<>+160(SB), Y3
+	VBROADCASTSS constants<>+164(SB), Y3
 	VMULPS       Y3, Y1, Y1
 	VMULPS       Y3, Y2, Y2
-	VBROADCASTSS constants<>+164(SB), Y3
+	VBROADCASTSS constants<>+168(SB), Y3
 	VMAXPS       Y1, Y3, Y1
 	VMAXPS       Y2, Y3, Y2
-	VBROADCASTSS constants<>+168(SB), Y3
+	VBROADCASTSS constants<>+172(SB), Y3
 	VMINPS       Y1, Y3, Y1
 	VMINPS       Y2, Y3, Y2
-	VBROADCASTSS constants<>+68(SB), Y3
-	VBROADCASTSS constants<>+68(SB), Y4
+	VBROADCASTSS constants<>+76(SB), Y3
+	VBROADCASTSS constants<>+76(SB), Y4
 	VBROADCASTSS constants<>+20(SB), Y5
 	VFMADD213PS  Y5, Y1, Y3
 	VFMADD213PS  Y5, Y2, Y4
 	VBROADCASTSS constants<>+20(SB), Y5
 	VSUBPS       Y5, Y3, Y6
 	VSUBPS       Y5, Y4, Y5
-	VBROADCASTSS constants<>+76(SB), Y7
-	VBROADCASTSS constants<>+76(SB), Y8
+	VBROADCASTSS constants<>+84(SB), Y7
+	VBROADCASTSS constants<>+84(SB), Y8
 	VFMADD213PS  Y1, Y6, Y7
 	VFMADD213PS  Y2, Y5, Y8
-	VBROADCASTSS constants<>+72(SB), Y1
-	VBROADCASTSS constants<>+72(SB), Y2
+	VBROADCASTSS constants<>+80(SB), Y1
+	VBROADCASTSS constants<>+80(SB), Y2
 	VFMADD213PS  Y7, Y6, Y1
 	VFMADD213PS  Y8, Y5, Y2
-	VBROADCASTSS constants<>+80(SB), Y5
+	VBROADCASTSS constants<>+88(SB), Y5
 	VMAXPS       Y1, Y5, Y1
 	VMAXPS       Y2, Y5, Y2
 	VBROADCASTSS constants<>+56(SB), Y5
@@ -2356,21 +2366,21 @@ applySteepSinusoid:
 	VMINPS       Y2, Y5, Y2
 	VMULPS       Y1, Y1, Y5
 	VMULPS       Y2, Y2, Y6
-	VBROADCASTSS constants<>+84(SB), Y7
-	VBROADCASTSS constants<>+84(SB), Y8
-	VBROADCASTSS constants<>+88(SB), Y9
-	VFMADD213PS  Y9, Y5, Y7
-	VFMADD213PS  Y9, Y6, Y8
-	VBROADCASTSS constants<>+92(SB), Y9
-	VFMADD213PS  Y9, Y5, Y7
-	VFMADD213PS  Y9, Y6, Y8
+	VBROADCASTSS constants<>+92(SB), Y7
+	VBROADCASTSS constants<>+92(SB), Y8
 	VBROADCASTSS constants<>+96(SB), Y9
+	VFMADD213PS  Y9, Y5, Y7
+	VFMADD213PS  Y9, Y6, Y8
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD213PS  Y9, Y5, Y7
+	VFMADD213PS  Y9, Y6, Y8
+	VBROADCASTSS constants<>+104(SB), Y9
 	VFMADD213PS  Y9, Y5, Y7
 	VFMADD213PS  Y9, Y6, Y8
 	VBROADCASTSS constants<>+40(SB), Y9
 	VFMADD213PS  Y9, Y5, Y7
 	VFMADD213PS  Y9, Y6, Y8
-	VBROADCASTSS constants<>+100(SB), Y9
+	VBROADCASTSS constants<>+108(SB), Y9
 	VFMADD213PS  Y9, Y5, Y7
 	VFMADD213PS  Y9, Y6, Y8
 	VMULPS       Y5, Y1, Y5
@@ -2397,16 +2407,16 @@ from22:
 applySteepSoftplus:
 	VMOVUPS      (CX)(BX*4), Y1
 	VMOVUPS      32(CX)(BX*4), Y2
-	VBROADCASTSS constants<>+160(SB), Y3
+	VBROADCASTSS constants<>+164(SB), Y3
 	VMULPS       Y3, Y1, Y1
 	VMULPS       Y3, Y2, Y2
-	VBROADCASTSS constants<>+168(SB), Y3
+	VBROADCASTSS constants<>+172(SB), Y3
 	VMINPS       Y1, Y3, Y1
 	VMINPS       Y2, Y3, Y2
 	VBROADCASTSS constants<>+60(SB), Y3
 	VMAXPS       Y1, Y3, Y4
 	VMAXPS       Y2, Y3, Y3
-	VBROADCASTSS constants<>+64(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y5
 	VANDPS       Y5, Y1, Y1
 	VANDPS       Y5, Y2, Y2
 	VBROADCASTSS constants<>+4(SB), Y5
@@ -2469,11 +2479,8 @@ applySteepSoftplus:
 	VDIVPS       Y1, Y8, Y1
 	VMULPS       Y2, Y2, Y5
 	VMULPS       Y1, Y1, Y6
-	VBROADCASTSS constants<>+120(SB), Y7
-	VBROADCASTSS constants<>+120(SB), Y8
-	VBROADCASTSS constants<>+124(SB), Y9
-	VFMADD213PS  Y9, Y5, Y7
-	VFMADD213PS  Y9, Y6, Y8
+	VBROADCASTSS constants<>+124(SB), Y7
+	VBROADCASTSS constants<>+124(SB), Y8
 	VBROADCASTSS constants<>+128(SB), Y9
 	VFMADD213PS  Y9, Y5, Y7
 	VFMADD213PS  Y9, Y6, Y8
@@ -2486,6 +2493,9 @@ applySteepSoftplus:
 	VBROADCASTSS constants<>+140(SB), Y9
 	VFMADD213PS  Y9, Y5, Y7
 	VFMADD213PS  Y9, Y6, Y8
+	VBROADCASTSS constants<>+144(SB), Y9
+	VFMADD213PS  Y9, Y5, Y7
+	VFMADD213PS  Y9, Y6, Y8
 	VBROADCASTSS constants<>+56(SB), Y9
 	VFMADD213PS  Y9, Y5, Y7
 	VFMADD213PS  Y9, Y6, Y8
@@ -2493,7 +2503,7 @@ applySteepSoftplus:
 	VMULPS       Y8, Y1, Y1
 	VADDPS       Y2, Y4, Y2
 	VADDPS       Y1, Y3, Y1
-	VBROADCASTSS constants<>+172(SB), Y3
+	VBROADCASTSS constants<>+176(SB), Y3
 	VMULPS       Y3, Y2, Y2
 	VMULPS       Y3, Y1, Y1
 	VMULPS       Y0, Y2, Y2
@@ -2511,10 +2521,10 @@ applySteepGaussian:
 	VMOVUPS      32(CX)(BX*4), Y2
 	VMULPS       Y1, Y1, Y1
 	VMULPS       Y2, Y2, Y2
-	VBROADCASTSS constants<>+176(SB), Y3
+	VBROADCASTSS constants<>+180(SB), Y3
 	VMINPS       Y1, Y3, Y1
 	VMINPS       Y2, Y3, Y2
-	VBROADCASTSS constants<>+180(SB), Y3
+	VBROADCASTSS constants<>+184(SB), Y3
 	VMULPS       Y3, Y1, Y1
 	VMULPS       Y3, Y2, Y2
 	VBROADCASTSS constants<>+8(SB), Y3
@@ -2587,10 +2597,10 @@ from24:
 applyExp:
 	VMOVUPS      (CX)(BX*4), Y1
 	VMOVUPS      32(CX)(BX*4), Y2
-	VBROADCASTSS constants<>+164(SB), Y3
+	VBROADCASTSS constants<>+168(SB), Y3
 	VMAXPS       Y1, Y3, Y1
 	VMAXPS       Y2, Y3, Y2
-	VBROADCASTSS constants<>+168(SB), Y3
+	VBROADCASTSS constants<>+172(SB), Y3
 	VMINPS       Y1, Y3, Y1
 	VMINPS       Y2, Y3, Y2
 	VBROADCASTSS constants<>+8(SB), Y3
@@ -2656,7 +2666,7 @@ from25:
 applyReciprocal:
 	VMOVUPS      (CX)(BX*4), Y1
 	VMOVUPS      32(CX)(BX*4), Y2
-	VBROADCASTSS constants<>+64(SB), Y3
+	VBROADCASTSS constants<>+72(SB), Y3
 	VANDPS       Y3, Y1, Y4
 	VANDPS       Y3, Y2, Y3
 	VBROADCASTSS constants<>+0(SB), Y5
@@ -2684,10 +2694,10 @@ from26:
 applyLog:
 	VMOVUPS      (CX)(BX*4), Y1
 	VMOVUPS      32(CX)(BX*4), Y2
-	VBROADCASTSS constants<>+184(SB), Y3
+	VBROADCASTSS constants<>+188(SB), Y3
 	VMAXPS       Y1, Y3, Y1
 	VMAXPS       Y2, Y3, Y2
-	VBROADCASTSS constants<>+188(SB), Y3
+	VBROADCASTSS constants<>+192(SB), Y3
 	VPSUBD       Y3, Y1, Y4
 	VPSUBD       Y3, Y2, Y3
 	VPSRAD       $0x17, Y4, Y4
@@ -2708,11 +2718,8 @@ applyLog:
 	VDIVPS       Y5, Y2, Y2
 	VMULPS       Y1, Y1, Y5
 	VMULPS       Y2, Y2, Y6
-	VBROADCASTSS constants<>+120(SB), Y7
-	VBROADCASTSS constants<>+120(SB), Y8
-	VBROADCASTSS constants<>+124(SB), Y9
-	VFMADD213PS  Y9, Y5, Y7
-	VFMADD213PS  Y9, Y6, Y8
+	VBROADCASTSS constants<>+124(SB), Y7
+	VBROADCASTSS constants<>+124(SB), Y8
 	VBROADCASTSS constants<>+128(SB), Y9
 	VFMADD213PS  Y9, Y5, Y7
 	VFMADD213PS  Y9, Y6, Y8
@@ -2725,13 +2732,16 @@ applyLog:
 	VBROADCASTSS constants<>+140(SB), Y9
 	VFMADD213PS  Y9, Y5, Y7
 	VFMADD213PS  Y9, Y6, Y8
+	VBROADCASTSS constants<>+144(SB), Y9
+	VFMADD213PS  Y9, Y5, Y7
+	VFMADD213PS  Y9, Y6, Y8
 	VBROADCASTSS constants<>+56(SB), Y9
 	VFMADD213PS  Y9, Y5, Y7
 	VFMADD213PS  Y9, Y6, Y8
 	VMULPS       Y7, Y1, Y1
 	VMULPS       Y8, Y2, Y2
-	VBROADCASTSS constants<>+192(SB), Y5
-	VBROADCASTSS constants<>+192(SB), Y6
+	VBROADCASTSS constants<>+196(SB), Y5
+	VBROADCASTSS constants<>+196(SB), Y6
 	VFMADD213PS  Y1, Y4, Y5
 	VFMADD213PS  Y2, Y3, Y6
 	VMULPS       Y0, Y5, Y1
@@ -2747,7 +2757,7 @@ from27:
 applyLeakyReLU:
 	VMOVUPS      (CX)(BX*4), Y1
 	VMOVUPS      32(CX)(BX*4), Y2
-	VBROADCASTSS constants<>+196(SB), Y3
+	VBROADCASTSS constants<>+200(SB), Y3
 	VMULPS       Y3, Y1, Y4
 	VMULPS       Y3, Y2, Y3
 	VBROADCASTSS constants<>+60(SB), Y5
@@ -2844,7 +2854,7 @@ from29:
 applyHat:
 	VMOVUPS      (CX)(BX*4), Y1
 	VMOVUPS      32(CX)(BX*4), Y2
-	VBROADCASTSS constants<>+64(SB), Y3
+	VBROADCASTSS constants<>+72(SB), Y3
 	VANDPS       Y3, Y1, Y1
 	VANDPS       Y3, Y2, Y2
 	VBROADCASTSS constants<>+0(SB), Y3
@@ -3125,6 +3135,12 @@ applySoftsign:
 	VMOVUPS      (CX)(BX*4), Z1
 	VMOVUPS      64(CX)(BX*4), Z2
 	VBROADCASTSS constants<>+64(SB), Z3
+	VMINPS       Z1, Z3, Z1
+	VMINPS       Z2, Z3, Z2
+	VBROADCASTSS constants<>+68(SB), Z3
+	VMAXPS       Z1, Z3, Z1
+	VMAXPS       Z2, Z3, Z2
+	VBROADCASTSS constants<>+72(SB), Z3
 	VANDPS       Z3, Z1, Z4
 	VANDPS       Z3, Z2, Z3
 	VBROADCASTSS constants<>+0(SB), Z5
@@ -3148,23 +3164,23 @@ from6:
 applySinusoid:
 	VMOVUPS      (CX)(BX*4), Z1
 	VMOVUPS      64(CX)(BX*4), Z2
-	VBROADCASTSS constants<>+68(SB), Z3
-	VBROADCASTSS constants<>+68(SB), Z4
+	VBROADCASTSS constants<>+76(SB), Z3
+	VBROADCASTSS constants<>+76(SB), Z4
 	VBROADCASTSS constants<>+20(SB), Z5
 	VFMADD213PS  Z5, Z1, Z3
 	VFMADD213PS  Z5, Z2, Z4
 	VBROADCASTSS constants<>+20(SB), Z5
 	VSUBPS       Z5, Z3, Z6
 	VSUBPS       Z5, Z4, Z5
-	VBROADCASTSS constants<>+76(SB), Z7
-	VBROADCASTSS constants<>+76(SB), Z8
+	VBROADCASTSS constants<>+84(SB), Z7
+	VBROADCASTSS constants<>+84(SB), Z8
 	VFMADD213PS  Z1, Z6, Z7
 	VFMADD213PS  Z2, Z5, Z8
-	VBROADCASTSS constants<>+72(SB), Z1
-	VBROADCASTSS constants<>+72(SB), Z2
+	VBROADCASTSS constants<>+80(SB), Z1
+	VBROADCASTSS constants<>+80(SB), Z2
 	VFMADD213PS  Z7, Z6, Z1
 	VFMADD213PS  Z8, Z5, Z2
-	VBROADCASTSS constants<>+80(SB), Z5
+	VBROADCASTSS constants<>+88(SB), Z5
 	VMAXPS       Z1, Z5, Z1
 	VMAXPS       Z2, Z5, Z2
 	VBROADCASTSS constants<>+56(SB), Z5
@@ -3172,21 +3188,21 @@ applySinusoid:
 	VMINPS       Z2, Z5, Z2
 	VMULPS       Z1, Z1, Z5
 	VMULPS       Z2, Z2, Z6
-	VBROADCASTSS constants<>+84(SB), Z7
-	VBROADCASTSS constants<>+84(SB), Z8
-	VBROADCASTSS constants<>+88(SB), Z9
-	VFMADD213PS  Z9, Z5, Z7
-	VFMADD213PS  Z9, Z6, Z8
-	VBROADCASTSS constants<>+92(SB), Z9
-	VFMADD213PS  Z9, Z5, Z7
-	VFMADD213PS  Z9, Z6, Z8
+	VBROADCASTSS constants<>+92(SB), Z7
+	VBROADCASTSS constants<>+92(SB), Z8
 	VBROADCASTSS constants<>+96(SB), Z9
+	VFMADD213PS  Z9, Z5, Z7
+	VFMADD213PS  Z9, Z6, Z8
+	VBROADCASTSS constants<>+100(SB), Z9
+	VFMADD213PS  Z9, Z5, Z7
+	VFMADD213PS  Z9, Z6, Z8
+	VBROADCASTSS constants<>+104(SB), Z9
 	VFMADD213PS  Z9, Z5, Z7
 	VFMADD213PS  Z9, Z6, Z8
 	VBROADCASTSS constants<>+40(SB), Z9
 	VFMADD213PS  Z9, Z5, Z7
 	VFMADD213PS  Z9, Z6, Z8
-	VBROADCASTSS constants<>+100(SB), Z9
+	VBROADCASTSS constants<>+108(SB), Z9
 	VFMADD213PS  Z9, Z5, Z7
 	VFMADD213PS  Z9, Z6, Z8
 	VMULPS       Z5, Z1, Z5
@@ -3285,13 +3301,13 @@ from8:
 applyBentIdentity:
 	VMOVUPS      (CX)(BX*4), Z1
 	VMOVUPS      64(CX)(BX*4), Z2
-	VBROADCASTSS constants<>+64(SB), Z3
+	VBROADCASTSS constants<>+72(SB), Z3
 	VANDPS       Z3, Z1, Z4
 	VANDPS       Z3, Z2, Z3
-	VBROADCASTSS constants<>+104(SB), Z5
+	VBROADCASTSS constants<>+64(SB), Z5
 	VMINPS       Z4, Z5, Z4
 	VMINPS       Z3, Z5, Z3
-	VBROADCASTSS constants<>+64(SB), Z5
+	VBROADCASTSS constants<>+72(SB), Z5
 	VANDPS       Z5, Z1, Z6
 	VANDPS       Z5, Z2, Z5
 	VBROADCASTSS constants<>+52(SB), Z7
@@ -3328,7 +3344,7 @@ applyBipolar:
 	VMOVUPS      64(CX)(BX*4), Z2
 	VBROADCASTSS constants<>+60(SB), Z3
 	VBROADCASTSS constants<>+0(SB), Z4
-	VBROADCASTSS constants<>+108(SB), Z5
+	VBROADCASTSS constants<>+112(SB), Z5
 	VCMPPS       $0x1e, Z3, Z1, K1
 	VBLENDMPS    Z4, Z5, K1, Z6
 	VCMPPS       $0x1e, Z3, Z2, K1
@@ -3420,7 +3436,7 @@ from11:
 applyHardTanh:
 	VMOVUPS      (CX)(BX*4), Z1
 	VMOVUPS      64(CX)(BX*4), Z2
-	VBROADCASTSS constants<>+108(SB), Z3
+	VBROADCASTSS constants<>+112(SB), Z3
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
 	VBROADCASTSS constants<>+0(SB), Z3
@@ -3444,7 +3460,7 @@ from12:
 applyAbsolute:
 	VMOVUPS      (CX)(BX*4), Z1
 	VMOVUPS      64(CX)(BX*4), Z2
-	VBROADCASTSS constants<>+64(SB), Z3
+	VBROADCASTSS constants<>+72(SB), Z3
 	VANDPS       Z3, Z1, Z1
 	VANDPS       Z3, Z2, Z2
 	VMULPS       Z0, Z1, Z1
@@ -3532,7 +3548,7 @@ applySELU:
 	VSUBPS       Z7, Z4, Z7
 	VFMADD213PS  Z8, Z3, Z9
 	VFMADD213PS  Z7, Z4, Z10
-	VBROADCASTSS constants<>+112(SB), Z3
+	VBROADCASTSS constants<>+116(SB), Z3
 	VMULPS       Z3, Z9, Z4
 	VMULPS       Z3, Z10, Z3
 	VBROADCASTSS constants<>+60(SB), Z7
@@ -3540,7 +3556,7 @@ applySELU:
 	VBLENDMPS    Z1, Z4, K1, Z5
 	VCMPPS       $0x1e, Z7, Z2, K1
 	VBLENDMPS    Z2, Z3, K1, Z6
-	VBROADCASTSS constants<>+116(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z1
 	VMULPS       Z1, Z5, Z2
 	VMULPS       Z1, Z6, Z1
 	VMULPS       Z0, Z2, Z2
@@ -3559,7 +3575,7 @@ applySoftplus:
 	VBROADCASTSS constants<>+60(SB), Z3
 	VMAXPS       Z1, Z3, Z4
 	VMAXPS       Z2, Z3, Z3
-	VBROADCASTSS constants<>+64(SB), Z5
+	VBROADCASTSS constants<>+72(SB), Z5
 	VANDPS       Z5, Z1, Z1
 	VANDPS       Z5, Z2, Z2
 	VBROADCASTSS constants<>+4(SB), Z5
@@ -3622,11 +3638,8 @@ applySoftplus:
 	VDIVPS       Z1, Z8, Z1
 	VMULPS       Z2, Z2, Z5
 	VMULPS       Z1, Z1, Z6
-	VBROADCASTSS constants<>+120(SB), Z7
-	VBROADCASTSS constants<>+120(SB), Z8
-	VBROADCASTSS constants<>+124(SB), Z9
-	VFMADD213PS  Z9, Z5, Z7
-	VFMADD213PS  Z9, Z6, Z8
+	VBROADCASTSS constants<>+124(SB), Z7
+	VBROADCASTSS constants<>+124(SB), Z8
 	VBROADCASTSS constants<>+128(SB), Z9
 	VFMADD213PS  Z9, Z5, Z7
 	VFMADD213PS  Z9, Z6, Z8
@@ -3637,6 +3650,9 @@ applySoftplus:
 	VFMADD213PS  Z9, Z5, Z7
 	VFMADD213PS  Z9, Z6, Z8
 	VBROADCASTSS constants<>+140(SB), Z9
+	VFMADD213PS  Z9, Z5, Z7
+	VFMADD213PS  Z9, Z6, Z8
+	VBROADCASTSS constants<>+144(SB), Z9
 	VFMADD213PS  Z9, Z5, Z7
 	VFMADD213PS  Z9, Z6, Z8
 	VBROADCASTSS constants<>+56(SB), Z9
@@ -3745,14 +3761,14 @@ from17:
 applyGELU:
 	VMOVUPS      (CX)(BX*4), Z1
 	VMOVUPS      64(CX)(BX*4), Z2
-	VBROADCASTSS constants<>+144(SB), Z3
+	VBROADCASTSS constants<>+148(SB), Z3
 	VMAXPS       Z1, Z3, Z4
 	VMAXPS       Z2, Z3, Z3
 	VMULPS       Z1, Z1, Z5
 	VMULPS       Z2, Z2, Z6
-	VBROADCASTSS constants<>+148(SB), Z7
-	VBROADCASTSS constants<>+148(SB), Z8
-	VBROADCASTSS constants<>+152(SB), Z9
+	VBROADCASTSS constants<>+152(SB), Z7
+	VBROADCASTSS constants<>+152(SB), Z8
+	VBROADCASTSS constants<>+156(SB), Z9
 	VFMADD213PS  Z9, Z5, Z7
 	VFMADD213PS  Z9, Z6, Z8
 	VMULPS       Z7, Z1, Z1
@@ -3834,7 +3850,7 @@ from18:
 applyMish:
 	VMOVUPS      (CX)(BX*4), Z1
 	VMOVUPS      64(CX)(BX*4), Z2
-	VBROADCASTSS constants<>+156(SB), Z3
+	VBROADCASTSS constants<>+160(SB), Z3
 	VMINPS       Z1, Z3, Z4
 	VMINPS       Z2, Z3, Z3
 	VBROADCASTSS constants<>+8(SB), Z5
@@ -3915,13 +3931,13 @@ from19:
 applySteepLogistic:
 	VMOVUPS      (CX)(BX*4), Z1
 	VMOVUPS      64(CX)(BX*4), Z2
-	VBROADCASTSS constants<>+160(SB), Z3
+	VBROADCASTSS constants<>+164(SB), Z3
 	VMULPS       Z3, Z1, Z1
 	VMULPS       Z3, Z2, Z2
-	VBROADCASTSS constants<>+164(SB), Z3
+	VBROADCASTSS constants<>+168(SB), Z3
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
-	VBROADCASTSS constants<>+168(SB), Z3
+	VBROADCASTSS constants<>+172(SB), Z3
 	VMINPS       Z1, Z3, Z1
 	VMINPS       Z2, Z3, Z2
 	VBROADCASTSS constants<>+4(SB), Z3
@@ -4001,7 +4017,7 @@ from20:
 applySteepTanh:
 	VMOVUPS      (CX)(BX*4), Z1
 	VMOVUPS      64(CX)(BX*4), Z2
-	VBROADCASTSS constants<>+160(SB), Z3
+	VBROADCASTSS constants<>+164(SB), Z3
 	VMULPS       Z3, Z1, Z1
 	VMULPS       Z3, Z2, Z2
 	VBROADCASTSS constants<>+8(SB), Z3
@@ -4075,32 +4091,32 @@ from21:
 applySteepSinusoid:
 	VMOVUPS      (CX)(BX*4), Z1
 	VMOVUPS      64(CX)(BX*4), Z2
-	VBROADCASTSS constants<>+160(SB), Z3
+	VBROADCASTSS constants<>+164(SB), Z3
 	VMULPS       Z3, Z1, Z1
 	VMULPS       Z3, Z2, Z2
-	VBROADCASTSS constants<>+164(SB), Z3
+	VBROADCASTSS constants<>+168(SB), Z3
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
-	VBROADCASTSS constants<>+168(SB), Z3
+	VBROADCASTSS constants<>+172(SB), Z3
 	VMINPS       Z1, Z3, Z1
 	VMINPS       Z2, Z3, Z2
-	VBROADCASTSS constants<>+68(SB), Z3
-	VBROADCASTSS constants<>+68(SB), Z4
+	VBROADCASTSS constants<>+76(SB), Z3
+	VBROADCASTSS constants<>+76(SB), Z4
 	VBROADCASTSS constants<>+20(SB), Z5
 	VFMADD213PS  Z5, Z1, Z3
 	VFMADD213PS  Z5, Z2, Z4
 	VBROADCASTSS constants<>+20(SB), Z5
 	VSUBPS       Z5, Z3, Z6
 	VSUBPS       Z5, Z4, Z5
-	VBROADCASTSS constants<>+76(SB), Z7
-	VBROADCASTSS constants<>+76(SB), Z8
+	VBROADCASTSS constants<>+84(SB), Z7
+	VBROADCASTSS constants<>+84(SB), Z8
 	VFMADD213PS  Z1, Z6, Z7
 	VFMADD213PS  Z2, Z5, Z8
-	VBROADCASTSS constants<>+72(SB), Z1
-	VBROADCASTSS constants<>+72(SB), Z2
+	VBROADCASTSS constants<>+80(SB), Z1
+	VBROADCASTSS constants<>+80(SB), Z2
 	VFMADD213PS  Z7, Z6, Z1
 	VFMADD213PS  Z8, Z5, Z2
-	VBROADCASTSS constants<>+80(SB), Z5
+	VBROADCASTSS constants<>+88(SB), Z5
 	VMAXPS       Z1, Z5, Z1
 	VMAXPS       Z2, Z5, Z2
 	VBROADCASTSS constants<>+56(SB), Z5
@@ -4108,21 +4124,21 @@ applySteepSinusoid:
 	VMINPS       Z2, Z5, Z2
 	VMULPS       Z1, Z1, Z5
 	VMULPS       Z2, Z2, Z6
-	VBROADCASTSS constants<>+84(SB), Z7
-	VBROADCASTSS constants<>+84(SB), Z8
-	VBROADCASTSS constants<>+88(SB), Z9
-	VFMADD213PS  Z9, Z5, Z7
-	VFMADD213PS  Z9, Z6, Z8
-	VBROADCASTSS constants<>+92(SB), Z9
-	VFMADD213PS  Z9, Z5, Z7
-	VFMADD213PS  Z9, Z6, Z8
+	VBROADCASTSS constants<>+92(SB), Z7
+	VBROADCASTSS constants<>+92(SB), Z8
 	VBROADCASTSS constants<>+96(SB), Z9
+	VFMADD213PS  Z9, Z5, Z7
+	VFMADD213PS  Z9, Z6, Z8
+	VBROADCASTSS constants<>+100(SB), Z9
+	VFMADD213PS  Z9, Z5, Z7
+	VFMADD213PS  Z9, Z6, Z8
+	VBROADCASTSS constants<>+104(SB), Z9
 	VFMADD213PS  Z9, Z5, Z7
 	VFMADD213PS  Z9, Z6, Z8
 	VBROADCASTSS constants<>+40(SB), Z9
 	VFMADD213PS  Z9, Z5, Z7
 	VFMADD213PS  Z9, Z6, Z8
-	VBROADCASTSS constants<>+100(SB), Z9
+	VBROADCASTSS constants<>+108(SB), Z9
 	VFMADD213PS  Z9, Z5, Z7
 	VFMADD213PS  Z9, Z6, Z8
 	VMULPS       Z5, Z1, Z5
@@ -4149,16 +4165,16 @@ from22:
 applySteepSoftplus:
 	VMOVUPS      (CX)(BX*4), Z1
 	VMOVUPS      64(CX)(BX*4), Z2
-	VBROADCASTSS constants<>+160(SB), Z3
+	VBROADCASTSS constants<>+164(SB), Z3
 	VMULPS       Z3, Z1, Z1
 	VMULPS       Z3, Z2, Z2
-	VBROADCASTSS constants<>+168(SB), Z3
+	VBROADCASTSS constants<>+172(SB), Z3
 	VMINPS       Z1, Z3, Z1
 	VMINPS       Z2, Z3, Z2
 	VBROADCASTSS constants<>+60(SB), Z3
 	VMAXPS       Z1, Z3, Z4
 	VMAXPS       Z2, Z3, Z3
-	VBROADCASTSS constants<>+64(SB), Z5
+	VBROADCASTSS constants<>+72(SB), Z5
 	VANDPS       Z5, Z1, Z1
 	VANDPS       Z5, Z2, Z2
 	VBROADCASTSS constants<>+4(SB), Z5
@@ -4221,11 +4237,8 @@ applySteepSoftplus:
 	VDIVPS       Z1, Z8, Z1
 	VMULPS       Z2, Z2, Z5
 	VMULPS       Z1, Z1, Z6
-	VBROADCASTSS constants<>+120(SB), Z7
-	VBROADCASTSS constants<>+120(SB), Z8
-	VBROADCASTSS constants<>+124(SB), Z9
-	VFMADD213PS  Z9, Z5, Z7
-	VFMADD213PS  Z9, Z6, Z8
+	VBROADCASTSS constants<>+124(SB), Z7
+	VBROADCASTSS constants<>+124(SB), Z8
 	VBROADCASTSS constants<>+128(SB), Z9
 	VFMADD213PS  Z9, Z5, Z7
 	VFMADD213PS  Z9, Z6, Z8
@@ -4238,6 +4251,9 @@ applySteepSoftplus:
 	VBROADCASTSS constants<>+140(SB), Z9
 	VFMADD213PS  Z9, Z5, Z7
 	VFMADD213PS  Z9, Z6, Z8
+	VBROADCASTSS constants<>+144(SB), Z9
+	VFMADD213PS  Z9, Z5, Z7
+	VFMADD213PS  Z9, Z6, Z8
 	VBROADCASTSS constants<>+56(SB), Z9
 	VFMADD213PS  Z9, Z5, Z7
 	VFMADD213PS  Z9, Z6, Z8
@@ -4245,7 +4261,7 @@ applySteepSoftplus:
 	VMULPS       Z8, Z1, Z1
 	VADDPS       Z2, Z4, Z2
 	VADDPS       Z1, Z3, Z1
-	VBROADCASTSS constants<>+172(SB), Z3
+	VBROADCASTSS constants<>+176(SB), Z3
 	VMULPS       Z3, Z2, Z2
 	VMULPS       Z3, Z1, Z1
 	VMULPS       Z0, Z2, Z2
@@ -4263,10 +4279,10 @@ applySteepGaussian:
 	VMOVUPS      64(CX)(BX*4), Z2
 	VMULPS       Z1, Z1, Z1
 	VMULPS       Z2, Z2, Z2
-	VBROADCASTSS constants<>+176(SB), Z3
+	VBROADCASTSS constants<>+180(SB), Z3
 	VMINPS       Z1, Z3, Z1
 	VMINPS       Z2, Z3, Z2
-	VBROADCASTSS constants<>+180(SB), Z3
+	VBROADCASTSS constants<>+184(SB), Z3
 	VMULPS       Z3, Z1, Z1
 	VMULPS       Z3, Z2, Z2
 	VBROADCASTSS constants<>+8(SB), Z3
@@ -4339,10 +4355,10 @@ from24:
 applyExp:
 	VMOVUPS      (CX)(BX*4), Z1
 	VMOVUPS      64(CX)(BX*4), Z2
-	VBROADCASTSS constants<>+164(SB), Z3
+	VBROADCASTSS constants<>+168(SB), Z3
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
-	VBROADCASTSS constants<>+168(SB), Z3
+	VBROADCASTSS constants<>+172(SB), Z3
 	VMINPS       Z1, Z3, Z1
 	VMINPS       Z2, Z3, Z2
 	VBROADCASTSS constants<>+8(SB), Z3
@@ -4408,7 +4424,7 @@ from25:
 applyReciprocal:
 	VMOVUPS      (CX)(BX*4), Z1
 	VMOVUPS      64(CX)(BX*4), Z2
-	VBROADCASTSS constants<>+64(SB), Z3
+	VBROADCASTSS constants<>+72(SB), Z3
 	VANDPS       Z3, Z1, Z4
 	VANDPS       Z3, Z2, Z3
 	VBROADCASTSS constants<>+0(SB), Z7
@@ -4436,10 +4452,10 @@ from26:
 applyLog:
 	VMOVUPS      (CX)(BX*4), Z1
 	VMOVUPS      64(CX)(BX*4), Z2
-	VBROADCASTSS constants<>+184(SB), Z3
+	VBROADCASTSS constants<>+188(SB), Z3
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
-	VBROADCASTSS constants<>+188(SB), Z3
+	VBROADCASTSS constants<>+192(SB), Z3
 	VPSUBD       Z3, Z1, Z4
 	VPSUBD       Z3, Z2, Z3
 	VPSRAD       $0x17, Z4, Z4
@@ -4460,11 +4476,8 @@ applyLog:
 	VDIVPS       Z5, Z2, Z2
 	VMULPS       Z1, Z1, Z5
 	VMULPS       Z2, Z2, Z6
-	VBROADCASTSS constants<>+120(SB), Z7
-	VBROADCASTSS constants<>+120(SB), Z8
-	VBROADCASTSS constants<>+124(SB), Z9
-	VFMADD213PS  Z9, Z5, Z7
-	VFMADD213PS  Z9, Z6, Z8
+	VBROADCASTSS constants<>+124(SB), Z7
+	VBROADCASTSS constants<>+124(SB), Z8
 	VBROADCASTSS constants<>+128(SB), Z9
 	VFMADD213PS  Z9, Z5, Z7
 	VFMADD213PS  Z9, Z6, Z8
@@ -4477,13 +4490,16 @@ applyLog:
 	VBROADCASTSS constants<>+140(SB), Z9
 	VFMADD213PS  Z9, Z5, Z7
 	VFMADD213PS  Z9, Z6, Z8
+	VBROADCASTSS constants<>+144(SB), Z9
+	VFMADD213PS  Z9, Z5, Z7
+	VFMADD213PS  Z9, Z6, Z8
 	VBROADCASTSS constants<>+56(SB), Z9
 	VFMADD213PS  Z9, Z5, Z7
 	VFMADD213PS  Z9, Z6, Z8
 	VMULPS       Z7, Z1, Z1
 	VMULPS       Z8, Z2, Z2
-	VBROADCASTSS constants<>+192(SB), Z5
-	VBROADCASTSS constants<>+192(SB), Z6
+	VBROADCASTSS constants<>+196(SB), Z5
+	VBROADCASTSS constants<>+196(SB), Z6
 	VFMADD213PS  Z1, Z4, Z5
 	VFMADD213PS  Z2, Z3, Z6
 	VMULPS       Z0, Z5, Z1
@@ -4499,7 +4515,7 @@ from27:
 applyLeakyReLU:
 	VMOVUPS      (CX)(BX*4), Z1
 	VMOVUPS      64(CX)(BX*4), Z2
-	VBROADCASTSS constants<>+196(SB), Z3
+	VBROADCASTSS constants<>+200(SB), Z3
 	VMULPS       Z3, Z1, Z4
 	VMULPS       Z3, Z2, Z3
 	VBROADCASTSS constants<>+60(SB), Z7
@@ -4596,7 +4612,7 @@ from29:
 applyHat:
 	VMOVUPS      (CX)(BX*4), Z1
 	VMOVUPS      64(CX)(BX*4), Z2
-	VBROADCASTSS constants<>+64(SB), Z3
+	VBROADCASTSS constants<>+72(SB), Z3
 	VANDPS       Z3, Z1, Z1
 	VANDPS       Z3, Z2, Z2
 	VBROADCASTSS constants<>+0(SB), Z3
@@ -5167,6 +5183,10 @@ from4:
 
 from5:
 	VBROADCASTSS constants<>+64(SB), X1
+	VMINPS       X0, X1, X0
+	VBROADCASTSS constants<>+68(SB), X1
+	VMAXPS       X0, X1, X0
+	VBROADCASTSS constants<>+72(SB), X1
 	VANDPS       X1, X0, X1
 	VBROADCASTSS constants<>+0(SB), X2
 	VADDPS       X2, X1, X1
@@ -5177,30 +5197,30 @@ from5:
 from6:
 	CMPQ         R10, $0x07
 	JAE          from7
-	VBROADCASTSS constants<>+68(SB), X1
+	VBROADCASTSS constants<>+76(SB), X1
 	VBROADCASTSS constants<>+20(SB), X2
 	VFMADD213PS  X2, X0, X1
 	VBROADCASTSS constants<>+20(SB), X2
 	VSUBPS       X2, X1, X2
-	VBROADCASTSS constants<>+76(SB), X3
+	VBROADCASTSS constants<>+84(SB), X3
 	VFMADD213PS  X0, X2, X3
-	VBROADCASTSS constants<>+72(SB), X0
+	VBROADCASTSS constants<>+80(SB), X0
 	VFMADD213PS  X3, X2, X0
-	VBROADCASTSS constants<>+80(SB), X2
+	VBROADCASTSS constants<>+88(SB), X2
 	VMAXPS       X0, X2, X0
 	VBROADCASTSS constants<>+56(SB), X2
 	VMINPS       X0, X2, X0
 	VMULPS       X0, X0, X2
-	VBROADCASTSS constants<>+84(SB), X3
-	VBROADCASTSS constants<>+88(SB), X4
-	VFMADD213PS  X4, X2, X3
-	VBROADCASTSS constants<>+92(SB), X4
-	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+92(SB), X3
 	VBROADCASTSS constants<>+96(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+100(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+104(SB), X4
 	VFMADD213PS  X4, X2, X3
 	VBROADCASTSS constants<>+40(SB), X4
 	VFMADD213PS  X4, X2, X3
-	VBROADCASTSS constants<>+100(SB), X4
+	VBROADCASTSS constants<>+108(SB), X4
 	VFMADD213PS  X4, X2, X3
 	VMULPS       X2, X0, X2
 	VFMADD213PS  X0, X2, X3
@@ -5253,11 +5273,11 @@ from8:
 	JAE          from10
 	CMPQ         R10, $0x09
 	JAE          from9
-	VBROADCASTSS constants<>+64(SB), X1
+	VBROADCASTSS constants<>+72(SB), X1
 	VANDPS       X1, X0, X1
-	VBROADCASTSS constants<>+104(SB), X2
-	VMINPS       X1, X2, X1
 	VBROADCASTSS constants<>+64(SB), X2
+	VMINPS       X1, X2, X1
+	VBROADCASTSS constants<>+72(SB), X2
 	VANDPS       X2, X0, X2
 	VBROADCASTSS constants<>+52(SB), X3
 	VMULPS       X3, X2, X2
@@ -5276,7 +5296,7 @@ from8:
 from9:
 	VBROADCASTSS constants<>+60(SB), X1
 	VBROADCASTSS constants<>+0(SB), X2
-	VBROADCASTSS constants<>+108(SB), X3
+	VBROADCASTSS constants<>+112(SB), X3
 	VCMPPS       $0x1e, X1, X0, X0
 	VBLENDVPS    X0, X2, X3, X0
 	VMOVAPS      X0, X0
@@ -5324,7 +5344,7 @@ from10:
 	JMP          applied
 
 from11:
-	VBROADCASTSS constants<>+108(SB), X1
+	VBROADCASTSS constants<>+112(SB), X1
 	VMAXPS       X0, X1, X0
 	VBROADCASTSS constants<>+0(SB), X1
 	VMINPS       X0, X1, X0
@@ -5336,7 +5356,7 @@ from12:
 	JAE          from14
 	CMPQ         R10, $0x0d
 	JAE          from13
-	VBROADCASTSS constants<>+64(SB), X1
+	VBROADCASTSS constants<>+72(SB), X1
 	VANDPS       X1, X0, X0
 	VMOVAPS      X0, X0
 	JMP          applied
@@ -5382,12 +5402,12 @@ from14:
 	VBROADCASTSS constants<>+0(SB), X2
 	VSUBPS       X2, X1, X2
 	VFMADD213PS  X2, X1, X3
-	VBROADCASTSS constants<>+112(SB), X1
+	VBROADCASTSS constants<>+116(SB), X1
 	VMULPS       X1, X3, X1
 	VBROADCASTSS constants<>+60(SB), X2
 	VCMPPS       $0x1e, X2, X0, X2
 	VBLENDVPS    X2, X0, X1, X2
-	VBROADCASTSS constants<>+116(SB), X0
+	VBROADCASTSS constants<>+120(SB), X0
 	VMULPS       X0, X2, X0
 	VMOVAPS      X0, X0
 	JMP          applied
@@ -5395,7 +5415,7 @@ from14:
 from15:
 	VBROADCASTSS constants<>+60(SB), X1
 	VMAXPS       X0, X1, X1
-	VBROADCASTSS constants<>+64(SB), X2
+	VBROADCASTSS constants<>+72(SB), X2
 	VANDPS       X2, X0, X0
 	VBROADCASTSS constants<>+4(SB), X2
 	VXORPS       X2, X0, X0
@@ -5433,9 +5453,7 @@ from15:
 	VADDPS       X0, X3, X0
 	VDIVPS       X0, X3, X0
 	VMULPS       X0, X0, X2
-	VBROADCASTSS constants<>+120(SB), X3
-	VBROADCASTSS constants<>+124(SB), X4
-	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+124(SB), X3
 	VBROADCASTSS constants<>+128(SB), X4
 	VFMADD213PS  X4, X2, X3
 	VBROADCASTSS constants<>+132(SB), X4
@@ -5443,6 +5461,8 @@ from15:
 	VBROADCASTSS constants<>+136(SB), X4
 	VFMADD213PS  X4, X2, X3
 	VBROADCASTSS constants<>+140(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+144(SB), X4
 	VFMADD213PS  X4, X2, X3
 	VBROADCASTSS constants<>+56(SB), X4
 	VFMADD213PS  X4, X2, X3
@@ -5503,11 +5523,11 @@ from16:
 	JMP          applied
 
 from17:
-	VBROADCASTSS constants<>+144(SB), X1
+	VBROADCASTSS constants<>+148(SB), X1
 	VMAXPS       X0, X1, X1
 	VMULPS       X0, X0, X2
-	VBROADCASTSS constants<>+148(SB), X3
-	VBROADCASTSS constants<>+152(SB), X4
+	VBROADCASTSS constants<>+152(SB), X3
+	VBROADCASTSS constants<>+156(SB), X4
 	VFMADD213PS  X4, X2, X3
 	VMULPS       X3, X0, X0
 	VBROADCASTSS constants<>+4(SB), X2
@@ -5553,7 +5573,7 @@ from17:
 from18:
 	CMPQ         R10, $0x13
 	JAE          from19
-	VBROADCASTSS constants<>+156(SB), X1
+	VBROADCASTSS constants<>+160(SB), X1
 	VMINPS       X0, X1, X1
 	VBROADCASTSS constants<>+8(SB), X2
 	VMAXPS       X1, X2, X1
@@ -5598,11 +5618,11 @@ from18:
 	JMP          applied
 
 from19:
-	VBROADCASTSS constants<>+160(SB), X1
-	VMULPS       X1, X0, X0
 	VBROADCASTSS constants<>+164(SB), X1
-	VMAXPS       X0, X1, X0
+	VMULPS       X1, X0, X0
 	VBROADCASTSS constants<>+168(SB), X1
+	VMAXPS       X0, X1, X0
+	VBROADCASTSS constants<>+172(SB), X1
 	VMINPS       X0, X1, X0
 	VBROADCASTSS constants<>+4(SB), X1
 	VXORPS       X1, X0, X0
@@ -5648,7 +5668,7 @@ from20:
 	JAE          from22
 	CMPQ         R10, $0x15
 	JAE          from21
-	VBROADCASTSS constants<>+160(SB), X1
+	VBROADCASTSS constants<>+164(SB), X1
 	VMULPS       X1, X0, X0
 	VBROADCASTSS constants<>+8(SB), X1
 	VMAXPS       X0, X1, X0
@@ -5689,36 +5709,36 @@ from20:
 	JMP          applied
 
 from21:
-	VBROADCASTSS constants<>+160(SB), X1
-	VMULPS       X1, X0, X0
 	VBROADCASTSS constants<>+164(SB), X1
-	VMAXPS       X0, X1, X0
+	VMULPS       X1, X0, X0
 	VBROADCASTSS constants<>+168(SB), X1
+	VMAXPS       X0, X1, X0
+	VBROADCASTSS constants<>+172(SB), X1
 	VMINPS       X0, X1, X0
-	VBROADCASTSS constants<>+68(SB), X1
+	VBROADCASTSS constants<>+76(SB), X1
 	VBROADCASTSS constants<>+20(SB), X2
 	VFMADD213PS  X2, X0, X1
 	VBROADCASTSS constants<>+20(SB), X2
 	VSUBPS       X2, X1, X2
-	VBROADCASTSS constants<>+76(SB), X3
+	VBROADCASTSS constants<>+84(SB), X3
 	VFMADD213PS  X0, X2, X3
-	VBROADCASTSS constants<>+72(SB), X0
+	VBROADCASTSS constants<>+80(SB), X0
 	VFMADD213PS  X3, X2, X0
-	VBROADCASTSS constants<>+80(SB), X2
+	VBROADCASTSS constants<>+88(SB), X2
 	VMAXPS       X0, X2, X0
 	VBROADCASTSS constants<>+56(SB), X2
 	VMINPS       X0, X2, X0
 	VMULPS       X0, X0, X2
-	VBROADCASTSS constants<>+84(SB), X3
-	VBROADCASTSS constants<>+88(SB), X4
-	VFMADD213PS  X4, X2, X3
-	VBROADCASTSS constants<>+92(SB), X4
-	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+92(SB), X3
 	VBROADCASTSS constants<>+96(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+100(SB), X4
+	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+104(SB), X4
 	VFMADD213PS  X4, X2, X3
 	VBROADCASTSS constants<>+40(SB), X4
 	VFMADD213PS  X4, X2, X3
-	VBROADCASTSS constants<>+100(SB), X4
+	VBROADCASTSS constants<>+108(SB), X4
 	VFMADD213PS  X4, X2, X3
 	VMULPS       X2, X0, X2
 	VFMADD213PS  X0, X2, X3
@@ -5730,13 +5750,13 @@ from21:
 from22:
 	CMPQ         R10, $0x17
 	JAE          from23
-	VBROADCASTSS constants<>+160(SB), X1
+	VBROADCASTSS constants<>+164(SB), X1
 	VMULPS       X1, X0, X0
-	VBROADCASTSS constants<>+168(SB), X1
+	VBROADCASTSS constants<>+172(SB), X1
 	VMINPS       X0, X1, X0
 	VBROADCASTSS constants<>+60(SB), X1
 	VMAXPS       X0, X1, X1
-	VBROADCASTSS constants<>+64(SB), X2
+	VBROADCASTSS constants<>+72(SB), X2
 	VANDPS       X2, X0, X0
 	VBROADCASTSS constants<>+4(SB), X2
 	VXORPS       X2, X0, X0
@@ -5774,9 +5794,7 @@ from22:
 	VADDPS       X0, X3, X0
 	VDIVPS       X0, X3, X0
 	VMULPS       X0, X0, X2
-	VBROADCASTSS constants<>+120(SB), X3
-	VBROADCASTSS constants<>+124(SB), X4
-	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+124(SB), X3
 	VBROADCASTSS constants<>+128(SB), X4
 	VFMADD213PS  X4, X2, X3
 	VBROADCASTSS constants<>+132(SB), X4
@@ -5785,20 +5803,22 @@ from22:
 	VFMADD213PS  X4, X2, X3
 	VBROADCASTSS constants<>+140(SB), X4
 	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+144(SB), X4
+	VFMADD213PS  X4, X2, X3
 	VBROADCASTSS constants<>+56(SB), X4
 	VFMADD213PS  X4, X2, X3
 	VMULPS       X3, X0, X0
 	VADDPS       X0, X1, X0
-	VBROADCASTSS constants<>+172(SB), X1
+	VBROADCASTSS constants<>+176(SB), X1
 	VMULPS       X1, X0, X0
 	VMOVAPS      X0, X0
 	JMP          applied
 
 from23:
 	VMULPS       X0, X0, X0
-	VBROADCASTSS constants<>+176(SB), X1
-	VMINPS       X0, X1, X0
 	VBROADCASTSS constants<>+180(SB), X1
+	VMINPS       X0, X1, X0
+	VBROADCASTSS constants<>+184(SB), X1
 	VMULPS       X1, X0, X0
 	VBROADCASTSS constants<>+8(SB), X1
 	VMAXPS       X0, X1, X0
@@ -5840,9 +5860,9 @@ from24:
 	JAE          from26
 	CMPQ         R10, $0x19
 	JAE          from25
-	VBROADCASTSS constants<>+164(SB), X1
-	VMAXPS       X0, X1, X0
 	VBROADCASTSS constants<>+168(SB), X1
+	VMAXPS       X0, X1, X0
+	VBROADCASTSS constants<>+172(SB), X1
 	VMINPS       X0, X1, X0
 	VBROADCASTSS constants<>+8(SB), X1
 	VMAXPS       X0, X1, X0
@@ -5878,7 +5898,7 @@ from24:
 	JMP          applied
 
 from25:
-	VBROADCASTSS constants<>+64(SB), X1
+	VBROADCASTSS constants<>+72(SB), X1
 	VANDPS       X1, X0, X1
 	VBROADCASTSS constants<>+0(SB), X2
 	VDIVPS       X0, X2, X0
@@ -5892,9 +5912,9 @@ from25:
 from26:
 	CMPQ         R10, $0x1b
 	JAE          from27
-	VBROADCASTSS constants<>+184(SB), X1
-	VMAXPS       X0, X1, X0
 	VBROADCASTSS constants<>+188(SB), X1
+	VMAXPS       X0, X1, X0
+	VBROADCASTSS constants<>+192(SB), X1
 	VPSUBD       X1, X0, X1
 	VPSRAD       $0x17, X1, X1
 	VPSLLD       $0x17, X1, X2
@@ -5906,9 +5926,7 @@ from26:
 	VADDPS       X2, X0, X2
 	VDIVPS       X2, X0, X0
 	VMULPS       X0, X0, X2
-	VBROADCASTSS constants<>+120(SB), X3
-	VBROADCASTSS constants<>+124(SB), X4
-	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+124(SB), X3
 	VBROADCASTSS constants<>+128(SB), X4
 	VFMADD213PS  X4, X2, X3
 	VBROADCASTSS constants<>+132(SB), X4
@@ -5917,16 +5935,18 @@ from26:
 	VFMADD213PS  X4, X2, X3
 	VBROADCASTSS constants<>+140(SB), X4
 	VFMADD213PS  X4, X2, X3
+	VBROADCASTSS constants<>+144(SB), X4
+	VFMADD213PS  X4, X2, X3
 	VBROADCASTSS constants<>+56(SB), X4
 	VFMADD213PS  X4, X2, X3
 	VMULPS       X3, X0, X0
-	VBROADCASTSS constants<>+192(SB), X2
+	VBROADCASTSS constants<>+196(SB), X2
 	VFMADD213PS  X0, X1, X2
 	VMOVAPS      X2, X0
 	JMP          applied
 
 from27:
-	VBROADCASTSS constants<>+196(SB), X1
+	VBROADCASTSS constants<>+200(SB), X1
 	VMULPS       X1, X0, X1
 	VBROADCASTSS constants<>+60(SB), X2
 	VCMPPS       $0x1e, X2, X0, X2
@@ -5978,7 +5998,7 @@ from28:
 	JMP          applied
 
 from29:
-	VBROADCASTSS constants<>+64(SB), X1
+	VBROADCASTSS constants<>+72(SB), X1
 	VANDPS       X1, X0, X0
 	VBROADCASTSS constants<>+0(SB), X1
 	VSUBPS       X0, X1, X0
@@ -6153,38 +6173,39 @@ DATA constants<>+48(SB)/4, $0x3e2aaaab
 DATA constants<>+52(SB)/4, $0x3f000000
 DATA constants<>+56(SB)/4, $0x40000000
 DATA constants<>+60(SB)/4, $0x00000000
-DATA constants<>+64(SB)/4, $0x7fffffff
-DATA constants<>+68(SB)/4, $0x3ea2f983
-DATA constants<>+72(SB)/4, $0x33bbbd2e
-DATA constants<>+76(SB)/4, $0xc0490fdb
-DATA constants<>+80(SB)/4, $0xc0000000
-DATA constants<>+84(SB)/4, $0x2f309231
-DATA constants<>+88(SB)/4, $0xb2d7322b
-DATA constants<>+92(SB)/4, $0x3638ef1d
-DATA constants<>+96(SB)/4, $0xb9500d01
-DATA constants<>+100(SB)/4, $0xbe2aaaab
-DATA constants<>+104(SB)/4, $0x5d5e0b6b
-DATA constants<>+108(SB)/4, $0xbf800000
-DATA constants<>+112(SB)/4, $0x3fd62d7d
-DATA constants<>+116(SB)/4, $0x3f867d5f
-DATA constants<>+120(SB)/4, $0x3e1d89d9
-DATA constants<>+124(SB)/4, $0x3e3a2e8c
-DATA constants<>+128(SB)/4, $0x3e638e39
-DATA constants<>+132(SB)/4, $0x3e924925
-DATA constants<>+136(SB)/4, $0x3ecccccd
-DATA constants<>+140(SB)/4, $0x3f2aaaab
-DATA constants<>+144(SB)/4, $0xc1a00000
-DATA constants<>+148(SB)/4, $0x3d922279
-DATA constants<>+152(SB)/4, $0x3fcc422a
-DATA constants<>+156(SB)/4, $0x41a00000
-DATA constants<>+160(SB)/4, $0x40a00000
-DATA constants<>+164(SB)/4, $0xc2700000
-DATA constants<>+168(SB)/4, $0x42700000
-DATA constants<>+172(SB)/4, $0x3e4ccccd
-DATA constants<>+176(SB)/4, $0x4138f5c3
-DATA constants<>+180(SB)/4, $0xc0a00000
-DATA constants<>+184(SB)/4, $0x33d6bf95
-DATA constants<>+188(SB)/4, $0x3f3504f3
-DATA constants<>+192(SB)/4, $0x3f317218
-DATA constants<>+196(SB)/4, $0x3ba3d70a
-GLOBL constants<>(SB), RODATA|NOPTR, $200
+DATA constants<>+64(SB)/4, $0x5d5e0b6b
+DATA constants<>+68(SB)/4, $0xdd5e0b6b
+DATA constants<>+72(SB)/4, $0x7fffffff
+DATA constants<>+76(SB)/4, $0x3ea2f983
+DATA constants<>+80(SB)/4, $0x33bbbd2e
+DATA constants<>+84(SB)/4, $0xc0490fdb
+DATA constants<>+88(SB)/4, $0xc0000000
+DATA constants<>+92(SB)/4, $0x2f309231
+DATA constants<>+96(SB)/4, $0xb2d7322b
+DATA constants<>+100(SB)/4, $0x3638ef1d
+DATA constants<>+104(SB)/4, $0xb9500d01
+DATA constants<>+108(SB)/4, $0xbe2aaaab
+DATA constants<>+112(SB)/4, $0xbf800000
+DATA constants<>+116(SB)/4, $0x3fd62d7d
+DATA constants<>+120(SB)/4, $0x3f867d5f
+DATA constants<>+124(SB)/4, $0x3e1d89d9
+DATA constants<>+128(SB)/4, $0x3e3a2e8c
+DATA constants<>+132(SB)/4, $0x3e638e39
+DATA constants<>+136(SB)/4, $0x3e924925
+DATA constants<>+140(SB)/4, $0x3ecccccd
+DATA constants<>+144(SB)/4, $0x3f2aaaab
+DATA constants<>+148(SB)/4, $0xc1a00000
+DATA constants<>+152(SB)/4, $0x3d922279
+DATA constants<>+156(SB)/4, $0x3fcc422a
+DATA constants<>+160(SB)/4, $0x41a00000
+DATA constants<>+164(SB)/4, $0x40a00000
+DATA constants<>+168(SB)/4, $0xc2700000
+DATA constants<>+172(SB)/4, $0x42700000
+DATA constants<>+176(SB)/4, $0x3e4ccccd
+DATA constants<>+180(SB)/4, $0x4138f5c3
+DATA constants<>+184(SB)/4, $0xc0a00000
+DATA constants<>+188(SB)/4, $0x33d6bf95
+DATA constants<>+192(SB)/4, $0x3f3504f3
+DATA constants<>+196(SB)/4, $0x3f317218
+DATA constants<>+200(SB)/4, $0x3ba3d70a
+GLOBL constants<>(SB), RODATA|NOPTR, $204

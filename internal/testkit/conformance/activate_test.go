@@ -69,6 +69,12 @@ func TestActivateFunctions(t *testing.T) {
 	activateEach(t, networks, rows, false, false, 1e-5)
 }
 
+// Some GPUs divide by multiplying with a reciprocal, which is 0 for the largest numbers.
+func TestActivateSoftsignOfTheLargestNumbers(t *testing.T) {
+	network := devtest.Must(neat.New(1, 1, []neat.Node{{}, {Function: "softsign"}}, []neat.Connection{{To: 1, Weight: 1}}))
+	activateEach(t, []*neat.Network{network}, [][]float64{{0x1p127}, {-0x1p127}}, false, false, 1e-5)
+}
+
 // Every value must meet the bound that is promised for the mean error.
 func TestActivateShapes(t *testing.T) {
 	for _, c := range []struct {

@@ -91,7 +91,10 @@ var functions = map[string]func(x vec) vec{
 	"Identity": func(x vec) vec { return x },
 	"Step":     func(x vec) vec { return ifPositive(x, k(1), k(0)) },
 	"ReLU":     func(x vec) vec { return greater(x, k(0)) },
-	"Softsign": func(x vec) vec { return div(x, add(abs(x), k(1))) },
+	"Softsign": func(x vec) vec {
+		x = atLeast(atMost(x, 1e18), -1e18) // WGSL may give 0 for a divisor over 2¹²⁶
+		return div(x, add(abs(x), k(1)))
+	},
 	"Sinusoid": sin,
 	"Gaussian": func(x vec) vec { return exp(neg(mul(x, x))) },
 	"BentIdentity": func(x vec) vec {
