@@ -2,6 +2,7 @@ package vector
 
 import (
 	"math"
+	"math/bits"
 	"unsafe"
 
 	"github.com/gpukit-go/gpukit/internal/compiler/ir"
@@ -123,6 +124,11 @@ func integerArithmetic[T, U integer](f typedOp) Loop {
 		return binary(or[T])
 	case ir.Xor:
 		return binary(xor[T])
+	case ir.MulHigh:
+		if f.from == ir.Uint32 {
+			return binary(highProduct32)
+		}
+		return binary(highProduct64)
 	case ir.Shl:
 		return binary(shiftLeft[T, U])
 	case ir.Shr:
@@ -176,6 +182,18 @@ func subtract[T number](dst, a, b []T) {
 func multiply[T number](dst, a, b []T) {
 	for i := range dst {
 		dst[i] = a[i] * b[i]
+	}
+}
+
+func highProduct32(dst, a, b []uint32) {
+	for i := range dst {
+		dst[i], _ = bits.Mul32(a[i], b[i])
+	}
+}
+
+func highProduct64(dst, a, b []uint64) {
+	for i := range dst {
+		dst[i], _ = bits.Mul64(a[i], b[i])
 	}
 }
 
