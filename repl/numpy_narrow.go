@@ -10,7 +10,8 @@ import (
 )
 
 // NumPy computes some operations on bools in int8, and math functions of bools and uint8 in float16. gpukit has
-// neither type, and a wider one would give other values, so the shell refuses those operations.
+// neither type, and a wider one would give other values, so the functions of np refuse those operations. The
+// shell's operators and its own functions, such as the bare sqrt, give the wider type.
 
 var (
 	errBoolArithmetic = errors.New("this operation on bools gives int8 in NumPy, or an error, and gpukit has no int8; convert with astype(int) first")

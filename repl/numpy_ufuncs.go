@@ -25,6 +25,7 @@ type ufunc struct {
 	accumulate  func(arr, int) arr
 	associative bool
 	bare        bool // the function is also there without "np."
+	widens      bool // it may give a wider type than NumPy's; see checkNotWidened
 }
 
 func float64Power(a arr, x any) arr { return a.AsType(gpukit.Float64).Pow(x) }
@@ -225,7 +226,7 @@ func (u *ufunc) call(c *call, args starlark.Tuple, dtype *gpukit.DType) (starlar
 	} else {
 		result = u.binary(result, asType(x[1], dtype))
 	}
-	if err := checkNotWidened(result, args...); err != nil && dtype == nil {
+	if err := checkNotWidened(result, args...); err != nil && dtype == nil && !u.widens {
 		return nil, err
 	}
 	if slices.ContainsFunc(args, isTensor) {
@@ -234,23 +235,31 @@ func (u *ufunc) call(c *call, args starlark.Tuple, dtype *gpukit.DType) (starlar
 	return c.numberOf(result)
 }
 
-func (u *ufunc) define() {
-	var f *numpyFunction
+// function returns u's parameters, and a function that takes them.
+func (u *ufunc) function() (params string, fn any) {
 	if u.unary != nil {
-		f = defineNumPy(u.names+"(x, *, dtype=None)", u.doc, func(c *call, x starlark.Value, dtype *gpukit.DType) (starlark.Value, error) {
+		return "(x, *, dtype=None)", func(c *call, x starlark.Value, dtype *gpukit.DType) (starlark.Value, error) {
 			return u.call(c, starlark.Tuple{x}, dtype)
-		})
-		f.arity = 1
-	} else {
-		f = defineNumPy(u.names+"(a, b, *, dtype=None)", u.doc, func(c *call, a, b starlark.Value, dtype *gpukit.DType) (starlark.Value, error) {
-			return u.call(c, starlark.Tuple{a, b}, dtype)
-		})
+		}
+	}
+	return "(a, b, *, dtype=None)", func(c *call, a, b starlark.Value, dtype *gpukit.DType) (starlark.Value, error) {
+		return u.call(c, starlark.Tuple{a, b}, dtype)
+	}
+}
+
+func (u *ufunc) define() {
+	params, fn := u.function()
+	f := defineNumPy(u.names+params, u.doc, fn)
+	f.arity, f.fresh, f.elementwise = 1, true, true
+	if u.binary != nil {
 		f.arity, f.methods = 2, u.methods(f.name)
 	}
-	f.fresh, f.elementwise = true, true
 	f.direct = func(c *call, args starlark.Tuple) (starlark.Value, error) { return u.call(c, args, nil) }
 	if u.bare {
-		f.andBare()
+		bare := *u
+		bare.widens = true
+		_, fn := bare.function()
+		define(topicArrays, f.Name()+params, u.doc, fn)
 	}
 }
 

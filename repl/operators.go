@@ -1,7 +1,6 @@
 package repl
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -100,9 +99,6 @@ func (t *tensor) Unary(token syntax.Token) (starlark.Value, error) {
 	result := apply(x)
 	c.makingTemporary = false
 	discard(x, use.right)
-	if err := checkNotWidened(result, t); err != nil {
-		return nil, err
-	}
 	return c.result(result)
 }
 
@@ -146,10 +142,6 @@ func (c *call) evaluate(op *operator, x, y starlark.Value, use operatorUse) (sta
 
 // apply gives "x op y" as an array, and frees the operands that are temporaries.
 func (c *call) apply(op *operator, x, y starlark.Value, use operatorUse) (arr, error) {
-	operands := [...]starlark.Value{x, y}
-	if n, ok := y.(starlark.Int); ok && op == powerOperator && n == starlark.MakeInt(2) {
-		operands[1] = x // NumPy computes x ** 2 as x times itself
-	}
 	x, y = besideTensor(x, y), besideTensor(y, x)
 	left, err := c.arrayOf(x)
 	if err != nil {
@@ -166,7 +158,7 @@ func (c *call) apply(op *operator, x, y starlark.Value, use operatorUse) (arr, e
 	c.makingTemporary = false
 	discard(left, use.left)
 	discard(right, use.right)
-	return result, cmp.Or(result.Err(), checkNotWidened(result, operands[:]...))
+	return result, result.Err()
 }
 
 // applyInPlace does "t op= y", and returns the new value of t. That is t itself, unless t is a single

@@ -58,12 +58,8 @@ func TestPythonErrorsNameTheLineAndTheCause(t *testing.T) {
 		"x = [1]\ny = 2 + x[3]":       "line 2, column 10: list index 3",
 		"x = [1]; x += ones(1)":       "x.extend(y)",
 		"~True":                       "write not x",
-		"m = ones(2) > 0; m - m":      "operation on bools",
-		"m = ones(2) > 0; m // m":     "operation on bools",
-		"m = ones(2) > 0; m % True":   "operation on bools",
-		"m = ones(2) > 0; m ** 2":     "operation on bools",
-		"m = ones(2) > 0; -m":         "operation on bools",
 		"import numpy; numpy.sqrt(numpy.ones(2, 'uint8'))":  "float16",
+		"import numpy; numpy.power([True], True)":           "operation on bools",
 		"import numpy; numpy.exp(numpy.uint8(1))":           "float16",
 		"s = {1}\nfor x in s: s.add(x + 1)":                 "during iteration",
 		"import numpy; numpy.subtract([True], [True])":      "operation on bools",
@@ -114,4 +110,30 @@ loop([float(i % 7) for i in range(1000)] * 100)
 			}
 		}
 	})
+}
+
+func TestOperatorsAndBareFunctionsTakeBoolsAndBytes(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "narrow.star")
+	const program = `pixels = tensor([0, 4, 9], dtype="uint8")
+some, all = less(pixels, 5), less(pixels, 10)
+for x in [sqrt(pixels), exp(pixels * 0), sqrt(some), some - all, -some, some // all, some % all, power(some, all), some ** 2]:
+    print(x.dtype, x.tolist())
+`
+	const want = `float32 [0.0, 2.0, 3.0]
+float32 [1.0, 1.0, 1.0]
+float32 [1.0, 1.0, 0.0]
+int64 [0, 0, -1]
+int64 [-1, -1, 0]
+int64 [1, 1, 0]
+int64 [0, 0, 0]
+int64 [1, 1, 0]
+int64 [1, 1, 0]
+`
+	if err := os.WriteFile(path, []byte(program), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	var out strings.Builder
+	if err := Run(t.Context(), Config{Device: "cpu", Out: &out}, path); err != nil || out.String() != want {
+		t.Errorf("got %v and\n%swant\n%s", err, out.String(), want)
+	}
 }
