@@ -20,8 +20,8 @@ import (
 // session, which in a notebook outlives the cells. Releasing the returned handle does not remove it.
 //
 // In a notebook, Keep returns a tensor that an earlier cell loaded only if the code of load, the values of
-// its variables and the files that it read are unchanged. Otherwise, or if it cannot tell, it calls load
-// again. A tensor that was lost with its device is loaded again too.
+// its variables and the files that it read are unchanged, and load changed no variable. Otherwise, or if it
+// cannot tell, it calls load again. A tensor that was lost with its device is loaded again too.
 func (s *Session) Keep(ctx context.Context, name string, load func() (*Tensor, error)) (*Tensor, error) {
 	op := fmt.Sprintf("keep %q", name)
 	done, err := s.lockName(ctx, name)

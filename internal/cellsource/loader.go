@@ -12,11 +12,12 @@ import (
 
 // A Loader stands for one call of a function that was passed to a Keep. It tells whether the result of an
 // earlier call still holds: the function's code, the values of its variables and the files that it read
-// must all be as they were. Whatever cannot be compared counts as changed.
+// must all be as they were, and the call must have changed no variable. Whatever cannot be compared counts as changed.
 type Loader struct {
 	function reflect.Value // addressable
 	digest   string        // of the code and the values, or "" if they cannot be compared
-	inputs   *inputs
+	inputs   *inputs       // from Start until Stop
+	key      string        // what Stop returned
 }
 
 // A loadRecord is what one call of a loader depended on.
@@ -76,17 +77,21 @@ func (l *Loader) Start() {
 }
 
 // Stop ends what Start began, and returns a key for Repeats. It may be called again.
+//
+// The key is "" if the next Keep must load again. That is also so if the function has changed a variable, as by
+// filling in labels or drawing from a generator, since the rest of the cell would go wrong without the call.
 func (l *Loader) Stop() (key string) {
 	if l.inputs == nil {
-		return ""
+		return l.key
 	}
 	read, complete := l.inputs.stop()
+	l.inputs, l.key = nil, ""
 	data, _ := json.Marshal(loadRecord{l.digest, read}) // it holds only strings
 	key = fmt.Sprintf("%.12x", sha256.Sum256(data))
-	if !complete || os.WriteFile(unwatched(recordPath(key)), data, 0o600) != nil {
-		return "" // the next Keep loads again
+	if complete && digestOf(l.function) == l.digest && os.WriteFile(unwatched(recordPath(key)), data, 0o600) == nil {
+		l.key = key
 	}
-	return key
+	return l.key
 }
 
 func recordPath(key string) string { return filepath.Join(filepath.Dir(os.Getenv(Env)), "loaded-"+key) }

@@ -75,21 +75,23 @@ func TestALoaderRepeatsOnlyWithTheSameInputs(t *testing.T) {
 		}
 	}
 	open := func(name string) func() { return func() { Watcher{}.Open(name) } }
+	defer func(args []string) { os.Args = args }(os.Args)
 	large := strings.Repeat("x", maxHashedFile+1)
 	for name, c := range map[string]struct {
 		read, change func()
 		repeats      bool
 	}{
-		"the same contents":   {open("small"), write("small", "a"), true},
-		"another file":        {open("large"), write("small", "b"), true},
-		"other contents":      {open("small"), write("small", "b"), false},
-		"a large file":        {open("large"), write("large", large+"y"), false},
-		"a new file":          {open("new"), write("new", ""), false},
-		"a folder's names":    {open("."), write("new", ""), false},
-		"a variable":          {func() { Watcher{}.Getenv("A_SETTING") }, func() { t.Setenv("A_SETTING", "1") }, false},
-		"a cache's entry":     {func() { NoteCacheEntry("entry"); open("entry.sum")() }, write("entry.sum", ""), true},
-		"an unknown input":    {NoteUnknownInput, func() {}, false},
-		"a change in between": {func() { open("small")(); write("small", "b")() }, func() {}, false},
+		"the same contents":    {open("small"), write("small", "a"), true},
+		"another file":         {open("large"), write("small", "b"), true},
+		"other contents":       {open("small"), write("small", "b"), false},
+		"a large file":         {open("large"), write("large", large+"y"), false},
+		"a new file":           {open("new"), write("new", ""), false},
+		"a folder's names":     {open("."), write("new", ""), false},
+		"a variable":           {func() { Watcher{}.Getenv("A_SETTING") }, func() { t.Setenv("A_SETTING", "1") }, false},
+		"a cache's entry":      {func() { NoteCacheEntry("entry"); open("entry.sum")() }, write("entry.sum", ""), true},
+		"the cell's arguments": {func() {}, func() { os.Args = append(os.Args, "--n=2") }, false},
+		"an unknown input":     {NoteUnknownInput, func() {}, false},
+		"a change in between":  {func() { open("small")(); write("small", "b")() }, func() {}, false},
 	} {
 		t.Chdir(t.TempDir())
 		write("small", "a")()
@@ -100,8 +102,15 @@ func TestALoaderRepeatsOnlyWithTheSameInputs(t *testing.T) {
 	}
 }
 
+func TestALoaderThatChangesAVariableNeverRepeats(t *testing.T) {
+	var labels []string
+	if repeats(t, &labels, func() { labels = []string{"a"} }, func() { labels = nil }) {
+		t.Error("a second run of the cell would have no labels")
+	}
+}
+
 func TestPackagesThatReadUnseenHaveNoVersion(t *testing.T) {
-	for path, want := range map[string]bool{"os": true, Library + "/gpukit": true, "os/exec": false, "net/http": false, "example.com/local": false} {
+	for path, want := range map[string]bool{"os": true, Library + "/gpukit": true, "os/exec": false, "net/http": false, "example.com/local": false, "local": false} {
 		if (versionOf(path) != "") != want {
 			t.Errorf("%s has the version %q", path, versionOf(path))
 		}

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"hash"
+	"os"
 	"reflect"
 	"regexp"
 	"runtime/debug"
@@ -42,9 +43,11 @@ type digester struct {
 	unknown bool        // something could not be hashed
 }
 
-// digestOf returns a digest of an addressable value, or "" if a part of it cannot be hashed.
+// digestOf returns a digest of an addressable value and of the cell's arguments, which any code can read. It
+// returns "" if a part of the value cannot be hashed.
 func digestOf(v reflect.Value) string {
 	d := &digester{Hash: sha256.New(), seen: map[any]int{}}
+	d.value(reflect.ValueOf(os.Args[1:]))
 	if d.value(v); d.unknown {
 		return ""
 	}
@@ -216,6 +219,17 @@ func (d *digester) code(key string) {
 	}
 }
 
+var standardRoots = strings.Fields(`archive bufio bytes cmp compress container context crypto database debug embed encoding errors
+	expvar flag fmt go hash html image index io iter log maps math mime net os path plugin reflect regexp runtime slices sort
+	strconv strings structs sync syscall testing text time unicode unique unsafe weak`)
+
+// IsStandard reports whether a package is known to belong to the standard library. A path without a dot does not
+// show that, since a local module may have any name.
+func IsStandard(path string) bool {
+	root, _, _ := strings.Cut(path, "/")
+	return slices.Contains(standardRoots, root)
+}
+
 // readsUnseen matches the standard packages through which a program reads what Watcher is not told of.
 var readsUnseen = regexp.MustCompile(`^(net|net/(http|rpc|smtp)|crypto/tls|database/sql|os/exec|syscall|C)$`)
 
@@ -224,7 +238,7 @@ func versionOf(path string) (version string) {
 	if readsUnseen.MatchString(path) {
 		return ""
 	}
-	if root, _, _ := strings.Cut(path, "/"); !strings.Contains(root, ".") || strings.HasPrefix(path, Library+"/") {
+	if IsStandard(path) || strings.HasPrefix(path, Library+"/") {
 		version = "fixed"
 	}
 	if info, ok := debug.ReadBuildInfo(); ok {

@@ -57,15 +57,17 @@ case "$*" in
 		rm -f "$program" "$program.bin"
 	fi
 	# Keep watches the files that a loader reads through a hook of the standard library, which
-	# needs -checklinkname=0 among whichever linker flags take effect.
+	# needs -checklinkname=0 among whichever linker flags take effect. Only the last -tags takes
+	# effect too, so the kernel's, which merely saves time, gives way to a user's.
 	set -- "-ldflags=-s -w" "$@"
-	previous=
+	previous= earlier=" $GOFLAGS"
 	for argument; do
 		case "$previous|$argument" in
 		*"-ldflags|"* | *"|-ldflags="* | *"|--ldflags="*) set -- "$@" "$argument -checklinkname=0" ;;
+		*"|-tags=gpukit_no_"*) case $earlier in *" -tags"* | *" --tags"*) ;; *) set -- "$@" "$argument" ;; esac ;;
 		*) set -- "$@" "$argument" ;;
 		esac
-		previous=$argument
+		previous=$argument earlier="$earlier $argument"
 		shift
 	done
 	set -- build -o "$program" "$@"

@@ -256,6 +256,21 @@ nb.Check(os.WriteFile("size", []byte("1"), 0o666))
 		k.expect(t, "func weights(float32, []byte) []float32 { return []float32{1, 1} }\n%%\n"+keep, "[1 1]")
 	})
 
+	t.Run("Keep with the user's own build flags, and a loader that sets a variable", func(t *testing.T) {
+		const labelled = `%%
+var labels []string
+nb.Must(s.Keep(ctx, "labelled", func() (*gpukit.Tensor, error) {
+	labels = []string{"gut"}
+	return s.Upload(ctx, []float32{1})
+}))
+fmt.Println(labels)
+info, _ := debug.ReadBuildInfo()
+fmt.Println(info.Settings)`
+		k.expect(t, labelled, "[gut]", "{-tags gpukit_no_")
+		k.expect(t, "%goflags -tags mine -ldflags=-w\n"+labelled, "[gut]", "{-tags mine}")
+		k.expect(t, `%goflags ""`)
+	})
+
 	t.Run("a failed cell's writes to a named tensor are undone, through any handle", func(t *testing.T) {
 		k.expectFailure(t, `%%
 ctx, s := nb.Start(gpukit.On("cpu"))

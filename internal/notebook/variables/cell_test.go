@@ -1,6 +1,7 @@
 package variables
 
 import (
+	"go/ast"
 	"go/parser"
 	"go/token"
 	"os"
@@ -188,10 +189,22 @@ func TestACellLinksOnlyThePartsThatItMayNeed(t *testing.T) {
 		library + "array/random\"\n%%":    "results charts",
 		library + "compare\"\n%%":         "",
 		"import \"example.com/mine\"\n%%": "",
+		"import \"mine/plots\"\n%%":       "",
+		"import \"math/rand\"\n%%":        "results charts arrays",
 		"%% s.Profile(f)":                 "",
 	} {
 		if got := strings.Join(plan(t, newStore("", ""), code).buildTags(), " "); strings.ReplaceAll(got, "gpukit_no_", "") != want {
 			t.Errorf("%q is built with %q, want it without %q", code, got, want)
+		}
+	}
+}
+
+func TestAnImportHasTheNameThatGoimportsAssumes(t *testing.T) {
+	for path, want := range map[string]string{
+		"os": "os", "math/rand/v2": "rand", "gopkg.in/yaml.v3": "yaml", "example.com/go-reads": "reads", "example.com/reads-go/v2": "reads",
+	} {
+		if got, _ := importOf(&ast.ImportSpec{Path: &ast.BasicLit{Value: `"` + path + `"`}}); got != want {
+			t.Errorf("%s has the name %q, want %q", path, got, want)
 		}
 	}
 }

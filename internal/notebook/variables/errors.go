@@ -37,11 +37,15 @@ func (s *store) explain(output, path string, places []cellsource.Place) string {
 			number, _ := strconv.Atoi(match[2])
 			column, _ := strconv.Atoi(match[3])
 			startsLine := strings.HasPrefix(line, place)
-			if match[1] == "variables" {
+			isGenerated := number < 1 || number > min(len(places), len(program)) || places[number-1].Line < 1
+			switch {
+			case match[1] == "variables":
 				return "a declaration of an earlier cell" + match[4]
-			} else if number < 1 || number > min(len(places), len(program)) || places[number-1].Line < 1 {
-				return map[bool]string{false: "the end of the cell" + match[4]}[startsLine]
-			} else if startsLine {
+			case isGenerated && startsLine:
+				return ""
+			case isGenerated:
+				return "the end of the cell" + match[4]
+			case startsLine:
 				quoted = quote(program[number-1], column)
 			}
 			return places[number-1].String() + match[4]

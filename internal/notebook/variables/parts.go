@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/gpukit-go/gpukit/internal/cellsource"
 )
 
 // Most of a cell's time goes into loading and linking the packages that it imports, and package nb imports
@@ -19,8 +21,8 @@ const (
 var TagSets = []string{noResults + "," + noCharts, noResults, ""}
 
 var (
-	// These match the packages that need no part, only the charts and only the arrays.
-	basicPackage = regexp.MustCompile(`^([^./]+(/.*)?|github\.com/janpfeifer/gonb/.*|gonum\.org/v1/gonum/.*|` +
+	// basicPackage matches the packages that, like the standard ones, need none of the three parts.
+	basicPackage = regexp.MustCompile(`^(github\.com/janpfeifer/gonb/.*|gonum\.org/v1/gonum/.*|` +
 		regexp.QuoteMeta(libraryModule) + `/gpukit(/nb|/matrix)?)$`)
 	chartPackage = regexp.MustCompile(`^(gonum\.org/v1/plot(/.*)?|` + regexp.QuoteMeta(libraryModule) + `/gpukit/chart)$`)
 	arrayPackage = regexp.MustCompile(`^` + regexp.QuoteMeta(libraryModule) + `/gpukit/array(/.*)?$`)
@@ -31,7 +33,8 @@ var (
 	leftOut = regexp.MustCompile(`undefined: \w+\.\w`)
 )
 
-// buildTags returns the tags for the parts of the library that the cell cannot need.
+// buildTags returns the tags for the parts of the library that the cell cannot need. Any package that is not
+// listed above may return any of the library's values, so a cell that imports one gets the whole library.
 func (c *cell) buildTags() []string {
 	paths := slices.AppendSeq(slices.Collect(maps.Values(c.imports)), maps.Values(c.typeImports.paths))
 	source := string(c.text) + strings.Join(c.usedTypes, " ") + strings.Join(c.otherTypes, " ")
@@ -45,7 +48,7 @@ func (c *cell) buildTags() []string {
 			needs[noCharts] = true
 		case arrayPackage.MatchString(path):
 			needs[noArrays] = true
-		case !basicPackage.MatchString(path):
+		case !basicPackage.MatchString(path) && !cellsource.IsStandard(path):
 			return nil
 		}
 	}

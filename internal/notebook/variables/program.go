@@ -6,7 +6,6 @@ import (
 	"go/parser"
 	"go/token"
 	"os"
-	"path"
 	"regexp"
 	"strconv"
 
@@ -32,7 +31,9 @@ type program struct {
 	body *ast.BlockStmt
 }
 
-var majorVersion = regexp.MustCompile(`[/.]v\d+$`)
+// assumedName finds the name that goimports assumes for a package, such as yaml for example.com/go-yaml/v3.
+// It writes any other name in the import.
+var assumedName = regexp.MustCompile(`(?:^|/)(?:go-)?(\w+)[^/]*(?:/v\d+)?$`)
 
 func parseProgram(file string, places []cellsource.Place) (*program, error) {
 	text, err := os.ReadFile(file)
@@ -86,7 +87,10 @@ func importOf(spec *ast.ImportSpec) (name, imported string) {
 	if spec.Name != nil {
 		return spec.Name.Name, imported
 	}
-	return path.Base(majorVersion.ReplaceAllString(imported, "")), imported
+	if match := assumedName.FindStringSubmatch(imported); match != nil {
+		name = match[1]
+	}
+	return name, imported
 }
 
 // declarationOf returns the node that declares id, or nil if the file does not declare it.
