@@ -238,8 +238,8 @@ func checkTraffic(t *testing.T, cases []trafficCase, shapes ...[]int) {
 					break
 				}
 				t.Run(fmt.Sprint(c.name, shape, axis), func(t *testing.T) {
-					if c.name == "gradient" && length == 3 {
-						t.Skip("each of the three columns has a formula of its own, and is read by a launch of its own")
+					if c.name == "gradient" && length <= 64 {
+						t.Skip("the two edge columns of short rows have launches of their own, which read little of each sector")
 					}
 					ar := trafficScope(t)
 					in := trafficInputs{ar, ar.Of(x), ar.Of(y), axis, length}

@@ -5,7 +5,7 @@ HERE := tools/cuda/emulator
 ROOT ?= .
 KERNELS := $(patsubst $(ROOT)/%,%,$(wildcard $(ROOT)/kernels/*/*.cu $(ROOT)/internal/driver/cuda/testdata/*.cu))
 ifdef TRAFFIC
-KERNELS := $(filter kernels/gemm/%,$(KERNELS)) # arrays use no other built-in kernel
+KERNELS := $(filter kernels/gemm/%,$(KERNELS)) # arrays call no other built-in kernel
 endif
 HEADERS := $(HERE)/emulator.h $(HERE)/language.h $(wildcard $(ROOT)/kernels/*.cuh $(ROOT)/kernels/*/*.cuh) $(HERE)/Makefile
 OBJECTS := $(KERNELS:%.cu=$(OUT)/%.o) $(OUT)/compile.o $(OUT)/driver.o $(OUT)/launch.o $(OUT)/threads.o
