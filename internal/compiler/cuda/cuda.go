@@ -168,9 +168,10 @@ func (w *renderer) Clear(in *ir.Instr) string {
 }
 
 func (w *renderer) Store(in *ir.Instr) string {
-	if in.Op == ir.AtomicAdd {
+	switch in.Op {
+	case ir.AtomicAdd:
 		return w.atomic(in) + ";"
-	} else if in.Op == ir.LoadVector || in.Op == ir.StoreVector {
+	case ir.LoadVector, ir.StoreVector:
 		return w.vector(in)
 	}
 	m, _ := in.Memory()
