@@ -6,6 +6,7 @@ import (
 	"go/build/constraint"
 	"go/format"
 	"go/token"
+	"path"
 	"regexp"
 	"strconv"
 	"strings"
@@ -25,24 +26,24 @@ var launcherTemplate = template.Must(template.New("").Funcs(template.FuncMap{"jo
 package {{.Package}}
 
 import (
-	"context"
-	"embed"
-	"sync"
+	{{.Import "context"}}
+	{{.Import "embed"}}
+	{{.Import "sync"}}
 
-	"github.com/gpukit-go/gpukit/gpukit"
-	"github.com/gpukit-go/gpukit/gpukit/kernel"
+	{{.Import "github.com/gpukit-go/gpukit/gpukit"}}
+	{{.Import "github.com/gpukit-go/gpukit/gpukit/kernel"}}
 )
 
 //go:embed {{join .Patterns " "}}
-var {{.Source}} embed.FS
+var {{.Source}} {{.Names.embed}}.FS
 
 // {{.Kernel}} returns {{.Name}} as a kernel.
-var {{.Kernel}} = sync.OnceValues(func() (*kernel.Kernel, error) { return kernel.NewEmbedded({{.Name}}, {{.Source}}) })
+var {{.Kernel}} = {{.Names.sync}}.OnceValues(func() (*{{.Names.kernel}}.Kernel, error) { return {{.Names.kernel}}.NewEmbedded({{.Name}}, {{.Source}}) })
 
 // If this does not compile, the parameters of {{.Name}} have changed. Run go generate again.
 var _ func({{join .Types ", "}}) = {{.Name}}
 
-// {{.Run}} queues {{.Name}} for each {{.Indices}}. See [kernel.Kernel.{{.Method}}].
+// {{.Run}} queues {{.Name}} for each {{.Indices}}. See [{{.Names.kernel}}.Kernel.{{.Method}}].
 func {{.Run}}{{if .TypeParameters}}[{{join .TypeParameters ", "}}]{{end}}({{join .Parameters ", "}}) error {
 	{{.K}}, {{.Err}} := {{.Kernel}}()
 	if {{.Err}} != nil {
@@ -56,6 +57,8 @@ func {{.Run}}{{if .TypeParameters}}[{{join .TypeParameters ", "}}]{{end}}({{join
 type launcher struct {
 	Header, Constraint, Package string
 	Patterns                    []string
+	// Names maps the name of each imported package to its name in the file.
+	Names map[string]string
 	// These are the names of the kernel's function, and of the file's declarations and local variables.
 	Name, Source, Kernel, Run, K, Err string
 	Method, Indices                   string
@@ -63,13 +66,26 @@ type launcher struct {
 	Types, TypeParameters, Parameters, Arguments []string
 }
 
+// Import returns the line that imports a package.
+func (l launcher) Import(importPath string) string {
+	if name := path.Base(importPath); l.Names[name] != name {
+		return l.Names[name] + " " + strconv.Quote(importPath)
+	}
+	return strconv.Quote(importPath)
+}
+
 // launcherSource returns the generated file for a kernel, which the file with the given source declares.
-func launcherSource(k *gofrontend.Kernel, origin gofrontend.Origin, source []byte, dimensions int) ([]byte, error) {
+// declared holds the names of the package's declarations.
+func launcherSource(k *gofrontend.Kernel, origin gofrontend.Origin, source []byte, declared nameSet, dimensions int) ([]byte, error) {
 	l := launcher{
 		Header: header(k.Name), Constraint: buildConstraint(source), Package: origin.Package, Name: k.Name,
-		Source: withInitial(unicode.ToLower, k.Name) + "Source", Kernel: k.Name + "Kernel", Run: "run" + withInitial(unicode.ToUpper, k.Name),
-		Types: []string{k.IndexType},
+		Source: declared.unused(withInitial(unicode.ToLower, k.Name) + "Source"), Kernel: k.Name + "Kernel", Run: "run" + withInitial(unicode.ToUpper, k.Name),
+		Types: []string{k.IndexType}, Names: map[string]string{},
 	}
+	for _, name := range []string{"context", "embed", "sync", "gpukit", "kernel"} {
+		l.Names[name] = declared.unused(name)
+	}
+	spell := func(typ string) string { return kernelQualifier.ReplaceAllString(typ, l.Names["kernel"]+".") }
 	if token.IsExported(k.Name) {
 		l.Run = "Run" + k.Name
 	}
@@ -82,14 +98,14 @@ func launcherSource(k *gofrontend.Kernel, origin gofrontend.Origin, source []byt
 	names := nameSet{"error": true, "nil": true, l.Kernel: true}
 	own := make([]string, len(k.Arguments))
 	for i, a := range k.Arguments {
-		own[i], l.Types = names.unused(a.Name), append(l.Types, a.Type)
+		own[i], l.Types = names.unused(a.Name), append(l.Types, spell(a.Type))
 	}
 	for _, word := range identifier.FindAllString(strings.Join(l.Types, " "), -1) {
 		names[word] = true // a type parameter must not hide these
 	}
 	ctx, session := names.unused("ctx"), names.unused("s")
 	l.K, l.Err = names.unused("k"), names.unused("err")
-	l.Parameters, l.Arguments = []string{ctx + " context.Context", session + " *gpukit.Session"}, []string{ctx, session}
+	l.Parameters, l.Arguments = []string{ctx + " " + l.Names["context"] + ".Context", session + " *" + l.Names["gpukit"] + ".Session"}, []string{ctx, session}
 	if dimensions == 1 {
 		n := names.unused("n")
 		l.Method, l.Indices = "Run", "index below "+n
@@ -100,10 +116,11 @@ func launcherSource(k *gofrontend.Kernel, origin gofrontend.Origin, source []byt
 		l.Parameters, l.Arguments = append(l.Parameters, fmt.Sprintf("%s [%d]int", grid, dimensions)), append(l.Arguments, grid+"[:]")
 	}
 	for i, a := range k.Arguments[dimensions-1:] {
-		name, t := own[dimensions-1+i], a.Type
+		name, t := own[dimensions-1+i], spell(a.Type)
 		if a.Element != "" {
 			t = names.unused(withInitial(unicode.ToUpper, name))
-			l.TypeParameters = append(l.TypeParameters, fmt.Sprintf("%s kernel.%s[%s]", t, map[bool]string{false: "Slice", true: "StructSlice"}[a.OfStructs], a.Element))
+			accepted := map[bool]string{false: "Slice", true: "StructSlice"}[a.OfStructs]
+			l.TypeParameters = append(l.TypeParameters, spell(fmt.Sprintf("%s kernel.%s[%s]", t, accepted, a.Element)))
 		}
 		l.Parameters, l.Arguments = append(l.Parameters, name+" "+t), append(l.Arguments, name)
 	}
@@ -114,7 +131,10 @@ func launcherSource(k *gofrontend.Kernel, origin gofrontend.Origin, source []byt
 	return format.Source(text.Bytes())
 }
 
-var identifier = regexp.MustCompile(`[\pL\pN_]+`)
+var (
+	identifier      = regexp.MustCompile(`[\pL\pN_]+`)
+	kernelQualifier = regexp.MustCompile(`\bkernel\.`)
+)
 
 // A nameSet holds the names that are taken.
 type nameSet map[string]bool

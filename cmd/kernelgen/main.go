@@ -13,7 +13,10 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"go/ast"
 	"go/build"
+	"go/parser"
+	"go/token"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -58,12 +61,12 @@ func generate(folder string, context build.Context, name string, dimensions int)
 	if err != nil {
 		return err
 	}
-	text, err := launcherSource(k, origin, source, dimensions)
+	// The go command ignores a file whose name starts with an underscore.
+	path := filepath.Join(folder, strings.ToLower(strings.TrimLeft(name, "_"))+"_kernel.go")
+	text, err := launcherSource(k, origin, source, declaredNames(folder, filepath.Base(path)), dimensions)
 	if err != nil {
 		return err
 	}
-	// The go command ignores a file whose name starts with an underscore.
-	path := filepath.Join(folder, strings.ToLower(strings.TrimLeft(name, "_"))+"_kernel.go")
 	switch old, err := os.ReadFile(path); {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
@@ -72,4 +75,32 @@ func generate(folder string, context build.Context, name string, dimensions int)
 		return fmt.Errorf("%s exists, and was not generated for %s; rename that file", path, name)
 	}
 	return atomicfile.WriteBytes(path, text)
+}
+
+// declaredNames returns the names that the Go files of a folder declare, apart from one file.
+func declaredNames(folder, except string) nameSet {
+	names := nameSet{}
+	files, _ := fs.Glob(os.DirFS(folder), "*.go") // only a bad pattern is an error
+	for _, name := range files {
+		file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(folder, name), nil, parser.SkipObjectResolution)
+		if err != nil || name == except {
+			continue
+		}
+		ast.Inspect(file, func(node ast.Node) bool {
+			switch d := node.(type) {
+			case *ast.File, *ast.GenDecl:
+				return true
+			case *ast.FuncDecl:
+				names[d.Name.Name] = names[d.Name.Name] || d.Recv == nil
+			case *ast.TypeSpec:
+				names[d.Name.Name] = true
+			case *ast.ValueSpec:
+				for _, variable := range d.Names {
+					names[variable.Name] = true
+				}
+			}
+			return false
+		})
+	}
+	return names
 }

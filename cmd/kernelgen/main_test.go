@@ -28,6 +28,8 @@ func Fill(row, column int32, k []int16, width int32) { k[row*width+column] = int
 type Bodies struct{ speed float32; pushes int }
 
 func (b *Bodies) push(by float32) { b.speed += by; b.pushes++ }
+
+var sync, moveSource int // The generated files must avoid these names.
 `,
 	"main.go": `package main
 
@@ -122,6 +124,7 @@ func TestWhatIsEmbedded(t *testing.T) {
 		"//go:embed b.go \"my k.go\"\n": {"my k.go": kernel, "b.go": "package p\nconst size = 1", "c.go": "package p\nfunc other() {}"},
 		"//go:embed *.go\n":             {"a.go": kernel, "b.go": "//go:build !other\n\npackage p\nconst size = 1"},
 		"*.go":                          {"a.go": "package p\nfunc k(i int, y []int) { y[i] = sizes[0] }\nvar sizes = []int{1}"},
+		"kernel2.Slice[int]":            {"a.go": kernel + "const size = 1\nfunc kernel() {}"},
 		"//go:build !other\n":           {"a.go": "//go:build !other\r\n\r\n" + kernel + "const size = 1"},
 	} {
 		folder := t.TempDir()
