@@ -119,6 +119,28 @@ func (k Kernel) checkBound(s *Session, shader *wgsl.Shader, v wgsl.Variable, t *
 	return checkBuffer(v, t)
 }
 
+// checkPadding returns an error if the shape of t shows that it lacks the padding of v's elements, as
+// does a tensor of three columns for an array<vec3f>.
+func checkPadding(v wgsl.Variable, t *Tensor) error {
+	if v.Type == nil || v.Type.Element == nil || v.Type.Vector {
+		return nil
+	}
+	packed, stride := v.Type.Element.PackedSize(), v.Type.Element.Stride()
+	size, shape := t.Len()*t.dtype.Size(), t.Shape()
+	isPacked := size%stride != 0 && size%packed == 0
+	for axis, row := len(shape)-1, t.dtype.Size(); axis > 0; axis-- {
+		if row *= shape[axis]; row == stride {
+			return nil
+		}
+		isPacked = isPacked || row == packed && packed > t.dtype.Size()
+	}
+	if packed == stride || !isPacked {
+		return nil
+	}
+	return fmt.Errorf("line %d: each element of %s, an %s, takes %d bytes with its padding, but its tensor is %v, which has %d for each; pad the tensor, or declare an array of numbers",
+		v.Line, v.Name, v.TypeName, stride, t, packed)
+}
+
 // bindInOrder checks k.In and k.Out against the bindings from 1 on, and returns the words of the uniform
 // at binding 0.
 func (k Kernel) bindInOrder(shader *wgsl.Shader) ([]uint32, error) {
@@ -151,9 +173,11 @@ func (k Kernel) bindInOrder(shader *wgsl.Shader) ([]uint32, error) {
 	return fillUniform(uniform, params)
 }
 
-// checkBuffer returns an error if the element type of t does not match the type that the shader
-// declares for v.
+// checkBuffer returns an error if the elements of t do not match the type that the shader declares for v.
 func checkBuffer(v wgsl.Variable, t *Tensor) error {
+	if err := checkPadding(v, t); err != nil {
+		return err
+	}
 	fits := func(n wgsl.Number) bool { return acceptsTensor(wgsl.GoTypes[n.Type], t.dtype) }
 	if v.Numbers == nil || slices.ContainsFunc(v.Numbers, fits) {
 		return nil

@@ -6,7 +6,9 @@ template <> struct gpukit_kind<float> : gpukit_number<104> {};
 template <> struct gpukit_kind<double> : gpukit_number<108> {};
 template <class T> struct gpukit_kind<T *> : gpukit_number<-1> {};
 template <class T> struct gpukit_kind<const T *> : gpukit_number<-2> {};
+template <class T, size_t N> struct gpukit_kind<T[N]> : gpukit_kind<T> {};
 template <class T> gpukit_kind<T> gpukit_kind_of(T);
+template <class T> gpukit_kind<T> gpukit_target(const volatile T *);
 
 template <class T> T &gpukit_value();
 template <class T> struct gpukit_array;

@@ -27,6 +27,9 @@ func (u *unit) checks(k *Kernel, first int) string {
 		switch {
 		case t.Pointer || t.Number != "":
 			assert(path, "decltype(gpukit_kind_of(gpukit_value<%s>()))::gpukit_code == %d", typ, kindCode(t))
+			if t.Pointer && t.Element != nil && t.Element.Number != "" { // A tensor's type is checked against it.
+				assert(path, "decltype(gpukit_target(gpukit_value<%s>()))::gpukit_code == %d", typ, kindCode(t.Element))
+			}
 		case t.Element != nil:
 			assert(path, "sizeof(%s) == %d", typ, t.Size)
 			check(path+"[0]", "gpukit_element<"+typ+">", t.Element)

@@ -43,19 +43,63 @@ func (u *unit) hasDeviceVariable(name string) bool {
 	return slices.ContainsFunc(u.named[name], (*declaration).isDeviceVariable)
 }
 
+// hasValue reports whether d, which declares variables, initialises the named one.
+func (d *declaration) hasValue(name string) bool {
+	for _, declarator := range d.withoutSemicolon().splitList(true) {
+		for i := range declarator {
+			next := i + 1
+			for declarator.at(next) == "[" {
+				next = declarator.closing(next) + 1
+			}
+			if declarator.at(i) == name && slices.Contains([]string{"=", "{", "("}, declarator.at(next)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// otherUser returns the name of another kernel that uses the named variable, or "".
+func (u *unit) otherUser(kernel *declaration, variable string) string {
+	for _, other := range u.kernels() {
+		if other.names[0] == kernel.names[0] {
+			continue
+		}
+		words, seen := other.all.texts(), map[string]bool{}
+		for i := 0; i < len(words) && !seen[variable]; i++ {
+			if !seen[words[i]] {
+				for _, d := range u.named[words[i]] {
+					if !d.isDeviceVariable() {
+						words = append(words, d.all.texts()...)
+					}
+				}
+			}
+			seen[words[i]] = true
+		}
+		if seen[variable] {
+			return other.names[0]
+		}
+	}
+	return ""
+}
+
 // initialise writes values into the declarations of the kernel's __constant__ and __device__ variables.
-func (u *unit) initialise(values map[string]any) error {
+func (u *unit) initialise(kernel *declaration, values map[string]any) error {
 	for _, d := range u.declarations {
 		if !u.kept[d] || !d.isDeviceVariable() {
 			continue
 		}
 		for _, name := range d.names {
-			value, isGiven := values[name]
 			var err error
-			if isGiven {
+			switch value, isGiven := values[name]; {
+			case isGiven:
 				err = u.initialiseVariable(d, name, value)
-			} else if d.head.has("__constant__") && !d.head.has("=", "{") && !d.head.has("(") && u.mentioned[name] > 1 {
+			case u.mentioned[name] < 2 || d.hasValue(name) && d.specifiers().has("__constant__", "const", "constexpr"):
+			case d.specifiers().has("__shared__"):
+			case d.specifiers().has("__constant__"):
 				err = fmt.Errorf("%s is __constant__ and has no value, so give one among the constants", name)
+			case u.otherUser(kernel, name) != "":
+				err = fmt.Errorf("the kernel %s uses %s too, but each kernel would have its own copy; pass a tensor instead, or make it const", u.otherUser(kernel, name), name)
 			}
 			if err != nil {
 				return u.tokenOf(d).errorf("%w", err)
@@ -78,10 +122,15 @@ func (u *unit) initialiseVariable(d *declaration, name string, value any) error 
 	if err == nil && len(encoded.Pointers) > 0 {
 		err = fmt.Errorf("%s is a pointer, which can be passed only as a parameter", encoded.Pointers[0].Path)
 	}
-	if err == nil {
-		u.tokens[list[i].end.last].text += " = " + initialiser(list[i].typ, encoded.Bytes)
+	if err != nil {
+		return err
 	}
-	return err
+	u.tokens[list[i].end.last].text += " = " + initialiser(list[i].typ, encoded.Bytes)
+	// The value is set once, and not for each launch, so the compiler must refuse a kernel that changes it.
+	if first := u.tokens[d.head[0].first]; !d.head.has("__constant__", "const") && !strings.HasPrefix(first.text, "const ") {
+		first.text = "const " + first.text
+	}
+	return nil
 }
 
 // initialiser spells the value of type t with which data starts.

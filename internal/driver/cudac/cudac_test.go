@@ -99,13 +99,16 @@ func TestPrepareNamesTheMistake(t *testing.T) {
 		doubling += fmt.Sprintf("#define A%d A%d A%[2]d\n", i+1, i)
 	}
 	for want, s := range map[string]Source{
-		"first, inner::second, third":                     {Text: program, Entry: "gone"},
-		"needs the arguments <typename T, int N>":         {Text: program, Entry: "second"},
-		`line 19: "cudaTextureObject_t image" cannot be`:  {Text: program, Entry: "third"},
-		"never mentions the constant TILE":                {Text: program, Entry: "first", Constants: map[string]any{"TILE": 1}},
-		"line 1: table is __constant__ and has no value":  {Text: table},
-		"line 1: table takes 2 values, but was given 3":   {Text: table, Constants: map[string]any{"table": []int{1, 2, 3}}},
-		"too deeply nested":                               {Text: "struct A { A a, b; }; __global__ void f(A a) {}"},
+		"first, inner::second, third":                    {Text: program, Entry: "gone"},
+		"needs the arguments <typename T, int N>":        {Text: program, Entry: "second"},
+		`line 19: "cudaTextureObject_t image" cannot be`: {Text: program, Entry: "third"},
+		"never mentions the constant TILE":               {Text: program, Entry: "first", Constants: map[string]any{"TILE": 1}},
+		"line 1: table is __constant__ and has no value": {Text: table},
+		"line 1: table takes 2 values, but was given 3":  {Text: table, Constants: map[string]any{"table": []int{1, 2, 3}}},
+		"line 2: taps is __constant__ and has no value":  {Text: "#define N (2 * 3)\r__constant__ float a = 1, taps[N]; // \r__global__ void f(float *y) { *y = taps[1]; }"},
+		"the kernel add uses total too": {Entry: "get", Text: `__device__ int total; __device__ void bump() { total++; }
+			__global__ void add() { bump(); } __global__ void get(int *y) { *y = total; }`},
+		"too deeply nested": {Text: "struct A { A a, b; }; __global__ void f(A a) {}"},
 		"line 42: the macros expand to more than a milli": {Text: doubling + "A40"},
 	} {
 		if _, err := Prepare(s); err == nil || !strings.Contains(err.Error(), want) {

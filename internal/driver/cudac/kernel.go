@@ -69,7 +69,7 @@ func IsCUDA(source string) bool {
 	if !strings.Contains(source, "__global__") && !strings.Contains(source, "#include") {
 		return false
 	}
-	return slices.ContainsFunc(tokenize("", source, true), func(t *token) bool { return t.text == "__global__" || t.isDirective() })
+	return slices.ContainsFunc(tokenize("", lineBreaks.Replace(source), true), func(t *token) bool { return t.text == "__global__" || t.isDirective() })
 }
 
 // Prepare makes the text that NVRTC compiles for one kernel of s.
@@ -93,7 +93,7 @@ func Prepare(s Source) (*Kernel, error) {
 	if k.Parameters, err = u.parameters(d, arguments); err != nil {
 		return nil, fmt.Errorf("%s: %w", k.Place, err)
 	}
-	if err := u.initialise(s.Constants); err != nil {
+	if err := u.initialise(d, s.Constants); err != nil {
 		return nil, err
 	}
 	header, added := checksHeader, 0

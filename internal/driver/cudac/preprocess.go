@@ -47,9 +47,11 @@ func (p *preprocessor) compiled() truth {
 	return all
 }
 
+var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // read appends a file's tokens.
 func (p *preprocessor) read(file, text string) error {
-	tokens := tokenize(file, strings.TrimPrefix(text, "\uFEFF"), true)
+	tokens := tokenize(file, lineBreaks.Replace(strings.TrimPrefix(text, "\uFEFF")), true)
 	var run lexemes // the text since the last directive
 	for i, t := range tokens {
 		p.tokens = append(p.tokens, t)

@@ -69,6 +69,20 @@ func (t *Type) Add(f Field, start, size, align int) (end int) {
 // Stride returns the distance between two values of t in an array.
 func (t *Type) Stride() int { return RoundUp(t.Size, t.Align) }
 
+// PackedSize returns the size that t would have without any padding.
+func (t *Type) PackedSize() (size int) {
+	switch {
+	case t.Pointer || t.Number != "":
+		return t.Size
+	case t.Element != nil:
+		return max(1, t.Count) * t.Element.PackedSize()
+	}
+	for _, f := range t.Fields {
+		size += f.Type.PackedSize()
+	}
+	return size
+}
+
 // RoundUp returns the first multiple of unit that is at least n.
 func RoundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
 

@@ -108,7 +108,7 @@ func (e *Value) putNumber(path string, t *Type, at int, v reflect.Value) error {
 	if !ok {
 		return fmt.Errorf("%s takes a number, but was given %s", path, describe(v))
 	}
-	bits, err := n.Bits(t.Number)
+	bits, err := n.As(t.Number)
 	if err != nil {
 		return fmt.Errorf("%s (%s): %w", path, t.Number, err)
 	}

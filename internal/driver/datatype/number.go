@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"strings"
 )
 
 // A Number is a Go number or bool, before it is converted to the type that a source declares.
@@ -30,8 +31,25 @@ func numberOf(v reflect.Value) (Number, bool) {
 	return Number{}, v.Kind() == reflect.Bool
 }
 
-// Bits returns the bits of n as a value of the type that Go calls name. An integer fits if either the
-// signed or the unsigned type of that size holds it, since only its bits are passed.
+// As returns the bits of n as a value of the type that Go calls name, which must be able to hold it.
+func (n Number) As(name string) (uint64, error) {
+	bits, err := n.Bits(name)
+	isNegative, topBit := n.float < 0, bits>>max(0, 8*numberSizes[name]-1) == 1
+	switch {
+	case err != nil:
+		return 0, err
+	case name == "float32" && math.IsInf(float64(float32(n.float)), 0) && !math.IsInf(n.float, 0):
+		return 0, fmt.Errorf("%v is too large for 32 bits", n.float)
+	case strings.HasPrefix(name, "uint") && isNegative:
+		return 0, fmt.Errorf("%.0f does not fit an unsigned integer", n.float)
+	case strings.HasPrefix(name, "int") && !isNegative && topBit:
+		return 0, fmt.Errorf("%d does not fit a signed integer of %d bits", n.bits, 8*numberSizes[name])
+	}
+	return bits, nil
+}
+
+// Bits is like As, for a place whose sign is unknown. An integer fits if either the signed or the
+// unsigned type of that size holds it.
 func (n Number) Bits(name string) (uint64, error) {
 	width := 8 * numberSizes[name]
 	switch {

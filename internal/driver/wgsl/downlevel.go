@@ -2,6 +2,7 @@ package wgsl
 
 import (
 	"cmp"
+	"go/constant"
 	"maps"
 	"slices"
 	"strings"
@@ -23,6 +24,7 @@ type symbol struct {
 	typ     string
 	keyword token
 	isConst bool
+	value   constant.Value // of a const that is a number
 	// isTable is set for a const or a let that holds an array or a matrix; see makeIndexable.
 	isTable bool
 	global  string // the name, if it is declared at the top of the source
@@ -35,21 +37,27 @@ type edit struct {
 }
 
 type downleveler struct {
-	named   map[string]*declaration
-	globals map[*declaration]*symbol
-	edits   []edit
+	source    string
+	effectsOf map[string]*effects // for each function
+	named     map[string]*declaration
+	globals   map[*declaration]*symbol
+	edits     []edit
 	// keywords holds the replacement for the keyword of each declaration that changes its kind.
 	keywords map[token]string
 }
 
 // downlevel returns source, which has no comments, in the WGSL that our wgpu accepts. It also gives every
-// override its type. No text moves to another line.
-func downlevel(source string) string {
+// override its type. No text moves to another line. refused holds an error for each function that cannot
+// be run.
+func downlevel(source string) (_ string, refused map[string]error) {
 	declarations := split(tokenize(source))
-	w := &downleveler{named: map[string]*declaration{}, globals: map[*declaration]*symbol{}, keywords: map[token]string{}}
+	w := &downleveler{
+		source: source, effectsOf: map[string]*effects{}, named: map[string]*declaration{},
+		globals: map[*declaration]*symbol{}, keywords: map[token]string{},
+	}
 	for _, d := range declarations {
 		if d.isMalformed {
-			return source
+			return source, nil
 		}
 		w.named[d.name] = d
 	}
@@ -75,7 +83,13 @@ func downlevel(source string) string {
 		out.WriteString(source[done:max(done, e.start)] + e.text)
 		done = max(done, e.end)
 	}
-	return out.String() + source[done:]
+	return out.String() + source[done:], w.refusals()
+}
+
+// replace puts text in place of the source from start to end, and of any earlier edits there.
+func (w *downleveler) replace(start, end int, text string) {
+	w.edits = slices.DeleteFunc(w.edits, func(e edit) bool { return start <= e.start && e.end <= end })
+	w.edits = append(w.edits, edit{start, end, text + onlyLineBreaks(w.source[start:end])})
 }
 
 // wrap puts the text from start to end in brackets, after prefix. A later call encloses the earlier ones.
@@ -90,7 +104,9 @@ func (w *downleveler) global(d *declaration) *symbol {
 		r := &reader{downleveler: w, tokens: d.rest}
 		w.globals[d] = r.variable(d.keyword)
 		w.globals[d].global = d.name
-		if d.keyword.text == "override" && d.typ == nil && d.value != nil && GoTypes[w.globals[d].typ] != "" {
+		// Our wgpu does not infer the type of a global variable either. One that has a single token is a scalar.
+		isScalar := d.keyword.text == "override" || d.keyword.text == "var" && len(d.value) == 1 && w.named[d.value[0].text] == nil
+		if isScalar && d.typ == nil && d.value != nil && GoTypes[w.globals[d].typ] != "" {
 			w.edits = append(w.edits, edit{d.rest[0].at, d.rest[0].at, ": " + w.globals[d].typ + " "})
 		}
 	}
@@ -153,6 +169,7 @@ type reader struct {
 	next   int
 	block  block
 	copied []string // the global tables that the function copies
+	effects
 }
 
 // A block is what is in scope between two braces.
@@ -178,9 +195,11 @@ func (r *reader) arrayLengths(tokens []token) {
 			continue
 		}
 		comma, end := templateList(tokens, i+1)
-		if comma > 0 && end < len(tokens) && end-comma > 2 {
-			length := &reader{downleveler: r.downleveler, tokens: tokens[comma+1 : end], block: r.block}
-			e := length.expression(0)
+		if comma == 0 || end == len(tokens) || end == comma+1 {
+			continue
+		}
+		length := &reader{downleveler: r.downleveler, tokens: tokens[comma+1 : end], block: r.block}
+		if e := length.expression(0); end-comma > 2 {
 			r.convert(e, "i32")
 			r.wrap("", e.start, e.end)
 		}
@@ -226,7 +245,11 @@ func (r *reader) variable(keyword token) *symbol {
 	s.isTable = keyword.text != "var" && (first == "array" || matrixType.MatchString(first))
 	switch value := r.expression(0); {
 	case isTyped:
-		r.convert(value, s.typ)
+		if r.convert(value, s.typ); keyword.text == "const" {
+			s.value = value.value
+		}
+	case keyword.text == "const" && value.value != nil:
+		s.typ, s.value = value.typ, value.value
 	case value.typ == abstractInt && value.isLarge:
 		s.typ = "u32"
 		r.convert(value, s.typ)
@@ -242,7 +265,7 @@ func (r *reader) variable(keyword token) *symbol {
 
 // function reads the statements of d.
 func (r *reader) function(d *declaration) {
-	r.block.locals = map[string]*symbol{}
+	r.block.locals, r.effectsOf[d.name] = map[string]*symbol{}, &r.effects
 	for _, p := range r.typedNames(d) {
 		r.block.locals[p.name] = &symbol{typ: p.typ}
 	}
@@ -294,19 +317,30 @@ func (r *reader) function(d *declaration) {
 	}
 }
 
-// local reads a declaration in a function. Our wgpu has no const there, so that becomes a let.
+// local reads a declaration in a function.
 func (r *reader) local(keyword token) {
 	if r.peek(0) == "<" {
 		_, end := templateList(r.tokens, r.next)
 		r.next = end + 1
 	}
-	if keyword.text == "const" {
-		r.keywords[keyword] = "let"
-	}
 	name := r.peek(0)
 	r.next++
+	start := min(r.next, len(r.tokens))
 	s := r.variable(keyword)
 	s.isConst, r.block.locals[name] = false, s
+	rest := r.tokens[start:min(r.next, len(r.tokens))]
+	if len(rest) < 2 {
+		return
+	}
+	switch end := rest[len(rest)-1].end(); {
+	case s.value != nil && isAbstract(s.typ): // Its uses become literals.
+		r.replace(keyword.at, end, "")
+	case keyword.text == "const": // Our wgpu has none in a function.
+		r.keywords[keyword] = "let"
+	case keyword.text == "var" && indexOf(rest, "=") < 0:
+		// Our wgpu would zero it only once, and not at each iteration of a loop. So v: T becomes v = T().
+		r.edits = append(r.edits, edit{rest[0].at, rest[0].end(), " ="}, edit{end, end, "()"})
+	}
 }
 
 // makeIndexable lets a table be indexed by a value that is not constant, which our wgpu allows only for a
@@ -321,9 +355,14 @@ func (r *reader) makeIndexable(s *symbol) {
 
 // assignment reads an expression, and the value that is assigned to it if there is one.
 func (r *reader) assignment() {
+	first := r.peek(0)
 	target := r.expression(0)
 	operator, length := r.operator()
-	if r.peek(length) != "=" {
+	isAssignment, ending := r.peek(length) == "=", r.peek(-2)+r.peek(-1)
+	if s := r.block.locals[first]; isAssignment || ending == "++" || ending == "--" {
+		r.writes = r.writes || first != "_" && (s == nil || s.keyword.text != "var")
+	}
+	if !isAssignment {
 		return
 	}
 	r.next += length + 1

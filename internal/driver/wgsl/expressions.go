@@ -1,6 +1,8 @@
 package wgsl
 
 import (
+	"go/constant"
+	gotoken "go/token"
 	"math"
 	"regexp"
 	"slices"
@@ -12,8 +14,9 @@ import (
 type expression struct {
 	start, end int // in the source
 	typ        string
-	operands   []*expression // those that have its type
-	symbol     *symbol       // if it is only a name
+	operands   []*expression  // those that have its type
+	symbol     *symbol        // if it is only a name
+	value      constant.Value // see fold
 
 	isConst     bool
 	isComposite bool // a vector, a matrix or an array; known only where typ is abstract
@@ -56,7 +59,9 @@ func (r *reader) convert(e *expression, typ string) {
 	default:
 		r.wrap(typ, e.start, e.end)
 	}
-	e.typ = typ
+	if e.typ = typ; toFloat {
+		e.value = nil
+	}
 }
 
 // unify converts the operands to their common type, and returns an expression of that type. least is the
@@ -103,7 +108,11 @@ func (r *reader) expression(above int) *expression {
 			return left
 		}
 		r.next += length
+		earlierCalls := len(r.calls)
 		right := r.expression(precedence[operator])
+		if operator == "&&" || operator == "||" {
+			r.conditional = append(r.conditional, r.calls[earlierCalls:]...)
+		}
 		var e *expression
 		if operator == "<<" || operator == ">>" {
 			if left.isShifted = true; right.hasNames {
@@ -118,7 +127,9 @@ func (r *reader) expression(above int) *expression {
 			r.settle(e)
 			e.typ = "bool"
 		}
-		e.start, e.end, left = left.start, right.end, e
+		e.start, e.end = left.start, right.end
+		r.fold(e, compute(left.value, operator, right.value))
+		left = e
 	}
 }
 
@@ -133,20 +144,25 @@ func (r *reader) settle(e *expression) {
 func (r *reader) operand() *expression {
 	first := r.tokens[min(r.next, len(r.tokens)-1)]
 	e := &expression{}
+	var value constant.Value
 	switch text := r.peek(0); {
 	case slices.Contains([]string{"(", "-", "~", "!", "&", "*"}, text):
 		r.next++
 		if text == "(" {
 			e = r.unify([]*expression{r.expression(0)}, abstractInt, false)
+			value = e.operands[0].value
 			r.accept(")")
 		} else {
 			e = r.unify([]*expression{r.operand()}, abstractInt, false)
 			if text == "~" { // ~0 has all the bits of whichever type it becomes.
 				e.hasNames, e.hasCalls = true, true
+			} else if x := e.operands[0].value; text == "-" && x != nil && (constant.Sign(x) != 0 || e.typ == abstractInt) {
+				value = constant.UnaryOp(gotoken.SUB, x, 0) // go/constant has no -0.0
 			}
 		}
 	case isName(text):
 		e = r.name()
+		value = e.value
 	case strings.ContainsAny(text, "0123456789"):
 		r.next++
 		e = literal(text)
@@ -154,9 +170,10 @@ func (r *reader) operand() *expression {
 	for {
 		e.start, e.end = first.at, max(first.at, r.tokens[max(0, min(r.next, len(r.tokens))-1)].end())
 		if r.peek(0) != "[" && r.peek(0) != "." {
+			r.fold(e, value)
 			return e
 		}
-		e = r.part(e)
+		e, value = r.part(e), nil
 	}
 }
 
@@ -187,12 +204,21 @@ func (r *reader) part(whole *expression) *expression {
 
 func literal(text string) *expression {
 	e := &expression{typ: abstractFloat, isConst: true}
-	if n, err := strconv.ParseUint(text, 0, 64); err == nil {
+	n, notInteger := strconv.ParseInt(strings.TrimRight(text, "iu"), 0, 64)
+	if notInteger == nil {
+		e.value = constant.MakeInt64(n)
+	}
+	switch suffix := text[len(text)-1:]; {
+	case notInteger == nil && suffix != "i" && suffix != "u":
 		e.typ, e.isLarge = abstractInt, n > math.MaxInt32
-	} else if suffix := text[len(text)-1:]; strings.HasSuffix(text, "lf") {
+	case strings.HasSuffix(text, "lf"):
 		e.typ = "f64"
-	} else if strings.Contains("iuf", suffix) {
+	case strings.Contains("iuf", suffix):
 		e.typ = suffix + "32"
+	default:
+		if x, err := strconv.ParseFloat(text, 64); err == nil {
+			e.value = constant.MakeFloat64(x)
+		}
 	}
 	return e
 }
@@ -219,6 +245,7 @@ func (r *reader) name() *expression {
 	switch {
 	case r.accept("("):
 		r.arrayLengths(callee)
+		r.calls = append(r.calls, callee[0])
 		var arguments []*expression
 		for more := true; more && r.peek(0) != ")"; more = r.accept(",") {
 			arguments = append(arguments, r.expression(0))
@@ -232,7 +259,7 @@ func (r *reader) name() *expression {
 	case s == nil:
 		s = &symbol{}
 	}
-	return &expression{typ: s.typ, symbol: s, isConst: s.isConst, hasNames: true}
+	return &expression{typ: s.typ, symbol: s, value: s.value, isConst: s.isConst, hasNames: true}
 }
 
 func (r *reader) call(callee []token, arguments []*expression) *expression {
@@ -285,6 +312,9 @@ func (r *reader) builtin(name string, arguments []*expression) *expression {
 	}
 	e := r.unify(arguments[:n], least, true)
 	e.isConst, e.hasNames, e.hasCalls = false, true, true
+	if e.typ == abstractInt {
+		e.value = computeCall(name, arguments)
+	}
 	switch {
 	case name == "arrayLength" || strings.HasPrefix(name, "pack"):
 		e.typ = "u32"

@@ -59,7 +59,7 @@ func (s *Shader) asConst(d *declaration, given map[*declaration]any) (string, er
 	if !ok || GoTypes[typ] == "" {
 		return "", fmt.Errorf("the override %s is %s, but was given %T %v", d.name, typ, value, value)
 	}
-	bits, err := n.Bits(GoTypes[typ])
+	bits, err := n.As(GoTypes[typ])
 	if err != nil {
 		return "", fmt.Errorf("the override %s is %s: %w", d.name, typ, err)
 	}

@@ -45,10 +45,14 @@ type Variable struct {
 	head [2]int // the range of Source from the attributes to the name
 }
 
+// lineBreaks replaces the other characters that end a line in WGSL, and so a comment.
+var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\v", "\n", "\f", "\n", "\u0085", "\n", "\u2028", "\n", "\u2029", "\n")
+
 // Parse prepares source for a launch of its function entry. If entry is empty, that is main or else the
 // only compute entry point. overrides holds the values of override declarations.
 func Parse(source, entry string, overrides map[string]any) (*Shader, error) {
-	s := &Shader{source: downlevel(blankComments(strings.TrimPrefix(source, "\uFEFF"))), named: map[string]*declaration{}}
+	source, refused := downlevel(blankComments(lineBreaks.Replace(strings.TrimPrefix(source, "\uFEFF"))))
+	s := &Shader{source: source, named: map[string]*declaration{}}
 	s.declarations = split(tokenize(s.source))
 	for _, d := range s.declarations {
 		s.named[d.name] = d
@@ -76,6 +80,8 @@ func Parse(source, entry string, overrides map[string]any) (*Shader, error) {
 			if text = onlyLineBreaks(text); isResource {
 				s.Unused = append(s.Unused, d.name)
 			}
+		case refused[d.name] != nil:
+			return nil, refused[d.name]
 		case d.keyword.text == "override":
 			breaks := onlyLineBreaks(text)
 			text, err = s.asConst(d, given)

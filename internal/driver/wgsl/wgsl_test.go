@@ -98,6 +98,21 @@ func TestParseNamesTheMistake(t *testing.T) {
 	}
 }
 
+func TestASkippedCallMayNotWrite(t *testing.T) {
+	const head = `var<private> n: u32; var<workgroup> a: atomic<u32>; // A carriage return ends a comment.` + "\r" + `
+fn pure() -> bool { var k = array(1, 2); k[0]++; k[1] = 2; _ = n; return atomicLoad(&a) > 0; }
+fn bump() -> bool { n++; return true; } fn outer() -> bool { return bump(); }
+fn put(p: ptr<function, u32>) -> bool { *p = 1; return true; } fn unused() { _ = false && bump(); }` + "// \r"
+	for condition, refused := range map[string]string{
+		"bump() && pure()": "", "pure() & bump()": "", "n > 0 && outer()": "outer", "n > 0 || !(put(&v))": "put", "n > 0 && atomicAdd(&a, 1) < 5": "atomicAdd",
+	} {
+		_, err := Parse(head+"@compute @workgroup_size(1) fn main() { var v: u32; if "+condition+" {} }", "", nil)
+		if (err != nil) != (refused != "") || err != nil && !strings.HasPrefix(err.Error(), "line 5: "+refused+" writes to memory") {
+			t.Errorf("%s: %v", condition, err)
+		}
+	}
+}
+
 func FuzzStorage(f *testing.F) {
 	f.Add(sample)
 	f.Add("/*/")
@@ -118,7 +133,7 @@ func FuzzStorage(f *testing.F) {
 				t.Errorf("%s has %d numbers", v.Name, len(v.Numbers))
 			}
 		}
-		if strings.Count(shader.Rebound(make([]int, len(shader.Variables))), "\n") > strings.Count(source, "\n") {
+		if strings.Count(shader.Rebound(make([]int, len(shader.Variables))), "\n") > strings.Count(lineBreaks.Replace(source), "\n") {
 			t.Error("rewriting added lines")
 		}
 	})

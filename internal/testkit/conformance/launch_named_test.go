@@ -111,9 +111,10 @@ func TestLaunchRunsAKernelOfAWholeCUDAProgram(t *testing.T) {
 			t.Errorf("got %v, and printed %q", got, printed)
 		}
 		expectRefusals(t, s, k, map[string]map[string]any{
-			`line 8: the tensor for "T *out" is float32[3]`: {"out": x},
-			"in.x is a pointer, and takes a tensor":         {"in": []any{1, 2, []int{3, 4}}},
-			"add (int16): 70000 does not fit 16 bits":       {"add": 70000},
+			`line 8: the tensor for "T *out" is float32[3]`:  {"out": x},
+			"in.x is a pointer, and takes a tensor":          {"in": []any{1, 2, []int{3, 4}}},
+			"add (int16): 70000 does not fit 16 bits":        {"add": 70000},
+			"40000 does not fit a signed integer of 16 bits": {"add": 40000},
 		})
 	})
 }
@@ -147,6 +148,38 @@ func TestLaunchRefusesAMisreadStruct(t *testing.T) {
 	})
 }
 
+func TestLaunchRefusesWhatCUDAWouldRunWrongly(t *testing.T) {
+	onDevice(t, "cuda", func(t *testing.T, s *gpukit.Session) {
+		y := devtest.Must(s.Zeros(t.Context(), gpukit.Float32, 2))
+		for want, k := range map[string]gpukit.Kernel{
+			"misread the type of y": {Source: "namespace a { typedef float real; } namespace b { typedef double real; }\n__global__ void f(b::real *y) { *y = 1; }"},
+			"modifiable":            {Source: "__device__ int count;\n__global__ void f(float *y) { *y = ++count; }", Constants: map[string]any{"count": 0}},
+		} {
+			k.Groups, k.Block, k.Out = []int{1}, []int{1}, []*gpukit.Tensor{y}
+			if err := s.Launch(t.Context(), k); err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("got %v, want an error with %q", err, want)
+			}
+		}
+	})
+}
+
+func TestLaunchRefusesATensorWithoutItsPadding(t *testing.T) {
+	const source = `@group(0) @binding(0) var<storage, read_write> y: array<vec3f>;
+@compute @workgroup_size(1) fn main() { y[1].x = 1; }`
+	onDevice(t, "webgpu", func(t *testing.T, s *gpukit.Session) {
+		for _, c := range []struct {
+			shape  []int
+			padded bool
+		}{{[]int{4, 3}, false}, {[]int{9}, false}, {[]int{2, 2, 3}, false}, {[]int{3, 4}, true}, {[]int{12}, true}} {
+			y := devtest.Must(s.Zeros(t.Context(), gpukit.Float32, c.shape...))
+			err := s.Launch(t.Context(), gpukit.Kernel{Source: source, Groups: []int{1}, Bind: map[string]any{"y": y}})
+			if c.padded != (err == nil) || err != nil && !strings.Contains(err.Error(), "takes 16 bytes with its padding") {
+				t.Errorf("the shape %v: %v", c.shape, err)
+			}
+		}
+	})
+}
+
 // Each statement is valid WGSL that our wgpu refuses as it stands, or that it accepts and that must keep
 // its meaning. The results are those that the standard defines.
 func TestLaunchConvertsAbstractIntegers(t *testing.T) {
@@ -154,6 +187,7 @@ func TestLaunchConvertsAbstractIntegers(t *testing.T) {
 override half = N / 2 + 0.5;
 alias Count = u32;
 struct S { a: Count, b: vec2f }
+var<private> count = 1u;
 var<workgroup> w: atomic<u32>;
 var<workgroup> list: array<S, N * 2>;
 @group(0) @binding(0) var<storage, read_write> y: array<f32>;
@@ -176,6 +210,12 @@ fn add(x: u32, s: S) -> u32 { if x == 0 { return 7; } return x + s.a; }
 		{"let near = array(1.0, 2.0); f = f32(TABLE[u]) + near[u - 2]", 42},
 		{"var v = vec3f(); v = vec3(1, 2, N); f = max(v, vec3(3)).x + v.z + (v + vec3(1) / 2).x", 8},
 		{"{ let u = 1.5; f = u * N; } u = 2; f += f32(extractBits(u, 1, 1))", 7},
+		{"u = max(N - 8, 1); f = f32(u + ((1 << 32) - 1) / 0x7fffffff)", 3},
+		{"const TOP = 1 << 31; f = f32(TOP) + f * 2 * (1 << 31)", 1 << 33},
+		{"const n = 100000; const k = N / 2; var a: array<f32, k>; a[1] = f32(n * n); f = a[1]", 1e10},
+		{"const NEAR = 1.0000001; const M = -N; f = (NEAR - 1) * 1e7 - M + -M", 9},
+		{"for (var i = 0; i < 3; i++) { var sum: f32; var s: S; var a: array<u32, N * 2>; sum += 1; s.a++; a[i]++; f += sum + f32(s.a + a[0]); }", 8.5},
+		{"count += 2; f = f32(count)", 3},
 	}
 	source := head
 	for i, c := range cases {

@@ -10,6 +10,7 @@ func TestEachLanguage(t *testing.T) {
 	// § is 16 in the source, and must become 32.
 	for _, form := range []string{
 		"const N = §;", "const N: u32 = §u; const M = 16;", "const N = u32(§);", "const N : f32 = §.0;", "const M = 1; const N = §i;\r\n",
+		"override N = §;", "@id(3) override N: u32 = §u; override M: u32;",
 		"#define N §", "# define N (§u) // 16\r\n#define NN 16", "static constexpr unsigned int N = §U;", "const int N = §;", "enum { M = 16, N = § };",
 		"const N = §\n", "const N int32 = §\nvar x = 16", "const (\n\tM = 16\n\tN = § // why\n)", "const ( N uint = § )", "func f() {\n\tconst N = §\n}\nfunc g() { const N = § }",
 		"// const N = 16;\n/* const N = 16; */ const N = §;",
