@@ -82,6 +82,17 @@ func TestTheManualsCellsRun(t *testing.T) {
 	checkExecuted(t, filepath.Join(dir, "a.ipynb"))
 }
 
+func TestATestCellRunsHeadlessBetweenOtherCells(t *testing.T) {
+	dir := t.TempDir()
+	writeNotebook(t, filepath.Join(dir, "a.ipynb"), "%%\nn := 6", "func TestSum(t *testing.T) { t.Log(20 + 3) }\n%test", "%%\nfmt.Println(\"product\", 7*n)")
+	if out, status := gpukit(t, dir, "notebook", "execute", "a.ipynb"); status != 0 {
+		t.Fatal(out)
+	}
+	if executed := string(devtest.Must(os.ReadFile(filepath.Join(dir, "a.ipynb")))); !strings.Contains(executed, "PASS: TestSum") || !strings.Contains(executed, "product 42") {
+		t.Errorf("a cell's output is missing:\n%s", executed)
+	}
+}
+
 func TestInstalledKernelRunsInTheUsersJupyter(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("JUPYTER_DATA_DIR", filepath.Join(dir, "data"))

@@ -35,6 +35,18 @@ enable_cgo_if_needed() {
 	case $found in *cgo*) export CGO_ENABLED=1 ;; esac
 }
 
+# wrap_if_headless puts a wrapper at $program if the notebook runs headless, and sets $program to where
+# the real one belongs. The wrapper connects standard input to the named pipe that the kernel monitors.
+wrap_if_headless() {
+	if [ -p "$GPUKIT_NO_INPUT" ]; then
+		rm -f "$program"
+		printf '%s\n' '#!/bin/sh' 'exec "$0.bin" "$@" <"$GPUKIT_NO_INPUT"' >"$program" && chmod +x "$program" || exit
+		program=$program.bin
+	elif [ -e "$program.bin" ]; then
+		rm -f "$program" "$program.bin"
+	fi
+}
+
 case "$*" in
 "mod init gonb_"*)
 	{ echo "module $3" && cat "$here/cell.mod"; } >go.mod && cat "$here/cell.sum" >go.sum
@@ -47,15 +59,7 @@ case "$*" in
 	shift 3
 	enable_cgo_if_needed
 	export GOGC="${GOGC:-400}" # garbage collection takes a tenth of the remaining time
-	if [ -p "$GPUKIT_NO_INPUT" ]; then
-		# The notebook runs headless. Start the program through a wrapper that connects its
-		# standard input to the named pipe that the kernel monitors.
-		rm -f "$program"
-		printf '%s\n' '#!/bin/sh' 'exec "$0.bin" "$@" <"$GPUKIT_NO_INPUT"' >"$program" && chmod +x "$program" || exit
-		program=$program.bin
-	elif [ -e "$program.bin" ]; then
-		rm -f "$program" "$program.bin"
-	fi
+	wrap_if_headless
 	# Keep watches the files that a loader reads through a hook of the standard library, which
 	# needs -checklinkname=0 among whichever linker flags take effect. Only the last -tags takes
 	# effect too, so the kernel's, which merely saves time, gives way to a user's.
@@ -72,8 +76,12 @@ case "$*" in
 	done
 	set -- build -o "$program" "$@"
 	;;
-"test -c "*)
+"test -c -o "*/gonb_*/gonb_*)
+	program=$4
+	shift 4
 	enable_cgo_if_needed
+	wrap_if_headless
+	set -- test -c -o "$program" "$@"
 	;;
 "list -m -e -json ...")
 	# goimports runs this command, and uses only the modules that are on disk. Go would look up

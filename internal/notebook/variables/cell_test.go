@@ -142,6 +142,7 @@ func TestErrorsNameTheCellAndQuoteTheLine(t *testing.T) {
 		"/tmp/gonb_1/main.go:1:1: expected declaration, found x": "put a line with %% above the cell's statements: expected declaration, found x",
 		"\t./main.go:2:2: other declaration of é":                "\tcell [3], line 5: other declaration of é",
 		"./main.go:99:1: expected '}'\nexit status 2":            "expected '}'",
+		"./main.go:2: undefined: fmt":                            "cell [3], line 5: undefined: fmt. If you mean the package, check the spelling of each name after \"fmt.\"\n    é := y",
 		"../other/main.go:2:1: wrong":                            "../other/main.go:2:1: wrong",
 	} {
 		if got := s.explain(output, path, []cellsource.Place{{}, {Cell: 3, Line: 5}}); got != want {

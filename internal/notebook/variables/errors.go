@@ -52,6 +52,9 @@ func (s *store) explain(output, path string, places []cellsource.Place) string {
 		})
 		if _, name, _ := strings.Cut(text, ": undefined: "); s.entries[name].Name != "" {
 			text += ". Code above %% cannot see what a cell declared after %%; pass it as an argument"
+		} else if cellsource.IsStandard(name) {
+			// goimports imports a package only if that has every name which the program takes from it.
+			text += fmt.Sprintf(". If you mean the package, check the spelling of each name after %q", name+".")
 		}
 		explained = append(explained, rewording.Replace(text)+quoted)
 	}
