@@ -113,6 +113,9 @@ func (s *Session) timePhases(ctx context.Context, f func(context.Context) error,
 	if f == nil {
 		return Profile{}, s.fail("profile", errors.New("the function is nil"))
 	}
+	if engine.CallerOf(ctx) == 0 { // neither earlier work nor another goroutine's may fail the profile
+		ctx = engine.WithNewCaller(ctx)
+	}
 	if err := s.Wait(ctx); err != nil {
 		return Profile{}, err
 	}

@@ -102,7 +102,8 @@ func (s *Session) Stats() Stats { return statsOf(s.engine.Stats()) }
 
 // Wait returns when all queued work is done. Reads wait by themselves, so Wait is needed only for
 // timing. It covers the work of every goroutine, and so returns the error of any kernel whose failure
-// has not been returned yet. To get only your own errors, read your results.
+// has not been returned yet. To get only your own errors, read your results. Under the context that
+// Profile passes to its function, it returns only the errors of the work that was given that context.
 func (s *Session) Wait(ctx context.Context) error {
 	return s.fail("wait", s.engine.Wait(ctx, engine.ReportFaults))
 }

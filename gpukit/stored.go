@@ -93,7 +93,10 @@ func saveTensor(saver *snapshot.Saver, t *Tensor) (saved savedTensor, err error)
 	case errors.Is(err, ErrClosed):
 		return saved, errors.New("its tensor was freed when the session was closed")
 	case err != nil && !errors.Is(err, ErrDeviceLost): // a loss is reported to the cell that uses the tensor
-		return saved, fmt.Errorf("%w: %w", snapshot.ErrWrite, s.fail("wait", err))
+		// The fault may be an earlier cell's. An empty read tells whether this tensor depends on one.
+		if own := s.engine.Read(ctx, []engine.Span{{ID: t.id}}); own != nil && !errors.Is(own, ErrReleased) {
+			return saved, fmt.Errorf("%w: %w", snapshot.ErrWrite, s.fail("wait", own))
+		}
 	}
 	if t.onLoan {
 		if t, err = s.unshared(ctx, t); err != nil {

@@ -32,8 +32,12 @@ type GPU interface {
 	// Every read of the operation's outputs, and of anything computed from them, then fails with the
 	// error explain(site, x, y).
 	Ticket(explain func(site uint32, x, y uint64) error) uint32
-	// KeepReadable exempts output i from that rule. It is for a log, which is wanted even after a failure.
+	// KeepReadable exempts output i from that rule. It is for a log, which is wanted even after a failure,
+	// and for an output that the launches do not touch.
 	KeepReadable(i int)
+	// OnlyWrites says, before the first launch, that the operation does not read output i. The output then
+	// loses an error that has already been returned, so that a corrected call can use the same tensor.
+	OnlyWrites(i int)
 
 	Zero(dst Region)
 	Copy(dst, src Region)

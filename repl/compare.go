@@ -208,7 +208,9 @@ func runProfile(c *call, what starlark.Value, data starlark.Tuple, o sweep, sett
 		if err != nil {
 			return nil, err
 		}
-		return s.Profile(c.ctx, func(context.Context) error {
+		return s.Profile(c.ctx, func(ctx context.Context) error {
+			defer func(outer context.Context) { c.ctx = outer }(c.ctx)
+			c.ctx = ctx
 			result, err := starlark.Call(c.thread, f, data, nil)
 			if err != nil {
 				return err

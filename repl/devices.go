@@ -13,6 +13,7 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	compiler "github.com/gpukit-go/gpukit/internal/compiler/c"
+	"github.com/gpukit-go/gpukit/internal/engine"
 	"github.com/gpukit-go/gpukit/internal/report/display"
 	"github.com/gpukit-go/gpukit/internal/text/layout"
 	"github.com/gpukit-go/gpukit/internal/text/units"
@@ -135,7 +136,7 @@ func (c *call) measure(f starlark.Callable, repeat int) (result starlark.Value, 
 		return nil, nil, fmt.Errorf("repeat is %d, but must be at least 1", repeat)
 	}
 	defer func(outer context.Context) { c.ctx = outer }(c.ctx)
-	c.ctx = compiler.Waiting(c.ctx)
+	c.ctx = engine.WithNewCaller(compiler.Waiting(c.ctx))
 	s, err := c.session(c.ctx)
 	if err == nil {
 		err = s.Wait(c.ctx) // do not time work that was queued earlier

@@ -140,6 +140,7 @@ func (d *deviceRunner) run(ctx context.Context, size int, planner func(runSet) r
 		counter workCounter
 		err     error
 	)
+	ctx = engine.WithNewCaller(ctx)
 	ctx = c.Waiting(ctx) // make the cold run wait for the C compiler, so that every warm run uses compiled code
 	defer func() {
 		if trial.Release != nil {

@@ -105,6 +105,51 @@ func TestOnlyWritingAllOfATensorClearsItsFault(t *testing.T) {
 	})
 }
 
+func TestAKernelMayBeTriedAgainOnTheSameOutput(t *testing.T) {
+	increment := devtest.Must(kernel.New(`func increment(i int, y []int32) { y[i]++ }`))
+	eachGPU(t, func(t *testing.T, s *gpukit.Session, x *gpukit.Tensor) {
+		ctx := t.Context()
+		y := devtest.Must(picked(ctx, s, x, 5))
+		retry := func() ([]int32, error) {
+			if err := pickKernel.Run(ctx, s, 1, y, x, []int32{1}); err != nil {
+				t.Fatal(err)
+			}
+			return y.Int32s(ctx)
+		}
+		_, err := retry() // the error has not been returned yet, so it must not be lost
+		wantError(t, err, outOfRange(5))
+		wantError(t, errors.Join(increment.Run(ctx, s, 1, y), y.Read(ctx, 0, []int32{0})), outOfRange(5))
+		if got, err := retry(); err != nil || got[0] != 11 {
+			t.Errorf("got %v, %v", got, err)
+		}
+	})
+}
+
+func TestProfilesAndPrintingKernelsGetOnlyTheirOwnErrors(t *testing.T) {
+	show := devtest.Must(kernel.New(`func show(i int, x, at []int32) { println(x[at[i]]) }`))
+	eachGPU(t, func(t *testing.T, s *gpukit.Session, x *gpukit.Tensor) {
+		outer := t.Context()
+		// another fails as another goroutine might.
+		another := func() { devtest.Must(picked(outer, s, x, 99)) }
+		profile := func(x *gpukit.Tensor, at int32, meanwhile func()) error {
+			_, err := s.Profile(outer, func(ctx context.Context) error {
+				defer meanwhile()
+				_, err := picked(ctx, s, x, at)
+				return err
+			})
+			return err
+		}
+		another()
+		if err := errors.Join(profile(x, 1, another), show.Run(outer, s, 1, x, []int32{1})); err != nil {
+			t.Errorf("good work failed: %v", err)
+		}
+		wantError(t, show.Run(outer, s, 1, x, []int32{6}), outOfRange(6))
+		wantError(t, s.Wait(outer), outOfRange(99))
+		wantError(t, profile(x, 7, func() { _ = s.Wait(outer) }), outOfRange(7))
+		wantError(t, profile(devtest.Must(picked(outer, s, x, 8)), 0, func() {}), outOfRange(8))
+	})
+}
+
 func TestFaultsAreKeptOverThousandsOfUnreadLaunches(t *testing.T) {
 	eachGPU(t, func(t *testing.T, s *gpukit.Session, x *gpukit.Tensor) {
 		ctx := t.Context()

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gpukit-go/gpukit/gpukit"
 	"github.com/gpukit-go/gpukit/internal/compiler/gofrontend"
+	"github.com/gpukit-go/gpukit/internal/engine"
 	"github.com/gpukit-go/gpukit/internal/progress"
 	"github.com/gpukit-go/gpukit/kernels/gokernel"
 )
@@ -27,6 +28,7 @@ func (k *Kernel) queue(ctx context.Context, s *gpukit.Session, p gokernel.Params
 	} else { // no call of println can be reached
 		in = append(in, log)
 	}
+	ctx = engine.WithNewCaller(ctx)
 	failure := s.Run(ctx, gokernel.Run.With(p), in, out)
 	if failure == nil {
 		failure = s.Wait(ctx)

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/gpukit-go/gpukit/kernels"
@@ -37,9 +38,10 @@ const maxUnreported = 64
 type FaultPolicy bool
 
 const (
-	// ReportFaults makes Wait return the earliest fault that neither a read nor a Wait has returned.
+	// ReportFaults makes Wait return the earliest fault that neither a read nor a Wait has returned. If
+	// the context has a Caller, Wait instead returns a fault of that caller's work since its last Wait.
 	ReportFaults FaultPolicy = true
-	// IgnoreFaults is for a wait on behalf of one caller, who must not get another's fault.
+	// IgnoreFaults is for a wait that only measures time, or checks the device.
 	IgnoreFaults FaultPolicy = false
 )
 
@@ -74,22 +76,31 @@ type faultLog struct {
 	settled    int        // how many outcomes have been settled since the device was opened
 	records    int        // the number of the last record in use
 	unreported []*fault
+	byCaller   map[Caller]*outcome // of each caller's operations since its last Wait, unless none can have failed
 }
 
 // queued returns how many outcomes there have been since the device was opened.
 func (l *faultLog) queued() int { return l.settled + len(l.unsettled) }
 
-// join returns the outcome of work that uses the given tensors.
-func (l *faultLog) join(tensors ...[]Store) *outcome {
-	var all []*outcome
+// outcomeOf returns the outcome of work that uses the given tensors.
+func (l *faultLog) outcomeOf(tensors ...[]Store) *outcome {
+	outcomes := make([]*outcome, 0, usualArguments)
 	for _, list := range tensors {
 		for _, s := range list {
-			o := s.(*gpuStore).outcome
-			if o != nil && o.fault != nil {
-				return o
-			} else if o != nil && !o.settled && !slices.Contains(all, o) {
-				all = append(all, o)
-			}
+			outcomes = append(outcomes, s.(*gpuStore).outcome)
+		}
+	}
+	return l.join(outcomes...)
+}
+
+// join returns an outcome that fails if any of the given ones does.
+func (l *faultLog) join(outcomes ...*outcome) *outcome {
+	var all []*outcome
+	for _, o := range outcomes {
+		if o != nil && o.fault != nil {
+			return o
+		} else if o != nil && !o.settled && !slices.Contains(all, o) {
+			all = append(all, o)
 		}
 	}
 	switch len(all) {
@@ -112,6 +123,13 @@ func (p *launchPlan) Ticket(explain func(site uint32, x, y uint64) error) uint32
 	p.outcome = &outcome{earlier: []*outcome{p.outcome}, record: l.records, explain: explain}
 	l.unsettled = append(l.unsettled, p.outcome)
 	return uint32(l.records * recordWords)
+}
+
+func (p *launchPlan) OnlyWrites(i int) {
+	if s := p.out[i].(*gpuStore); s.outcome != nil && s.outcome.fault != nil && s.outcome.fault.reported && !slices.Contains(p.in, p.out[i]) {
+		s.outcome = nil
+		p.outcome = p.faults.outcomeOf(p.in, p.out)
+	}
 }
 
 // guardInUse returns the part of the guard that a read-back must include.
@@ -145,6 +163,7 @@ func (j *gpuJob) settle(guard []uint32, queued int) {
 	if len(l.unsettled) == 0 {
 		l.records = 0
 	}
+	maps.DeleteFunc(l.byCaller, func(_ Caller, o *outcome) bool { return o.settled && o.fault == nil })
 }
 
 func (l *faultLog) newFault(o *outcome, record []uint32) *fault {
@@ -165,6 +184,30 @@ func (l *faultLog) takeUnreported() error {
 		return faults[i].report()
 	}
 	return nil
+}
+
+// charge makes o part of a caller's work.
+func (l *faultLog) charge(c Caller, o *outcome) {
+	if c == 0 || o == nil {
+		return
+	}
+	if all := l.join(l.byCaller[c], o); all != nil {
+		l.byCaller[c] = all
+	}
+}
+
+// takeFault returns the error of the caller's work, which must have been waited for.
+func (l *faultLog) takeFault(c Caller) error {
+	if c == 0 {
+		return l.takeUnreported()
+	}
+	o := l.byCaller[c]
+	if o == nil || o.fault == nil {
+		return nil
+	}
+	delete(l.byCaller, c)
+	o.fault.reported = true
+	return o.fault.err
 }
 
 // checkOutcome aborts the job if the values of s depend on a launch that failed.

@@ -72,6 +72,7 @@ type gpuStore struct {
 // NewGPU returns the backend that runs on d. It takes ownership of d, and closes d on an error.
 func NewGPU(d driver.Driver, c Config) (Backend, error) {
 	g := &gpuBackend{driver: d, info: d.Info(), caps: d.Caps(), lock: make(chan struct{}, 1), cache: newCache(d, cmp.Or(c.MaxPipelines, maxPipelines))}
+	g.faults.byCaller = map[Caller]*outcome{}
 	g.caps.Software = g.info.Software
 	if c.MaxBinding > 0 {
 		g.caps.MaxBinding = min(g.caps.MaxBinding, c.MaxBinding)
@@ -325,7 +326,7 @@ func (g *gpuBackend) Wait(ctx context.Context, faults FaultPolicy) error {
 	return g.do(ctx, func(j *gpuJob) {
 		j.wait()
 		if faults == ReportFaults {
-			check(j.faults.takeUnreported())
+			check(j.faults.takeFault(CallerOf(ctx)))
 		}
 	})
 }

@@ -20,7 +20,7 @@ type launchPlan struct {
 
 func (g *gpuBackend) Run(ctx context.Context, call kernels.Call, in, out []Store) error {
 	return g.do(ctx, func(j *gpuJob) {
-		p := &launchPlan{gpuJob: j, in: in, out: out, outcome: j.faults.join(in, out)}
+		p := &launchPlan{gpuJob: j, in: in, out: out, outcome: j.faults.outcomeOf(in, out)}
 		defer p.finish()
 		for _, s := range out {
 			g.ring.forget(s.(*gpuStore))
@@ -33,6 +33,7 @@ func (g *gpuBackend) Run(ctx context.Context, call kernels.Call, in, out []Store
 // finish ends the operation, which may have changed its outputs even if it failed.
 func (p *launchPlan) finish() {
 	p.dropScratch(0)
+	p.faults.charge(CallerOf(p.ctx), p.outcome)
 	for _, s := range p.out {
 		s := s.(*gpuStore)
 		s.outcome, s.rewritten = p.outcome, 0

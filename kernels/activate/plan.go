@@ -64,6 +64,9 @@ func plan(g kernels.GPU, p Params, all programs) error {
 	if p.Obstacle != "" {
 		return kernels.Unsupported("%s", p.Obstacle)
 	}
+	if _, outputs := g.Arity(); p.Workspace { // a GPU leaves it alone, and later calls use it again
+		g.KeepReadable(outputs - 1)
+	}
 	limit := g.Caps().MaxBinding / 4
 	var batches []boundPacks
 	for start, end := 0, 0; start < len(p.Packs); start = end {

@@ -20,6 +20,9 @@ func planEvaluate(g kernels.GPU, e Expression) error {
 	if _, err := e.program(func(i int) int { return g.In(i).Size }, g.Out(0).Size); err != nil {
 		return err
 	}
+	if Count(e.keptShape())*e.OutType.Size() == g.Out(0).Size {
+		g.OnlyWrites(0)
+	}
 	inputs, _ := g.Arity()
 	in := make([]kernels.Region, inputs)
 	for i := range in {

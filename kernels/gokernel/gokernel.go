@@ -41,6 +41,7 @@ var Run = kernels.Define(kernels.Op[Params]{
 type decodedKernel struct {
 	*ir.Program
 	written, added []bool // for each buffer: whether it is changed at all, and whether atomically
+	onlyWritten    []int  // the outputs that are never read
 	loops          bool
 	cost           float64
 	// suspects returns the result of races.Find.
@@ -57,12 +58,26 @@ func (p Params) decode() (*decodedKernel, error) {
 		}
 		r := &decodedKernel{Program: decoded, loops: decoded.Uses(ir.Loop), cost: cost(decoded.Body, nil)}
 		r.suspects = sync.OnceValue(func() races.Suspects { return races.Find(decoded) })
+		outputs := 0
 		for i := range r.Buffers {
 			written, added := r.Access(i)
+			if written {
+				if !added && !r.loads(i) {
+					r.onlyWritten = append(r.onlyWritten, outputs)
+				}
+				outputs++
+			}
 			r.written, r.added = append(r.written, written), append(r.added, added)
 		}
 		return r, nil
 	})
+}
+
+func (r *decodedKernel) loads(buffer int) (found bool) {
+	ir.Walk(r.Body, func(in *ir.Instr) {
+		found = found || (in.Op == ir.Load || in.Op == ir.LoadVector) && in.Imm == uint64(buffer)
+	})
+	return found
 }
 
 // inBufferOrder returns the inputs and the outputs in the order of r's buffers.

@@ -31,6 +31,9 @@ func plan(g kernels.GPU, p Params) error {
 	if err != nil {
 		return err
 	}
+	for _, i := range r.onlyWritten {
+		g.OnlyWrites(i)
+	}
 	if _, outputs := g.Arity(); p.Log {
 		g.KeepReadable(outputs - 1)
 	}

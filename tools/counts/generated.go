@@ -72,6 +72,7 @@ func (*recorder) Scratch(size int) kernels.Region                    { return ke
 func (r *recorder) In(int) kernels.Region                            { return r.Scratch(1 << 30) }
 func (r *recorder) Out(int) kernels.Region                           { return r.Scratch(1 << 30) }
 func (r *recorder) Guard() kernels.Region                            { return r.Scratch(0) }
+func (*recorder) OnlyWrites(int)                                     {}
 func (*recorder) Zero(kernels.Region)                                {}
 func (*recorder) Ticket(func(site uint32, x, y uint64) error) uint32 { return 0 }
 

@@ -115,7 +115,8 @@ func (c *client) Run(ctx context.Context, call kernels.Call, in, out []engine.ID
 	if err != nil {
 		return err
 	}
-	req := request{Method: "run", Op: call.Name(), In: slices.Clone(in), Out: slices.Clone(out), WaitForCompiler: kernels.WaitsForCompiler(ctx)}
+	req := request{Method: "run", Op: call.Name(), In: slices.Clone(in), Out: slices.Clone(out),
+		Caller: engine.CallerOf(ctx), WaitForCompiler: kernels.WaitsForCompiler(ctx)}
 	if q := c.queueOf(ctx); q != nil {
 		return q.add(ctx, req, params)
 	}
@@ -124,7 +125,7 @@ func (c *client) Run(ctx context.Context, call kernels.Call, in, out []engine.ID
 }
 
 func (c *client) Wait(ctx context.Context, faults engine.FaultPolicy) error {
-	return c.tell(ctx, request{Method: "wait", Faults: faults})
+	return c.tell(ctx, request{Method: "wait", Faults: faults, Caller: engine.CallerOf(ctx)})
 }
 
 func (c *client) Warm(ctx context.Context, ops []string) error {

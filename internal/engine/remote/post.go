@@ -214,14 +214,21 @@ func (p *serverConn) runPosted(ctx context.Context, req request, payload *[]byte
 		for _, id := range results {
 			p.failed[id] = failure
 		}
+		if req.Caller != 0 && p.failedCallers[req.Caller] == nil {
+			p.failedCallers[req.Caller] = failure
+		}
 	}
 }
 
 // postedFailure returns the error of a posted request on which req depends, or nil. A wait for the whole
-// session depends on them all, and returns each error once.
+// session depends on them all, and returns each error once. A caller's wait depends on that caller's operations.
 func (p *serverConn) postedFailure(req request) *wireError {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if req.Faults == engine.ReportFaults && req.Caller != 0 {
+		defer delete(p.failedCallers, req.Caller)
+		return p.failedCallers[req.Caller]
+	}
 	if len(p.failed) == 0 {
 		return nil
 	}

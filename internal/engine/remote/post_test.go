@@ -129,3 +129,16 @@ func TestAPostedFailureGoesToItsResults(t *testing.T) {
 		}
 	}
 }
+
+func TestAPostedFailureGoesToItsCaller(t *testing.T) {
+	c, _ := newChain(t)
+	mine, other := engine.WithNewCaller(t.Context()), engine.WithNewCaller(t.Context())
+	c.gpu.full.Store(true)
+	out := c.must(c.Alloc(mine, 4, false))
+	c.must(0, c.Run(mine, addOp.With(addParams{1}), []engine.ID{c.id}, []engine.ID{out}))
+	c.Free(out)
+	c.must(0, c.Wait(other, engine.ReportFaults))
+	if first, second := c.Wait(mine, engine.ReportFaults), c.Wait(mine, engine.ReportFaults); !errors.Is(first, driver.ErrOutOfMemory) || second != nil {
+		t.Errorf("two waits gave %v and %v", first, second)
+	}
+}

@@ -73,6 +73,8 @@ type serverConn struct {
 	// those of the errors that the client has been told.
 	failed   map[engine.ID]*wireError
 	reported []*wireError
+	// failedCallers holds the first such error of each caller since its last wait.
+	failedCallers map[engine.Caller]*wireError
 }
 
 func serveClient(ctx context.Context, conn net.Conn, open Opener) {
@@ -84,7 +86,8 @@ func serveClient(ctx context.Context, conn net.Conn, open Opener) {
 		_ = conn.SetWriteDeadline(time.Now().Add(exitGrace)) // leaves time to send the last replies
 	})
 
-	p := &serverConn{conn: conn, owned: map[engine.ID]engine.ID{}, running: map[uint64]context.CancelFunc{}, failed: map[engine.ID]*wireError{}}
+	p := &serverConn{conn: conn, owned: map[engine.ID]engine.ID{}, running: map[uint64]context.CancelFunc{},
+		failed: map[engine.ID]*wireError{}, failedCallers: map[engine.Caller]*wireError{}}
 	first, memory := acceptMemory(conn)
 	defer unmapMemory(memory)
 	p.memory = memory
@@ -229,6 +232,9 @@ func (p *serverConn) call(ctx context.Context, req request, data *payloads, rep 
 	defer kernels.Recover(&err)
 	if failure := p.postedFailure(req); failure != nil {
 		return failure
+	}
+	if req.Caller != 0 {
+		ctx = engine.WithCaller(ctx, req.Caller)
 	}
 	var call kernels.Call
 	var spans []engine.Span

@@ -50,6 +50,7 @@ type request struct {
 	Ops      []string           `json:",omitempty"`
 	Entry    engine.Entry       `json:",omitzero"`
 	Faults   engine.FaultPolicy `json:",omitempty"`
+	Caller   engine.Caller      `json:",omitempty"`
 	// WaitForCompiler carries kernels.WaitForCompiler to the server.
 	WaitForCompiler bool `json:",omitempty"`
 
