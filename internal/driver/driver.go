@@ -40,6 +40,9 @@ type Driver interface {
 	Launch(b Binding, groups [3]int, scalars []uint32) error
 	// Submit hands the device any queued work that the driver still holds. It does not wait.
 	Submit() error
+	// Reclaim gives the system the memory of freed buffers, which a driver otherwise does only in its later
+	// calls. It does not wait, and returns false if work that is still running may hold some back.
+	Reclaim() bool
 
 	NewStage(size int) (Stage, error)
 	Counters() Counters

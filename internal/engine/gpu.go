@@ -110,9 +110,13 @@ func NewGPU(d driver.Driver, c Config) (Backend, error) {
 func (g *gpuBackend) whenIdle() {
 	g.lock <- struct{}{}
 	defer func() { <-g.lock }()
-	if !g.closed {
-		g.recycleFreed()
-		g.pool.forgetPeak()
+	if g.closed {
+		return
+	}
+	g.recycleFreed()
+	g.pool.forgetPeak()
+	if !g.driver.Reclaim() {
+		g.idle.Reset(idleDelay)
 	}
 }
 

@@ -10,17 +10,26 @@ import (
 	"github.com/gpukit-go/gpukit/kernels"
 )
 
-// A countingCard is a hardware GPU that only counts the bytes of its buffers.
+// A countingCard is a hardware GPU that only counts the bytes of its buffers. A freed buffer counts until it
+// is reclaimed, which fails while the card is busy.
 type countingCard struct {
 	driver.Driver
-	bytes atomic.Int64
+	bytes, freed atomic.Int64
+	busy         atomic.Bool
 }
 
 func (*countingCard) Info() driver.Info                { return driver.Info{Device: "cuda"} }
 func (*countingCard) Caps() kernels.Caps               { return kernels.Caps{MaxBinding: maxIdle} }
 func (*countingCard) Write(driver.Range, []byte) error { return nil }
 func (*countingCard) Close() error                     { return nil }
-func (c *countingCard) Free(m driver.Mem)              { c.bytes.Add(-int64(*m.(*int))) }
+func (c *countingCard) Free(m driver.Mem)              { c.freed.Add(int64(*m.(*int))) }
+
+func (c *countingCard) Reclaim() bool {
+	if !c.busy.Load() {
+		c.bytes.Add(-c.freed.Swap(0))
+	}
+	return !c.busy.Load()
+}
 
 func (c *countingCard) Alloc(size int) (driver.Mem, error) {
 	c.bytes.Add(int64(size))
@@ -60,10 +69,16 @@ func TestAnIdleSessionGivesBackItsLargeBuffers(t *testing.T) {
 		}
 		wantAfter(time.Millisecond, 1, "after the last call")
 
+		card.busy.Store(true)
+		g.Free(alloc(4 * maxIdle))
+		wantAfter(idleDelay, 4, "during a long kernel")
+		card.busy.Store(false)
+		wantAfter(idleDelay, 1, "after that kernel")
+
 		g.Free(alloc(4 * maxIdle))
 		if err := g.Close(); err != nil {
 			t.Fatal(err)
 		}
-		wantAfter(2*idleDelay, 0, "after Close")
+		wantAfter(2*idleDelay, 4, "after Close, when the driver must not be called")
 	})
 }

@@ -79,6 +79,11 @@ func (d *device) retire(free func() error) {
 	_ = d.do("freeing", func() error { return d.freeRetired(false) }) // if the device is lost, the next call reports it
 }
 
+func (d *device) Reclaim() bool {
+	err := d.do("freeing", func() error { return d.freeRetired(false) })
+	return err != nil || len(d.retired) == 0 // if the device is lost, the next call reports it
+}
+
 // freeRetired frees the retired objects if the stream is idle. If wait is set, it first waits for the
 // stream.
 func (d *device) freeRetired(wait bool) error {

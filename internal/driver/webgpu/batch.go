@@ -146,6 +146,8 @@ func (d *device) Free(m driver.Mem) {
 	d.releaseAfter(b.usedIn, b.Release)
 }
 
+func (d *device) Reclaim() bool { return d.gpu.Poll(false, nil) }
+
 // Write uploads src in order with the queued work. wgpu runs queue writes before the batch that is
 // being recorded. If that batch uses the buffer, Write therefore uploads to a separate buffer and
 // records a copy in the batch.
