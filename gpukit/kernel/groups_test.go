@@ -56,6 +56,40 @@ func mirrorTile(g int, y, x []int32) {
 	}
 }
 
+// raggedTranspose has tests and reads between its nested Threads loops.
+func raggedTranspose(g int, y, x, offsets []int32, rows, columns int) {
+	top, left := g/3*8, g%3*8
+	var tile [8][8]int32
+	for r := range kernel.Threads(8) {
+		if top+r >= rows {
+			continue
+		}
+		offset, signs := offsets[top+r], [2]int32{1, -1}
+		for c := range kernel.Threads(8) {
+			if left+c < columns {
+				tile[r][c] = offset + signs[c%2]*x[(top+r)*columns+left+c]
+			}
+		}
+	}
+	for c := range kernel.Threads(8) {
+		if column := left + c; column < columns {
+			for r := range kernel.Threads(8) {
+				if top+r >= rows {
+					continue
+				}
+				y[column*rows+top+r] = tile[r][c]
+			}
+		}
+	}
+}
+
+func TestCodeBetweenNestedThreads(t *testing.T) {
+	const rows, columns = 13, 19
+	equalsLoop(t, raggedTranspose, 6, func() []any {
+		return []any{make([]int32, rows*columns), ramp[int32](rows*columns, 1, 3), ramp[int32](rows, 5, 1000), rows, columns}
+	})
+}
+
 // settle has variables that threads change, serial loops, an early return, and threads that pass values
 // through a slice.
 func settle(g int, y, x []int32) {
@@ -237,6 +271,9 @@ func TestRacesInAGroupAreNeverSilent(t *testing.T) {
 			switch err := k.Run(t.Context(), s, 1, y); s.Info().Device {
 			case "reference":
 				wantError(t, err, race.report, "separate loops")
+				if strings.Contains(err.Error(), "inside the loop") != strings.Contains(race.loop, "last") {
+					t.Errorf("the advice does not suit the race: %v", err)
+				}
 			case "cpu":
 				if err != nil || !slices.Equal(y[:4], race.want) {
 					t.Errorf("%s: got %v, %v; want %v", race.loop, y, err, race.want)
@@ -272,17 +309,21 @@ func TestAFailedThreadEndsItsGroup(t *testing.T) {
 
 func TestMisusedThreadsAreRefused(t *testing.T) {
 	for body, want := range map[string]string{
-		"for t := range kernel.Threads(8) {\nif t > 2 { return } }":                                  "line 2: this return would stop the other threads",
-		"for range kernel.Threads(8) { break }":                                                      "this break would stop",
-		"outer: for { for range kernel.Threads(8) { continue outer } }":                              "this continue would stop",
-		"for range kernel.Threads(2000) {}":                                                          "1 to 1024 threads",
-		"for range kernel.Threads(64) { for range kernel.Threads(64) {} }":                           "1 to 1024 threads",
-		"for range kernel.Threads(g) {}":                                                             "must have a constant count",
-		"y[0] = int32(kernel.Threads(8))":                                                            "only for ranging over",
-		"for range kernel.Threads(8) { for range kernel.Threads(8) {}; y[0]++ }":                     "last statement",
-		"for range kernel.Threads(8) { y[0]++; for range kernel.Threads(8) {} }":                     "last statement",
-		"for range kernel.Threads(8) { var n int32; for range kernel.Threads(8) { n++; y[0] = n } }": "last statement",
-		"var a, b [40000]int32; for t := range kernel.Threads(8) { a[t] = b[t] }":                    "smaller tiles",
+		"for t := range kernel.Threads(8) {\nif t > 2 { return } }":                                                   "line 2: this return would stop the other threads",
+		"for range kernel.Threads(8) { break }":                                                                       "this break would stop",
+		"outer: for { for range kernel.Threads(8) { continue outer } }":                                               "this continue would stop",
+		"for range kernel.Threads(2000) {}":                                                                           "1 to 1024 threads",
+		"for range kernel.Threads(64) { for range kernel.Threads(64) {} }":                                            "1 to 1024 threads",
+		"for range kernel.Threads(g) {}":                                                                              "must have a constant count",
+		"y[0] = int32(kernel.Threads(8))":                                                                             "only for ranging over",
+		"for range kernel.Threads(8) { for range kernel.Threads(8) {}; y[0]++ }":                                      "last statement",
+		"for range kernel.Threads(8) { y[0]++; for range kernel.Threads(8) {} }":                                      "may only declare and test",
+		"for r := range kernel.Threads(8) { v := y[r]; for range kernel.Threads(8) { y[r] += v } }":                   "nothing that this loop changes",
+		"var n int32; for range kernel.Threads(8) { if n < 3 { for range kernel.Threads(8) { n++ } } }":               "nothing that this loop changes",
+		"for range kernel.Threads(8) { var a [20]int32; for c := range kernel.Threads(8) { a[c] = 1; y[c] = a[0] } }": "nothing that this loop changes",
+		"for r := range kernel.Threads(8) { if r > 0 { for range kernel.Threads(8) {} } else { y[0]++ } }":            "last statement",
+		"for range kernel.Threads(8) { var n int32; for range kernel.Threads(8) { n++; y[0] = n } }":                  "nothing that this loop changes",
+		"var a, b [40000]int32; for t := range kernel.Threads(8) { a[t] = b[t] }":                                     "smaller tiles",
 	} {
 		_, err := kernel.New("func k(g int, y []int32) { " + body + " }")
 		wantError(t, err, want)

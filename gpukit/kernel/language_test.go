@@ -93,6 +93,33 @@ func TestPointersAndMethods(t *testing.T) {
 	equalsLoop(t, pointers, n, func() []any { return []any{make([][12]int32, n), ramp[int32](n, 3, 2)} })
 }
 
+func copies(i int, y [][8]int32, counters []counter, x []int32) {
+	all := y[i][:]
+	n := copy(all, x[i:])
+	copy(all[i%3:], all[1:]) // to the left, in place or to the right
+	if i%2 == 0 && copy(all, x) > 0 {
+		clear(all[6:])
+	}
+	var own [3]counter
+	for j := range own {
+		own[j].add(all[j] + int32(n))
+	}
+	copy(own[1:], own[:])
+	clear(own[:i%2])
+	switch own[0] {
+	case counter{}:
+		own[2].total = -1
+	case own[2], own[1]:
+		own[2].total = -2
+	}
+	copy(counters[i*3:], own[:])
+}
+
+func TestCopyClearAndSwitchOnStructs(t *testing.T) {
+	const n = 12
+	equalsLoop(t, copies, n, func() []any { return []any{make([][8]int32, n), make([]counter, 3*n-1), ramp[int32](n+2, 3, 2)} })
+}
+
 type number interface{ ~int32 | ~float32 }
 
 type pair[A, B any] struct {

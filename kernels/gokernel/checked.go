@@ -135,7 +135,7 @@ func (r *decodedKernel) withChecks(parts []tablePart, threads races.Suspects) *i
 			}
 			user := b.Do(ir.Or, b.Do(ir.Shl, loops, b.word(threadBits+flagBits)), b.Convert(ir.Uint32, loop.Dst))
 			b.Require(b.enter(raise, user, threadBits, kind),
-				fmt.Sprintf("thread {1} uses %s, which another thread of its group uses too; %s", r.elementName(m, "{0}"), threadAdvice), in.A, loop.Dst)
+				fmt.Sprintf("thread {1} uses %s, which another thread of its group uses too; %s", r.elementName(m, "{0}"), r.threadAdvice(m)), in.A, loop.Dst)
 		}
 		keep(*in)
 	})

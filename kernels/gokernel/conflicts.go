@@ -80,8 +80,18 @@ func (r *decodedKernel) racingLoops(p Params) (racing []bool) {
 	return racing
 }
 
-// threadAdvice ends the message about a conflict between threads.
-const threadAdvice = "the threads of a Threads loop run side by side, so put the two accesses in separate loops, or make both atomic"
+// threadAdvice ends the message about a conflict between threads in m.
+func (r *decodedKernel) threadAdvice(m ir.Memory) string {
+	const cause = "the threads of a Threads loop run side by side, so "
+	if r.isVariable(m) {
+		return cause + "declare the variable inside the loop, put the two accesses in separate loops, or use only atomic " +
+			"functions on it, such as kernel.Add, kernel.Max, kernel.Or and kernel.Store"
+	}
+	return cause + "put the two accesses in separate loops, or make both atomic"
+}
+
+// isVariable reports whether m is a single number that a group shares.
+func (r *decodedKernel) isVariable(m ir.Memory) bool { return m.Array && r.Arrays[m.Number].Len == 1 }
 
 // userNames returns what a message calls one index of a launch, and several.
 func (r *decodedKernel) userNames() (one, several string) {
@@ -94,7 +104,7 @@ func (r *decodedKernel) userNames() (one, several string) {
 // elementName returns what a message calls an element. An array of one element stands for a variable.
 func (r *decodedKernel) elementName(m ir.Memory, index string) string {
 	name, _ := r.Describe(m)
-	if m.Array && r.Arrays[m.Number].Len == 1 {
+	if r.isVariable(m) {
 		return name
 	}
 	return name + "[" + index + "]"

@@ -125,7 +125,7 @@ func (w *raceDetector) accessInGroup(in *ir.Instr, element int) error {
 	if !earlier.add(thread, in) {
 		return nil
 	}
-	return fmt.Errorf("%s, in group %d; %s", w.describe("thread", thread, in, element, earlier.elementAccess), w.index, threadAdvice)
+	return fmt.Errorf("%s, in group %d; %s", w.describe("thread", thread, in, element, earlier.elementAccess), w.index, w.threadAdvice(m))
 }
 
 func (w *raceDetector) describe(noun string, user int, in *ir.Instr, element int, earlier elementAccess) string {

@@ -227,12 +227,15 @@ func (l *lowerer) builtin(e *ast.CallExpr) value {
 		l.failUnless(l.Const(ir.Bool, 0), "panic: "+constant.StringVal(text), l.integer(0), l.integer(0))
 	case "make", "append":
 		l.refuse("a kernel cannot allocate with %s; use a fixed array such as [8]float32, or pass a slice", name)
-	case "copy", "clear":
-		l.refuse("a kernel has no %s; write a loop", name)
+	case "copy":
+		args := l.values(e.Args)
+		return l.number(t, l.Convert(ir.Int64, l.copySlice(args[0], args[1])))
+	case "clear":
+		l.clearSlice(l.expr(e.Args[0]))
 	case "print", "println":
 		l.print(e, name == "println")
 	default:
-		l.refuse("a kernel has no %s; of Go's own functions it has len, min, max, new, panic and println", name)
+		l.refuse("a kernel has no %s; of Go's own functions it has len, min, max, copy, clear, new, panic and println", name)
 	}
 	return value{}
 }
@@ -244,7 +247,7 @@ func (l *lowerer) convert(to types.Type, from ast.Expr) value {
 	if l.refuseInterface(to); !is[*types.Basic](to) {
 		v := l.expr(from)
 		if isSlice(v.typ) != isSlice(to) {
-			l.refuse("a kernel cannot convert a slice to an array; copy its elements in a loop")
+			l.refuse("a kernel cannot convert a slice to an array; declare the array, and copy the slice to it")
 		}
 		v.typ = to
 		return v

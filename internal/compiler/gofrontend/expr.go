@@ -266,7 +266,9 @@ func (l *lowerer) canSpeculate(e ast.Expr) bool {
 		case *ast.FuncLit:
 			return false
 		case *ast.CallExpr:
-			if known := l.info.Types[n.Fun]; !known.IsType() && !known.IsBuiltin() && !l.isMath(n) {
+			known := l.info.Types[n.Fun]
+			isPure := known.IsType() || known.IsBuiltin() && types.ExprString(ast.Unparen(n.Fun)) != "copy" || l.isMath(n)
+			if !isPure {
 				return false
 			}
 		case *ast.BinaryExpr:

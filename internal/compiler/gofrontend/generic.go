@@ -15,6 +15,9 @@ func (l *lowerer) bindTypeParameters(f *function) {
 		parameters = f.signature.RecvTypeParams()
 	}
 	for i, t := range f.typeArguments {
+		if isTooLarge(t) {
+			l.refuse("%s", tooManyParts("a type argument of "+f.name))
+		}
 		l.typeArguments[parameters.At(i)] = t
 	}
 }

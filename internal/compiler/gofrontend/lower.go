@@ -12,6 +12,9 @@ import (
 // onlyNumbers is advice that several error messages share.
 const onlyNumbers = "a kernel has only numbers and bools, and structs, fixed arrays and slices of them"
 
+// choiceAdvice is for code that moves a pointer or a slice from one variable to another.
+const choiceAdvice = "branch where it is used, or choose a row of one array, as in &buffers[step%2]"
+
 // A lowerer translates the syntax tree of one kernel to an IR program.
 type lowerer struct {
 	*sourceUnit

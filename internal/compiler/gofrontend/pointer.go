@@ -45,7 +45,7 @@ func (l *lowerer) assignPointer(place, p value) {
 	from := slices.Collect(p.target.leaves)
 	for i, to := range slices.Collect(place.target.leaves) {
 		if !sameContainer(to, from[i]) || !to.inMemory() && (to.reg != from[i].reg || to.target != from[i].target) {
-			l.refuse("a pointer stays within one variable, field or slice; branch where it is used instead")
+			l.refuse("a pointer stays within one variable, field or slice; %s", choiceAdvice)
 		}
 		if to.inMemory() {
 			l.Assign(to.offset, l.start(from[i]))

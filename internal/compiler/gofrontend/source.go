@@ -143,7 +143,11 @@ func (u *sourceUnit) rejectCostlySyntax(file *ast.File) (err error) {
 			}
 		case *ast.TypeSpec:
 			if sizes.of(n.Name.Name) > maxTypeSize {
-				fault = fmt.Sprintf("with the types that it uses written out, %s has over %d parts", n.Name.Name, maxTypeSize)
+				fault = tooManyParts(n.Name.Name)
+			}
+		case *ast.StructType, *ast.IndexExpr, *ast.IndexListExpr:
+			if sizes.isType(n) && sizes.ofSyntax(n) > maxTypeSize {
+				fault = tooManyParts("this type")
 			}
 		}
 		if len(stack) > maxSyntaxDepth {
@@ -154,7 +158,14 @@ func (u *sourceUnit) rejectCostlySyntax(file *ast.File) (err error) {
 		}
 		return err == nil
 	})
-	return err
+	if err != nil {
+		return err
+	}
+	if at := firstRunawayType(file); at != nil {
+		return u.errorAt(at.Pos(), "this may nest generic types until they have doubled in size over %d times; "+
+			"use plain structs, or declare a variable with its type on the way", maxDoublings)
+	}
+	return nil
 }
 
 // isMessageOrTag reports whether a string whose parent is the given node is a field's tag, or an argument

@@ -39,7 +39,9 @@ var refusals = map[string]string{
 	"go helper(1)":                             "no go, defer",
 	"again: goto again":                        "no goto",
 	"panic(1)":                                 "a string in quotes",
-	"copy(y, y)":                               "write a loop",
+	"copy(weights[:], y)":                      "weights is declared outside the kernel",
+	"clear(weights[:])":                        "weights is declared outside the kernel",
+	"_ = cap(y)":                               "has no cap",
 	"fmt.Println(i)":                           "cannot use fmt.Println",
 	"y[i] = float32(math.Gamma(2))":            "offers it Abs, Acos",
 	"y[i] = gain":                              "pass it as a parameter",
@@ -98,6 +100,55 @@ func doublingTypes(n int) (source string) {
 		source += fmt.Sprintf("type t%d struct{ a, b t%d }\n", i, i+1)
 	}
 	return source + fmt.Sprintf("type t%d int", n)
+}
+
+// Without its check, each of these sources takes minutes or never ends.
+func TestTypesThatDoubleAreRefused(t *testing.T) {
+	const n, declarations = 40, `
+type pair[A, B any] struct{ a A; b B }
+type twin[T any] struct{ a, b T }
+type box[T any] struct{ both pair[T, T] }
+func both[T any](x T) pair[T, T] { return pair[T, T]{x, x} }
+func join[A, B any](a A, b B) pair[A, B] { return pair[A, B]{a, b} }
+func twins[T any](x T) twin[T] { return twin[T]{x, x} }
+func boxed[T any](x T) (b box[T]) { return }
+func apply[A, B any](f func(A) B, x A) B { return f(x) }
+`
+	chain := func(format string) (text string) {
+		for i := range n {
+			text += fmt.Sprintf(format+"\n", i, i+1)
+		}
+		return text
+	}
+	nest := func(left, middle, right string) string {
+		return strings.Repeat(left, n) + middle + strings.Repeat(right, n)
+	}
+	for name, source := range map[string]string{
+		"calls":       "func k(i int) { _ = " + nest("both(", "i", ")") + " }",
+		"variables":   "func k(p0 int) {\n" + chain("p%[2]d := join(p%[1]d, p%[1]d)") + "}",
+		"shadows":     "func k(p int) " + nest("{ { p := both(p); ", "", "} }"),
+		"methods":     "func k(i int) { _ = both(i)" + nest("", "", ".again()") + " }\nfunc (p pair[A, B]) again() (q pair[pair[A, B], pair[A, B]]) { return }",
+		"fields":      "func k(i int) { _ = " + nest("boxed(", "i", ").both") + " }",
+		"arguments":   "func k(i int) { _ = " + nest("apply(both, ", "i", ")") + " }",
+		"tables":      "func k(i int) { _ = p0 }\n" + chain("var p%d = both(p%d)") + "var p40 = 1",
+		"recursion":   "func k(i int, p deep[int]) { _ = p" + nest("", "", "[0]") + " }\ntype deep[T any] []deep[pair[T, T]]",
+		"constraints": "func k(i int) { f(i) }\nfunc f[T0 any,\n" + chain("T%[2]d pair[T%[1]d, T%[1]d],") + "](T0) {}",
+		"spelled":     "func k(i int) { var p " + nest("twin[", "int", "]") + " }",
+		"unnamed":     "func k(i int) { var p " + nest("struct{ a, b ", "int", "}") + " }",
+		"structs":     "func k(i int) { _ = " + nest("twins(", "i", ")") + " }",
+		"inlining":    "func k(i int) { f0[int]() }\n" + chain("func f%d[T any]() (x T) { f%d[pair[T, T]](); return }") + "func f40[T any]() {}",
+	} {
+		if _, err := FromText(source + declarations); err == nil || !regexp.MustCompile(`doubled in size|over \d+ (parts|statements)`).MatchString(err.Error()) {
+			t.Errorf("%s: got %.200v", name, err)
+		}
+	}
+	const harmless = "\ntype vec[T any] struct{ x, y T }\nfunc at[T any](x, y T) vec[T] { return vec[T]{x, y} }\n" +
+		"type two[A, B any] struct{ a A; b B }\nfunc join[A, B any](a A, b B) two[A, B] { return two[A, B]{a, b} }\nfunc (t two[A, B]) same() two[A, B] { return t }"
+	for _, step := range []string{"p%[2]d := at(p%[1]d, p%[1]d).y", "p%[2]d := join(p%[1]d+1, i).same().a", "var p%[2]d int = join(p%[1]d, i).a"} {
+		if _, err := FromText("func k(i, p0 int, y []int) {\n" + chain(step) + "}" + harmless); err != nil {
+			t.Errorf("%s: %v", step, err)
+		}
+	}
 }
 
 const whole = `// A kernel may be a whole file.

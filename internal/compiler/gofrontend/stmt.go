@@ -196,9 +196,9 @@ func (l *lowerer) rangeLoop(s *ast.RangeStmt, label string) {
 func (l *lowerer) switchStmt(s *ast.SwitchStmt, label string) {
 	defer l.nest()()
 	l.stmt(s.Init, "")
-	tag := noReg
+	var tag *value
 	if s.Tag != nil {
-		tag = l.snapshotReg(l.reg(s.Tag))
+		tag = new(l.snapshot(l.expr(s.Tag)))
 	}
 	l.breakableBlock(label, func(end *jumpTarget) {
 		otherwise := len(s.Body.List)
@@ -219,12 +219,12 @@ func (l *lowerer) switchStmt(s *ast.SwitchStmt, label string) {
 
 // matches returns a Bool register that is true if tag matches one of cases. As in Go, the
 // cases after the first match have no side effects.
-func (l *lowerer) matches(tag ir.Reg, cases []ast.Expr) ir.Reg {
+func (l *lowerer) matches(tag *value, cases []ast.Expr) ir.Reg {
 	test := func(e ast.Expr) ir.Reg {
-		if tag == noReg {
+		if tag == nil {
 			return l.reg(e)
 		}
-		return l.Do(ir.Equal, tag, l.reg(e))
+		return l.equal(*tag, l.expr(e))
 	}
 	found := l.Do(ir.Move, test(cases[0]))
 	for _, e := range cases[1:] {

@@ -28,6 +28,8 @@ type groupState struct {
 type turn struct {
 	thread, firstRegister ir.Reg
 	firstArray, frames    int
+	// inner is the nested Threads loop that may come next, or nil.
+	inner *innerLoop
 }
 
 // threadsCall returns the argument of kernel.Threads if s ranges over that function, and otherwise nil.
@@ -46,28 +48,18 @@ func (l *lowerer) threadsCall(s ast.Stmt) ast.Expr {
 	return call.Args[0]
 }
 
-// innerThreads returns the Threads loop that ends the body of s, or nil.
-func (l *lowerer) innerThreads(s *ast.RangeStmt) *ast.RangeStmt {
-	if list := s.Body.List; len(list) > 0 && l.threadsCall(list[len(list)-1]) != nil {
-		return list[len(list)-1].(*ast.RangeStmt)
-	}
-	return nil
-}
-
-const nestingAdvice = "a Threads loop inside another must have a constant count, and be the other's last statement; " +
-	"only constants and arithmetic on numbers, such as row := g*16 + y, may come before it"
-
 // threadsLoop lowers a loop over kernel.Threads. Loops that are nested directly become one.
 func (l *lowerer) threadsLoop(s *ast.RangeStmt, label string) {
 	if l.group.turn != nil {
-		l.refuse(nestingAdvice)
+		l.lowerInner(s)
+		return
 	}
 	if l.innerThreads(s) == nil && l.info.Types[l.threadsCall(s)].Value == nil {
 		l.variableThreads(s, label)
 		return
 	}
 	threads := l.threadCount(s)
-	l.emitThreads(threads, func(thread ir.Reg) { l.nestedTurn(s, label, thread, threads) })
+	l.emitThreads(threads, func(thread ir.Reg) { l.nestedTurn(s, label, thread) })
 }
 
 // threadCount returns the product of the constant counts of s and the Threads loops nested in it.
@@ -97,7 +89,7 @@ func (l *lowerer) variableThreads(s *ast.RangeStmt, label string) {
 	n := l.snapshotReg(l.reg(l.threadsCall(s)))
 	l.require(l.Do(ir.LessEqual, n, *l.group.size), s.X, "{0} threads are more than the group's {1}, which is the largest constant count", n, *l.group.size)
 	l.emitThreads(0, func(thread ir.Reg) {
-		l.If(l.Do(ir.Less, l.Convert(ir.Int64, thread), n), func() { l.nestedTurn(s, label, thread, 0) }, nil)
+		l.If(l.Do(ir.Less, l.Convert(ir.Int64, thread), n), func() { l.nestedTurn(s, label, thread) }, nil)
 	})
 }
 
@@ -121,49 +113,6 @@ func (l *lowerer) emitThreads(threads int, body func(thread ir.Reg)) {
 	for array := t.firstArray; array < len(l.Program().Arrays); array++ {
 		l.group.private[array] = true
 	}
-}
-
-// nestedTurn lowers the turn with the given number, of the threads that s and the loops nested in it have.
-func (l *lowerer) nestedTurn(s *ast.RangeStmt, label string, number ir.Reg, threads int) {
-	setKey := func(r ir.Reg) {
-		l.assignAll([]ast.Expr{s.Key}, func() []value { return []value{l.number(types.Typ[types.Int], l.Convert(ir.Int64, r))} })
-	}
-	inner := l.innerThreads(s)
-	if inner == nil {
-		setKey(number)
-		l.breakableBlock(label, func(end *jumpTarget) {
-			end.turn = true
-			l.block(s.Body.List)
-		})
-		return
-	}
-	// Every thread of the inner loop repeats the statements before it. That is the same as running them once
-	// if they have no effects, and the inner loop changes nothing that they use.
-	threads = l.threadCount(inner)
-	before := l.Nested(func() {
-		setKey(l.Do(ir.Div, number, l.integer(threads)))
-		l.breakableBlock(label, func(end *jumpTarget) {
-			end.turn = true
-			l.block(s.Body.List[:len(s.Body.List)-1])
-		})
-	})
-	before = removeSinglePassLoops(before)
-	after := l.Nested(func() { l.nestedTurn(inner, "", l.Do(ir.Rem, number, l.integer(threads)), threads) })
-	changed := map[ir.Reg]bool{}
-	ir.Walk(after, func(in *ir.Instr) { changed[in.Dst] = changed[in.Dst] || in.Op.Assigns() })
-	for _, in := range before {
-		stale := slices.ContainsFunc(in.Operands(), func(r ir.Reg) bool {
-			_, shared := l.group.cells[r]
-			return changed[r] || shared && l.mutable[r]
-		})
-		local := (in.Op.IsALU() || in.Op == ir.Const) && in.Dst >= l.group.turn.firstRegister && !changed[in.Dst]
-		if stale || !local && in.Op != ir.Require {
-			l.visit(inner)
-			l.refuse(nestingAdvice)
-		}
-	}
-	l.Each(before)
-	l.Each(after)
 }
 
 // leaveTurn lowers a break or a continue that reaches the body of a Threads loop, which end stands for.
@@ -228,7 +177,7 @@ func (l *lowerer) finishGroups(p *ir.Program) *ir.Program {
 	}
 	threads := p.Threads()
 	if threads == 0 {
-		l.refuse("one Threads loop must have a constant count, which is the size of the group")
+		l.refuse("one Threads loop must have a constant count, which is the size of the group; range over kernel.Threads(256), say, and let the threads that are not needed continue")
 	}
 	b := ir.Extend(p)
 	if l.group.size != nil {

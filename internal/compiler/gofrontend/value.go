@@ -262,7 +262,7 @@ func (l *lowerer) assign(place, v value) {
 		l.assignPointer(place, v)
 	case isSlice(place.typ) && l.mutable[place.reg]:
 		if !sameContainer(place, v) {
-			l.refuse("a slice variable stays within one parameter or array; branch where it is used instead")
+			l.refuse("a slice variable stays within one parameter or array; %s", choiceAdvice)
 		}
 		l.Assign(place.reg, v.reg)
 		l.Assign(place.offset, l.start(v))
