@@ -7,7 +7,6 @@ import (
 	"unsafe"
 
 	"github.com/gpukit-go/gpukit/gpukit"
-	"github.com/gpukit-go/gpukit/internal/compiler/gofrontend"
 )
 
 // A column is the numbers of one field in a Go slice of structs. It also stands for all the numbers of
@@ -116,14 +115,26 @@ type copyable interface {
 
 // gatherStrided fills every step-th of numbers from the values that lie size bytes apart from field on.
 func gatherStrided[Field, Number copyable](numbers []Number, step int, field unsafe.Pointer, size uintptr) {
-	for i, offset := uint(0), uintptr(0); i < uint(len(numbers)); i, offset = i+uint(step), offset+size {
+	offset := uintptr(0)
+	for ; step == 1 && len(numbers) >= 4; numbers, offset = numbers[4:], offset+4*size {
+		first := unsafe.Add(field, offset)
+		numbers[0], numbers[1] = Number(*(*Field)(first)), Number(*(*Field)(unsafe.Add(first, size)))
+		numbers[2], numbers[3] = Number(*(*Field)(unsafe.Add(first, 2*size))), Number(*(*Field)(unsafe.Add(first, 3*size)))
+	}
+	for i := uint(0); i < uint(len(numbers)); i, offset = i+uint(step), offset+size {
 		numbers[i] = Number(*(*Field)(unsafe.Add(field, offset)))
 	}
 }
 
 // scatterStrided is the inverse of gatherStrided.
 func scatterStrided[Field, Number copyable](numbers []Number, step int, field unsafe.Pointer, size uintptr) {
-	for i, offset := uint(0), uintptr(0); i < uint(len(numbers)); i, offset = i+uint(step), offset+size {
+	offset := uintptr(0)
+	for ; step == 1 && len(numbers) >= 4; numbers, offset = numbers[4:], offset+4*size {
+		first := unsafe.Add(field, offset)
+		*(*Field)(first), *(*Field)(unsafe.Add(first, size)) = Field(numbers[0]), Field(numbers[1])
+		*(*Field)(unsafe.Add(first, 2*size)), *(*Field)(unsafe.Add(first, 3*size)) = Field(numbers[2]), Field(numbers[3])
+	}
+	for i := uint(0); i < uint(len(numbers)); i, offset = i+uint(step), offset+size {
 		*(*Field)(unsafe.Add(field, offset)) = Field(numbers[i])
 	}
 }
@@ -150,21 +161,3 @@ var sliceTypes = map[gpukit.DType]reflect.Type{
 }
 
 func makeSlice(d gpukit.DType, n int) any { return reflect.MakeSlice(sliceTypes[d], n, n).Interface() }
-
-// gatherColumns replaces each column in flat that the kernel uses by a copy of its numbers. It returns
-// those that the kernel changes.
-func (k *Kernel) gatherColumns(flat []any) (changed []columnCopy) {
-	var all []columnCopy
-	for i, p := range k.lowered.Params {
-		c, ok := flat[i].(*column)
-		if !ok || p.Buffer == gofrontend.NoBuffer {
-			continue
-		}
-		own := c.withNumbers()
-		if flat[i], all = own.numbers, append(all, own); k.written[i] {
-			changed = append(changed, own)
-		}
-	}
-	transfer(all, true)
-	return changed
-}

@@ -18,7 +18,8 @@ type Fields map[string]any
 // [Kernel.Run] in place of the slice keeps the data on the device between launches.
 func Upload(ctx context.Context, s *gpukit.Session, structs any) (Fields, error) {
 	fields := Fields{}
-	err := eachColumn(structs, func(path []string, c *column) (err error) {
+	var columns []columnTensor
+	err := eachColumn(structs, func(path []string, c *column) error {
 		holder := fields
 		for _, name := range path[:len(path)-1] {
 			if holder[name] == nil {
@@ -30,9 +31,13 @@ func Upload(ctx context.Context, s *gpukit.Session, structs any) (Fields, error)
 		if len(c.offsets) > 1 {
 			shape = append(shape, len(c.offsets))
 		}
-		holder[path[len(path)-1]], err = s.Upload(ctx, c.gather(), shape...)
+		own, err := newColumnTensor(ctx, s, c, shape...)
+		holder[path[len(path)-1]], columns = own.tensor, append(columns, own)
 		return err
 	})
+	if err == nil {
+		err = writeColumns(ctx, columns)
+	}
 	if err != nil {
 		fields.Release()
 		return nil, fmt.Errorf("kernel.Upload: %w", err)

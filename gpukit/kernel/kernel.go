@@ -186,13 +186,13 @@ func (k *Kernel) runFlat(ctx context.Context, s *gpukit.Session, n int, flat []a
 	})
 }
 
-// launch runs the kernel on flattened arguments that have been checked. It may replace some of them.
+// launch runs the kernel on flattened arguments that have been checked.
 func (k *Kernel) launch(ctx context.Context, s *gpukit.Session, n int, flat []any) error {
 	p := gokernel.Params{Name: k.Name(), Code: k.code, Count: n, Scalars: make([]uint64, len(k.lowered.Program.Scalars))}
 	var in, out []*gpukit.Tensor
 	var back []gpukit.Target
 	var converted [][2]*gpukit.Tensor // pairs of the caller's tensor and its copy in the parameter's integer type
-	changedColumns := k.gatherColumns(flat)
+	var columns, changedColumns []columnTensor
 	for i, param := range k.lowered.Params {
 		if !param.Slice {
 			p.Scalars[param.Scalar], _ = scalarBits(param, flat[i])
@@ -200,6 +200,19 @@ func (k *Kernel) launch(ctx context.Context, s *gpukit.Session, n int, flat []an
 		}
 		p.Scalars[param.Scalar] = uint64(countNumbers(flat[i]) / param.Width)
 		if param.Buffer == gofrontend.NoBuffer {
+			continue
+		}
+		if c, ok := flat[i].(*column); ok {
+			own, err := newColumnTensor(ctx, s, c, c.len())
+			if err != nil {
+				return fmt.Errorf("%s: %s: %w", k.Name(), param.Name, err)
+			}
+			defer own.tensor.Release()
+			if columns = append(columns, own); k.written[i] {
+				out, changedColumns = append(out, own.tensor), append(changedColumns, own)
+			} else {
+				in = append(in, own.tensor)
+			}
 			continue
 		}
 		var err error
@@ -231,6 +244,9 @@ func (k *Kernel) launch(ctx context.Context, s *gpukit.Session, n int, flat []an
 			back = append(back, t.Into(0, numbers))
 		}
 	}
+	if err := writeColumns(ctx, columns); err != nil {
+		return fmt.Errorf("%s: %w", k.Name(), err)
+	}
 	// The device reference runs the program as it was written. The other devices run a form that
 	// ForLaunch has simplified for these arguments, so comparing with reference also checks the
 	// simplification.
@@ -245,12 +261,8 @@ func (k *Kernel) launch(ctx context.Context, s *gpukit.Session, n int, flat []an
 			return err
 		}
 	}
-	if back == nil {
+	if back == nil && changedColumns == nil {
 		return nil
 	}
-	if err := s.Read(ctx, back...); err != nil {
-		return err
-	}
-	transfer(changedColumns, false)
-	return nil
+	return readColumns(ctx, s, changedColumns, back...)
 }

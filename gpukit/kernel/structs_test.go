@@ -67,6 +67,37 @@ func TestStructsAsParametersAndElements(t *testing.T) {
 	equalsLoop(t, roll, n, func() []any { return []any{someBalls(n), someWorld()} })
 }
 
+// A record is wide, so that a few thousand are copied in several pieces.
+type record struct {
+	flag   uint8
+	values [255]int16
+}
+
+func mark(i int, long, short []record, seen []int32) {
+	long[i].flag += short[i%len(short)].flag
+	long[i].values[i%255]--
+	if i < len(short) {
+		short[i].values[0] += 2
+	}
+	seen[i] = int32(long[i].values[1])
+}
+
+func TestStructsAreCopiedInPieces(t *testing.T) {
+	const n = 2503
+	records := func(n int) []record {
+		list := make([]record, n)
+		for i := range list {
+			list[i].flag, list[i].values[1] = uint8(i%251), int16(-i)
+		}
+		return list
+	}
+	equalsLoop(t, mark, n, func() []any { return []any{records(n), records(1101), make([]int32, n)} })
+	k := devtest.Must(kernel.New("func k(i int, y []struct{ flag uint8 }) { y[i].flag = 1 }"))
+	devtest.Each(t, func(t *testing.T, s *gpukit.Session) {
+		wantError(t, k.Run(t.Context(), s, 1, []record{}), "out of range for length 0")
+	})
+}
+
 func TestStructsStayOnTheDevice(t *testing.T) {
 	const n = 20
 	k, want := devtest.Must(kernel.New(roll)), someBalls(n)

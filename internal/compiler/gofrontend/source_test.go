@@ -102,6 +102,16 @@ func doublingTypes(n int) (source string) {
 	return source + fmt.Sprintf("type t%d int", n)
 }
 
+func TestCompoundAssignmentIsQuotedWithItsMeaning(t *testing.T) {
+	k, err := FromText("func k(i int, n int) { n /= i % 2 }")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := k.Program.RequireError(k.Program.Requires()[0], 1, 0); !strings.Contains(err.Error(), "n / (i % 2)") {
+		t.Error(err)
+	}
+}
+
 // Without its check, each of these sources takes minutes or never ends.
 func TestTypesThatDoubleAreRefused(t *testing.T) {
 	const n, declarations = 40, `

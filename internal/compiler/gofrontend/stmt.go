@@ -91,6 +91,9 @@ func (l *lowerer) assignment(s *ast.AssignStmt) {
 		l.add(place, l.Do(ir.Neg, l.reg(s.Rhs[0])))
 	default:
 		whole := &ast.BinaryExpr{X: s.Lhs[0], Op: operator, Y: s.Rhs[0]}
+		if _, compound := whole.Y.(*ast.BinaryExpr); compound {
+			whole.Y = &ast.ParenExpr{X: whole.Y}
+		}
 		l.assign(place, l.number(place.typ, l.binary(whole, operator, place.typ, l.load(place), s.Rhs[0])))
 	}
 }
