@@ -14,7 +14,7 @@ import (
 // number, a tensor, an array, a Go slice of numbers or a *column.
 func (k *Kernel) flatten(args []any) ([]any, error) {
 	if len(args) != len(k.lowered.Arguments) {
-		return nil, fmt.Errorf("%v takes %d arguments after the count of indices, not %d", k, len(k.lowered.Arguments), len(args))
+		return nil, fmt.Errorf("%v takes %d arguments after the count of indices, not %d%s", k, len(k.lowered.Arguments), len(args), k.gridAdvice(len(args)))
 	}
 	flat := make([]any, len(k.lowered.Params))
 	for i, p := range k.lowered.Params {

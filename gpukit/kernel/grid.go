@@ -42,6 +42,19 @@ func (k *Kernel) GridWorkloadAgainst(loop any, input func(size int) (grid []int,
 	return k.workload(input, sizes, func(t *kernelTrial) (compare.Trial, error) { return t.byLoop(loop) })
 }
 
+// gridAdvice ends the message about a launch with the wrong number of arguments. It is empty unless that
+// number would be right for a grid.
+func (k *Kernel) gridAdvice(arguments int) string {
+	dimensions := 1 + len(k.lowered.Arguments) - arguments
+	if dimensions != 2 && dimensions != 3 {
+		return ""
+	}
+	if _, err := k.lowered.OverGrid(dimensions); err != nil {
+		return ""
+	}
+	return fmt.Sprintf("; if the function starts with %d indices, give a grid of %[1]d extents in place of the count (in Go, call RunGrid)", dimensions)
+}
+
 // asGrid returns input with its count of indices as a grid of one dimension.
 func asGrid(input func(int) (int, []any)) func(int) ([]int, []any) {
 	if input == nil {

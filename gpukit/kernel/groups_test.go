@@ -90,6 +90,14 @@ func TestCodeBetweenNestedThreads(t *testing.T) {
 	})
 }
 
+func TestForgottenGridIsSuggested(t *testing.T) {
+	k, s := devtest.Must(kernel.New("func k(row, column int, y []int32) { y[row*2+column] = 1 }")), devtest.Open(t, "cpu")
+	wantError(t, k.Run(t.Context(), s, 4, make([]int32, 4)), "not 1; if the function starts with 2 indices")
+	if err := k.Run(t.Context(), s, 4); err == nil || strings.Contains(err.Error(), "grid") {
+		t.Errorf("got %v; want an error that suggests no grid", err)
+	}
+}
+
 // settle has variables that threads change, serial loops, an early return, and threads that pass values
 // through a slice.
 func settle(g int, y, x []int32) {

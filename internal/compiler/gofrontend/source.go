@@ -3,6 +3,7 @@
 package gofrontend
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"go/ast"
@@ -327,6 +328,15 @@ func (u *sourceUnit) errorAt(pos token.Pos, format string, args ...any) error {
 	return fmt.Errorf("%s: %s", u.placeOf(pos), fmt.Sprintf(format, args...))
 }
 
+const barrierAdvice = "the threads of a group wait for each other at the end of each Threads loop, so end the loop here and start another"
+
+// substitutes says what to write in place of some packages and functions that the library lacks.
+var substitutes = map[string]string{
+	"rand":           "draw numbers from r := kernel.NewRandom(seed, i)",
+	"fmt":            "println takes numbers, bools and strings in quotes",
+	"kernel.Barrier": barrierAdvice, "kernel.Sync": barrierAdvice, "kernel.SyncThreads": barrierAdvice, "kernel.Wait": barrierAdvice,
+}
+
 // typeError formats a type error. If the kernel uses a name that the library lacks, the
 // message lists what is available.
 func (u *sourceUnit) typeError(fault types.Error) error {
@@ -336,11 +346,14 @@ func (u *sourceUnit) typeError(fault types.Error) error {
 			continue
 		}
 		name, isPackage := u.info.Uses[id].(*types.PkgName)
+		if advice := cmp.Or(substitutes[types.ExprString(s)], substitutes[id.Name]); advice != "" && (isPackage || u.info.Uses[id] == nil) {
+			return u.errorAt(fault.Pos, "a kernel cannot use %s; %s", types.ExprString(s), advice)
+		}
 		if isPackage && len(functionNames(name.Imported())) > 0 {
 			return u.errorAt(fault.Pos, "a kernel cannot use %s; that package offers it %s", types.ExprString(s), strings.Join(functionNames(name.Imported()), ", "))
 		}
 		if isPackage || u.info.Uses[id] == nil {
-			return u.errorAt(fault.Pos, "a kernel cannot use %s, only math, math/bits, sync/atomic and gpukit/kernel; do that work outside, and pass the result in", types.ExprString(s))
+			return u.errorAt(fault.Pos, "a kernel cannot use %s, only cmp, math, math/bits, sync/atomic and gpukit/kernel; do that work outside, and pass the result in", types.ExprString(s))
 		}
 	}
 	return u.errorAt(fault.Pos, "%s", fault.Msg)
