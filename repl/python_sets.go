@@ -3,23 +3,17 @@ package repl
 import (
 	"errors"
 	"fmt"
-	"iter"
 	"slices"
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 )
 
-// A pythonSet is a set with Python's operators, in which True and 1 are one item, and with Python's order.
-// That order comes from a hash table; see python_setorder.go.
-type pythonSet struct {
-	*starlark.Set
-	table slotTable
-}
+// A pythonSet is a set with Python's operators, in which True and 1 are one item. It keeps its items in the
+// order in which they were added.
+type pythonSet struct{ *starlark.Set }
 
-func newSet() *pythonSet {
-	return &pythonSet{new(starlark.Set), slotTable{slots: make([]slot, fewestSlots)}}
-}
+func newSet() *pythonSet { return &pythonSet{new(starlark.Set)} }
 
 // setOf returns the items of x as a new set.
 func setOf(x starlark.Value) (*pythonSet, error) {
@@ -41,22 +35,6 @@ func isSetLike(x starlark.Value) bool {
 	return isSet || isPart && part.name != "values"
 }
 
-func (s *pythonSet) Elements() iter.Seq[starlark.Value] { return slices.Values(s.inOrder()) }
-
-func (s *pythonSet) Iterate() starlark.Iterator {
-	return setCursor{s.inOrder().Iterate(), s.Set.Iterate()}
-}
-
-// A setCursor also holds an iterator of Starlark's, which makes a change during the loop an error.
-type setCursor struct {
-	starlark.Iterator
-	lock starlark.Iterator
-}
-
-func (c setCursor) Done() { c.lock.Done() }
-
-func (s *pythonSet) String() string { return fmt.Sprintf("set(%v)", starlark.NewList(s.inOrder())) }
-
 func (s *pythonSet) holds(item starlark.Value) bool {
 	_, found, _ := findKey(s.Set, item) // an item that cannot be hashed is in no set
 	return found
@@ -67,74 +45,38 @@ func (s *pythonSet) add(item starlark.Value) error {
 	if found || err != nil {
 		return err
 	}
-	if err := s.Insert(key); err != nil {
-		return err
-	}
-	s.table.added(key, s.Len())
-	return nil
+	return s.Insert(key)
 }
 
 func (s *pythonSet) discard(item starlark.Value) (found bool, err error) {
 	if item, found, err = findKey(s.Set, item); found {
-		if _, err = s.Delete(item); err == nil {
-			s.table.removed(item)
-		}
+		_, err = s.Delete(item)
 	}
 	return found, err
 }
 
 func (s *pythonSet) update(x starlark.Value) error {
 	items, err := itemsOf(x)
-	if kind := x.Type(); (kind == "set" || kind == "dict") && s.table.isCrowded(len(items)) {
-		s.table.resize(2 * (s.Len() + len(items)))
-	}
-	other, isSet := x.(*pythonSet)
-	keepsSlots := isSet && s.table.filled == 0 && !s.table.unused && len(s.table.slots) == len(other.table.slots) && other.table.filled == other.Len()
 	for i := 0; err == nil && i < len(items); i++ {
 		err = s.add(items[i])
-	}
-	if keepsSlots && err == nil {
-		s.table.slots = slices.Clone(other.table.slots)
 	}
 	return err
 }
 
 func (s *pythonSet) pop() (starlark.Value, error) {
-	if s.Len() == 0 {
+	first := s.Iterate()
+	var item starlark.Value
+	found := first.Next(&item)
+	if first.Done(); !found {
 		return nil, errors.New("pop: the set is empty")
 	}
-	item := s.itemToPop()
-	_, err := s.discard(item)
+	_, err := s.Delete(item)
 	return item, err
 }
 
-// selected returns a set of the items of x that s holds, or of those that it does not.
-func (s *pythonSet) selected(x starlark.Value, held bool) (*pythonSet, error) {
-	items, err := itemsOf(x)
-	if err != nil {
-		return nil, err
-	}
-	return setOf(starlark.Tuple(slices.DeleteFunc(items, func(item starlark.Value) bool { return s.holds(item) != held })))
-}
-
-// combine returns "s op other" for one of the operators |, &, - and ^. Which operand it starts from decides the
-// order, and which of two equal items is kept.
+// combine returns "s op other" for one of the operators |, &, - and ^.
 func (s *pythonSet) combine(op syntax.Token, other starlark.Value) (*pythonSet, error) {
-	t, isSet := other.(*pythonSet)
-	var start starlark.Value = s
-	switch {
-	case op == syntax.AMP && t == s:
-		return setOf(s)
-	case op == syntax.AMP && isSet && t.Len() > s.Len():
-		return t.selected(s, true)
-	case op == syntax.AMP:
-		return s.selected(other, true)
-	case op == syntax.MINUS && isSet && s.Len()/4 <= t.Len():
-		return t.selected(s, false)
-	case op == syntax.CIRCUMFLEX:
-		start, other = other, s
-	}
-	z, err := setOf(start)
+	z, err := setOf(s)
 	return z, errors.Join(err, z.assign(op, other))
 }
 
@@ -186,7 +128,7 @@ func compareSets(op syntax.Token, x, y starlark.Value) (bool, error) {
 	if a.Len() > b.Len() {
 		a, b = b, a
 	}
-	for item := range a.Set.Elements() {
+	for item := range a.Elements() {
 		if !b.holds(item) {
 			return false, nil
 		}
@@ -206,7 +148,7 @@ func init() {
 	method("copy", 0, 0, func(s *pythonSet, _ starlark.Tuple) (starlark.Value, error) { return setOf(s) })
 	method("pop", 0, 0, func(s *pythonSet, _ starlark.Tuple) (starlark.Value, error) { return s.pop() })
 	method("add", 1, 1, func(s *pythonSet, args starlark.Tuple) (starlark.Value, error) { return starlark.None, s.add(args[0]) })
-	method("clear", 0, 0, func(s *pythonSet, _ starlark.Tuple) (starlark.Value, error) { return starlark.None, s.become(newSet()) })
+	method("clear", 0, 0, func(s *pythonSet, _ starlark.Tuple) (starlark.Value, error) { return starlark.None, s.Clear() })
 	method("update", 0, anyNumber, func(s *pythonSet, args starlark.Tuple) (_ starlark.Value, err error) {
 		for i := 0; err == nil && i < len(args); i++ {
 			err = s.update(args[i])
@@ -243,35 +185,22 @@ func init() {
 
 // assign does "s op= other".
 func (s *pythonSet) assign(op syntax.Token, other starlark.Value) error {
-	switch op {
-	case syntax.PIPE:
+	if op == syntax.PIPE {
 		return s.update(other)
-	case syntax.AMP:
-		z, err := s.combine(op, other)
-		if err != nil {
-			return err
-		}
-		return s.become(z)
 	}
-	items, err := itemsOf(other)
+	t, err := asSet(other)
+	if err != nil {
+		return err
+	}
+	items := slices.Collect(t.Elements())
+	if op == syntax.AMP {
+		items = slices.DeleteFunc(slices.Collect(s.Elements()), t.holds)
+	}
 	for i := 0; err == nil && i < len(items); i++ {
 		var found bool
 		if found, err = s.discard(items[i]); err == nil && !found && op == syntax.CIRCUMFLEX {
 			err = s.add(items[i])
 		}
 	}
-	if t := &s.table; op == syntax.MINUS && t.filled-s.Len() > (len(t.slots)-1)/4 { // many slots are vacated
-		t.resizeFor(s.Len())
-	}
 	return err
-}
-
-// become gives s the items of z, which must not be used again.
-func (s *pythonSet) become(z *pythonSet) error {
-	if err := s.Clear(); err != nil { // a loop is reading s
-		return err
-	}
-	z.table.nextPop = s.table.nextPop
-	*s = *z
-	return nil
 }

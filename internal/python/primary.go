@@ -163,7 +163,7 @@ func (p *parser) braced(pos syntax.Position) syntax.Expr {
 		} else {
 			key := p.item()
 			if first && !p.is(":") {
-				return p.setDisplay(pos, p.listDisplay(pos, key, "}"))
+				return p.call(Set, pos, p.listDisplay(pos, key, "}"))
 			}
 			pair := tuple(p.expect(":"), p.plain(key), p.expression())
 			if first && p.is("for") {
@@ -179,30 +179,6 @@ func (p *parser) braced(pos syntax.Position) syntax.Expr {
 		return dictOfPairs()
 	}
 	return p.call(Merge, pos, append(parts, dictOfPairs())...)
-}
-
-// setDisplay returns the set of the items. Python makes a set of three or more constants in advance, makes it
-// again from its items and then copies it, all of which decides their order.
-func (p *parser) setDisplay(pos syntax.Position, items syntax.Expr) syntax.Expr {
-	set := p.call(Set, pos, items)
-	if l, ok := items.(*syntax.ListExpr); ok && len(l.List) > 2 && !slices.ContainsFunc(l.List, isComputed) {
-		return p.call(Set, pos, p.call(Set, pos, p.call(List, pos, set)))
-	}
-	return set
-}
-
-// isComputed reports whether e is anything but a literal, with or without a sign, or a tuple of such.
-func isComputed(e syntax.Expr) bool {
-	switch e := e.(type) {
-	case *syntax.UnaryExpr:
-		return isComputed(e.X)
-	case *syntax.ParenExpr:
-		return isComputed(e.X)
-	case *syntax.TupleExpr:
-		return slices.ContainsFunc(e.List, isComputed)
-	}
-	_, isLiteral := e.(*syntax.Literal)
-	return !isLiteral
 }
 
 func (p *parser) comprehension(pos syntax.Position, body syntax.Expr) *syntax.Comprehension {
