@@ -39,8 +39,12 @@ func concrete(typ string) string {
 	return typ
 }
 
-// convert makes e, if it is an abstract integer, a value of the given type.
+// convert makes e, if it is abstract, a value of the given type. Our wgpu makes an f32 of a float itself.
 func (r *reader) convert(e *expression, typ string) {
+	if e.typ == abstractFloat && typ == "f64" && e.value != nil {
+		r.wrap(typ, e.start, e.end)
+		e.typ, e.value = typ, nil
+	}
 	if typ = concrete(typ); e.typ != abstractInt || GoTypes[typ] == "" || typ == "bool" {
 		return
 	}
@@ -137,6 +141,19 @@ func (r *reader) expression(above int) *expression {
 func (r *reader) settle(e *expression) {
 	if e.hasCalls {
 		r.convert(e, "i32")
+	}
+}
+
+// prepareCast gives e a type if it is abstract, and our wgpu could not convert it to typ.
+func (r *reader) prepareCast(e *expression, typ string) {
+	switch {
+	case e.typ != abstractFloat && (e.typ != abstractInt || typ != "bool"), typ != "i32" && typ != "u32" && typ != "bool":
+	case e.isComposite:
+		for _, operand := range e.operands {
+			r.prepareCast(operand, typ)
+		}
+	default:
+		r.wrap(concrete(e.typ), e.start, e.end)
 	}
 }
 
@@ -265,6 +282,9 @@ func (r *reader) name() *expression {
 func (r *reader) call(callee []token, arguments []*expression) *expression {
 	name, d, typ := callee[0].text, r.named[callee[0].text], r.typeOf(callee)
 	e := &expression{typ: typ, hasNames: true}
+	if len(arguments) == 1 && name != "bitcast" && name != "array" {
+		r.prepareCast(arguments[0], typ)
+	}
 	switch {
 	case d != nil && d.keyword.text != "alias":
 		for i, p := range r.typedNames(d) {
@@ -307,6 +327,8 @@ func (r *reader) builtin(name string, arguments []*expression) *expression {
 	}
 	if integerBuiltin.MatchString(name) {
 		least = abstractInt
+	} else if strings.HasPrefix(name, "unpack") {
+		least = "u32"
 	} else if otherBuiltin.MatchString(name) {
 		least = ""
 	}

@@ -86,6 +86,8 @@ func Parse(source, entry string, overrides map[string]any) (*Shader, error) {
 			breaks := onlyLineBreaks(text)
 			text, err = s.asConst(d, given)
 			text += breaks
+		case d.keyword.text == "struct":
+			text = s.withAlignments(d)
 		case isResource:
 			err = s.addVariable(d, line, out.Len())
 		}

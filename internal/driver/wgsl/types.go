@@ -141,6 +141,40 @@ func (s *Shader) structLayout(body string) *datatype.Type {
 	return t
 }
 
+// withAlignments returns the text of the struct d, with an @align on each member whose type has one
+// inside it. Our wgpu would otherwise place that member as if it had none.
+func (s *Shader) withAlignments(d *declaration) string {
+	var out strings.Builder
+	s.visits = 0
+	t, done, isAligned := s.layout(d.name), d.tokens[0].at, false
+	for i, token := range d.rest {
+		isAligned = isAligned || token.text == "align" && textAt(d.rest, i-1) == "@"
+		if t == nil || textAt(d.rest, i+1) != ":" {
+			continue
+		}
+		if f := t.Member(token.text); f != nil && !isAligned && f.Type.Align > naturalAlignment(f.Type) {
+			fmt.Fprintf(&out, "%s@align(%d) ", s.source[done:token.at], f.Type.Align)
+			done = token.at
+		}
+		isAligned = false
+	}
+	return out.String() + s.source[done:d.tokens[len(d.tokens)-1].end()]
+}
+
+// naturalAlignment returns the alignment that t would have without any @align.
+func naturalAlignment(t *datatype.Type) (align int) {
+	switch {
+	case t.Vector || t.Number != "":
+		return t.Align
+	case t.Element != nil:
+		return naturalAlignment(t.Element)
+	}
+	for _, f := range t.Fields {
+		align = max(align, naturalAlignment(f.Type))
+	}
+	return align
+}
+
 // appendNumbers appends the scalars of t, up to maxNumbers in all. at describes the place of t.
 func appendNumbers(numbers []Number, t *datatype.Type, at Number) []Number {
 	switch {

@@ -78,6 +78,22 @@ func TestLaunchBindsWGSLByName(t *testing.T) {
 	})
 }
 
+func TestLaunchPlacesAStructThatHasAnAlignedMember(t *testing.T) {
+	const source = `struct Inner { @align(16) a: f32 }
+struct Middle { inner: Inner }
+struct Outer { first: f32, middle: Middle, second: f32, list: array<Inner, 2>, @align(64) last: Inner }
+@group(0) @binding(0) var<storage> p: Outer;
+@group(0) @binding(1) var<storage, read_write> y: array<f32>;
+@compute @workgroup_size(1) fn main() { y[0] = p.middle.inner.a; y[1] = p.second; y[2] = p.list[1].a; y[3] = p.last.a; }`
+	onDevice(t, "webgpu", func(t *testing.T, s *gpukit.Session) {
+		y := devtest.Must(s.Zeros(t.Context(), gpukit.Float32, 4))
+		err := s.Launch(t.Context(), gpukit.Kernel{Source: source, Groups: []int{1}, Bind: map[string]any{"p": []int{1, 2, 3, 4, 5, 6}, "y": y}})
+		if got := devtest.Must(devtest.Must(y, err).Float32s(t.Context())); !slices.Equal(got, []float32{2, 3, 5, 6}) {
+			t.Errorf("got %v", got)
+		}
+	})
+}
+
 const wholeProgram = `#include <cstdint>
 #include <cstdio>
 #include <iostream>
@@ -215,6 +231,7 @@ fn add(x: u32, s: S) -> u32 { if x == 0 { return 7; } return x + s.a; }
 		{"const n = 100000; const k = N / 2; var a: array<f32, k>; a[1] = f32(n * n); f = a[1]", 1e10},
 		{"const NEAR = 1.0000001; const M = -N; f = (NEAR - 1) * 1e7 - M + -M", 9},
 		{"for (var i = 0; i < 3; i++) { var sum: f32; var s: S; var a: array<u32, N * 2>; sum += 1; s.a++; a[i]++; f += sum + f32(s.a + a[0]); }", 8.5},
+		{"const PI = 3.14; f = f32(u32(PI) + u32(bool(N))) + f32(vec2i(vec2(PI, 1)).x) + unpack4x8unorm(N).y", 7},
 		{"count += 2; f = f32(count)", 3},
 	}
 	source := head
