@@ -90,8 +90,8 @@ func TestADeployedProgram(t *testing.T) {
 			}
 		}
 	}
-	edit := func(name, old, replacement string) {
-		writeFiles(t, folder, map[string]string{name: strings.Replace(program[name], old, replacement, 1)})
+	edit := func(name string, replacements ...string) {
+		writeFiles(t, folder, map[string]string{name: strings.NewReplacer(replacements...).Replace(program[name])})
 	}
 	build := []string{"go", "build", trimFlag(folder), "-ldflags=-s -w", "-o", executable}
 	writeFiles(t, folder, program)
@@ -99,14 +99,10 @@ func TestADeployedProgram(t *testing.T) {
 	expect([]string{"go", "mod", "edit", "-module=example.test/user", "-require=" + module + "@v0.0.0", "-replace=" + module + "=" + root})
 	expect([]string{"go", "generate"})
 
-	edit("main.go", "[]float32{1, 2}", "[]float64{1, 2}")
-	expect(build, "[]float64 does not satisfy")
-	edit("main.go", "Bodies{speed: 10}", "10")
-	expect(build, "cannot use 10")
-	edit("main.go", "", "")
+	edit("main.go", "[]float32{1, 2}", "[]float64{1, 2}", "Bodies{}", "10")
 	edit("kernels.go", "_ bool", "_ int")
-	expect(build, "move_kernel.go", "cannot use move")
-	edit("kernels.go", "", "")
+	expect(build, "[]float64 does not satisfy", "cannot use 10", "move_kernel.go", "cannot use move")
+	writeFiles(t, folder, program)
 
 	edit("bodies.go", "b.pushes++", "b.pushes += 2") // an edit of a body needs no second go generate
 	expect(build)
