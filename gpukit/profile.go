@@ -235,8 +235,11 @@ func (p Profile) diagnose(part string, info Info) (evidence, remedy string) {
 		return engine.FormatBytes(st.BytesRead) + " in " + units.Of(st.ReadBacks, "read-backs"),
 			"Reduce results on the device first (Argmax), and fetch several tensors in one Session.Read."
 	case "transport":
-		return engine.FormatBytes(st.BytesUploaded+st.BytesRead) + " and " + operations + " crossed the worker's socket",
-			"Make fewer, larger calls, or link the driver into the program (import gpukit/webgpu)."
+		evidence = engine.FormatBytes(st.BytesUploaded+st.BytesRead) + " and " + operations + " crossed the worker's socket"
+		if info.Device == "webgpu" || info.Device == "cuda" {
+			return evidence, "Make fewer, larger calls, or link the driver into the program (import gpukit/" + info.Device + ")."
+		}
+		return evidence, "Make fewer, larger calls."
 	}
 	if evidence = operations; st.DeviceTime > 0 {
 		evidence += ", " + units.Duration(st.DeviceTime) + " by the device's clock"
