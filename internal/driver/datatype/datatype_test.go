@@ -63,3 +63,15 @@ func TestEvaluate(t *testing.T) {
 		}
 	}
 }
+
+func TestANumberMustFitItsType(t *testing.T) {
+	for name, c := range map[string]struct{ fits, beyond any }{
+		"int8": {-128, 128}, "int32": {1<<31 - 1, 1 << 31}, "int64": {-1 << 63, uint64(1 << 63)},
+		"uint32": {1<<32 - 1, -1}, "uint64": {uint64(1<<64 - 1), -1.0}, "float32": {3e38, 4e38},
+	} {
+		_, fits := Encode("n", NumberType(name), c.fits)
+		if _, beyond := Encode("n", NumberType(name), c.beyond); fits != nil || beyond == nil {
+			t.Errorf("%s: %v gave %v, and %v gave %v", name, c.fits, fits, c.beyond, beyond)
+		}
+	}
+}

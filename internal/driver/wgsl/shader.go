@@ -107,7 +107,7 @@ func onlyLineBreaks(text string) string { return strings.Repeat("\n", strings.Co
 
 func (s *Shader) chooseEntry(entry string) error {
 	var entries []string
-	wellFormed := len(s.declarations) > 0
+	wellFormed := true
 	for _, d := range s.declarations {
 		if _, ok := d.attributes["compute"]; ok {
 			entries = append(entries, d.name)

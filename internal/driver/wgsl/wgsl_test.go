@@ -119,6 +119,7 @@ func FuzzStorage(f *testing.F) {
 	f.Add(nested)
 	f.Add("struct A { a: A, b: A } @group(0) @binding(0) var<uniform> p: A; @compute fn main() { p; }")
 	f.Add(twoEntries)
+	f.Add("const N = -(1 << 3); fn f() { const k = N * 0.5; var a: array<u32, N / 2>; a[0] = u32(k) + abs(N); _ = k > 1 && g(); }")
 	f.Add("const A = array(1, 2); fn f(x: u32) -> u32 { switch x { case 1: { x <<= A[x] + max(1, 2); } } return 1; }")
 	f.Fuzz(func(t *testing.T, source string) {
 		if blank := blankComments(source); len(blank) != len(source) || strings.Count(blank, "\n") != strings.Count(source, "\n") {
