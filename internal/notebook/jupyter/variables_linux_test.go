@@ -302,6 +302,10 @@ nb.Must(gpu.Keep(ctx, "kept", func() (*gpukit.Tensor, error) { return gpu.Upload
 			t.Fatalf("want no output, got\n%s", output)
 		}
 		k.expectFailure(t, "%%\nnb.Check(adds.Run(ctx, gpu, 2, y, 1))\nnb.Check(gpu.Wait(ctx))\nos.Exit(1)")
+		// The unread error of a tensor that is in no variable fails neither its own cell nor the next.
+		k.expect(t, "%%\nnb.Check(adds.Run(ctx, gpu, 3, nb.Must(gpu.Zeros(ctx, gpukit.Float32, 2)), 1))")
+		k.expect(t, "%%\ny.Float32s(ctx)", "[1 2]")
+		k.expectFailure(t, "%%\nnb.Check(adds.Run(ctx, gpu, 3, y, 1))", "index 2 is out of range")
 		k.expect(t, "%%\ny.Float32s(ctx)", "[1 2]")
 		kill(t, s.process(t, "gpukit worker"))
 		k.expectFailure(t, "%%\ny", "the variable y", "lost with the device webgpu")
