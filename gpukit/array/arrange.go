@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gpukit-go/gpukit/gpukit"
+	ops "github.com/gpukit-go/gpukit/kernels/array"
 )
 
 // The functions in this file copy elements into a new arrangement.
@@ -28,14 +29,24 @@ func Stack(axis int, arrays ...*Array) *Array {
 	return Concatenate(axis, mapped(arrays, func(a *Array) *Array { return a.ExpandDims(axis) })...)
 }
 
+// hasShortRows reports whether a slice along the axis would lie scattered through all the memory of a
+// large array on a GPU. A CPU copies such a slice faster than it could pick the elements one by one.
+func (a *Array) hasShortRows(axis int) bool {
+	const shortRow = 256
+	row := ops.Count(a.shape[axis:])
+	if !a.pending() {
+		stride := a.layout.Strides[axis]
+		row = min(row, a.shape[axis]*max(stride, -stride))
+	}
+	return row <= shortRow && a.Len() > smallElements && slices.Contains([]string{"cuda", "webgpu"}, a.scope.session.Info().Device)
+}
+
 // Roll moves the elements along an axis by shift places. Those that leave one end enter at the other.
 func (a *Array) Roll(shift, axis int) *Array {
 	return a.along("roll", axis, func(a *Array, axis int) (*Array, error) {
 		n := a.shape[axis]
 		cut := (n - shift%max(n, 1)) % max(n, 1)
-		// Copying the two pieces of short rows would go through all the memory twice.
-		const shortRow = 16
-		if l := a.lines(axis); n > 0 && n*l.Inner < shortRow && a.Len() > smallElements {
+		if a.hasShortRows(axis) { // copying two pieces of each would go through all the memory twice
 			return a.Take(a.scope.positions(n, 0).Add(cut-n), axis), nil
 		}
 		return Concatenate(axis, a.Slice(axis, cut, n), a.Slice(axis, 0, cut)), nil

@@ -79,6 +79,17 @@ func TestElementwiseLayouts(t *testing.T) {
 	}
 }
 
+func TestEndsOfShortRows(t *testing.T) {
+	for _, shape := range [][]int{{2100, 2, 1}, {300, 5, 3}} {
+		sameAsCPU(t, fmt.Sprint(shape), func(ar *array.Scope) *array.Array {
+			x := smallInts(ar, 1, shape...)
+			uneven := ar.Upload([]float32{0, 1, 3, 7, 8}[:shape[1]])
+			// The exact slopes are sixtieths, so rounding removes the error of a GPU's division.
+			return joined(x.Gradient(0.5, 1), x.Gradient(uneven, 1).Mul(60).Add(0.25).Floor(), x.SwapAxes(0, 1).Gradient(2, 0), x.Roll(-1, 1))
+		})
+	}
+}
+
 func TestReductionLayouts(t *testing.T) {
 	for _, shape := range [][]int{{1, 40003, 1}, {70, 300, 1}, {3, 2000, 3}, {1, 300, 70}, {90, 101, 2}, {700, 5, 5}} {
 		sameAsCPU(t, fmt.Sprint(shape), func(ar *array.Scope) *array.Array {

@@ -50,12 +50,27 @@ func (a *Array) Gradient(spacing any, axis int) *Array {
 			if err != nil {
 				return nil, err
 			}
-			slopes := a.Diff(axis).Div(steps)
-			inside := a.Slice(axis, 2, n).Sub(a.Slice(axis, 0, n-2)).Div(args[1].Mul(2).Ravel().Slice(0, 0, 1))
-			if len(args[1].shape) > 0 { // each slope counts in proportion to the other's step
-				before, after := steps.Slice(axis, 0, -1), steps.Slice(axis, 1, n)
-				inside = slopes.Slice(axis, 0, -1).Mul(after).Add(slopes.Slice(axis, 1, n).Mul(before)).Div(before.Add(after))
+			even := len(args[1].shape) == 0
+			central := func(previous, here, next, before, after *Array) *Array {
+				if even {
+					return next.Sub(previous).Div(args[1].Mul(2).Ravel())
+				}
+				// Each slope counts in proportion to the other's step.
+				return here.Sub(previous).Div(before).Mul(after).Add(next.Sub(here).Div(after).Mul(before)).Div(before.Add(after))
 			}
+			// The ends of short rows lie scattered through all the memory, so one expression computes the whole rows.
+			if a.hasShortRows(axis) {
+				inner := a.lines(axis).Inner
+				padded := a.Ravel().Pad(0, inner, inner, 0)
+				shifted := func(by int) *Array { return padded.Slice(0, by*inner, by*inner+a.Len()).Reshape(a.shape...) }
+				previous, here, next := shifted(0), shifted(1), shifted(2)
+				before, after := steps.Pad(axis, 1, 0, 1), steps.Pad(axis, 0, 1, 1)
+				position := a.scope.positions(n, len(a.shape)-1-axis)
+				later := position.Equal(n-1).Where(here.Sub(previous).Div(before), central(previous, here, next, before, after))
+				return position.Equal(0).Where(next.Sub(here).Div(after), later).as(a.kind.dtype), nil
+			}
+			slopes := a.Diff(axis).Div(steps)
+			inside := central(a.Slice(axis, 0, n-2), a.Slice(axis, 1, n-1), a.Slice(axis, 2, n), steps.Slice(axis, 0, -1), steps.Slice(axis, 1, n))
 			return Concatenate(axis, slopes.Slice(axis, 0, 1), inside, slopes.Slice(axis, -1, n)).as(a.kind.dtype), nil
 		}), nil
 	}, spacing)

@@ -157,11 +157,18 @@ func (a *Array) quantile(q []float64, skipNaN bool, axes []int) *Array {
 		if i := slices.IndexFunc(q, func(q float64) bool { return !(q >= 0 && q <= 1) }); i >= 0 {
 			return nil, fmt.Errorf("the quantile %v is not from 0 to 1", q[i])
 		}
-		sorted := rows.floats().Sort(1).Pad(1, 0, max(0, 1-n), math.NaN())
+		sorted := rows.floats().Sort(1)
+		if n == 0 {
+			sorted = sorted.Pad(1, 0, 1, math.NaN())
+		}
+		if sorted.err != nil {
+			return sorted, nil
+		}
 		count := sorted.IsNaN().Not().Sum(1, KeepDims)
 		position := count.Sub(1).Maximum(0).Mul(a.scope.Upload(q))
 		floor := position.Floor()
-		at := func(i *Array) *Array { return sorted.TakeAlongAxis(i.AsType(gpukit.Int64), 1) }
+		starts := a.scope.positions(sorted.shape[0], 1).Mul(sorted.shape[1])
+		at := func(i *Array) *Array { return sorted.Ravel().Take(starts.Add(i.AsType(gpukit.Int64)), 0) }
 		low, high, t := at(floor), at(position.Ceil()), position.Sub(floor).AsType(sorted.kind.dtype)
 		result := low.Equal(high).Where(low, low.Mul(t.Neg().Add(1)).Add(high.Mul(t)))
 		if !skipNaN {

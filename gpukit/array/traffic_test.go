@@ -24,9 +24,9 @@ const (
 	leastThreads = 1 << 14
 	mostLaunches = 32
 	sectorBytes  = 32
-	// fewSectors is about an eighth of a million floats. Smaller reads may be scattered, as those of a matrix's edge
+	// fewSectors is about a thirtieth of a million floats. Smaller reads may be scattered, as those of a matrix's edge
 	// column must be.
-	fewSectors = 1 << 14
+	fewSectors = 1 << 12
 )
 
 // A launch is what the emulator reports of one. A thread counts only if it accesses device memory.
@@ -156,6 +156,13 @@ func assigned(a arr, value any, keys ...any) arr {
 	return a
 }
 
+// allOf computes two parts of u, and returns the third.
+func allOf(u array.Uniques) arr {
+	u.Values.Eval()
+	u.Indices.Eval()
+	return u.Counts
+}
+
 // everydayCases reach each kind of GPU program.
 var everydayCases = []trafficCase{
 	{"fused", 0, func(in trafficInputs) arr { return in.x.Mul(in.y).Add(1) }},
@@ -189,7 +196,11 @@ var otherCases = []trafficCase{
 	{"accumulate", eachAxis, func(in trafficInputs) arr { return in.x.Accumulate(arr.Maximum, in.axis) }},
 	{"argsort", eachAxis | allBlocks, func(in trafficInputs) arr { return in.x.AsType(gpukit.Float64).ArgSort(in.axis) }},
 	{"median", eachAxis | allBlocks, func(in trafficInputs) arr { return in.x.Median(in.axis) }},
-	{"unique", allBlocks, func(in trafficInputs) arr { return in.x.Unique().Counts }},
+	{"unique", allBlocks, func(in trafficInputs) arr { return allOf(in.x.Unique()) }},
+	{"median of float64", eachAxis | allBlocks, func(in trafficInputs) arr { return in.x.AsType(gpukit.Float64).Median(in.axis) }},
+	{"quantiles of int64", allBlocks, func(in trafficInputs) arr { return in.x.AsType(gpukit.Int64).NaNQuantile([]float64{0.1, 0.9}) }},
+	{"unique of float64", allBlocks, func(in trafficInputs) arr { return allOf(in.x.AsType(gpukit.Float64).Unique()) }},
+	{"unique of int64", allBlocks, func(in trafficInputs) arr { return allOf(in.x.AsType(gpukit.Int64).Unique()) }},
 	{"isin", allBlocks, func(in trafficInputs) arr { return in.x.IsIn(in.y) }},
 	{"searchsorted", 0, func(in trafficInputs) arr { return in.Arange(gpukit.Float32, 0, 1e6, 1).SearchSorted(in.x, array.Left) }},
 	{"interp", allBlocks, func(in trafficInputs) arr {
@@ -212,12 +223,16 @@ var otherCases = []trafficCase{
 	{"stack", eachAxis, func(in trafficInputs) arr { return array.Stack(in.axis+1, in.x, in.y) }},
 	{"flip", eachAxis, func(in trafficInputs) arr { return in.x.Flip(in.axis).Add(1) }},
 	{"roll", eachAxis, func(in trafficInputs) arr { return in.x.Roll(1, in.axis) }},
+	{"ends of a transpose", eachAxis, func(in trafficInputs) arr { return in.x.T().Roll(1, in.axis).Add(in.x.T().Gradient(1, in.axis)) }},
 	{"pad", eachAxis | allBlocks, func(in trafficInputs) arr { return in.x.Extend(in.axis, 1, 1, array.Reflect) }},
 	{"tile", 0, func(in trafficInputs) arr { return in.x.Tile(2) }},
 	{"repeat", eachAxis | allBlocks, func(in trafficInputs) arr { return in.x.Repeat(in.along(2).Add(1), in.axis) }},
 	{"delete", eachAxis | allBlocks, func(in trafficInputs) arr { return in.x.Delete(0, in.axis) }},
 	{"diff", eachAxis, func(in trafficInputs) arr { return in.x.Diff(in.axis) }},
 	{"gradient", eachAxis, func(in trafficInputs) arr { return in.x.Gradient(1, in.axis) }},
+	{"uneven gradient", eachAxis, func(in trafficInputs) arr {
+		return in.x.Gradient(in.Arange(gpukit.Float32, 0, float64(in.length), 1).Square(), in.axis)
+	}},
 	{"trapezoid", eachAxis, func(in trafficInputs) arr { return in.x.Trapezoid(1, in.axis) }},
 	{"convolve", 0, func(in trafficInputs) arr { return in.x.Ravel().Convolve(smallInts(in.Scope, 3, 9), array.Same) }},
 	{"tril", 0, func(in trafficInputs) arr { return in.x.AtLeast(2).Tril(0) }},
@@ -225,6 +240,33 @@ var otherCases = []trafficCase{
 	{"vector by matrix", 0, func(in trafficInputs) arr {
 		return smallInts(in.Scope, 3, in.length).MatMul(in.x.Reshape(in.length, -1))
 	}},
+}
+
+// timesColumns multiplies the matrices of x by as many others, which have the given number of columns.
+func (in trafficInputs) timesColumns(x arr, columns int) arr {
+	shape := x.Shape()
+	last := len(shape) - 1
+	shape[last-1], shape[last] = shape[last], columns
+	return x.MatMul(smallInts(in.Scope, 3, shape...).AsType(x.DType()))
+}
+
+// wide returns the matrices of x or their transposes, whichever have fewer rows.
+func wide(x arr) arr {
+	if shape := x.Shape(); shape[len(shape)-2] > shape[len(shape)-1] {
+		return x.SwapAxes(-1, -2)
+	}
+	return x
+}
+
+// productCases use the built-in GEMM, and need two axes or more.
+var productCases = []trafficCase{
+	{"by 3 columns", 0, func(in trafficInputs) arr { return in.timesColumns(in.x, 3) }},
+	{"by 16 columns", 0, func(in trafficInputs) arr { return in.timesColumns(in.x, 16) }},
+	{"transpose by 4 columns", 0, func(in trafficInputs) arr { return in.timesColumns(in.x.SwapAxes(-1, -2), 4) }},
+	{"float64 by 2 columns", 0, func(in trafficInputs) arr { return in.timesColumns(in.x.AsType(gpukit.Float64), 2) }},
+	{"5 rows by", 0, func(in trafficInputs) arr { return smallInts(in.Scope, 3, 5, in.x.Shape()[in.x.Rank()-2]).MatMul(in.x) }},
+	{"by a transpose", 0, func(in trafficInputs) arr { return wide(in.x).MatMul(wide(in.y).SwapAxes(-1, -2)) }},
+	{"cov", 0, func(in trafficInputs) arr { return wide(in.x.Reshape(in.length, -1)).Cov(1) }},
 }
 
 // checkTraffic runs each case on each shape.
@@ -238,9 +280,6 @@ func checkTraffic(t *testing.T, cases []trafficCase, shapes ...[]int) {
 					break
 				}
 				t.Run(fmt.Sprint(c.name, shape, axis), func(t *testing.T) {
-					if c.name == "gradient" && length <= 64 {
-						t.Skip("the two edge columns of short rows have launches of their own, which read little of each sector")
-					}
 					ar := trafficScope(t)
 					in := trafficInputs{ar, ar.Of(x), ar.Of(y), axis, length}
 					if c.flags&allBlocks == 0 {
@@ -260,4 +299,8 @@ func checkTraffic(t *testing.T, cases []trafficCase, shapes ...[]int) {
 
 func TestTraffic(t *testing.T) {
 	checkTraffic(t, everydayCases, []int{1_000_003}, []int{15625, 64}, []int{333_334, 3})
+}
+
+func TestTrafficOfProducts(t *testing.T) {
+	checkTraffic(t, productCases[:3], []int{1001, 999}, []int{333_334, 3}, []int{3, 577, 579})
 }

@@ -21,7 +21,7 @@ var (
 // the fused argmax.
 func init() {
 	cudaProgram = cudaKernel
-	Multiply.SetCUDA(planMultiply)
+	Multiply.SetCUDA(planMultiply, programs("multiply", "ragged", "combine")(kernels.Caps{CUDA: true, F64: true})...)
 	BrayCurtis.SetCUDA(planBrayCurtis)
 	Gather.SetCUDA(planGather)
 	Argmax.SetCUDA(cudaArgmax, programs("argmax", "merge")(kernels.Caps{CUDA: true, F64: true})...)
@@ -31,7 +31,7 @@ func cudaKernel(kernel string, f64 bool) kernels.Program {
 	size := reduce.ElementSize(f64)
 	p := kernels.Program{Source: gemmPTX, Entry: fmt.Sprintf("gemm_%s_f%d", kernel, 8*size), Block: [3]int{64, 1, 1}}
 	switch kernel {
-	case "multiply", "overlap", "argmax":
+	case "multiply", "ragged", "overlap", "argmax":
 		p.Block[0] = 16 * size // Tiling::THREADS
 	case "spread", "scatter", "gather":
 		p.Source, p.Entry = gatherPTX, "gemm_"+kernel

@@ -1,14 +1,24 @@
-// The dense matrix products. All except the fused argmax take the same arguments as the WGSL shaders.
-// An unnamed argument is the guard, in which WGSL reports a loop that the driver cut short. That does
-// not happen in CUDA.
+// The dense matrix products. All except the fused argmax take the arguments of the WGSL shaders, and a
+// product takes two more, which split k. An unnamed argument is the guard, in which WGSL reports a loop
+// that the driver cut short. That does not happen in CUDA.
 #include "overlap.cuh"
+#include "ragged.cuh"
 #include "reduce/winner.cuh"
 #include "tile.cuh"
 
-template <class Term, class T> INLINE void multiply(Slices<T> &slices, const Product<T> &p, T *c, u32 resume, Strides sc) {
+// part_of returns the single product that a block works on. blockIdx.z runs through the matrices of the
+// batch, and then through the parts of k, each of which has `depth` steps.
+template <class T> INLINE Product<T> part_of(Product<T> p, u32 matrices, u32 depth) {
+  u32 matrix = blockIdx.z % matrices, first_k = blockIdx.z / matrices * depth;
+  p.a += matrix * p.sa.batch + first_k * p.sa.col, p.b += matrix * p.sb.batch + first_k * p.sb.row;
+  p.k = min(depth, p.k - first_k), p.sa.batch = p.sb.batch = 0;
+  return p;
+}
+
+template <class TileType, class Term, class T> INLINE void multiply(Slices<T> &slices, const Product<T> &p, T *c, u32 resume, Strides sc) {
   constexpr u32 V = Vector<T>::N;
   u32 top = blockIdx.y * TILE_SIZE, left = blockIdx.x * TILE_SIZE;
-  Tile<T> tile;
+  TileType tile;
   tile.template compute<Term>(slices, p, top, left);
 #pragma unroll
   for (u32 r = 0; r < tile.ROWS; r++) {
@@ -68,18 +78,20 @@ template <class T> INLINE void merge(const int *cols, const T *values, int *inde
   if (threadIdx.x % WARP == 0) index[row] = best.col, value[row] = best.value;
 }
 
-#define MULTIPLY(name, Term, T) \
+#define MULTIPLY(name, TileType, Term, T) \
   KERNEL(Tiling<T>::THREADS) name(const T *__restrict__ a, const T *__restrict__ b, T *c, u32 *, u32 m, u32 k, u32 n, \
                                   u32 resume, u32 a_batch, u32 a_row, u32 a_col, u32 b_batch, u32 b_row, u32 b_col, \
-                                  u32 c_batch, u32 c_row) { \
+                                  u32 c_batch, u32 c_row, u32 matrices, u32 depth) { \
     __shared__ Slices<T> slices; \
-    multiply<Term, T>(slices, {a, b, m, k, n, {a_batch, a_row, a_col}, {b_batch, b_row, b_col}}, c, resume, {c_batch, c_row, 1}); \
+    Product<T> whole{a, b, m, k, n, {a_batch, a_row, a_col}, {b_batch, b_row, b_col}}; \
+    multiply<TileType<T>, Term>(slices, part_of(whole, matrices, depth), c, resume, {c_batch, c_row, 1}); \
   }
 
 // diagonal and dissimilarity turn overlaps into Bray-Curtis; see braycurtis.go.
 #define KERNELS(suffix, T) \
-  MULTIPLY(gemm_multiply_##suffix, Times, T) \
-  MULTIPLY(gemm_overlap_##suffix, Overlap, T) \
+  MULTIPLY(gemm_multiply_##suffix, Tile, Times, T) \
+  MULTIPLY(gemm_ragged_##suffix, RaggedTile, Times, T) \
+  MULTIPLY(gemm_overlap_##suffix, Tile, Overlap, T) \
   KERNEL(Tiling<T>::THREADS) gemm_argmax_##suffix(const T *__restrict__ a, const T *__restrict__ b, int *index, T *value, \
                                                   u32 m, u32 k, u32 n, u32 a_batch, u32 a_row, u32 a_col, u32 b_batch, \
                                                   u32 b_row, u32 b_col) { \
@@ -90,11 +102,11 @@ template <class T> INLINE void merge(const int *cols, const T *values, int *inde
   KERNEL(64) gemm_merge_##suffix(const int *cols, const T *values, int *index, T *value, u32 rows, u32 parts) { \
     merge(cols, values, index, value, rows, parts); \
   } \
-  KERNEL(64) gemm_combine_##suffix(const T *partial, T *c, u32 count, u32 parts) { \
+  KERNEL(64) gemm_combine_##suffix(const T *partial, T *c, u32 count, u32 total) { \
     u32 i = blockIdx.x * 64 + threadIdx.x; \
     if (i >= count) return; \
     T sum = 0; \
-    for (u32 part = 0; part < parts; part++) sum += partial[part * count + i]; \
+    for (u32 at = i; at < total; at += count) sum += partial[at]; \
     c[i] = sum; \
   } \
   KERNEL(64) gemm_diagonal_##suffix(T *pairs, T *sums, u32 first_row, u32 rows, u32 n) { \

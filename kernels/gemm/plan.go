@@ -17,6 +17,8 @@ const (
 // A box gives the origin or the size of part of a product, along each of the product's four axes.
 type box struct{ batch, m, k, n int }
 
+func (p Product) whole() box { return box{p.Batch, p.M, p.K, p.N} }
+
 // An operand is a strided batch of matrices in device memory.
 type operand struct {
 	kernels.Region
@@ -93,25 +95,51 @@ func (e box) within(work int) box {
 	return e
 }
 
-// inVectors reports whether a block of an operand can be read four elements at a time. The block has
-// lines rows of A or columns of B, each with depth elements along k. The four elements lie along k if
-// kStride is 1, and otherwise in four neighbouring lines.
-func inVectors(batchStride, lines, lineStride, depth, kStride int) bool {
-	run, between := lines, kStride
-	if kStride == 1 {
-		run, between = depth, lineStride
+// inVectors reports whether both operands of a launch of size e can be read width elements at a time.
+// Those lie along k if an operand's stride along k is 1, and otherwise in neighbouring rows of A or
+// columns of B.
+func (l launcher) inVectors(e box, width int) bool {
+	aligned := func(batchStride, lines, lineStride, kStride int) bool {
+		run, between := lines, kStride
+		if kStride == 1 {
+			run, between = e.k, lineStride
+		}
+		return (batchStride|run|between)%width == 0
 	}
-	return (batchStride|run|between)%4 == 0
+	return aligned(l.a.batch, e.m, l.a.row, l.a.col) && aligned(l.b.batch, e.n, l.b.col, l.b.row)
 }
 
-// programFor returns the program for a launch of size e. On WebGPU it picks the
-// variant with vector loads if both operands allow that (see inVectors).
+// programFor returns the program for a launch of size e, which loads vectors if both operands allow
+// that. On CUDA, vectors would leave most threads of a narrow product with nothing to load.
 func (l launcher) programFor(e box) kernels.Program {
+	const vectorBytes = 16
 	kernel := l.kernel
-	if !l.g.Caps().CUDA && inVectors(l.a.batch, e.m, l.a.row, e.k, l.a.col) && inVectors(l.b.batch, e.n, l.b.col, e.k, l.b.row) {
+	switch cuda := l.g.Caps().CUDA; {
+	case !cuda && l.inVectors(e, 4):
 		kernel += vectorSuffix
+	case cuda && kernel == "multiply" && (e.isNarrow() || !l.inVectors(e, vectorBytes/l.size)):
+		kernel = "ragged"
 	}
 	return program(l.g.Caps(), kernel, l.size == 8)
+}
+
+// isNarrow reports whether neither side of the result fills a tile.
+func (e box) isNarrow() bool { return max(e.m, e.n) < tileSize }
+
+// launch queues one launch, for the part of the product that starts at corner and has the size e. The
+// result goes to the start of c, and is added to what is there unless corner.k is 0. On CUDA, depth may
+// be less than e.k. c then gets a batch of partial products for every depth steps of k.
+func (l launcher) launch(corner, e box, depth int, c operand) {
+	results := e.batch * kernels.CeilDiv(e.k, depth)
+	scalars := kernels.Scalars(e.m, e.k, e.n, min(corner.k, 1), l.a.batch, l.a.row, l.a.col, l.b.batch, l.b.row, l.b.col, c.batch, c.row, e.batch, depth)
+	if !l.g.Caps().CUDA {
+		scalars = scalars[:len(scalars)-2]
+	}
+	l.g.Launch(l.programFor(e), [3]int{kernels.CeilDiv(e.n, tileSize), kernels.CeilDiv(e.m, tileSize), results}, scalars,
+		l.a.Slice(l.size*l.a.at(corner.batch, corner.m, corner.k), l.size*l.a.span(e.batch, e.m, e.k)),
+		l.b.Slice(l.size*l.b.at(corner.batch, corner.k, corner.n), l.size*l.b.span(e.batch, e.k, e.n)),
+		c.Slice(0, l.size*c.span(results, e.m, e.n)),
+		l.g.Guard())
 }
 
 // product queues the part of the product that starts at corner and has the size whole. The result goes
@@ -130,13 +158,8 @@ func (l launcher) product(corner, whole box, c operand) {
 			for j := 0; j < whole.n; j += step.n {
 				for k := 0; k < whole.k; k += step.k {
 					e := box{min(step.batch, whole.batch-b), min(step.m, whole.m-i), min(step.k, whole.k-k), min(step.n, whole.n-j)}
-					l.g.Launch(l.programFor(e),
-						[3]int{kernels.CeilDiv(e.n, tileSize), kernels.CeilDiv(e.m, tileSize), e.batch},
-						kernels.Scalars(e.m, e.k, e.n, min(k, 1), l.a.batch, l.a.row, l.a.col, l.b.batch, l.b.row, l.b.col, c.batch, c.row),
-						l.a.Slice(l.size*l.a.at(corner.batch+b, corner.m+i, k), l.size*l.a.span(e.batch, e.m, e.k)),
-						l.b.Slice(l.size*l.b.at(corner.batch+b, k, corner.n+j), l.size*l.b.span(e.batch, e.k, e.n)),
-						c.Slice(l.size*c.at(b, i, j), l.size*c.span(e.batch, e.m, e.n)),
-						l.g.Guard())
+					part := c.Slice(l.size*c.at(b, i, j), l.size*c.span(e.batch, e.m, e.n))
+					l.launch(box{corner.batch + b, corner.m + i, k, corner.n + j}, e, e.k, operand{part, c.strides})
 				}
 			}
 		}
@@ -145,7 +168,7 @@ func (l launcher) product(corner, whole box, c operand) {
 
 func (l launcher) all(p Product, c kernels.Region) {
 	_, _, sc := p.strides()
-	l.product(box{}, box{p.Batch, p.M, p.K, p.N}, operand{c, sc})
+	l.product(box{}, p.whole(), operand{c, sc})
 }
 
 func planMultiply(g kernels.GPU, p Product) error {
@@ -153,8 +176,8 @@ func planMultiply(g kernels.GPU, p Product) error {
 		return err
 	}
 	l := newLauncher(g, "multiply", p, g.In(0), g.In(1))
-	if parts := l.parts(p); parts > 1 {
-		l.split(p, parts, g.Out(0))
+	if depth := l.partDepth(p); depth < p.K {
+		l.split(p, depth, g.Out(0))
 	} else {
 		l.all(p, g.Out(0))
 	}

@@ -110,13 +110,17 @@ template <class T> struct Tile : Tiling<T> {
   using Tiling<T>::V, Tiling<T>::ROWS, Tiling<T>::COLS, Tiling<T>::row, Tiling<T>::col;
   T sums[ROWS][COLS];
 
+  INLINE void clear() {
+#pragma unroll
+    for (u32 e = 0; e < ROWS * COLS; e++) sums[e / COLS][e % COLS] = 0;
+  }
+
   // compute fills the tile at row i and column j of matrix blockIdx.z, adding in
   // the order of k. It ends on a barrier, so the slices are free afterwards.
   template <class Term> INLINE void compute(Slices<T> &slices, const Product<T> &p, u32 i, u32 j) {
     Operand<T> a{p.a, blockIdx.z * p.sa.batch + i * p.sa.row, p.sa.row, p.sa.col, p.m - i, p.k};
     Operand<T> b{p.b, blockIdx.z * p.sb.batch + j * p.sb.col, p.sb.col, p.sb.row, p.n - j, p.k};
-#pragma unroll
-    for (u32 e = 0; e < ROWS * COLS; e++) sums[e / COLS][e % COLS] = 0;
+    clear();
     a.fetch(0), b.fetch(0);
     // Most slices of a large product need no check of bounds or alignment.
     u32 whole_depth = a.is_whole() && b.is_whole() ? p.k : 0;

@@ -25,6 +25,8 @@ func gemmCases(s *gpukit.Session) []gemmCase {
 		{m: 1, k: 1, n: 1}, {m: 0, k: 3, n: 2}, {m: 3, k: 0, n: 2}, {m: 2, k: 3, n: 0},
 		{m: 3, k: 17, n: 5, batchA: 3, batchB: 3}, {m: 3, k: 5, n: 4, batchA: 2}, {m: 3, k: 5, n: 4, batchB: 2},
 		{m: 3, k: 5, n: 4, batchA: 2, transpose: both},
+		// k is split in a batch, and into so many parts that they are added up in two steps.
+		{m: 3, k: 531, n: 5, batchA: 3, batchB: 3}, {m: 64, k: 520, n: 4, batchA: 2}, {m: 2, k: 18_001, n: 3},
 	}
 	for t := range both + 1 {
 		cases = append(cases, gemmCase{m: 13, k: 19, n: 67, transpose: t})

@@ -11,7 +11,12 @@
 
 #define __global__
 #define __device__
+// traffic.cc tells loads apart by their instructions, so each call needs a copy of its own, as on a card.
+#ifdef __SANITIZE_THREAD__
+#define __forceinline__ inline __attribute__((always_inline))
+#else
 #define __forceinline__ inline
+#endif
 #define __noinline__
 #define __launch_bounds__(...)
 #define __align__(n) alignas(n)
