@@ -64,7 +64,10 @@ func (a *Array) Gradient(spacing any, axis int) *Array {
 				padded := a.Ravel().Pad(0, inner, inner, 0)
 				shifted := func(by int) *Array { return padded.Slice(0, by*inner, by*inner+a.Len()).Reshape(a.shape...) }
 				previous, here, next := shifted(0), shifted(1), shifted(2)
-				before, after := steps.Pad(axis, 1, 0, 1), steps.Pad(axis, 0, 1, 1)
+				before, after := steps.Slice(axis, 0, 1), steps.Slice(axis, 0, 1)
+				if !even {
+					before, after = steps.Pad(axis, 1, 0, 1), steps.Pad(axis, 0, 1, 1)
+				}
 				position := a.scope.positions(n, len(a.shape)-1-axis)
 				later := position.Equal(n-1).Where(here.Sub(previous).Div(before), central(previous, here, next, before, after))
 				return position.Equal(0).Where(next.Sub(here).Div(after), later).as(a.kind.dtype), nil

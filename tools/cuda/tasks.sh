@@ -173,6 +173,7 @@ test-full)
 	on_emulator ./gpukit/neat ./gpukit/taxonomy ./gpukit/diversity
 	on_emulator -timeout 2h ./internal/study/run -run EqualsDADA2 -device cuda
 	mutant kernels/gemm/tile.cuh '/stored their part of the slice/d' GEMM 'the product differs'
+	mutant kernels/gemm/ragged.cuh '/no thread still uses the slices/d' GEMM 'the product differs'
 	mutant kernels/gemm/gemm.cu 's/if (j + e < p.n) //' GEMM 'AddressSanitizer|the product differs'
 	mutant kernels/align/align.cu '/shared.rates.load/{n;d}' Align 'FAIL: TestAlign'
 	mutant kernels/align/align.cu '/^  if (k >= count) return;/d' Align 'SUMMARY: AddressSanitizer.*align.cu'
