@@ -1,9 +1,11 @@
-// Finds the argmax of each row. A float takes WORDS 32-bit words. Shader compilers assume that there
+// Finds the argmax of each segment. A float takes WORDS 32-bit words. Shader compilers assume that there
 // are no NaNs and may flush subnormals to zero, so this shader compares floats by their bits.
 
 @group(0) @binding(1) var<storage, read> scores: array<u32>;
 @group(0) @binding(3) var<storage, read_write> index: array<u32>;
 @group(0) @binding(4) var<storage, read_write> value: array<u32>;
+// In a merge, this holds the column from which each score came.
+@group(0) @binding(5) var<storage, read> columns: array<u32>;
 
 const NONE = 0xffffffffu;
 const SIGN = 0x80000000u;
@@ -38,9 +40,9 @@ fn argmax(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) grid: ve
           @builtin(local_invocation_index) thread: u32) {
     let at = place(group, grid, thread);
     var best = vec3u(0u, 0u, NONE);
-    var col = at.lane;
-    for (; col < at.cols; col += at.lanes) {
-        let i = (at.row * at.cols + col) * WORDS;
+    var col = at.col;
+    for (; col < at.end; col += at.lanes) {
+        let i = (at.row * params.cols + col) * WORDS;
         best = better(best, candidate(scores[i + WORDS - 1u], scores[i], params.first_col + col));
     }
     check(at, col);
@@ -56,19 +58,23 @@ fn argmax(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) grid: ve
         return;
     }
 
-    let out = at.row * WORDS;
+    let out = at.segment * WORDS;
     if params.first_col != 0u {
-        let earlier = candidate(value[out + WORDS - 1u], value[out], index[at.row]);
+        let earlier = candidate(value[out + WORDS - 1u], value[out], index[at.segment]);
         if better(earlier, best).z == earlier.z {
             return;
         }
     }
-    index[at.row] = best.z;
+    index[at.segment] = best.z;
+    let position = at.row * params.cols + best.z - params.first_col;
+    if params.passes == PASS_MERGE {
+        index[at.segment] = params.first_col + columns[position];
+    }
     if best.z == NONE {
         value[out] = 0u;
         value[out + WORDS - 1u] = 0x7ff80000u; // a NaN in either width
     } else {
-        let i = (at.row * at.cols + best.z - params.first_col) * WORDS;
+        let i = position * WORDS;
         value[out] = scores[i];
         value[out + WORDS - 1u] = scores[i + WORDS - 1u];
     }

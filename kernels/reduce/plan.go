@@ -51,9 +51,10 @@ func NeedF64(c kernels.Caps, f64 bool) error {
 
 const (
 	groupSize = 64 // invocations in a workgroup
-	// maxCols is the most columns in one launch. It keeps an invocation's loop well within
+	// A row of longRow columns or more is reduced in segments of segmentCols, each by its own workgroup,
+	// and a second launch merges their results. That also keeps an invocation's loop well within
 	// kernels.LoopBudget.
-	maxCols = groupSize << 14
+	longRow, segmentCols = 1 << 14, 1 << 12
 )
 
 // A block is the part of a matrix that one launch reduces: several whole rows, or a piece of one row.
@@ -67,7 +68,7 @@ type block struct {
 // for its rows.
 func eachBlock(g kernels.GPU, x kernels.Region, m Matrix, outSize int, f func(block)) {
 	size, limit := ElementSize(m.F64), g.Caps().MaxBinding
-	cols := max(1, min(m.Cols, limit/size, maxCols))
+	cols := max(1, min(m.Cols, limit/size))
 	rows := 1
 	if cols >= m.Cols {
 		rows = limit / max(cols*size, outSize)
@@ -88,16 +89,34 @@ func eachBlock(g kernels.GPU, x kernels.Region, m Matrix, outSize int, f func(bl
 	}
 }
 
-// launch queues p, a kernel built on rows.wgsl, to reduce the rows of b.
-// Several short rows share one workgroup.
-func (b block) launch(g kernels.GPU, p kernels.Program, firstCol, pass int, out ...kernels.Region) {
-	lanes := 1
+// segments returns the number of segments in each row of b.
+func (b block) segments() int {
+	if b.cols < longRow {
+		return 1
+	}
+	return kernels.CeilDiv(b.cols, segmentCols)
+}
+
+// The passes of a launch. The first two are those of the summarize kernel.
+const (
+	passTotals = 1 << iota
+	passShares
+	passMerge // the columns are the results of a row's segments
+)
+
+// launch queues p, a kernel built on rows.wgsl, to reduce each segment of b. Several short rows share one
+// workgroup. A merge never divides its rows.
+func (b block) launch(g kernels.GPU, p kernels.Program, firstCol, passes int, more ...kernels.Region) {
+	lanes, segments := 1, 1
 	for lanes < groupSize && lanes*4 < b.cols {
 		lanes *= 2
 	}
-	g.Launch(p, kernels.Grid(kernels.CeilDiv(b.rows, groupSize/lanes)),
-		[]uint32{uint32(b.rows), uint32(b.cols), uint32(lanes), uint32(firstCol + b.col), uint32(pass)},
-		append([]kernels.Region{b.data, g.Guard()}, out...)...)
+	if passes != passMerge {
+		segments = b.segments()
+	}
+	g.Launch(p, kernels.Grid(kernels.CeilDiv(b.rows*segments, groupSize/lanes)),
+		kernels.Scalars(b.rows, b.cols, lanes, segments, firstCol, passes),
+		append([]kernels.Region{b.data, g.Guard()}, more...)...)
 }
 
 func planArgmax(g kernels.GPU, m Matrix) error {
@@ -111,43 +130,48 @@ func planArgmax(g kernels.GPU, m Matrix) error {
 func QueueArgmax(g kernels.GPU, x kernels.Region, m Matrix, firstCol int, index, value kernels.Region) {
 	p, size := program(g.Caps(), "argmax", m.F64), ElementSize(m.F64)
 	eachBlock(g, x, m, size, func(b block) {
-		b.launch(g, p, firstCol, 0, index.Slice(4*b.row, 4*b.rows), value.Slice(size*b.row, size*b.rows))
+		passes, columns := 0, b.data // only a merge reads the columns
+		if n := b.segments(); n > 1 {
+			maxima := g.Scratch(size * b.rows * n)
+			passes, columns = passMerge, g.Scratch(4*b.rows*n)
+			b.launch(g, p, 0, 0, columns, maxima, b.data)
+			b.cols, b.data = n, maxima
+		}
+		b.launch(g, p, firstCol+b.col, passes, index.Slice(4*b.row, 4*b.rows), value.Slice(size*b.row, size*b.rows), columns)
 	})
 }
 
-// The passes of the summarize kernel.
-const (
-	passTotals = 1 << iota
-	passShares
-)
-
-// planSummarize runs both passes in one launch, unless a row is so long that it needs several
-// launches.
+// planSummarize runs both passes in one launch, unless the rows are long. Each pass then writes a summary of
+// each segment, and a merge adds those up.
 func planSummarize(g kernels.GPU, m Matrix) error {
 	if err := NeedF64(g.Caps(), m.F64); err != nil {
 		return err
 	}
-	element := ElementSize(m.F64)
-	p, size := program(g.Caps(), "summarize", m.F64), SummaryWidth*element
-	// shrunk carries a row's sum, scaled by Shrink, from one launch to the next.
-	shrunk := g.Scratch(element)
-	launch := func(b block, passes int) {
-		b.launch(g, p, 0, passes, g.Out(0).Slice(size*b.row, size*b.rows), shrunk)
-	}
-	var pieces []block // the blocks of the current row
+	p, size := program(g.Caps(), "summarize", m.F64), SummaryWidth*ElementSize(m.F64)
+	var pieces []block // the blocks of the current rows
+	segments := 0      // in each of those rows
 	eachBlock(g, g.In(0), m, size, func(b block) {
-		if b.cols == m.Cols {
-			launch(b, passTotals|passShares)
+		out := g.Out(0).Slice(size*b.row, size*b.rows)
+		if b.cols == m.Cols && b.segments() == 1 {
+			b.launch(g, p, 0, passTotals|passShares, out, b.data) // only a separate second pass reads the totals
 			return
 		}
-		launch(b, passTotals)
-		pieces = append(pieces, b)
-		if b.col+b.cols == m.Cols {
-			for _, piece := range pieces {
-				launch(piece, passShares)
-			}
-			pieces = pieces[:0]
+		if pieces, segments = append(pieces, b), segments+b.segments(); b.col+b.cols < m.Cols {
+			return
 		}
+		partial, totals := block{rows: b.rows, cols: segments, data: g.Scratch(size * b.rows * segments)}, g.Scratch(out.Size)
+		run := func(pass int, known, sums kernels.Region) {
+			first := 0
+			for _, piece := range pieces {
+				n := piece.rows * piece.segments()
+				piece.launch(g, p, 0, pass, partial.data.Slice(size*first, size*n), known)
+				first += n
+			}
+			partial.launch(g, p, 0, passMerge, sums, partial.data)
+		}
+		run(passTotals, b.data, totals)
+		run(passShares, totals, out)
+		pieces, segments = nil, 0
 	})
 	return nil
 }

@@ -4,16 +4,21 @@
 #include "overflow.cuh"
 #include "winner.cuh"
 
-constexpr u32 THREADS = 256;
+constexpr u32 THREADS = 256, SEGMENT_COLS = 4096;
+constexpr u32 PASS_TOTALS = 1, PASS_SHARES = 2, PASS_MERGE = 4;
 
-// A Place is one thread's share of the work: the columns lane, lane + lanes, … of a row. Threads past
-// the last row have no columns, but must still take part in shuffles.
+// A Place is one thread's share of a segment of a row: the columns col, col + lanes, … before end. Threads
+// past the last row have no columns, but must still take part in shuffles.
 struct Place {
-  u32 lanes, lane, row, cols;
+  u32 lanes, segment, row, start, col, end; // the row's first element is at start
   bool leads;
-  INLINE Place(u32 rows, u32 row_length, u32 wgsl_lanes)
-      : lanes(wgsl_lanes * (THREADS / 64)), lane(threadIdx.x % lanes), row(block_number() * (THREADS / lanes) + threadIdx.x / lanes),
-        cols(row < rows ? row_length : 0), leads(lane == 0 && row < rows) {}
+  INLINE Place(u32 rows, u32 cols, u32 wgsl_lanes, u32 segments)
+      : lanes(wgsl_lanes * (THREADS / 64)), segment(block_number() * (THREADS / lanes) + threadIdx.x / lanes), row(segment / segments),
+        start(row * cols) {
+    u32 lane = threadIdx.x % lanes, first = segment % segments * SEGMENT_COLS;
+    col = first + lane, leads = lane == 0 && row < rows;
+    end = row >= rows ? 0 : segments > 1 ? min(cols, first + SEGMENT_COLS) : cols;
+  }
 };
 
 // fold_row reduces a row's values and returns the result to each of the row's threads. It uses
@@ -29,15 +34,18 @@ template <class V> INLINE V fold_row(V mine, V *slots, u32 lanes) {
   return mine;
 }
 
-template <class T> INLINE void argmax(Winner<T> *slots, Place at, const T *scores, int *index, T *value, u32 first_col) {
+// argmax finds each segment's maximum. In a merge, `columns` holds the column from which each score came.
+template <class T>
+INLINE void argmax(Winner<T> *slots, Place at, const T *scores, int *index, T *value, const int *columns, u32 first_col, u32 passes) {
   Winner<T> best = Winner<T>::none();
 #pragma unroll 4
-  for (u32 col = at.lane; col < at.cols; col += at.lanes) best.offer({scores[at.row * at.cols + col], int(first_col + col)});
+  for (u32 col = at.col; col < at.end; col += at.lanes) best.offer({scores[at.start + col], int(first_col + col)});
   best = fold_row(best, slots, at.lanes);
   if (!at.leads) return;
-  if (first_col != 0) best.offer({value[at.row], index[at.row]});
-  index[at.row] = best.col;
-  value[at.row] = best.value;
+  if (passes == PASS_MERGE) best.col = first_col + columns[at.start + best.col - first_col];
+  if (first_col != 0) best.offer({value[at.segment], index[at.segment]});
+  index[at.segment] = best.col;
+  value[at.segment] = best.value;
 }
 
 // Sums is three running sums.
@@ -50,42 +58,51 @@ template <class T> struct Sums {
   }
 };
 
-constexpr u32 PASS_TOTALS = 1, PASS_SHARES = 2;
-
 // summarize computes a row's sum and its count of positive elements in one pass, and the Shannon and
 // Simpson indices in a second pass. Each pass has its own slots. The first pass also adds up SHRINK·x,
-// which the second uses if the plain sum is large. When the passes are separate launches there is only
-// one row, and `carried` holds its scaled sum.
-template <class T> INLINE void summarize(Sums<T> *slots, Place at, const T *counts, T *out, T *carried, u32 first_col, u32 passes) {
-  auto store = [&](T &total, T part) { total = first_col != 0 ? total + part : part; };
+// which the second uses if the plain sum is large. Run alone, the first pass leaves that sum in the place
+// of the Shannon index, and the second finds each row's sums in `totals`. A merge adds up the summaries of
+// a row's segments.
+template <class T> INLINE void summarize(Sums<T> *slots, Place at, const T *counts, T *out, const T *totals, u32 passes) {
+  auto store = [&](u32 pair, T a, T b) {
+    if (at.leads) out[4 * at.segment + 2 * pair] = a, out[4 * at.segment + 2 * pair + 1] = b;
+  };
   auto finish = [&](u32 pass, Sums<T> mine) {
     Sums<T> row = fold_row(mine, slots + pass * (THREADS / WARP), at.lanes);
-    if (at.leads) {
-      store(out[4 * at.row + 2 * pass], row.a);
-      store(out[4 * at.row + 2 * pass + 1], row.b);
-    }
+    store(pass, row.a, row.b);
     return row;
   };
+  if (passes == PASS_MERGE) {
+    for (u32 pair = 0; pair < 2; pair++) {
+      Sums<T> mine{};
+      for (u32 col = at.col; col < at.end; col += at.lanes) {
+        const T *part = counts + 4 * (at.start + col) + 2 * pair;
+        mine.offer({part[0], part[1], 0});
+      }
+      finish(pair, mine);
+    }
+    return;
+  }
   T sum = 0, shrunk_sum = 0;
   if (passes & PASS_TOTALS) {
     Sums<T> mine{};
 #pragma unroll 4
-    for (u32 col = at.lane; col < at.cols; col += at.lanes) {
-      T x = counts[at.row * at.cols + col];
+    for (u32 col = at.col; col < at.end; col += at.lanes) {
+      T x = counts[at.start + col];
       if (x > 0) mine.offer({x, 1, SHRINK * x});
     }
     Sums<T> row = finish(0, mine);
     sum = row.a, shrunk_sum = row.c;
-    if (passes == PASS_TOTALS && at.leads) store(*carried, shrunk_sum);
-  } else if (at.cols > 0) {
-    sum = out[4 * at.row], shrunk_sum = *carried;
+    if (passes == PASS_TOTALS) store(1, shrunk_sum, 0);
+  } else if (at.end > 0) {
+    sum = totals[4 * at.row], shrunk_sum = totals[4 * at.row + 2];
   }
   if (passes & PASS_SHARES) {
     T scale = 1;
     if (is_large(sum)) scale = SHRINK, sum = shrunk_sum;
     Sums<T> mine{};
-    for (u32 col = at.lane; col < at.cols; col += at.lanes) {
-      T x = scale * counts[at.row * at.cols + col];
+    for (u32 col = at.col; col < at.end; col += at.lanes) {
+      T x = scale * counts[at.start + col];
       T p = x > 0 ? x / sum : 0;
       if (p > 0 && p < 1) mine.offer({-p * log(p), p * (1 - p), 0});
     }
@@ -96,15 +113,15 @@ template <class T> INLINE void summarize(Sums<T> *slots, Place at, const T *coun
 // The unnamed argument is the guard, in which WGSL reports a loop that the driver cut short. CUDA
 // never cuts loops short.
 #define KERNELS(suffix, T) \
-  KERNEL(THREADS) reduce_argmax_##suffix(const T *__restrict__ scores, u32 *, int *index, T *value, u32 rows, u32 cols, \
-                                         u32 lanes, u32 first_col, u32) { \
+  KERNEL(THREADS) reduce_argmax_##suffix(const T *__restrict__ scores, u32 *, int *index, T *value, const int *columns, \
+                                         u32 rows, u32 cols, u32 lanes, u32 segments, u32 first_col, u32 passes) { \
     __shared__ Winner<T> slots[THREADS / WARP]; \
-    argmax(slots, Place(rows, cols, lanes), scores, index, value, first_col); \
+    argmax(slots, Place(rows, cols, lanes, segments), scores, index, value, columns, first_col, passes); \
   } \
-  KERNEL(THREADS) reduce_summarize_##suffix(const T *__restrict__ counts, u32 *, T *out, T *carried, u32 rows, u32 cols, \
-                                            u32 lanes, u32 first_col, u32 passes) { \
+  KERNEL(THREADS) reduce_summarize_##suffix(const T *__restrict__ counts, u32 *, T *out, const T *totals, u32 rows, u32 cols, \
+                                            u32 lanes, u32 segments, u32, u32 passes) { \
     __shared__ Sums<T> slots[2 * THREADS / WARP]; \
-    summarize(slots, Place(rows, cols, lanes), counts, out, carried, first_col, passes); \
+    summarize(slots, Place(rows, cols, lanes, segments), counts, out, totals, passes); \
   }
 KERNELS(f32, float)
 KERNELS(f64, double)

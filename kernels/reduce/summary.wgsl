@@ -1,11 +1,12 @@
 // Computes each row's sum, count of positive elements, Shannon index and Simpson index, in floats of
 // type T. Pass 1 computes the first two. Pass 2 computes the indices, for which it needs the sum. Pass
-// 1 also adds up SHRINK·x, which pass 2 uses if the plain sum is large.
+// 1 also adds up SHRINK·x, which pass 2 uses if the plain sum is large. Run alone, pass 1 leaves
+// that sum in the place of the Shannon index. A merge adds up the summaries of a row's segments.
 
 @group(0) @binding(1) var<storage, read> counts: array<T>;
 @group(0) @binding(3) var<storage, read_write> pairs: array<T2>;
-// Used only when the passes are separate launches, which then have one row.
-@group(0) @binding(4) var<storage, read_write> carried: T;
+// When pass 2 runs alone, this holds each row's summary from pass 1.
+@group(0) @binding(4) var<storage, read> row_totals: array<T>;
 
 var<workgroup> partial: array<T2, 64>;
 
@@ -28,25 +29,41 @@ fn total(at: Place, thread: u32, mine: T2) -> T2 {
 
 fn store(at: Place, pair: u32, result: T2) {
     if at.lane == 0u && at.row < params.rows {
-        if params.first_col == 0u {
-            pairs[2u * at.row + pair] = result;
-        } else {
-            pairs[2u * at.row + pair] += result;
-        }
+        pairs[2u * at.segment + pair] = result;
     }
+}
+
+// plain returns the value of a stored sum.
+fn plain(sum: T) -> T { return select(sum, -sum / SHRINK, sum < T(0)); }
+
+fn merge(at: Place, thread: u32, pair: u32) {
+    var mine = T2();
+    var col = at.col;
+    for (; col < at.end; col += at.lanes) {
+        let i = 4u * (at.row * params.cols + col) + 2u * pair;
+        mine += T2(counts[i], counts[i + 1u]);
+    }
+    check(at, col);
+    let sums = total(at, thread, mine);
+    store(at, pair, T2(plain(sums.x), sums.y));
 }
 
 @compute @workgroup_size(64)
 fn summarize(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) grid: vec3u,
              @builtin(local_invocation_index) thread: u32) {
     let at = place(group, grid, thread);
+    if params.passes == PASS_MERGE {
+        merge(at, thread, 0u);
+        merge(at, thread, 1u);
+        return;
+    }
     var sum = T(0);
     var shrunk_sum = T(0);
-    if (params.passes & 1u) != 0u {
+    if (params.passes & PASS_TOTALS) != 0u {
         var mine = T2();
-        var col = at.lane;
-        for (; col < at.cols; col += at.lanes) {
-            let x = counts[at.row * at.cols + col];
+        var col = at.col;
+        for (; col < at.end; col += at.lanes) {
+            let x = counts[at.row * params.cols + col];
             if x > T(0) {
                 mine += T2(x, T(1));
                 shrunk_sum += shrink(x);
@@ -57,27 +74,27 @@ fn summarize(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) grid:
             mine.x = -shrunk_sum;
         }
         let totals = total(at, thread, mine);
-        sum = select(totals.x, -totals.x / SHRINK, totals.x < T(0));
+        sum = plain(totals.x);
         shrunk_sum = shrunk(totals.x);
         store(at, 0u, T2(sum, totals.y));
-        if params.passes == 1u && thread == 0u {
-            carried = select(carried + shrunk_sum, shrunk_sum, params.first_col == 0u);
+        if params.passes == PASS_TOTALS {
+            store(at, 1u, T2(shrunk_sum, T(0)));
         }
     } else if at.row < params.rows {
-        sum = pairs[2u * at.row].x;
-        shrunk_sum = carried;
+        sum = row_totals[4u * at.row];
+        shrunk_sum = row_totals[4u * at.row + 2u];
     }
-    if (params.passes & 2u) != 0u {
+    if (params.passes & PASS_SHARES) != 0u {
         var scale = T(1);
         if sum > LARGE_SUM {
             scale = SHRINK;
             sum = shrunk_sum;
         }
         var mine = T2();
-        var col = at.lane;
-        for (; col < at.cols; col += at.lanes) {
+        var col = at.col;
+        for (; col < at.end; col += at.lanes) {
             // min keeps fast math from forming scale/sum, which would underflow.
-            let x = min(scale * counts[at.row * at.cols + col], sum);
+            let x = min(scale * counts[at.row * params.cols + col], sum);
             if x > T(0) && x < sum {
                 let p = x / sum;
                 // A smaller share adds less than 1e-34, and ln needs a normal f32.

@@ -10,10 +10,10 @@ import (
 	"github.com/gpukit-go/gpukit/internal/testkit/devtest"
 )
 
-// reduceShapes lie on both sides of the size of a vector, a workgroup, a 64 KiB buffer and the limit
-// on loops.
+// reduceShapes lie on both sides of the size of a vector, a workgroup, a 64 KiB buffer, a row
+// that is cut into segments and the limit on loops.
 func reduceShapes(s *gpukit.Session) [][2]int {
-	shapes := [][2]int{{0, 3}, {3, 0}, {70, 1}, {40, 3}, {9, 15}, {9, 16}, {9, 33}, {3, 257}}
+	shapes := [][2]int{{0, 3}, {3, 0}, {70, 1}, {40, 3}, {9, 15}, {9, 16}, {9, 33}, {3, 257}, {10, 16_390}}
 	if !gemmQuick(s) {
 		shapes = append(shapes, [2]int{9000, 2}, [2]int{70, 301}, [2]int{3, 70001})
 	}
