@@ -51,7 +51,7 @@ def measure(module: Any, function: Callable[[], Any], runs: int) -> dict[str, fl
 
 def arrays(text: str, rows: int, cols: int, runs: int) -> None:
     shared: dict[str, Any] = {}
-    exec(text, shared)
+    exec(text, shared)  # noqa: S102 - the text is cases.star, which gpu-check embeds
     cupy, torch = library("cupy"), library("torch")
     if not (cupy or torch):
         return
