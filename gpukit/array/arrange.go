@@ -32,13 +32,13 @@ func Stack(axis int, arrays ...*Array) *Array {
 // hasShortRows reports whether a slice along the axis would lie scattered through all the memory of a
 // large array on a GPU. A CPU copies such a slice faster than it could pick the elements one by one.
 func (a *Array) hasShortRows(axis int) bool {
-	const shortRow = 256
+	const shortRow, large = 256, 1 << 14
 	row := ops.Count(a.shape[axis:])
 	if !a.pending() {
 		stride := a.layout.Strides[axis]
 		row = min(row, a.shape[axis]*max(stride, -stride))
 	}
-	return row <= shortRow && a.Len() > smallElements && slices.Contains([]string{"cuda", "webgpu"}, a.scope.session.Info().Device)
+	return row <= shortRow && a.Len() >= large && slices.Contains([]string{"cuda", "webgpu"}, a.scope.session.Info().Device)
 }
 
 // Roll moves the elements along an axis by shift places. Those that leave one end enter at the other.

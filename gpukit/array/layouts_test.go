@@ -80,7 +80,7 @@ func TestElementwiseLayouts(t *testing.T) {
 }
 
 func TestEndsOfShortRows(t *testing.T) {
-	for _, shape := range [][]int{{2100, 2, 1}, {300, 5, 3}} {
+	for _, shape := range [][]int{{8200, 2, 1}, {1100, 5, 3}} {
 		sameAsCPU(t, fmt.Sprint(shape), func(ar *array.Scope) *array.Array {
 			x := smallInts(ar, 1, shape...)
 			uneven := ar.Upload([]float32{0, 1, 3, 7, 8}[:shape[1]])
@@ -88,6 +88,15 @@ func TestEndsOfShortRows(t *testing.T) {
 			return joined(x.Gradient(0.5, 1), x.Gradient(uneven, 1).Mul(60).Add(0.25).Floor(), x.SwapAxes(0, 1).Gradient(2, 0), x.Roll(-1, 1))
 		})
 	}
+	// These rows become short after an element has been left without a partner.
+	sameAsCPU(t, "reduce", func(ar *array.Scope) *array.Array {
+		x := smallInts(ar, 1, 120, 301)
+		sums := x.Reduce((*array.Array).Add, 1)
+		if !slices.Equal(values(t, sums), values(t, x.Sum(1))) {
+			t.Error("Reduce differs from Sum")
+		}
+		return sums
+	})
 }
 
 func TestReductionLayouts(t *testing.T) {

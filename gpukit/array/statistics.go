@@ -35,14 +35,14 @@ func (a *Array) Reduce(f func(*Array, any) *Array, axes ...int) *Array {
 		if n == 0 {
 			return nil, errors.New("there are no elements to combine")
 		}
-		// Halves of short rows would lie scattered in memory, so those rows become columns.
 		const shortRow = 64
-		axis := 1
-		if n < shortRow {
-			rows, axis = rows.T().Eval(), 0
-		}
+		axis, startsShort := 1, n < shortRow
 		var odd []*Array // the elements that were left without a partner
 		for ; n > 1; n /= 2 {
+			// Halves of short rows would lie scattered in memory, so those rows become columns.
+			if axis == 1 && rows.err == nil && (startsShort || rows.hasShortRows(1)) {
+				rows, odd, axis = rows.T().Eval(), mapped(odd, (*Array).T), 0
+			}
 			if n%2 == 1 {
 				odd = append(odd, rows.Slice(axis, n-1, n))
 			}

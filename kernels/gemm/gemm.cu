@@ -10,8 +10,8 @@
 // batch, and then through the parts of k, each of which has `depth` steps.
 template <class T> INLINE Product<T> part_of(Product<T> p, u32 matrices, u32 depth) {
   u32 matrix = blockIdx.z % matrices, first_k = blockIdx.z / matrices * depth;
-  p.a += matrix * p.sa.batch + first_k * p.sa.col, p.b += matrix * p.sb.batch + first_k * p.sb.row;
-  p.k = min(depth, p.k - first_k), p.sa.batch = p.sb.batch = 0;
+  p.first_a = matrix * p.sa.batch + first_k * p.sa.col, p.first_b = matrix * p.sb.batch + first_k * p.sb.row;
+  p.k = min(depth, p.k - first_k);
   return p;
 }
 
@@ -97,7 +97,8 @@ template <class T> INLINE void merge(const int *cols, const T *values, int *inde
                                                   u32 b_row, u32 b_col) { \
     __shared__ Slices<T> slices; \
     __shared__ Winner<T> best[TILE_SIZE]; \
-    multiply_argmax<T>(slices, best, {a, b, m, k, n, {a_batch, a_row, a_col}, {b_batch, b_row, b_col}}, index, value); \
+    Product<T> p{a, b, m, k, n, {a_batch, a_row, a_col}, {b_batch, b_row, b_col}, blockIdx.z * a_batch, blockIdx.z * b_batch}; \
+    multiply_argmax<T>(slices, best, p, index, value); \
   } \
   KERNEL(64) gemm_merge_##suffix(const int *cols, const T *values, int *index, T *value, u32 rows, u32 parts) { \
     merge(cols, values, index, value, rows, parts); \

@@ -48,9 +48,10 @@ template <class T> struct RaggedOperand {
 };
 
 template <class T> struct RaggedTile : Tile<T> {
-  // compute is like that of Tile, for a product that is not a batch.
+  // compute is like that of Tile, but does not end on a barrier.
   template <class Term> INLINE void compute(Slices<T> &slices, const Product<T> &p, u32 i, u32 j) {
-    RaggedOperand<T> a(p.a + i * p.sa.row, p.sa.row, p.sa.col, p.m - i, p.k), b(p.b + j * p.sb.col, p.sb.col, p.sb.row, p.n - j, p.k);
+    RaggedOperand<T> a(p.a + p.first_a + i * p.sa.row, p.sa.row, p.sa.col, p.m - i, p.k);
+    RaggedOperand<T> b(p.b + p.first_b + j * p.sb.col, p.sb.col, p.sb.row, p.n - j, p.k);
     this->clear();
     a.fetch(0), b.fetch(0);
     for (u32 v = threadIdx.x; v < sizeof(slices) / sizeof(Vector<T>); v += this->THREADS) reinterpret_cast<Vector<T> *>(&slices)[v] = {};

@@ -95,6 +95,7 @@ template <class T> struct Product {
   const T *a, *b;
   u32 m, k, n;
   Strides sa, sb;
+  u32 first_a, first_b; // the offsets of the matrices that the block works on
 };
 
 // A Term defines what a product adds up. add adds one step of k, finish returns the value to store for
@@ -115,11 +116,11 @@ template <class T> struct Tile : Tiling<T> {
     for (u32 e = 0; e < ROWS * COLS; e++) sums[e / COLS][e % COLS] = 0;
   }
 
-  // compute fills the tile at row i and column j of matrix blockIdx.z, adding in
-  // the order of k. It ends on a barrier, so the slices are free afterwards.
+  // compute fills the tile at row i and column j, adding in the order of k.
+  // It ends on a barrier, so the slices are free afterwards.
   template <class Term> INLINE void compute(Slices<T> &slices, const Product<T> &p, u32 i, u32 j) {
-    Operand<T> a{p.a, blockIdx.z * p.sa.batch + i * p.sa.row, p.sa.row, p.sa.col, p.m - i, p.k};
-    Operand<T> b{p.b, blockIdx.z * p.sb.batch + j * p.sb.col, p.sb.col, p.sb.row, p.n - j, p.k};
+    Operand<T> a{p.a, p.first_a + i * p.sa.row, p.sa.row, p.sa.col, p.m - i, p.k};
+    Operand<T> b{p.b, p.first_b + j * p.sb.col, p.sb.col, p.sb.row, p.n - j, p.k};
     clear();
     a.fetch(0), b.fetch(0);
     // Most slices of a large product need no check of bounds or alignment.
