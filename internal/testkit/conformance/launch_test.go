@@ -47,7 +47,7 @@ func TestLaunchRunsUsersWGSLAndSurvivesTheirMistakes(t *testing.T) {
 			"line 3: write @group":  edit("@group(0) @binding(1)", "@group(1) @binding(1)"),
 			"is an output":          edit("read>", "read_write>"),
 			"workgroup":             edit("(64)", "(100000)"),
-			"empty":                 func(k *gpukit.Kernel) { k.Source = "" },
+			"the source has none":   func(k *gpukit.Kernel) { k.Source = "" },
 			"entry point":           func(k *gpukit.Kernel) { k.Entry = "other" },
 			"65535":                 func(k *gpukit.Kernel) { k.Groups = []int{70000} },
 			"workgroup counts":      func(k *gpukit.Kernel) { k.Groups = nil },
