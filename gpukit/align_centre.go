@@ -333,6 +333,9 @@ func (c *centreCall) run(ctx context.Context) error {
 	}
 	for k, i := range c.fresh.queries {
 		result := c.results[k]
+		if int(result.Status) >= len(r.Counts) {
+			return fmt.Errorf("the device gave query %d the unknown outcome %d", i, result.Status)
+		}
 		r.Outcome[i] = Outcome(result.Status)
 		r.Counts[result.Status]++
 		if result.Status != align.Rejected {

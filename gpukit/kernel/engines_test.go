@@ -44,6 +44,9 @@ func TestRandomKernelsAgreeOnEveryEngine(t *testing.T) {
 	if !kernels.AVX2 && !kernels.NEON {
 		t.Skip("this processor or build runs no compiled code")
 	}
+	if _, err := c.Status(); err != nil {
+		devtest.Missing(t, "%v", err)
+	}
 	for seed := range randomOnCPU / 5 { // each takes a second or two to compile
 		k := devtest.Must(gofrontend.FromText(randomKernel(seed)))
 		m := interpreter.New(t.Context(), k.Program)

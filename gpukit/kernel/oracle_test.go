@@ -52,6 +52,9 @@ var kernels = []func(int, []uint32, []float32, []float32, []uint32, []uint8, int
 // oracle builds the sources with the Go compiler, and returns each kernel's result for the
 // input.
 func oracle(t *testing.T, sources []string, input randomData) []randomData {
+	if _, err := exec.LookPath("go"); err != nil {
+		devtest.Missing(t, "%v", err)
+	}
 	text := oracleMain
 	for seed := range sources {
 		text += fmt.Sprintf("k%d,\n", seed)

@@ -83,7 +83,7 @@ func (c *check) run(ctx context.Context) error {
 		}
 	}
 	var untimed errgroup.Group
-	untimed.SetLimit(max(runtime.NumCPU()*2/3, 1))
+	untimed.SetLimit(runtime.NumCPU())
 	for _, s := range c.steps {
 		if s.untimed {
 			untimed.Go(func() error { return c.perform(ctx, s) })

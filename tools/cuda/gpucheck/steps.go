@@ -160,7 +160,7 @@ func compareSteps(ctx context.Context, c *check) (steps []checkStep) {
 	}
 	for _, d := range devices {
 		for _, name := range names {
-			args := []string{c.program("gpukit"), "compare", name, "--device", d.Device, "--budget", c.budget.String()}
+			args := []string{c.program("gpukit"), "compare", name, "--device", d.Device, "--budget", c.budget.String(), "--parity-budget", c.budget.String()}
 			steps = append(steps, checkStep{title: d.Label() + ": compare " + name, args: args})
 		}
 	}

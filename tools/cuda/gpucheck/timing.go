@@ -41,15 +41,15 @@ func (t timing) rate(work, peak float64, unit string) string {
 
 func giga(perSecond float64, unit string) string { return units.Number(perSecond/1e9) + " G" + unit }
 
-// best returns the timing of the fastest of four runs.
+// best returns the timing of the fastest of two to four runs. It stops early once they have taken a second.
 func (b *bench) best(s *gpukit.Session, run func()) timing {
-	timings := make([]timing, 4)
-	for i := range timings {
+	var timings []timing
+	for start := time.Now(); len(timings) < 2 || len(timings) < 4 && time.Since(start) < time.Second; {
 		ok(s.Wait(b.ctx))
 		before, began := s.Stats(), time.Now()
 		run()
 		ok(s.Wait(b.ctx))
-		timings[i] = timing{time.Since(began).Seconds(), s.Stats().Since(before).DeviceTime.Seconds()}
+		timings = append(timings, timing{time.Since(began).Seconds(), s.Stats().Since(before).DeviceTime.Seconds()})
 	}
 	return slices.MinFunc(timings, func(a, b timing) int { return cmp.Compare(a.Wall, b.Wall) })
 }
