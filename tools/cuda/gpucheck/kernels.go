@@ -43,22 +43,22 @@ func randomValues[T float32 | float64](n int) []T {
 
 // multiply times a square product, and checks one element in each of up to 256 rows of the result.
 func multiply[T float32 | float64](b *bench, s *gpukit.Session, n int, roundoff float64) timing {
-	values, got := randomValues[T](n*n), make([]T, n*n)
+	values, got := randomValues[T](n*n), make([]T, 1)
 	x := must(s.Upload(b.ctx, values, n, n))
 	defer x.Release()
 	took := b.best(s, func() { must(s.GEMM(b.ctx, x, x)).Release() })
 	product := must(s.GEMM(b.ctx, x, x))
 	defer product.Release()
-	ok(product.Read(b.ctx, 0, got))
 	random := rand.New(rand.NewPCG(2, 0))
 	for _, i := range random.Perm(n)[:min(n, 256)] {
 		j, want := random.IntN(n), 0.0
+		ok(product.Read(b.ctx, i*n+j, got))
 		for k := range n {
 			want += float64(values[i*n+k]) * float64(values[k*n+j])
 		}
 		// The error bound is proportional to Σ|a·b|, which equals want because all terms are positive.
-		if !(math.Abs(float64(got[i*n+j])-want) <= 2*float64(n)*roundoff*want) {
-			b.wrong("GEMM %d^3 has %v at row %d, column %d; want %v", n, got[i*n+j], i, j, want)
+		if !(math.Abs(float64(got[0])-want) <= 2*float64(n)*roundoff*want) {
+			b.wrong("GEMM %d^3 has %v at row %d, column %d; want %v", n, got[0], i, j, want)
 			break
 		}
 	}

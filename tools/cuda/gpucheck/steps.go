@@ -35,13 +35,13 @@ type stepKind struct {
 // measurements at sizes that fill a card, then the steps that are slow or need other tools.
 var kinds = []stepKind{
 	{"tests", perGPU(testSteps)},
+	{"cpu", func(_ context.Context, c *check) []checkStep { return testSteps(c, cpu) }},
 	{"kernels", perGPU(measured("kernels", "kernels at sizes that fill the card, against its peaks"))},
 	{"cublas", perGPU(cublasSteps)},
 	{"own", perGPU(measured("own", "arrays and a Go kernel, with device time (and wall time)"))},
 	{"study", perGPU(measured("study", "a long-read study, against cpu"))},
 	{"auto", autoSteps},
 	{"compare", compareSteps},
-	{"cpu", func(_ context.Context, c *check) []checkStep { return testSteps(c, cpu) }},
 	{"sanitizer", perGPU(sanitizerSteps)},
 }
 
