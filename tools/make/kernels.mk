@@ -21,7 +21,8 @@ bench-kernels: setup-numba
 
 # To time GPUs too: make bench-textbook GPUS=cuda,webgpu
 bench-textbook:
-	go test -tags cuda -run NONE -bench Textbook -benchtime 1x ./internal/testkit/examples -gpus '$(GPUS)'
+	$(if $(findstring cuda,$(GPUS)),GOFLAGS=-tags=cuda CGO_CPPFLAGS=-I$$(bash tools/cuda/headers.sh)) \
+		go test -run NONE -bench Textbook -benchtime 1x ./internal/testkit/examples -gpus '$(GPUS)'
 
 # The block engine alone, as Windows and static builds have it: with assembly, and without.
 # Without cgo there is no WebGPU, which the skipped tests need.
