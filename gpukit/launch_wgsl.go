@@ -108,7 +108,7 @@ func (k Kernel) checkBound(s *Session, shader *wgsl.Shader, v wgsl.Variable, t *
 	if err := s.owns(t); err != nil {
 		return fmt.Errorf("%s: %w", v.Name, err)
 	}
-	if size := t.Len() * t.dtype.Size(); v.Type != nil && size > 0 && datatype.RoundUp(size, 4) < v.Type.Size {
+	if size := t.Len() * t.dtype.Size(); v.Type != nil && size > 0 && kernels.RoundUp(size, 4) < v.Type.Size {
 		return fmt.Errorf("line %d: %s takes at least %d bytes, but its tensor is %v", v.Line, v.Name, v.Type.Size, t)
 	}
 	for _, other := range shader.Variables {

@@ -34,7 +34,7 @@ func runAcrossRows(j cpuJob) error {
 func (j *cpuJob) runTile(i, row, rows int, values []float32) {
 	var n network[float32]
 	j.open(&n, i)
-	lanes := roundUp(rows, lineStep)
+	lanes := kernels.RoundUp(rows, lineStep)
 	line := func(node int) []float32 { return values[node*lanes:][:lanes] }
 
 	transpose(values, lanes, j.in[j.inputAt(row, i):], j.inputAt(1, 0), rows, j.Inputs)

@@ -80,9 +80,9 @@ func Arrange(graphs []*Graph) *Arrangement {
 		segments := &a.Packs[i].Segments
 		large := segments[Structure].Room > newPackWords // the pack is a single large network, so it needs proportionally less room to grow
 		for array := range segments {
-			room := roundUp(segments[array].Room*packWords/newPackWords+1, alignWords)
+			room := kernels.RoundUp(segments[array].Room*packWords/newPackWords+1, alignWords)
 			if large {
-				room = roundUp(segments[array].Room*9/8, alignWords)
+				room = kernels.RoundUp(segments[array].Room*9/8, alignWords)
 			} else {
 				room = min(room, packWords)
 			}

@@ -75,7 +75,7 @@ func newHeader(t *Topology, depth int, gated, scaled bool) (h header, words int)
 	if gated {
 		h.portsAt += edges
 	}
-	words = roundUp(int(h.portsAt)+len(t.Outputs), blockAlign)
+	words = kernels.RoundUp(int(h.portsAt)+len(t.Outputs), blockAlign)
 	if scaled {
 		h.exactAt = uint32(words)
 		words += factorsWords * len(t.Nodes)
@@ -117,5 +117,3 @@ func view[T any](words []uint32) []T {
 	first := (*T)(unsafe.Pointer(unsafe.SliceData(words)))
 	return unsafe.Slice(first, uintptr(len(words))/(unsafe.Sizeof(*first)/4))
 }
-
-func roundUp(n, multiple int) int { return kernels.CeilDiv(n, multiple) * multiple }

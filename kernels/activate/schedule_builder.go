@@ -70,7 +70,7 @@ func reserve[T any](sb *scheduleBuilder, p *wordRange, n int) []T {
 		return nil
 	}
 	*p = wordRange{sb.used, sb.used + uint32(words)}
-	sb.used += uint32(roundUp(words, vector))
+	sb.used += uint32(kernels.RoundUp(words, vector))
 	clear(sb.room[p.start:p.end])
 	return partOf[T](sb.mergedSchedule, *p)
 }
@@ -97,7 +97,7 @@ func buildSchedule(ms *mergedSchedule, a *arrays[float32], b bundle, inputs int)
 		return false
 	}
 	sb.count()
-	sb.nextSlot = uint32(firstInput + roundUp(inputs*sb.networks.len(), vector))
+	sb.nextSlot = uint32(firstInput + kernels.RoundUp(inputs*sb.networks.len(), vector))
 	if sb.layStages(mostNodes(b)); sb.full {
 		return false
 	}
@@ -181,7 +181,7 @@ func (sb *scheduleBuilder) layStages(mostNodes int) {
 			groups += groupsOf(s.results)
 			s.sorting.end = groups
 		} else { // the results are in the order of the sums, idle lanes included
-			s.results = uint32(roundUp(vector*int(s.sums.end-s.sums.start), lineStep))
+			s.results = uint32(kernels.RoundUp(vector*int(s.sums.end-s.sums.start), lineStep))
 			sb.runs[runs-1].end = vector * (s.sums.end - s.sums.start)
 		}
 		s.nonAdditive = wordRange{nonAdditive, nonAdditive + t.byClass[nonAdditiveClass]}

@@ -39,12 +39,10 @@ type workspace[T float] struct{ panelA, edge, packedB, scores []T }
 // A blockTask is an m×n block, at row i and column j, of one matrix of C.
 type blockTask struct{ batch, i, j, m, n int }
 
-func roundUp(n, unit int) int { return kernels.CeilDiv(n, unit) * unit }
-
 // evenStep returns the size of each part when n is split into the given number of parts, rounded up to
 // a multiple of unit.
 func evenStep(n, parts, unit int) int {
-	return max(unit, roundUp(kernels.CeilDiv(n, max(1, parts)), unit))
+	return max(unit, kernels.RoundUp(kernels.CeilDiv(n, max(1, parts)), unit))
 }
 
 // newBlocked splits a product into tasks of at most about maxRows rows. overlap is for Bray-Curtis, which

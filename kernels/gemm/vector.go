@@ -54,7 +54,7 @@ func multiplyByVector[T float](h *kernels.Host, p Product) error {
 // a[i·lda]. A long row is summed in pieces, whose sums are added in float64.
 func MatrixByVector[T float](h *kernels.Host, y, a []T, lda int, x []T) error {
 	const maxTaskRows = 256
-	step := min(maxTaskRows, roundUp(kernels.CeilDiv(vectorTaskWork, len(x)), bandRows))
+	step := min(maxTaskRows, kernels.RoundUp(kernels.CeilDiv(vectorTaskWork, len(x)), bandRows))
 	return h.Parallel(kernels.CeilDiv(len(y), step), func(_, task int) {
 		y, a := y[task*step:min(len(y), (task+1)*step)], a[task*step*lda:]
 		if len(x) <= 2*vectorPiece {
@@ -118,7 +118,7 @@ func hasFewRows[T float](p Product) bool {
 func vectorsByMatrix[T float](h *kernels.Host, y, x, a []T, m int) error {
 	n, depth := len(y)/m, len(x)/m
 	threads := max(1, min(h.Threads, depth*len(y)/vectorTaskWork))
-	step := evenStep(n, roundUp(kernels.CeilDiv(n, vectorPiece), threads), 16)
+	step := evenStep(n, kernels.RoundUp(kernels.CeilDiv(n, vectorPiece), threads), 16)
 	var partial []T
 	if depth > blockDepth {
 		partial = kernels.Scratch[T](h, len(y))

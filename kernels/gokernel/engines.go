@@ -49,7 +49,7 @@ func (r *decodedKernel) enginesFor(code ir.Code, s cpuSchedule) *cpuEngines {
 		if !blocks.HasGroups(p) { // groups always run one after another
 			e.oneByOne, e.unit = s.inOrder, e.blocks.Width()
 		}
-		e.step = roundUp(int(stepCost/(r.cost+1))+1, e.unit)
+		e.step = kernels.RoundUp(int(stepCost/(r.cost+1))+1, e.unit)
 		e.compiled = c.NewLazy(func() string {
 			if e.oneByOne {
 				return c.KernelSource(p, c.Scalar)
@@ -82,13 +82,11 @@ func withPlainLoops(p *ir.Program, racing []bool) *ir.Program {
 	})
 }
 
-func roundUp(n, multiple int) int { return kernels.CeilDiv(n, multiple) * multiple }
-
 // taskSize returns how many of a launch's indices one task runs. Each thread gets several tasks,
 // because some indices may take longer than others.
 func (e *cpuEngines) taskSize(h *kernels.Host, count int) int {
 	const tasksPerThread = 8
-	share := roundUp(kernels.CeilDiv(count, tasksPerThread*h.Threads), min(e.unit, vector.Lanes))
+	share := kernels.RoundUp(kernels.CeilDiv(count, tasksPerThread*h.Threads), min(e.unit, vector.Lanes))
 	if e.program.Uses(ir.Loop) { // the cost of an index is a guess, and may be far too low
 		return min(share, compiledSteps*e.step)
 	}

@@ -40,7 +40,7 @@ var chosenNVRTC = struct {
 	libraries map[target]*nvrtcLibrary
 }{libraries: map[target]*nvrtcLibrary{}}
 
-// findNVRTC returns the first release of NVRTC that loads and that still supports the target's card.
+// findNVRTC returns the first release of NVRTC that loads and supports the target's card.
 func findNVRTC(t target) (*nvrtcLibrary, error) {
 	chosenNVRTC.Lock()
 	defer chosenNVRTC.Unlock()

@@ -5,6 +5,8 @@ package datatype
 import (
 	"strconv"
 	"strings"
+
+	"github.com/gpukit-go/gpukit/kernels"
 )
 
 // A Type is a number, a pointer, a struct or an array. A vector or a matrix is an array or a struct.
@@ -59,15 +61,15 @@ func StructOf() *Type { return &Type{Align: 1, Fields: []Field{}} }
 // Add appends a member of at least the given size and alignment to a struct. It returns the end of the
 // member, which must be passed as start with the next one.
 func (t *Type) Add(f Field, start, size, align int) (end int) {
-	f.Offset = RoundUp(start, align)
+	f.Offset = kernels.RoundUp(start, align)
 	end = min(f.Offset+size, maxSize)
 	t.Fields, t.Align = append(t.Fields, f), max(t.Align, align)
-	t.Size = RoundUp(end, t.Align)
+	t.Size = kernels.RoundUp(end, t.Align)
 	return end
 }
 
 // Stride returns the distance between two values of t in an array.
-func (t *Type) Stride() int { return RoundUp(t.Size, t.Align) }
+func (t *Type) Stride() int { return kernels.RoundUp(t.Size, t.Align) }
 
 // PackedSize returns the size that t would have without any padding.
 func (t *Type) PackedSize() (size int) {
@@ -82,9 +84,6 @@ func (t *Type) PackedSize() (size int) {
 	}
 	return size
 }
-
-// RoundUp returns the first multiple of unit that is at least n.
-func RoundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
 
 // IsFloat reports whether the number type that Go calls name is a float32 or a float64.
 func IsFloat(name string) bool { return name == "float32" || name == "float64" }

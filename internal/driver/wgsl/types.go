@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gpukit-go/gpukit/internal/driver/datatype"
+	"github.com/gpukit-go/gpukit/kernels"
 )
 
 // A Number is one scalar of a declared variable.
@@ -106,7 +107,7 @@ func (s *Shader) vectorLayout(match []string) *datatype.Type {
 		return nil
 	}
 	t := datatype.ArrayOf(element, rows)
-	t.Align, t.Vector = t.Align*datatype.RoundUp(rows, 2), true
+	t.Align, t.Vector = t.Align*kernels.RoundUp(rows, 2), true
 	if columns != "" {
 		t = datatype.ArrayOf(t, int(columns[0]-'0'))
 		t.Vector = true
